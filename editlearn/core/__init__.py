@@ -1,0 +1,1 @@
+"""Private: the value types, limits and machinery that every engine and learner shares."""

@@ -1,0 +1,355 @@
+"""The price of each insertion, deletion and substitution."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Hashable, Iterable, Mapping
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ._errors import InputError, InputTypeError, brief, check_number
+from ._items import is_missing
+from ._limits import check_memory
+from ._table import EMPTY, Array, Table, lookup_all
+
+_DENSE_SYMBOLS = 1024  # from_dict keeps the costs of a larger alphabet sparse
+_MATRIX_BYTES = 2**30
+_PRINTED_SYMBOLS = 30
+
+
+class EditCosts:
+    """The cost of turning any symbol into another, of deleting it and of inserting it.
+
+    Costs are immutable. They may be asymmetric, a match may have a cost, and ``inf`` forbids
+    an edit. ``costs[a, b]`` is the cost of turning `a` into `b`, where `None` is the empty symbol.
+
+    Parameters
+    ----------
+    alphabet : str or iterable of hashable
+        The s symbols, without the empty one.
+    matrix : array-like of shape (s + 1, s + 1)
+        Rows are the source symbol and columns the target. Index 0 is the empty symbol, so
+        row 0 holds insertions and column 0 deletions. ``matrix[0, 0]`` is never used.
+    gap_open : float, default=0.0
+        Must be 0: gaps cost the sum of their symbols.
+    unknown : "error" or float, default="error"
+        What to do with a symbol outside the alphabet: refuse it, or charge this much for any
+        edit that involves it. It matches itself for free.
+
+    Examples
+    --------
+    >>> costs = EditCosts("ab", [[0, 2, 10], [2, 0, 4], [10, 4, 0]])
+    >>> costs["a", "b"], costs["b", None]
+    (4.0, 10.0)
+    >>> costs.is_metric(), costs.closure()["b", None]
+    (False, 6.0)
+    """
+
+    def __init__(
+        self,
+        alphabet: Iterable[Hashable],
+        matrix: ArrayLike,
+        *,
+        gap_open: float = 0.0,
+        unknown: Literal["error"] | float = "error",
+    ) -> None:
+        if check_number("gap_open", gap_open) != 0:
+            raise InputError("Affine gaps are not supported; leave gap_open at 0.")
+        self._codes = _number_symbols(alphabet)
+        self._strict = isinstance(unknown, str) and unknown == "error"
+        other = math.inf if self._strict else _check_cost('unknown (unless "error")', unknown)
+        self._table = Table.dense(_check_matrix(matrix, self.alphabet), other)
+
+    @classmethod
+    def from_dict(
+        cls,
+        costs: Mapping[tuple[Any, Any], float],
+        *,
+        default: float = 1.0,
+        symmetric: bool = False,
+    ) -> EditCosts:
+        """Make costs from the edits that differ from a default.
+
+        Memory grows with the number of edits listed, not with the square of the alphabet.
+
+        Parameters
+        ----------
+        costs : mapping of (source, target) to float
+            `None` is the empty symbol: ``("a", None)`` deletes and ``(None, "a")`` inserts.
+        default : float, default=1.0
+            The cost of any edit not listed, of any symbol. A match not listed is free.
+        symmetric : bool, default=False
+            Whether each edit listed also prices its reverse.
+
+        Returns
+        -------
+        EditCosts
+
+        Examples
+        --------
+        >>> costs = EditCosts.from_dict({("0", "O"): 0.1}, symmetric=True)
+        >>> costs["O", "0"], costs["x", "y"]
+        (0.1, 1.0)
+        """
+        default = _check_cost("default", default)
+        listed = _check_edits(costs, symmetric)
+        self = cls((), [[0.0]], unknown=default)
+        self._codes = _number_symbols({s: 0 for edit in listed for s in edit if s is not None})
+        size = len(self._codes) + 1
+        edits = np.array([self._codes.get(s, EMPTY) for edit in listed for s in edit], np.int64)
+        sources, targets = edits.reshape(-1, 2).T
+        values = np.array(list(listed.values()), float)
+        order = np.lexsort((targets, sources))
+        starts = np.searchsorted(sources[order], np.arange(size + 1))
+        self._table = Table(np.zeros((1, 1)), starts, targets[order], values[order], 0.0, default)
+        if size <= _DENSE_SYMBOLS:
+            self._table = Table.dense(self.matrix.copy(), default)
+        return self
+
+    @property
+    def alphabet(self) -> tuple[Hashable, ...]:
+        """The symbols, in the order of the matrix and without the empty one."""
+        return tuple(self._codes)
+
+    @property
+    def unknown(self) -> Literal["error"] | float:
+        """The cost of an edit that involves a symbol outside the alphabet, or ``"error"``."""
+        return "error" if self._strict else self._table.other
+
+    @property
+    def gap_open(self) -> float:
+        """The cost of starting a run of insertions or deletions, which is 0."""
+        return 0.0
+
+    @property
+    def matrix(self) -> Array:
+        """The read-only (s + 1, s + 1) matrix; sparse costs refuse to build one over 1 GiB."""
+        table, size = self._table, len(self._codes) + 1
+        if len(table.core) == size:
+            matrix = table.core.view()
+        else:
+            what = f"The matrix of {size - 1:,} symbols"
+            check_memory(8 * size**2, what, "Read single edits with costs[a, b].", _MATRIX_BYTES)
+            matrix = np.full((size, size), table.other)
+            np.fill_diagonal(matrix, 0.0)
+            matrix[np.repeat(np.arange(size), np.diff(table.starts)), table.targets] = table.values
+        matrix.flags.writeable = False
+        return matrix
+
+    def is_metric(self) -> bool:
+        """Tell whether these costs make the edit distance a metric.
+
+        They do if matches are free and all other edits are positive, finite and symmetric and
+        obey the triangle inequality (to a relative 1e-12). Symbols outside the alphabet count,
+        unless ``unknown="error"``.
+
+        Returns
+        -------
+        bool
+        """
+        matrix = self._with_outsider()
+        edits = matrix[~np.eye(len(matrix), dtype=bool)]
+        return bool(
+            not matrix.diagonal().any()
+            and np.all((edits > 0) & (edits < math.inf))
+            and np.allclose(matrix, matrix.T, rtol=1e-12, atol=0)
+            and np.allclose(matrix, _cheapest_chains(matrix), rtol=1e-12, atol=0)
+        )
+
+    def closure(self) -> EditCosts:
+        """Return costs in which each edit is priced as its cheapest chain of edits.
+
+        An edit distance edits each symbol once. Under the closure it equals the cheapest
+        *sequence* of operations, in which a symbol may be edited again.
+
+        Returns
+        -------
+        EditCosts
+        """
+        size = len(self._codes) + 1
+        chains = _cheapest_chains(self._with_outsider())[:size, :size]
+        return EditCosts(self.alphabet, chains, unknown=self.unknown)
+
+    def _with_outsider(self) -> Array:
+        """Return the matrix, plus one symbol that stands for all those outside the alphabet."""
+        matrix = np.pad(
+            self.matrix, (0, 0 if self._strict else 1), constant_values=self._table.other
+        )
+        matrix[EMPTY, EMPTY] = 0.0
+        if not self._strict:
+            matrix[-1, -1] = 0.0
+        return matrix
+
+    @cached_property
+    def _is_unit(self) -> bool:
+        table = self._table
+        unit = 1.0 - np.eye(len(table.core))
+        unit[EMPTY, EMPTY] = table.core[EMPTY, EMPTY]
+        usable = self._strict or table.other == 1
+        return usable and not len(table.values) and np.array_equal(table.core, unit)
+
+    def __getitem__(self, edit: tuple[Hashable, Hashable]) -> float:
+        if not isinstance(edit, tuple) or len(edit) != 2:
+            raise InputTypeError(f"Write costs[source, target], not costs[{brief(edit)}].")
+        book = Codebook(self)
+        a, b = (EMPTY if symbol is None else book.code(symbol) for symbol in edit)
+        if book.refused:
+            raise book.refusal(book.refused[0], "The edit", "")
+        return float(lookup_all(self._table, a, b))
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, EditCosts):
+            return NotImplemented
+        return (self.alphabet, self.unknown) == (other.alphabet, other.unknown) and all(
+            np.array_equal(a, b) for a, b in zip(self._table, other._table, strict=True)
+        )
+
+    def __hash__(self) -> int:
+        return hash((self.alphabet, self.unknown))
+
+    def __repr__(self) -> str:
+        symbols = f"{len(self._codes):,} symbols: {brief(self.alphabet)}"
+        return f"<EditCosts of {symbols}, unknown={self.unknown!r}>"
+
+    def __str__(self) -> str:
+        if len(self._codes) > _PRINTED_SYMBOLS:
+            return repr(self)
+        names = ["None", *(brief(symbol, 12) for symbol in self._codes)]
+        rows = [["", *names]]
+        rows += [[a, *(f"{c:.3g}" for c in row)] for a, row in zip(names, self.matrix, strict=True)]
+        width = max(len(cell) for row in rows for cell in row)
+        return "\n".join(" ".join(cell.rjust(width) for cell in row) for row in rows)
+
+
+class Codebook:
+    """The codes of one job: those of the costs' alphabet, then a new one for each other symbol."""
+
+    def __init__(self, costs: EditCosts) -> None:
+        self._costs = costs
+        self._known = costs._codes
+        self._others: dict[Hashable, int] = {}
+
+    def __len__(self) -> int:
+        return 1 + len(self._known) + len(self._others)
+
+    @property
+    def refused(self) -> list[Hashable]:
+        """The symbols met so far that the costs cannot price."""
+        return list(self._others) if self._costs._strict else []
+
+    def code(self, symbol: Hashable) -> int:
+        """Return the code of one symbol."""
+        return self._known.get(symbol) or self._others.setdefault(symbol, len(self))
+
+    def codes(self, symbols: Iterable[Hashable]) -> Array:
+        """Return the codes of several symbols."""
+        known, others, first = self._known.get, self._others, 1 + len(self._known)
+        codes = [known(s) or others.setdefault(s, first + len(others)) for s in symbols]
+        return np.array(codes, np.int32)
+
+    def refusal(self, symbol: Hashable, item: str, place: str) -> InputError:
+        """Make the error for a refused symbol."""
+        flipped = isinstance(symbol, str) and symbol.swapcase() in self._known
+        return InputError(
+            f"{item} has {brief(symbol)}{place}, but the costs cover only "
+            f"{brief(self._costs.alphabet)}. {'Letter case counts. ' if flipped else ''}"
+            "Add it to the alphabet, or price other symbols with EditCosts(..., unknown=COST)."
+        )
+
+
+def check_costs(costs: object) -> EditCosts:
+    """Return the costs that an argument stands for; `None` means unit costs."""
+    if costs is None:
+        return UNIT
+    if not isinstance(costs, EditCosts):
+        raise InputTypeError(
+            f"costs must be an EditCosts or None, not a {type(costs).__name__}. Use "
+            "EditCosts(alphabet, matrix), EditCosts.from_dict(...) or a fitted metric's costs_."
+        )
+    return costs
+
+
+def _check_cost(name: str, cost: object) -> float:
+    return check_number(name, cost, infinite=True)
+
+
+def _number_symbols(alphabet: Iterable[Hashable]) -> dict[Hashable, int]:
+    if isinstance(alphabet, bytes | bytearray):
+        alphabet = alphabet.decode("latin-1")
+    elif isinstance(alphabet, np.ndarray):
+        alphabet = alphabet.tolist()
+    elif isinstance(alphabet, set | frozenset) or not isinstance(alphabet, Iterable):
+        raise InputTypeError(
+            f"The alphabet must list its symbols in the matrix's order, not be {brief(alphabet)}."
+        )
+    codes: dict[Hashable, int] = {}
+    for symbol in alphabet:
+        if not isinstance(symbol, Hashable) or is_missing(symbol):
+            raise InputError(
+                f"The alphabet has {brief(symbol)}, which cannot be a symbol. List hashable "
+                "symbols, and leave out the empty one: it is always index 0 of the matrix."
+            )
+        if symbol in codes:
+            raise InputError(f"The alphabet has {brief(symbol)} twice; list each symbol once.")
+        codes[symbol] = len(codes) + 1
+    return codes
+
+
+def _check_matrix(matrix: ArrayLike, alphabet: tuple[Hashable, ...]) -> Array:
+    try:
+        values = np.array(matrix, dtype=float, order="C")
+    except (TypeError, ValueError) as error:
+        raise InputError(f"The cost matrix must be a square table of numbers: {error}") from None
+    scores = (
+        " Costs say how bad an edit is; a score matrix such as BLOSUM62 must be converted first."
+        if np.any(values < 0)
+        else ""
+    )
+    size = len(alphabet) + 1
+    if values.shape != (size, size):
+        raise InputError(
+            f"The cost matrix has shape {values.shape}, but {size - 1} symbols need "
+            f"({size}, {size}): row and column 0 are the empty symbol.{scores}"
+        )
+    if not np.all(values >= 0):
+        a, b = np.argwhere(~(values >= 0))[0]
+        names = (None, *alphabet)
+        raise InputError(
+            f"The cost of {brief(names[a])} -> {brief(names[b])} (matrix[{a}, {b}]) is "
+            f"{values[a, b]}. Costs cannot be negative or NaN; inf forbids an edit.{scores}"
+        )
+    return values
+
+
+def _check_edits(costs: Mapping[Any, float], symmetric: bool) -> dict[tuple[Any, Any], float]:
+    if not isinstance(costs, Mapping):
+        raise InputTypeError(f"Give a dict such as {{('a', 'b'): 0.5}}, not {brief(costs)}.")
+    listed: dict[tuple[Any, Any], float] = {}
+    for edit, value in costs.items():
+        if not isinstance(edit, tuple) or len(edit) != 2 or edit == (None, None):
+            raise InputError(
+                f"The key {brief(edit)} is not an edit. Write (source, target), "
+                "(source, None) for a deletion or (None, target) for an insertion."
+            )
+        cost = _check_cost(f"The cost of {brief(edit[0])} -> {brief(edit[1])}", value)
+        for key in (edit, edit[::-1]) if symmetric else (edit,):
+            if listed.setdefault(key, cost) != cost:
+                raise InputError(
+                    f"{brief(edit)} and its reverse have different costs; "
+                    "list only one of them, or pass symmetric=False."
+                )
+    return listed
+
+
+def _cheapest_chains(matrix: Array) -> Array:
+    """Run Floyd-Warshall. SciPy's would zero the diagonal, but a match may have a cost."""
+    chains = matrix.copy()
+    for via in range(len(chains)):
+        np.minimum(chains, chains[:, via, None] + chains[via], out=chains)
+    return chains
+
+
+UNIT = EditCosts.from_dict({})

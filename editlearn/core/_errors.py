@@ -1,0 +1,47 @@
+"""The errors that editlearn raises, and checks of simple arguments."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Collection
+from numbers import Integral, Real
+
+
+class InputError(ValueError):
+    """An argument, item or file cannot be used; the message says which, and what to do."""
+
+
+class InputTypeError(InputError, TypeError):
+    """An input is of the wrong type."""
+
+
+class TooLargeError(InputError):
+    """A job was refused before it started, because it would not fit in memory."""
+
+
+def brief(value: object, limit: int = 60) -> str:
+    """Quote a user's value in a message, cut to a readable length."""
+    text = repr(value)
+    return text if len(text) <= limit else text[: limit - 3] + "..."
+
+
+def check_choice(name: str, value: object, choices: Collection[object]) -> None:
+    """Refuse a value that is not one of `choices`."""
+    if not any(isinstance(value, type(choice)) and value == choice for choice in choices):
+        options = ", ".join(map(repr, choices))
+        raise InputError(f"{name} must be one of {options}, not {brief(value)}.")
+
+
+def check_integer(name: str, value: object, minimum: int) -> None:
+    """Refuse a value that is not a whole number of at least `minimum`."""
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < minimum:
+        raise InputError(f"{name} must be an integer of at least {minimum}, not {brief(value)}.")
+
+
+def check_number(name: str, value: object, *, zero: bool = True, infinite: bool = False) -> float:
+    """Return a non-negative number as a float; zero and infinity pass only where allowed."""
+    number = float(value) if isinstance(value, Real) else math.nan
+    if not (number >= 0 if zero else number > 0) or (math.isinf(number) and not infinite):
+        wanted = ("" if infinite else "finite ") + ("non-negative" if zero else "positive")
+        raise InputError(f"{name} must be a {wanted} number, not {brief(value)}.")
+    return number

@@ -1,0 +1,104 @@
+"""Checks that turn users' collections, labels and pairs into plain lists and arrays."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Set
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._errors import InputError, InputTypeError, brief
+
+
+def is_missing(value: object) -> bool:
+    """Tell whether a value is None, NaN, or pandas' NA or NaT."""
+    if isinstance(value, float | np.floating):
+        return bool(value != value)
+    return value is None or type(value).__name__ in ("NAType", "NaTType")
+
+
+def is_biopython(value: object) -> bool:
+    """Tell whether a value is a Biopython sequence or record, without importing Biopython."""
+    return any(kind.__module__ in ("Bio.Seq", "Bio.SeqRecord") for kind in type(value).__mro__)
+
+
+def as_list(collection: Any, name: str) -> list[Any]:
+    """Return the items of a list, tuple, 1-D array, Series or one-column table."""
+    if isinstance(collection, str | bytes | bytearray) or is_biopython(collection):
+        raise InputTypeError(
+            f"{name} is a single string, {brief(collection, 30)}, but a collection is needed. "
+            "Wrap it in a list."
+        )
+    if isinstance(collection, Mapping | Set) or not isinstance(collection, Iterable):
+        raise InputTypeError(
+            f"{name} must be an ordered collection such as a list, array or Series, "
+            f"not a {type(collection).__name__}."
+        )
+    shape = getattr(collection, "shape", None)
+    if shape is None:
+        return list(collection)
+    if len(shape) != 1 and shape[1:] != (1,):
+        raise InputError(
+            f"{name} has shape {shape}, but must have one item a row. Pick one column, "
+            "or pass a list of lists if each row is a sequence of tokens."
+        )
+    return np.asarray(collection, dtype=object).ravel().tolist()
+
+
+def as_columns(rows: Any, width: int, name: str) -> list[list[Any]]:
+    """Split pairs (width 2) or triplets (width 3) into their columns."""
+    if getattr(rows, "ndim", 1) > 1:
+        rows = np.asarray(rows, dtype=object).tolist()
+    rows = as_list(rows, name)
+    if not rows:
+        raise InputError(f"{name} is empty, so there is nothing to learn from.")
+    for index, row in enumerate(rows):
+        if not isinstance(row, list | tuple | np.ndarray) or len(row) != width:
+            raise InputError(f"{name}[{index}] must be a tuple of {width} items, not {brief(row)}.")
+    return [list(column) for column in zip(*rows, strict=True)]
+
+
+def as_labels(y: Any, count: int) -> tuple[NDArray[Any], NDArray[np.intp]]:
+    """Return the sorted classes of `count` items, and each item's index into them."""
+    if y is None:
+        raise InputError("y is None, but class labels are needed. For pairs, use fit_pairs.")
+    labels = _as_values(y, count, "items")
+    for index, label in enumerate(labels):
+        if isinstance(label, float) and not label.is_integer():
+            raise InputError(f"y[{index}] is {label}: y must hold classes, not continuous values.")
+        if not np.isscalar(label) or isinstance(label, str) != isinstance(labels[0], str):
+            raise InputError(
+                f"y[{index}] is {brief(label)}, but labels must be all text or all whole numbers."
+            )
+    return np.unique(labels, return_inverse=True)
+
+
+def require_two_classes(classes: NDArray[Any]) -> None:
+    """Refuse labels from which nothing can be learned."""
+    if len(classes) < 2:
+        found = f"only one class, {brief(classes.tolist()[0])}" if len(classes) else "no items"
+        raise InputError(f"The training data has {found}. Give items of at least two classes.")
+
+
+def as_signs(y: Any, count: int) -> NDArray[np.bool_]:
+    """Return which of `count` pairs are similar, from labels of +1 and -1."""
+    if y is None:
+        return np.ones(count, bool)
+    signs = _as_values(y, count, "pairs")
+    for index, sign in enumerate(signs):
+        if sign not in (1, -1):
+            raise InputError(
+                f"y[{index}] is {brief(sign)}. Label a similar pair +1 and a dissimilar one -1."
+            )
+    return np.array(signs) == 1
+
+
+def _as_values(y: Any, count: int, what: str) -> list[Any]:
+    values = as_list(y, "y")
+    if len(values) != count:
+        raise InputError(f"There are {count} {what} but {len(values)} labels; give one for each.")
+    for index, value in enumerate(values):
+        if is_missing(value):
+            raise InputError(f"y[{index}] is missing ({value!r}). Label that row or leave it out.")
+    return values

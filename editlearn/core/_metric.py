@@ -1,0 +1,70 @@
+"""The vocabulary that every metric shares, whatever it compares."""
+
+from __future__ import annotations
+
+import warnings
+from abc import ABC, abstractmethod
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import check_random_state
+from sklearn.utils.validation import check_is_fitted
+
+from ._table import Array
+
+
+class Metric(BaseEstimator, ABC):
+    """A dissimilarity that is a scikit-learn estimator. Smaller is nearer."""
+
+    scale_: float
+
+    @abstractmethod
+    def pairwise(self, X: Any, Y: Any = None) -> Array:
+        """Return the dissimilarity from each item of `X` to each item of `Y`."""
+
+    @abstractmethod
+    def paired(self, X: Any, Y: Any) -> Array:
+        """Return the dissimilarity from ``X[k]`` to ``Y[k]``, for each k."""
+
+    @abstractmethod
+    def nearest(self, queries: Any, corpus: Any, k: int = 1) -> tuple[Array, Array]:
+        """Return the dissimilarities and indices of each query's `k` nearest items."""
+
+    def similarity(self, X: Any, Y: Any = None) -> Array:
+        """Return ``2 exp(-d / scale_) - 1`` for each item of `X` and each item of `Y`.
+
+        It suits use as features. It is not a kernel: its matrix can have negative eigenvalues.
+
+        Parameters
+        ----------
+        X, Y : collection of items
+            `Y` defaults to `X`.
+
+        Returns
+        -------
+        ndarray of shape (len(X), len(Y))
+        """
+        check_is_fitted(self, "scale_")
+        return 2 * np.exp(-self.pairwise(X, Y) / self.scale_) - 1
+
+
+def as_generator(random_state: Any) -> np.random.Generator:
+    """Read a `random_state` as scikit-learn does, or take a NumPy generator as it is."""
+    if isinstance(random_state, np.random.Generator):
+        return random_state
+    return np.random.default_rng(check_random_state(random_state).randint(2**31))
+
+
+def typical_scale(dissimilarities: Array) -> float:
+    """Return the median of the positive, finite values, or 1 if there are none."""
+    usable = dissimilarities[(dissimilarities > 0) & np.isfinite(dissimilarities)]
+    return float(np.median(usable)) if len(usable) else 1.0
+
+
+def warn_unless_converged(learner: Any, advice: str = "Raise max_iter or tol.") -> None:
+    """Warn the caller of `fit` if the fit stopped early."""
+    if not learner.converged_:
+        message = f"{type(learner).__name__} did not converge in {learner.n_iter_} iterations."
+        warnings.warn(f"{message} {advice}", ConvergenceWarning, stacklevel=4)

@@ -1,0 +1,115 @@
+"""The operations that turn one item into another."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+
+@dataclass(frozen=True, slots=True)
+class EditOperation:
+    """One step of an `EditScript`.
+
+    Attributes
+    ----------
+    kind : {"match", "substitute", "delete", "insert"}
+    source, target : hashable or None
+        The symbol before and after; `None` is the empty symbol.
+    source_index, target_index : int or None
+        Where those symbols stand in the two items, counted from 0.
+    cost : float
+    """
+
+    source: Hashable
+    target: Hashable
+    source_index: int | None
+    target_index: int | None
+    cost: float
+
+    @property
+    def kind(self) -> Literal["match", "substitute", "delete", "insert"]:
+        """Which of the four kinds of operation this is."""
+        if self.source_index is None:
+            return "insert"
+        if self.target_index is None:
+            return "delete"
+        return "match" if self.source == self.target else "substitute"
+
+    def __str__(self) -> str:
+        if self.source_index is None:
+            return f"insert {self.target!r} at {self.target_index} (cost {self.cost:g})"
+        change = f" by {self.target!r}" if self.kind == "substitute" else ""
+        return f"{self.kind} {self.source!r}{change} at {self.source_index} (cost {self.cost:g})"
+
+
+class EditScript(Sequence[EditOperation]):
+    """A cheapest way to turn one item into another, as `edit_script` returns it.
+
+    It is a sequence of `EditOperation`, one for each symbol of either item. Matches are
+    included, because they may have a cost; `edits` leaves them out.
+
+    Examples
+    --------
+    >>> from editlearn import edit_script
+    >>> script = edit_script("cart", "cut")
+    >>> print(script)
+    delete 'a' at 1 (cost 1)
+    substitute 'r' by 'u' at 2 (cost 1)
+    >>> script.cost, script.apply("cart")
+    (2.0, 'cut')
+    """
+
+    def __init__(self, operations: Iterable[EditOperation]) -> None:
+        self._operations = tuple(operations)
+
+    @property
+    def cost(self) -> float:
+        """The sum of the operations' costs, which is the edit distance."""
+        total = 0.0
+        for operation in self._operations:  # sum() would round differently from the kernels
+            total += operation.cost
+        return total
+
+    @property
+    def edits(self) -> tuple[EditOperation, ...]:
+        """The operations that change something."""
+        return tuple(operation for operation in self if operation.kind != "match")
+
+    @abstractmethod
+    def apply(self, source: Any) -> Any:
+        """Replay the script.
+
+        Parameters
+        ----------
+        source : object
+            The item that the script was made for; any other is refused.
+
+        Returns
+        -------
+        object
+            The target.
+        """
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._operations[index]
+
+    def __iter__(self) -> Iterator[EditOperation]:
+        return iter(self._operations)
+
+    def __len__(self) -> int:
+        return len(self._operations)
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self) and vars(other) == vars(self)
+
+    def __hash__(self) -> int:
+        return hash(self._operations)
+
+    def __repr__(self) -> str:
+        edits = len(self.edits)
+        return f"<EditScript: {edits} edits, {len(self) - edits} matches, cost {self.cost:g}>"
+
+    def __str__(self) -> str:
+        return "\n".join(map(str, self.edits))

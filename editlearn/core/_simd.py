@@ -1,0 +1,239 @@
+"""Explicit vectors for numba kernels.
+
+A vector is an LLVM vector type, which LLVM maps to the registers of whatever processor it
+finds, or to scalars. Inside a kernel, vectors take ``+ - * / & | ^ ~ << >>``, `min` and `max`.
+They live in arrays whose last axis is the lanes; `lane_array` allocates those.
+"""
+
+from __future__ import annotations
+
+import math
+import operator
+from typing import Any
+
+import numba
+import numpy as np
+from llvmlite import binding, ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numpy.typing import DTypeLike, NDArray
+
+Vector = Any  # in annotations: a value that exists only inside compiled code
+
+
+def _register_bytes() -> int:
+    features = numba.config.CPU_FEATURES
+    if features is None:
+        try:
+            features = binding.get_host_cpu_features().flatten()
+        except RuntimeError:  # LLVM cannot list the features of every processor
+            features = ""
+    enabled = features.split(",")
+    return 64 if "+avx512bw" in enabled else 32 if "+avx2" in enabled else 16
+
+
+# Two registers a vector: one hides the latency of the other, and a strip of four columns
+# still fits in the sixteen registers of AVX2.
+VECTOR_BYTES = 2 * _register_bytes()
+# A plane is a vector in which every bit is a lane. More than 256 would often stand idle.
+PLANE_BYTES = 32
+
+
+def lane_count(dtype: DTypeLike) -> int:
+    """Return how many values of `dtype` one vector holds."""
+    return VECTOR_BYTES // np.dtype(dtype).itemsize
+
+
+def lane_array(shape: tuple[int, ...], dtype: DTypeLike, width: int = VECTOR_BYTES) -> NDArray[Any]:
+    """Allocate zeroed vectors that do not straddle cache lines, as an array (*shape, lanes)."""
+    size = math.prod(shape) * width
+    raw = np.zeros(size + 64, np.uint8)
+    start = -raw.ctypes.data % 64
+    return raw[start : start + size].view(dtype).reshape(*shape, width // np.dtype(dtype).itemsize)
+
+
+class _VectorType(types.Type):
+    def __init__(self, dtype: Any, width: int = VECTOR_BYTES) -> None:
+        self.dtype = dtype
+        self.count = width * 8 // dtype.bitwidth
+        super().__init__(name=f"vector({dtype} x {self.count})")
+
+
+@register_model(_VectorType)
+class _VectorModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, vector: _VectorType) -> None:
+        element = manager.lookup(vector.dtype).get_value_type()
+        super().__init__(manager, vector, ir.VectorType(element, vector.count))
+
+
+def _address(
+    context: Any, builder: Any, signature: Any, arguments: Any, vector: _VectorType
+) -> Any:
+    """Point at the vector ``array[index]``, given as the first two arguments."""
+    array_type, index_type = signature.args[:2]
+    array = context.make_array(array_type)(context, builder, arguments[0])
+    if isinstance(index_type, types.BaseTuple):
+        values = zip(cgutils.unpack_tuple(builder, arguments[1]), index_type, strict=True)
+    else:
+        values = zip([arguments[1]], [index_type], strict=True)
+    index = [context.cast(builder, value, kind, types.intp) for value, kind in values]
+    assert array_type.layout == "C"
+    assert len(index) == array_type.ndim - 1
+    # The number of lanes is known here, which saves a multiplication for each access.
+    shape = cgutils.unpack_tuple(builder, array.shape)
+    if numba.config.BOUNDSCHECK:
+        last_lane = context.get_constant(types.intp, vector.count - 1)
+        for position, extent in zip([*index, last_lane], shape, strict=True):
+            cgutils.do_boundscheck(context, builder, position, extent)
+    offset = index[0]
+    for position, extent in zip(index[1:], shape[1:], strict=False):
+        offset = builder.add(builder.mul(offset, extent), position)
+    vectors = builder.bitcast(array.data, context.get_value_type(vector).as_pointer())
+    return builder.gep(vectors, [offset], inbounds=True)
+
+
+def _broadcast(context: Any, builder: Any, value: Any, kind: Any, vector: _VectorType) -> Any:
+    """Return `value` as a vector; a scalar is copied to every lane."""
+    if isinstance(kind, _VectorType):
+        return value
+    blank = ir.Constant(context.get_value_type(vector), ir.Undefined)
+    scalar = context.cast(builder, value, kind, vector.dtype)
+    first = builder.insert_element(blank, scalar, ir.IntType(32)(0))
+    return builder.shuffle_vector(first, blank, ir.VectorType(ir.IntType(32), vector.count)(None))
+
+
+def _call(builder: Any, name: str, kind: Any, arguments: Any) -> Any:
+    """Call an LLVM intrinsic whose arguments and result are all of one type."""
+    scalar = kind.dtype if isinstance(kind, _VectorType) else kind
+    suffix = f"{'f' if isinstance(scalar, types.Float) else 'i'}{scalar.bitwidth}"
+    if isinstance(kind, _VectorType):
+        suffix = f"v{kind.count}{suffix}"
+    signature = ir.FunctionType(arguments[0].type, [value.type for value in arguments])
+    function = cgutils.get_or_insert_function(builder.module, signature, f"llvm.{name}.{suffix}")
+    return builder.call(function, arguments)
+
+
+def _accessors(width: int) -> tuple[Any, Any]:
+    """Make the functions that read and write vectors of `width` bytes."""
+
+    @intrinsic
+    def load(_: Any, array: Any, index: Any) -> Any:
+        """Read the vector ``array[index]``; the index covers every axis but the last."""
+        vector = _VectorType(array.dtype, width)
+
+        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            return builder.load(_address(context, builder, signature, arguments, vector), align=1)
+
+        return vector(array, index), generate
+
+    @intrinsic
+    def store(_: Any, array: Any, index: Any, value: Any) -> Any:
+        """Write a vector, or a scalar in every lane, to ``array[index]``."""
+        vector = _VectorType(array.dtype, width)
+
+        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+            lanes = _broadcast(context, builder, arguments[2], value, vector)
+            builder.store(lanes, _address(context, builder, signature, arguments, vector), align=1)
+
+        fits = value == vector or isinstance(value, types.Number)
+        return (types.void(array, index, value), generate) if fits else None
+
+    return load, store
+
+
+load, store = _accessors(VECTOR_BYTES)
+load_plane, store_plane = _accessors(PLANE_BYTES)
+
+
+@intrinsic
+def add_to(_: Any, array: Any, index: Any, value: Any) -> Any:
+    """Add an integer vector to ``array[index]``, which has as many lanes of a wider type."""
+    wide = _VectorType(array.dtype, value.count * array.dtype.bitwidth // 8)
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        address = _address(context, builder, signature, arguments, wide)
+        addend = builder.zext(arguments[2], context.get_value_type(wide))
+        builder.store(builder.add(builder.load(address, align=1), addend), address, align=1)
+
+    return types.void(array, index, value), generate
+
+
+@intrinsic
+def splat(_: Any, like: Any, value: Any) -> Any:
+    """Make a vector of the type that the array `like` holds, with `value` in every lane."""
+    vector = _VectorType(like.dtype)
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return _broadcast(context, builder, arguments[1], value, vector)
+
+    return vector(like, value), generate
+
+
+@intrinsic
+def fma(_: Any, a: Any, b: Any, c: Any) -> Any:
+    """Compute ``a * b + c`` on vectors or floats, in one step where the processor can."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return _call(builder, "fmuladd", a, arguments)
+
+    return (a(a, b, c), generate) if a == b == c else None
+
+
+@intrinsic
+def popcount(_: Any, bits: Any) -> Any:
+    """Count the set bits of an integer, or of each lane."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return _call(builder, "ctpop", bits, arguments)
+
+    return bits(bits), generate
+
+
+def _define(function: Any, on_integers: Any, on_floats: Any = None) -> None:
+    """Teach numba `function` of a vector and a vector or scalar. Integer lanes are unsigned."""
+
+    @type_callable(function)
+    def infer(_: Any) -> Any:
+        def typer(a: Any, b: Any) -> Any:
+            fits = isinstance(a, _VectorType) and (a == b or isinstance(b, types.Number))
+            return a if fits else None
+
+        return typer
+
+    @lower_builtin(function, _VectorType, _VectorType)
+    @lower_builtin(function, _VectorType, types.Number)
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        vector = signature.return_type
+        emit = on_floats if isinstance(vector.dtype, types.Float) else on_integers
+        other = _broadcast(context, builder, arguments[1], signature.args[1], vector)
+        return emit(builder, arguments[0], other)
+
+
+def _pick(compare: Any, relation: str) -> Any:
+    # A comparison and a select, as llvm.minimum pays for NaN rules that we never need.
+    return lambda builder, a, b: builder.select(compare(builder, relation, a, b), a, b)
+
+
+_Builder = ir.IRBuilder
+_define(operator.add, _Builder.add, _Builder.fadd)
+_define(operator.sub, _Builder.sub, _Builder.fsub)
+_define(operator.mul, _Builder.mul, _Builder.fmul)
+_define(operator.truediv, None, _Builder.fdiv)
+_define(operator.and_, _Builder.and_)
+_define(operator.or_, _Builder.or_)
+_define(operator.xor, _Builder.xor)
+_define(operator.lshift, _Builder.shl)
+_define(operator.rshift, _Builder.lshr)
+_define(min, _pick(_Builder.icmp_unsigned, "<"), _pick(_Builder.fcmp_ordered, "<"))
+_define(max, _pick(_Builder.icmp_unsigned, ">"), _pick(_Builder.fcmp_ordered, ">"))
+
+
+@type_callable(operator.invert)
+def _infer_invert(_: Any) -> Any:
+    return lambda a: a if isinstance(a, _VectorType) else None
+
+
+@lower_builtin(operator.invert, _VectorType)
+def _generate_invert(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    return builder.not_(arguments[0])

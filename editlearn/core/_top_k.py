@@ -1,0 +1,77 @@
+"""The k lowest scores of each row, with ties going to the lower index."""
+
+from __future__ import annotations
+
+import math
+import sys
+from typing import NamedTuple
+
+import numpy as np
+
+from ._jit import helper, kernel
+from ._table import Array
+
+
+class TopK(NamedTuple):
+    """For each row, a heap of (score, index) with the worst on top; a free place is (inf, -1)."""
+
+    scores: Array
+    indices: Array
+
+    @classmethod
+    def empty(cls, rows: int, k: int) -> TopK:
+        """Make heaps that hold nothing yet."""
+        return cls(np.full((rows, k), math.inf), np.full((rows, k), -1, np.intp))
+
+    @classmethod
+    def of(cls, scores: Array, first_index: int, k: int, limit: float) -> TopK:
+        """Keep the best finite scores, up to `limit`, of a block that starts at `first_index`."""
+        best = cls.empty(len(scores), min(k, scores.shape[1]))
+        _select(scores, first_index, min(limit, sys.float_info.max), *best)
+        return best
+
+    def merge(self, rows: slice, other: TopK) -> None:
+        """Take in what another search found for some of our rows."""
+        _merge(*other, self.scores[rows], self.indices[rows])
+
+    def sorted(self) -> tuple[Array, Array]:
+        """Return scores and indices, best first."""
+        order = np.lexsort((self.indices, self.scores))
+        return np.take_along_axis(self.scores, order, 1), np.take_along_axis(self.indices, order, 1)
+
+
+@helper
+def _offer(score: float, index: int, scores: Array, indices: Array) -> None:
+    """Replace the top of one heap if the newcomer is better, and sift it down."""
+    place, child = -1, 0
+    while child < len(scores):
+        if score > scores[child] or (score == scores[child] and index > indices[child]):
+            break
+        if place >= 0:
+            scores[place], indices[place] = scores[child], indices[child]
+        place, child = child, 2 * child + 1
+        if child + 1 < len(scores) and (
+            scores[child + 1] > scores[child]
+            or (scores[child + 1] == scores[child] and indices[child + 1] > indices[child])
+        ):
+            child += 1
+    if place >= 0:
+        scores[place], indices[place] = score, index
+
+
+@kernel
+def _select(block: Array, first_index: int, limit: float, scores: Array, indices: Array) -> None:
+    for row in range(len(block)):
+        bound = np.nextafter(limit, np.inf)
+        for column in range(block.shape[1]):
+            if block[row, column] < bound:  # indices rise, so a tie never wins
+                _offer(float(block[row, column]), first_index + column, scores[row], indices[row])
+                bound = min(bound, scores[row, 0])
+
+
+@kernel
+def _merge(new_scores: Array, new_indices: Array, scores: Array, indices: Array) -> None:
+    for row in range(len(scores)):
+        for k in range(new_scores.shape[1]):
+            if new_indices[row, k] >= 0:
+                _offer(new_scores[row, k], new_indices[row, k], scores[row], indices[row])

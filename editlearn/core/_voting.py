@@ -1,0 +1,29 @@
+"""Classes from the votes of neighbours."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ._table import Array
+
+
+def vote(distances: Array, indices: Array, labels: Array, weights: str) -> tuple[Array, Array]:
+    """Return each row's winning class, and each class's share of its votes.
+
+    `labels` numbers the classes of the corpus from 0. A tie goes to the class with the nearest
+    neighbour. A row without neighbours takes the shares of the corpus.
+    """
+    found = indices >= 0
+    votes = found.astype(float)
+    if weights == "distance":
+        exact = distances <= 0
+        inverse = 1 / np.where(exact, 1.0, distances)
+        votes = np.where(exact.any(axis=1, keepdims=True), exact, inverse)
+    rows, classes = np.arange(len(indices))[:, None], labels[indices]
+    shares = np.zeros((len(indices), labels.max() + 1))
+    np.add.at(shares, (rows, classes), votes)
+    shares[~found[:, 0]] = np.bincount(labels)
+
+    first_best = np.argmax(shares[rows, classes], axis=1)
+    winners = np.where(found[:, 0], classes[rows[:, 0], first_best], shares.argmax(axis=1))
+    return winners, shares / shares.sum(axis=1, keepdims=True)
