@@ -1,0 +1,220 @@
+"""The five verbs: edit distances and scripts under given costs."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from ._engines import encode_two, engine_for
+from .core import _tiling
+from .core._costs import Codebook, EditCosts, check_costs
+from .core._errors import InputError, check_integer, check_number
+from .core._progress import show_progress
+from .core._script import EditScript
+from .core._table import EMPTY, lookup_all
+
+__all__ = ["distance", "edit_script", "nearest", "paired_distances", "pairwise_distances"]
+
+
+def distance(
+    a: Any,
+    b: Any,
+    costs: EditCosts | None = None,
+    *,
+    method: str | None = None,
+    normalize: bool = False,
+) -> float:
+    """Return the least cost of turning `a` into `b`, editing each symbol at most once.
+
+    Parameters
+    ----------
+    a, b : sequence
+        Each a `str` (compared by code point), `bytes` (read as Latin-1), a Biopython `Seq` or
+        `SeqRecord`, or a list or tuple of hashable tokens.
+    costs : EditCosts, optional
+        By default each edit costs 1, which is the Levenshtein distance.
+    method : None
+        Sequences have one method.
+    normalize : bool, default=False
+        Divide by the cost of deleting all of `a` and inserting all of `b`, which must be
+        finite. The result is between 0 and 1, and 0 when both are empty.
+
+    Returns
+    -------
+    float
+        The distance; ``inf`` if every way uses a forbidden edit.
+
+    Examples
+    --------
+    >>> distance("kitten", "sitting")
+    3.0
+    >>> distance("kitten", "sitting", EditCosts.from_dict({("k", "s"): 0.25}))
+    2.25
+    """
+    costs = check_costs(costs)
+    engine = engine_for({"a": [a], "b": [b]}, method)
+    value = engine.distance(a, b, costs)
+    if not normalize:
+        return value
+    book = Codebook(costs)
+    x, y = engine.encode([a], "a"), engine.encode([b], "b")
+    most = x.totals(lookup_all(costs._table, x.translate(book), EMPTY))[0]
+    most += y.totals(lookup_all(costs._table, EMPTY, y.translate(book)))[0]
+    if math.isinf(most):
+        raise InputError(
+            "normalize divides by the cost of deleting all of a and inserting all of b, which "
+            "these costs forbid. Use finite gap costs, or normalize=False."
+        )
+    return min(value / float(most), 1.0) if most else 0.0
+
+
+def edit_script(
+    a: Any, b: Any, costs: EditCosts | None = None, *, method: str | None = None
+) -> EditScript:
+    """Return the cheapest operations that turn `a` into `b`.
+
+    Ties are broken from the end of the items backwards: at each step, a match or substitution
+    if one lies on a cheapest path, else a deletion, else an insertion.
+
+    Parameters
+    ----------
+    a, b, costs, method
+        As for `distance`.
+
+    Returns
+    -------
+    EditScript
+        Its `cost` is the distance, and ``apply(a)`` gives `b`.
+
+    Examples
+    --------
+    >>> [step.kind for step in edit_script("aab", "abc")]
+    ['match', 'substitute', 'substitute']
+    """
+    return engine_for({"a": [a], "b": [b]}, method).script(a, b, check_costs(costs))
+
+
+def pairwise_distances(
+    X: Any,
+    Y: Any = None,
+    costs: EditCosts | None = None,
+    *,
+    method: str | None = None,
+    dtype: DTypeLike = np.float64,
+    n_jobs: int | None = None,
+    progress: bool = False,
+) -> NDArray[Any]:
+    """Return the distance from each item of `X` to each item of `Y`.
+
+    Parameters
+    ----------
+    X, Y : collection of items
+        A list, tuple, 1-D array or Series. `Y` defaults to `X`.
+    costs, method
+        As for `distance`.
+    dtype : {numpy.float64, numpy.float32}, default=numpy.float64
+        With real costs, float32 is about twice as fast and is good to about six digits.
+    n_jobs : int, optional
+        Threads, as in scikit-learn: one by default, and -1 for every core.
+    progress : bool, default=False
+        Draw a progress bar on standard error.
+
+    Returns
+    -------
+    ndarray of shape (len(X), len(Y))
+
+    Examples
+    --------
+    >>> pairwise_distances(["cat", "cart"], ["cut", "art", ""])
+    array([[1., 2., 3.],
+           [2., 1., 4.]])
+    """
+    if np.dtype(dtype) not in (np.float64, np.float32):
+        raise InputError(f"dtype must be float64 or float32, not {np.dtype(dtype)}.")
+    if isinstance(Y, EditCosts):
+        raise InputError("The second argument is Y. Write pairwise_distances(X, costs=costs).")
+    engine, sources, targets = encode_two(X, Y, method)
+    scorer = engine.distances(sources, targets, check_costs(costs), dtype)
+    with show_progress(progress):
+        return _tiling.pairwise(scorer, n_jobs, dtype)
+
+
+def paired_distances(
+    X: Any,
+    Y: Any,
+    costs: EditCosts | None = None,
+    *,
+    method: str | None = None,
+    n_jobs: int | None = None,
+    progress: bool = False,
+) -> NDArray[np.float64]:
+    """Return the distance from ``X[k]`` to ``Y[k]``, for each k.
+
+    Parameters
+    ----------
+    X, Y : collection of items
+        Of equal length.
+    costs, method, n_jobs, progress
+        As for `pairwise_distances`.
+
+    Returns
+    -------
+    ndarray of shape (len(X),)
+
+    Examples
+    --------
+    >>> paired_distances(["cat", "cart"], ["cut", ""])
+    array([1., 4.])
+    """
+    engine, sources, targets = encode_two(X, Y, method, paired=True)
+    with show_progress(progress):
+        return _tiling.paired(engine.distances(sources, targets, check_costs(costs)), n_jobs)
+
+
+def nearest(
+    queries: Any,
+    corpus: Any,
+    costs: EditCosts | None = None,
+    *,
+    k: int = 1,
+    max_distance: float | None = None,
+    method: str | None = None,
+    n_jobs: int | None = None,
+    progress: bool = False,
+) -> tuple[NDArray[np.float64], NDArray[np.intp]]:
+    """Find the items of `corpus` that each query is cheapest to turn into.
+
+    The search is exact, and never holds the whole matrix of distances.
+
+    Parameters
+    ----------
+    queries, corpus : collection of items
+    costs, method, n_jobs, progress
+        As for `pairwise_distances`.
+    k : int, default=1
+        How many neighbours to find.
+    max_distance : float, optional
+        Keep a neighbour only if ``distance <= max_distance``, for the very float that
+        `distance` returns. Three edits of 0.1 come to a little more than 0.3.
+
+    Returns
+    -------
+    distances, indices : ndarray of shape (len(queries), k)
+        Nearest first, with ties going to the lower index. Where there are fewer than `k`
+        neighbours at a finite distance, the rest are (inf, -1).
+
+    Examples
+    --------
+    >>> nearest(["teh"], ["tea", "the", "zebra"], k=3, max_distance=2)
+    (array([[ 1.,  2., inf]]), array([[ 0,  1, -1]]))
+    """
+    check_integer("k", k, 1)
+    limit = math.inf if max_distance is None else max_distance
+    limit = check_number("max_distance", limit, infinite=True)
+    engine, sources, targets = encode_two(queries, corpus, method, ("queries", "corpus"))
+    scorer = engine.distances(sources, targets, check_costs(costs))
+    with show_progress(progress):
+        return _tiling.nearest(scorer, k, n_jobs, max_distance=limit)

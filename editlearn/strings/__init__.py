@@ -1,0 +1,1 @@
+"""Private: the engine for sequences, and chain codes."""

@@ -1,0 +1,139 @@
+"""Unit costs by Myers' bit-vector recurrence, one pair at a time.
+
+Neighbouring cells of the table differ by -1, 0 or +1, so a word holds the differences of 64
+cells of a column: bit i of `rise` is set if E[i+1, j] = E[i, j] + 1, and of `fall` if it is
+E[i, j] - 1. Each word sweeps the whole text before the next starts, so the match masks take one
+word a symbol, however long the strings and however large the alphabet.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..core._jit import helper, kernel
+from ..core._simd import Vector, popcount
+from ..core._table import EMPTY, Array, Table, lookup
+from ._encoding import Strings
+from ._pair_kernels import longest, string
+
+_ONE, _TOP = np.uint64(1), np.uint64(63)
+
+
+@helper
+def advance(
+    matches: Vector, rise: Vector, fall: Vector, calm_in: Vector, drop_in: Vector
+) -> tuple[Vector, Vector, Vector, Vector, Vector]:
+    """Move one word, or one vector of words, a column to the right.
+
+    Along a row, `drop` marks a step of -1 and `calm` any step but +1; the arguments give those
+    of the row above the word, in bit 0. `level` marks cells equal to their diagonal neighbour.
+    """
+    seeds = matches | drop_in
+    level = (((seeds & rise) + rise) ^ rise) | (seeds | fall)
+    calm, drop = (level | rise) & ~fall, level & rise
+    calm_above, drop_above = (calm << _ONE) | calm_in, (drop << _ONE) | drop_in
+    return drop_above | (calm_above & ~level), level & ~calm_above, calm, drop, level
+
+
+@helper
+def _sweep(x: Array, y: Array, masks: Array, carries: Array, moves: Array | None) -> int:
+    """Return the distance, and note in `moves` where the diagonal and a deletion are optimal."""
+    carries[: len(y)] = 0
+    distance = len(y)
+    for word in range((len(x) + 63) // 64):
+        part = x[64 * word : 64 * word + 64]
+        for i in range(len(part)):
+            masks[np.uintp(part[i])] |= _ONE << np.uint64(i)
+        rise, fall = ~np.uint64(0), np.uint64(0)
+        for j in range(len(y)):
+            matches = masks[np.uintp(y[j])]
+            rise, fall, calm, drop, level = advance(
+                matches, rise, fall, carries[j, 0], carries[j, 1]
+            )
+            carries[j, 0], carries[j, 1] = calm >> _TOP, drop >> _TOP
+            if moves is not None:
+                moves[word, j, 0], moves[word, j, 1] = matches | ~level, rise
+        spare = np.uint64(64 - len(part))
+        distance += np.int64(popcount(rise << spare)) - np.int64(popcount(fall << spare))
+        for a in part:
+            masks[np.uintp(a)] = 0
+    return distance
+
+
+@helper
+def _step_back(x: Array, y: Array, i: int, j: int, moves: Array) -> tuple[int, int, int, int]:
+    """Return the edit that ends at E[i, j] under the tie rule, and the cell that it starts from."""
+    if i == 0:
+        return EMPTY, y[j - 1], i, j - 1
+    if j == 0:
+        return x[i - 1], EMPTY, i - 1, j
+    row, column = np.uintp(i - 1), np.uintp(j - 1)
+    word, bit = row >> np.uintp(6), row & _TOP
+    diagonal = np.int64((moves[word, column, 0] >> bit) & _ONE)
+    delete = np.int64((moves[word, column, 1] >> bit) & _ONE)
+    # Arithmetic, because these choices cannot be predicted.
+    down, across = diagonal | delete, diagonal | (1 - delete)
+    return x[row] * down, y[column] * across, i - down, j - across
+
+
+@helper
+def _scratch(height: int, width: int, code_count: int) -> tuple[Array, Array, Array]:
+    return (
+        np.zeros(code_count, np.uint64),
+        np.empty((width, 2), np.uint64),
+        np.empty(((height + 63) // 64, width, 2), np.uint64),
+    )
+
+
+@kernel
+def distance(x: Array, y: Array, code_count: int) -> float:
+    """Return the unit-cost distance of one pair."""
+    masks, carries, _ = _scratch(0, len(y), code_count)
+    return float(_sweep(x, y, masks, carries, None))
+
+
+@kernel
+def distances(xs: Strings, ys: Strings, first: Array, second: Array, code_count: int) -> Array:
+    """Return the unit-cost distance of ``xs[first[k]]`` to ``ys[second[k]]``."""
+    out = np.empty(len(first))
+    masks, carries, _ = _scratch(0, longest(ys, second), code_count)
+    for k in range(len(first)):
+        out[k] = _sweep(string(xs, first[k]), string(ys, second[k]), masks, carries, None)
+    return out
+
+
+@kernel
+def script_costs(
+    xs: Strings, ys: Strings, first: Array, second: Array, code_count: int, table: Table
+) -> Array:
+    """Price each pair's unit-cost script under `table`."""
+    out = np.empty(len(first))
+    masks, carries, moves = _scratch(longest(xs, first), longest(ys, second), code_count)
+    for k in range(len(first)):
+        x, y = string(xs, first[k]), string(ys, second[k])
+        _sweep(x, y, masks, carries, moves)
+        i, j, total = len(x), len(y), 0.0
+        while i or j:
+            a, b, i, j = _step_back(x, y, i, j, moves)
+            total += lookup(table, a, b)
+        out[k] = total
+    return out
+
+
+@kernel
+def script_operations(
+    xs: Strings, ys: Strings, first: Array, second: Array, code_count: int, most: int
+) -> Array:
+    """List each pair's unit-cost script, as `most` rows (pair, source, target) at most."""
+    steps = np.empty((most, 3), np.int32)
+    masks, carries, moves = _scratch(longest(xs, first), longest(ys, second), code_count)
+    count = 0
+    for k in range(len(first)):
+        x, y = string(xs, first[k]), string(ys, second[k])
+        _sweep(x, y, masks, carries, moves)
+        i, j = len(x), len(y)
+        while i or j:
+            a, b, i, j = _step_back(x, y, i, j, moves)
+            steps[count, 0], steps[count, 1], steps[count, 2] = k, a, b
+            count += 1
+    return steps[:count]

@@ -1,0 +1,107 @@
+"""Sequences as symbols and as codes."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..core._encoded import Encoded, offsets_of
+from ..core._errors import InputError, InputTypeError, brief
+from ..core._items import is_biopython, is_missing
+from ..core._table import Array
+
+
+class Strings(NamedTuple):
+    """Sequences as kernels take them: string k is ``codes[offsets[k]:offsets[k + 1]]``."""
+
+    codes: Array
+    offsets: Array
+
+
+def is_sequence(item: object) -> bool:
+    """Tell whether an item is of a type that holds a sequence."""
+    if isinstance(item, np.ndarray):
+        return item.ndim == 1
+    return isinstance(item, str | bytes | bytearray | list | tuple) or is_biopython(item)
+
+
+def symbols_of(item: Any, name: str) -> Sequence[Hashable]:
+    """Return the symbols of a sequence: a `str` for any kind of text, else a list of tokens."""
+    if isinstance(item, str):
+        return item
+    if isinstance(item, bytes | bytearray):
+        return item.decode("latin-1")
+    if is_biopython(item):
+        try:
+            return symbols_of(bytes(getattr(item, "seq", item)), name)
+        except (TypeError, ValueError):
+            raise InputError(f"{name} is a record without letters; leave it out.") from None
+    tokens = item.tolist() if isinstance(item, np.ndarray) else list(item)
+    try:
+        suspects = any(map(is_missing, set(tokens)))
+    except TypeError:
+        suspects = True
+    for position, token in enumerate(tokens if suspects else ()):
+        if is_missing(token):
+            raise InputError(
+                f"{name} has a missing value, {token!r}, at position {position}. "
+                "Remove it, or replace it with a token of its own."
+            )
+        try:
+            hash(token)
+        except TypeError:
+            raise InputTypeError(
+                f"{name} has {brief(token)} at position {position}, which is not hashable. "
+                "Use tokens such as strings, numbers or tuples."
+            ) from None
+    return tokens
+
+
+def rebuild(symbols: Sequence[Any], kind: type) -> Any:
+    """Make symbols into a sequence of the kind that `kind_of` named."""
+    if kind is bytes:
+        return "".join(symbols).encode("latin-1")
+    return "".join(symbols) if kind is str else kind(symbols)
+
+
+def kind_of(item: Any) -> type:
+    """Return the plain type that stands for a sequence in results."""
+    if isinstance(item, bytes | bytearray):
+        return bytes
+    if isinstance(item, tuple | list | np.ndarray):
+        return tuple if isinstance(item, tuple) else list
+    return str
+
+
+def encode(items: list[Any], name: str) -> Encoded:
+    """Encode a collection of sequences."""
+    if set(map(type, items)) != {str}:
+        items = [symbols_of(item, name.format(index)) for index, item in enumerate(items)]
+    offsets = offsets_of(np.fromiter(map(len, items), np.int64, len(items)))
+    try:
+        text = "".join(items)
+    except TypeError:
+        _refuse_text_among_tokens(items, name)
+        book: dict[Hashable, int] = {}
+        codes = [book.setdefault(symbol, len(book) + 1) for item in items for symbol in item]
+        return Encoded(name, tuple(book), np.array(codes, np.int32), offsets)
+    points = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<u4")
+    present = np.zeros(int(points.max(initial=0)) + 1, bool)
+    present[points] = True
+    symbols = tuple(map(chr, np.flatnonzero(present).tolist()))
+    return Encoded(name, symbols, np.cumsum(present, dtype=np.int32)[points], offsets)
+
+
+def _refuse_text_among_tokens(items: list[Any], name: str) -> None:
+    """Text is read by character, so beside lists of longer tokens it is a forgotten split."""
+    text = next((k for k, item in enumerate(items) if item and isinstance(item, str)), None)
+    if text is None:
+        return
+    for index, item in enumerate(items):
+        if isinstance(item, list) and not all(isinstance(t, str) and len(t) == 1 for t in item):
+            raise InputTypeError(
+                f"{name.format(text)} is text, {brief(items[text], 30)}, but {name.format(index)} "
+                f"is a list of tokens, {brief(item, 30)}. Make every item the same kind."
+            )

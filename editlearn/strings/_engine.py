@@ -1,0 +1,103 @@
+"""The engine for text and token sequences."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from ..core._costs import Codebook, EditCosts
+from ..core._encoded import Encoded
+from ..core._engine import Draws, Engine
+from ..core._errors import InputError, brief
+from ..core._script import EditOperation, EditScript
+from ..core._table import EMPTY, Array, lookup_all
+from ..core._threads import run_one
+from . import _bit_kernels, _pair_kernels
+from ._encoding import encode, is_sequence, kind_of, rebuild, symbols_of
+from ._scorers import Distances, FixedScripts, Sums, check_table
+
+
+class StringScript(EditScript):
+    """The script of two sequences, from left to right."""
+
+    def __init__(self, operations: Iterable[EditOperation], kind: type) -> None:
+        super().__init__(operations)
+        self._kind = kind
+
+    def apply(self, source: Any) -> Any:
+        expected = [step.source for step in self if step.source_index is not None]
+        if not is_sequence(source) or list(symbols_of(source, "source")) != expected:
+            raise InputError(
+                f"This script was not made for {brief(source)}; apply it to the first of the "
+                "two items that edit_script was given."
+            )
+        return rebuild([step.target for step in self if step.target_index is not None], self._kind)
+
+
+class StringEngine(Engine):
+    """Edit distances between sequences."""
+
+    def encode(self, items: list[Any], name: str) -> Encoded:
+        return encode(items, name)
+
+    def distances(
+        self, sources: Encoded, targets: Encoded, costs: EditCosts, dtype: DTypeLike = np.float64
+    ) -> Distances:
+        return Distances(sources, targets, costs, dtype)
+
+    def distance(self, a: Any, b: Any, costs: EditCosts) -> float:
+        book = Codebook(costs)
+        x, y = _codes(symbols_of(a, "a"), book, "a"), _codes(symbols_of(b, "b"), book, "b")
+        seconds = len(x) * len(y) / Distances.pair_speed
+        if costs._is_unit:
+            return run_one(lambda: _bit_kernels.distance(x, y, len(book)), seconds / 32)
+        return run_one(lambda: _pair_kernels.distance(x, y, costs._table), seconds)
+
+    def script(self, a: Any, b: Any, costs: EditCosts) -> StringScript:
+        book = Codebook(costs)
+        source, target = symbols_of(a, "a"), symbols_of(b, "b")
+        x, y = _codes(source, book, "a"), _codes(target, book, "b")
+        check_table(len(x), len(y), 1)
+        seconds = len(x) * len(y) / Distances.pair_speed
+        steps = run_one(lambda: _pair_kernels.alignment(x, y, costs._table), seconds)
+        # A gap is position -1, where we put the empty symbol.
+        edits = np.append(x, EMPTY)[steps[:, 0]], np.append(y, EMPTY)[steps[:, 1]]
+        prices = lookup_all(costs._table, *edits).tolist()
+        operations = (
+            EditOperation(
+                source[i] if i >= 0 else None,
+                target[j] if j >= 0 else None,
+                i if i >= 0 else None,
+                j if j >= 0 else None,
+                price,
+            )
+            for (i, j), price in zip(steps.tolist(), prices, strict=True)
+        )
+        return StringScript(operations, kind_of(b))
+
+    def fixed_scripts(self, sources: Encoded, targets: Encoded, costs: EditCosts) -> FixedScripts:
+        return FixedScripts(sources, targets, costs)
+
+    def sums(self, sources: Encoded, targets: Encoded, costs: EditCosts, stop: float) -> Sums:
+        return Sums(sources, targets, costs, stop)
+
+    def transduce(self, item: Any, draws: Draws, name: str) -> Any:
+        output: list[Hashable] = []
+        for symbol in symbols_of(item, name):
+            output.extend(iter(draws.insertion, None))
+            if (replacement := draws.replacement(symbol)) is not None:
+                output.append(replacement)
+        output.extend(iter(draws.insertion, None))
+        kind = kind_of(item)
+        is_text = all(isinstance(symbol, str) and len(symbol) == 1 for symbol in output)
+        return rebuild(output, kind if is_text or kind is tuple else list)
+
+
+def _codes(symbols: Sequence[Hashable], book: Codebook, name: str) -> Array:
+    codes = book.codes(symbols)
+    for symbol in book.refused[:1]:
+        raise book.refusal(symbol, name, f" at position {symbols.index(symbol)}")
+    return codes

@@ -1,0 +1,206 @@
+"""Many sources against many targets, with one target in each lane of a vector.
+
+The targets are sorted by length and taken a batch at a time. For each batch a *profile* is built
+once: ``profile[strip, a, k]`` is the vector of values of symbol a against column
+``STRIP * strip + k`` of each target, so the inner loops need no gather. They walk down the source
+with a strip of columns held in registers, and only the strip's last column goes to memory.
+
+Every kernel takes the sources and which `rows` of them to use, the targets and their `order`,
+a dense `table` of values by (source code, target code), and zeroed scratch space. It writes one
+vector to ``out[row, batch]``. Short targets are padded with code 0.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..core._jit import helper, kernel
+from ..core._simd import add_to, fma, load, splat, store
+from ..core._table import EMPTY, Array
+from ._encoding import Strings
+from ._pair_kernels import longest, string
+
+STRIP = 4
+_STRIPS_UNSCALED = 4
+
+
+@helper
+def _fill_profile(profile: Array, table: Array, ys: Strings, batch: Array) -> int:
+    """Lay out one batch of targets, and return how many strips it takes."""
+    strips = (longest(ys, batch) + STRIP - 1) // STRIP
+    for j in range(STRIP * strips):
+        for lane in range(len(batch)):
+            position = ys.offsets[batch[lane]] + j
+            b = np.uintp(ys.codes[position] if position < ys.offsets[batch[lane] + 1] else EMPTY)
+            for a in range(len(table)):
+                profile[j // STRIP, a, j % STRIP, lane] = table[a, b]
+    return strips
+
+
+@helper
+def batch_of(order: Array, number: int, lanes: int) -> Array:
+    """Return the targets that share the vectors of one batch."""
+    return order[number * lanes : (number + 1) * lanes]
+
+
+@kernel
+def real_costs(
+    xs: Strings,
+    rows: Array,
+    ys: Strings,
+    order: Array,
+    table: Array,
+    profile: Array,
+    column: Array,
+    out: Array,
+    delete: Array,
+) -> None:
+    """Compute the edit distance. Padding is free to insert and cannot be substituted."""
+    for batch in range(out.shape[1]):
+        strips = _fill_profile(profile, table, ys, batch_of(order, batch, column.shape[1]))
+        for row in range(len(rows)):
+            x = string(xs, rows[row])
+            edge = splat(column, 0)
+            store(column, 0, edge)
+            for i in range(len(x)):
+                edge = edge + delete[np.uintp(x[i])]
+                store(column, i + 1, edge)
+            for s in range(strips):
+                insert0, insert1 = load(profile, (s, EMPTY, 0)), load(profile, (s, EMPTY, 1))
+                insert2, insert3 = load(profile, (s, EMPTY, 2)), load(profile, (s, EMPTY, 3))
+                corner = load(column, 0)
+                e0 = corner + insert0
+                e1 = e0 + insert1
+                e2 = e1 + insert2
+                e3 = e2 + insert3
+                store(column, 0, e3)
+                for i in range(len(x)):
+                    a = np.uintp(x[i])
+                    gap = splat(column, delete[a])
+                    left = load(column, i + 1)
+                    e3 = min(e2 + load(profile, (s, a, 3)), e3 + gap)
+                    e2 = min(e1 + load(profile, (s, a, 2)), e2 + gap)
+                    e1 = min(e0 + load(profile, (s, a, 1)), e1 + gap)
+                    e0 = min(corner + load(profile, (s, a, 0)), e0 + gap)
+                    e0 = min(e0, left + insert0)
+                    e1 = min(e1, e0 + insert1)
+                    e2 = min(e2, e1 + insert2)
+                    e3 = min(e3, e2 + insert3)
+                    store(column, i + 1, e3)
+                    corner = left
+            store(out, (row, batch), load(column, len(x)))
+
+
+@kernel
+def integer_savings(
+    xs: Strings,
+    rows: Array,
+    ys: Strings,
+    order: Array,
+    table: Array,
+    profile: Array,
+    column: Array,
+    out: Array,
+) -> None:
+    """Compute H, what the best alignment saves against deleting all and inserting all.
+
+    With ``table = max(0, delete + insert - substitute)``, H[i, j] is the maximum of H[i-1, j],
+    H[i, j-1] and H[i-1, j-1] + table. Only the differences of H down a column and along a row
+    are kept. They lie between 0 and the table's maximum, so no length can overflow a lane.
+    """
+    lanes = column.shape[1]
+    for batch in range(out.shape[1]):
+        strips = _fill_profile(profile, table, ys, batch_of(order, batch, lanes))
+        for row in range(len(rows)):
+            x = string(xs, rows[row])
+            for i in range(len(x)):
+                store(column, i + 1, 0)
+            for s in range(strips):
+                along0 = along1 = along2 = along3 = splat(column, 0)
+                for i in range(len(x)):
+                    a = np.uintp(x[i])
+                    down = load(column, i + 1)
+                    best = max(max(load(profile, (s, a, 0)), along0), down)
+                    down, along0 = best - along0, best - down
+                    best = max(max(load(profile, (s, a, 1)), along1), down)
+                    down, along1 = best - along1, best - down
+                    best = max(max(load(profile, (s, a, 2)), along2), down)
+                    down, along2 = best - along2, best - down
+                    best = max(max(load(profile, (s, a, 3)), along3), down)
+                    down, along3 = best - along3, best - down
+                    store(column, i + 1, down)
+                add_to(out, (row, batch), along0 + along1 + along2 + along3)
+
+
+@kernel
+def log_sums(
+    xs: Strings,
+    rows: Array,
+    ys: Strings,
+    order: Array,
+    table: Array,
+    profile: Array,
+    column: Array,
+    out: Array,
+    bottom: Array,
+) -> None:
+    """Compute ln F[m, n] for the recurrence of `_sum_kernels`; it is not finite on overflow.
+
+    Each row has a scale of its own: ``column[i]`` holds F in that scale, and the ratio of the
+    scale above to it. `bottom` keeps the last row, from which each lane reads its own column.
+    """
+    period = STRIP * _STRIPS_UNSCALED
+    for batch in range(out.shape[1]):
+        members = batch_of(order, batch, column.shape[2])
+        strips = _fill_profile(profile, table, ys, members)
+        for row in range(len(rows)):
+            x = string(xs, rows[row])
+            one = splat(column, 1)
+            for i in range(len(x)):
+                store(column, (i, 0), one)
+                store(column, (i, 1), one)
+            for s in range(strips):
+                if s and s % _STRIPS_UNSCALED == 0:
+                    above = one
+                    for i in range(len(x)):
+                        value = load(column, (i, 0))
+                        store(column, (i, 0), one)
+                        store(column, (i, 1), load(column, (i, 1)) * above / value)
+                        above = value
+                corner = f0 = f1 = f2 = f3 = one
+                for i in range(len(x)):
+                    a = np.uintp(x[i])
+                    left, ratio = load(column, (i, 0)), load(column, (i, 1))
+                    f3 = fma(load(profile, (s, a, 3)), f2, f3)
+                    f2 = fma(load(profile, (s, a, 2)), f1, f2)
+                    f1 = fma(load(profile, (s, a, 1)), f0, f1)
+                    f0 = fma(load(profile, (s, a, 0)), corner, f0)
+                    f0 = fma(ratio, f0, left)
+                    f1 = fma(ratio, f1, f0)
+                    f2 = fma(ratio, f2, f1)
+                    f3 = fma(ratio, f3, f2)
+                    store(column, (i, 0), f3)
+                    corner = left
+                store(bottom, STRIP * s, f0)
+                store(bottom, STRIP * s + 1, f1)
+                store(bottom, STRIP * s + 2, f2)
+                store(bottom, STRIP * s + 3, f3)
+            for lane in range(len(members)):
+                length = ys.offsets[members[lane] + 1] - ys.offsets[members[lane]]
+                total, product = 0.0, 1.0
+                for end in range(period, length + period, period):
+                    factor = bottom[min(end, length) - 1, lane]
+                    if product * factor > 1e300:  # logarithms are dear: take as few as we can
+                        total, product = total + np.log(product), 1.0
+                    product *= factor
+                out[row, batch, lane] = total + np.log(product)
+
+
+@kernel
+def unsort(
+    values: Array, places: Array, factor: float, row_terms: Array, column_terms: Array, out: Array
+) -> None:
+    """Set ``out[i, j] = row_terms[i] + column_terms[j] + factor * values[i, places[j]]``."""
+    for i in range(len(row_terms)):
+        for j in range(len(places)):
+            out[i, j] = row_terms[i] + column_terms[j] + factor * values[i, np.uintp(places[j])]

@@ -1,0 +1,204 @@
+"""The sum over all alignments of one pair, and how often they use each substitution.
+
+Dividing each alignment's weight by that of "delete all, insert all" leaves
+
+    F[i, j] = F[i-1, j] + F[i, j-1] + odds[x_i, y_j] F[i-1, j-1],     F = 1 on the borders,
+
+where ``odds = substitute / (delete * insert)``. F never falls, so it cannot underflow. Against
+overflow each column has its own scale, reset every `_BLOCK` rows so that the row reads all ones:
+
+    F[i, j] = F[i-1, j] + ratio[j] (F[i, j-1] + odds[x_i, y_j] F[i-1, j-1])
+
+with ratio[j] the scale of column j-1 over that of column j. This holds for any lengths. Should a
+block still overflow, the result is not finite, and the pair is redone in logarithms.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..core._jit import helper, kernel
+from ..core._simd import fma
+from ..core._table import EMPTY, Array, Table, lookup
+from ._encoding import Strings
+from ._pair_kernels import longest, string
+
+_BLOCK = 16
+_KEPT_CELLS = 2**18
+
+
+@helper
+def _fill_odds(x: Array, y: Array, weights: Table, seen: Array, slots: Array, odds: Array) -> int:
+    """Give each distinct symbol of x a row of odds against y, and return how many there are.
+
+    Row i of the table uses ``odds[slots[i]]``; slot 0 is all zeros, and pads x to an even length.
+    """
+    count = 0
+    for j in range(len(y)):
+        odds[0, j] = 1 / lookup(weights, EMPTY, y[j])
+    for i in range(len(x)):
+        if seen[x[i]] == 0:
+            seen[x[i]] = count = count + 1
+            undelete = 1 / lookup(weights, x[i], EMPTY)
+            for j in range(len(y)):
+                odds[count, j] = lookup(weights, x[i], y[j]) * undelete * odds[0, j]
+        slots[i] = seen[x[i]]
+    for a in x:
+        seen[a] = 0
+    slots[len(x)] = 0
+    odds[0, : len(y)] = 0.0
+    return count
+
+
+@helper
+def _forward(slots: Array, odds: Array, ratio: Array, f: Array) -> None:
+    """Fill the rows of one block, two at a time so that their chains of additions overlap."""
+    for i in range(0, len(slots), 2):
+        upper_odds, lower_odds = odds[slots[i]], odds[slots[i + 1]]
+        above, upper, lower = f[i], f[i + 1], f[i + 2]
+        corner = left = low_left = 1.0
+        for j in range(len(ratio)):
+            r, top = ratio[j], above[j + 1]
+            high = fma(r, left, fma(r * upper_odds[j], corner, top))
+            low_left = fma(r, low_left, fma(r * lower_odds[j], left, high))
+            upper[j + 1], lower[j + 1] = high, low_left
+            corner, left = top, high
+
+
+@helper
+def _backward(
+    slots: Array, odds: Array, ratio: Array, f: Array, back: Array, counts: Array, seed: float
+) -> None:
+    """Carry ``back = d ln F[m, n] / dF`` up through one block, adding up substitutions.
+
+    `seed` enters at the right end of the last row that is not padding.
+    """
+    for i in range(len(slots) - 2, -1, -2):
+        upper_odds, lower_odds = odds[slots[i]], odds[slots[i + 1]]
+        upper_counts, lower_counts = counts[slots[i]], counts[slots[i + 1]]
+        above, upper = f[i], f[i + 1]
+        high, low = (0.0, seed) if slots[i + 1] else (seed, 0.0)
+        seed = high_flow = low_flow = 0.0
+        r = 1.0
+        for step in range(len(ratio)):
+            j = np.uintp(len(ratio) - 1 - step)
+            low = fma(r, low, back[j])
+            high = fma(r, high, low + low_flow)
+            back[j] = high + high_flow
+            r = ratio[j]
+            low_flow, high_flow = low * r * lower_odds[j], high * r * upper_odds[j]
+            lower_counts[j] = fma(low_flow, upper[j], lower_counts[j])
+            upper_counts[j] = fma(high_flow, above[j], upper_counts[j])
+
+
+@kernel
+def scaled_sums(
+    xs: Strings,
+    ys: Strings,
+    first: Array,
+    second: Array,
+    weights: Table,
+    code_count: int,
+    counts: Array,
+) -> Array:
+    """Return ln F[m, n] of each pair, and add its expected substitutions to `counts`, if any.
+
+    Of a long pair's table only the last blocks are kept; the others are computed again, from
+    their ratios, when the backward pass reaches them.
+    """
+    height, width = longest(xs, first), longest(ys, second)
+    out = np.zeros(len(first))
+    seen, slots = np.zeros(code_count, np.intp), np.empty(height + 1, np.intp)
+    odds = np.empty((min(height, code_count) + 1, width))
+    used = np.empty(odds.shape if len(counts) else (0, 0))
+    ratios = np.ones((height // _BLOCK + 2 if len(counts) else 2, width))
+    kept = min(len(ratios) - 1, 1 + _KEPT_CELLS // (_BLOCK * (width + 1)))
+    tables, back = np.ones((kept, _BLOCK + 1, width + 1)), np.empty(width)
+    for k in range(len(first)):
+        x, y = string(xs, first[k]), string(ys, second[k])
+        m, n = len(x), len(y)
+        distinct = _fill_odds(x, y, weights, seen, slots, odds)
+        rows, blocks = slots[: m + m % 2], (m + _BLOCK - 1) // _BLOCK
+        ratios[0, :n] = 1.0
+        for block in range(blocks):
+            ratio, after = ratios[block % len(ratios), :n], ratios[(block + 1) % len(ratios)]
+            f = tables[block % kept]
+            _forward(rows[_BLOCK * block : _BLOCK * (block + 1)], odds, ratio, f)
+            last = f[min(_BLOCK, m - _BLOCK * block)]
+            out[k] += np.log(last[n])
+            for j in range(n if block + 1 < blocks else 0):
+                after[j] = ratio[j] * last[j] / last[j + 1]
+        if not len(counts) or not np.isfinite(out[k]):
+            continue
+
+        used[: distinct + 1, :n] = 0.0
+        back[:n] = 0.0
+        for block in range(blocks - 1, -1, -1):
+            part, seed = rows[_BLOCK * block : _BLOCK * (block + 1)], 0.0
+            f = tables[block % kept]
+            if block < blocks - kept:
+                _forward(part, odds, ratios[block, :n], f)
+            if block == blocks - 1:
+                seed = 1 / f[m - _BLOCK * block, n]
+            else:
+                for j in range(n):
+                    back[j] /= f[_BLOCK, j + 1]
+            _backward(part, odds, ratios[block, :n], f, back, used, seed)
+        done = 0
+        for i in range(m):
+            if slots[i] > done:  # the first time that this symbol occurs
+                done = slots[i]
+                a = min(x[i], len(counts) - 1)
+                for j in range(n):
+                    counts[a, np.uintp(min(y[j], len(counts) - 1))] += used[done, j]
+    return out
+
+
+@helper
+def _soft_min(a: float, b: float, c: float) -> float:
+    """Return ``-ln(exp(-a) + exp(-b) + exp(-c))``."""
+    least = min(a, b, c)
+    if least == np.inf:
+        return least
+    return least - np.log(np.exp(least - a) + np.exp(least - b) + np.exp(least - c))
+
+
+@helper
+def _soft_table(x: Array, y: Array, table: Table, rows: int) -> Array:
+    """Fill the table of edit distances with a soft minimum, keeping row i at ``i % rows``."""
+    e = np.zeros((rows, len(y) + 1))
+    for j in range(len(y)):
+        e[0, j + 1] = e[0, j] + lookup(table, EMPTY, y[j])
+    for i in range(len(x)):
+        above, row = e[i % rows], e[(i + 1) % rows]
+        delete = lookup(table, x[i], EMPTY)
+        row[0] = above[0] + delete
+        for j in range(len(y)):
+            row[j + 1] = _soft_min(
+                above[j] + lookup(table, x[i], y[j]),
+                above[j + 1] + delete,
+                row[j] + lookup(table, EMPTY, y[j]),
+            )
+    return e
+
+
+@kernel
+def soft_distance(x: Array, y: Array, table: Table, counts: Array) -> float:
+    """Return -ln of the sum, and add all expected edits to `counts`, if any. Takes any costs."""
+    m, n = len(x), len(y)
+    e = _soft_table(x, y, table, m + 1 if len(counts) else 2)
+    total = e[m % len(e), n]
+    if not len(counts) or total == np.inf:
+        return total
+    visits = np.zeros((2, n + 1))  # the chance that the alignment passes through each cell
+    visits[m % 2, n] = 1.0
+    for i in range(m, -1, -1):
+        for j in range(n, -1, -1):
+            here, visits[i % 2, j] = visits[i % 2, j], 0.0
+            for down, across in ((1, 1), (1, 0), (0, 1)):
+                if here > 0 and i >= down and j >= across:
+                    a, b = x[i - 1] if down else EMPTY, y[j - 1] if across else EMPTY
+                    share = here * np.exp(e[i, j] - e[i - down, j - across] - lookup(table, a, b))
+                    visits[(i - down) % 2, j - across] += share
+                    counts[min(a, len(counts) - 1), min(b, len(counts) - 1)] += share
+    return total
