@@ -1,0 +1,133 @@
+"""Classification by nearest neighbours under any metric."""
+
+from __future__ import annotations
+
+from typing import Any, Literal, Self
+
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from ..core._errors import InputError, InputTypeError, brief, check_choice, check_integer
+from ..core._items import as_labels, as_list, require_two_classes
+from ..core._table import Array
+from ..core._voting import vote
+from ..learners._baseline import EditDistance
+
+
+class NeighborsClassifier(ClassifierMixin, BaseEstimator):
+    """Classify each item as its nearest training items are, under a learned metric.
+
+    Parameters
+    ----------
+    metric : metric estimator, optional
+        A clone of it is fitted on the training data; unit costs by default. To use a metric
+        that is already trained, wrap it in `sklearn.frozen.FrozenEstimator`.
+    n_neighbors : int, default=1
+    weights : {"uniform", "distance"}, default="uniform"
+        Give the neighbours equal votes, or votes of one over their distance. A tied vote goes
+        to the class with the nearest neighbour.
+
+    Attributes
+    ----------
+    metric_ : metric estimator
+    classes_ : ndarray
+
+    Examples
+    --------
+    >>> model = NeighborsClassifier().fit(["rouge", "bleu", "red", "blue"], ["fr", "fr", "en", "en"])
+    >>> model.predict(["rouges", "reds"]).tolist()
+    ['fr', 'en']
+    """
+
+    def __init__(
+        self,
+        metric: Any = None,
+        n_neighbors: int = 1,
+        *,
+        weights: Literal["uniform", "distance"] = "uniform",
+    ) -> None:
+        self.metric = metric
+        self.n_neighbors = n_neighbors
+        self.weights = weights
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Fit the metric, and keep the training items.
+
+        Parameters
+        ----------
+        X : collection of items
+        y : array-like of shape (len(X),)
+
+        Returns
+        -------
+        self
+        """
+        check_integer("n_neighbors", self.n_neighbors, 1)
+        check_choice("weights", self.weights, ("uniform", "distance"))
+        metric = EditDistance() if self.metric is None else self.metric
+        if not hasattr(metric, "nearest"):
+            raise InputTypeError(
+                f"metric must be an estimator such as GESL() or EditDistance(costs), not "
+                f"{brief(metric)}."
+            )
+        items = as_list(X, "X")
+        classes, labels = as_labels(y, len(items))
+        require_two_classes(classes)
+        if self.n_neighbors > len(items):
+            raise InputError(
+                f"n_neighbors is {self.n_neighbors}, but there are only {len(items)} training items."
+            )
+        self.metric_ = clone(metric).fit(items, classes[labels])
+        self.classes_, self._items, self._labels = classes, items, labels
+        return self
+
+    def kneighbors(self, X: Any, n_neighbors: int | None = None) -> tuple[Array, Array]:
+        """Find the nearest training items.
+
+        Parameters
+        ----------
+        X : collection of items
+        n_neighbors : int, optional
+            By default, the classifier's.
+
+        Returns
+        -------
+        distances, indices : ndarray of shape (len(X), n_neighbors)
+        """
+        check_is_fitted(self)
+        k = self.n_neighbors if n_neighbors is None else n_neighbors
+        return self.metric_.nearest(X, self._items, k)
+
+    def predict(self, X: Any) -> Array:
+        """Return the class of each item.
+
+        Parameters
+        ----------
+        X : collection of items
+
+        Returns
+        -------
+        ndarray of shape (len(X),)
+        """
+        winners, _ = vote(*self.kneighbors(X), self._labels, self.weights)
+        return self.classes_[winners]
+
+    def predict_proba(self, X: Any) -> Array:
+        """Return each class's share of the votes.
+
+        Parameters
+        ----------
+        X : collection of items
+
+        Returns
+        -------
+        ndarray of shape (len(X), len(classes_))
+        """
+        return vote(*self.kneighbors(X), self._labels, self.weights)[1]
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.two_d_array = False
+        tags.input_tags.one_d_array = tags.input_tags.string = True
+        return tags

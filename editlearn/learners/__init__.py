@@ -1,0 +1,1 @@
+"""Private: the estimators that learn edit costs."""

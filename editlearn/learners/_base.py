@@ -1,0 +1,167 @@
+"""What all edit metrics share: reading their training data, and comparing items."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from typing import Any, Self
+
+import numpy as np
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from .._engines import encode_two
+from ..core import _tiling
+from ..core._costs import EditCosts
+from ..core._encoded import Encoded
+from ..core._engine import Engine, Scorer
+from ..core._errors import check_integer
+from ..core._items import as_labels
+from ..core._metric import Metric, typical_scale
+from ..core._progress import show_progress
+from ..core._table import Array
+from ._supervision import Supervision, from_labels, from_pairs
+
+_SCALE_PAIRS = 128
+_SCALE_SECONDS = 0.3
+
+
+class EditMetric(Metric):
+    """A metric made of edit costs. A subclass learns them in `_fit` and uses them in `_scorer`."""
+
+    method: str | None
+    n_jobs: int | None
+    verbose: bool
+    costs_: EditCosts
+
+    @abstractmethod
+    def _fit(self, data: Supervision) -> None:
+        """Set `costs_`, `scale_`, `history_`, `n_iter_` and `converged_`."""
+
+    @abstractmethod
+    def _scorer(self, engine: Engine, sources: Encoded, targets: Encoded) -> Scorer:
+        """Return the fitted dissimilarity between two collections."""
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Learn from items and their classes.
+
+        Parameters
+        ----------
+        X : collection of items
+        y : array-like of shape (len(X),)
+            Class labels, of at least two classes.
+
+        Returns
+        -------
+        self
+        """
+        with show_progress(self.verbose):
+            self._fit(from_labels(X, y, self.method, self.n_jobs))
+        return self
+
+    def fit_pairs(self, pairs: Any, y: Any = None) -> Self:
+        """Learn from pairs of items.
+
+        Parameters
+        ----------
+        pairs : collection of (observed, reference), or a table of two columns
+            The observed item comes first: the query, the read, the misspelling.
+        y : array-like of shape (len(pairs),), optional
+            +1 for a similar pair and -1 for a dissimilar one. By default all are similar.
+
+        Returns
+        -------
+        self
+        """
+        with show_progress(self.verbose):
+            self._fit(from_pairs(pairs, y, self.method, self.n_jobs))
+        return self
+
+    def pairwise(self, X: Any, Y: Any = None) -> Array:
+        """Return the dissimilarity from each item of `X` to each item of `Y`.
+
+        Parameters
+        ----------
+        X, Y : collection of items
+            Observed items and references. `Y` defaults to `X`.
+
+        Returns
+        -------
+        ndarray of shape (len(X), len(Y))
+        """
+        with show_progress(self.verbose):
+            return _tiling.pairwise(self._compare(X, Y), self.n_jobs)
+
+    def paired(self, X: Any, Y: Any) -> Array:
+        """Return the dissimilarity from ``X[k]`` to ``Y[k]``, for each k.
+
+        Parameters
+        ----------
+        X, Y : collection of items
+            Observed items and references, as many of each.
+
+        Returns
+        -------
+        ndarray of shape (len(X),)
+        """
+        with show_progress(self.verbose):
+            return _tiling.paired(self._compare(X, Y, paired=True), self.n_jobs)
+
+    def nearest(self, queries: Any, corpus: Any, k: int = 1) -> tuple[Array, Array]:
+        """Find the `k` nearest items of `corpus` for each query.
+
+        Parameters
+        ----------
+        queries, corpus : collection of items
+        k : int, default=1
+
+        Returns
+        -------
+        distances, indices : ndarray of shape (len(queries), k)
+            As from `editlearn.nearest`.
+        """
+        check_integer("k", k, 1)
+        scorer = self._compare(queries, corpus, names=("queries", "corpus"))
+        with show_progress(self.verbose):
+            return _tiling.nearest(scorer, k, self.n_jobs)
+
+    def score(self, X: Any, y: Any) -> float:
+        """Return the share of items whose nearest other item in `X` is of their class.
+
+        Parameters
+        ----------
+        X : collection of items
+        y : array-like of shape (len(X),)
+
+        Returns
+        -------
+        float
+        """
+        scorer = self._compare(X, None)
+        labels = as_labels(y, len(scorer.sources))[1]
+        rows = np.arange(len(labels))
+        found = _tiling.nearest(scorer, 1, self.n_jobs, unless_equal=(rows, rows))[1][:, 0]
+        return float(np.mean((found >= 0) & (labels[found] == labels)))
+
+    def _compare(self, X: Any, Y: Any, **options: Any) -> Scorer:
+        check_is_fitted(self)
+        return self._scorer(*encode_two(X, Y, self.method, **options))
+
+    def _measure_scale(self, engine: Engine, sources: Encoded, targets: Encoded) -> float:
+        """Return the median dissimilarity of a fixed sample of training pairs."""
+        if not len(sources):
+            return 1.0
+        scorer = self._scorer(engine, sources, targets)
+        shape = len(sources), len(targets)
+        first, second = np.random.default_rng(0).integers(shape, size=(_SCALE_PAIRS, 2)).T
+        heights, widths = scorer.extents()
+        seconds = np.cumsum(heights[first] * widths[second]) / scorer.pair_speed
+        count = max(np.searchsorted(seconds, _SCALE_SECONDS), 3)
+        sample = first[:count].copy(), second[:count].copy()
+        return typical_scale(_tiling.paired(scorer, self.n_jobs, sample))
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.two_d_array = False
+        tags.input_tags.one_d_array = tags.input_tags.string = True
+        tags.target_tags.required = True
+        return tags

@@ -1,0 +1,90 @@
+"""The edit distance under given costs, as an estimator."""
+
+from __future__ import annotations
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.utils import Tags
+
+from .._engines import encode_two
+from ..core._costs import EditCosts, check_costs
+from ..core._encoded import Encoded
+from ..core._engine import Engine, Scorer
+from ._base import EditMetric
+from ._supervision import Supervision
+
+
+class EditDistance(EditMetric):
+    """The edit distance under fixed costs: the baseline that learners should beat.
+
+    It compares items without being fitted. Fitting only sets the scale of `similarity`.
+
+    Parameters
+    ----------
+    costs : EditCosts, optional
+        Unit costs by default.
+    method : str, optional
+        As for `distance`.
+    n_jobs : int, optional
+        Threads, as in scikit-learn.
+    verbose : bool, default=False
+        Draw progress bars on standard error.
+
+    Attributes
+    ----------
+    costs_ : EditCosts
+    scale_ : float
+        The median distance between training items.
+    history_, n_iter_, converged_
+        Empty, 0 and True, as nothing is learned.
+
+    Examples
+    --------
+    >>> EditDistance().paired(["flaw"], ["lawn"])
+    array([2.])
+    """
+
+    def __init__(
+        self,
+        costs: EditCosts | None = None,
+        *,
+        method: str | None = None,
+        n_jobs: int | None = None,
+        verbose: bool = False,
+    ) -> None:
+        self.costs = costs
+        self.method = method
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Measure the scale of the training items.
+
+        Parameters
+        ----------
+        X : collection of items
+        y : ignored
+
+        Returns
+        -------
+        self
+        """
+        self._record(*encode_two(X, None, self.method))
+        return self
+
+    def _fit(self, data: Supervision) -> None:
+        self._record(data.engine, data.sources, data.targets)
+
+    def _record(self, engine: Engine, sources: Encoded, targets: Encoded) -> None:
+        self.scale_ = self._measure_scale(engine, sources, targets)
+        self.costs_ = check_costs(self.costs)
+        self.history_, self.n_iter_, self.converged_ = np.zeros(0), 0, True
+
+    def _scorer(self, engine: Engine, sources: Encoded, targets: Encoded) -> Scorer:
+        return engine.distances(sources, targets, check_costs(self.costs))
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.requires_fit = tags.target_tags.required = False
+        return tags

@@ -1,0 +1,326 @@
+"""Edit costs learned by a convex problem over frozen scripts."""
+
+from __future__ import annotations
+
+import math
+from functools import partial
+from typing import Any, Literal, Self
+
+import numpy as np
+from scipy import sparse
+from threadpoolctl import threadpool_limits
+
+from ..core._costs import EditCosts
+from ..core._encoded import Encoded
+from ..core._engine import Engine, Scorer
+from ..core._errors import InputError, brief, check_choice, check_integer, check_number
+from ..core._metric import as_generator, warn_unless_converged
+from ..core._progress import show_progress, stage
+from ..core._table import Array
+from ._base import EditMetric
+from ._margin_problem import MarginProblem, solve, solve_with_cvxpy
+from ._scorers import BothWays
+from ._script_counts import ScriptCounts
+from ._supervision import Rankings, Supervision, from_triplets
+
+_BETAS = {
+    "relative": (math.inf, 1.0, 1e-1, 1e-2, 1e-3, 1e-4, 1e-5),
+    "absolute": (10.0, 1.0, 1e-1, 1e-2, 1e-3, 1e-4),
+}
+_VALIDATION_TOL = 1e-3
+_PATIENCE = 2  # stop lowering beta after this many values that are worse than the best
+
+
+class GESL(EditMetric):
+    """Good edit similarity learning (Bellet, Habrard and Sebban 2012).
+
+    Each training pair's unit-cost script is frozen, so that its cost e is linear in the cost
+    matrix C and learning is convex. With ``margin="relative"``, an item should be nearer to
+    its classmates j than to its neighbours k of other classes, and C is pulled to unit costs U::
+
+        minimise  mean huber(1 + (e(i, j) - e(i, k)) / m) + beta ||C - U||^2,     C >= 0
+
+    where m is half the typical spread of those distances. ``margin="absolute"`` is the paper's
+    problem, with one threshold for all pairs. It suits two classes and a linear classifier, and
+    can do harm with many classes and nearest neighbours::
+
+        minimise  mean([e - B2]+ if similar else [B1 - e]+) + beta ||C||^2,     C >= 0
+        with  B1 - B2 = ln((1 + gamma) / (1 - gamma))  and  0 <= B2 <= ln 2 <= B1
+
+    Given only similar pairs, each observed item's nearest other references are dissimilar.
+
+    Parameters
+    ----------
+    margin : {"relative", "absolute"}, default="relative"
+    scoring : {"optimal", "fixed_script"}, default="optimal"
+        Compare by the edit distance under `costs_`, or, as the paper does, by e, which is never
+        smaller.
+    beta : float or "auto", default="auto"
+        The penalty. "auto" lowers it tenfold at a time and keeps the value that does best on
+        held-out training rows. With a relative margin it starts at ``inf``: unit costs.
+    gamma : float, default=0.5
+        The margin of the absolute problem, between 0 and 1.
+    loss : {"hinge", "logistic"}, default="hinge"
+        "logistic" replaces the hinge, or its Huber form, by ``ln(1 + exp(.))``.
+    n_neighbors : int, optional
+        Similar and dissimilar partners for each item: by default 5 of each with a relative
+        margin and 10 with an absolute one.
+    pairing : {"nearest", "levenshtein", "random"}, optional
+        How `fit` picks partners: the nearest of the same and of other classes (the default with
+        a relative margin), the nearest of the same and the farthest of other classes (the
+        default with an absolute one), or at random.
+    symmetric : bool, default=False
+        Give each edit the cost of its reverse, which makes the dissimilarity symmetric.
+    zero_diagonal : bool, optional
+        Keep matches free. By default they are with a relative margin only.
+    max_symbols : int, default=1000
+        Only this many of the commonest symbols get costs of their own; the rest share one.
+    solver : {"lbfgs", "cvxpy"}, default="lbfgs"
+        Our solver, or cvxpy as a reference for small problems.
+    max_iter : int, default=10000
+    tol : float, default=1e-6
+        Stop when the duality gap is at most this fraction of the objective.
+    method : str, optional
+        As for `distance`.
+    n_jobs : int, optional
+        Threads, as in scikit-learn.
+    random_state : int, Generator, RandomState or None, default=0
+        Chooses the held-out rows and random partners.
+    verbose : bool, default=False
+        Draw progress bars on standard error.
+
+    Attributes
+    ----------
+    costs_ : EditCosts
+        An edit that no training script used keeps its prior cost: 1 with a relative margin,
+        0 with an absolute one. A symbol never seen matches itself for free, and its edits cost
+        the mean of the learned edits, or the shared cost if `max_symbols` was exceeded.
+    beta_ : float
+    validation_scores_ : dict of float to float
+        The held-out score of each beta tried; empty if beta was given.
+    thresholds_ : (float, float) or None
+        B1 and B2 of the absolute problem.
+    scale_ : float
+        The median dissimilarity between training items; 1 with an absolute margin.
+    objective_ : float
+    history_ : ndarray of shape (n_iter_ + 1,)
+        The objective at the start and after each iteration. cvxpy counts as one.
+    n_iter_ : int
+    converged_ : bool
+
+    Examples
+    --------
+    >>> X = ["axa", "aya", "axxa", "ayya", "bxa", "bya", "bxxa", "byya"]
+    >>> costs = GESL(beta=0.01).fit(X, [0, 0, 0, 0, 1, 1, 1, 1]).costs_
+    >>> costs["x", "y"] < 1 < costs["a", "b"]
+    True
+    """
+
+    def __init__(
+        self,
+        margin: Literal["relative", "absolute"] = "relative",
+        scoring: Literal["optimal", "fixed_script"] = "optimal",
+        *,
+        beta: float | Literal["auto"] = "auto",
+        gamma: float = 0.5,
+        loss: Literal["hinge", "logistic"] = "hinge",
+        n_neighbors: int | None = None,
+        pairing: Literal["nearest", "levenshtein", "random"] | None = None,
+        symmetric: bool = False,
+        zero_diagonal: bool | None = None,
+        max_symbols: int = 1000,
+        solver: Literal["lbfgs", "cvxpy"] = "lbfgs",
+        max_iter: int = 10_000,
+        tol: float = 1e-6,
+        method: str | None = None,
+        n_jobs: int | None = None,
+        random_state: Any = 0,
+        verbose: bool = False,
+    ) -> None:
+        self.margin = margin
+        self.scoring = scoring
+        self.beta = beta
+        self.gamma = gamma
+        self.loss = loss
+        self.n_neighbors = n_neighbors
+        self.pairing = pairing
+        self.symmetric = symmetric
+        self.zero_diagonal = zero_diagonal
+        self.max_symbols = max_symbols
+        self.solver = solver
+        self.max_iter = max_iter
+        self.tol = tol
+        self.method = method
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+        self.verbose = verbose
+
+    def fit_triplets(self, triplets: Any) -> Self:
+        """Learn from triplets, in which the first item is nearer the second than the third.
+
+        Parameters
+        ----------
+        triplets : collection of (item, item, item), or a table of three columns
+
+        Returns
+        -------
+        self
+        """
+        with show_progress(self.verbose):
+            self._fit(from_triplets(triplets, self.method, self.n_jobs))
+        return self
+
+    @property
+    def _relative(self) -> bool:
+        return self.margin == "relative"
+
+    def _fit(self, data: Supervision) -> None:
+        self._check_parameters()
+        rng = as_generator(self.random_state)
+        k = self.n_neighbors or (5 if self._relative else 10)
+        pairs = data.rankings(
+            k, self.pairing or ("nearest" if self._relative else "levenshtein"), rng
+        )
+        scripts = ScriptCounts(
+            data,
+            pairs.first,
+            pairs.second,
+            data.alphabet(self.max_symbols),
+            symmetric=self.symmetric,
+            zero_diagonal=self._relative if self.zero_diagonal is None else self.zero_diagonal,
+        )
+        with threadpool_limits(1):  # BLAS threads would make the sums depend on the machine
+            scores = self._validate(data, pairs, scripts, rng) if self.beta == "auto" else {}
+            beta = max(scores, key=scores.__getitem__) if scores else float(self.beta)
+            problem = self._problem(pairs, scripts, np.ones(len(pairs.first), bool))
+            if self.solver == "cvxpy":
+                solution = solve_with_cvxpy(problem, beta, max_iter=self.max_iter)
+            else:
+                solution = solve(problem, beta, tol=self.tol, max_iter=self.max_iter)
+
+        self.costs_ = self._costs(scripts, solution.x)
+        self.beta_, self.validation_scores_ = beta, scores
+        self.history_, self.objective_ = np.array(solution.history), solution.history[-1]
+        self.n_iter_, self.converged_ = len(solution.history) - 1, solution.converged
+        self.thresholds_, self.scale_ = None, 1.0
+        if self._relative:
+            self.scale_ = self._measure_scale(data.engine, data.sources, data.targets)
+        else:
+            self.thresholds_ = float(solution.x[-1] + _gap(self.gamma)), float(solution.x[-1])
+        warn_unless_converged(self)
+
+    def _check_parameters(self) -> None:
+        check_choice("margin", self.margin, ("relative", "absolute"))
+        check_choice("scoring", self.scoring, ("optimal", "fixed_script"))
+        check_choice("loss", self.loss, ("hinge", "logistic"))
+        check_choice("pairing", self.pairing, (None, "nearest", "levenshtein", "random"))
+        check_choice("solver", self.solver, ("lbfgs", "cvxpy"))
+        if self.beta != "auto":
+            check_number('beta (unless "auto")', self.beta, zero=False, infinite=self._relative)
+        if check_number("gamma", self.gamma, zero=False) >= 1:
+            raise InputError(f"gamma must be between 0 and 1, not {brief(self.gamma)}.")
+        if self.n_neighbors is not None:
+            check_integer("n_neighbors", self.n_neighbors, 1)
+        check_integer("max_symbols", self.max_symbols, 1)
+        check_integer("max_iter", self.max_iter, 1)
+        check_number("tol", self.tol)
+
+    def _validate(
+        self, data: Supervision, pairs: Rankings, scripts: ScriptCounts, rng: np.random.Generator
+    ) -> dict[float, float]:
+        """Score falling values of beta on held-out rows, each fit starting from the last."""
+        folds = [
+            (held, self._problem(pairs, scripts, data.unheld(held, pairs)))
+            for held in data.folds(rng)
+        ]
+        folds = [(held, problem) for held, problem in folds if len(problem.offset)]
+        betas = _BETAS[self.margin]
+        if not folds:
+            return {1.0: math.nan}
+        starts = [problem.prior for _, problem in folds]
+        scores: dict[float, float] = {}
+        with stage("Validating the penalty", len(betas) * len(folds)) as advance:
+            for beta in betas:
+                results = []
+                for fold, (held, problem) in enumerate(folds):
+                    options = {"tol": _VALIDATION_TOL, "max_iter": self.max_iter}
+                    starts[fold] = solve(problem, beta, start=starts[fold], **options).x
+                    costs = self._costs(scripts, starts[fold])
+                    results.append(data.judge(held, partial(self._scorer_of, costs, data.engine)))
+                    advance(1)
+                scores[beta] = float(np.mean(results))
+                recent = list(scores.values())[-_PATIENCE:]
+                if max(recent) < max(scores.values()):
+                    break
+        return scores
+
+    def _problem(self, pairs: Rankings, scripts: ScriptCounts, usable: Array) -> MarginProblem:
+        if self._relative:
+            return _relative_problem(pairs, scripts, usable, self.loss)
+        return _absolute_problem(pairs, scripts, usable, self.loss, self.gamma)
+
+    def _costs(self, scripts: ScriptCounts, x: Array) -> EditCosts:
+        return scripts.costs(x, unused=1.0) if self._relative else scripts.costs(x[:-1], unused=0.0)
+
+    def _scorer(self, engine: Engine, sources: Encoded, targets: Encoded) -> Scorer:
+        check_choice("scoring", self.scoring, ("optimal", "fixed_script"))
+        return self._scorer_of(self.costs_, engine, sources, targets)
+
+    def _scorer_of(
+        self, costs: EditCosts, engine: Engine, sources: Encoded, targets: Encoded
+    ) -> Scorer:
+        if self.scoring == "optimal":
+            return engine.distances(sources, targets, costs)
+        scorer = engine.fixed_scripts(sources, targets, costs)
+        if self.symmetric:
+            return BothWays(scorer, engine.fixed_scripts(targets, sources, costs))
+        return scorer
+
+
+def _gap(gamma: float) -> float:
+    """Return B1 - B2: the distances at which ``2 exp(-e) - 1`` is -gamma and +gamma."""
+    return math.log((1 + gamma) / (1 - gamma))
+
+
+def _relative_problem(
+    pairs: Rankings, scripts: ScriptCounts, usable: Array, loss: str
+) -> MarginProblem:
+    """Put a hinge on each near and far pair of a row, if both are usable."""
+    distances = np.append(scripts.counts @ scripts.unit, np.nan)
+    spreads = np.nanstd(distances[np.hstack([pairs.near, pairs.far])], axis=1)
+    margin = max(np.median(spreads) / 2, 0.5)
+
+    usable = np.append(usable, False)
+    near, far = np.broadcast_arrays(pairs.near[:, :, None], pairs.far[:, None, :])
+    both = usable[near] & usable[far]
+    pick = sparse.eye_array(len(pairs.first), format="csr")
+    size = len(scripts.unit)
+    return MarginProblem(
+        features=scripts.counts,
+        mix=(pick[near[both]] - pick[far[both]]) / margin,
+        offset=np.ones(both.sum()),
+        loss="huber" if loss == "hinge" else "logistic",
+        weight=scripts.entries,
+        prior=scripts.unit,
+        lower=np.zeros(size),
+        upper=np.full(size, np.inf),
+    )
+
+
+def _absolute_problem(
+    pairs: Rankings, scripts: ScriptCounts, usable: Array, loss: Any, gamma: float
+) -> MarginProblem:
+    """Put a hinge on each usable pair. The last variable is B2."""
+    similar = pairs.similar[usable]
+    size = len(scripts.unit)
+    lowest = max(0.0, math.log(2) - _gap(gamma))
+    return MarginProblem(
+        features=sparse.hstack([scripts.counts[usable], -np.ones((len(similar), 1))], "csr"),
+        mix=sparse.diags_array(np.where(similar, 1.0, -1.0), format="csr"),
+        offset=np.where(similar, 0.0, _gap(gamma)),
+        loss=loss,
+        weight=np.append(scripts.entries, 0.0),
+        prior=np.append(np.zeros(size), lowest),
+        lower=np.append(np.zeros(size), lowest),
+        upper=np.append(np.full(size, np.inf), math.log(2)),
+    )

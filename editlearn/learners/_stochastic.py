@@ -1,0 +1,278 @@
+"""Edit probabilities learned by EM."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Hashable, Iterable
+from typing import Any, Literal, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.utils.validation import check_is_fitted
+
+from .._engines import encode_two, engine_for
+from ..core import _tiling
+from ..core._costs import EditCosts
+from ..core._encoded import Encoded
+from ..core._engine import Engine, Scorer
+from ..core._errors import InputError, check_choice, check_integer, check_number
+from ..core._items import as_list
+from ..core._metric import as_generator, warn_unless_converged
+from ..core._table import EMPTY, Array
+from ._base import EditMetric
+from ._scorers import Affine
+from ._supervision import SignedPairs, Supervision
+from ._transducer import Transducer, estimate
+
+
+class StochasticEditDistance(EditMetric):
+    """A memoryless transducer that edits a reference into what is observed, fitted by EM.
+
+    The dissimilarity is ``-ln p(observed | reference)``. It is asymmetric, and is not zero
+    between an item and itself. EM finds a local maximum of the likelihood of similar pairs; it
+    cannot use dissimilar ones. From labels, each item is paired both ways with its nearest
+    classmates under unit costs.
+
+    Parameters
+    ----------
+    model : {"conditional", "joint"}, default="conditional"
+        Model p(observed | reference), as Oncina and Sebban (2006) do, or p(observed, reference),
+        as Ristad and Yianilos (1998) do. A joint model compares items by the conditional
+        probability that it implies, because its own favours short references.
+    scoring : {"forward", "viterbi"}, default="forward"
+        Compare by the sum over all alignments, or by the best one, which is the edit distance
+        under `costs_` plus a constant. Training always uses the sum.
+    n_neighbors : int, default=1
+        Classmates paired with each item in `fit`.
+    smoothing : float, default=1e-3
+        A count added to every edit, so that those never seen stay possible.
+    max_symbols : int, default=1000
+        Only this many of the commonest symbols get probabilities of their own.
+    max_iter : int, default=200
+    tol : float, default=1e-5
+        Stop when an iteration gains less than this fraction of the objective.
+    warm_start : bool, default=False
+        Start from the fitted probabilities, and keep their alphabet.
+    method : str, optional
+        As for `distance`.
+    n_jobs : int, optional
+        Threads, as in scikit-learn.
+    random_state : int, Generator or RandomState, optional
+        The default seed for sampling. Fitting is deterministic.
+    verbose : bool, default=False
+        Draw progress bars on standard error.
+
+    Attributes
+    ----------
+    probabilities_ : ndarray of shape (s + 1, s + 1)
+        The probability of writing the column's symbol on reading the row's, in the order of
+        ``costs_.alphabet``. Index 0 is the empty symbol, and [0, 0] is termination.
+    costs_ : EditCosts
+        ``-ln`` of the conditional probabilities, transposed to turn observed into reference.
+        Any other symbol matches itself for free, and its edits have the mean probability of
+        the edits within the alphabet.
+    scale_ : float
+        The median dissimilarity between training items.
+    history_ : ndarray of shape (n_iter_,)
+        The objective before each iteration, which never falls: the log-likelihood plus
+        ``smoothing * sum(ln probabilities)``.
+    n_iter_ : int
+    converged_ : bool
+
+    Examples
+    --------
+    >>> pairs = [("fone", "phone"), ("foto", "photo"), ("graf", "graph"), ("pant", "pant")]
+    >>> model = StochasticEditDistance().fit_pairs(pairs)
+    >>> model.nearest(["fat"], ["rat", "phat"])[1]
+    array([[1]])
+    """
+
+    def __init__(
+        self,
+        model: Literal["conditional", "joint"] = "conditional",
+        scoring: Literal["forward", "viterbi"] = "forward",
+        *,
+        n_neighbors: int = 1,
+        smoothing: float = 1e-3,
+        max_symbols: int = 1000,
+        max_iter: int = 200,
+        tol: float = 1e-5,
+        warm_start: bool = False,
+        method: str | None = None,
+        n_jobs: int | None = None,
+        random_state: Any = None,
+        verbose: bool = False,
+    ) -> None:
+        self.model = model
+        self.scoring = scoring
+        self.n_neighbors = n_neighbors
+        self.smoothing = smoothing
+        self.max_symbols = max_symbols
+        self.max_iter = max_iter
+        self.tol = tol
+        self.warm_start = warm_start
+        self.method = method
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+        self.verbose = verbose
+
+    @classmethod
+    def from_probabilities(
+        cls, alphabet: Iterable[Hashable], probabilities: ArrayLike, **parameters: Any
+    ) -> Self:
+        """Make a fitted model from known probabilities, to score or sample with.
+
+        Parameters
+        ----------
+        alphabet : str or iterable of hashable
+        probabilities : array-like of shape (s + 1, s + 1)
+            Laid out as `probabilities_`. A joint model sums to 1. In a conditional one, row 0
+            sums to 1 and every other row to ``probabilities[0, 0]``.
+        **parameters
+            Passed to the constructor.
+
+        Returns
+        -------
+        StochasticEditDistance
+        """
+        self = cls(**parameters)
+        self._check_parameters()
+        checked = EditCosts(alphabet, probabilities)
+        c = checked.matrix.copy()
+        if self.model == "joint":
+            sums, wanted, rule = c.sum(), 1.0, "all probabilities must sum to 1"
+        else:
+            sums, wanted = c.sum(axis=1), np.r_[1.0, np.full(len(c) - 1, c[EMPTY, EMPTY])]
+            rule = "row 0 must sum to 1 and every other row to probabilities[0, 0]"
+        if not np.allclose(sums, wanted, rtol=1e-6, atol=0) or c[EMPTY, EMPTY] == 0:
+            raise InputError(
+                f"In a {self.model} model {rule}, and stopping (probabilities[0, 0]) must be "
+                f"possible. The sums are {np.round(sums, 6)}."
+            )
+        self._adopt(Transducer(checked.alphabet, c), [], True)
+        self.scale_ = 1.0
+        return self
+
+    def log_probability(self, outputs: Any, given: Any) -> Array:
+        """Return ``ln p(outputs[k] | given[k])``, summed over all alignments.
+
+        Parameters
+        ----------
+        outputs, given : collection of items
+            Observed items and their references, as many of each.
+
+        Returns
+        -------
+        ndarray of shape (len(outputs),)
+        """
+        check_is_fitted(self)
+        return self._log_sum(outputs, given, "given", self.costs_, self._conditional.stop_cost)
+
+    def log_joint_probability(self, outputs: Any, inputs: Any) -> Array:
+        """Return ``ln p(outputs[k], inputs[k])`` under a joint model.
+
+        Parameters
+        ----------
+        outputs, inputs : collection of items
+            Observed items and their references, as many of each.
+
+        Returns
+        -------
+        ndarray of shape (len(outputs),)
+        """
+        joint = self._joint()
+        return self._log_sum(outputs, inputs, "inputs", joint.costs(), joint.stop_cost)
+
+    def sample(self, given: Any, *, random_state: Any = None) -> list[Any]:
+        """Draw an output for each input, from p(output | input).
+
+        Parameters
+        ----------
+        given : collection of items
+            The inputs, made of symbols of the model's alphabet.
+        random_state : int, Generator or RandomState, optional
+            By default, the estimator's.
+
+        Returns
+        -------
+        list of items
+        """
+        check_is_fitted(self)
+        items = as_list(given, "given")
+        engine = engine_for({"given[{}]": items}, self.method)
+        draws = self._conditional.draws(self._generator(random_state))
+        return [engine.transduce(item, draws, f"given[{k}]") for k, item in enumerate(items)]
+
+    def sample_pairs(self, n_pairs: int, *, random_state: Any = None) -> list[tuple[Any, Any]]:
+        """Draw pairs of sequences from a joint model.
+
+        Parameters
+        ----------
+        n_pairs : int
+        random_state : int, Generator or RandomState, optional
+            By default, the estimator's.
+
+        Returns
+        -------
+        list of (output, input)
+            Text if every symbol is a character, and otherwise lists of tokens.
+        """
+        check_integer("n_pairs", n_pairs, 0)
+        rng = self._generator(random_state)
+        inputs = self._joint().draw_inputs(n_pairs, rng)
+        return list(zip(self.sample(inputs, random_state=rng), inputs, strict=True))
+
+    def _fit(self, data: Supervision) -> None:
+        self._check_parameters()
+        if isinstance(data, SignedPairs):
+            warnings.warn(
+                f"EM cannot use dissimilar pairs, so {np.sum(~data.similar):,} were left out. "
+                "GESL learns from both kinds.",
+                stacklevel=3,
+            )
+        if self.warm_start and hasattr(self, "costs_"):
+            start = self._joint() if self.model == "joint" else self._conditional
+        else:
+            start = Transducer.initial(data.alphabet(self.max_symbols), self.model)
+        pairs = data.similar_pairs(self.n_neighbors)
+        options = {"smoothing": self.smoothing, "max_iter": self.max_iter, "tol": self.tol}
+        self._adopt(*estimate(start, self.model, data, pairs, **options))
+        self.scale_ = self._measure_scale(data.engine, data.sources, data.targets)
+        warn_unless_converged(self)
+
+    def _check_parameters(self) -> None:
+        check_choice("model", self.model, ("conditional", "joint"))
+        check_choice("scoring", self.scoring, ("forward", "viterbi"))
+        for name in ("n_neighbors", "max_symbols", "max_iter"):
+            check_integer(name, getattr(self, name), 1)
+        check_number("smoothing", self.smoothing)
+        check_number("tol", self.tol)
+
+    def _adopt(self, transducer: Transducer, history: list[float], converged: bool) -> None:
+        self._is_joint = self.model == "joint"
+        self._conditional = transducer.conditional() if self._is_joint else transducer
+        self.probabilities_ = transducer.c
+        self.costs_ = self._conditional.costs()
+        self.history_, self.n_iter_, self.converged_ = np.array(history), len(history), converged
+
+    def _joint(self) -> Transducer:
+        check_is_fitted(self)
+        if not self._is_joint:
+            raise InputError("A conditional model says nothing of its inputs; fit model='joint'.")
+        return Transducer(self.costs_.alphabet, self.probabilities_)
+
+    def _generator(self, random_state: Any) -> np.random.Generator:
+        return as_generator(self.random_state if random_state is None else random_state)
+
+    def _log_sum(
+        self, outputs: Any, inputs: Any, name: str, costs: EditCosts, stop: float
+    ) -> Array:
+        engine, *items = encode_two(outputs, inputs, self.method, ("outputs", name), paired=True)
+        return -_tiling.paired(engine.sums(items[0], items[1], costs, stop), self.n_jobs)
+
+    def _scorer(self, engine: Engine, sources: Encoded, targets: Encoded) -> Scorer:
+        check_choice("scoring", self.scoring, ("forward", "viterbi"))
+        stop = self._conditional.stop_cost
+        if self.scoring == "forward":
+            return engine.sums(sources, targets, self.costs_, stop)
+        return Affine(engine.distances(sources, targets, self.costs_), shift=stop)

@@ -1,0 +1,260 @@
+"""What learners are told (classes, pairs or triplets), turned into the pairs that they train on."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Callable, Hashable
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+from sklearn.metrics import roc_auc_score
+
+from .._engines import encode, encode_two
+from ..core import _tiling
+from ..core._costs import UNIT
+from ..core._encoded import Encoded
+from ..core._engine import Engine, Scorer
+from ..core._errors import InputError
+from ..core._items import as_columns, as_labels, as_signs, require_two_classes
+from ..core._table import Array
+from . import _partners
+from ._scorers import Affine
+
+Compare = Callable[[Encoded, Encoded], Scorer]
+
+_FOLDS = 3
+_HELD_OUT = 500  # rows in a fold at most: more would cost much and tell little
+
+
+class Rankings(NamedTuple):
+    """Pairs ``(sources[first], targets[second])``, and which should be nearer than which.
+
+    In each row, the pairs numbered in `near` should be nearer than those in `far`; -1 pads.
+    """
+
+    first: Array
+    second: Array
+    similar: Array
+    near: Array
+    far: Array
+
+    @classmethod
+    def of_partners(cls, anchors: Array, friends: Array, foes: Array) -> Rankings:
+        """Rank each anchor's similar targets above its dissimilar ones."""
+        partners = np.hstack([friends, foes])
+        rows, columns = np.nonzero(partners >= 0)
+        numbers = np.full(partners.shape, -1)
+        numbers[rows, columns] = np.arange(len(rows))
+        similar = columns < friends.shape[1]
+        near, far = np.hsplit(numbers, [friends.shape[1]])
+        return cls(anchors[rows], partners[rows, columns], similar, near, far)
+
+
+@dataclass
+class Supervision(ABC):
+    """Observed items (`sources`), references (`targets`), and what is known about them."""
+
+    engine: Engine
+    sources: Encoded
+    targets: Encoded
+    n_jobs: int | None
+
+    @abstractmethod
+    def similar_pairs(self, k: int) -> tuple[Array, Array]:
+        """Return indices of sources and targets that belong together, `k` an item if we choose."""
+
+    @abstractmethod
+    def rankings(self, k: int, pairing: str, rng: Generator) -> Rankings:
+        """Return similar and dissimilar pairs, `k` of each an item where we choose them."""
+
+    @abstractmethod
+    def judge(self, held: Array, compare: Compare) -> float:
+        """Score a dissimilarity from 0 to 1 on the sources that the mask `held` marks."""
+
+    def unheld(self, held: Array, pairs: Rankings) -> Array:
+        """Mark the pairs that may be trained on while some sources are held out."""
+        return ~held[pairs.first]
+
+    def folds(self, rng: Generator) -> list[Array]:
+        """Return masks of sources to hold out in turn. Equal items stay together."""
+        originals = self.sources.originals
+        distinct = rng.permutation(np.unique(originals))[: _FOLDS * _HELD_OUT]
+        distinct = distinct[np.argsort(self._strata()[distinct], kind="stable")]
+        folds = [np.isin(originals, distinct[fold::_FOLDS]) for fold in range(_FOLDS)]
+        return [held for held in folds if held.any() and not held.all()]
+
+    def _strata(self) -> Array:
+        return np.zeros(len(self.sources))
+
+    def alphabet(self, most: int) -> list[Hashable]:
+        """Return the `most` commonest symbols, sorted if they can be."""
+        tally: Counter[Hashable] = Counter()
+        for items in (self.sources, self.targets):
+            counts = np.bincount(items.codes, minlength=len(items.symbols) + 1)[1:]
+            tally.update(dict(zip(items.symbols, counts.tolist(), strict=True)))
+        symbols: list[Any] = [symbol for symbol, _ in tally.most_common(most)]
+        with suppress(TypeError):
+            symbols = sorted(symbols)
+        return symbols
+
+    def _unit(self, sources: Encoded, targets: Encoded) -> Scorer:
+        return self.engine.distances(sources, targets, UNIT)
+
+
+@dataclass
+class Classes(Supervision):
+    """Items with class labels; sources and targets are the same collection."""
+
+    labels: Array
+
+    def similar_pairs(self, k: int) -> tuple[Array, Array]:
+        friends = _partners.nearest_friends(self.sources, self.labels, k, self._unit, self.n_jobs)
+        first, second = np.nonzero(friends >= 0)[0], friends[friends >= 0]
+        return np.r_[first, second], np.r_[second, first]
+
+    def rankings(self, k: int, pairing: str, rng: Generator) -> Rankings:
+        if pairing == "random":
+            friends, foes = _partners.random_partners(self.labels, k, rng)
+        else:
+            items, labels = self.sources, self.labels
+            friends = _partners.nearest_friends(items, labels, k, self._unit, self.n_jobs)
+            scorer = self._unit(items, items)
+            if pairing == "levenshtein":
+                scorer = Affine(scorer, factor=-1.0)
+            foes = _tiling.nearest(scorer, k, self.n_jobs, unless_equal=(labels, labels))[1]
+        return Rankings.of_partners(np.arange(len(self.labels)), friends, foes)
+
+    def judge(self, held: Array, compare: Compare) -> float:
+        queries, rest = np.flatnonzero(held), np.flatnonzero(~held)
+        scorer = compare(self.sources.take(queries), self.sources.take(rest))
+        found = _tiling.nearest(scorer, 1, self.n_jobs)[1][:, 0]
+        return float(np.mean(self.labels[rest[found]] == self.labels[queries]))
+
+    def unheld(self, held: Array, pairs: Rankings) -> Array:
+        return ~held[pairs.first] & ~held[pairs.second]
+
+    def _strata(self) -> Array:
+        return self.labels
+
+
+@dataclass
+class Matches(Supervision):
+    """Similar pairs only: source k belongs with target k, and not with other references."""
+
+    def similar_pairs(self, k: int) -> tuple[Array, Array]:
+        return (np.arange(len(self.sources)),) * 2
+
+    def rankings(self, k: int, pairing: str, rng: Generator) -> Rankings:
+        rows = np.arange(len(self.sources))
+        # An item may have several references, none of which is a foe.
+        links = np.unique(self._links(rows, rows))
+        spare = min(np.bincount(links // len(rows)).max(), 10 * k)
+        found = self._nearest_references(rows, k + spare, self._unit)
+        found[self._belongs(rows[:, None], found)] = -1
+        foes = np.take_along_axis(found, np.argsort(found < 0, kind="stable")[:, :k], 1)
+        if foes.max() < 0:
+            raise InputError(
+                "Every item matches every reference, so there is nothing to tell apart. "
+                "Give pairs with different references, or dissimilar pairs (y = -1)."
+            )
+        return Rankings.of_partners(rows, rows[:, None], foes)
+
+    def judge(self, held: Array, compare: Compare) -> float:
+        rows = np.flatnonzero(held)
+        return float(np.mean(self._belongs(rows, self._nearest_references(rows, 1, compare)[:, 0])))
+
+    def _nearest_references(self, rows: Array, k: int, compare: Compare) -> Array:
+        distinct = np.unique(self.targets.originals)
+        scorer = compare(self.sources.take(rows), self.targets.take(distinct))
+        return np.append(distinct, -1)[_tiling.nearest(scorer, k, self.n_jobs)[1]]
+
+    def _links(self, first: Array, second: Array) -> Array:
+        return self.sources.originals[first] * len(self.targets) + self.targets.originals[second]
+
+    def _belongs(self, first: Array, second: Array) -> Array:
+        rows = np.arange(len(self.sources))
+        return np.isin(self._links(first, second), self._links(rows, rows))
+
+
+@dataclass
+class SignedPairs(Supervision):
+    """Source k and target k are similar or dissimilar, and there are pairs of both kinds."""
+
+    similar: Array
+
+    def similar_pairs(self, k: int) -> tuple[Array, Array]:
+        return (np.flatnonzero(self.similar),) * 2
+
+    def rankings(self, k: int, pairing: str, rng: Generator) -> Rankings:
+        rows = np.arange(len(self.similar))
+        rivals = _partners.rival_pairs(self.sources.originals, self.similar, k, rng)
+        own = np.pad(rows[:, None], ((0, 0), (0, k - 1)), constant_values=-1)
+        is_near = self.similar[:, None]
+        near, far = np.where(is_near, own, rivals), np.where(is_near, rivals, own)
+        return Rankings(rows, rows, self.similar, near, far)
+
+    def judge(self, held: Array, compare: Compare) -> float:
+        rows = np.flatnonzero(held)
+        if np.ptp(self.similar[rows].astype(int)) == 0:
+            return 0.5
+        scores = _tiling.paired(compare(self.sources, self.targets), self.n_jobs, (rows, rows))
+        return float(roc_auc_score(self.similar[rows], -scores))
+
+    def _strata(self) -> Array:
+        return self.similar
+
+
+@dataclass
+class Triplets(Supervision):
+    """Of n sources, source k is nearer to target k than to target n + k."""
+
+    def similar_pairs(self, k: int) -> tuple[Array, Array]:
+        return (np.arange(len(self.sources)),) * 2
+
+    def rankings(self, k: int, pairing: str, rng: Generator) -> Rankings:
+        rows = np.arange(len(self.sources))
+        return Rankings.of_partners(rows, rows[:, None], len(rows) + rows[:, None])
+
+    def judge(self, held: Array, compare: Compare) -> float:
+        rows, scorer = np.flatnonzero(held), compare(self.sources, self.targets)
+        near, far = (_tiling.paired(scorer, self.n_jobs, (rows, rows + k)) for k in (0, len(held)))
+        return float(np.mean(np.sign(far - near) + 1) / 2)
+
+
+def from_labels(X: Any, y: Any, method: str | None, n_jobs: int | None) -> Classes:
+    """Check and encode the arguments of `fit`."""
+    engine, items, _ = encode_two(X, None, method)
+    classes, labels = as_labels(y, len(items))
+    require_two_classes(classes)
+    if len(classes) == len(labels):
+        raise InputError(
+            "No two items share a class, so there is nothing to learn from. Check that y holds "
+            "classes and not identifiers; for matching pairs, use fit_pairs."
+        )
+    return Classes(engine, items, items, n_jobs, labels)
+
+
+def from_pairs(pairs: Any, y: Any, method: str | None, n_jobs: int | None) -> Supervision:
+    """Check and encode the arguments of `fit_pairs`."""
+    observed, references = as_columns(pairs, 2, "pairs")
+    columns = {"pairs[{}][0]": observed, "pairs[{}][1]": references}
+    engine, (sources, targets) = encode(columns, method)
+    similar = as_signs(y, len(sources))
+    if similar.all():
+        return Matches(engine, sources, targets, n_jobs)
+    if not similar.any():
+        raise InputError("Every pair is dissimilar (y = -1). Give similar pairs (y = +1) too.")
+    return SignedPairs(engine, sources, targets, n_jobs, similar)
+
+
+def from_triplets(triplets: Any, method: str | None, n_jobs: int | None) -> Triplets:
+    """Check and encode the argument of `fit_triplets`."""
+    columns = as_columns(triplets, 3, "triplets")
+    named = {f"triplets[{{}}][{place}]": column for place, column in enumerate(columns)}
+    engine, (sources, _, _) = encode(named, method)
+    targets = engine.encode(columns[1] + columns[2], "Reference {} of the triplets")
+    return Triplets(engine, sources, targets, n_jobs)

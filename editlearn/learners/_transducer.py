@@ -1,0 +1,149 @@
+"""The probabilities of a memoryless transducer, and their estimation by EM.
+
+``c[a, b]`` is the probability of writing b on reading a. Index 0 is the empty symbol, and
+``c[0, 0]`` is the probability of stopping. A *joint* model sums to 1. In a *conditional* one, row
+0 sums to 1 and every other row to ``c[0, 0]``, so that each row and the insertions sum to 1.
+"""
+
+from __future__ import annotations
+
+import math
+from bisect import bisect
+from collections.abc import Hashable, Sequence
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+
+from ..core import _tiling
+from ..core._costs import EditCosts
+from ..core._engine import Draws
+from ..core._errors import InputError, brief
+from ..core._progress import stage
+from ..core._table import EMPTY, Array
+from ._supervision import Supervision
+
+
+class Transducer(NamedTuple):
+    """Edit probabilities over an alphabet."""
+
+    alphabet: Sequence[Hashable]
+    c: Array
+
+    @classmethod
+    def initial(cls, alphabet: Sequence[Hashable], model: str) -> Transducer:
+        """Return a model that inserts 10% of the time, and copies 80% of what it reads."""
+        size = max(len(alphabet), 1)
+        counts = np.full((len(alphabet) + 1,) * 2, 0.2 / size)
+        np.fill_diagonal(counts, 0.8)
+        counts[EMPTY] = (size + 1) / size / 9
+        counts[EMPTY, EMPTY] = 1.0
+        return cls(alphabet, maximise(counts, model))
+
+    def conditional(self) -> Transducer:
+        """Return the model of ``p(input, output) / p(input)`` that a joint model implies."""
+        return Transducer(self.alphabet, maximise(self.c, "conditional"))
+
+    @property
+    def stop_cost(self) -> float:
+        """The cost of terminating."""
+        return -math.log(self.c[EMPTY, EMPTY])
+
+    def costs(self) -> EditCosts:
+        """Return ``-ln c`` as the costs of turning an output back into its input.
+
+        An edit of a symbol outside the alphabet has the mean probability of the other edits.
+        """
+        edits = self.c[~np.eye(len(self.c), dtype=bool)]
+        with np.errstate(divide="ignore"):
+            matrix = np.maximum(-np.log(self.c.T), 0.0)
+        matrix[EMPTY, EMPTY] = 0.0
+        unknown = -math.log(edits.mean()) if edits.any() else 1.0
+        return EditCosts(self.alphabet, matrix, unknown=unknown)
+
+    def draws(self, rng: Generator) -> Draws:
+        """Return random steps of a conditional model."""
+        symbols = [None, *self.alphabet]
+        rows = {symbol: row for row, symbol in enumerate(symbols)}
+
+        @cache
+        def thresholds(symbol: Hashable) -> list[float]:
+            if symbol not in rows:
+                raise InputError(
+                    f"The model has never read {brief(symbol)}, so it cannot say what follows. "
+                    f"Its alphabet is {brief(tuple(self.alphabet))}."
+                )
+            totals = np.cumsum(self.c[rows[symbol]])
+            return (totals / totals[-1]).tolist()
+
+        def draw(symbol: Hashable) -> Hashable:
+            return symbols[bisect(thresholds(symbol), rng.random())]
+
+        return Draws(lambda: draw(None), draw)
+
+    def draw_inputs(self, count: int, rng: Generator) -> list[Any]:
+        """Draw from a joint model's distribution of inputs, as text where the symbols allow."""
+        reads = self.c[1:].sum(axis=1)
+        stop = self.c[EMPTY, EMPTY]
+        lengths = rng.geometric(stop / (stop + reads.sum()), count) - 1
+        codes = (rng.choice(len(reads), n, p=reads / reads.sum()) if n else [] for n in lengths)
+        inputs: list[Any] = [[self.alphabet[code] for code in row] for row in codes]
+        is_text = all(isinstance(symbol, str) and len(symbol) == 1 for symbol in self.alphabet)
+        return list(map("".join, inputs)) if is_text else inputs
+
+
+def maximise(counts: Array, model: str) -> Array:
+    """Return the probabilities that maximise ``sum(counts * ln c)``: the M-step."""
+    c = counts / counts.sum()
+    if model == "conditional":
+        # Not counts[0, 0] / total: stopping takes all that insertions leave.
+        c[EMPTY, EMPTY] = stop = 1 - c[EMPTY, 1:].sum()
+        rows = np.where(counts[1:].any(axis=1, keepdims=True), counts[1:], 1.0)
+        c[1:] = stop * rows / rows.sum(axis=1, keepdims=True)
+    return c
+
+
+def estimate(
+    start: Transducer,
+    model: str,
+    data: Supervision,
+    pairs: tuple[Array, Array],
+    *,
+    smoothing: float,
+    max_iter: int,
+    tol: float,
+) -> tuple[Transducer, list[float], bool]:
+    """Run EM. Return the model, the objective before each step, and whether it converged."""
+    current, unknown = start, start.costs().unknown
+    history: list[float] = []
+    with stage("EM", max_iter) as advance:
+        for _ in range(max_iter):
+            # Symbols beyond the alphabet keep one price, or the objective could fall.
+            costs = EditCosts(start.alphabet, current.costs().matrix, unknown=unknown)
+            likelihood, counts = _expect(data, pairs, costs, current.stop_cost)
+            with np.errstate(divide="ignore"):
+                prior = smoothing * np.log(current.c).sum() if smoothing else 0.0
+            history.append(likelihood + prior)
+            current = Transducer(start.alphabet, maximise(counts + smoothing, model))
+            advance(1)
+            if len(history) > 1 and history[-1] - history[-2] <= tol * abs(history[-1]):
+                return current, history, True
+    return current, history, False
+
+
+def _expect(
+    data: Supervision, pairs: tuple[Array, Array], costs: EditCosts, stop: float
+) -> tuple[float, Array]:
+    """Return the log-likelihood, and the expected counts laid out as c: the E-step."""
+    scorer = data.engine.sums(data.sources, data.targets, costs, stop)
+    likelihood, total = 0.0, np.zeros(costs.matrix.shape)
+    for scores, counts in _tiling.map_pairs(scorer.expected_counts, scorer, *pairs, data.n_jobs):
+        likelihood -= scores.sum()
+        total += counts
+    if not np.isfinite(likelihood):
+        raise InputError(
+            "A training pair is impossible under the model that EM starts from. "
+            "Give every edit some probability, or fit with warm_start=False."
+        )
+    return likelihood, total.T
