@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any, Literal, Self
 
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
-from sklearn.utils import Tags
+from sklearn.utils import Tags, check_array, get_tags
 from sklearn.utils.validation import check_is_fitted
 
 from ..core._errors import InputError, InputTypeError, brief, check_choice, check_integer
@@ -71,12 +71,14 @@ class NeighborsClassifier(ClassifierMixin, BaseEstimator):
                 f"metric must be an estimator such as GESL() or EditDistance(costs), not "
                 f"{brief(metric)}."
             )
-        items = as_list(X, "X")
-        classes, labels = as_labels(y, len(items))
+        is_vectors = get_tags(metric).input_tags.two_d_array
+        items: Any = check_array(X, accept_sparse="csr") if is_vectors else as_list(X, "X")
+        count = items.shape[0] if is_vectors else len(items)
+        classes, labels = as_labels(y, count)
         require_two_classes(classes)
-        if self.n_neighbors > len(items):
+        if self.n_neighbors > count:
             raise InputError(
-                f"n_neighbors is {self.n_neighbors}, but there are only {len(items)} training items."
+                f"n_neighbors is {self.n_neighbors}, but there are only {count} training items."
             )
         self.metric_ = clone(metric).fit(items, classes[labels])
         self.classes_, self._items, self._labels = classes, items, labels
@@ -128,6 +130,7 @@ class NeighborsClassifier(ClassifierMixin, BaseEstimator):
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags.two_d_array = False
-        tags.input_tags.one_d_array = tags.input_tags.string = True
+        tags.input_tags = get_tags(
+            EditDistance() if self.metric is None else self.metric
+        ).input_tags
         return tags

@@ -25,7 +25,7 @@ _STRIPS_UNSCALED = 4
 
 
 @helper
-def _fill_profile(profile: Array, table: Array, ys: Strings, batch: Array) -> int:
+def fill_profile(profile: Array, table: Array, ys: Strings, batch: Array) -> int:
     """Lay out one batch of targets, and return how many strips it takes."""
     strips = (longest(ys, batch) + STRIP - 1) // STRIP
     for j in range(STRIP * strips):
@@ -41,54 +41,6 @@ def _fill_profile(profile: Array, table: Array, ys: Strings, batch: Array) -> in
 def batch_of(order: Array, number: int, lanes: int) -> Array:
     """Return the targets that share the vectors of one batch."""
     return order[number * lanes : (number + 1) * lanes]
-
-
-@kernel
-def real_costs(
-    xs: Strings,
-    rows: Array,
-    ys: Strings,
-    order: Array,
-    table: Array,
-    profile: Array,
-    column: Array,
-    out: Array,
-    delete: Array,
-) -> None:
-    """Compute the edit distance. Padding is free to insert and cannot be substituted."""
-    for batch in range(out.shape[1]):
-        strips = _fill_profile(profile, table, ys, batch_of(order, batch, column.shape[1]))
-        for row in range(len(rows)):
-            x = string(xs, rows[row])
-            edge = splat(column, 0)
-            store(column, 0, edge)
-            for i in range(len(x)):
-                edge = edge + delete[np.uintp(x[i])]
-                store(column, i + 1, edge)
-            for s in range(strips):
-                insert0, insert1 = load(profile, (s, EMPTY, 0)), load(profile, (s, EMPTY, 1))
-                insert2, insert3 = load(profile, (s, EMPTY, 2)), load(profile, (s, EMPTY, 3))
-                corner = load(column, 0)
-                e0 = corner + insert0
-                e1 = e0 + insert1
-                e2 = e1 + insert2
-                e3 = e2 + insert3
-                store(column, 0, e3)
-                for i in range(len(x)):
-                    a = np.uintp(x[i])
-                    gap = splat(column, delete[a])
-                    left = load(column, i + 1)
-                    e3 = min(e2 + load(profile, (s, a, 3)), e3 + gap)
-                    e2 = min(e1 + load(profile, (s, a, 2)), e2 + gap)
-                    e1 = min(e0 + load(profile, (s, a, 1)), e1 + gap)
-                    e0 = min(corner + load(profile, (s, a, 0)), e0 + gap)
-                    e0 = min(e0, left + insert0)
-                    e1 = min(e1, e0 + insert1)
-                    e2 = min(e2, e1 + insert2)
-                    e3 = min(e3, e2 + insert3)
-                    store(column, i + 1, e3)
-                    corner = left
-            store(out, (row, batch), load(column, len(x)))
 
 
 @kernel
@@ -110,7 +62,7 @@ def integer_savings(
     """
     lanes = column.shape[1]
     for batch in range(out.shape[1]):
-        strips = _fill_profile(profile, table, ys, batch_of(order, batch, lanes))
+        strips = fill_profile(profile, table, ys, batch_of(order, batch, lanes))
         for row in range(len(rows)):
             x = string(xs, rows[row])
             for i in range(len(x)):
@@ -152,7 +104,7 @@ def log_sums(
     period = STRIP * _STRIPS_UNSCALED
     for batch in range(out.shape[1]):
         members = batch_of(order, batch, column.shape[2])
-        strips = _fill_profile(profile, table, ys, members)
+        strips = fill_profile(profile, table, ys, members)
         for row in range(len(rows)):
             x = string(xs, rows[row])
             one = splat(column, 1)

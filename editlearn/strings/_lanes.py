@@ -17,7 +17,7 @@ from ..core._encoded import Encoded
 from ..core._simd import PLANE_BYTES, VECTOR_BYTES, lane_array, lane_count
 from ..core._table import EMPTY, Array
 from . import _lane_kernels as kernels
-from . import _unit_kernels
+from . import _band_kernels, _unit_kernels
 from ._encoding import Strings
 from ._lane_kernels import STRIP
 from ._unit_kernels import PLANE_BITS, WORD_BITS
@@ -139,13 +139,15 @@ class RealLanes(Lanes):
         with np.errstate(over="ignore"):
             table = matrix.astype(dtype, order="C")
         self.delete = table[:, EMPTY].copy()
+        # Capped, so that the kernel's bounds stay finite where gaps are forbidden.
+        self.gaps = tuple(float(side[1:].min(initial=1e30)) for side in (self.delete, table[EMPTY]))
         table[:, EMPTY] = math.inf
         table[EMPTY, EMPTY] = 0.0
         super().__init__(sources, targets, table)
 
     def _compute(self, job: Any, heights: Array, widths: Array) -> Array:
-        column, out = self._vectors(heights.max() + 1), self._results(heights, widths)
-        kernels.real_costs(*job, self._profile(widths), column, out, self.delete)
+        column, out = self._vectors(heights.max() + 2), self._results(heights, widths)
+        _band_kernels.real_costs(*job, self._profile(widths), column, out, self.delete, self.gaps)
         return out
 
 

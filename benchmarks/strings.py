@@ -1,0 +1,160 @@
+"""Speed on strings against other libraries, on one core, through the public functions.
+
+Run ``python benchmarks/strings.py [WORKLOAD ...]`` after ``pip install ".[bench]"``.
+Each ratio is taken within one run, after checking that the results agree.
+"""
+
+import contextlib
+import io
+import logging
+import sys
+import warnings
+
+import common
+import numpy as np
+import stringzilla as sz
+import stringzillas as szs
+from Bio.Align import PairwiseAligner
+from Bio.Align.substitution_matrices import Array
+from maxwell.sed import StochasticEditDistance as Maxwell
+from rapidfuzz import process
+from rapidfuzz.distance import Levenshtein
+from sklearn.exceptions import ConvergenceWarning
+
+import editlearn as el
+
+# name: (symbols, shortest, longest, strings on each side)
+WORKLOADS = {
+    "handwriting": (8, 40, 120, 512),
+    "DNA": (4, 300, 500, 256),
+    "words": (26, 5, 12, 2048),
+}
+
+
+class Workload:
+    """Random queries and references, and random costs of each kind."""
+
+    def __init__(self, symbols, shortest, longest, count):
+        self.rng = rng = np.random.default_rng(0)
+        self.alphabet = "abcdefghijklmnopqrstuvwxyz"[:symbols]
+        letters = list(self.alphabet)
+        lengths = rng.integers(shortest, longest + 1, (2, count))
+        self.X, self.Y = (["".join(rng.choice(letters, n)) for n in row] for row in lengths)
+        self.cells = cells(self.X, self.Y)
+
+        self.real = rng.uniform(0.2, 1.8, (symbols + 1, symbols + 1))
+        self.real[0], self.real[:, 0] = rng.uniform(0.5, 1.5, (2, symbols + 1))
+        whole = np.triu(rng.integers(1, 8, (symbols + 1, symbols + 1)), 1)
+        self.whole = with_gap(whole + whole.T, 4)
+        np.fill_diagonal(self.real, 0)
+
+    def ours(self, matrix=None, **options):
+        """Return our cells a second, and the distances."""
+        costs = None if matrix is None else el.EditCosts(self.alphabet, matrix)
+        return self.rate(lambda: el.pairwise_distances(self.X, self.Y, costs, **options))
+
+    def rate(self, call):
+        """Return the cells a second of a call that compares all pairs, and its result."""
+        seconds, result = common.best_time(call)
+        return self.cells / seconds, result
+
+
+def cells(X, Y):
+    return sum(map(len, X)) * sum(map(len, Y))
+
+
+def with_gap(matrix, gap):
+    matrix = matrix.copy()
+    matrix[0, 1:] = matrix[1:, 0] = gap
+    return matrix
+
+
+def against_biopython(work):
+    """Biopython has one gap cost, so we agree on that, and then time per-symbol gap costs."""
+    aligner = PairwiseAligner(mode="global")
+    aligner.substitution_matrix = Array(work.alphabet, 2, -work.real[1:, 1:])
+    aligner.gap_score = -1.1
+    X, Y = work.X[: len(work.X) // 8], work.Y[: len(work.Y) // 8]
+    seconds, theirs = common.best_time(lambda: [[-aligner.score(a, b) for b in Y] for a in X])
+    same_gaps = el.EditCosts(work.alphabet, with_gap(work.real, 1.1))
+    for dtype, tolerance in (("float64", 1e-12), ("float32", 1e-4)):
+        ours = el.pairwise_distances(X, Y, same_gaps, dtype=dtype)
+        np.testing.assert_allclose(ours, theirs, rtol=tolerance)
+        rate = work.ours(work.real, dtype=dtype)[0]
+        yield f"real per-symbol costs, {dtype}", "Biopython", rate, cells(X, Y) / seconds
+
+
+def against_stringzilla(work):
+    classes, scores = np.zeros(256, np.uint8), np.zeros((32, 32), np.int8)
+    size = len(work.alphabet)
+    classes[list(work.alphabet.encode())] = range(size)
+    scores[:size, :size] = -work.whole[1:, 1:]
+    engine, core = szs.NeedlemanWunschScores(classes, scores, -4, -4), szs.DeviceScope(cpu_cores=1)
+    peer, theirs = work.rate(lambda: -engine(sz.Strs(work.X), sz.Strs(work.Y), device=core))
+    rate, ours = work.ours(work.whole)
+    np.testing.assert_array_equal(ours, theirs)
+    yield "integer matrix", "StringZilla", rate, peer
+
+
+def against_rapidfuzz(work):
+    peer, theirs = work.rate(lambda: process.cdist(work.X, work.Y, scorer=Levenshtein.distance))
+    rate, ours = work.ours()
+    np.testing.assert_array_equal(ours, theirs)
+    yield "unit costs", "RapidFuzz", rate, peer
+
+
+def against_maxwell(work):
+    """Ours is a whole fit of one iteration. maxwell's M-step differs, so we agree on scores."""
+    pairs = list(zip(work.X, work.Y, strict=True))
+    sizes = np.cumsum([len(a) * len(b) for a, b in pairs])
+    few = np.searchsorted(sizes, 50_000) + 1
+    peer = Maxwell.build_sed(work.alphabet, work.alphabet, None)
+    with contextlib.redirect_stderr(io.StringIO()):
+        seconds, _ = common.timed(lambda: peer.em(work.X[:few], work.Y[:few], 1))
+
+    c, symbols = peer.params, work.alphabet
+    logs = [[c.delta_eos, *(c.delta_ins[b] for b in symbols)]]
+    logs += [[c.delta_del[a], *(c.delta_sub[a, b] for b in symbols)] for a in symbols]
+    same = el.StochasticEditDistance.from_probabilities(symbols, np.exp(logs), model="joint")
+    theirs = peer.forward_evaluate(work.X[0], work.Y[0])[-1, -1]
+    np.testing.assert_allclose(same.log_joint_probability(work.Y[:1], work.X[:1]), theirs)
+
+    model = el.StochasticEditDistance("joint", max_iter=1)
+    ours, _ = common.best_time(lambda: model.fit_pairs(pairs))
+    yield "one EM iteration", "maxwell", sizes[-1] / ours, sizes[few - 1] / seconds
+
+
+def against_ourselves(work):
+    plain = work.ours(work.real)[0]
+    labels = work.rng.integers(2, size=64)
+    em = el.StochasticEditDistance(max_iter=3).fit(work.X[:64], labels)
+    gesl = el.GESL(scoring="fixed_script", beta=0.1).fit(work.X[:64], labels)
+    for job, model in (("all-pairs forward score", em), ("all-pairs fixed-script cost", gesl)):
+        rate, scores = work.rate(lambda model=model: model.pairwise(work.X, work.Y))
+        np.testing.assert_allclose(scores.diagonal(), model.paired(work.X, work.Y))
+        yield job, "our float64 distance", rate, plain
+
+
+def main(names):
+    common.use_one_core()
+    warnings.simplefilter("ignore", ConvergenceWarning)
+    logging.disable()
+    print(common.machine(), "- speeds in millions of cells a second")
+    common.print_header("workload", "job", "against", "ours", "theirs", "ratio", text_columns=3)
+    comparisons = (
+        against_biopython,
+        against_stringzilla,
+        against_rapidfuzz,
+        against_maxwell,
+        against_ourselves,
+    )
+    for name in names:
+        work = Workload(*WORKLOADS[name])
+        for compare in comparisons:
+            for job, peer, ours, theirs in compare(work):
+                figures = map(common.figure, (ours / 1e6, theirs / 1e6, ours / theirs))
+                common.print_row(name, job, peer, *figures)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:] or WORKLOADS)
