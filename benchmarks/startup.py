@@ -14,7 +14,7 @@ import editlearn as el
 WORDS = "X = ['kitten', 'sitting', 'mitten', 'fitting'] * 8; y = [0, 1] * 16; "
 PROGRAMS = {
     "`import editlearn`": "",
-    "`editlearn --help`": "import sys, editlearn.cli._app as a; sys.argv[1:] = ['--help']; a.main()",
+    "`editlearn --help`": "from editlearn.cli._app import app; app(['--help'])",
     "import and first `distance`": "el.distance('kitten', 'sitting')",
     "import and first `pairwise_distances`": WORDS + "el.pairwise_distances(X)",
     "import, fit and predict with both learners": WORDS

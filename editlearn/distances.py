@@ -77,7 +77,8 @@ def edit_script(
     """Return the cheapest operations that turn `a` into `b`.
 
     Ties are broken from the end of the items backwards: at each step, a match or substitution
-    if one lies on a cheapest path, else a deletion, else an insertion.
+    if one lies on a cheapest path, else a deletion, else an insertion. Paths tie when their
+    floating-point sums are equal.
 
     Parameters
     ----------

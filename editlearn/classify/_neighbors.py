@@ -35,7 +35,8 @@ class NeighborsClassifier(ClassifierMixin, BaseEstimator):
 
     Examples
     --------
-    >>> model = NeighborsClassifier().fit(["rouge", "bleu", "red", "blue"], ["fr", "fr", "en", "en"])
+    >>> X, y = ["rouge", "bleu", "red", "blue"], ["fr", "fr", "en", "en"]
+    >>> model = NeighborsClassifier().fit(X, y)
     >>> model.predict(["rouges", "reds"]).tolist()
     ['fr', 'en']
     """

@@ -204,7 +204,7 @@ class EditCosts:
         if not isinstance(other, EditCosts):
             return NotImplemented
         return (self.alphabet, self.unknown) == (other.alphabet, other.unknown) and all(
-            np.array_equal(a, b) for a, b in zip(self._table, other._table, strict=True)
+            map(np.array_equal, self._table[:4], other._table[:4])
         )
 
     def __hash__(self) -> int:

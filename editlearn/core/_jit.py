@@ -38,7 +38,7 @@ def helper(function: Function) -> Function:
 
 
 def _digest(function: Callable[..., Any]) -> int:
-    """Digest the vector width and every file whose compiled code `function` can reach."""
+    """Digest the build options and every file whose compiled code `function` can reach."""
     files = {str(Path(__file__).with_name("_simd.py")), __file__}
     pending = [function]
     while pending:
@@ -47,7 +47,8 @@ def _digest(function: Callable[..., Any]) -> int:
                 files.add(inspect.getfile(value.py_func))
                 pending.append(value.py_func)
     files.discard(inspect.getfile(function))
-    return zlib.crc32(repr([VECTOR_BYTES, *sorted(map(_checksum, files))]).encode())
+    options = VECTOR_BYTES, numba.config.BOUNDSCHECK
+    return zlib.crc32(repr([options, sorted(map(_checksum, files))]).encode())
 
 
 @cache

@@ -33,7 +33,7 @@ def read_fasta(path: Path, text: str) -> list[Record]:
         elif line and line[0] not in ";#":
             if ">" in line:
                 raise InputError(
-                    f"{path}, line {number}: '>' inside a sequence. Start each header on a new line."
+                    f"{path}, line {number}: '>' inside a sequence. Give each header its own line."
                 )
             pieces[-1].extend(line.split())
     for (name, number), piece in zip(headers, pieces, strict=True):

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import csv
-
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass

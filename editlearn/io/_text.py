@@ -38,7 +38,7 @@ def read_bytes(path: Path) -> bytes:
 
 
 def read_text(path: Path) -> str:
-    """Return the text of a file in UTF-8, UTF-16, UTF-32 or Windows-1252, with lines ending in LF."""
+    """Return the text of a Unicode or Windows-1252 file, with lines that end in LF."""
     data = read_bytes(path)
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         raise InputError(f"{path} is a workbook or a zip archive. Save it as CSV or TSV.")

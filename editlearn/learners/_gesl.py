@@ -27,7 +27,7 @@ _BETAS = {
     "relative": (math.inf, 1.0, 1e-1, 1e-2, 1e-3, 1e-4, 1e-5),
     "absolute": (10.0, 1.0, 1e-1, 1e-2, 1e-3, 1e-4),
 }
-_VALIDATION_TOL = 1e-3
+_ROUGH_TOL = 1e-3  # enough for validation
 _PATIENCE = 2  # stop lowering beta after this many values that are worse than the best
 
 
@@ -194,9 +194,9 @@ class GESL(EditMetric):
             beta = max(scores, key=scores.__getitem__) if scores else float(self.beta)
             problem = self._problem(pairs, scripts, np.ones(len(pairs.first), bool))
             if self.solver == "cvxpy":
-                solution = solve_with_cvxpy(problem, beta, max_iter=self.max_iter)
+                solution = solve_with_cvxpy(problem, beta, self.max_iter)
             else:
-                solution = solve(problem, beta, tol=self.tol, max_iter=self.max_iter)
+                solution = solve(problem, beta, self.max_iter, self.tol)
 
         self.costs_ = self._costs(scripts, solution.x)
         self.beta_, self.validation_scores_ = beta, scores
@@ -243,8 +243,7 @@ class GESL(EditMetric):
             for beta in betas:
                 results = []
                 for fold, (held, problem) in enumerate(folds):
-                    options = {"tol": _VALIDATION_TOL, "max_iter": self.max_iter}
-                    starts[fold] = solve(problem, beta, start=starts[fold], **options).x
+                    starts[fold] = solve(problem, beta, self.max_iter, _ROUGH_TOL, starts[fold]).x
                     costs = self._costs(scripts, starts[fold])
                     results.append(data.judge(held, partial(self._scorer_of, costs, data.engine)))
                     advance(1)

@@ -70,7 +70,7 @@ class MarginProblem:
 
 
 def solve(
-    problem: MarginProblem, beta: float, *, tol: float, max_iter: int, start: Array | None = None
+    problem: MarginProblem, beta: float, max_iter: int, tol: float, start: Array | None = None
 ) -> Solution:
     """Solve until the duality gap is at most `tol` times the objective.
 
@@ -156,7 +156,7 @@ class _Rounds:
             self.sharpness = min(2 * self.sharpness, _LAST_SHARPNESS)
 
 
-def solve_with_cvxpy(problem: MarginProblem, beta: float, *, max_iter: int) -> Solution:
+def solve_with_cvxpy(problem: MarginProblem, beta: float, max_iter: int) -> Solution:
     """Solve with Clarabel, as a reference for small problems."""
     import cvxpy as cp
 

@@ -235,8 +235,8 @@ class StochasticEditDistance(EditMetric):
         else:
             start = Transducer.initial(data.alphabet(self.max_symbols), self.model)
         pairs = data.similar_pairs(self.n_neighbors)
-        options = {"smoothing": self.smoothing, "max_iter": self.max_iter, "tol": self.tol}
-        self._adopt(*estimate(start, self.model, data, pairs, **options))
+        found = estimate(start, self.model, data, pairs, self.smoothing, self.max_iter, self.tol)
+        self._adopt(*found)
         self.scale_ = self._measure_scale(data.engine, data.sources, data.targets)
         warn_unless_converged(self)
 

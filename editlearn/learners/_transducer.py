@@ -87,7 +87,9 @@ class Transducer(NamedTuple):
         reads = self.c[1:].sum(axis=1)
         stop = self.c[EMPTY, EMPTY]
         lengths = rng.geometric(stop / (stop + reads.sum()), count) - 1
-        codes = (rng.choice(len(reads), n, p=reads / reads.sum()) if n else [] for n in lengths)
+        codes: Any = (
+            rng.choice(len(reads), n, p=reads / reads.sum()) if n else [] for n in lengths
+        )
         inputs: list[Any] = [[self.alphabet[code] for code in row] for row in codes]
         is_text = all(isinstance(symbol, str) and len(symbol) == 1 for symbol in self.alphabet)
         return list(map("".join, inputs)) if is_text else inputs
@@ -109,7 +111,6 @@ def estimate(
     model: str,
     data: Supervision,
     pairs: tuple[Array, Array],
-    *,
     smoothing: float,
     max_iter: int,
     tol: float,

@@ -8,6 +8,8 @@ word a symbol, however long the strings and however large the alphabet.
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 
 from ..core._jit import helper, kernel
@@ -17,6 +19,7 @@ from ._encoding import Strings
 from ._pair_kernels import longest, string
 
 _ONE, _TOP = np.uint64(1), np.uint64(63)
+_signed: Any = np.int64  # numba would add a signed and an unsigned integer as floats
 
 
 @helper
@@ -54,7 +57,7 @@ def _sweep(x: Array, y: Array, masks: Array, carries: Array, moves: Array | None
             if moves is not None:
                 moves[word, j, 0], moves[word, j, 1] = matches | ~level, rise
         spare = np.uint64(64 - len(part))
-        distance += np.int64(popcount(rise << spare)) - np.int64(popcount(fall << spare))
+        distance += _signed(popcount(rise << spare)) - _signed(popcount(fall << spare))
         for a in part:
             masks[np.uintp(a)] = 0
     return distance
@@ -69,8 +72,8 @@ def _step_back(x: Array, y: Array, i: int, j: int, moves: Array) -> tuple[int, i
         return x[i - 1], EMPTY, i - 1, j
     row, column = np.uintp(i - 1), np.uintp(j - 1)
     word, bit = row >> np.uintp(6), row & _TOP
-    diagonal = np.int64((moves[word, column, 0] >> bit) & _ONE)
-    delete = np.int64((moves[word, column, 1] >> bit) & _ONE)
+    diagonal = _signed((moves[word, column, 0] >> bit) & _ONE)
+    delete = _signed((moves[word, column, 1] >> bit) & _ONE)
     # Arithmetic, because these choices cannot be predicted.
     down, across = diagonal | delete, diagonal | (1 - delete)
     return x[row] * down, y[column] * across, i - down, j - across

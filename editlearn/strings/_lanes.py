@@ -8,7 +8,6 @@ from __future__ import annotations
 import math
 from abc import ABC, abstractmethod
 from functools import partial
-from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -16,14 +15,16 @@ from numpy.typing import DTypeLike
 from ..core._encoded import Encoded
 from ..core._simd import PLANE_BYTES, VECTOR_BYTES, lane_array, lane_count
 from ..core._table import EMPTY, Array
-from . import _lane_kernels as kernels
 from . import _band_kernels, _unit_kernels
+from . import _lane_kernels as kernels
 from ._encoding import Strings
 from ._lane_kernels import STRIP
 from ._unit_kernels import PLANE_BITS, WORD_BITS
 
 _PROFILE_BYTES = 2**27
 _FEWEST_TARGETS = 3
+
+_Job = tuple[Strings, Array, Strings, Array, Array]  # the first arguments of every kernel
 
 
 class Lanes(ABC):
@@ -70,7 +71,7 @@ class Lanes(ABC):
         return symbols * width * VECTOR_BYTES <= _PROFILE_BYTES and symbols <= 2 * heights.sum()
 
     @abstractmethod
-    def _compute(self, job: Any, heights: Array, widths: Array) -> Array:
+    def _compute(self, job: _Job, heights: Array, widths: Array) -> Array:
         """Run the kernel on sources and sorted targets of these lengths."""
 
     def _vectors(self, *shape: int) -> Array:
@@ -107,7 +108,7 @@ class UnitLanes(Lanes):
         masks = self._mask_rows * math.ceil(width / WORD_BITS) * VECTOR_BYTES
         return 2 * min(heights.max(), width) < 2**WORD_BITS and masks <= _PROFILE_BYTES
 
-    def _compute(self, job: Any, heights: Array, widths: Array) -> Array:
+    def _compute(self, job: _Job, heights: Array, widths: Array) -> Array:
         height, width = int(heights.max()), int(widths[-1])
         if not self._planes_win(heights, widths):
             masks = self._vectors(math.ceil(width / WORD_BITS), self._mask_rows)
@@ -145,7 +146,7 @@ class RealLanes(Lanes):
         table[EMPTY, EMPTY] = 0.0
         super().__init__(sources, targets, table)
 
-    def _compute(self, job: Any, heights: Array, widths: Array) -> Array:
+    def _compute(self, job: _Job, heights: Array, widths: Array) -> Array:
         column, out = self._vectors(heights.max() + 2), self._results(heights, widths)
         _band_kernels.real_costs(*job, self._profile(widths), column, out, self.delete, self.gaps)
         return out
@@ -176,7 +177,7 @@ class IntegerLanes(Lanes):
         lanes.factor = -1 / scale
         return lanes
 
-    def _compute(self, job: Any, heights: Array, widths: Array) -> Array:
+    def _compute(self, job: _Job, heights: Array, widths: Array) -> Array:
         out = self._results(heights, widths).astype(np.uint32)
         kernels.integer_savings(*job, self._profile(widths), self._vectors(heights.max() + 1), out)
         return out
@@ -192,7 +193,7 @@ class SumLanes(Lanes):
         self._add_gaps(matrix)
         self.factor = -1.0
 
-    def _compute(self, job: Any, heights: Array, widths: Array) -> Array:
+    def _compute(self, job: _Job, heights: Array, widths: Array) -> Array:
         column, bottom = self._vectors(heights.max(), 2), self._vectors(widths[-1] + STRIP)
         out = self._results(heights, widths)
         kernels.log_sums(*job, self._profile(widths), column, out, bottom)

@@ -1,0 +1,58 @@
+import math
+
+import numpy as np
+import pytest
+from sklearn.exceptions import NotFittedError
+from sklearn.frozen import FrozenEstimator
+from sklearn.neighbors import KNeighborsClassifier
+
+import editlearn as el
+from tests.oracles import random_costs, random_strings
+
+
+@pytest.mark.parametrize("weights", ["uniform", "distance"])
+def test_votes_equal_scikit_learns(rng, weights):
+    costs, y = random_costs(rng, "abc"), rng.integers(3, size=60)
+    X, queries = random_strings(rng, "abc", 60, 10, 20), random_strings(rng, "abc", 30, 10, 20)
+    ours = el.NeighborsClassifier(el.EditDistance(costs), 5, weights=weights).fit(X, y)
+    theirs = KNeighborsClassifier(5, metric="precomputed", weights=weights)
+    theirs.fit(el.pairwise_distances(X, X, costs), y)
+    expected = theirs.predict_proba(el.pairwise_distances(queries, X, costs))
+    np.testing.assert_allclose(ours.predict_proba(queries), expected)
+    np.testing.assert_allclose(expected[range(30), ours.predict(queries)], expected.max(axis=1))
+
+
+def test_a_tied_vote_goes_to_the_nearest_neighbour():
+    model = el.NeighborsClassifier(n_neighbors=2).fit(["aaaa", "bbbb"], ["A", "B"])
+    assert model.predict(["abbb", "aaab"]).tolist() == ["B", "A"]
+
+
+def test_an_exact_match_takes_every_weighted_vote():
+    model = el.NeighborsClassifier(n_neighbors=3, weights="distance").fit(
+        ["a", "b", "c"], [0, 1, 1]
+    )
+    assert model.predict_proba(["a"]).tolist() == [[1, 0]]
+
+
+def test_an_unreachable_item_takes_the_commonest_class():
+    metric = el.EditDistance(el.EditCosts.from_dict({}, default=math.inf))
+    model = el.NeighborsClassifier(metric).fit(["a", "b", "c"], [1, 1, 0])
+    assert model.predict(["z", "c"]).tolist() == [1, 0]
+
+
+def test_a_frozen_metric_is_not_fitted_again():
+    trained = el.StochasticEditDistance().fit_pairs([("0", "o"), ("l", "l"), ("o", "o")])
+    model = el.NeighborsClassifier(FrozenEstimator(trained)).fit(["ll", "lo"], ["LL", "LO"])
+    assert model.metric_.costs_ is trained.costs_
+    assert model.predict(["l0"]).tolist() == ["LO"]
+
+
+def test_misuse_is_named():
+    with pytest.raises(NotFittedError):
+        el.NeighborsClassifier().predict(["a"])
+    with pytest.raises(el.InputError, match="only 2 training items"):
+        el.NeighborsClassifier(n_neighbors=3).fit(["a", "b"], [0, 1])
+    with pytest.raises(el.InputError, match="must be an estimator"):
+        el.NeighborsClassifier("levenshtein").fit(["a", "b"], [0, 1])
+    with pytest.raises(el.InputError, match="only one class"):
+        el.NeighborsClassifier().fit(["a", "b"], [0, 0])

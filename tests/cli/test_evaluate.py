@@ -1,0 +1,110 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import editlearn as el
+from tests.oracles import SAMPLES, random_strings
+
+
+def write(name, header, rows):
+    Path(name).write_text("\n".join(map("\t".join, [header.split(), *rows])), encoding="utf-8")
+
+
+@pytest.fixture
+def digits():
+    data = el.read_dataset(SAMPLES / "digits_freeman.tsv")
+    return list(zip(data.labels, data.items, strict=True))[:400]
+
+
+def test_help_loads_nothing_heavy():
+    command = [sys.executable, "-X", "importtime", "-m", "editlearn", "evaluate", "--help"]
+    done = subprocess.run(command, capture_output=True, encoding="utf-8", check=True)
+    assert "editlearn evaluate --sample" in done.stdout
+    assert "typer" in done.stderr
+    assert not any(name in done.stderr for name in ("numba", "sklearn", "numpy"))
+
+
+def test_the_report(editlearn, digits):
+    write("digits.tsv", "label sequence", digits)
+    status, out, err = editlearn("evaluate", "digits.tsv")
+    assert (status, err) == (0, "")
+    lines = out.splitlines()
+    assert lines[0] == "Trained on 300 items and tested on 100, in 10 classes."
+    assert [line.split()[0] for line in lines[2:6]] == ["costs", "unit", "em", "gesl"]
+    assert ["gap", *"01234567"] in [line.split() for line in lines]
+
+
+def test_every_way_to_name_the_test_rows_agrees_with_the_library(editlearn, digits):
+    train, test = digits[:300], digits[300:]
+    write("train.tsv", "label sequence", train)
+    write("test.tsv", "label sequence", test)
+    sides = [(*row, "train" if k < 300 else "test") for k, row in enumerate(digits)]
+    write("both.tsv", "label sequence split", sides)
+    Path("all.fa").write_text("".join(f">r{k}\n{row[1]}\n" for k, row in enumerate(digits)))
+    write("side.tsv", "id digit split", [(f"r{k}", row[0], row[2]) for k, row in enumerate(sides)])
+
+    (y, X), (y_test, X_test) = zip(*train, strict=True), zip(*test, strict=True)
+    metrics = el.EditDistance(), el.StochasticEditDistance()
+    expected = [el.NeighborsClassifier(m).fit(X, y).score(X_test, list(y_test)) for m in metrics]
+    for arguments in (
+        "train.tsv --test test.tsv",
+        "both.tsv",
+        "all.fa --labels side.tsv --column label=digit",
+    ):
+        report = json.loads(
+            editlearn("evaluate", *arguments.split(), "--method", "em", "--json")[1]
+        )
+        assert [row["accuracy"] for row in report["results"]] == expected
+
+
+def test_pairs_are_scored_by_top_1(editlearn, rng):
+    references = random_strings(rng, "abcd", 300, 5, 6)
+    write("pairs.tsv", "source target", [(r.upper(), r) for r in references])
+    report = json.loads(editlearn("evaluate", "pairs.tsv", "--method", "em", "--json")[1])
+    unit, em = (row["accuracy"] for row in report["results"])
+    assert (report["task"], unit < 0.1, em) == ("matching", True, 1)
+
+
+@pytest.mark.parametrize(
+    "symbols", [["[red]", "\x1b[2J"], ["[/b]", "\x1b[2J", *"abcdefghijklmnopqrstuvwxyz"]]
+)
+def test_symbols_stay_text(editlearn, rng, symbols):
+    rows = [
+        (" ".join([symbols[0], *w]), " ".join([symbols[1], *w]))
+        for w in rng.choice(symbols, (90, 4))
+    ]
+    write("pairs.tsv", "source target", rows)
+    out = editlearn("evaluate", "pairs.tsv", "--tokens", "--method", "em")[1]
+    assert symbols[0] in out
+    assert "\\x1b[2J" in out
+    assert "\x1b" not in out
+
+
+def test_the_samples_are_found_outside_the_checkout(editlearn):
+    out = editlearn("evaluate", "--sample", "rrna16s_v3", "--method", "unit")[1]
+    assert "in 31 classes" in out
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "message"),
+    [
+        (None, [], "Cannot read data.csv"),
+        ("label,sequence\nx,a\nx,b\nx,c\nx,d\n", [], "only one class, 'x'"),
+        ("label,sequence\nx,a\ny,\n", [], "data.csv, line 3"),
+        ("label,sequence\nx,a\ny,b\n", [], "too few distinct items"),
+        ("label,sequence,split\nx,a,train\n", [], "split 'test'"),
+        (">a\nACGT\n", [], "--labels"),
+        ("", ["--test-size", "2"], "between 0 and 1"),
+        ("", ["--column", "label"], "ROLE=HEADER"),
+        ("", ["--sample", "rrna16s_v3"], "one DATA file"),
+    ],
+)
+def test_an_error_is_one_line(editlearn, content, options, message):
+    if content is not None:
+        Path("data.csv").write_text(content)
+    status, out, err = editlearn("evaluate", "data.csv", *options)
+    assert (status, out, err.count("\n")) == (2, "", 1)
+    assert message in err

@@ -1,0 +1,121 @@
+import gzip
+
+import pytest
+from Bio import SeqIO
+
+import editlearn as el
+from editlearn.io import _text
+
+CLEAN = "label\tsequence\nNA\t007\nné\tnull\n"
+FORMS = {
+    "clean": CLEAN.encode(),
+    "gzip": gzip.compress(CLEAN.encode()),
+    "comma": CLEAN.replace("\t", ",").encode(),
+    "comma and space": CLEAN.replace("\t", ", ").encode(),
+    "semicolon with a hint": ("sep=;\n" + CLEAN.replace("\t", ";")).encode(),
+    "byte-order mark": CLEAN.encode("utf-8-sig"),
+    "UTF-16": CLEAN.encode("utf-16"),
+    "UTF-16 without a mark": CLEAN.encode("utf-16-le"),
+    "Windows": CLEAN.replace("\n", "\r\n").encode("cp1252"),
+    "old Mac line ends": CLEAN.replace("\n", "\r").encode(),
+    "title and blank rows": ("My data, 2 rows\n\n" + CLEAN.replace("\n", "\n\t\n\n")).encode(),
+    "other headers and order": "Text\tnote\tCLASS\n007\t\tNA\nnull\tx\tné".encode(),
+    "labels called target": "text,target\n007,NA\nnull,né".encode(),
+    "quoted by R": '"label"\t"sequence"\n"NA"\t"007"\n"né"\t"null"\n'.encode(),
+    "two files joined": "label,sequence\nNA,007\n\ufefflabel,sequence\nné,null\n".encode(),
+}
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, labels=None, **options):
+        (tmp_path / "data").write_bytes(content if isinstance(content, bytes) else content.encode())
+        if labels:
+            options["labels"] = tmp_path / "side"
+            options["labels"].write_text(labels)
+        return el.read_dataset(tmp_path / "data", **options)
+
+    return read
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_a_table_reads_the_same_however_it_was_saved(read, form):
+    assert read(FORMS[form]) == el.Dataset(
+        items=["007", "null"], ids=["1", "2"], labels=["NA", "né"]
+    )
+
+
+def test_quotes(read):
+    assert read('label,text\nx,"a,""b""\nc"\n').items == ['a,"b"\nc']
+    assert read('label\ttext\nx\t"a\ny\tb"\nz\t"c"\n').items == ['"a', 'b"', '"c"']
+    assert read('label\ttext\nx\t"say ""a"""\n').items == ['say "a"']
+
+
+def test_a_long_value(read):
+    assert read("label,sequence\nx," + "A" * 200_000).items == ["A" * 200_000]
+
+
+def test_pairs_with_signs_and_a_split(read):
+    data = read("source,target,match,split\na b,c,yes,Train\nd,e,0,TEST\n", tokens=True)
+    assert data.pairs == [(["a", "b"], ["c"]), (["d"], ["e"])]
+    assert (data.labels, data.split) == ([1, -1], ["train", "test"])
+
+
+def test_columns_by_name(read):
+    data = read("genus,read,label\nE,ACG,x\n", columns={"item": "Read", "label": "genus"})
+    assert (data.items, data.labels) == (["ACG"], ["E"])
+
+
+def test_fasta_with_a_label_table(read):
+    fasta = "\ufeff\n; comment\n>b two words\nAC\n;inner\ngt\n\n>a\nTT\n>a\nGG"
+    side = "ID,Family,split\na,x,test\nb,y,train\nunused,z,train\n"
+    data = read(fasta, side, columns={"label": "family"})
+    assert (data.items, data.ids) == (["ACGT", "TT", "GG"], ["b", "a", "a"])
+    assert (data.labels, data.split) == (["y", "x", "x"], ["train", "test", "test"])
+    assert read(fasta, keep_case=True).items[0] == "ACgt"
+
+
+@pytest.mark.parametrize("name", ["ls_orchid.fasta", "opuntia.fasta", "NC_005816.faa"])
+def test_real_fasta_reads_as_in_biopython(extra_data, name):
+    data = el.read_dataset(extra_data / "formats" / name)
+    with open(extra_data / "formats" / name) as file:
+        records = list(SeqIO.parse(file, "fasta"))
+    assert (data.ids, data.items) == ([r.id for r in records], [str(r.seq) for r in records])
+
+
+ROUNDED = "label,sequence\n" + "x,123456701234567000000000\n" * 3
+BAD_FILES = {
+    "is empty": ["\n"],
+    "no rows": ["label,sequence\n"],
+    "needs a header.*--column": ["x,ACGT\ny,ACCT\n"],
+    "line 3: the item is empty": ["label,sequence\nx,A\ny,\n"],
+    "line 2: the label is empty": ["sequence,label\nA\n"],
+    "line 4: 3 cells": ['label,sequence\nx,"A\nB"\ny,A,C\n'],
+    "line 2: a quoted value": ['label,sequence\nx,"A\ny,C\n'],
+    "'text' and 'word' could each be the item": ["label,text,word\nx,a,b\n"],
+    "line 2: the split is 'fold 1'": ["label,sequence,split\nx,A,fold 1\n"],
+    "line 2: '6.66577E\\+38' is a string of digits": ["label,sequence\n5,6.66577E+38\n"],
+    "line 2: '1234.*rounded": [ROUNDED],
+    "line 3: not valid utf-8": ["label,sequence\nx,é\n".encode() + b"y,\xff\n"],
+    "damaged gzip": [gzip.compress(CLEAN.encode())[:-9]],
+    "workbook": [b"PK\x03\x04..."],
+    "not a text file": [b"label,sequence\nx,A\0\0\0"],
+    "line 1: 'a' has no sequence": [">a\n>b\nAC\n"],
+    "line 2: '>' inside": [">a\nAC>b\nAC\n"],
+    "no row for 'b'": [">a\nA\n>b\nC\n", "id,label\na,x\n"],
+    "line 3: 'a' is also on line 2": [">a\nA\n", "id,label\na,x\na,y\n"],
+}
+
+
+@pytest.mark.parametrize("message", BAD_FILES)
+def test_bad_files_are_named(read, message):
+    with pytest.raises(el.InputError, match=message):
+        read(*BAD_FILES[message])
+
+
+def test_a_missing_file_and_a_gzip_bomb(read, tmp_path, monkeypatch):
+    with pytest.raises(el.InputError, match=r"Cannot read .*typo\.tsv"):
+        el.read_dataset(tmp_path / "typo.tsv")
+    monkeypatch.setattr(_text, "MAX_BYTES", 2**20)
+    with pytest.raises(el.TooLargeError, match="over 1 MiB"):
+        read(gzip.compress(b"a" * 2**21))

@@ -1,0 +1,78 @@
+"""Slow, plain definitions to test against, and random inputs for them."""
+
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+
+import editlearn as el
+
+SAMPLES = Path(__file__).parents[1] / "data"
+
+
+def words(alphabet, longest):
+    return ["".join(w) for n in range(longest + 1) for w in product(alphabet, repeat=n)]
+
+
+def random_strings(rng, alphabet, count, shortest, longest):
+    lengths = rng.integers(shortest, longest + 1, count)
+    return ["".join(rng.choice(list(alphabet), n)) for n in lengths]
+
+
+def random_costs(rng, alphabet, *, forbidden=0.0, free=0.0):
+    """Asymmetric costs in which matches cost something too."""
+    matrix = rng.uniform(0.1, 2, (len(alphabet) + 1,) * 2)
+    matrix[np.diag_indices_from(matrix)] *= 0.1
+    matrix[rng.random(matrix.shape) < forbidden] = np.inf
+    matrix[rng.random(matrix.shape) < free] = 0
+    return el.EditCosts(alphabet, matrix)
+
+
+def alignments(x, y):
+    """Yield every alignment as a list of edits, in the order that the tie rule prefers."""
+    if not x and not y:
+        yield []
+    for i, j in [(1, 1), (1, 0), (0, 1)]:
+        if i <= len(x) and j <= len(y):
+            last = (x[-1] if i else None, y[-1] if j else None)
+            for rest in alignments(x[: len(x) - i], y[: len(y) - j]):
+                yield [*rest, last]
+
+
+def price_list(costs):
+    symbols = [None, *costs.alphabet]
+    return dict(zip(product(symbols, symbols), costs.matrix.ravel().tolist(), strict=True))
+
+
+def textbook(X, Y, costs, combine=np.minimum):
+    """The textbook recurrence for all pairs at once; `combine` merges two ways into a cell."""
+    matrix = costs.matrix
+    x, y = (_padded_codes(items, costs.alphabet) for items in (X, Y))
+    out = np.empty((len(X), len(Y)))
+    row = np.zeros((y.shape[1] + 1, len(X), len(Y)))
+    row[1:] = np.cumsum(matrix[0, y], axis=1).T[:, None, :]
+    for i in range(x.shape[1] + 1):
+        for k in np.flatnonzero([len(item) == i for item in X]):
+            out[k] = row[[len(item) for item in Y], k, range(len(Y))]
+        if i < x.shape[1]:
+            a, above = x[:, i, None], row.copy()
+            row = above + matrix[a, 0]
+            for j, b in enumerate(y.T):
+                best = combine(above[j] + matrix[a, b], row[j + 1])
+                row[j + 1] = combine(best, row[j] + matrix[0, b])
+    return out
+
+
+def soft_minimum(a, b):
+    return -np.logaddexp(-a, -b)
+
+
+def _padded_codes(items, alphabet):
+    codes = np.zeros((len(items), max(map(len, items))), int)
+    for row, item in zip(codes, items, strict=True):
+        row[: len(item)] = [alphabet.index(symbol) + 1 for symbol in item]
+    return codes
+
+
+def unit_costs(alphabet):
+    return el.EditCosts(alphabet, 1 - np.eye(len(alphabet) + 1))
