@@ -1,4 +1,4 @@
-"""Edit distances with costs learned from data, at the speed of plain Levenshtein.
+"""Edit distances with costs learned from data.
 
 The public interface is the names in ``editlearn.__all__``. Modules and names that start with an
 underscore are private, and may change in any release.

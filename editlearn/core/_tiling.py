@@ -57,7 +57,6 @@ def nearest(
     *,
     max_distance: float = math.inf,
     unless_equal: tuple[Array, Array] | None = None,
-    dtype: DTypeLike = np.float64,
 ) -> tuple[Array, Array]:
     """Find the `k` lowest finite scores of each source, padded with (inf, -1).
 
@@ -69,7 +68,7 @@ def nearest(
 
     def search(block: Block) -> tuple[slice, TopK]:
         rows, columns = block
-        scores = np.empty((rows.stop - rows.start, columns.stop - columns.start), dtype)
+        scores = np.empty((rows.stop - rows.start, columns.stop - columns.start))
         scorer.block(rows, columns, scores)
         if unless_equal is not None:
             scores[unless_equal[0][rows, None] == unless_equal[1][columns]] = math.inf

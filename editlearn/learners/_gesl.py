@@ -245,7 +245,8 @@ class GESL(EditMetric):
                 for fold, (held, problem) in enumerate(folds):
                     starts[fold] = solve(problem, beta, self.max_iter, _ROUGH_TOL, starts[fold]).x
                     costs = self._costs(scripts, starts[fold])
-                    results.append(data.judge(held, partial(self._scorer_of, costs, data.engine)))
+                    compare = partial(self._scorer_of, costs, np.float32, data.engine)
+                    results.append(data.judge(held, compare))
                     advance(1)
                 scores[beta] = float(np.mean(results))
                 recent = list(scores.values())[-_PATIENCE:]
@@ -263,13 +264,13 @@ class GESL(EditMetric):
 
     def _scorer(self, engine: Engine, sources: Encoded, targets: Encoded) -> Scorer:
         check_choice("scoring", self.scoring, ("optimal", "fixed_script"))
-        return self._scorer_of(self.costs_, engine, sources, targets)
+        return self._scorer_of(self.costs_, np.float64, engine, sources, targets)
 
     def _scorer_of(
-        self, costs: EditCosts, engine: Engine, sources: Encoded, targets: Encoded
+        self, costs: EditCosts, dtype: type, engine: Engine, sources: Encoded, targets: Encoded
     ) -> Scorer:
         if self.scoring == "optimal":
-            return engine.distances(sources, targets, costs)
+            return engine.distances(sources, targets, costs, dtype)
         scorer = engine.fixed_scripts(sources, targets, costs)
         if self.symmetric:
             return BothWays(scorer, engine.fixed_scripts(targets, sources, costs))

@@ -27,7 +27,10 @@ from ._scorers import Affine
 Compare = Callable[[Encoded, Encoded], Scorer]
 
 _FOLDS = 3
-_HELD_OUT = 500  # rows in a fold at most: more would cost much and tell little
+# Validation takes at most this many rows a fold, and labelled neighbours for them. More would
+# cost much and tell little.
+_HELD_OUT = 500
+_CANDIDATES = 1500
 
 
 class Rankings(NamedTuple):
@@ -130,6 +133,7 @@ class Classes(Supervision):
 
     def judge(self, held: Array, compare: Compare) -> float:
         queries, rest = np.flatnonzero(held), np.flatnonzero(~held)
+        rest = rest[np.linspace(0, len(rest) - 1, min(len(rest), _CANDIDATES)).astype(int)]
         scorer = compare(self.sources.take(queries), self.sources.take(rest))
         found = _tiling.nearest(scorer, 1, self.n_jobs)[1][:, 0]
         return float(np.mean(self.labels[rest[found]] == self.labels[queries]))

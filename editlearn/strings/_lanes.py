@@ -141,7 +141,8 @@ class RealLanes(Lanes):
             table = matrix.astype(dtype, order="C")
         self.delete = table[:, EMPTY].copy()
         # Capped, so that the kernel's bounds stay finite where gaps are forbidden.
-        self.gaps = tuple(float(side[1:].min(initial=1e30)) for side in (self.delete, table[EMPTY]))
+        down, across = (float(side[1:].min(initial=1e30)) for side in (self.delete, table[EMPTY]))
+        self.gaps = down, across
         table[:, EMPTY] = math.inf
         table[EMPTY, EMPTY] = 0.0
         super().__init__(sources, targets, table)
