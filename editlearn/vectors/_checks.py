@@ -1,0 +1,153 @@
+"""Checks of the arrays and options that users give to vector metrics."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.utils import check_array
+
+from ..core._errors import (
+    InputError,
+    InputTypeError,
+    brief,
+    check_choice,
+    check_integer,
+    check_number,
+)
+from ..core._table import Array
+from ..core._threads import count_workers
+
+_LARGEST = 1e50  # objectives hold fourth powers of the data
+
+
+@contextmanager
+def input_errors(name: str) -> Iterator[None]:
+    """Raise the complaints of scikit-learn and NumPy about an input as our own errors."""
+    try:
+        yield
+    except TypeError as error:
+        raise InputTypeError(f"Cannot use {name}. {error}") from None
+    except ValueError as error:
+        raise InputError(f"Cannot use {name}. {error}") from None
+
+
+def as_vectors(X: Any, name: str, *, allow_sparse: bool = False, signed: bool = True) -> Any:
+    """Return a 2-D float array, or a CSR array, of finite values."""
+    with input_errors(name):
+        formats = "csr" if allow_sparse else False
+        X = check_array(X, formats, dtype=np.float64, order="C", ensure_all_finite=False)
+    if sparse.issparse(X):
+        X = sparse.csr_array(X, copy=True)
+        with input_errors(name):
+            X.check_format()  # kernels trust its indices
+        X.sum_duplicates()
+    values = X.data if sparse.issparse(X) else X
+    if not -_LARGEST <= values.min(initial=0) <= values.max(initial=0) <= _LARGEST:
+        found = _first(X, name, ~(np.abs(values) <= _LARGEST))
+        raise InputError(
+            f"{found}, but values must not be NaN, inf or beyond {_LARGEST:g}. "
+            "Impute, rescale or leave out that row."
+        )
+    if not signed and values.min(initial=0) < 0:
+        raise InputError(
+            f"Negative values in data: {_first(X, name, values < 0)}, but each row must be a "
+            "histogram. Pass counts or proportions, without centring them."
+        )
+    return X
+
+
+def _first(X: Any, name: str, wrong: Array) -> str:
+    """Describe the first wrong value."""
+    index = int(np.argmax(wrong))
+    if sparse.issparse(X):
+        row, column = int(np.searchsorted(X.indptr, index, "right")) - 1, X.indices[index]
+    else:
+        row, column = divmod(index, X.shape[1])
+    return f"{name}[{row}, {column}] is {X[row, column]}"
+
+
+def split_tuples(tuples: Any, size: int, name: str) -> list[Any]:
+    """Return the members of pairs (size 2) or triplets (size 3), as one matrix for each place."""
+    if isinstance(tuples, list | tuple) and any(map(sparse.issparse, tuples)):
+        shapes = [np.shape(member) for member in tuples]
+        if len(shapes) != size or len(set(shapes)) > 1:
+            raise InputError(
+                f"Sparse {name} must be {size} matrices of one shape, not {brief(shapes)}."
+            )
+        return list(tuples)
+    with input_errors(name):
+        array = np.asarray(tuples)
+    if array.ndim != 3 or array.shape[1] != size or not len(array):
+        raise InputError(
+            f"{name} must have shape (n_{name}, {size}, n_features), not {array.shape}. "
+            "If you have row numbers, pass X[indices]."
+        )
+    return list(array.swapaxes(0, 1))
+
+
+def as_psd_matrix(matrix: Any, name: str) -> Array:
+    """Return a symmetric matrix with no negative eigenvalue beyond round-off."""
+    matrix = as_vectors(matrix, name)
+    slack = 1e-6 * np.abs(matrix).max()
+    if len(matrix) != matrix.shape[1] or np.abs(matrix - matrix.T).max() > slack:
+        raise InputError(f"{name}, of shape {matrix.shape}, must be square and symmetric.")
+    lowest = np.linalg.eigvalsh(matrix)[0]
+    if lowest < -slack:
+        raise InputError(
+            f"{name} must be positive semidefinite, but it has the eigenvalue {lowest:.3g}."
+        )
+    return matrix
+
+
+def check_columns(array: Any, name: str, needed: int, source: str) -> None:
+    """Refuse an array whose number of columns is not that of `source`."""
+    if array.shape[1] != needed:
+        raise InputError(f"{name} has {array.shape[1]} columns, but {source} has {needed}.")
+
+
+def count_components(n_components: int | None, X: Array) -> int:
+    """Return the dimension of the output, which by default is that of the input."""
+    if n_components is not None and n_components > X.shape[1]:
+        raise InputError(f"n_components is {n_components}, but n_features = {X.shape[1]}.")
+    return n_components or X.shape[1]
+
+
+def _check_fraction(name: str, value: Any) -> None:
+    if check_number(name, value, zero=False) >= 1:
+        raise InputError(f"{name} must be between 0 and 1, not {brief(value)}.")
+
+
+# An option has one meaning, and so one rule, in every class that takes it.
+_RULES: dict[str, Callable[[str, Any], object]] = {
+    **dict.fromkeys(
+        ["k", "max_depth", "max_iter", "n_anchors", "n_components", "n_constraints"],
+        partial(check_integer, minimum=1),
+    ),
+    **dict.fromkeys(["n_impostors", "n_neighbors"], partial(check_integer, minimum=1)),
+    "n_landmarks": partial(check_integer, minimum=2),
+    "max_trees": partial(check_integer, minimum=0),
+    **dict.fromkeys(
+        ["C", "alpha", "gamma", "learning_rate", "margin", "ridge"],
+        partial(check_number, zero=False),
+    ),
+    **dict.fromkeys(
+        ["alignment", "dissimilar_weight", "locality", "pull", "shared_penalty"], check_number
+    ),
+    **dict.fromkeys(["similar_weight", "smoothness", "task_penalty", "tol"], check_number),
+    **dict.fromkeys(["mu", "validation_fraction"], _check_fraction),
+    **dict.fromkeys(["diagonal", "normalize"], partial(check_choice, choices=(False, True))),
+    "n_jobs": lambda _, value: count_workers(value),
+}
+
+
+def check_options(metric: Any) -> None:
+    """Refuse options that are out of range. None passes where the annotation allows it."""
+    for name, field in metric.__dataclass_fields__.items():
+        value = getattr(metric, name)
+        if name in _RULES and not (value is None and "None" in field.type):
+            _RULES[name](name, value.item() if isinstance(value, np.generic) else value)

@@ -1,0 +1,159 @@
+"""What every fit does before and after the method's own work."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import Any, Self
+
+import numpy as np
+from sklearn.utils import Tags
+from threadpoolctl import ThreadpoolController
+
+from ..core._errors import InputError
+from ..core._items import as_labels, as_signs, require_two_classes
+from ..core._limits import check_memory
+from ..core._metric import as_generator, warn_unless_converged
+from ..core._progress import show_progress
+from ..core._table import Array
+from ._base import VectorMetric
+from ._checks import check_options
+from ._constraints import (
+    Pairs,
+    default_count,
+    index_tuples,
+    random_pairs,
+    require_classmates,
+    without_contradictions,
+)
+from ._linalg import centred
+from ._solvers import Solution
+
+_thread_pools = cache(ThreadpoolController)  # finding them takes longer than a small fit
+_SOLVER_MATRICES = 30  # L-BFGS holds twenty, and an objective several more
+
+
+class Learner(VectorMetric):
+    """A vector metric that is learned, from class labels if from nothing else."""
+
+    random_state: Any
+    verbose: bool
+
+    _history_has_start = True
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Learn from class labels.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_rows, n_features)
+        y : array-like of shape (n_rows,)
+
+        Returns
+        -------
+        self
+        """
+        with self._fitting() as rng:
+            X, labels = self._read_labelled(X, y)
+            return self._finish(self._fit(X, labels, rng), X)
+
+    def _fit(self, X: Any, labels: Array, rng: np.random.Generator) -> Solution:
+        """Set the fitted arrays, from checked vectors and labels that count from 0."""
+        raise NotImplementedError
+
+    @contextmanager
+    def _fitting(self) -> Iterator[np.random.Generator]:
+        check_options(self)
+        # BLAS threads would make the sums, and so the model, depend on the machine.
+        with show_progress(self.verbose), _thread_pools().limit(limits=1):
+            yield as_generator(self.random_state)
+
+    def _read_labelled(self, X: Any, y: Any, *, reset: bool = True) -> tuple[Any, Array]:
+        X = self._read(X, "X", reset=reset)
+        if y is None:
+            raise InputError(
+                f"{type(self).__name__}.fit requires y to be passed, but the target y is None."
+            )
+        if hasattr(y, "__array__") and not hasattr(y, "shape"):
+            y = np.asarray(y)
+        classes, labels = as_labels(y, X.shape[0])
+        require_two_classes(classes)
+        require_classmates(labels)
+        if reset:
+            self._check_trainable(X)
+        return X, labels
+
+    def _read_pairs(self, pairs: Any, y: Any, *, reset: bool = True) -> Pairs:
+        X, indices = index_tuples(self._read_tuples(pairs, 2, reset=reset))
+        return without_contradictions(Pairs(X, indices, as_signs(y, len(indices))))
+
+    def _with_rows(self, X: Array, more: Any, name: str) -> Array:
+        """Append the unlabelled rows that a user may have given."""
+        if more is None or (hasattr(more, "__len__") and np.shape(more)[:1] == (0,)):
+            return X
+        return np.vstack([X, self._read(more, name)])
+
+    def _check_trainable(self, X: Any) -> None:
+        if (X[0] == X).all():
+            raise InputError("All the training vectors are identical, so nothing can be learned.")
+        check_memory(
+            8 * X.shape[1] ** 2 * _SOLVER_MATRICES,
+            f"Learning a metric on {X.shape[1]:,} features",
+            "Reduce them first, for example with PCA.",
+        )
+
+    def _finish(self, solution: Solution, X: Any) -> Self:
+        self._record(solution)
+        self.scale_ = self._measure_scale(X)
+        warn_unless_converged(self)
+        return self
+
+    def _record(self, solution: Solution) -> None:
+        self.history_, self.objective_ = np.array(solution.history), float(solution.history[-1])
+        self.n_iter_ = len(solution.history) - self._history_has_start
+        self.converged_ = solution.converged
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        return tags
+
+
+class PairLearner(Learner):
+    """A learner whose supervision is similar and dissimilar pairs."""
+
+    n_constraints: int | None
+
+    def fit_pairs(self, pairs: Any, y: Any = None) -> Self:
+        """Learn from similar and dissimilar pairs.
+
+        Parameters
+        ----------
+        pairs : array-like of shape (n_pairs, 2, n_features)
+        y : array-like of shape (n_pairs,), optional
+            +1 for a similar pair, -1 for a dissimilar one. By default all are similar.
+
+        Returns
+        -------
+        self
+        """
+        with self._fitting() as rng:
+            data = self._read_pairs(pairs, y)
+            self._check_trainable(data.X)
+            return self._finish(self._fit_pairs(data, rng), data.X)
+
+    @abstractmethod
+    def _fit_pairs(self, pairs: Pairs, rng: np.random.Generator) -> Solution:
+        """Set the fitted arrays."""
+
+    def _fit(self, X: Array, labels: Array, rng: np.random.Generator) -> Solution:
+        return self._fit_pairs(self._draw_pairs(X, labels, rng), rng)
+
+    def _draw_pairs(self, X: Array, labels: Array, rng: np.random.Generator) -> Pairs:
+        count = self.n_constraints or self._default_pairs(len(X), labels.max() + 1)
+        return random_pairs(centred(X), labels, count, rng)
+
+    def _default_pairs(self, n_rows: int, n_classes: int) -> int:
+        return default_count(n_rows)
