@@ -12,6 +12,7 @@ __version__ = "0.1.0"
 # Names load on first use: numba and scikit-learn take a second or more to import.
 _HOMES = {
     "Dataset": "io._dataset",
+    "Edge": "graphs._encoding",
     "EditCosts": "core._costs",
     "EditDistance": "learners._baseline",
     "EditOperation": "core._script",
@@ -20,7 +21,9 @@ _HOMES = {
     "InputError": "core._errors",
     "NeighborsClassifier": "classify._neighbors",
     "StochasticEditDistance": "learners._stochastic",
+    "TimeLimitError": "core._errors",
     "TooLargeError": "core._errors",
+    "Tree": "trees._tree",
     "chain_code": "strings._chain_code",
     "distance": "distances",
     "edit_script": "distances",
@@ -35,6 +38,7 @@ if _TYPE_CHECKING:
     from .classify._neighbors import NeighborsClassifier as NeighborsClassifier
     from .core._costs import EditCosts as EditCosts
     from .core._errors import InputError as InputError
+    from .core._errors import TimeLimitError as TimeLimitError
     from .core._errors import TooLargeError as TooLargeError
     from .core._script import EditOperation as EditOperation
     from .core._script import EditScript as EditScript
@@ -43,12 +47,14 @@ if _TYPE_CHECKING:
     from .distances import nearest as nearest
     from .distances import paired_distances as paired_distances
     from .distances import pairwise_distances as pairwise_distances
+    from .graphs._encoding import Edge as Edge
     from .io._dataset import Dataset as Dataset
     from .io._dataset import read_dataset as read_dataset
     from .learners._baseline import EditDistance as EditDistance
     from .learners._gesl import GESL as GESL
     from .learners._stochastic import StochasticEditDistance as StochasticEditDistance
     from .strings._chain_code import chain_code as chain_code
+    from .trees._tree import Tree as Tree
 else:
 
     def __getattr__(name: str) -> object:

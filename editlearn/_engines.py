@@ -4,43 +4,74 @@ from __future__ import annotations
 
 from typing import Any
 
+from .core._costs import EditCosts, check_costs
 from .core._encoded import Encoded
 from .core._engine import Engine
-from .core._errors import InputError, InputTypeError, brief
+from .core._errors import InputError, InputTypeError, brief, check_choice, check_number
 from .core._items import as_list, is_missing
+from .graphs._encoding import is_graph
+from .graphs._engine import GraphEngine
 from .strings._encoding import is_sequence
 from .strings._engine import StringEngine
+from .trees._engine import GeneralEngine, SelkowEngine
+from .trees._tree import Tree
 
 _STRINGS = StringEngine()
+_TREES = {None: GeneralEngine(), "general": GeneralEngine(), "selkow": SelkowEngine()}
+_GRAPH_METHODS = (None, "bipartite", "exact")
+_TIME_LIMIT = 60.0
 
 
-def engine_for(collections: dict[str, list[Any]], method: str | None) -> Engine:
+def engine_for(
+    collections: dict[str, list[Any]],
+    method: str | None,
+    edge_costs: EditCosts | None = None,
+    time_limit: float | None = None,
+) -> Engine:
     """Pick the engine for some collections, keyed by how errors name their items."""
-    for name, items in collections.items():
-        if set(map(type, items)) <= {str}:
-            continue
-        for index, item in enumerate(items):
-            if not is_sequence(item):
-                raise _not_an_item(item, name.format(index))
+    kind = _common_kind(collections)
+    if kind is None:  # with no items, any engine that takes these options will do
+        kind = "tree" if method in _TREES and edge_costs is None else "graph"
+    if time_limit is not None and method != "exact":
+        raise InputError("time_limit is for graphs with method='exact'; leave it out.")
+    if kind == "graph":
+        check_choice("For graphs, method", method, _GRAPH_METHODS)
+        if method == "exact":
+            seconds = _TIME_LIMIT if time_limit is None else time_limit
+            time_limit = check_number("time_limit", seconds, zero=False, infinite=True)
+        return GraphEngine(None if edge_costs is None else check_costs(edge_costs), time_limit)
+    if edge_costs is not None:
+        raise InputError(f"edge_costs is for graphs, and these items are {kind}s; leave it out.")
+    if kind == "tree":
+        check_choice("For trees, method", method, _TREES)
+        return _TREES[method]
     if method is not None:
         raise InputError(f"Sequences have one edit distance; leave out method={brief(method)}.")
     return _STRINGS
 
 
-def encode(collections: dict[str, list[Any]], method: str | None) -> tuple[Engine, list[Encoded]]:
+def encode(
+    collections: dict[str, list[Any]], method: str | None, **options: Any
+) -> tuple[Engine, list[Encoded]]:
     """Pick the engine for some collections, and encode each."""
-    engine = engine_for(collections, method)
+    engine = engine_for(collections, method, **options)
     return engine, [engine.encode(items, name) for name, items in collections.items()]
 
 
 def encode_two(
-    X: Any, Y: Any, method: str | None, names: tuple[str, str] = ("X", "Y"), *, paired: bool = False
+    X: Any,
+    Y: Any,
+    method: str | None,
+    names: tuple[str, str] = ("X", "Y"),
+    *,
+    paired: bool = False,
+    **options: Any,
 ) -> tuple[Engine, Encoded, Encoded]:
     """Check and encode the two collections of a comparison; unless `paired`, `Y` may be None."""
     collections = {names[0] + "[{}]": as_list(X, names[0])}
     if Y is not None or paired:
         collections[names[1] + "[{}]"] = as_list(Y, names[1])
-    engine, encoded = encode(collections, method)
+    engine, encoded = encode(collections, method, **options)
     sources, targets = encoded[0], encoded[-1]
     if paired and len(sources) != len(targets):
         raise InputError(
@@ -50,12 +81,35 @@ def encode_two(
     return engine, sources, targets
 
 
+def _common_kind(collections: dict[str, list[Any]]) -> str | None:
+    """Return the kind of all the items, or None if there are none."""
+    firsts: dict[str, str] = {}
+    for name, items in collections.items():
+        all_text = set(map(type, items)) == {str}
+        for index, item in enumerate(items[:1] if all_text else items):
+            kind = _kind(item)
+            if kind is None:
+                raise _not_an_item(item, name.format(index))
+            if kind not in firsts:
+                firsts[kind] = name.format(index)
+    if len(firsts) > 1:
+        found = " but ".join(f"{name} is a {kind}" for kind, name in list(firsts.items())[:2])
+        raise InputTypeError(f"{found}. Compare items of one kind.")
+    return next(iter(firsts), None)
+
+
+def _kind(item: object) -> str | None:
+    if is_sequence(item):
+        return "sequence"
+    return "tree" if isinstance(item, Tree) else "graph" if is_graph(item) else None
+
+
 def _not_an_item(item: object, name: str) -> InputError:
     if is_missing(item):
         return InputError(
             f"{name} is missing ({item!r}). Leave it out, or use '' for an empty sequence."
         )
     return InputTypeError(
-        f"{name} is {brief(item)}, of type {type(item).__name__}. Items must be text, or lists or "
-        "tuples of tokens. Read codes such as 007 as text."
+        f"{name} is {brief(item)}, of type {type(item).__name__}. Items must be text, lists or "
+        "tuples of tokens, Trees or networkx graphs. Read codes such as 007 as text."
     )

@@ -10,11 +10,11 @@ from numpy.typing import DTypeLike, NDArray
 
 from ._engines import encode_two, engine_for
 from .core import _tiling
-from .core._costs import Codebook, EditCosts, check_costs
+from .core._costs import EditCosts, check_costs
 from .core._errors import InputError, check_integer, check_number
+from .core._items import as_list
 from .core._progress import show_progress
 from .core._script import EditScript
-from .core._table import EMPTY, lookup_all
 
 __all__ = ["distance", "edit_script", "nearest", "paired_distances", "pairwise_distances"]
 
@@ -26,21 +26,31 @@ def distance(
     *,
     method: str | None = None,
     normalize: bool = False,
+    edge_costs: EditCosts | None = None,
+    time_limit: float | None = None,
 ) -> float:
     """Return the least cost of turning `a` into `b`, editing each symbol at most once.
 
     Parameters
     ----------
-    a, b : sequence
-        Each a `str` (compared by code point), `bytes` (read as Latin-1), a Biopython `Seq` or
-        `SeqRecord`, or a list or tuple of hashable tokens.
+    a, b : sequence, Tree or networkx graph
+        A sequence is a `str` (compared by code point), `bytes` (read as Latin-1), a Biopython
+        `Seq` or `SeqRecord`, or a list or tuple of hashable tokens. A graph has a ``label``
+        attribute on its nodes and, optionally, its edges.
     costs : EditCosts, optional
         By default each edit costs 1, which is the Levenshtein distance.
-    method : None
-        Sequences have one method.
+    method : str, optional
+        For trees, "general" (the default), or "selkow", which inserts and deletes only whole
+        subtrees. For graphs, "bipartite" (the default), which is an upper bound, or "exact".
     normalize : bool, default=False
         Divide by the cost of deleting all of `a` and inserting all of `b`, which must be
         finite. The result is between 0 and 1, and 0 when both are empty.
+    edge_costs : EditCosts, optional
+        For graphs, the costs of edge labels, where an edge without one has the label "". By
+        default edges cost what `costs` says of `Edge` symbols if it has any, and otherwise 1.
+    time_limit : float, optional
+        Seconds allowed for each pair of graphs with ``method="exact"``; 60 by default. Past it,
+        `TimeLimitError` is raised.
 
     Returns
     -------
@@ -55,34 +65,37 @@ def distance(
     2.25
     """
     costs = check_costs(costs)
-    engine = engine_for({"a": [a], "b": [b]}, method)
+    engine = engine_for({"a": [a], "b": [b]}, method, edge_costs, time_limit)
     value = engine.distance(a, b, costs)
     if not normalize:
         return value
-    book = Codebook(costs)
-    x, y = engine.encode([a], "a"), engine.encode([b], "b")
-    most = x.totals(lookup_all(costs._table, x.translate(book), EMPTY))[0]
-    most += y.totals(lookup_all(costs._table, EMPTY, y.translate(book)))[0]
+    most = engine.replacement_cost(a, b, costs)
     if math.isinf(most):
         raise InputError(
             "normalize divides by the cost of deleting all of a and inserting all of b, which "
             "these costs forbid. Use finite gap costs, or normalize=False."
         )
-    return min(value / float(most), 1.0) if most else 0.0
+    return min(value / most, 1.0) if most else 0.0
 
 
 def edit_script(
-    a: Any, b: Any, costs: EditCosts | None = None, *, method: str | None = None
+    a: Any,
+    b: Any,
+    costs: EditCosts | None = None,
+    *,
+    method: str | None = None,
+    edge_costs: EditCosts | None = None,
+    time_limit: float | None = None,
 ) -> EditScript:
     """Return the cheapest operations that turn `a` into `b`.
 
-    Ties are broken from the end of the items backwards: at each step, a match or substitution
-    if one lies on a cheapest path, else a deletion, else an insertion. Paths tie when their
-    floating-point sums are equal.
+    At each step a tie goes to a match or substitution if one lies on a cheapest path, else to a
+    deletion, else to an insertion. Sequences are walked from their ends backwards, and trees in
+    document order. Paths tie when their floating-point sums are equal.
 
     Parameters
     ----------
-    a, b, costs, method
+    a, b, costs, method, edge_costs, time_limit
         As for `distance`.
 
     Returns
@@ -95,7 +108,9 @@ def edit_script(
     >>> [step.kind for step in edit_script("aab", "abc")]
     ['match', 'substitute', 'substitute']
     """
-    return engine_for({"a": [a], "b": [b]}, method).script(a, b, check_costs(costs))
+    return engine_for({"a": [a], "b": [b]}, method, edge_costs, time_limit).script(
+        a, b, check_costs(costs)
+    )
 
 
 def pairwise_distances(
@@ -107,6 +122,8 @@ def pairwise_distances(
     dtype: DTypeLike = np.float64,
     n_jobs: int | None = None,
     progress: bool = False,
+    edge_costs: EditCosts | None = None,
+    time_limit: float | None = None,
 ) -> NDArray[Any]:
     """Return the distance from each item of `X` to each item of `Y`.
 
@@ -114,10 +131,11 @@ def pairwise_distances(
     ----------
     X, Y : collection of items
         A list, tuple, 1-D array or Series. `Y` defaults to `X`.
-    costs, method
+    costs, method, edge_costs, time_limit
         As for `distance`.
     dtype : {numpy.float64, numpy.float32}, default=numpy.float64
-        With real costs, float32 is about twice as fast and is good to about six digits.
+        For sequences with real costs, float32 is about twice as fast. It is good to about six
+        digits at lengths of 100, and four at 10,000.
     n_jobs : int, optional
         Threads, as in scikit-learn: one by default, and -1 for every core.
     progress : bool, default=False
@@ -133,11 +151,13 @@ def pairwise_distances(
     array([[1., 2., 3.],
            [2., 1., 4.]])
     """
-    if np.dtype(dtype) not in (np.float64, np.float32):
-        raise InputError(f"dtype must be float64 or float32, not {np.dtype(dtype)}.")
+    if not _is_float(dtype):
+        raise InputError(f"dtype must be float64 or float32, not {dtype!r}.")
     if isinstance(Y, EditCosts):
         raise InputError("The second argument is Y. Write pairwise_distances(X, costs=costs).")
-    engine, sources, targets = encode_two(X, Y, method)
+    engine, sources, targets = encode_two(
+        X, Y, method, edge_costs=edge_costs, time_limit=time_limit
+    )
     scorer = engine.distances(sources, targets, check_costs(costs), dtype)
     with show_progress(progress):
         return _tiling.pairwise(scorer, n_jobs, dtype)
@@ -151,6 +171,8 @@ def paired_distances(
     method: str | None = None,
     n_jobs: int | None = None,
     progress: bool = False,
+    edge_costs: EditCosts | None = None,
+    time_limit: float | None = None,
 ) -> NDArray[np.float64]:
     """Return the distance from ``X[k]`` to ``Y[k]``, for each k.
 
@@ -158,7 +180,7 @@ def paired_distances(
     ----------
     X, Y : collection of items
         Of equal length.
-    costs, method, n_jobs, progress
+    costs, method, n_jobs, progress, edge_costs, time_limit
         As for `pairwise_distances`.
 
     Returns
@@ -170,7 +192,9 @@ def paired_distances(
     >>> paired_distances(["cat", "cart"], ["cut", ""])
     array([1., 4.])
     """
-    engine, sources, targets = encode_two(X, Y, method, paired=True)
+    engine, sources, targets = encode_two(
+        X, Y, method, paired=True, edge_costs=edge_costs, time_limit=time_limit
+    )
     with show_progress(progress):
         return _tiling.paired(engine.distances(sources, targets, check_costs(costs)), n_jobs)
 
@@ -185,6 +209,8 @@ def nearest(
     method: str | None = None,
     n_jobs: int | None = None,
     progress: bool = False,
+    edge_costs: EditCosts | None = None,
+    time_limit: float | None = None,
 ) -> tuple[NDArray[np.float64], NDArray[np.intp]]:
     """Find the items of `corpus` that each query is cheapest to turn into.
 
@@ -193,7 +219,7 @@ def nearest(
     Parameters
     ----------
     queries, corpus : collection of items
-    costs, method, n_jobs, progress
+    costs, method, n_jobs, progress, edge_costs, time_limit
         As for `pairwise_distances`.
     k : int, default=1
         How many neighbours to find.
@@ -215,7 +241,21 @@ def nearest(
     check_integer("k", k, 1)
     limit = math.inf if max_distance is None else max_distance
     limit = check_number("max_distance", limit, infinite=True)
-    engine, sources, targets = encode_two(queries, corpus, method, ("queries", "corpus"))
+    engine, sources, targets = encode_two(
+        queries,
+        as_list(corpus, "corpus"),
+        method,
+        ("queries", "corpus"),
+        edge_costs=edge_costs,
+        time_limit=time_limit,
+    )
     scorer = engine.distances(sources, targets, check_costs(costs))
     with show_progress(progress):
         return _tiling.nearest(scorer, k, n_jobs, max_distance=limit)
+
+
+def _is_float(dtype: DTypeLike) -> bool:
+    try:
+        return np.dtype(dtype) in (np.float64, np.float32)
+    except TypeError:
+        return False

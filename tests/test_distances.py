@@ -175,3 +175,14 @@ def test_progress_is_drawn_only_on_request(capsys):
     out, err = capsys.readouterr()
     assert not out
     assert "100%" in err
+
+
+@pytest.mark.parametrize(
+    ("b", "edits", "message"),
+    [(["to", "be"], {}, "token 'to'"), ("be", {("t", ""): 0.1}, "symbol ''.*None for a gap")],
+)
+def test_text_beside_symbols_that_no_character_can_equal_warns(b, edits, message):
+    with pytest.warns(UserWarning, match=message):
+        el.distance("to be", b, priced(edits))
+    with pytest.warns(UserWarning, match=message):
+        el.nearest(["to be"], [b], priced(edits))

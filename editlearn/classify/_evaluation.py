@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numba.core import event
+from scipy.stats import binomtest
 
 from .._engines import encode_two
 from ..core._errors import InputError
@@ -41,6 +42,11 @@ class Result(NamedTuple):
         half = math.sqrt(spread * p * (1 - p) + spread**2 / 4)
         low, high = ((p + spread / 2 + sign * half) / (1 + spread) for sign in (-1, 1))
         return max(low, 0.0), min(high, 1.0)
+
+    def against(self, other: Result) -> tuple[int, int, float]:
+        """Return the test rows won and lost against another result, and a sign test's p-value."""
+        won, lost = int(sum(self.correct & ~other.correct)), int(sum(~self.correct & other.correct))
+        return won, lost, binomtest(won, won + lost).pvalue if won + lost else 1.0
 
 
 @dataclass

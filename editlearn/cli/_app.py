@@ -1,6 +1,7 @@
 """The commands and their options. The work is imported on use, so that help is instant."""
 
 import sys
+import traceback
 import warnings
 from enum import StrEnum
 from pathlib import Path
@@ -35,6 +36,25 @@ class Sample(StrEnum):
 
     DIGITS = "digits_freeman"
     RRNA = "rrna16s_v3"
+    GLYCANS = "glycans_kingdom"
+
+
+class TreeMethod(StrEnum):
+    """The edit distances of trees."""
+
+    GENERAL = "general"
+    SELKOW = "selkow"
+
+
+class Format(StrEnum):
+    """What `diff` can read."""
+
+    XML = "xml"
+    JSON = "json"
+    NEWICK = "newick"
+    BRACKETS = "brackets"
+    FASTA = "fasta"
+    SEQUENCE = "sequence"
 
 
 def _version(wanted: bool) -> None:
@@ -49,11 +69,18 @@ def _options(
         bool, typer.Option("--version", callback=_version, is_eager=True, help="Show the version.")
     ] = False,
 ) -> None:
-    """Learn edit costs from labelled or paired data."""
+    """Learn edit costs from labelled or paired data, and compare strings and trees."""
 
 
 def _reading(*flags: str, **options: Any) -> Any:
     return typer.Option(*flags, rich_help_panel="Reading", show_default=False, **options)
+
+
+_HugeOption = Annotated[bool, _reading("--huge", help="Allow XML over 256 levels deep.")]
+_TreeMethodOption = Annotated[
+    TreeMethod | None,
+    typer.Option(help="For trees: general, or selkow, which edits whole subtrees and is lighter."),
+]
 
 
 @app.command()
@@ -62,8 +89,8 @@ def evaluate(
         Path | None,
         typer.Argument(
             metavar="DATA",
-            help="TSV or CSV with the columns `label` and `sequence`, or `source` and `target`; "
-            "or FASTA with `--labels`. May be gzipped.",
+            help="TSV or CSV with the columns `label` and `sequence` or `tree`, or `source` and "
+            "`target`; FASTA with `--labels`; or a folder of `LABEL/FILE.xml`. May be gzipped.",
             show_default=False,
         ),
     ] = None,
@@ -77,6 +104,7 @@ def evaluate(
             case_sensitive=False,
         ),
     ] = None,
+    tree_method: _TreeMethodOption = None,
     test_size: Annotated[
         float, typer.Option(help="The share to hold out, without `--test` or a `split` column.")
     ] = 0.25,
@@ -91,11 +119,16 @@ def evaluate(
         list[str] | None,
         _reading(
             metavar="ROLE=HEADER",
-            help="Say which column is the item, label, source, target, split or id.",
+            help="Say which column is the item, tree, label, source, target, split or id.",
         ),
     ] = None,
     tokens: Annotated[bool, _reading("--tokens", help="Compare words, not characters.")] = False,
     keep_case: Annotated[bool, _reading("--keep-case", help="Keep lower case in FASTA.")] = False,
+    xml_attributes: Annotated[
+        bool, _reading("--xml-attributes", help="Compare the attributes of XML too.")
+    ] = False,
+    xml_text: Annotated[bool, _reading("--xml-text", help="Compare the text of XML too.")] = False,
+    huge: _HugeOption = False,
 ) -> None:
     """Compare learned costs with unit costs on held-out data.
 
@@ -119,10 +152,52 @@ def evaluate(
         "columns": _roles(column),
         "tokens": tokens,
         "keep_case": keep_case,
+        "attributes": xml_attributes,
+        "text": xml_text,
+        "huge": huge,
     }
     path = data or _evaluate.sample_path(str(sample))
     task = _evaluate.load_task(path, test, reading, test_size, seed)
-    _evaluate.run(task, [Method.UNIT, *(method or [Method.EM, Method.GESL])], seed, jobs, json)
+    options = {"method": tree_method and str(tree_method), "random_state": seed, "n_jobs": jobs}
+    _evaluate.run(task, [Method.UNIT, *(method or [Method.EM, Method.GESL])], options, json)
+
+
+@app.command()
+def diff(
+    a: Annotated[str, typer.Argument(metavar="A", help="The old file.", show_default=False)],
+    b: Annotated[str, typer.Argument(metavar="B", help="The new file.", show_default=False)],
+    method: _TreeMethodOption = None,
+    json: Annotated[bool, typer.Option("--json", help="Print JSON instead of text.")] = False,
+    text: Annotated[
+        bool, _reading("--text", help="A and B are the text itself, not files.")
+    ] = False,
+    format: Annotated[
+        Format | None, _reading(help="By default, found from the file's name and content.")
+    ] = None,
+    ignore_attributes: Annotated[
+        bool, _reading("--ignore-attributes", help="Leave out the attributes of XML.")
+    ] = False,
+    ignore_text: Annotated[
+        bool, _reading("--ignore-text", help="Leave out the text of XML.")
+    ] = False,
+    huge: _HugeOption = False,
+) -> None:
+    """Show the fewest edits that turn A into B.
+
+    Compares two XML, JSON, Newick or bracket files as trees, or two sequences. The score runs
+    from 0 (the same) to 1. The exit status is 0 if they are the same, 1 if not, and 2 on trouble.
+
+    ```
+    editlearn diff old.xml new.xml
+    editlearn diff a.json b.json --json
+    editlearn diff --text kitten sitting
+    ```
+    """
+    from . import _diff
+
+    xml = {"attributes": not ignore_attributes, "text": not ignore_text, "huge": huge}
+    documents = _diff.load(a, b, format and str(format), xml, literal=text)
+    raise typer.Exit(_diff.run(*documents, method and str(method), json))
 
 
 def _roles(columns: list[str] | None) -> dict[str, str]:
@@ -139,4 +214,7 @@ def main() -> None:
         app(prog_name="editlearn")
     except InputError as error:
         typer.echo(f"Error: {printable(str(error))}", err=True)
+        sys.exit(2)
+    except Exception:  # Python would exit with 1, which for diff means "different"
+        traceback.print_exc()
         sys.exit(2)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import sys
+import warnings
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
@@ -74,15 +75,20 @@ def _read(path: Path, reading: dict[str, Any]) -> Dataset:
             f"{path} has items but no labels. Add a 'label' column, name one with "
             "--column label=HEADER, or give a table of id and label with --labels."
         )
+    if not data.pairs and len(set(data.labels or ())) > len(data) / 2 > 5:
+        warnings.warn(
+            f"Most labels of {path} occur only once. If its rows are pairs, name the columns "
+            "'source' and 'target', or use --column source=HEADER.",
+            stacklevel=1,
+        )
     return data
 
 
-def run(task: Task, methods: Sequence[str], seed: int, jobs: int, as_json: bool) -> None:
+def run(task: Task, methods: Sequence[str], options: dict[str, Any], as_json: bool) -> None:
     """Evaluate each method once, and print the results."""
     with show_progress(sys.stderr.isatty()):
         results = [
-            task.evaluate(str(name), _METRICS[name](random_state=seed, n_jobs=jobs))
-            for name in dict.fromkeys(methods)
+            task.evaluate(str(name), _METRICS[name](**options)) for name in dict.fromkeys(methods)
         ]
     if as_json:
         sys.stdout.write(json.dumps(_as_json(task, results)) + "\n")
@@ -140,7 +146,8 @@ def _print(task: Task, results: list[Result]) -> None:
     out.print(f"\nCosts learned by {best.name}, {caption}:\n")
     out.print(costs)
     gain = 100 * (best.accuracy - unit.accuracy)
-    if gain > 0:
-        out.print(f"\nLearned costs ({best.name}) beat unit costs by {gain:.1f} points.")
-    else:
-        out.print("\nLearned costs did not beat unit costs on these rows.")
+    won, lost, p = best.against(unit)
+    verdict = f"beat unit costs by {gain:.1f} points" if gain > 0 else "did not beat unit costs"
+    doubt = ", which could be chance" if p > 0.05 and won != lost else ""
+    out.print(f"\nLearned costs ({best.name}) {verdict}.")
+    out.print(f"They won {won:,} test rows and lost {lost:,}{doubt} (sign test, p = {p:.2g}).")

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ._errors import InputError, InputTypeError, brief, check_number
-from ._items import is_missing
+from ._items import in_order, is_missing, long_symbol
 from ._limits import check_memory
 from ._table import EMPTY, Array, Table, lookup_all
 
@@ -73,6 +73,7 @@ class EditCosts:
     ) -> EditCosts:
         """Make costs from the edits that differ from a default.
 
+        The alphabet is the symbols listed, sorted if they can be.
         Memory grows with the number of edits listed, not with the square of the alphabet.
 
         Parameters
@@ -97,7 +98,8 @@ class EditCosts:
         default = _check_cost("default", default)
         listed = _check_edits(costs, symmetric)
         self = cls((), [[0.0]], unknown=default)
-        self._codes = _number_symbols({s: 0 for edit in listed for s in edit if s is not None})
+        symbols = {symbol: 0 for edit in listed for symbol in edit if symbol is not None}
+        self._codes = _number_symbols(in_order(symbols))
         size = len(self._codes) + 1
         edits = np.array([self._codes.get(s, EMPTY) for edit in listed for s in edit], np.int64)
         sources, targets = edits.reshape(-1, 2).T
@@ -182,6 +184,10 @@ class EditCosts:
         if not self._strict:
             matrix[-1, -1] = 0.0
         return matrix
+
+    @cached_property
+    def _long_symbol(self) -> Hashable:
+        return long_symbol(self._codes)
 
     @cached_property
     def _is_unit(self) -> bool:

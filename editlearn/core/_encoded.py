@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -26,6 +26,8 @@ class Encoded:
     codes: Array
     offsets: Array
 
+    part: ClassVar[str] = "position"  # what errors call a place within an item
+
     def __len__(self) -> int:
         return len(self.offsets) - 1
 
@@ -33,6 +35,11 @@ class Encoded:
     def sizes(self) -> Array:
         """The number of symbols in each item."""
         return np.diff(self.offsets)
+
+    @property
+    def owners(self) -> Array:
+        """The item that each code belongs to."""
+        return np.repeat(np.arange(len(self)), self.sizes)
 
     def span(self, index: int) -> slice:
         """Return where one item lies in `codes`."""
@@ -59,18 +66,27 @@ class Encoded:
 
     def totals(self, values: Array) -> Array:
         """Sum ``values[code]`` over each item."""
-        owners = np.repeat(np.arange(len(self)), self.sizes)
-        return np.bincount(owners, values[self.codes], len(self)).astype(float)
+        return np.bincount(self.owners, values[self.codes], len(self)).astype(float)
 
     def translate(self, book: Codebook) -> Array:
         """Return the book's code for each of ours, refusing symbols that have no price."""
         codes = np.concatenate([[EMPTY], book.codes(self.symbols)], dtype=np.int32)
         for symbol in book.refused[:1]:
-            position = int(np.argmax(self.codes == self.symbols.index(symbol) + 1))
-            item = int(np.searchsorted(self.offsets, position, side="right")) - 1
-            place = f" at position {position - self.offsets[item]}"
-            raise book.refusal(symbol, self.name.format(item), place)
+            raise book.refusal(symbol, *self.locate(self.symbols.index(symbol) + 1))
         return codes
+
+    def locate(self, code: int) -> tuple[str, str]:
+        """Name the item in which a code first occurs, and the place."""
+        position = int(np.argmax(self.codes == code))
+        item = int(np.searchsorted(self.offsets, position, side="right")) - 1
+        return self.name.format(item), f" at {self.part} {position - self.offsets[item]}"
+
+
+def number_symbols(items: Iterable[Iterable[Hashable]]) -> tuple[tuple[Hashable, ...], Array]:
+    """Return the distinct symbols of some items, and the codes of all their symbols end to end."""
+    book: dict[Hashable, int] = {}
+    codes = [book.setdefault(symbol, len(book) + 1) for item in items for symbol in item]
+    return tuple(book), np.array(codes, np.int32)
 
 
 def offsets_of(sizes: Array) -> Array:

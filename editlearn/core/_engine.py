@@ -9,88 +9,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import DTypeLike
 
+from . import _tiling
 from ._costs import Codebook, EditCosts
 from ._encoded import Encoded
+from ._scorer import Scorer, ScriptScorer, SumScorer
 from ._script import EditScript
-from ._table import Array
-
-
-class Scorer(ABC):
-    """A dissimilarity between the items of two collections, computed a tile at a time.
-
-    Tiles run on several threads at once, so their methods must not change shared state.
-    """
-
-    pair_speed = 3e8  # rough cells a second, by which tiles are sized
-
-    def __init__(self, sources: Encoded, targets: Encoded) -> None:
-        self.sources = sources
-        self.targets = targets
-
-    def block_speed(self) -> float:
-        """Return the rough cells a second of `block`."""
-        return self.pair_speed
-
-    def extents(self) -> tuple[Array, Array]:
-        """Return a number for each source and each target, whose product is a pair's cells."""
-        return self.sources.sizes + 4.0, self.targets.sizes + 4.0
-
-    @abstractmethod
-    def pairs(self, first: Array, second: Array) -> Array:
-        """Score ``sources[first[k]]`` against ``targets[second[k]]``."""
-
-    def block(self, rows: slice, columns: slice, out: Array) -> None:
-        """Score ``sources[rows]`` against ``targets[columns]``, into `out`."""
-        first, second = np.mgrid[rows, columns]
-        out[:] = self.pairs(first.ravel(), second.ravel()).reshape(out.shape)
-
-
-class PricedScorer(Scorer):
-    """A scorer under some costs, with both collections translated into the costs' codes."""
-
-    def __init__(self, sources: Encoded, targets: Encoded, costs: EditCosts) -> None:
-        super().__init__(sources, targets)
-        self.costs = costs
-        self.table = costs._table
-        book = Codebook(costs)
-        self.source_codes = sources.translate(book)
-        self.target_codes = targets.translate(book)
-        self.code_count = len(book)
-
-
-class Operations(NamedTuple):
-    """Scripts laid end to end: step k turns ``source[k]`` into ``target[k]`` for ``pair[k]``."""
-
-    pair: Array
-    source: Array
-    target: Array
-
-
-class ScriptScorer(PricedScorer):
-    """What the *unit-cost* script of a pair costs under other costs."""
-
-    @abstractmethod
-    def operations(self, first: Array, second: Array) -> Operations:
-        """Return the unit-cost scripts of these pairs, matches included, in the costs' codes."""
-
-
-class SumScorer(PricedScorer):
-    """``-ln`` of the sum, over every alignment of a pair, of ``exp(-cost)``.
-
-    The cost of an alignment includes `stop` for each termination.
-    """
-
-    def __init__(self, sources: Encoded, targets: Encoded, costs: EditCosts, stop: float) -> None:
-        super().__init__(sources, targets, costs)
-        self.stop = stop
-
-    @abstractmethod
-    def expected_counts(self, first: Array, second: Array) -> tuple[Array, Array]:
-        """Return these pairs' scores, and how often their alignments use each edit.
-
-        The counts are laid out as the costs' matrix, with terminations at [0, 0]. Edits that
-        involve a symbol outside the alphabet are not counted.
-        """
+from ._table import EMPTY, lookup_all
+from ._wrappers import Affine
 
 
 class Draws(NamedTuple):
@@ -103,6 +28,8 @@ class Draws(NamedTuple):
 class Engine(ABC):
     """The algorithms for one kind of object."""
 
+    is_normalised = False  # whether `sums` is a distribution over sources, given a target
+
     @abstractmethod
     def encode(self, items: list[Any], name: str) -> Encoded:
         """Check and encode a collection; errors call item k ``name.format(k)``."""
@@ -113,9 +40,16 @@ class Engine(ABC):
     ) -> Scorer:
         """Return the edit distance; blocks may be computed in `dtype`."""
 
-    @abstractmethod
     def distance(self, a: Any, b: Any, costs: EditCosts) -> float:
-        """Return the edit distance of one pair, with little overhead."""
+        """Return the edit distance of one pair."""
+        scorer = self.distances(self.encode([a], "a"), self.encode([b], "b"), costs)
+        return float(_tiling.paired(scorer, 1)[0])
+
+    def replacement_cost(self, a: Any, b: Any, costs: EditCosts) -> float:
+        """Return the cost of deleting all of `a` and inserting all of `b`."""
+        x, y, book = self.encode([a], "a"), self.encode([b], "b"), Codebook(costs)
+        delete = x.totals(lookup_all(costs._table, x.translate(book), EMPTY))
+        return float(delete[0] + y.totals(lookup_all(costs._table, EMPTY, y.translate(book)))[0])
 
     @abstractmethod
     def script(self, a: Any, b: Any, costs: EditCosts) -> EditScript:
@@ -129,6 +63,12 @@ class Engine(ABC):
     def sums(self, sources: Encoded, targets: Encoded, costs: EditCosts, stop: float) -> SumScorer:
         """Return the sum over all alignments, and its expected counts."""
 
-    @abstractmethod
+    def best_paths(
+        self, sources: Encoded, targets: Encoded, costs: EditCosts, stop: float
+    ) -> Scorer:
+        """Return the cost of the cheapest of the alignments that `sums` adds up."""
+        return Affine(self.distances(sources, targets, costs), shift=stop)
+
     def transduce(self, item: Any, draws: Draws, name: str) -> Any:
-        """Edit an item at random."""
+        """Edit an item at random, if the engine `is_normalised`."""
+        raise NotImplementedError

@@ -19,6 +19,10 @@ class TooLargeError(InputError):
     """A job was refused before it started, because it would not fit in memory."""
 
 
+class TimeLimitError(TimeoutError):
+    """An exact search ran out of time, so its result is not known to be the least."""
+
+
 def brief(value: object, limit: int = 60) -> str:
     """Quote a user's value in a message, cut to a readable length."""
     text = repr(value)

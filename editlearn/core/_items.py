@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Hashable, Iterable, Mapping, Set
 from typing import Any
 
 import numpy as np
@@ -23,6 +23,34 @@ def is_biopython(value: object) -> bool:
     return any(kind.__module__ in ("Bio.Seq", "Bio.SeqRecord") for kind in type(value).__mro__)
 
 
+def in_order(symbols: Iterable[Any]) -> list[Hashable]:
+    """Return symbols sorted if they can be, and otherwise as they come."""
+    symbols = list(symbols)
+    try:
+        return sorted(symbols)
+    except TypeError:
+        return symbols
+
+
+def long_symbol(symbols: Iterable[Hashable]) -> Hashable:
+    """Return a symbol that looks like text but can equal no character, or None."""
+    odd = (s for s in symbols if isinstance(s, bytes) or (isinstance(s, str) and len(s) != 1))
+    return next(odd, None)
+
+
+def check_label(label: Any, owner: str) -> Hashable:
+    """Refuse a label of a node or edge that cannot be a symbol."""
+    try:
+        hash(label)
+    except TypeError:
+        raise InputTypeError(
+            f"{owner} has the label {brief(label)}, which is not hashable."
+        ) from None
+    if is_missing(label):
+        raise InputError(f"{owner} has a missing label, {label!r}. Use '' for none.")
+    return label
+
+
 def as_list(collection: Any, name: str) -> list[Any]:
     """Return the items of a list, tuple, 1-D array, Series or one-column table."""
     if isinstance(collection, str | bytes | bytearray) or is_biopython(collection):
@@ -30,7 +58,8 @@ def as_list(collection: Any, name: str) -> list[Any]:
             f"{name} is a single string, {brief(collection, 30)}, but a collection is needed. "
             "Wrap it in a list."
         )
-    if isinstance(collection, Mapping | Set) or not isinstance(collection, Iterable):
+    is_graph = hasattr(collection, "adj")
+    if is_graph or isinstance(collection, Mapping | Set) or not isinstance(collection, Iterable):
         raise InputTypeError(
             f"{name} must be an ordered collection such as a list, array or Series, "
             f"not a {type(collection).__name__}."

@@ -14,15 +14,17 @@ _display: ContextVar[Progress | None] = ContextVar("editlearn_progress", default
 
 
 @contextmanager
-def show_progress(enabled: bool) -> Iterator[None]:
-    """Draw every `stage` that runs inside this block on standard error."""
+def show_progress(enabled: bool, *, transient: bool = False) -> Iterator[None]:
+    """Draw every `stage` that runs inside this block on standard error; `transient` erases it."""
     if not enabled or _display.get() is not None:
         yield
         return
     from rich.console import Console
     from rich.progress import Progress
 
-    with Progress(console=Console(stderr=True), redirect_stdout=False) as display:
+    with Progress(
+        console=Console(stderr=True), redirect_stdout=False, transient=transient
+    ) as display:
         token = _display.set(display)
         try:
             yield

@@ -7,8 +7,10 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from ._errors import InputError, brief
 
-@dataclass(frozen=True, slots=True)
+
+@dataclass(frozen=True)
 class EditOperation:
     """One step of an `EditScript`.
 
@@ -18,7 +20,7 @@ class EditOperation:
     source, target : hashable or None
         The symbol before and after; `None` is the empty symbol.
     source_index, target_index : int or None
-        Where those symbols stand in the two items, counted from 0.
+        Where those symbols stand in the two items, counted from 0; in a tree, in preorder.
     cost : float
     """
 
@@ -27,6 +29,15 @@ class EditOperation:
     source_index: int | None
     target_index: int | None
     cost: float
+
+    @staticmethod
+    def _ends(
+        sources: Sequence[Hashable], i: int, targets: Sequence[Hashable], j: int
+    ) -> tuple[Hashable, Hashable, int | None, int | None]:
+        """Return the first four fields from two positions, of which -1 is a gap."""
+        source, source_index = (sources[i], i) if i >= 0 else (None, None)
+        target, target_index = (targets[j], j) if j >= 0 else (None, None)
+        return source, target, source_index, target_index
 
     @property
     def kind(self) -> Literal["match", "substitute", "delete", "insert"]:
@@ -91,6 +102,13 @@ class EditScript(Sequence[EditOperation]):
         object
             The target.
         """
+
+    @staticmethod
+    def _wrong_source(source: object) -> InputError:
+        return InputError(
+            f"This script was not made for {brief(source)}; apply it to the first of the two "
+            "items that edit_script was given."
+        )
 
     def __getitem__(self, index: Any) -> Any:
         return self._operations[index]

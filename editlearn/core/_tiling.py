@@ -13,8 +13,8 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import DTypeLike
 
-from ._engine import Scorer
 from ._limits import check_memory
+from ._scorer import MappingScorer, Scorer
 from ._table import Array
 from ._threads import TILE_SECONDS, run
 from ._top_k import TopK
@@ -48,6 +48,13 @@ def paired(scorer: Scorer, n_jobs: int | None, pairs: tuple[Array, Array] | None
     """Score each source against the target in its row, or else the given pairs of indices."""
     first, second = pairs or (np.arange(len(scorer.sources)),) * 2
     return np.concatenate([np.zeros(0), *map_pairs(scorer.pairs, scorer, first, second, n_jobs)])
+
+
+def only_mapping(scorer: MappingScorer) -> Array:
+    """Return the partners of a scorer's only source in its only target."""
+    only = np.zeros(1, np.intp)
+    [partners] = map_pairs(scorer.partners, scorer, only, only, 1)
+    return partners
 
 
 def nearest(
@@ -88,6 +95,7 @@ def map_pairs(
     n_jobs: int | None,
 ) -> Iterator[Result]:
     """Yield ``work(first[tile], second[tile])`` for consecutive tiles of some pairs."""
+    scorer.admit(first, second)
     heights, widths = scorer.extents()
     seconds = heights[first] * widths[second] / scorer.pair_speed
     tiles = _cut(seconds, TILE_SECONDS / 4, _MAX_SCORES)
@@ -100,6 +108,9 @@ def _blocks(scorer: Scorer) -> tuple[list[Block], list[float]]:
     heights, widths = scorer.extents()
     if not len(heights) or not len(widths):
         return [], []
+    scorer.admit(
+        *(np.argmax(items.sizes, keepdims=True) for items in (scorer.sources, scorer.targets))
+    )
     speed = scorer.block_speed()
     cells = TILE_SECONDS * speed
     height, width = heights.mean(), widths.mean()

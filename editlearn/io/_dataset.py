@@ -4,16 +4,20 @@ from __future__ import annotations
 
 import os
 import re
+import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from ..core._errors import InputError, brief, check_choice
+from ..trees._flat import ParseError
+from ..trees._tree import Tree
 from ._fasta import is_fasta, read_fasta
 from ._table import HEADERS, TextTable, read_table
 from ._text import read_text
 
+_LAYOUTS = [("item", "label"), ("tree", "label"), ("source", "target"), ("item",), ("tree",)]
 _SPLITS = {
     **dict.fromkeys(["train", "training"], "train"),
     **dict.fromkeys(["validation", "valid", "val", "dev"], "validation"),
@@ -34,7 +38,7 @@ class Dataset:
     items : list
         One item a row; of a pair, the observed item.
     ids : list of str
-        The FASTA identifiers or the id column, and otherwise the row numbers from 1.
+        FASTA identifiers, paths within a folder, the id column, or else row numbers from 1.
     labels : list or None
         Classes, as text. Pairs, if they are labelled, have +1 (similar) or -1.
     pairs : list of (observed, reference) or None
@@ -62,26 +66,32 @@ def read_dataset(
     columns: Mapping[str, str] | None = None,
     tokens: bool = False,
     keep_case: bool = False,
+    attributes: bool = False,
+    text: bool = False,
+    huge: bool = False,
 ) -> Dataset:
-    """Read items or pairs from a TSV, CSV or FASTA file, which may be gzipped.
+    """Read items or pairs from a TSV, CSV or FASTA file, or from a folder of XML.
 
-    The format, the delimiter and the encoding are found from the content. Every value stays
-    text, and a row that cannot be used is an error that names its line.
+    The format, the delimiter and the encoding are found from the content, and files may be
+    gzipped. Every value stays text, and a row that cannot be used is an error that names its line.
 
     Parameters
     ----------
     path : path-like
         A table has a header, with the columns ``sequence`` and ``label``, or ``source`` and
-        ``target``, and optionally ``split`` and ``id``.
+        ``target``, and optionally ``split`` and ``id``. A column ``tree`` in place of ``sequence``
+        holds trees in bracket notation. A folder holds documents as ``<label>/<file>.xml``.
     labels : path-like, optional
         A table of ``id`` and ``label``, and optionally ``split``, that labels the items.
     columns : mapping of str to str, optional
-        Other headers for the roles "item", "label", "source", "target", "split" and "id".
+        Other headers for the roles "item", "tree", "label", "source", "target", "split" and "id".
     tokens : bool, default=False
         Split each item of a table at white space, and compare words instead of characters.
     keep_case : bool, default=False
         Keep the lower-case letters of FASTA. By default they are read as upper case, as they
         only mark masked regions.
+    attributes, text, huge : bool, default=False
+        As for `Tree.from_xml`. By default documents are read as their tags alone.
 
     Returns
     -------
@@ -96,17 +106,19 @@ def read_dataset(
     path, names = Path(path), dict(columns or {})
     for role in names:
         check_choice("A column's role", role, HEADERS)
-    text = read_text(path)
-    if is_fasta(text):
-        records = read_fasta(path, text)
+    if path.is_dir():
+        data = _from_folder(path, {"attributes": attributes, "text": text, "huge": huge})
+    elif is_fasta(content := read_text(path)):
+        if tokens:
+            raise InputError(f"{path} is FASTA, which has no words to split. Leave out tokens.")
+        records = read_fasta(path, content)
         items = [record.sequence if keep_case else record.sequence.upper() for record in records]
         data = Dataset(items=items, ids=[record.id for record in records])
+    elif labels:
+        own = {role: names[role] for role in names.keys() - {"label", "split"}}
+        data = _from_table(read_table(path, content, own, [("item", "id"), ("tree", "id")]), tokens)
     else:
-        own = {role: names[role] for role in names if not labels or role not in ("label", "split")}
-        layouts = [("source", "target"), ("item", "label"), ("item",)]
-        data = _from_table(
-            read_table(path, text, own, [("item", "id")] if labels else layouts), tokens
-        )
+        data = _from_table(read_table(path, content, names, _LAYOUTS), tokens)
     return _join_labels(data, path, Path(labels), names) if labels else data
 
 
@@ -123,7 +135,42 @@ def _from_table(table: TextTable, tokens: bool) -> Dataset:
         pairs = list(zip(sources, items("target"), strict=True))
         return Dataset(items=sources, ids=ids, labels=signs, pairs=pairs, split=split)
     labels = table.filled("label") if "label" in table.columns else None
-    return Dataset(items=items("item"), ids=ids, labels=labels, split=split)
+    found = _trees(table) if "tree" in table.columns else items("item")
+    return Dataset(items=found, ids=ids, labels=labels, split=split)
+
+
+def _trees(table: TextTable) -> list[Tree]:
+    trees = []
+    for row, cell in enumerate(table.filled("tree")):
+        try:
+            trees.append(Tree.from_brackets(cell))
+        except ParseError as error:
+            raise table.error(
+                row, f"at character {error.column} of the tree, {error.cause}"
+            ) from None
+    return trees
+
+
+def _from_folder(folder: Path, options: dict[str, bool]) -> Dataset:
+    """Read each XML document, labelled by the first folder on its path, unless it is hidden."""
+    files = sorted(path.relative_to(folder) for path in folder.rglob("*") if not path.is_dir())
+    files = [file for file in files if not any(part.startswith(".") for part in file.parts)]
+    documents = [file for file in files if file.name.lower().endswith((".xml", ".xml.gz"))]
+    if not documents:
+        raise InputError(f"{folder} holds no .xml file. Lay documents out as <label>/<file>.xml.")
+    loose = [file for file in documents if len(file.parts) == 1]
+    if 0 < len(loose) < len(documents):
+        raise InputError(f"{folder / loose[0]} has no label. Move it into the folder of its class.")
+    if others := sorted(set(files) - set(documents)):
+        message = (
+            f"Files that are not .xml were left out: {len(others):,}, such as {folder / others[0]}."
+        )
+        warnings.warn(message, stacklevel=3)
+    return Dataset(
+        items=[Tree.from_xml(folder / file, **options) for file in documents],
+        ids=[file.as_posix() for file in documents],
+        labels=None if loose else [file.parts[0] for file in documents],
+    )
 
 
 def _translate(table: TextTable, role: str, meanings: dict[str, Any], wanted: str) -> Any:

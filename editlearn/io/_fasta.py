@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,11 +11,21 @@ from ..core._errors import InputError, brief
 
 
 class Record(NamedTuple):
-    """One sequence, the first word of its header, and the line of that header."""
+    """The first word of a header, the pieces of its sequence, and the line of each piece."""
 
     id: str
-    sequence: str
-    line: int
+    pieces: list[str]
+    lines: list[int]
+
+    @property
+    def sequence(self) -> str:
+        """The whole sequence."""
+        return "".join(self.pieces)
+
+    @property
+    def starts(self) -> list[int]:
+        """Where each piece starts in the sequence."""
+        return [0, *accumulate(map(len, self.pieces[:-1]))]
 
 
 def is_fasta(text: str) -> bool:
@@ -24,22 +35,20 @@ def is_fasta(text: str) -> bool:
 
 def read_fasta(path: Path, text: str) -> list[Record]:
     """Read every record, duplicates included. Biopython's readers can lose some silently."""
-    headers: list[tuple[str, int]] = []
-    pieces: list[list[str]] = []
+    records: dict[int, Record] = {}
     for number, line in enumerate(map(str.strip, text.split("\n")), 1):
         if line.startswith(">"):
-            headers.append((next(iter(line[1:].split()), ""), number))
-            pieces.append([])
+            record = records[number] = Record(next(iter(line[1:].split()), ""), [], [])
         elif line and line[0] not in ";#":
             if ">" in line:
                 raise InputError(
                     f"{path}, line {number}: '>' inside a sequence. Give each header its own line."
                 )
-            pieces[-1].extend(line.split())
-    for (name, number), piece in zip(headers, pieces, strict=True):
-        if not piece:
-            raise InputError(f"{path}, line {number}: {brief(name)} has no sequence. Remove it.")
-    return [
-        Record(name, "".join(piece), number)
-        for (name, number), piece in zip(headers, pieces, strict=True)
-    ]
+            record.pieces.append("".join(line.split()))
+            record.lines.append(number)
+    for number, record in records.items():
+        if not record.pieces:
+            raise InputError(
+                f"{path}, line {number}: {brief(record.id)} has no sequence. Remove it."
+            )
+    return list(records.values())

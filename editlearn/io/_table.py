@@ -10,11 +10,12 @@ from pathlib import Path
 from typing import Any
 
 from ..core._errors import InputError, brief
-from ._text import MAX_BYTES
+from ..core._files import MAX_BYTES
 
 # The headers that we recognise for each role. The first of each wins over the others.
 HEADERS = {
     "item": ("sequence", "seq", "string", "text", "word", "item"),
+    "tree": ("tree",),
     "label": ("label", "class", "category", "match"),
     "source": ("source", "observed", "query", "variant"),
     "target": ("target", "reference"),
@@ -59,7 +60,8 @@ def read_table(
     start, delimiter, header, roles = _find_header(path, lines, names, layouts)
     table = TextTable(path, {role: [] for role in roles}, [])
     for line, cells in _rows(path, lines, start, delimiter):
-        if not any(cells) or [_plain(cell) for cell in cells] == header:
+        is_header = line == start + 1 or (len(roles) > 1 and list(map(_plain, cells)) == header)
+        if is_header or not any(cells):
             continue
         table.lines.append(line)
         if any(cells[len(header) :]):
@@ -82,20 +84,25 @@ def _plain(cell: str) -> str:
 def _find_header(
     path: Path, lines: list[str], names: Mapping[str, str], layouts: list[tuple[str, ...]]
 ) -> tuple[int, str, list[str], Roles]:
+    allowed = layouts
     for number, line in enumerate(lines[:_HEADER_LINES]):
         for delimiter in sorted(_DELIMITERS, key=line.count, reverse=True):
             try:
                 header = list(map(_plain, next(_reader([line], delimiter), [])))
             except csv.Error:
                 continue
-            if roles := _assign_roles(f"{path}, line {number + 1}", header, names, layouts):
+            if roles := _assign_roles(f"{path}, line {number + 1}", header, names, allowed):
                 return number, delimiter, header, roles
+        if line.strip() and not line.startswith("#"):
+            # Further down, one word such as "text" is more likely data than a header.
+            allowed = [layout for layout in layouts if len(layout) > 1]
     first = next((line for line in lines if line.strip()), None)
     if first is None:
         raise InputError(f"{path} is empty.")
     wanted = ", or ".join(
         " and ".join(repr(names.get(role, HEADERS[role][0])) for role in layout)
         for layout in layouts
+        if len(layout) > 1
     )
     raise InputError(
         f"{path} needs a header that names the columns {wanted}, but it starts with "
@@ -123,6 +130,13 @@ def _assign_roles(
     if not fitting:
         return None
     layout = max(fitting, key=lambda layout: (len(chosen.keys() & layout), len(layout)))
+    kinds = {layout[0]: repr(header[found[layout[0]][0]]) for layout in fitting}
+    if len(kinds) > 1 and layout[0] not in chosen:
+        options = " or ".join(f"--column {role}={name}" for role, name in kinds.items())
+        raise InputError(
+            f"{where}: the columns {' and '.join(kinds.values())} could each hold the items. "
+            f"Choose with {options} (columns= in Python)."
+        )
     roles = [role for role in (*layout, "label", "split", "id") if found[role]]
     for role in roles:
         if len(found[role]) > 1 and (role != "id" or role in layout):
@@ -170,4 +184,6 @@ def _is_quoted(lines: list[str]) -> bool:
         return False
     values = re.findall(cell, text)
     needed = any('"' in value or "," in value for value in values)
-    return '"' in lines[0] or (needed and not any("\t" in value for value in values))
+    if any("\t" in value or "\n" in value for value in values):  # or are these two stray quotes?
+        needed = len({line.count("\t") for line in lines if line.strip()}) > 1
+    return needed or '"' in lines[0]

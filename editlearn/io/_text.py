@@ -3,14 +3,11 @@
 from __future__ import annotations
 
 import codecs
-import gzip
 import re
-import zlib
 from pathlib import Path
 
-from ..core._errors import InputError, TooLargeError
-
-MAX_BYTES = 2**30
+from ..core._errors import InputError
+from ..core._files import read_bytes
 
 _MARKS = {
     codecs.BOM_UTF32_LE: "utf-32",
@@ -20,26 +17,13 @@ _MARKS = {
 }
 
 
-def read_bytes(path: Path) -> bytes:
-    """Return the content of a file, decompressed if it is gzip."""
-    try:
-        with path.open("rb") as file:
-            stream = gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == b"\x1f\x8b" else file
-            data = bytearray()
-            while len(data) <= MAX_BYTES and (chunk := stream.read(2**24)):
-                data += chunk
-    except (EOFError, zlib.error, gzip.BadGzipFile) as error:
-        raise InputError(f"{path} is a damaged gzip file ({error}). Get a new copy.") from None
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
-    if len(data) > MAX_BYTES:
-        raise TooLargeError(f"{path} holds over {MAX_BYTES >> 20:,} MiB of text. Use a sample.")
-    return bytes(data)
-
-
 def read_text(path: Path) -> str:
-    """Return the text of a Unicode or Windows-1252 file, with lines that end in LF."""
-    data = read_bytes(path)
+    """Return the text of a file."""
+    return decode(read_bytes(path), path)
+
+
+def decode(data: bytes, path: Path) -> str:
+    """Decode a Unicode or Windows-1252 file, and end its lines in LF."""
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         raise InputError(f"{path} is a workbook or a zip archive. Save it as CSV or TSV.")
     encoding = _encoding(data)

@@ -13,11 +13,12 @@ from .._engines import encode_two
 from ..core import _tiling
 from ..core._costs import EditCosts
 from ..core._encoded import Encoded
-from ..core._engine import Engine, Scorer
+from ..core._engine import Engine
 from ..core._errors import check_integer
 from ..core._items import as_labels
 from ..core._metric import Metric, typical_scale
 from ..core._progress import show_progress
+from ..core._scorer import Scorer
 from ..core._table import Array
 from ._supervision import Supervision, from_labels, from_pairs
 

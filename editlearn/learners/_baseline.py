@@ -10,7 +10,8 @@ from sklearn.utils import Tags
 from .._engines import encode_two
 from ..core._costs import EditCosts, check_costs
 from ..core._encoded import Encoded
-from ..core._engine import Engine, Scorer
+from ..core._engine import Engine
+from ..core._scorer import Scorer
 from ._base import EditMetric
 from ._supervision import Supervision
 

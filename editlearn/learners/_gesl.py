@@ -12,14 +12,15 @@ from threadpoolctl import threadpool_limits
 
 from ..core._costs import EditCosts
 from ..core._encoded import Encoded
-from ..core._engine import Engine, Scorer
+from ..core._engine import Engine
 from ..core._errors import InputError, brief, check_choice, check_integer, check_number
 from ..core._metric import as_generator, warn_unless_converged
 from ..core._progress import show_progress, stage
+from ..core._scorer import Scorer
 from ..core._table import Array
+from ..core._wrappers import BothWays
 from ._base import EditMetric
 from ._margin_problem import MarginProblem, solve, solve_with_cvxpy
-from ._scorers import BothWays
 from ._script_counts import ScriptCounts
 from ._supervision import Rankings, Supervision, from_triplets
 

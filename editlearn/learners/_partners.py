@@ -9,7 +9,7 @@ from numpy.random import Generator
 
 from ..core import _tiling
 from ..core._encoded import Encoded
-from ..core._engine import Scorer
+from ..core._scorer import Scorer
 from ..core._table import Array
 
 

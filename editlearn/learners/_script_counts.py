@@ -9,7 +9,7 @@ from scipy import sparse
 
 from ..core import _tiling
 from ..core._costs import EditCosts
-from ..core._engine import ScriptScorer
+from ..core._scorer import ScriptScorer
 from ..core._table import Array
 from ._supervision import Supervision
 

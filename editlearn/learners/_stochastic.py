@@ -14,13 +14,13 @@ from .._engines import encode_two, engine_for
 from ..core import _tiling
 from ..core._costs import EditCosts
 from ..core._encoded import Encoded
-from ..core._engine import Engine, Scorer
+from ..core._engine import Engine
 from ..core._errors import InputError, check_choice, check_integer, check_number
 from ..core._items import as_list
 from ..core._metric import as_generator, warn_unless_converged
+from ..core._scorer import Scorer
 from ..core._table import EMPTY, Array
 from ._base import EditMetric
-from ._scorers import Affine
 from ._supervision import SignedPairs, Supervision
 from ._transducer import Transducer, estimate
 
@@ -32,6 +32,10 @@ class StochasticEditDistance(EditMetric):
     between an item and itself. EM finds a local maximum of the likelihood of similar pairs; it
     cannot use dissimilar ones. From labels, each item is paired both ways with its nearest
     classmates under unit costs.
+
+    Trees with ``method="selkow"`` apply the transducer to each list of children. With the general
+    method the score sums over all mappings, which is no distribution over trees: it compares, but
+    `log_probability` and `sample` refuse it.
 
     Parameters
     ----------
@@ -69,7 +73,7 @@ class StochasticEditDistance(EditMetric):
         ``costs_.alphabet``. Index 0 is the empty symbol, and [0, 0] is termination.
     costs_ : EditCosts
         ``-ln`` of the conditional probabilities, transposed to turn observed into reference.
-        Any other symbol matches itself for free, and its edits have the mean probability of
+        Any other symbol matches itself for free, and its edits have the median cost of
         the edits within the alphabet.
     scale_ : float
         The median dissimilarity between training items.
@@ -200,6 +204,7 @@ class StochasticEditDistance(EditMetric):
         check_is_fitted(self)
         items = as_list(given, "given")
         engine = engine_for({"given[{}]": items}, self.method)
+        _require_distribution(engine)
         draws = self._conditional.draws(self._generator(random_state))
         return [engine.transduce(item, draws, f"given[{k}]") for k, item in enumerate(items)]
 
@@ -268,6 +273,7 @@ class StochasticEditDistance(EditMetric):
         self, outputs: Any, inputs: Any, name: str, costs: EditCosts, stop: float
     ) -> Array:
         engine, *items = encode_two(outputs, inputs, self.method, ("outputs", name), paired=True)
+        _require_distribution(engine)
         return -_tiling.paired(engine.sums(items[0], items[1], costs, stop), self.n_jobs)
 
     def _scorer(self, engine: Engine, sources: Encoded, targets: Encoded) -> Scorer:
@@ -275,4 +281,12 @@ class StochasticEditDistance(EditMetric):
         stop = self._conditional.stop_cost
         if self.scoring == "forward":
             return engine.sums(sources, targets, self.costs_, stop)
-        return Affine(engine.distances(sources, targets, self.costs_), shift=stop)
+        return engine.best_paths(sources, targets, self.costs_, stop)
+
+
+def _require_distribution(engine: Engine) -> None:
+    if not engine.is_normalised:
+        raise InputError(
+            "Only sequences, and trees with method='selkow', have probabilities that sum to 1. "
+            "Use that method, or compare items with paired or pairwise."
+        )

@@ -5,7 +5,6 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Hashable
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -17,12 +16,13 @@ from .._engines import encode, encode_two
 from ..core import _tiling
 from ..core._costs import UNIT
 from ..core._encoded import Encoded
-from ..core._engine import Engine, Scorer
+from ..core._engine import Engine
 from ..core._errors import InputError
-from ..core._items import as_columns, as_labels, as_signs, require_two_classes
+from ..core._items import as_columns, as_labels, as_signs, in_order, require_two_classes
+from ..core._scorer import Scorer
 from ..core._table import Array
+from ..core._wrappers import Affine
 from . import _partners
-from ._scorers import Affine
 
 Compare = Callable[[Encoded, Encoded], Scorer]
 
@@ -99,10 +99,7 @@ class Supervision(ABC):
         for items in (self.sources, self.targets):
             counts = np.bincount(items.codes, minlength=len(items.symbols) + 1)[1:]
             tally.update(dict(zip(items.symbols, counts.tolist(), strict=True)))
-        symbols: list[Any] = [symbol for symbol, _ in tally.most_common(most)]
-        with suppress(TypeError):
-            symbols = sorted(symbols)
-        return symbols
+        return in_order(symbol for symbol, _ in tally.most_common(most))
 
     def _unit(self, sources: Encoded, targets: Encoded) -> Scorer:
         return self.engine.distances(sources, targets, UNIT)
@@ -236,8 +233,8 @@ def from_labels(X: Any, y: Any, method: str | None, n_jobs: int | None) -> Class
     require_two_classes(classes)
     if len(classes) == len(labels):
         raise InputError(
-            "No two items share a class, so there is nothing to learn from. Check that y holds "
-            "classes and not identifiers; for matching pairs, use fit_pairs."
+            "No two training items share a class, so there is nothing to learn from. Give more "
+            "items, check that the labels are not identifiers, or learn from pairs instead."
         )
     return Classes(engine, items, items, n_jobs, labels)
 

@@ -53,13 +53,13 @@ class Transducer(NamedTuple):
     def costs(self) -> EditCosts:
         """Return ``-ln c`` as the costs of turning an output back into its input.
 
-        An edit of a symbol outside the alphabet has the mean probability of the other edits.
+        An edit of a symbol outside the alphabet has the median cost of the other edits.
         """
-        edits = self.c[~np.eye(len(self.c), dtype=bool)]
         with np.errstate(divide="ignore"):
             matrix = np.maximum(-np.log(self.c.T), 0.0)
         matrix[EMPTY, EMPTY] = 0.0
-        unknown = -math.log(edits.mean()) if edits.any() else 1.0
+        edits = matrix[~np.eye(len(matrix), dtype=bool) & np.isfinite(matrix)]
+        unknown = np.median(edits) if len(edits) else 1.0
         return EditCosts(self.alphabet, matrix, unknown=unknown)
 
     def draws(self, rng: Generator) -> Draws:

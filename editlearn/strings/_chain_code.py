@@ -51,7 +51,11 @@ def chain_code(
     '0642'
     """
     check_choice("ink", ink, ("auto", "light", "dark"))
-    patches, count = ndimage.label(_find_ink(np.asarray(image), threshold, ink), np.ones((3, 3)))
+    try:
+        pixels = np.asarray(image)
+    except ValueError:
+        raise InputError("The rows of the image differ in length; pad them to one.") from None
+    patches, count = ndimage.label(_find_ink(pixels, threshold, ink), np.ones((3, 3)))
     if count == 0:
         raise InputError("The image is blank. Check the image, the threshold and the ink.")
     largest = 1 + np.argmax(np.bincount(patches.ravel())[1:])

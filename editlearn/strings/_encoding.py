@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
+import warnings
+from collections.abc import Hashable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..core._encoded import Encoded, offsets_of
+from ..core._costs import EditCosts
+from ..core._encoded import Encoded, number_symbols, offsets_of
 from ..core._errors import InputError, InputTypeError, brief
-from ..core._items import is_biopython, is_missing
+from ..core._items import is_biopython, is_missing, long_symbol
 from ..core._table import Array
 
 
@@ -18,6 +20,22 @@ class Strings(NamedTuple):
 
     codes: Array
     offsets: Array
+
+
+class Texts(Encoded):
+    """A collection that was given as text, not as tokens."""
+
+
+def warn_of_tokens(others: Iterable[Hashable], costs: EditCosts) -> None:
+    """Warn if text, which is read by character, meets symbols that no character can equal."""
+    if (symbol := long_symbol(others)) is not None:
+        found, advice = f"the token {brief(symbol)}", "Split the text too."
+    elif (symbol := costs._long_symbol) is not None:
+        found = f"costs for the symbol {brief(symbol)}"
+        advice = "Pass lists of tokens, or price single characters, with None for a gap."
+    else:
+        return
+    warnings.warn(f"Text is compared by character, but here meets {found}. {advice}", stacklevel=5)
 
 
 def is_sequence(item: object) -> bool:
@@ -84,14 +102,14 @@ def encode(items: list[Any], name: str) -> Encoded:
         text = "".join(items)
     except TypeError:
         _refuse_text_among_tokens(items, name)
-        book: dict[Hashable, int] = {}
-        codes = [book.setdefault(symbol, len(book) + 1) for item in items for symbol in item]
-        return Encoded(name, tuple(book), np.array(codes, np.int32), offsets)
+        return Encoded(name, *number_symbols(items), offsets)
+    if not items:
+        return Encoded(name, (), np.zeros(0, np.int32), offsets)
     points = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<u4")
     present = np.zeros(int(points.max(initial=0)) + 1, bool)
     present[points] = True
     symbols = tuple(map(chr, np.flatnonzero(present).tolist()))
-    return Encoded(name, symbols, np.cumsum(present, dtype=np.int32)[points], offsets)
+    return Texts(name, symbols, np.cumsum(present, dtype=np.int32)[points], offsets)
 
 
 def _refuse_text_among_tokens(items: list[Any], name: str) -> None:

@@ -11,12 +11,11 @@ from numpy.typing import DTypeLike
 from ..core._costs import Codebook, EditCosts
 from ..core._encoded import Encoded
 from ..core._engine import Draws, Engine
-from ..core._errors import InputError, brief
 from ..core._script import EditOperation, EditScript
 from ..core._table import EMPTY, Array, lookup_all
 from ..core._threads import run_one
 from . import _bit_kernels, _pair_kernels
-from ._encoding import encode, is_sequence, kind_of, rebuild, symbols_of
+from ._encoding import encode, is_sequence, kind_of, rebuild, symbols_of, warn_of_tokens
 from ._scorers import Distances, FixedScripts, Sums, check_table
 
 
@@ -30,15 +29,14 @@ class StringScript(EditScript):
     def apply(self, source: Any) -> Any:
         expected = [step.source for step in self if step.source_index is not None]
         if not is_sequence(source) or list(symbols_of(source, "source")) != expected:
-            raise InputError(
-                f"This script was not made for {brief(source)}; apply it to the first of the "
-                "two items that edit_script was given."
-            )
+            raise self._wrong_source(source)
         return rebuild([step.target for step in self if step.target_index is not None], self._kind)
 
 
 class StringEngine(Engine):
     """Edit distances between sequences."""
+
+    is_normalised = True
 
     def encode(self, items: list[Any], name: str) -> Encoded:
         return encode(items, name)
@@ -49,17 +47,15 @@ class StringEngine(Engine):
         return Distances(sources, targets, costs, dtype)
 
     def distance(self, a: Any, b: Any, costs: EditCosts) -> float:
-        book = Codebook(costs)
-        x, y = _codes(symbols_of(a, "a"), book, "a"), _codes(symbols_of(b, "b"), book, "b")
+        x, y, book = _encode_pair(symbols_of(a, "a"), symbols_of(b, "b"), costs)
         seconds = len(x) * len(y) / Distances.pair_speed
         if costs._is_unit:
             return run_one(lambda: _bit_kernels.distance(x, y, len(book)), seconds / 32)
         return run_one(lambda: _pair_kernels.distance(x, y, costs._table), seconds)
 
     def script(self, a: Any, b: Any, costs: EditCosts) -> StringScript:
-        book = Codebook(costs)
         source, target = symbols_of(a, "a"), symbols_of(b, "b")
-        x, y = _codes(source, book, "a"), _codes(target, book, "b")
+        x, y, _ = _encode_pair(source, target, costs)
         check_table(len(x), len(y), 1)
         seconds = len(x) * len(y) / Distances.pair_speed
         steps = run_one(lambda: _pair_kernels.alignment(x, y, costs._table), seconds)
@@ -67,13 +63,7 @@ class StringEngine(Engine):
         edits = np.append(x, EMPTY)[steps[:, 0]], np.append(y, EMPTY)[steps[:, 1]]
         prices = lookup_all(costs._table, *edits).tolist()
         operations = (
-            EditOperation(
-                source[i] if i >= 0 else None,
-                target[j] if j >= 0 else None,
-                i if i >= 0 else None,
-                j if j >= 0 else None,
-                price,
-            )
+            EditOperation(*EditOperation._ends(source, i, target, j), price)
             for (i, j), price in zip(steps.tolist(), prices, strict=True)
         )
         return StringScript(operations, kind_of(b))
@@ -94,6 +84,16 @@ class StringEngine(Engine):
         kind = kind_of(item)
         is_text = all(isinstance(symbol, str) and len(symbol) == 1 for symbol in output)
         return rebuild(output, kind if is_text or kind is tuple else list)
+
+
+def _encode_pair(
+    a: Sequence[Hashable], b: Sequence[Hashable], costs: EditCosts
+) -> tuple[Array, Array, Codebook]:
+    if isinstance(a, str) or isinstance(b, str):
+        other = b if isinstance(a, str) else a
+        warn_of_tokens(() if isinstance(other, str) else other, costs)
+    book = Codebook(costs)
+    return _codes(a, book, "a"), _codes(b, book, "b"), book
 
 
 def _codes(symbols: Sequence[Hashable], book: Codebook, name: str) -> Array:

@@ -4,17 +4,18 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from ..core._costs import EditCosts
 from ..core._encoded import Encoded
-from ..core._engine import Operations, PricedScorer, ScriptScorer, SumScorer
 from ..core._limits import check_memory
+from ..core._scorer import Operations, PricedScorer, ScriptScorer, SumScorer
 from ..core._table import EMPTY, Array, lookup_all
 from . import _bit_kernels, _pair_kernels, _sum_kernels
-from ._encoding import Strings
+from ._encoding import Strings, Texts, warn_of_tokens
 from ._lanes import IntegerLanes, Lanes, RealLanes, SumLanes, UnitLanes
 
 _DENSE_ENTRIES = 2**22
@@ -31,6 +32,12 @@ def check_table(height: int, width: int, bytes_a_cell: float) -> None:
 
 
 class _StringScorer(PricedScorer):
+    def __init__(self, sources: Encoded, targets: Encoded, costs: EditCosts, *rest: Any) -> None:
+        super().__init__(sources, targets, costs, *rest)
+        if isinstance(sources, Texts) or isinstance(targets, Texts):
+            other = targets if isinstance(sources, Texts) else sources
+            warn_of_tokens(() if isinstance(other, Texts) else other.symbols, costs)
+
     @cached_property
     def strings(self) -> tuple[Strings, Strings]:
         """Both collections, in the costs' codes."""
@@ -108,12 +115,13 @@ class FixedScripts(_StringScorer, ScriptScorer):
 
     pair_speed = 3e9
 
-    def pairs(self, first: Array, second: Array) -> Array:
+    def admit(self, first: Array, second: Array) -> None:
         self._check_tables(first, second, 1 / 4)
+
+    def pairs(self, first: Array, second: Array) -> Array:
         return _bit_kernels.script_costs(*self.strings, first, second, self.code_count, self.table)
 
     def operations(self, first: Array, second: Array) -> Operations:
-        self._check_tables(first, second, 1 / 4)
         most = self.sources.sizes[first].sum() + self.targets.sizes[second].sum()
         steps = _bit_kernels.script_operations(*self.strings, first, second, self.code_count, most)
         return Operations(*steps.T)
@@ -150,8 +158,7 @@ class Sums(_LaneScorer, SumScorer):
         return self._sum(first, second, _NO_COUNTS)
 
     def expected_counts(self, first: Array, second: Array) -> tuple[Array, Array]:
-        # One more row and column collect the edits of symbols outside the alphabet.
-        counts = np.zeros((len(self.costs.alphabet) + 2,) * 2)
+        counts = self._new_counts()
         scores = self._sum(first, second, counts)
         counts[EMPTY, EMPTY] = np.isfinite(scores).sum()
         return scores, counts[:-1, :-1]
@@ -174,13 +181,3 @@ class Sums(_LaneScorer, SumScorer):
             check_table(len(x), len(y), 8 if len(counts) else 0)
             scores[k] = _sum_kernels.soft_distance(x, y, self.table, counts)
         return scores + self.stop
-
-    def _count_gaps(self, first: Array, second: Array, counts: Array) -> None:
-        """Fill in deletions and insertions: each symbol that was not substituted was one."""
-        last = len(counts) - 1
-        for items, codes, side in (
-            (self.sources.take(first), self.source_codes, counts),
-            (self.targets.take(second), self.target_codes, counts.T),
-        ):
-            occurrences = np.bincount(np.minimum(codes, last)[items.codes], minlength=len(counts))
-            side[1:, EMPTY] = np.maximum(occurrences[1:] - side[1:, 1:].sum(axis=1), 0.0)

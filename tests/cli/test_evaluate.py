@@ -108,3 +108,21 @@ def test_an_error_is_one_line(editlearn, content, options, message):
     status, out, err = editlearn("evaluate", "data.csv", *options)
     assert (status, out, err.count("\n")) == (2, "", 1)
     assert message in err
+
+
+def test_a_folder_of_xml(editlearn):
+    for k in range(24):
+        folder = Path("documents", "ab"[k % 2])
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / f"{k}.xml").write_text(
+            f"<r>{'<i/>' * (k // 2)}{'xy'[k % 2]}{'<j/>' * 30 * (k % 2)}</r>"
+        )
+    for options in ([], ["--tree-method", "selkow", "--xml-text"]):
+        report = json.loads(editlearn("evaluate", "documents", "--json", *options)[1])
+        assert [row["accuracy"] for row in report["results"]] == [1, 1, 1]
+        assert ('"x"' in report["results"][1]["alphabet"]) == bool(options)
+
+
+def test_a_table_of_trees(editlearn):
+    out = editlearn("evaluate", "--sample", "glycans_kingdom", "--method", "unit")[1]
+    assert out.startswith("Trained on 900 items and tested on 300, in 4 classes.")

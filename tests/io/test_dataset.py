@@ -4,7 +4,7 @@ import pytest
 from Bio import SeqIO
 
 import editlearn as el
-from editlearn.io import _text
+from editlearn.core import _files
 
 CLEAN = "label\tsequence\nNA\t007\nné\tnull\n"
 FORMS = {
@@ -116,6 +116,43 @@ def test_bad_files_are_named(read, message):
 def test_a_missing_file_and_a_gzip_bomb(read, tmp_path, monkeypatch):
     with pytest.raises(el.InputError, match=r"Cannot read .*typo\.tsv"):
         el.read_dataset(tmp_path / "typo.tsv")
-    monkeypatch.setattr(_text, "MAX_BYTES", 2**20)
+    monkeypatch.setattr(_files, "MAX_BYTES", 2**20)
     with pytest.raises(el.TooLargeError, match="over 1 MiB"):
         read(gzip.compress(b"a" * 2**21))
+
+
+def test_a_word_in_the_data_is_not_taken_for_the_header(read):
+    assert read("word\nfoo\nword\n").items == ["foo", "word"]
+    with pytest.raises(el.InputError, match="needs a header"):
+        read("english,french\ncat,chat\ntext,texte\ndog,chien\n")
+
+
+def test_items_beside_pairs_must_be_chosen(read):
+    table = "sequence,label,source,reference\nACGT,1,ncbi,Smith\n"
+    with pytest.raises(el.InputError, match="--column item='sequence' or --column source='source'"):
+        read(table)
+    assert read(table, columns={"item": "sequence"}).items == ["ACGT"]
+
+
+def test_tabs_and_line_breaks_in_quotes(read):
+    assert read('label\ttext\nx\t"a\tb"\ny\t"c\nd"\n').items == ["a\tb", "c\nd"]
+
+
+def test_a_table_of_trees(read):
+    assert read("label\ttree\nx\t{a{b}}\n").items == [el.Tree("a", [el.Tree("b")])]
+    with pytest.raises(el.InputError, match="line 3: at character 4 of the tree"):
+        read("label\ttree\nx\t{a}\ny\t{a}}\n")
+
+
+def test_a_folder_of_xml(tmp_path):
+    for name in ("x/1.xml", "y/deep/2.XML", "y/.hidden.xml", "y/notes.txt"):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text('<a k="v">text</a>')
+    with pytest.warns(UserWarning, match=r"left out: 1, such as .*notes\.txt"):
+        data = el.read_dataset(tmp_path)
+    assert data == el.Dataset(
+        items=[el.Tree("a")] * 2, ids=["x/1.xml", "y/deep/2.XML"], labels=["x", "y"]
+    )
+    (tmp_path / "loose.xml").write_text("<a/>")
+    with pytest.raises(el.InputError, match=r"loose\.xml has no label"):
+        el.read_dataset(tmp_path)

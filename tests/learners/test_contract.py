@@ -124,7 +124,7 @@ def test_unfitted_learners_say_so(metric):
     ("method", "arguments", "message"),
     [
         ("fit", (["a", "b"], ["x", "x"]), "only one class, 'x'"),
-        ("fit", (["a", "b"], [0, 1]), "No two items share a class"),
+        ("fit", (["a", "b"], [0, 1]), "No two training items share a class"),
         ("fit", (["a", math.nan], [0, 1]), r"X\[1\] is missing"),
         ("fit", (["a", "b"], ["x", None]), r"y\[1\] is missing"),
         ("fit", (["a", "b"], ["x", 1]), r"y\[1\] is 1"),

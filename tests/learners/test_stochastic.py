@@ -143,3 +143,9 @@ def test_misuse_is_named():
         known("ab", SKEWED).sample(["az"])
     with pytest.raises(el.InputError, match="impossible"):
         known("a", [[1, 0], [0, 1]], warm_start=True).fit_pairs([("a", "aa")])
+
+
+def test_an_unseen_symbol_is_no_cheaper_than_a_typical_edit():
+    model = el.StochasticEditDistance().fit_pairs([("fone", "phone"), ("cat", "cot"), ("ah", "ah")])
+    assert model.costs_["a", "@"] >= model.costs_["a", "e"] - 1 > model.costs_["a", "o"]
+    assert model.pairwise(["zzzz"]) > 0

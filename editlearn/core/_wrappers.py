@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from ..core._engine import Scorer
-from ..core._table import Array
+from ._scorer import Scorer
+from ._table import Array
 
 
 class _Wrapper(Scorer):
@@ -11,6 +11,9 @@ class _Wrapper(Scorer):
         super().__init__(inner.sources, inner.targets)
         self.inner = inner
         self.pair_speed = inner.pair_speed
+
+    def admit(self, first: Array, second: Array) -> None:
+        self.inner.admit(first, second)
 
     def extents(self) -> tuple[Array, Array]:
         return self.inner.extents()

@@ -1,0 +1,1 @@
+"""Private: the edit distance of networkx graphs."""

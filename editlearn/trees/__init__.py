@@ -1,0 +1,1 @@
+"""Private: trees, their formats and their engines."""

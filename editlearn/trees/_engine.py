@@ -1,0 +1,96 @@
+"""The two engines for trees."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from collections.abc import Hashable, Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from ..core import _tiling
+from ..core._costs import UNIT, EditCosts
+from ..core._engine import Draws, Engine
+from ..core._errors import InputError
+from ..core._scorer import FrozenMappings
+from ._flat import grow
+from ._forest import Forest
+from ._general import GeneralDistances, GeneralSums
+from ._script import TreeScript
+from ._selkow import SelkowDistances, SelkowSums
+from ._tree import Tree
+
+_ATTEMPTS = 1000
+_LARGEST_SAMPLE = 10**6
+
+
+class _TreeEngine(Engine):
+    def encode(self, items: list[Any], name: str) -> Forest:
+        return Forest.of(items, name)
+
+    @abstractmethod
+    def distances(
+        self, sources: Any, targets: Any, costs: EditCosts, dtype: DTypeLike = np.float64
+    ) -> GeneralDistances | SelkowDistances: ...
+
+    def script(self, a: Tree, b: Tree, costs: EditCosts) -> TreeScript:
+        scorer = self.distances(self.encode([a], "a"), self.encode([b], "b"), costs)
+        return TreeScript(a, b, scorer, _tiling.only_mapping(scorer))
+
+    def fixed_scripts(self, sources: Any, targets: Any, costs: EditCosts) -> FrozenMappings:
+        return FrozenMappings(self.distances(sources, targets, UNIT), costs)
+
+
+class GeneralEngine(_TreeEngine):
+    """Any node may be deleted, and its children then move up to its parent."""
+
+    def distances(
+        self, sources: Any, targets: Any, costs: EditCosts, dtype: DTypeLike = np.float64
+    ) -> GeneralDistances:
+        return GeneralDistances(sources, targets, costs)
+
+    def sums(self, sources: Any, targets: Any, costs: EditCosts, stop: float) -> GeneralSums:
+        return GeneralSums(sources, targets, costs, stop)
+
+
+class SelkowEngine(_TreeEngine):
+    """The roots are matched, and only whole subtrees are inserted or deleted."""
+
+    is_normalised = True
+
+    def distances(
+        self, sources: Any, targets: Any, costs: EditCosts, dtype: DTypeLike = np.float64
+    ) -> SelkowDistances:
+        return SelkowDistances(sources, targets, costs)
+
+    def sums(self, sources: Any, targets: Any, costs: EditCosts, stop: float) -> SelkowSums:
+        return SelkowSums(sources, targets, costs, stop, soft=True)
+
+    def best_paths(self, sources: Any, targets: Any, costs: EditCosts, stop: float) -> SelkowSums:
+        return SelkowSums(sources, targets, costs, stop, soft=False)
+
+    def transduce(self, item: Tree, draws: Draws, name: str) -> Tree:
+        """Draw until the output is one tree: the model can also write none, or several."""
+        sizes, written = item._sizes.tolist(), 0
+
+        def write(start: int, end: int) -> Iterator[tuple[Hashable, int, int]]:
+            """Edit the siblings within a range, yielding each new node and its input's range."""
+            while True:
+                yield from ((label, 0, 0) for label in iter(draws.insertion, None))
+                if start == end:
+                    return
+                if (label := draws.replacement(item.labels[start])) is not None:
+                    yield label, start + 1, start + sizes[start]
+                start += sizes[start]
+
+        def expand(node: tuple[Hashable, int, int]) -> tuple[Hashable, int, Any]:
+            nonlocal written
+            if (written := written + 1) > len(item) + _LARGEST_SAMPLE:
+                raise InputError("This model inserts so often that its trees may never end.")
+            return node[0], 0, write(node[1], node[2])
+
+        for _ in range(_ATTEMPTS):
+            if len(roots := list(write(0, len(item)))) == 1:
+                return Tree._from_flat(grow(roots[0], expand))
+        raise InputError(f"This model almost never turns {name} into a single tree.")

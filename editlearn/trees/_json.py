@@ -1,0 +1,128 @@
+"""JSON values as trees.
+
+An object is a node ``{}`` with a child ``key:`` for each key, in sorted order, which holds the
+value. An array is a node ``[]``. Anything else is a leaf, labelled with its JSON text.
+"""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from decimal import Decimal
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..core._errors import InputError, InputTypeError, brief
+from ._flat import Cursor, Flat, grow
+
+OBJECT, ARRAY = "{}", "[]"
+
+_TOKEN = re.compile(r'"(?:[^"\\\n]|\\.)*+"|[^\s{}\[\],:"]+|\S')
+
+
+class _Key(NamedTuple):
+    name: str
+    value: Any
+
+
+class _Node(NamedTuple):
+    label: str
+    line: int
+    children: list[_Node]
+
+
+def flatten_json(value: Any) -> Flat:
+    """Flatten a value such as `json.loads` returns."""
+    inside: set[int] = set()
+
+    def enter(container: Any, children: Any) -> Iterator[Any]:
+        if id(container) in inside:
+            raise InputError("This value contains itself, so it is no tree.")
+        inside.add(id(container))
+        yield from children
+        inside.remove(id(container))
+
+    def expand(item: Any) -> tuple[str, int, Any]:
+        if isinstance(item, _Key):
+            return f"{item.name}:", 0, [item.value]
+        if isinstance(item, Mapping):
+            keys = (_Key(k if isinstance(k, str) else _leaf(k), v) for k, v in item.items())
+            return OBJECT, 0, enter(item, sorted(keys, key=lambda key: key.name))
+        if isinstance(item, list | tuple):
+            return ARRAY, 0, enter(item, item)
+        return _leaf(item), 0, ()
+
+    return grow(value, expand)
+
+
+def _leaf(value: Any) -> str:
+    if isinstance(value, np.generic):
+        value = value.item()
+    if isinstance(value, float) and value.is_integer():
+        value = int(Decimal(repr(value)))  # JSON has one kind of number: 1.0 is 1
+    if value is not None and not isinstance(value, str | int | float):
+        raise InputTypeError(
+            f"{brief(value)} is no JSON value. Use dicts, lists, text, numbers, booleans or None."
+        )
+    return json.dumps(value, ensure_ascii=False)
+
+
+def read_json(text: str) -> Flat:
+    """Parse a document. Unlike `json.loads`, keep lines, take any depth, refuse repeated keys."""
+    cursor = Cursor(text)
+    tokens = _TOKEN.finditer(text)
+    position = 0
+
+    def take() -> str:
+        nonlocal position
+        token = next(tokens, None)
+        position = token.start() if token else len(text.rstrip())
+        return token[0] if token else ""
+
+    def refuse(token: str, wanted: str) -> InputError:
+        found = brief(token, 20) if token else "the end of the text"
+        return cursor.error(position, f"expected {wanted}, but found {found}.")
+
+    def decode(token: str, wanted: str) -> Any:
+        try:
+            return json.loads(token)
+        except ValueError:
+            raise refuse(token, wanted) from None
+
+    top = _Node("", 0, [])
+    path: list[tuple[_Node, set[str]]] = [(top, set())]  # open containers, and their keys
+    token = take()
+    while True:
+        parent, keys = path[-1]
+        if parent.label == OBJECT:
+            if not isinstance(name := decode(token, "a key in double quotes"), str):
+                raise refuse(token, "a key in double quotes")
+            if name in keys:
+                raise cursor.error(position, f"the key {token} occurs twice. Keep one of them.")
+            keys.add(name)
+            parent.children.append(_Node(f"{name}:", cursor.line(position), []))
+            parent = parent.children[-1]
+            if (token := take()) != ":":
+                raise refuse(token, "':'")
+            token = take()
+        label = {"{": OBJECT, "[": ARRAY}.get(token) or _leaf(decode(token, "a value"))
+        parent.children.append(node := _Node(label, cursor.line(position), []))
+        token = take()
+        if label in (OBJECT, ARRAY):
+            path.append((node, set()))
+            if token != label[1]:
+                continue
+        while len(path) > 1 and token == path[-1][0].label[1]:
+            closed = path.pop()[0]
+            if closed.label == OBJECT:
+                closed.children.sort(key=lambda key: key.label[:-1])
+            token = take()
+        if len(path) == 1:
+            if token:
+                raise refuse(token, "the end of the document")
+            return grow(top.children[0], lambda node: node)
+        if token != ",":
+            raise refuse(token, f"',' or {path[-1][0].label[1]!r}")
+        token = take()

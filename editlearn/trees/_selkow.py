@@ -1,0 +1,121 @@
+"""Scorers for Selkow's distance and for its stochastic model."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..core._costs import EditCosts
+from ..core._encoded import offsets_of
+from ..core._limits import check_memory
+from ..core._scorer import MappingScorer, PricedScorer, SumScorer
+from ..core._table import EMPTY, Array, lookup_all
+from . import _selkow_kernels as kernels
+from ._forest import Forest
+from ._selkow_kernels import Model, Side
+
+_CACHED_PAIRS = 2**21
+
+
+class _SelkowScorer(PricedScorer):
+    sources: Forest
+    targets: Forest
+
+    def _set_up(self, *, stop: float, soft: bool, generative: bool) -> None:
+        """Price the gaps.
+
+        In the generative model a source subtree is written node by node, each with a list of
+        children to stop, whereas a target subtree is skipped at the price of its root.
+        """
+        x, y = self.sources, self.targets
+        delete = lookup_all(self.table, self.source_codes, EMPTY)[x.codes] + stop
+        insert = lookup_all(self.table, EMPTY, self.target_codes)[y.codes]
+        x_gaps = kernels.gap_costs(x.parents, delete, True)
+        y_gaps = kernels.gap_costs(y.parents, insert, not generative)
+        self._x = Side(self.source_codes[x.codes], x.spans, x.numbers, *x_gaps)
+        self._y = Side(self.target_codes[y.codes], y.spans, y.numbers, *y_gaps)
+        self._rule = self.table, stop, soft, int(y.numbers.max(initial=0)) + 1
+        self._distinct_pairs = (int(x.numbers.max(initial=0)) + 1) * self._rule[-1]
+
+    def _job(self, first: Array, second: Array) -> tuple[tuple[Side, Side, Array, Array], Model]:
+        """Return the roots of some pairs, and fresh memory in which to compare them."""
+        m, n = self.sources.sizes[first], self.targets.sizes[second]
+        wanted = min(self._distinct_pairs, int(m @ n) // 8, _CACHED_PAIRS)
+        size, height = 1 << (wanted - 1).bit_length(), n.max(initial=0)
+        cache = np.full(size, -1), np.empty(size)
+        stacks = np.empty(height), np.empty((height, 4), np.int64), np.empty((height, 3))
+        roots = self._x, self._y, self.sources.offsets[first], self.targets.offsets[second]
+        return roots, Model(*self._rule, *cache, *stacks)
+
+    def _descend(
+        self, roots: tuple[Side, Side, Array, Array], weights: Array, model: Model
+    ) -> tuple[Array, Array]:
+        m, n = self.sources.widest, self.targets.widest
+        what = f"Aligning lists of {m:,} and {n:,} children"
+        check_memory(16.0 * m * n, what, "The distance alone needs no such table.")
+        return kernels.descend(*roots, weights, model)
+
+
+class SelkowDistances(_SelkowScorer, MappingScorer):
+    """Selkow's distance."""
+
+    def __init__(self, sources: Forest, targets: Forest, costs: EditCosts) -> None:
+        super().__init__(sources, targets, costs)
+        self._set_up(stop=0.0, soft=False, generative=False)
+
+    def pairs(self, first: Array, second: Array) -> Array:
+        roots, model = self._job(first, second)
+        return kernels.scores(*roots, model)
+
+    def partners(self, first: Array, second: Array) -> Array:
+        roots, model = self._job(first, second)
+        v, w, pair = self._descend(roots, np.ones(len(first)), model)[0].T
+        starts = offsets_of(self.sources.sizes[first])
+        partners = np.full(starts[-1], -1)
+        partners[starts[pair] + v - roots[2][pair]] = w - roots[3][pair]
+        return partners
+
+
+class SelkowSums(_SelkowScorer, SumScorer):
+    """-ln p(source | target), or with ``soft=False`` the cost of the best way to get it.
+
+    The transducer of strings runs on each list of children, and on the list of the root alone.
+    """
+
+    pair_speed = 5e7
+
+    def __init__(
+        self, sources: Forest, targets: Forest, costs: EditCosts, stop: float, *, soft: bool
+    ) -> None:
+        super().__init__(sources, targets, costs, stop)
+        self._soft = soft
+        self._set_up(stop=stop, soft=soft, generative=True)
+
+    def _with_outer_list(self, matched: Array, v: Array, w: Array) -> Array:
+        apart = self._x.gap[v] + self._y.gap[w]  # the two gaps come in either order
+        if self._soft:
+            return self.stop - np.logaddexp(-matched, np.log(2) - apart)
+        return self.stop + np.minimum(matched, apart)
+
+    def pairs(self, first: Array, second: Array) -> Array:
+        roots, model = self._job(first, second)
+        return self._with_outer_list(kernels.scores(*roots, model), *roots[2:])
+
+    def expected_counts(self, first: Array, second: Array) -> tuple[Array, Array]:
+        roots, model = self._job(first, second)
+        matched = kernels.scores(*roots, model)
+        scores = self._with_outer_list(matched, *roots[2:])
+        possible = np.isfinite(scores)
+        weights = np.exp(np.where(possible, scores, 0.0) - self.stop - matched) * possible
+        nodes, chances = self._descend(roots, weights, model)
+
+        counts = self._new_counts()
+        a, b = (np.minimum(side.codes, len(counts) - 1) for side in (self._x, self._y))
+        np.add.at(counts, (a[nodes[:, 0]], b[nodes[:, 1]]), chances)
+        self._count_gaps(first[possible], second[possible], counts)
+        # A target node is skipped only if it is reached: if its parent is matched and it is not.
+        kept = np.bincount(nodes[:, 1], chances, len(b))
+        reached = np.append(kept, 0.0)[self.targets.parents]
+        np.add.at(reached, roots[3], possible)
+        counts[EMPTY] = np.bincount(b, np.maximum(reached - kept, 0.0), len(counts))
+        counts[EMPTY, EMPTY] = (self.sources.sizes[first[possible]] + 1).sum()
+        return scores, counts[:-1, :-1]

@@ -1,0 +1,81 @@
+"""XML documents as trees.
+
+An element is labelled ``{namespace}name``, an attribute ``@name=value`` and text ``"text"``, so
+that no two kinds can be confused. Attributes come first among the children, in sorted order.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from ._flat import Flat, ParseError, grow
+
+_SPACE = "{http://www.w3.org/XML/1998/namespace}space"
+_BLANKS = " \t\r\n"
+
+
+def read_xml(source: str | bytes, *, attributes: bool, text: bool, huge: bool) -> Flat:
+    """Parse a document."""
+    line = 1  # the furthest line known to have been reached; lxml gives lines for elements only
+
+    def children(element: Any, preserve: bool) -> Iterator[Any]:
+        nonlocal line
+        line = element.sourceline or line
+        if attributes:
+            yield from (((f"@{k}={v}", line), False) for k, v in sorted(element.attrib.items()))
+        run = element.text or ""
+        for child in (*element, None):
+            if child is not None and not isinstance(child.tag, str):  # a comment or instruction
+                run += child.tail or ""
+                line += (child.text or "").count("\n")
+                continue
+            words = run if preserve else re.sub(f"[{_BLANKS}]+", " ", run).strip(" ")
+            if text and words:
+                indent = len(run) - len(run.lstrip(_BLANKS))
+                yield (f'"{words}"', line + run.count("\n", 0, indent)), False
+            line += run.count("\n")
+            if child is not None:
+                yield child, preserve
+                run = child.tail or ""
+
+    def expand(item: tuple[Any, bool]) -> tuple[str, int, Any]:
+        node, preserve = item
+        if isinstance(node, tuple):
+            return node[0], node[1], ()
+        preserve = node.get(_SPACE, "preserve" if preserve else "") == "preserve"
+        return node.tag, node.sourceline or line, children(node, preserve)
+
+    return grow((_parse(source, huge), False), expand)
+
+
+def _parse(source: str | bytes, huge: bool) -> Any:
+    from lxml import etree
+
+    parser = etree.XMLParser(
+        # Text is already decoded, whatever encoding it declares.
+        encoding="utf-8" if isinstance(source, str) else None,
+        resolve_entities="internal",
+        load_dtd=False,
+        no_network=True,
+        recover=False,
+        huge_tree=huge,
+    )
+    data = source.encode("utf-8", "surrogatepass") if isinstance(source, str) else source
+    try:
+        return etree.fromstring(data, parser)
+    except etree.XMLSyntaxError as error:
+        cause = re.sub(r", line \d+, column \d+$", "", error.msg or "the document is empty")
+        cause = re.sub(r",? (use|try) XML_PARSE_HUGE.*", "", cause.strip(), flags=re.DOTALL)
+        if "HUGE" in (error.msg or ""):
+            advice = (
+                "XML may be 256 deep with texts of 10 MB, or 2,048 deep with huge=True (--huge)."
+            )
+        elif "ntity" in cause:
+            advice = "Only entities that the document itself defines are expanded, within limits."
+        elif isinstance(source, str) and "<" not in source:
+            advice = "To read a file, pass a pathlib.Path."
+        else:
+            advice = "Correct the XML."
+        raise ParseError(f"{cause.rstrip('.')}. {advice}", *error.position) from None

@@ -1,0 +1,117 @@
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+OLD = """<?xml version="1.0"?>
+<shop xmlns="urn:shop">
+  <item id="1"><price>5</price></item>
+  <!-- two
+       lines -->
+  <item id="2">
+    <price>7</price>
+    plain
+  </item>
+  <note/>
+</shop>
+"""
+NEW = OLD.replace(">7<", ">8<").replace("plain", "[red]&#x9b;").replace("<note/>", "")
+NEW = NEW.replace('id="1"', 'id="1" new="yes"')
+
+
+@pytest.fixture
+def diff(editlearn):
+    def run(old, new, suffix, *options):
+        for name, content in (("a", old), ("b", new)):
+            Path(name + suffix).write_text(content, encoding="utf-8")
+        return editlearn("diff", "a" + suffix, "b" + suffix, *options)
+
+    return run
+
+
+@pytest.mark.parametrize("method", ["general", "selkow"])
+def test_xml(diff, method):
+    status, out, err = diff(OLD, NEW, ".xml", "--method", method)
+    assert (status, err) == (1, "")
+    assert out.splitlines() == [
+        "distance 4, score 0.182",
+        "+ B:3  /shop/item[1]/@new  @new=yes",
+        '~ A:7 B:7  /shop/item[2]/price/text()  "7" -> "8"',
+        '~ A:8 B:8  /shop/item[2]/text()  "plain" -> "[red]\\x9b"',
+        "- A:10  /shop/note  {urn:shop}note",
+    ]
+
+
+def test_what_is_ignored_is_the_same(diff):
+    other = OLD.replace("7", "8").replace("id=", "key=")
+    assert diff(OLD, other, ".svg", "--ignore-text", "--ignore-attributes") == (
+        0,
+        "distance 0, score 0\n",
+        "",
+    )
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "suffix", "label", "path", "line"),
+    [
+        ('{"b": 0, "a b":\n[1,\n2]}', '{"a b": [1, 3], "b": 0}', ".json", "2", '."a b"[1]', 3),
+        ("((a,\nb)x,\nc);", "((a,d)x,c);", ".nwk", "b", "/*/x/b", 2),
+        ("{r{a}\n{a}}", "{r{a}{b}}", ".brackets", "a", "/r/a[2]", 2),
+        (">one\nACG\nTAC\n", ">two\nacgtgc\n", ".fa", "A", "5", 3),
+        ("one\ntwo\n", "one\ntoo", ".txt", "w", "6", 2),
+    ],
+)
+@pytest.mark.parametrize("named", [True, False])
+def test_each_format_by_suffix_and_by_content(diff, old, new, suffix, label, path, line, named):
+    status, out, _ = diff(old, new, suffix * named, "--json")
+    report = json.loads(out)
+    [operation] = report["operations"]
+    assert (status, report["distance"], operation["kind"]) == (1, 1, "substitute")
+    assert operation["source"] == {"label": label, "path": path, "line": line}
+
+
+def test_literal_text(editlearn):
+    assert editlearn("diff", "--text", "cat", "cart")[:2] == (
+        1,
+        "distance 1, score 0.143\n+ B:1  3  'r'\n",
+    )
+    assert editlearn("diff", "--text", "", "")[0] == 0
+    assert editlearn("diff", "--text", "--format", "json", "[1.0]", "[ 1 ]")[0] == 0
+    status, _, err = editlearn("diff", "cat", "cart")
+    assert (status, "--text" in err) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "suffix", "message"),
+    [
+        ("<a/>", "<a>\n<b></a>", ".xml", "b.xml, line 2"),
+        ("[1,\n]", "[]", ".json", "a.json, line 2, column 1: expected a value"),
+        ("(a,b", "(a);", ".nwk", "a.nwk, line 1"),
+        ("<a/>", "[1]", "", "a reads as xml but b as json"),
+        (">a\nA\n>b\nC", ">a\nA", ".fa", "2 FASTA records"),
+    ],
+)
+def test_trouble(diff, old, new, suffix, message):
+    status, out, err = diff(old, new, suffix)
+    assert (status, out, err.count("\n")) == (2, "", 1)
+    assert message in err
+
+
+def test_colour_on_a_terminal():
+    command = [sys.executable, "-m", "editlearn", "diff", "--text", "ab", "b"]
+    environment = {**os.environ, "FORCE_COLOR": "1", "TERM": "xterm", "NO_COLOR": ""}
+    done = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
+    assert "\x1b[31m'a'" in done.stdout
+
+
+def test_a_large_real_document_differs_just_where_it_was_changed(diff, extra_data):
+    old = (extra_data / "formats" / "my_blast.xml").read_text()
+    lines = old.split("\n")
+    numbers = [k for k, line in enumerate(lines) if "<Hsp_score>" in line][5:40:12]
+    for k in numbers:
+        lines[k] = lines[k].replace("</", "00</")
+    report = json.loads(diff(old, "\n".join(lines), ".xml", "--json")[1])
+    assert [step["source"]["line"] - 1 for step in report["operations"]] == numbers
