@@ -9,6 +9,7 @@ from functools import partial
 from typing import Any, Literal, Self, TypeVar, dataclass_transform
 
 import numpy as np
+from scipy.sparse import issparse
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags
@@ -40,6 +41,7 @@ class VectorMetric(Metric):
 
     n_jobs: int | None
     n_features_in_: int
+    feature_names_in_: Array
 
     _takes_sparse = False
     _takes_negative = True
@@ -198,7 +200,8 @@ class VectorMetric(Metric):
     def _without_names(self) -> Self:
         """Return a shallow copy for tuples and single vectors, which cannot name their features."""
         twin = copy(self)
-        vars(twin).pop("feature_names_in_", None)
+        if hasattr(twin, "feature_names_in_"):
+            del twin.feature_names_in_
         return twin
 
     def _encode_both(self, X: Any, Y: Any, names: tuple[str, str]) -> tuple[Any, Any]:
@@ -227,8 +230,13 @@ class VectorMetric(Metric):
 
 
 def _between(metric: VectorMetric, u: Any, v: Any) -> float:
-    rows = [x.reshape(1, -1) if hasattr(x, "tocsr") else np.reshape(x, (1, -1)) for x in (u, v)]
-    return float(metric.paired(*rows)[0])
+    u, v = (x.reshape(1, -1) if issparse(x) else np.asarray(x).reshape(1, -1) for x in (u, v))
+    # scikit-learn calls this once for each pair, so plain vectors bypass the slow checks.
+    shape = (1, getattr(metric, "n_features_in_", None))
+    plain = all(not issparse(x) and x.dtype == float and x.shape == shape for x in (u, v))
+    if plain and metric._takes_negative and np.isfinite(np.vdot(u, v)):
+        return float(metric._compare_rows(*metric._encode(u, v))[0])
+    return float(metric.paired(u, v)[0])
 
 
 class EmbeddingMetric(ClassNamePrefixFeaturesOutMixin, TransformerMixin, VectorMetric):

@@ -6,6 +6,7 @@ from dataclasses import KW_ONLY
 from typing import Any, Self
 
 import numpy as np
+from scipy import sparse
 from scipy.spatial.distance import cdist
 from sklearn.utils import Tags
 
@@ -57,7 +58,7 @@ class FixedMetric(VectorMetric):
         """
         first, second = self._read_tuples(pairs, 2, reset=True)
         as_signs(y, first.shape[0])
-        return self.fit(first if hasattr(first, "tocsr") else np.vstack([first, second]))
+        return self.fit((sparse if sparse.issparse(first) else np).vstack([first, second]))
 
     def _prepare(self, X: Any) -> None:
         """Estimate whatever the metric takes from unlabelled rows."""

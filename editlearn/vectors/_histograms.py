@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 from scipy import sparse
 
@@ -77,7 +75,7 @@ def transport_cost(source: Array, sink: Array, ground: Array) -> float:
     if not costs.any():
         return 0.0
     m, n = costs.shape
-    marginals: Any = sparse.vstack(
+    marginals = sparse.vstack(
         [
             sparse.kron(sparse.eye_array(m), np.ones((1, n))),
             sparse.kron(np.ones((1, m)), sparse.eye_array(n)),

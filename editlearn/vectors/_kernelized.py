@@ -26,10 +26,10 @@ def _learner_has(method: str) -> Callable[[KernelizedMetric], bool]:
 
 @estimator
 class KernelizedMetric(Learner, KernelMetric):
-    """The KPCA trick (Chatpatanasiri, Korsrilabutr, Tangchanachaianan and Kijsirikul 2010).
+    """The KPCA trick (Chatpatanasiri et al. 2010).
 
     It maps rows to their kernel principal components, and runs a learner on those unchanged. It
-    fits from pairs or triplets, and has `transform`, if that learner does.
+    can fit from pairs or triplets, and `transform`, if that learner can.
 
     Parameters
     ----------

@@ -9,43 +9,58 @@ from __future__ import annotations
 import numpy as np
 
 from ..core._jit import kernel
+from ..core._simd import fma, lane_array, lane_count, load, splat, store
 from ..core._table import Array
 
+_LANES = lane_count(np.float64)
 
-@kernel
+
 def pair_distances(Z: Array, pairs: Array) -> Array:
     """Return the squared distance between rows i and j of `Z`, for each pair (i, j)."""
+    return _pair_distances(_in_lanes(Z), pairs, lane_array((1,), np.float64))
+
+
+def laplacian_product(Z: Array, pairs: Array, weights: Array) -> Array:
+    """Return ``Lap Z``: half the gradient in `Z` of ``weights @ pair_distances(Z, pairs)``."""
+    rows = _in_lanes(Z)
+    result = lane_array(rows.shape[:2], np.float64)
+    _add_laplacian_product(rows, pairs, weights, result)
+    return result.reshape(len(Z), -1)[:, : Z.shape[1]]
+
+
+def _in_lanes(Z: Array) -> Array:
+    """Pad each row with zeros to a whole number of vectors."""
+    rows = lane_array((len(Z), -(-Z.shape[1] // _LANES)), np.float64)
+    rows.reshape(len(Z), -1)[:, : Z.shape[1]] = Z
+    return rows
+
+
+@kernel
+def _pair_distances(rows: Array, pairs: Array, scratch: Array) -> Array:
     result = np.empty(len(pairs))
-    width = Z.shape[1]
     for p in range(len(pairs)):
-        u, v = Z[pairs[p, 0]], Z[pairs[p, 1]]
-        a = b = c = d = 0.0  # four sums, so that no addition waits for the one before
-        for quarter in range(width // 4):
-            k = 4 * quarter
-            a += (u[k] - v[k]) ** 2
-            b += (u[k + 1] - v[k + 1]) ** 2
-            c += (u[k + 2] - v[k + 2]) ** 2
-            d += (u[k + 3] - v[k + 3]) ** 2
-        for k in range(width - width % 4, width):
-            a += (u[k] - v[k]) ** 2
-        result[p] = (a + b) + (c + d)
+        i, j, sums = pairs[p, 0], pairs[p, 1], splat(rows, 0.0)
+        for k in range(rows.shape[1]):
+            z = load(rows, (i, k)) - load(rows, (j, k))
+            sums = fma(z, z, sums)
+        store(scratch, 0, sums)
+        even = odd = 0.0
+        for lane in range(0, _LANES, 2):
+            even += scratch[0, lane]
+            odd += scratch[0, lane + 1]
+        result[p] = even + odd
     return result
 
 
 @kernel
-def laplacian_product(Z: Array, pairs: Array, weights: Array) -> Array:
-    """Return ``Lap Z``: half the gradient in `Z` of ``weights @ pair_distances(Z, pairs)``."""
-    result = np.zeros(Z.shape)
+def _add_laplacian_product(rows: Array, pairs: Array, weights: Array, result: Array) -> None:
     for p in range(len(pairs)):
-        weight = weights[p]
-        if weight != 0:
-            u, v = Z[pairs[p, 0]], Z[pairs[p, 1]]
-            of_u, of_v = result[pairs[p, 0]], result[pairs[p, 1]]
-            for k in range(len(u)):
-                of_u[k] += weight * (u[k] - v[k])
-            for k in range(len(u)):
-                of_v[k] -= weight * (u[k] - v[k])
-    return result
+        if weights[p] != 0:
+            i, j = pairs[p, 0], pairs[p, 1]
+            for k in range(rows.shape[1]):
+                pull = (load(rows, (i, k)) - load(rows, (j, k))) * weights[p]
+                store(result, (i, k), load(result, (i, k)) + pull)
+                store(result, (j, k), load(result, (j, k)) - pull)
 
 
 def scatter(X: Array, pairs: Array) -> Array:

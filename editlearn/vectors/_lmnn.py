@@ -101,7 +101,8 @@ class LMNN(LargeMarginLearner, LinearMetric):
         The median distance between training rows, which `similarity` divides by.
     objective_ : float
     history_ : ndarray of shape (n_iter_ + 1,)
-        The objective at the start and after each iteration. It rises when impostors are found.
+        The objective at the start and after each iteration. While impostors are still being
+        found, it is known only at each search for them, and may be an underestimate.
     n_iter_ : int
     converged_ : bool
 

@@ -38,7 +38,7 @@ class LRML(Learner, LinearMetric):
     dissimilar_weight : float, optional
         Above some limit, the problem is unbounded and `fit` refuses it. By default it is half
         of that limit.
-    ridge : float, default=0.01
+    ridge : float, default=0.1
         As for `MMC`.
     n_jobs, random_state, verbose
         As for `LMNN`.
@@ -63,7 +63,7 @@ class LRML(Learner, LinearMetric):
     _: KW_ONLY
     similar_weight: float = 1.0
     dissimilar_weight: float | None = None
-    ridge: float = 0.01
+    ridge: float = 0.1
     n_jobs: int | None = None
     random_state: Any = 0
     verbose: bool = False

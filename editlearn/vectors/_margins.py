@@ -9,15 +9,30 @@ from ..core._limits import check_memory
 from ..core._table import Array
 from ._constraints import classes_and_others
 from ._models import Model
-from ._solvers import HingeProblem, smooth_hinge
+from ._solvers import smooth_hinge
 
 _REACH = 1.5  # the margin, and half the widest rounding
-_ADD_WITHIN, _KEEP_WITHIN = 1.1, 1.4  # multiples of the distance at which a hinge wakes
+_ADD_WITHIN, _KEEP_WITHIN = 1.1, 1.2  # multiples of the distance at which a hinge wakes
 _NEW_IMPOSTORS = 24  # for each row in one search, which bounds memory far from the optimum
-_BYTES_A_PAIR = 80
+_BYTES_A_PAIR = 32
 
 
-class LargeMargin(HingeProblem):
+class _Margins:
+    """A `HingeProblem` on the distances of a model. By default, every hinge is always known."""
+
+    model: Model
+
+    def extend(self, x: Array) -> None:
+        pass
+
+    def prune(self, x: Array) -> None:
+        pass
+
+    def revive(self, x: Array, amount: float) -> Array:
+        return self.model.revive(x, amount)
+
+
+class LargeMargin(_Margins):
     """``(1 - mu) sum d(i, j) + mu sum [1 + d(i, j) - d(i, l)]+``, plus the model's penalty.
 
     The sums are over the `targets` (i, j), sorted by i, and every l of another class in i's task.
@@ -36,7 +51,7 @@ class LargeMargin(HingeProblem):
         self.model, self.targets, self.mu = model, targets, float(mu)
         self._labels, self._tasks, self._n_jobs = labels, tasks, n_jobs
         self._starts = np.searchsorted(targets[:, 0], np.arange(len(labels) + 1))
-        self._pairs = targets  # and after them the impostors
+        self._pairs = targets.astype(np.int32)  # and after them the impostors
 
     def objective(self, x: Array, width: float) -> tuple[float, Array]:
         distances, pullback = self.model.distances(x, self._pairs)
@@ -46,36 +61,43 @@ class LargeMargin(HingeProblem):
 
     def extend(self, x: Array) -> None:
         count = len(self._labels)
-        radii, impostors, distances = self._survey(x)
-        active = impostors[distances <= radii[impostors[:, 0]], 0]
-        room = np.bincount(active, minlength=count) + _NEW_IMPOSTORS
+        radii, active = self._impostors_within(x, 1.0)
+        room = np.bincount(active[:, 0], minlength=count) * 5 // 4 + _NEW_IMPOSTORS
+        del active
         check_memory(
-            _BYTES_A_PAIR * (room.sum() + len(impostors)),
+            _BYTES_A_PAIR * (room.sum() + len(self._pairs)),
             "The impostors of these overlapping classes",
             "Remove duplicate rows, or fit on a sample.",
         )
-        comparison = self.model.comparison(x)
-        keys = [impostors[:, 0] * count + impostors[:, 1]]
+        comparison, known = self.model.comparison(x), self._pairs[len(self.targets) :]
+        parts = [self.targets]
         for rows, others in classes_and_others(self._labels, self._tasks):
             found = comparison.between(rows, others).within(
                 _ADD_WITHIN * radii[rows], room[rows], self._n_jobs
             )
-            keys.append(rows[found[:, 0]] * count + others[found[:, 1]])
-        merged = np.sort(np.concatenate(keys))
-        distinct = merged[np.diff(merged, prepend=-1) > 0]
-        self._pairs = np.vstack([self.targets, np.column_stack(np.divmod(distinct, count))])
+            found[:, 0], found[:, 1] = rows[found[:, 0]], others[found[:, 1]]
+            parts.append(_union(found, known[np.isin(known[:, 0], rows, kind="table")]))
+        self._pairs = np.vstack(parts, dtype=np.int32)
 
     def prune(self, x: Array) -> None:
-        radii, impostors, distances = self._survey(x)
-        kept = impostors[distances <= _KEEP_WITHIN * radii[impostors[:, 0]]]
-        self._pairs = np.vstack([self.targets, kept])
+        _, kept = self._impostors_within(x, _KEEP_WITHIN)
+        self._pairs = np.vstack([self.targets, kept], dtype=np.int32)
 
-    def _survey(self, x: Array) -> tuple[Array, Array, Array]:
-        """Return how near an impostor must come to each row, the known ones and their distances."""
+    def _impostors_within(self, x: Array, multiple: float) -> tuple[Array, Array]:
+        """Return the distance at which each row's hinges wake, and the impostors near enough."""
         distances, count = self.model.distances(x, self._pairs)[0], len(self.targets)
         radii = np.full(len(self._labels), -1.0)  # a row without targets has no impostors
         np.maximum.at(radii, self.targets[:, 0], distances[:count] + _REACH)
-        return radii, self._pairs[count:], distances[count:]
+        impostors = self._pairs[count:]
+        return radii, impostors[distances[count:] <= (multiple * radii)[impostors[:, 0]]]
+
+
+def _union(first: Array, second: Array) -> Array:
+    """Return the distinct pairs of two lists, sorting each pair as one 64-bit number."""
+    # The first row goes in the high half, so that its pairs stay together and in the cache.
+    keys = np.vstack([first[:, ::-1], second[:, ::-1]], dtype=np.int32).view(np.int64).ravel()
+    keys.sort()
+    return keys[np.diff(keys, prepend=-1) > 0].view(np.int32).reshape(-1, 2)[:, ::-1]
 
 
 @kernel
@@ -97,7 +119,7 @@ def _large_margin(
     return (1 - mu) * distances[:n_targets].sum() + mu * push, weights
 
 
-class TripletMargin(HingeProblem):
+class TripletMargin(_Margins):
     """``pull sum d(i, j) + C sum [1 + d(i, j) - d(i, l)]+``, plus the model's penalty.
 
     The hinges are over the `triplets` (i, j, l), and the pull over their distinct (i, j).
@@ -117,7 +139,7 @@ class TripletMargin(HingeProblem):
         loss, weights = _triplet_margin(distances, self._places, width)
         penalty, gradient = self.model.penalty(x)
         value = self._pull @ distances + self._C * loss + penalty
-        return value, pullback(self._pull + self._C * weights) + gradient
+        return float(value), pullback(self._pull + self._C * weights) + gradient
 
 
 @kernel

@@ -31,6 +31,7 @@ from ._solvers import Preconditioner
 Pullback = Callable[[Array], Array]  # from the gradient in an output to that in the parameters
 
 _RIDGE = 0.1  # for preconditioners and starting points; no optimum depends on it
+_SEARCH_SLACK = 0.05  # in margins; the search for impostors looks further than it must
 _START_DISTANCE = 4.0  # between a row and its targets, in margins
 
 
@@ -48,6 +49,10 @@ class Model(ABC):
     def penalty(self, x: Array) -> tuple[float, Array | float]:
         """Return the regulariser and its gradient."""
         return 0.0, 0.0
+
+    def revive(self, x: Array, amount: float) -> Array:
+        """Lift weights that have died at zero. A full factor needs no help, as it can turn."""
+        return x
 
     def rescaled(self, x: Array, pairs: Array) -> Array:
         """Scale a factor so that `pairs` are a few margins apart, unless they join duplicates."""
@@ -67,7 +72,7 @@ class Embedding(Model):
         return pair_distances(Z, pairs), lambda w: 2 * pullback(laplacian_product(Z, pairs, w))
 
     def comparison(self, x: Array) -> Comparison:
-        return all_distances(self.embed(x)[0])
+        return all_distances(self.embed(x)[0], _SEARCH_SLACK)
 
 
 class Linear(Embedding):
@@ -104,6 +109,10 @@ class Diagonal(Linear):
     def preconditioner(self, pairs: Array) -> Preconditioner:
         inverse_variances = self.standardizer() ** 2
         return lambda gradient: gradient * inverse_variances
+
+    def revive(self, x: Array, amount: float) -> Array:
+        spread = np.abs(x * self.X.std(axis=0)).mean()
+        return np.maximum(np.abs(x), 0.3 * np.sqrt(amount) * spread * self.standardizer())
 
     def components(self, x: Array) -> Array:
         return np.diag(np.abs(x))

@@ -115,7 +115,9 @@ class MultiTaskLMNN(LargeMarginLearner, LinearMetric):
         L = self.task_components_[known.index(task)]
         metric = Mahalanobis(L.T @ L, n_jobs=self.n_jobs)
         metric.components_, metric.scale_ = L, float(self._task_scales[known.index(task)])
-        vars(metric).update({name: v for name, v in vars(self).items() if name.endswith("_in_")})
+        metric.n_features_in_ = self.n_features_in_
+        if hasattr(self, "feature_names_in_"):
+            metric.feature_names_in_ = self.feature_names_in_
         return metric
 
     def _fit(

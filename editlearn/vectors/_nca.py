@@ -20,7 +20,7 @@ from ._search import all_distances, sum_blocks
 from ._solvers import Solution, minimize
 
 _START_VARIANCE = 16.0
-_LOWEST_EXPONENT = -200.0  # any lower, products become subnormal, and those are slow
+_LOWEST_EXPONENT = -64.0  # such odds are lost in rounding beside the nearest row's, which are 1
 
 
 @estimator
@@ -76,6 +76,7 @@ class NCA(Learner, LinearMetric):
             self._start(X, labels),
             tol=self.tol,
             max_iter=self.max_iter,
+            floor=1.0,
         )
         self.components_ = principal_axes(solution.x)
         return solution
@@ -97,8 +98,7 @@ def _objective(L: Array, X: Array, labels: Array, n_jobs: int | None) -> tuple[f
         odds = queries[rows] @ references.T
         itself = np.arange(len(odds)), np.arange(rows.start, rows.stop)
         odds[itself] = np.inf
-        _to_exponents(odds, odds.min(axis=1))
-        np.exp(odds, out=odds)
+        _to_odds(odds, odds.min(axis=1))
         correct = _to_weights(odds, odds.sum(axis=1), starts[rows], stops[rows])
         return correct, block_scatter(X, rows, odds)
 
@@ -107,11 +107,23 @@ def _objective(L: Array, X: Array, labels: Array, n_jobs: int | None) -> tuple[f
 
 
 @kernel
-def _to_exponents(distances: Array, least: Array) -> None:
+def _to_odds(distances: Array, least: Array) -> None:
+    """Replace d by ``exp(least - d)``, as the 256th power of a Taylor series, to 10 digits.
+
+    Unlike the library's exponential, which takes half of a fit, this loop is vectorised.
+    """
     for i in range(len(distances)):
         row, shift = distances[i], least[i]
         for j in range(len(row)):
-            row[j] = max(shift - row[j], _LOWEST_EXPONENT)
+            t = max(shift - row[j], _LOWEST_EXPONENT) / 256
+            square = t * t
+            low = (1 + t) + square * (1 / 2 + t * (1 / 6))
+            middle = (1 / 24 + t * (1 / 120)) + square * (1 / 720 + t * (1 / 5040))
+            high = 1 / 40320 + t * (1 / 362880)
+            odds = low + square * square * (middle + square * square * high)
+            for _ in range(8):
+                odds *= odds
+            row[j] = odds
 
 
 @kernel

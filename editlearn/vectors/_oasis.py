@@ -19,7 +19,7 @@ from ._online import OnlineLearner, Pass
 
 @estimator
 class OASIS(OnlineLearner, BilinearMetric):
-    """Online algorithm for scalable image similarity (Chechik, Sharma, Shalit and Bengio 2010).
+    """Online algorithm for scalable image similarity (Chechik, Shalit, Sharma and Bengio 2009).
 
     It learns ``K(x, y) = x' M y``, starting from the identity. For each triplet (x, near, far)
     in turn, it takes the passive-aggressive step::
@@ -124,7 +124,7 @@ class OASIS(OnlineLearner, BilinearMetric):
         return lambda rng: self._learn(rows, random_triplets(labels, count, rng))
 
     def _learn(self, X: sparse.csr_array, triplets: Array) -> float:
-        M = self.matrix_ = np.require(self.matrix_, requirements="CW")
+        M = self.matrix_ = np.require(self.matrix_, requirements=["C", "W"])
         csr = X.indptr.astype(np.intp), X.indices.astype(np.uint32), X.data
         return self._stream(
             lambda part: _update(M, *csr, triplets[part], float(self.C)),

@@ -79,7 +79,7 @@ class OnlineLearner(Learner):
             self._start(X, rng)
             self.n_seen_ = 0
         # An integer random_state would otherwise make the same draws for every batch.
-        loss = one_pass(np.random.default_rng([rng.integers(2**31), self.n_seen_]))
+        loss = one_pass(np.random.default_rng([int(rng.integers(2**31)), self.n_seen_]))
         self._record(Solution(np.empty(0), [loss], False))
         if not self._started:
             self.scale_ = self._measure_scale(X)

@@ -28,7 +28,7 @@ class SchultzJoachims(Learner, LinearMetric):
 
     Parameters
     ----------
-    C : float, default=1.0
+    C : float, default=0.1
         The weight of the triplets against the norm.
     diagonal : bool, default=False
         Learn only ``M = A' diag(w) A`` with w >= 0, as the paper does.
@@ -56,7 +56,7 @@ class SchultzJoachims(Learner, LinearMetric):
     """
 
     _: KW_ONLY
-    C: float = 1.0
+    C: float = 0.1
     diagonal: bool = False
     basis: Any = None
     n_neighbors: int = 3

@@ -86,7 +86,8 @@ class Comparison(NamedTuple):
         def search(rows: slice) -> Array:
             _, columns = self._lowest(rows, room[rows].max(), radii[rows]).sorted()
             row, rank = np.nonzero(columns >= 0)
-            return np.column_stack([row + rows.start, columns[row, rank]])[rank < room[rows][row]]
+            found = np.column_stack([row + rows.start, columns[row, rank]]).astype(np.int32)
+            return found[rank < room[rows][row]]
 
         return np.vstack(list(map_blocks(search, len(radii), n_jobs)))
 
@@ -99,7 +100,7 @@ class Comparison(NamedTuple):
         best = TopK.empty(rows.stop - rows.start, k)
         for columns, tile in self._tiles(rows):
             if radii is not None:
-                tile -= radii[:, None]
+                tile -= radii[:, None].astype(tile.dtype)
             limit = best.scores[:, 0].max()  # nothing above it can enter any row's heap
             limit = min(limit, math.inf if radii is None else 0.0)
             best.merge(slice(None), TopK.of(tile, columns.start, k, limit))
@@ -112,13 +113,16 @@ def inner_products(A: Any, B: Any) -> Array:
     return products if isinstance(products, np.ndarray) else products.toarray()
 
 
-def all_distances(Z: Array) -> Comparison:
-    """Compare the rows of `Z` by squared distance, as one matrix product: fast, with round-off."""
+def all_distances(Z: Array, slack: float = 0.0) -> Comparison:
+    """Compare the rows of `Z` by squared distance, as one matrix product: fast, with round-off.
+
+    The product is in single precision if that should be accurate to within `slack`.
+    """
     Z = centred(Z)
     norms, ones = np.einsum("ij,ij->i", Z, Z), np.ones(len(Z))
-    return Comparison(
-        inner_products, np.column_stack([-2 * Z, norms, ones]), np.column_stack([Z, ones, norms])
-    )
+    dtype = np.float32 if 4e-6 * norms.max() < slack else np.float64
+    sides = np.column_stack([-2 * Z, norms, ones]), np.column_stack([Z, ones, norms])
+    return Comparison(inner_products, *(side.astype(dtype, copy=False) for side in sides))
 
 
 def squared_distances(A: Array, B: Array) -> Array:

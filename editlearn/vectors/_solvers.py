@@ -6,7 +6,7 @@ import math
 from collections import deque
 from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -20,6 +20,7 @@ Preconditioner = Callable[[Array], Array]  # multiplies by a guess at the invers
 _MEMORY = 10
 _WINDOW = 5
 _TRIALS = 30
+_FLOOR = 0.01
 _FIRST_ROUND, _LONGEST_ROUND = 8, 128
 
 
@@ -31,9 +32,9 @@ class Solution(NamedTuple):
     converged: bool
 
 
-def is_small(change: float, value: float, tol: float) -> bool:
-    """Compare a change with an objective, or with 1 if that objective is on its way to 0."""
-    return bool(change <= tol * max(abs(value), 1.0))
+def is_small(change: float, value: float, tol: float, floor: float = _FLOOR) -> bool:
+    """Compare a change with an objective, or with `floor` if the objective is on its way to 0."""
+    return bool(change <= tol * max(abs(value), floor))
 
 
 def minimize(
@@ -43,6 +44,7 @@ def minimize(
     tol: float,
     max_iter: int,
     precondition: Preconditioner = np.copy,
+    floor: float = _FLOOR,
 ) -> Solution:
     """Run L-BFGS from a non-zero `x` until five iterations gain less than a fraction `tol`.
 
@@ -60,7 +62,7 @@ def minimize(
             found = _line_search(objective, x, value, gradient, direction)
             if found is None:
                 if not memory:  # not even the gradient leads down
-                    return Solution(x, history, math.isfinite(value))
+                    return Solution(x, [*history, history[-1]], math.isfinite(value))
                 memory.clear()
                 continue
             step, change = found[0] - x, found[2] - gradient
@@ -69,7 +71,8 @@ def minimize(
             x, value, gradient = found
             history.append(float(value))
             advance(1)
-            if len(history) > _WINDOW and is_small(history[-1 - _WINDOW] - value, value, tol):
+            gain = history[-1 - _WINDOW] - value if len(history) > _WINDOW else math.inf
+            if is_small(gain, value, tol, floor):
                 return Solution(x, history, True)
     return Solution(x, history, False)
 
@@ -120,18 +123,20 @@ def smooth_hinge(t: float, width: float) -> tuple[float, float]:
     return slope * slope * width / 2, slope
 
 
-class HingeProblem:
+class HingeProblem(Protocol):
     """A sum of hinges, of which only a working set need be known at a time."""
 
     def objective(self, x: Array, width: float) -> tuple[float, Array]:
         """Return the value and gradient on the working set, with hinges rounded over `width`."""
-        raise NotImplementedError
 
     def extend(self, x: Array) -> None:
         """Add to the working set the hinges that are active at `x`, or nearly so."""
 
     def prune(self, x: Array) -> None:
         """Forget hinges that are far from active at `x`."""
+
+    def revive(self, x: Array, amount: float) -> Array:
+        """Lift weights that have died at zero, where a factor has no gradient."""
 
 
 def minimize_hinges(
@@ -154,16 +159,18 @@ def minimize_hinges(
         objective = partial(problem.objective, width=width)
         budget = min(length, max_iter + 1 - len(history))
         run = minimize(objective, x, tol=tol, max_iter=budget, precondition=precondition)
-        history += run.history[1:] or run.history
         problem.extend(run.x)
         value = objective(run.x)[0]
         complete = is_small(value - run.history[-1], value, tol)
         if complete or value < objective(x)[0]:  # or else it only exploited unknown hinges
             x, length = run.x, min(2 * length, _LONGEST_ROUND)
             problem.prune(x)
+        history += run.history[1:] if complete else history[-1:] * (len(run.history) - 1)
         history[-1] = problem.objective(x, 0.0)[0]
         if run.converged and complete:
             if is_small(value - history[-1], value, tol):
                 return Solution(x, history, True)
             width /= 4
+            if len(history) <= max_iter:
+                x = problem.revive(x, width)
     return Solution(x, history, False)
