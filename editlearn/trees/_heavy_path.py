@@ -14,6 +14,8 @@ from ..core._jit import helper, kernel
 from ..core._table import Array
 from ._layout import traverse
 
+_SIDE_BY_SIDE = 128  # more would push the scratch tables out of the cache
+
 
 @helper
 def _heavy_child(sizes: Array, node: int) -> int:
@@ -89,7 +91,7 @@ def _grow_right(
     """Add `nodes` at the right of F. p never changes here, so several p go side by side."""
     (f_sizes, f_gaps), (sizes, gaps, by_post), m = f, g, len(t) - 1
     layers = len(nodes) + 1
-    width = min(len(scratch) // (layers * (m + 1)), m + 1)
+    width = min(len(scratch) // (layers * (m + 1)), m + 1, _SIDE_BY_SIDE)
     s = scratch[: layers * (m + 1) * width].reshape(layers, m + 1, width)
     for first in range(0, m + 1, width):
         count = min(width, m + 1 - first)

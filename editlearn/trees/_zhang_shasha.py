@@ -36,8 +36,8 @@ def _assign_slots(rows: Layout) -> Array:
             slots[i] = free[spare]
         elif rows.size[i]:
             slots[i] = used = used + 1
-        for done in (i - 1, i - rows.size[i]):
-            if slots[done] and last_reader[done] == i:
+        for done in (i - 2, i - 1 - rows.size[i - 1]):  # a row late, as two are filled at once
+            if done > 0 and slots[done] and last_reader[done] == i - 1:
                 free[spare], last_reader[done] = slots[done], -1
                 spare += 1
     return slots
@@ -72,9 +72,8 @@ def sweep(rows: Layout, columns: Layout, d: Array) -> None:
             terms[j, 0] = insert[subtree] if subtree else np.inf
             terms[j, 1], terms[j, 2] = (0.0, np.inf) if defines else (np.inf, e[0, before])
 
-        for i in range(len(rows.size)):
-            if not rows.size[i]:
-                continue
+        i = 0
+        while i < len(rows.size):
             s, gap = np.uintp(rows.subtree[i]), delete[rows.subtree[i]]
             row, above = np.uintp(slots[i]), np.uintp(slots[i - 1])
             back = np.uintp(slots[i - rows.size[i]])
@@ -86,8 +85,17 @@ def sweep(rows: Layout, columns: Layout, d: Array) -> None:
                     left = min(min(up + gap, match), left + terms[j, 0])
                     e[row, j] = d[s, links[j, 2]] = left
                     corner = up
-            else:
+            elif s:
+                # Two rows at once, so that their chains of additions overlap; else this one twice.
+                twice = i + 1 == len(rows.size) or not rows.size[i + 1] or rows.defines[i + 1]
+                i += not twice
+                s2, row2 = np.uintp(rows.subtree[i]), np.uintp(slots[i])
+                gap2, back2 = 0.0 if twice else delete[s2], np.uintp(slots[i - rows.size[i]])
+                left2 = np.inf
                 for j in range(np.uintp(count)):
-                    match = e[back, links[j, 1]] + d[s, links[j, 0]]
-                    left = min(min(e[above, j] + gap, match), left + terms[j, 0])
-                    e[row, j] = left
+                    other, start, across = links[j, 0], links[j, 1], terms[j, 0]
+                    best = min(e[above, j] + gap, e[back, start] + d[s, other])
+                    left = e[row, j] = min(best, left + across)
+                    best = min(left + gap2, e[back2, start] + d[s2, other])
+                    left2 = e[row2, j] = min(best, left2 + across)
+            i += 1
