@@ -2,7 +2,7 @@
 
     python benchmarks/vectors.py [peers] [nca] [accuracy] [lmnn] [oasis]
 
-`peers` needs metric-learn, and takes a few minutes. Everything runs on one core.
+`peers` needs metric-learn. It and `lmnn` take several minutes. Everything runs on one core.
 """
 
 import resource

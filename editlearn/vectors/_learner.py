@@ -16,7 +16,7 @@ from ..core._errors import InputError
 from ..core._items import as_labels, as_signs, require_two_classes
 from ..core._limits import check_memory
 from ..core._metric import as_generator, warn_unless_converged
-from ..core._progress import show_progress
+from ..core._progress import show_progress, stage
 from ..core._table import Array
 from ._base import VectorMetric
 from ._checks import check_options
@@ -32,7 +32,7 @@ from ._linalg import centred
 from ._solvers import Solution
 
 _thread_pools = cache(ThreadpoolController)  # finding them takes longer than a small fit
-_SOLVER_MATRICES = 30  # L-BFGS holds twenty, and an objective several more
+_WORKING_MATRICES = 8  # of features by features, before a solver asks for its own
 
 
 class Learner(VectorMetric):
@@ -67,7 +67,8 @@ class Learner(VectorMetric):
     def _fitting(self) -> Iterator[np.random.Generator]:
         check_options(self)
         # BLAS threads would make the sums, and so the model, depend on the machine.
-        with show_progress(self.verbose), _thread_pools().limit(limits=1):
+        one_thread = _thread_pools().limit(limits=1)
+        with one_thread, show_progress(self.verbose), stage(f"Fitting {type(self).__name__}"):
             yield as_generator(self.random_state)
 
     def _read_labelled(self, X: Any, y: Any, *, reset: bool = True) -> tuple[Any, Array]:
@@ -99,7 +100,7 @@ class Learner(VectorMetric):
         if (X[0] == X).all():
             raise InputError("All the training vectors are identical, so nothing can be learned.")
         check_memory(
-            8 * X.shape[1] ** 2 * _SOLVER_MATRICES,
+            8 * X.shape[1] ** 2 * _WORKING_MATRICES,
             f"Learning a metric on {X.shape[1]:,} features",
             "Reduce them first, for example with PCA.",
         )

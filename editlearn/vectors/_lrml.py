@@ -39,7 +39,7 @@ class LRML(Learner, LinearMetric):
         Above some limit, the problem is unbounded and `fit` refuses it. By default it is half
         of that limit.
     ridge : float, default=0.1
-        As for `MMC`.
+        A share of each feature's variance, added as in `MMC` to keep the problem bounded.
     n_jobs, random_state, verbose
         As for `LMNN`.
 

@@ -37,12 +37,13 @@ class MMC(PairLearner, LinearMetric):
         The dimension of the output. Below the number of features, the problem is not convex.
     diagonal : bool, default=False
         Learn only a weight for each feature.
-    ridge : float, default=0.01
+    ridge : float, default=0.3
         Without it, a direction in which no similar pair differs would get infinite weight. It
         is relative to the spread of the similar pairs, in units of each feature's variance.
+        A tiny value, such as 1e-9, gives the paper's problem.
     n_constraints : int, optional
         The number of similar pairs, and of dissimilar ones, that `fit` draws from the labels:
-        by default 10 a row, but from 1,000 to 100,000.
+        by default the squared number of rows, up to 20,000.
     max_iter : int, default=1000
     tol : float, default=1e-5
     n_jobs, random_state, verbose
@@ -68,13 +69,16 @@ class MMC(PairLearner, LinearMetric):
     _: KW_ONLY
     n_components: int | None = None
     diagonal: bool = False
-    ridge: float = 0.01
+    ridge: float = 0.3
     n_constraints: int | None = None
     max_iter: int = 1000
     tol: float = 1e-5
     n_jobs: int | None = None
     random_state: Any = 0
     verbose: bool = False
+
+    def _default_pairs(self, n_rows: int, n_classes: int) -> int:
+        return min(n_rows**2, 20_000)
 
     def _fit_pairs(self, pairs: Pairs, rng: np.random.Generator) -> Solution:
         check_diagonal(self.diagonal, n_components=self.n_components)

@@ -11,6 +11,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from ..core._jit import helper
+from ..core._limits import check_memory
 from ..core._progress import stage
 from ..core._table import Array
 
@@ -51,6 +52,11 @@ def minimize(
     SciPy's version takes no preconditioner, and its strong Wolfe search gives up at the kinks
     of hinge and ranking losses, which a weak Wolfe search steps over.
     """
+    check_memory(
+        3 * _MEMORY * x.nbytes,
+        f"Optimising {x.size:,} parameters",
+        "Reduce the features first, for example with PCA.",
+    )
     value, gradient = objective(x)
     history = [float(value)]
     memory: deque[tuple[Array, Array, float]] = deque(maxlen=_MEMORY)
