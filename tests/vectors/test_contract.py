@@ -98,7 +98,7 @@ def test_verbose_draws_on_standard_error(capfd):
     v.LMNN(verbose=True).fit(*blobs())
     out, err = capfd.readouterr()
     assert not out
-    assert "Optimising" in err
+    assert "Fitting LMNN" in err
 
 
 @pytest.mark.parametrize(
