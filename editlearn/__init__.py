@@ -1,7 +1,7 @@
 """Edit distances with costs learned from data.
 
-The public interface is the names in ``editlearn.__all__``. Modules and names that start with an
-underscore are private, and may change in any release.
+The public interface is the names in ``editlearn.__all__`` and ``editlearn.vectors.__all__``. Modules
+and names that start with an underscore are private, and may change in any release.
 """
 
 from importlib import import_module as _import_module
@@ -35,6 +35,7 @@ _HOMES = {
 __all__ = list(_HOMES)
 
 if _TYPE_CHECKING:
+    from . import vectors as vectors
     from .classify._neighbors import NeighborsClassifier as NeighborsClassifier
     from .core._costs import EditCosts as EditCosts
     from .core._errors import InputError as InputError
@@ -58,6 +59,8 @@ if _TYPE_CHECKING:
 else:
 
     def __getattr__(name: str) -> object:
+        if name == "vectors":
+            return _import_module(".vectors", __name__)
         if name not in _HOMES:
             raise AttributeError(f"module 'editlearn' has no attribute {name!r}")
         value = globals()[name] = getattr(_import_module(f".{_HOMES[name]}", __name__), name)

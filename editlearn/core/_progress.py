@@ -8,8 +8,9 @@ from contextvars import ContextVar
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from rich.progress import Progress
+    from rich.progress import Progress, TaskID
 
+_COMPILING = "Compiling (first run only)"
 _display: ContextVar[Progress | None] = ContextVar("editlearn_progress", default=None)
 
 
@@ -19,15 +20,28 @@ def show_progress(enabled: bool, *, transient: bool = False) -> Iterator[None]:
     if not enabled or _display.get() is not None:
         yield
         return
+    from numba.core import event
     from rich.console import Console
     from rich.progress import Progress
+
+    class Compiling(event.Listener):
+        """Explains the pause of a first run."""
+
+        def on_start(self, _: object) -> None:
+            notices.append(display.add_task(_COMPILING, total=None, visible=not notices))
+
+        def on_end(self, _: object) -> None:
+            display.remove_task(notices.pop())
+
+    notices: list[TaskID] = []
 
     with Progress(
         console=Console(stderr=True), redirect_stdout=False, transient=transient
     ) as display:
         token = _display.set(display)
         try:
-            yield
+            with event.install_listener("numba:compile", Compiling()):
+                yield
         finally:
             _display.reset(token)
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from ._errors import InputError
 from ._table import Array
 
 
@@ -16,7 +17,12 @@ def vote(distances: Array, indices: Array, labels: Array, weights: str) -> tuple
     found = indices >= 0
     votes = found.astype(float)
     if weights == "distance":
-        exact = distances <= 0
+        if np.any(distances < 0):
+            raise InputError(
+                "weights='distance' needs dissimilarities of at least 0, and this metric gives "
+                "negative ones. Use weights='uniform'."
+            )
+        exact = distances == 0
         inverse = 1 / np.where(exact, 1.0, distances)
         votes = np.where(exact.any(axis=1, keepdims=True), exact, inverse)
     rows, classes = np.arange(len(indices))[:, None], labels[indices]

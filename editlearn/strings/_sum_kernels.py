@@ -54,14 +54,13 @@ def _fill_odds(x: Array, y: Array, weights: Table, seen: Array, slots: Array, od
 def _forward(slots: Array, odds: Array, ratio: Array, f: Array) -> None:
     """Fill the rows of one block, two at a time so that their chains of additions overlap."""
     for i in range(0, len(slots), 2):
-        upper_odds, lower_odds = odds[slots[i]], odds[slots[i + 1]]
-        above, upper, lower = f[i], f[i + 1], f[i + 2]
+        a, b = slots[i], slots[i + 1]  # indices, as a view of a row costs a reference count
         corner = left = low_left = 1.0
         for j in range(len(ratio)):
-            r, top = ratio[j], above[j + 1]
-            high = fma(r, left, fma(r * upper_odds[j], corner, top))
-            low_left = fma(r, low_left, fma(r * lower_odds[j], left, high))
-            upper[j + 1], lower[j + 1] = high, low_left
+            r, top = ratio[j], f[i, j + 1]
+            high = fma(r, left, fma(r * odds[a, j], corner, top))
+            low_left = fma(r, low_left, fma(r * odds[b, j], left, high))
+            f[i + 1, j + 1], f[i + 2, j + 1] = high, low_left
             corner, left = top, high
 
 
@@ -74,10 +73,8 @@ def _backward(
     `seed` enters at the right end of the last row that is not padding.
     """
     for i in range(len(slots) - 2, -1, -2):
-        upper_odds, lower_odds = odds[slots[i]], odds[slots[i + 1]]
-        upper_counts, lower_counts = counts[slots[i]], counts[slots[i + 1]]
-        above, upper = f[i], f[i + 1]
-        high, low = (0.0, seed) if slots[i + 1] else (seed, 0.0)
+        a, b = slots[i], slots[i + 1]
+        high, low = (0.0, seed) if b else (seed, 0.0)
         seed = high_flow = low_flow = 0.0
         r = 1.0
         for step in range(len(ratio)):
@@ -86,9 +83,9 @@ def _backward(
             high = fma(r, high, low + low_flow)
             back[j] = high + high_flow
             r = ratio[j]
-            low_flow, high_flow = low * r * lower_odds[j], high * r * upper_odds[j]
-            lower_counts[j] = fma(low_flow, upper[j], lower_counts[j])
-            upper_counts[j] = fma(high_flow, above[j], upper_counts[j])
+            low_flow, high_flow = low * r * odds[b, j], high * r * odds[a, j]
+            counts[b, j] = fma(low_flow, f[i + 1, j], counts[b, j])
+            counts[a, j] = fma(high_flow, f[i, j], counts[a, j])
 
 
 @kernel

@@ -56,3 +56,10 @@ def test_misuse_is_named():
         el.NeighborsClassifier("levenshtein").fit(["a", "b"], [0, 1])
     with pytest.raises(el.InputError, match="only one class"):
         el.NeighborsClassifier().fit(["a", "b"], [0, 0])
+
+
+def test_negative_dissimilarities_cannot_weigh_votes():
+    model = el.NeighborsClassifier(el.vectors.Bilinear(), 2).fit(np.eye(2), [0, 1])
+    assert model.predict([[0.0, 3.0]]).tolist() == [1]
+    with pytest.raises(el.InputError, match="weights='uniform'"):
+        model.set_params(weights="distance").predict([[0.0, 3.0]])
