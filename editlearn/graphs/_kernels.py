@@ -42,15 +42,17 @@ class Search(NamedTuple):
 
 
 @kernel
-def assign(prices: Array, m: int, n: int) -> tuple[float, Array]:
+def assign(prices: Array, m: int, n: int, cap: float) -> tuple[float, Array]:
     """Match m rows with n columns at the least price; row m and column n price going unmatched.
 
     Shortest augmenting paths, on what each pair saves against leaving both unmatched. SciPy's
-    solver cannot be called from a kernel, and this one runs for every pair of nodes.
+    solver cannot be called from a kernel, and this one runs for every pair of nodes. Prices are
+    first lowered to `cap`, as a vast one would round the others away.
     """
     huge = 1.0  # stands in for forbidden edits, and outweighs all the others together
     for i in range(m + 1):
         for j in range(n + 1):
+            prices[i, j] = min(prices[i, j], cap)
             huge += prices[i, j] if prices[i, j] < np.inf else 0.0
     size = max(m, n)
     saving = np.zeros((m, size))
@@ -155,7 +157,9 @@ def _stars(edges: Array, nodes: Array, inward: bool) -> tuple[Array, Array]:
 
 
 @kernel
-def _relax(pair: Pair, matching: Array, level: int) -> tuple[float, Array, Array, Array]:
+def _relax(
+    pair: Pair, matching: Array, level: int, cap: float
+) -> tuple[float, Array, Array, Array]:
     """Bound the cost below `level`. Also return a whole matching, the prices and the free nodes."""
     left, free = np.arange(level, len(pair.x)), _free(pair, matching, level)
     m, n = len(left), len(free)
@@ -177,9 +181,9 @@ def _relax(pair: Pair, matching: Array, level: int) -> tuple[float, Array, Array
                     for k in range(x_degrees[i] + 1):
                         for h in range(y_degrees[j] + 1):
                             star[k, h] = lookup(pair.edges, x_stars[i, k], y_stars[j, h])
-                    halves[i, j] = assign(star, x_degrees[i], y_degrees[j])[0] / 2
+                    halves[i, j] = assign(star, x_degrees[i], y_degrees[j], 2 * cap)[0] / 2
                 prices[i, j] += halves[i, j]
-    bound, found = assign(prices, m, n)
+    bound, found = assign(prices, m, n, cap)
     whole = matching.copy()
     for i in range(m):
         whole[level + i] = GONE if found[i] == GONE else free[found[i]]
@@ -204,7 +208,7 @@ def _twins(stars: Array) -> Array:
 @kernel
 def bipartite(pair: Pair) -> tuple[float, Array]:
     """Return the matching of the bipartite approximation, and its true cost."""
-    matching = _relax(pair, np.full(len(pair.x), OPEN), 0)[1]
+    matching = _relax(pair, np.full(len(pair.x), OPEN), 0, np.inf)[1]
     return cost_of(pair, matching), matching
 
 
@@ -220,7 +224,7 @@ def advance(pair: Pair, search: Search, steps: int) -> bool:
     while level >= 0 and steps:
         if tried[level] < 0:  # a new level: bound it, and list its options
             steps -= 1
-            bound, whole, prices, free = _relax(pair, matching, level)
+            bound, whole, prices, free = _relax(pair, matching, level, 2 * search.state[0])
             cost = cost_of(pair, whole)
             if cost < search.state[0]:
                 search.state[0] = cost

@@ -20,14 +20,14 @@ from ._kernels import GONE, OPEN, Pair, Search
 class GraphCosts:
     """The costs of nodes and those of edges, and the codes that they give to symbols.
 
-    Edges cost what `edge_costs` says of their labels, or else what `costs` says of their `Edge`
+    Edges cost what `edge_costs` says of their labels or symbols, or else what `costs` says of their `Edge`
     symbols if it has any, or else 1.
     """
 
     def __init__(self, costs: EditCosts, edge_costs: EditCosts | None) -> None:
-        self._by_label = edge_costs is not None
-        if edge_costs is None:
-            edge_costs = costs if any(isinstance(s, Edge) for s in costs.alphabet) else UNIT
+        given = costs if edge_costs is None else edge_costs
+        self._by_label = not any(isinstance(symbol, Edge) for symbol in given.alphabet)
+        edge_costs = UNIT if edge_costs is None and self._by_label else given
         self.nodes, self.edges = costs._table, edge_costs._table
         self._books = Codebook(costs), Codebook(edge_costs)
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -152,9 +152,8 @@ def _trees(table: TextTable) -> list[Tree]:
 
 
 def _from_folder(folder: Path, options: dict[str, bool]) -> Dataset:
-    """Read each XML document, labelled by the first folder on its path, unless it is hidden."""
-    files = sorted(path.relative_to(folder) for path in folder.rglob("*") if not path.is_dir())
-    files = [file for file in files if not any(part.startswith(".") for part in file.parts)]
+    """Read each XML document, as ``[<split>/]<label>/<file>.xml``."""
+    files = sorted(path.relative_to(folder) for path in _visible_files(folder, ()))
     documents = [file for file in files if file.name.lower().endswith((".xml", ".xml.gz"))]
     if not documents:
         raise InputError(f"{folder} holds no .xml file. Lay documents out as <label>/<file>.xml.")
@@ -166,11 +165,27 @@ def _from_folder(folder: Path, options: dict[str, bool]) -> Dataset:
             f"Files that are not .xml were left out: {len(others):,}, such as {folder / others[0]}."
         )
         warnings.warn(message, stacklevel=3)
+    is_split = all(
+        len(file.parts) > 2 and file.parts[0].casefold() in _SPLITS for file in documents
+    )
     return Dataset(
         items=[Tree.from_xml(folder / file, **options) for file in documents],
         ids=[file.as_posix() for file in documents],
-        labels=None if loose else [file.parts[0] for file in documents],
+        labels=None if loose else [file.parts[is_split] for file in documents],
+        split=[_SPLITS[file.parts[0].casefold()] for file in documents] if is_split else None,
     )
+
+
+def _visible_files(folder: Path, above: tuple[Path, ...]) -> Iterator[Path]:
+    """Walk a folder, following links."""
+    if folder.resolve() in above:
+        raise InputError(f"{folder} links to a folder that holds it. Remove the link.")
+    try:
+        paths = [path for path in folder.iterdir() if not path.name.startswith(".")]
+    except OSError as error:
+        raise InputError(f"Cannot read {folder}: {error.strerror}.") from None
+    for path in paths:
+        yield from _visible_files(path, (*above, folder.resolve())) if path.is_dir() else [path]
 
 
 def _translate(table: TextTable, role: str, meanings: dict[str, Any], wanted: str) -> Any:

@@ -105,7 +105,13 @@ def read_document(path: Path, format: str | None, xml: dict[str, bool]) -> Docum
     if format == "xml" or (format is None and start.startswith(b"<")):
         return parse_document(data, "xml", path, xml)  # XML declares its own encoding
     text = decode(data, path)
-    return parse_document(text, format or _guess(text), path, xml)
+    try:
+        return parse_document(text, format or _guess(text), path, xml)
+    except ParseError as error:
+        if format:
+            raise
+        advice = f"It looked like {_guess(text)}; for plain text, add --format sequence."
+        raise InputError(f"{error} {advice}") from None
 
 
 def _guess(text: str) -> str:

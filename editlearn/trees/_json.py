@@ -9,7 +9,7 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Iterator, Mapping
-from decimal import Decimal
+from decimal import MAX_EMAX, MAX_PREC, MIN_EMIN, Context, Decimal
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -60,13 +60,19 @@ def flatten_json(value: Any) -> Flat:
 def _leaf(value: Any) -> str:
     if isinstance(value, np.generic):
         value = value.item()
-    if isinstance(value, float) and value.is_integer():
-        value = int(Decimal(repr(value)))  # JSON has one kind of number: 1.0 is 1
+    if isinstance(value, Decimal | float) and (number := Decimal(str(value))).is_finite():
+        return _number(number)
     if value is not None and not isinstance(value, str | int | float):
         raise InputTypeError(
             f"{brief(value)} is no JSON value. Use dicts, lists, text, numbers, booleans or None."
         )
     return json.dumps(value, ensure_ascii=False)
+
+
+def _number(number: Decimal) -> str:
+    """Spell a number in one way, and lose no digit: 1.0, 1e0 and 1 are all 1."""
+    number = number.normalize(Context(prec=MAX_PREC, Emax=MAX_EMAX, Emin=MIN_EMIN))
+    return f"{number:f}" if -7 < number.adjusted() < 400 else f"{number:e}"
 
 
 def read_json(text: str) -> Flat:
@@ -87,8 +93,8 @@ def read_json(text: str) -> Flat:
 
     def decode(token: str, wanted: str) -> Any:
         try:
-            return json.loads(token)
-        except ValueError:
+            return json.loads(token, parse_float=Decimal)
+        except (ValueError, ArithmeticError):
             raise refuse(token, wanted) from None
 
     top = _Node("", 0, [])

@@ -51,7 +51,9 @@ def read_newick(text: str) -> Flat:
             ended = True
         elif token[0] == "(":
             # Some programs write a number before the whole tree; elsewhere a name comes last.
-            if len(flat.labels) > node + 1 or (named and node):
+            if len(flat.labels) > node + 1 or (
+                named and (node or not str(flat.labels[0]).isdigit())
+            ):
                 raise cursor.error(where, "this '(' is out of place. Is a comma missing?")
             flat.open("")
             started = named = False
@@ -74,7 +76,7 @@ def _check_length(text: str, cursor: Cursor, where: int) -> None:
     """Refuse a branch length that is no number: it is the end of a name with a colon in it."""
     text = re.sub(r"\[[^\]]*\]|\s", "", text)
     try:
-        [float(field) for field in text.split(":") if field]
+        [float(field) for field in text.split("::") if field]  # "::" starts a hybrid's weight
     except ValueError:
         cause = f"{brief(text, 20)} is not a branch length. Quote a name that contains ':'."
         raise cursor.error(where, cause) from None

@@ -51,7 +51,7 @@ class _SelkowScorer(PricedScorer):
     ) -> tuple[Array, Array]:
         m, n = self.sources.widest, self.targets.widest
         what = f"Aligning lists of {m:,} and {n:,} children"
-        check_memory(16.0 * m * n, what, "The distance alone needs no such table.")
+        check_memory(16.0 * m * n, what, "Compare smaller parts, or ask for the distance alone.")
         return kernels.descend(*roots, weights, model)
 
 

@@ -119,7 +119,7 @@ class Tree:
         Parameters
         ----------
         value : dict, list, str, number, bool or None
-            As `json.loads` returns it.
+            As `json.loads` returns it. Text is not parsed: a `str` is one leaf.
 
         Returns
         -------
@@ -264,7 +264,7 @@ class Tree:
         return Tree._of, (self._labels, self._sizes, self._lines)  # hashes differ by process
 
     def __repr__(self) -> str:
-        if len(self) > 50:
+        if len(self) > 50 or not all(isinstance(label, str) for label in self._labels):
             return f"<Tree of {len(self):,} nodes under {brief(self.label)}>"
         return f"Tree.from_brackets({self.to_brackets()!r})"
 

@@ -25,20 +25,21 @@ def read_xml(source: str | bytes, *, attributes: bool, text: bool, huge: bool) -
         line = element.sourceline or line
         if attributes:
             yield from (((f"@{k}={v}", line), False) for k, v in sorted(element.attrib.items()))
-        run = element.text or ""
+        run, piece, start = "", element.text or "", 0
         for child in (*element, None):
-            if child is not None and not isinstance(child.tag, str):  # a comment or instruction
-                run += child.tail or ""
+            if not start and (rest := piece.lstrip(_BLANKS)):
+                start = line + piece.count("\n", 0, len(piece) - len(rest))
+            run, line = run + piece, line + piece.count("\n")
+            if child is None or isinstance(child.tag, str):
+                words = run if preserve else re.sub(f"[{_BLANKS}]+", " ", run).strip(" ")
+                if text and words:
+                    yield (f'"{words}"', start or line), False
+                run, start = "", 0
+                if child is not None:
+                    yield child, preserve
+            else:  # a comment or an instruction, which does not end the text
                 line += (child.text or "").count("\n")
-                continue
-            words = run if preserve else re.sub(f"[{_BLANKS}]+", " ", run).strip(" ")
-            if text and words:
-                indent = len(run) - len(run.lstrip(_BLANKS))
-                yield (f'"{words}"', line + run.count("\n", 0, indent)), False
-            line += run.count("\n")
-            if child is not None:
-                yield child, preserve
-                run = child.tail or ""
+            piece = "" if child is None else child.tail or ""
 
     def expand(item: tuple[Any, bool]) -> tuple[str, int, Any]:
         node, preserve = item
@@ -64,18 +65,24 @@ def _parse(source: str | bytes, huge: bool) -> Any:
     )
     data = source.encode("utf-8", "surrogatepass") if isinstance(source, str) else source
     try:
-        return etree.fromstring(data, parser)
+        root = etree.fromstring(data, parser)
     except etree.XMLSyntaxError as error:
-        cause = re.sub(r", line \d+, column \d+$", "", error.msg or "the document is empty")
-        cause = re.sub(r",? (use|try) XML_PARSE_HUGE.*", "", cause.strip(), flags=re.DOTALL)
-        if "HUGE" in (error.msg or ""):
-            advice = (
-                "XML may be 256 deep with texts of 10 MB, or 2,048 deep with huge=True (--huge)."
-            )
-        elif "ntity" in cause:
-            advice = "Only entities that the document itself defines are expanded, within limits."
-        elif isinstance(source, str) and "<" not in source:
-            advice = "To read a file, pass a pathlib.Path."
-        else:
-            advice = "Correct the XML."
-        raise ParseError(f"{cause.rstrip('.')}. {advice}", *error.position) from None
+        raise _explain(error.msg or "the document is empty", *error.position, source) from None
+    for entry in parser.error_log.filter_from_errors():  # lxml looks only at the last entry
+        raise _explain(entry.message, entry.line, entry.column, source)
+    return root
+
+
+def _explain(message: str, line: int, column: int, source: str | bytes) -> ParseError:
+    cause = re.sub(
+        r",? (use|try) XML_PARSE_HUGE.*|, line \d+, column \d+$", "", message, flags=re.S
+    )
+    if "HUGE" in message:
+        advice = "XML may be 256 deep with texts of 10 MB, or 2,048 deep with huge=True (--huge)."
+    elif "ntity" in cause:
+        advice = "Only entities that the document itself defines are expanded, within limits."
+    elif isinstance(source, str) and "<" not in source:
+        advice = "To read a file, pass a pathlib.Path."
+    else:
+        advice = "Correct the XML."
+    return ParseError(f"{cause.strip().rstrip('.')}. {advice}", line, column)

@@ -90,6 +90,7 @@ def test_literal_text(editlearn):
         ("<a/>", "<a>\n<b></a>", ".xml", "b.xml, line 2"),
         ("[1,\n]", "[]", ".json", "a.json, line 2, column 1: expected a value"),
         ("(a,b", "(a);", ".nwk", "a.nwk, line 1"),
+        ("[INFO] up", "[INFO] down", ".log", "--format sequence"),
         ("<a/>", "[1]", "", "a reads as xml but b as json"),
         (">a\nA\n>b\nC", ">a\nA", ".fa", "2 FASTA records"),
     ],

@@ -57,7 +57,7 @@ def test_assignment_equals_scipy(rng):
         )
         square = np.minimum(square, 1e6)
         expected = square[linear_sum_assignment(square)].sum()
-        assert assign(prices, m, n)[0] == (expected if expected < 1e6 else np.inf)
+        assert assign(prices, m, n, np.inf)[0] == (expected if expected < 1e6 else np.inf)
 
 
 @pytest.mark.parametrize("kind", [nx.Graph, nx.DiGraph])
@@ -97,7 +97,15 @@ def test_edges_are_priced_by_edge_costs_or_edge_symbols_or_at_one():
     assert el.distance(a, b, priced({}, default=5)) == 1
     assert el.distance(a, b, edge_costs=priced({("", "a"): 0.25})) == 0.25
     assert el.distance(a, b, priced({(el.Edge(), el.Edge("a")): 0.5})) == 0.5
+    assert el.distance(a, b, edge_costs=priced({(el.Edge(), el.Edge("a")): 0.5})) == 0.5
     assert el.distance(a, b, normalize=True) == 1 / 6
+
+
+def test_a_vast_cost_does_not_round_the_others_away():
+    a, b = nx.empty_graph(1), nx.empty_graph(2)
+    nx.set_node_attributes(a, "a", "label")
+    nx.set_node_attributes(b, {0: "b", 1: "a"}, "label")
+    assert el.distance(a, b, el.EditCosts.from_dict({("a", None): 1e18}), method="exact") == 1
 
 
 def test_running_out_of_time_is_an_error(rng):

@@ -156,3 +156,15 @@ def test_a_folder_of_xml(tmp_path):
     (tmp_path / "loose.xml").write_text("<a/>")
     with pytest.raises(el.InputError, match=r"loose\.xml has no label"):
         el.read_dataset(tmp_path)
+
+
+def test_linked_folders_and_folders_for_the_split(tmp_path):
+    for name in ("set/train/x/1.xml", "elsewhere/y/2.xml"):
+        (tmp_path / name).parent.mkdir(parents=True)
+        (tmp_path / name).write_text("<a/>")
+    (tmp_path / "set/test").symlink_to(tmp_path / "elsewhere")
+    data = el.read_dataset(tmp_path / "set")
+    assert (data.labels, data.split) == (["y", "x"], ["test", "train"])
+    (tmp_path / "elsewhere/loop").symlink_to(tmp_path / "set")
+    with pytest.raises(el.InputError, match="links to a folder that holds it"):
+        el.read_dataset(tmp_path / "set")

@@ -1,6 +1,7 @@
 import gzip
 import json
 import pickle
+from decimal import Decimal
 from xml.etree import ElementTree
 
 import networkx as nx
@@ -141,7 +142,7 @@ def test_our_json_parser_agrees_with_the_standard_one_also_on_damaged_text(rng):
             text[:cut] + rng.choice(["", ",", "]", '"', " 1"]) + text[cut + 1 :],
         ):
             try:
-                expected = Tree.from_json(json.loads(candidate))
+                expected = Tree.from_json(json.loads(candidate, parse_float=Decimal))
             except ValueError:
                 with pytest.raises(el.InputError, match="line"):
                     read_json(candidate)
@@ -155,6 +156,16 @@ def test_our_json_parser_agrees_with_the_standard_one_also_on_damaged_text(rng):
 def test_json_key_order_and_number_spelling_do_not_count():
     assert Tree.from_json({"a": 1.0, "b": []}) == Tree.from_json({"b": (), "a": 1})
     assert len({Tree.from_json(value) for value in (1, "1", True, [], {}, "[]")}) == 6
+
+
+def test_json_numbers_lose_no_digit():
+    text = "[1e400, 2e400, 0.12345678901234567891, 0.12345678901234567892, 1e2, 0.50]"
+    labels = read_json(text).labels[1:]
+    assert (len(set(labels)), labels[-2:]) == (6, ["100", "0.5"])
+
+
+def test_the_line_of_text_is_where_it_starts():
+    assert Tree.from_xml("<r>old<!--\n-->\n<a/><!--\n-->\nnew</r>")._lines.tolist() == [1, 1, 3, 5]
 
 
 def test_networkx_trees():
@@ -178,6 +189,9 @@ BAD_TREES = {
     "' has no partner": lambda: Tree.from_newick("('a,b);"),
     "'x' is not a branch length": lambda: Tree.from_newick("(a:x);"),
     'line 2, column 1: the key "a" occurs twice': lambda: read_json('{"a": 1,\n"a": 2}'),
+    "'01:0.1' is not a branch length": lambda: Tree.from_newick("(HLA-A*01:01:0.1,b);"),
+    "'\\(' is out of place": lambda: Tree.from_newick("x(a,b)y;"),
+    "prefix x": lambda: Tree.from_xml('<r><x:a/><b xmlns="later-warning"/></r>'),
     "no JSON value": lambda: Tree.from_json([{1, 2}]),
     "contains itself": lambda: Tree.from_json(CYCLIC),
     "pathlib.Path": lambda: Tree.from_xml("file.xml"),
