@@ -17,6 +17,7 @@ PROGRAMS = {
     "`editlearn --help`": "from editlearn.cli._app import app; app(['--help'])",
     "import and first `distance`": "el.distance('kitten', 'sitting')",
     "import and first `pairwise_distances`": WORDS + "el.pairwise_distances(X)",
+    "import and first `edit_script` of trees": "el.edit_script(el.Tree('a'), el.Tree('b'))",
     "import, fit and predict with both learners": WORDS
     + "[el.NeighborsClassifier(m).fit(X, y).predict(X) "
     "for m in (el.StochasticEditDistance(), el.GESL())]",

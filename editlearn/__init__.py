@@ -1,6 +1,6 @@
 """Edit distances with costs learned from data.
 
-The public interface is the names in ``editlearn.__all__`` and ``editlearn.vectors.__all__``. Modules
+The public names are ``editlearn.__all__`` and ``editlearn.vectors.__all__``. Modules
 and names that start with an underscore are private, and may change in any release.
 """
 

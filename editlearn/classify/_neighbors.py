@@ -81,6 +81,8 @@ class NeighborsClassifier(ClassifierMixin, BaseEstimator):
             raise InputError(
                 f"n_neighbors is {self.n_neighbors}, but there are only {count} training items."
             )
+        if is_vectors and hasattr(X, "columns"):
+            items = X.copy()  # so that the metric knows the names of the features
         self.metric_ = clone(metric).fit(items, classes[labels])
         self.classes_, self._items, self._labels = classes, items, labels
         return self

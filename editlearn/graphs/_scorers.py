@@ -20,8 +20,8 @@ from ._kernels import GONE, OPEN, Pair, Search
 class GraphCosts:
     """The costs of nodes and those of edges, and the codes that they give to symbols.
 
-    Edges cost what `edge_costs` says of their labels or symbols, or else what `costs` says of their `Edge`
-    symbols if it has any, or else 1.
+    Edges cost what `edge_costs` says of their labels or symbols, or else what `costs` says of
+    their `Edge` symbols if it has any, or else 1.
     """
 
     def __init__(self, costs: EditCosts, edge_costs: EditCosts | None) -> None:

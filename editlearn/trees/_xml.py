@@ -67,7 +67,9 @@ def _parse(source: str | bytes, huge: bool) -> Any:
     try:
         root = etree.fromstring(data, parser)
     except etree.XMLSyntaxError as error:
-        raise _explain(error.msg or "the document is empty", *error.position, source) from None
+        raise _explain(
+            error.msg or "the document is empty", error.lineno, error.position[1], source
+        ) from None
     for entry in parser.error_log.filter_from_errors():  # lxml looks only at the last entry
         raise _explain(entry.message, entry.line, entry.column, source)
     return root

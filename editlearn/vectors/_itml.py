@@ -15,7 +15,7 @@ from ._base import LinearMetric, estimator
 from ._constraints import Pairs
 from ._learner import PairLearner
 from ._linalg import laplacian_product, pair_distances, principal_axes
-from ._logdet import as_bounds, prior_factor, typical_distances
+from ._logdet import as_bounds, prior_factor, typical_distances, warn_if_idle
 from ._models import Linear
 from ._solvers import Solution, minimize
 
@@ -103,6 +103,7 @@ class ITML(PairLearner, LinearMetric):
             max_iter=self.max_iter,
             precondition=lambda gradient: gradient @ inverse,
         )
+        warn_if_idle(solution.history[0], self.bounds_)
         self.components_ = principal_axes(solution.x @ root)
         return solution
 

@@ -98,10 +98,7 @@ class KernelizedMetric(Learner, KernelMetric):
             learner = self._clone()
             X, labels = self._read_labelled(X, y)
             self._fit_map(X, rng)
-            for name in ("unlabeled", "target"):
-                if options.get(name) is not None:
-                    options[name] = self._features(self._read(options[name], name))
-            return self._adopt(learner.fit(self._features(X), labels, **options))
+            return self._adopt(learner.fit(self._features(X), labels, **self._mapped(options)))
 
     @available_if(_learner_has("fit_pairs"))
     def fit_pairs(self, pairs: Any, y: Any = None, **options: Any) -> Self:
@@ -121,7 +118,7 @@ class KernelizedMetric(Learner, KernelMetric):
         """
         with self._fitting() as rng:
             mapped = self._map_tuples(pairs, 2, rng)
-            return self._adopt(self._clone().fit_pairs(mapped, y, **options))
+            return self._adopt(self._clone().fit_pairs(mapped, y, **self._mapped(options)))
 
     @available_if(_learner_has("fit_triplets"))
     def fit_triplets(self, triplets: Any) -> Self:
@@ -156,6 +153,11 @@ class KernelizedMetric(Learner, KernelMetric):
         return self.learner_.similarity(
             mapped, None if Y is None else self._features(self._read(Y, "Y"))
         )
+
+    def _mapped(self, options: dict[str, Any]) -> dict[str, Any]:
+        """Map the rows among a learner's fit options."""
+        rows = [name for name in ("unlabeled", "target") if options.get(name) is not None]
+        return options | {name: self._features(self._read(options[name], name)) for name in rows}
 
     def _clone(self) -> Any:
         if self.learner is not None and not isinstance(self.learner, VectorMetric):

@@ -15,7 +15,7 @@ from ._base import LinearMetric, estimator
 from ._checks import as_vectors, input_errors
 from ._constraints import Pairs
 from ._learner import PairLearner
-from ._logdet import as_bounds, prior_factor, typical_distances
+from ._logdet import as_bounds, prior_factor, typical_distances, warn_if_idle
 from ._online import OnlineLearner, Pass
 from ._solvers import Solution
 
@@ -125,7 +125,10 @@ class LEGO(OnlineLearner, PairLearner, LinearMetric):
             order = rng.permutation(len(pairs.indices))
             return self._learn(pairs.select(order), None if targets is None else targets[order])
 
-        return self._pass_until_settled(shuffled, pairs.X, rng)
+        solution = self._pass_until_settled(shuffled, pairs.X, rng)
+        if targets is None:
+            warn_if_idle(solution.history[0], self.bounds_)
+        return solution
 
     def _labelled_pass(self, X: Array, labels: Array) -> Pass:
         def drawn(rng: np.random.Generator) -> float:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from typing import Any
 
 import numpy as np
@@ -38,6 +39,16 @@ def typical_distances(Z: Array, rng: np.random.Generator) -> Array:
             "The training vectors are all at distance 0 under the prior, so they give no scale."
         )
     return np.sqrt(np.percentile(squares[squares > 0], [5, 50, 95]))
+
+
+def warn_if_idle(first_loss: float, bounds: Array) -> None:
+    """Warn if the prior already meets every constraint, and so comes back unchanged."""
+    if first_loss == 0:
+        warnings.warn(
+            f"Every pair already meets the bounds ({bounds[0]:.3g}, {bounds[1]:.3g}), so nothing "
+            "was learned. Give tighter bounds, or dissimilar pairs too.",
+            stacklevel=4,
+        )
 
 
 def as_bounds(bounds: Any) -> Array:

@@ -127,7 +127,9 @@ class MultiTaskLMNN(LargeMarginLearner, LinearMetric):
         model = _SharedAndOwn(X, rows, self.shared_penalty, self.task_penalty)
         targets = self._targets(X, labels, tasks)
         start = model.rescaled(np.tile(Linear(X).standardizer(), (len(rows) + 1, 1, 1)), targets)
-        start[0] = np.eye(X.shape[1])
+        # Near the identity, unless that would let a column in large units drown the rest.
+        start = np.minimum(start, 1.0)
+        start[0] = np.diag(2 / np.maximum(X.std(axis=0), 2))
         precondition = model.preconditioner(targets)
         solution = self._solve(model, start, targets, labels, precondition, tasks=tasks)
 

@@ -29,13 +29,16 @@ class OnlineLearner(Learner):
 
     _history_has_start = False
 
-    def partial_fit(self, X: Any, y: Any) -> Self:
+    def partial_fit(self, X: Any, y: Any, classes: Any = None) -> Self:
         """Go on learning, in one pass over constraints drawn from a batch of labelled rows.
 
         Parameters
         ----------
         X : array-like of shape (n_rows, n_features)
         y : array-like of shape (n_rows,)
+            Each batch needs two classes or more.
+        classes : ignored
+            Accepted as scikit-learn's classifiers take it.
 
         Returns
         -------

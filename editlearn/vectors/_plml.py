@@ -12,10 +12,10 @@ from ..core._table import Array
 from ._base import estimator
 from ._constraints import nearest_triplets, neighbor_graph
 from ._learner import Learner
-from ._linalg import centred, laplacian_product
+from ._linalg import centred, laplacian_product, scatter
 from ._local import QUERY, LocalMetric, Mixture
 from ._margins import TripletMargin
-from ._models import Linear, frobenius_penalty
+from ._models import Linear, frobenius_penalty, whitening
 from ._search import squared_distances
 from ._solvers import Solution, is_small, minimize_hinges
 
@@ -98,12 +98,15 @@ class PLML(Learner, LocalMetric):
         triplets = nearest_triplets(X, labels, self.n_neighbors, self.n_impostors, self.n_jobs)
         problem = TripletMargin(model, triplets, 1.0, self.pull)
         linear = Linear(scaled)
+        start = model.rescaled(np.tile(linear.standardizer(), (count, 1, 1)), problem.pairs)
+        penalty = self.alpha * np.eye(X.shape[1])
         solution = minimize_hinges(
             problem,
-            model.rescaled(np.tile(linear.standardizer(), (count, 1, 1)), problem.pairs),
+            # The penalty forbids the weight that a tiny column would get.
+            np.minimum(start, 2 * math.sqrt(X.shape[1])),
             tol=self.tol,
             max_iter=self.max_iter,
-            precondition=linear.preconditioner(problem.pairs),
+            precondition=whitening(scatter(scaled, problem.pairs), scaled, penalty),
         )
         self.anchors_, self.weights_ = anchors * radius + X.mean(axis=0), weights.x
         self.local_components_, self._rows = solution.x / radius, X.copy()

@@ -13,9 +13,12 @@ from ._base import LinearMetric, estimator
 from ._checks import as_vectors, check_columns
 from ._constraints import index_tuples, nearest_triplets
 from ._learner import Learner
+from ._linalg import scatter
 from ._margins import TripletMargin
-from ._models import Diagonal, Linear, frobenius_penalty
-from ._solvers import Solution, minimize_hinges
+from ._models import Diagonal, Linear, frobenius_penalty, whitening
+from ._solvers import Preconditioner, Solution, minimize_hinges
+
+_HEAVIEST = 1.0  # of starting factors: the penalty forbids the weight that a tiny column would get
 
 
 @estimator
@@ -93,7 +96,7 @@ class SchultzJoachims(Learner, LinearMetric):
         problem = TripletMargin(model, triplets, self.C)
         solution = minimize_hinges(
             problem,
-            model.rescaled(model.standardizer(), problem.pairs),
+            np.minimum(model.rescaled(model.standardizer(), problem.pairs), _HEAVIEST),
             tol=self.tol,
             max_iter=self.max_iter,
             precondition=model.preconditioner(problem.pairs),
@@ -112,6 +115,9 @@ class SchultzJoachims(Learner, LinearMetric):
 
 
 class _Penalized(Linear):
+    def preconditioner(self, pairs: Array) -> Preconditioner:
+        return whitening(scatter(self.X, pairs), self.X, np.eye(self.X.shape[1]))
+
     def penalty(self, x: Array) -> tuple[float, Array]:
         return frobenius_penalty(x)
 
@@ -120,6 +126,9 @@ class _PenalizedDiagonal(Diagonal):
     def __init__(self, X: Array, basis: Array) -> None:
         super().__init__(X @ basis.T)
         self._overlaps = (basis @ basis.T) ** 2  # ||A' diag(w) A||^2 = w' overlaps w
+
+    def standardizer(self) -> Array:
+        return np.minimum(super().standardizer(), _HEAVIEST)
 
     def penalty(self, x: Array) -> tuple[float, Array]:
         product = self._overlaps @ x**2

@@ -1,6 +1,7 @@
 import math
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.exceptions import NotFittedError
 from sklearn.frozen import FrozenEstimator
@@ -63,3 +64,11 @@ def test_negative_dissimilarities_cannot_weigh_votes():
     assert model.predict([[0.0, 3.0]]).tolist() == [1]
     with pytest.raises(el.InputError, match="weights='uniform'"):
         model.set_params(weights="distance").predict([[0.0, 3.0]])
+
+
+def test_a_vector_metric_checks_the_columns_of_a_table():
+    table = pd.DataFrame({"a": [0.0, 1.0], "b": [1.0, 0.0]})
+    model = el.NeighborsClassifier(el.vectors.Minkowski()).fit(table, [0, 1])
+    assert model.predict(table).tolist() == [0, 1]
+    with pytest.raises(ValueError, match="same order"):
+        model.predict(table[["b", "a"]])

@@ -24,7 +24,7 @@ AWKWARD = {
 }
 
 
-@pytest.mark.filterwarnings("ignore:MLR found no metric")
+@pytest.mark.filterwarnings("ignore:MLR found no metric", "ignore:Every pair already meets")
 @pytest.mark.parametrize("learner", [*LEARNERS, *VARIANTS, v.Mahalanobis()], ids=repr)
 def test_awkward_data_gives_a_finite_model(learner):
     for name, (rows, y) in AWKWARD.items():
@@ -137,3 +137,33 @@ def test_bad_options_are_refused(learner, message):
 def test_bad_supervision_is_refused(call, message):
     with pytest.raises(InputError, match=message):
         call()
+
+
+@pytest.mark.parametrize("unit", [1e-4, 1e8])
+@pytest.mark.parametrize(
+    "learner", [v.SchultzJoachims(), v.SchultzJoachims(diagonal=True), v.MultiTaskLMNN()], ids=repr
+)
+def test_a_column_in_odd_units_does_not_stall_a_penalised_fit(learner, unit):
+    """The optimum can ignore the column, so it cannot be much worse than that of plain noise."""
+    noise = np.random.default_rng(0).normal(size=len(X))
+    odd, plain = (clone(learner).fit(np.c_[X, noise * s], Y).objective_ for s in (unit, unit**0.5))
+    assert odd < 1.5 * plain
+
+
+def test_a_tiny_column_does_not_move_the_optimum_of_plml():
+    tiny = np.c_[X, 1e-4 * np.random.default_rng(0).normal(size=len(X))]
+    assert v.PLML().fit(tiny, Y).objective_ == pytest.approx(
+        v.PLML().fit(X, Y).objective_, rel=0.05
+    )
+
+
+@pytest.mark.parametrize("learner", [v.ITML(), v.LEGO()], ids=repr)
+def test_pairs_that_teach_nothing_warn(learner):
+    with pytest.warns(UserWarning, match="nothing was learned"):
+        learner.fit_pairs(np.stack([X, X + 1e-3], axis=1))
+
+
+def test_a_kernelized_learner_maps_the_unlabelled_rows_of_pairs():
+    pairs = np.stack([X, X[::-1]], axis=1)
+    metric = v.KernelizedMetric(v.LRML()).fit_pairs(pairs, unlabeled=X + 0.1)
+    assert np.isfinite(metric.pairwise(X)).all()
