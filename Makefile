@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+INSTALL := $(BIN)/pip install -q --no-compile
 
 .PHONY: demo test lint
 
@@ -17,9 +18,9 @@ lint: .venv/has-lint
 
 .venv/has-package: pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install -q -e .
+	$(INSTALL) -e .
 	touch $@
 
 .venv/has-%: .venv/has-package
-	$(BIN)/pip install -q -e ".[$*]"
+	$(INSTALL) -e ".[$*]"
 	touch $@

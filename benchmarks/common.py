@@ -41,6 +41,14 @@ def best_time(call, repeats=5, budget=3.0):
     return min(seconds for seconds, _ in runs), runs[0][1]
 
 
+def race(*calls, rounds=4):
+    """Return the least time of each call. They take turns, so that a busy spell slows them all."""
+    return [
+        min(times)
+        for times in zip(*([timed(c)[0] for c in calls] for _ in range(rounds)), strict=True)
+    ]
+
+
 def find_data(name):
     """Return the path of a data set, from `data/` or the folder named by EDITLEARN_DATA."""
     folders = [SAMPLES, *filter(None, [os.environ.get("EDITLEARN_DATA")])]

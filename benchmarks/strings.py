@@ -9,6 +9,7 @@ import io
 import logging
 import sys
 import warnings
+from functools import partial
 
 import common
 import numpy as np
@@ -49,14 +50,13 @@ class Workload:
         np.fill_diagonal(self.real, 0)
 
     def ours(self, matrix=None, **options):
-        """Return our cells a second, and the distances."""
+        """Return a call that gives our distances."""
         costs = None if matrix is None else el.EditCosts(self.alphabet, matrix)
-        return self.rate(lambda: el.pairwise_distances(self.X, self.Y, costs, **options))
+        return partial(el.pairwise_distances, self.X, self.Y, costs, **options)
 
-    def rate(self, call):
-        """Return the cells a second of a call that compares all pairs, and its result."""
-        seconds, result = common.best_time(call)
-        return self.cells / seconds, result
+    def rates(self, *calls):
+        """Return the cells a second of calls that compare all pairs."""
+        return [self.cells / seconds for seconds in common.race(*calls)]
 
 
 def cells(X, Y):
@@ -75,13 +75,21 @@ def against_biopython(work):
     aligner.substitution_matrix = Array(work.alphabet, 2, -work.real[1:, 1:])
     aligner.gap_score = -1.1
     X, Y = work.X[: len(work.X) // 8], work.Y[: len(work.Y) // 8]
-    seconds, theirs = common.best_time(lambda: [[-aligner.score(a, b) for b in Y] for a in X])
+
+    def peer():
+        return [[-aligner.score(a, b) for b in Y] for a in X]
+
     same_gaps = el.EditCosts(work.alphabet, with_gap(work.real, 1.1))
     for dtype, tolerance in (("float64", 1e-12), ("float32", 1e-4)):
-        ours = el.pairwise_distances(X, Y, same_gaps, dtype=dtype)
-        np.testing.assert_allclose(ours, theirs, rtol=tolerance)
-        rate = work.ours(work.real, dtype=dtype)[0]
-        yield f"real per-symbol costs, {dtype}", "Biopython", rate, cells(X, Y) / seconds
+        found = el.pairwise_distances(X, Y, same_gaps, dtype=dtype)
+        np.testing.assert_allclose(found, peer(), rtol=tolerance)
+        ours, theirs = common.race(work.ours(work.real, dtype=dtype), peer)
+        yield (
+            f"real per-symbol costs, {dtype}",
+            "Biopython",
+            work.cells / ours,
+            cells(X, Y) / theirs,
+        )
 
 
 def against_stringzilla(work):
@@ -90,17 +98,18 @@ def against_stringzilla(work):
     classes[list(work.alphabet.encode())] = range(size)
     scores[:size, :size] = -work.whole[1:, 1:]
     engine, core = szs.NeedlemanWunschScores(classes, scores, -4, -4), szs.DeviceScope(cpu_cores=1)
-    peer, theirs = work.rate(lambda: -engine(sz.Strs(work.X), sz.Strs(work.Y), device=core))
-    rate, ours = work.ours(work.whole)
-    np.testing.assert_array_equal(ours, theirs)
-    yield "integer matrix", "StringZilla", rate, peer
+    ours, peer = (
+        work.ours(work.whole),
+        partial(engine, sz.Strs(work.X), sz.Strs(work.Y), device=core),
+    )
+    np.testing.assert_array_equal(ours(), -peer())
+    yield "integer matrix", "StringZilla", *work.rates(ours, peer)
 
 
 def against_rapidfuzz(work):
-    peer, theirs = work.rate(lambda: process.cdist(work.X, work.Y, scorer=Levenshtein.distance))
-    rate, ours = work.ours()
-    np.testing.assert_array_equal(ours, theirs)
-    yield "unit costs", "RapidFuzz", rate, peer
+    ours, peer = work.ours(), partial(process.cdist, work.X, work.Y, scorer=Levenshtein.distance)
+    np.testing.assert_array_equal(ours(), peer())
+    yield "unit costs", "RapidFuzz", *work.rates(ours, peer)
 
 
 def against_maxwell(work):
@@ -125,14 +134,15 @@ def against_maxwell(work):
 
 
 def against_ourselves(work):
-    plain = work.ours(work.real)[0]
     labels = work.rng.integers(2, size=64)
     em = el.StochasticEditDistance(max_iter=3).fit(work.X[:64], labels)
     gesl = el.GESL(scoring="fixed_script", beta=0.1).fit(work.X[:64], labels)
-    for job, model in (("all-pairs forward score", em), ("all-pairs fixed-script cost", gesl)):
-        rate, scores = work.rate(lambda model=model: model.pairwise(work.X, work.Y))
-        np.testing.assert_allclose(scores.diagonal(), model.paired(work.X, work.Y))
-        yield job, "our float64 distance", rate, plain
+    calls = [partial(model.pairwise, work.X, work.Y) for model in (em, gesl)]
+    for model, call in zip((em, gesl), calls, strict=True):
+        np.testing.assert_allclose(call().diagonal(), model.paired(work.X, work.Y))
+    forward, fixed, plain = work.rates(*calls, work.ours(work.real))
+    yield "all-pairs forward score", "our float64 distance", forward, plain
+    yield "all-pairs fixed-script cost", "our float64 distance", fixed, plain
 
 
 def main(names):

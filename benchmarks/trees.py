@@ -6,6 +6,7 @@ run, after checking that the unit-cost distances agree.
 
 import copy
 import sys
+from functools import partial
 from xml.etree import ElementTree
 
 import common
@@ -70,14 +71,16 @@ def compare_shapes(rng):
     best = time_xted(*pairs["right"])
     for shape, pair in pairs.items():
         ours = time_ours(rng, *pair)
-        against = f"{ours / best:.2f} x x-ted's best shape"
+        against = f"{ours / best:.2f} times x-ted's best shape"
         common.print_row(f"{shape}-branching", "2,001", common.figure(1e3 * ours), against)
-    last = None
-    for levels in (125, 250, 500):
-        ours = time_ours(rng, *([caterpillar(rng, levels, "zigzag", LABELS)] for _ in range(2)))
-        against = f"{ours / last:.1f} x half the size" if last else ""
-        common.print_row("zig-zag", f"{2 * levels + 1:,}", common.figure(1e3 * ours), against)
-        last = ours
+    sizes, calls = (125, 250, 500), []
+    for levels in sizes:
+        pair = [caterpillar(rng, levels, "zigzag", LABELS) for _ in range(2)]
+        calls.append(partial(el.distance, *pair, real_costs(rng, pair)))
+    times = common.race(*calls)
+    for k, levels in enumerate(sizes):
+        against = f"{times[k] / times[k - 1]:.1f} times half the size" if k else ""
+        common.print_row("zig-zag", f"{2 * levels + 1:,}", common.figure(1e3 * times[k]), against)
 
 
 def time_a_diff():
