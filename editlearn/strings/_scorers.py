@@ -79,9 +79,13 @@ class _LaneScorer(_StringScorer):
     def block_speed(self) -> float:
         return self._lanes.speed if self._lanes else self.pair_speed
 
-    def block(self, rows: slice, columns: slice, out: Array) -> None:
+    def _fill_by_lanes(self, rows: slice, columns: slice, out: Array) -> bool:
+        """Fill a block, or return False if lanes do not suit it."""
         block = (columns, rows, out.T) if self._swapped else (rows, columns, out)
-        if not (self._lanes and self._lanes.fill(*block)):
+        return self._lanes is not None and self._lanes.fill(*block)
+
+    def block(self, rows: slice, columns: slice, out: Array) -> None:
+        if not self._fill_by_lanes(rows, columns, out):
             super().block(rows, columns, out)
 
 
@@ -145,8 +149,7 @@ class Sums(_LaneScorer, SumScorer):
         return None if matrix is None else SumLanes(sources, targets, matrix)
 
     def block(self, rows: slice, columns: slice, out: Array) -> None:
-        block = (columns, rows, out.T) if self._swapped else (rows, columns, out)
-        if self._lanes and self._lanes.fill(*block):
+        if self._fill_by_lanes(rows, columns, out):
             out += self.stop
             if not np.isfinite(out).all():
                 i, j = np.nonzero(~np.isfinite(out))
