@@ -16,7 +16,8 @@ from ..core._table import EMPTY, Array, lookup_all
 from ..core._threads import run_one
 from . import _bit_kernels, _pair_kernels
 from ._encoding import encode, is_sequence, kind_of, rebuild, symbols_of, warn_of_tokens
-from ._scorers import Distances, FixedScripts, Sums, check_table
+from ._scorers import Distances, FixedScripts, check_table
+from ._sums import Sums
 
 
 class StringScript(EditScript):
