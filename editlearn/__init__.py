@@ -1,7 +1,7 @@
 """Edit distances with costs learned from data.
 
-The public names are ``editlearn.__all__`` and ``editlearn.vectors.__all__``. Modules
-and names that start with an underscore are private, and may change in any release.
+The public names are those in the ``__all__`` of this package, `bounds`, `io`, `plot` and `vectors`.
+Modules and names that start with an underscore are private, and may change in any release.
 """
 
 from importlib import import_module as _import_module
@@ -11,15 +11,22 @@ __version__ = "0.1.0"
 
 # Names load on first use: numba and scikit-learn take a second or more to import.
 _HOMES = {
+    "BEDL": "learners._bedl",
     "Dataset": "io._dataset",
     "Edge": "graphs._encoding",
+    "EditClassifier": "classify._automatic",
     "EditCosts": "core._costs",
     "EditDistance": "learners._baseline",
+    "EditNCA": "learners._nca",
     "EditOperation": "core._script",
     "EditScript": "core._script",
     "GESL": "learners._gesl",
+    "Index": "search._index",
     "InputError": "core._errors",
     "NeighborsClassifier": "classify._neighbors",
+    "NeighborsTransformer": "classify._graph",
+    "SimilarityMap": "similarity._map",
+    "SparseSimilarityClassifier": "classify._sparse",
     "StochasticEditDistance": "learners._stochastic",
     "TimeLimitError": "core._errors",
     "TooLargeError": "core._errors",
@@ -27,16 +34,26 @@ _HOMES = {
     "chain_code": "strings._chain_code",
     "distance": "distances",
     "edit_script": "distances",
+    "load": "io._model",
     "nearest": "distances",
     "paired_distances": "distances",
     "pairwise_distances": "distances",
     "read_dataset": "io._dataset",
+    "save": "io._model",
+    "within": "search._index",
 }
+_MODULES = ("bounds", "io", "plot", "vectors")
 __all__ = list(_HOMES)
 
 if _TYPE_CHECKING:
+    from . import bounds as bounds
+    from . import io as io
+    from . import plot as plot
     from . import vectors as vectors
+    from .classify._automatic import EditClassifier as EditClassifier
+    from .classify._graph import NeighborsTransformer as NeighborsTransformer
     from .classify._neighbors import NeighborsClassifier as NeighborsClassifier
+    from .classify._sparse import SparseSimilarityClassifier as SparseSimilarityClassifier
     from .core._costs import EditCosts as EditCosts
     from .core._errors import InputError as InputError
     from .core._errors import TimeLimitError as TimeLimitError
@@ -51,20 +68,27 @@ if _TYPE_CHECKING:
     from .graphs._encoding import Edge as Edge
     from .io._dataset import Dataset as Dataset
     from .io._dataset import read_dataset as read_dataset
+    from .io._model import load as load
+    from .io._model import save as save
     from .learners._baseline import EditDistance as EditDistance
+    from .learners._bedl import BEDL as BEDL
     from .learners._gesl import GESL as GESL
+    from .learners._nca import EditNCA as EditNCA
     from .learners._stochastic import StochasticEditDistance as StochasticEditDistance
+    from .search._index import Index as Index
+    from .search._index import within as within
+    from .similarity._map import SimilarityMap as SimilarityMap
     from .strings._chain_code import chain_code as chain_code
     from .trees._tree import Tree as Tree
 else:
 
     def __getattr__(name: str) -> object:
-        if name == "vectors":
-            return _import_module(".vectors", __name__)
+        if name in _MODULES:
+            return _import_module(f".{name}", __name__)
         if name not in _HOMES:
             raise AttributeError(f"module 'editlearn' has no attribute {name!r}")
         value = globals()[name] = getattr(_import_module(f".{_HOMES[name]}", __name__), name)
         return value
 
     def __dir__() -> list[str]:
-        return sorted({*globals(), *_HOMES})
+        return sorted({*globals(), *_HOMES, *_MODULES})
