@@ -6,7 +6,7 @@ import pytest
 import editlearn as el
 from editlearn._engines import encode_two
 from editlearn.core import _tiling
-from editlearn.strings import _scorers
+from editlearn.strings import _sums
 from tests.oracles import (
     alignments,
     price_list,
@@ -79,7 +79,7 @@ def test_scaled_counts_equal_those_in_logarithms(rng, monkeypatch, lengths):
     X, Y = (random_strings(rng, "abc", 2, n, n) for n in lengths)
     scores, counts = expect(X, Y, costs)
     across = _tiling.pairwise(sums(X, Y * 2, costs), 1).diagonal()
-    monkeypatch.setattr(_scorers, "_LARGEST_GAP", -1)
+    monkeypatch.setattr(_sums, "_LARGEST_GAP", -1)
     slow_scores, slow_counts = expect(X, Y, costs)
     np.testing.assert_allclose([scores, across], [slow_scores] * 2, rtol=1e-11)
     np.testing.assert_allclose(counts, slow_counts, rtol=1e-8, atol=1e-8)
