@@ -90,26 +90,30 @@ class SumScorer(PricedScorer):
         self.stop = stop
 
     @abstractmethod
-    def expected_counts(self, first: Array, second: Array) -> tuple[Array, Array]:
+    def expected_counts(
+        self, first: Array, second: Array, weights: Array | None = None
+    ) -> tuple[Array, Array]:
         """Return these pairs' scores, and how often their alignments use each edit.
 
         The counts are laid out as the costs' matrix, with terminations at [0, 0]. Edits that
-        involve a symbol outside the alphabet are not counted.
+        involve a symbol outside the alphabet are not counted. Each pair counts `weights` times,
+        which may be negative, so the counts are the gradient of ``weights @ scores`` in the costs.
         """
 
     def _new_counts(self) -> Array:
         """Return zero counts, with one more row and column for symbols outside the alphabet."""
         return np.zeros((len(self.costs.alphabet) + 2,) * 2)
 
-    def _count_gaps(self, first: Array, second: Array, counts: Array) -> None:
+    def _count_gaps(self, first: Array, second: Array, weights: Array, counts: Array) -> None:
         """Fill in deletions and insertions: each symbol that was not substituted was one."""
-        last = len(counts) - 1
+        last, least = len(counts) - 1, 0.0 if np.all(weights >= 0) else -np.inf
         for items, codes, side in (
             (self.sources.take(first), self.source_codes, counts),
             (self.targets.take(second), self.target_codes, counts.T),
         ):
-            occurrences = np.bincount(np.minimum(codes, last)[items.codes], minlength=len(counts))
-            side[1:, EMPTY] = np.maximum(occurrences[1:] - side[1:, 1:].sum(axis=1), 0.0)
+            symbols = np.minimum(codes, last)[items.codes]
+            occurrences = np.bincount(symbols, weights[items.owners], len(counts))
+            side[1:, EMPTY] = np.maximum(occurrences[1:] - side[1:, 1:].sum(axis=1), least)
 
 
 class MappingScorer(Scorer):

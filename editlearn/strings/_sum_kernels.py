@@ -96,9 +96,12 @@ def scaled_sums(
     second: Array,
     weights: Table,
     code_count: int,
+    factors: Array,
     counts: Array,
 ) -> Array:
     """Return ln F[m, n] of each pair, and add its expected substitutions to `counts`, if any.
+
+    Those of pair k count ``factors[k]`` times.
 
     Of a long pair's table only the last blocks are kept; the others are computed again, from
     their ratios, when the backward pass reaches them.
@@ -136,7 +139,7 @@ def scaled_sums(
             if block < blocks - kept:
                 _forward(part, odds, ratios[block, :n], f)
             if block == blocks - 1:
-                seed = 1 / f[m - _BLOCK * block, n]
+                seed = factors[k] / f[m - _BLOCK * block, n]
             else:
                 for j in range(n):
                     back[j] /= f[_BLOCK, j + 1]
@@ -180,8 +183,8 @@ def _soft_table(x: Array, y: Array, table: Table, rows: int) -> Array:
 
 
 @kernel
-def soft_distance(x: Array, y: Array, table: Table, counts: Array) -> float:
-    """Return -ln of the sum, and add all expected edits to `counts`, if any. Takes any costs."""
+def soft_distance(x: Array, y: Array, table: Table, factor: float, counts: Array) -> float:
+    """Return -ln of the sum under any costs, and add `factor` times its edits to `counts`."""
     m, n = len(x), len(y)
     e = _soft_table(x, y, table, m + 1 if len(counts) else 2)
     total = e[m % len(e), n]
@@ -197,5 +200,5 @@ def soft_distance(x: Array, y: Array, table: Table, counts: Array) -> float:
                     a, b = x[i - 1] if down else EMPTY, y[j - 1] if across else EMPTY
                     share = here * np.exp(e[i, j] - e[i - down, j - across] - lookup(table, a, b))
                     visits[(i - down) % 2, j - across] += share
-                    counts[min(a, len(counts) - 1), min(b, len(counts) - 1)] += share
+                    counts[min(a, len(counts) - 1), min(b, len(counts) - 1)] += factor * share
     return total

@@ -43,15 +43,18 @@ class Sums(LaneScorer, SumScorer):
             SumScorer.block(self, rows, columns, out)
 
     def pairs(self, first: Array, second: Array) -> Array:
-        return self._sum(first, second, _NO_COUNTS)
+        return self._sum(first, second, np.ones(len(first)), _NO_COUNTS)
 
-    def expected_counts(self, first: Array, second: Array) -> tuple[Array, Array]:
+    def expected_counts(
+        self, first: Array, second: Array, weights: Array | None = None
+    ) -> tuple[Array, Array]:
+        weights = np.ones(len(first)) if weights is None else weights
         counts = self._new_counts()
-        scores = self._sum(first, second, counts)
-        counts[EMPTY, EMPTY] = np.isfinite(scores).sum()
+        scores = self._sum(first, second, weights, counts)
+        counts[EMPTY, EMPTY] = weights[np.isfinite(scores)].sum()
         return scores, counts[:-1, :-1]
 
-    def _sum(self, first: Array, second: Array, counts: Array) -> Array:
+    def _sum(self, first: Array, second: Array, weights: Array, counts: Array) -> Array:
         xs, ys = self.strings
         scores = np.full(len(first), np.nan)
         if self._scaled:
@@ -60,12 +63,13 @@ class Sums(LaneScorer, SumScorer):
             self._check_tables(first, second, 0.5 if len(counts) else 0)
             scores = self._gaps[0][first] + self._gaps[1][second]
             scores -= _sum_kernels.scaled_sums(
-                xs, ys, first, second, self._weights, self.code_count, counts
+                xs, ys, first, second, self._weights, self.code_count, weights, counts
             )
             if len(counts):
-                self._count_gaps(first[np.isfinite(scores)], second[np.isfinite(scores)], counts)
+                done = np.isfinite(scores)
+                self._count_gaps(first[done], second[done], weights[done], counts)
         for k in np.flatnonzero(~np.isfinite(scores)):
             x, y = xs.codes[self.sources.span(first[k])], ys.codes[self.targets.span(second[k])]
             check_table(len(x), len(y), 8 if len(counts) else 0)
-            scores[k] = _sum_kernels.soft_distance(x, y, self.table, counts)
+            scores[k] = _sum_kernels.soft_distance(x, y, self.table, weights[k], counts)
         return scores + self.stop

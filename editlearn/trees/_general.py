@@ -183,17 +183,20 @@ class GeneralSums(_GeneralScorer, SumScorer):
         return np.where(np.isfinite(scores), scores, np.nan)
 
     def pairs(self, first: Array, second: Array) -> Array:
-        return self._sum(first, second, np.zeros((0, 0)))
+        return self._sum(first, second, np.ones(len(first)), np.zeros((0, 0)))
 
-    def expected_counts(self, first: Array, second: Array) -> tuple[Array, Array]:
+    def expected_counts(
+        self, first: Array, second: Array, weights: Array | None = None
+    ) -> tuple[Array, Array]:
+        weights = np.ones(len(first)) if weights is None else weights
         counts = self._new_counts()
-        scores = self._sum(first, second, counts)
+        scores = self._sum(first, second, weights, counts)
         possible = np.isfinite(scores)
-        self._count_gaps(first[possible], second[possible], counts)
-        counts[EMPTY, EMPTY] = possible.sum()
+        self._count_gaps(first[possible], second[possible], weights[possible], counts)
+        counts[EMPTY, EMPTY] = weights[possible].sum()
         return scores, counts[:-1, :-1]
 
-    def _sum(self, first: Array, second: Array, counts: Array) -> Array:
+    def _sum(self, first: Array, second: Array, weights: Array, counts: Array) -> Array:
         mirrored, gaps = self._sides(first, second)[0], self._delete[first] + self._insert[second]
         job = *self.trees, first, second, mirrored
-        return _pair_kernels.sums(*job, self.table, gaps, counts) + self.stop
+        return _pair_kernels.sums(*job, self.table, gaps, weights, counts) + self.stop

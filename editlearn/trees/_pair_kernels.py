@@ -69,11 +69,13 @@ def sums(
     mirrored: Array,
     table: Table,
     gaps: Array,
+    factors: Array,
     counts: Array,
 ) -> Array:
     """Return -ln Z of each pair, and add its expected substitutions to `counts`, if any.
 
-    `gaps` is what deleting all and inserting all costs each pair.
+    `gaps` is what deleting all and inserting all costs each pair, and `factors` is how many times
+    it counts.
     """
     out = np.empty(len(first))
     for k in range(len(first)):
@@ -89,6 +91,7 @@ def sums(
         if len(counts) and out[k] < np.inf:
             matched, last = outside(rows, columns, weights, w, total, logs), len(counts) - 1
             for a in range(1, len(rows.codes)):
+                row = min(rows.codes[a], last)
                 for b in range(1, len(columns.codes)):
-                    counts[min(rows.codes[a], last), min(columns.codes[b], last)] += matched[a, b]
+                    counts[row, min(columns.codes[b], last)] += factors[k] * matched[a, b]
     return out

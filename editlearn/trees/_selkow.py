@@ -100,22 +100,27 @@ class SelkowSums(_SelkowScorer, SumScorer):
         roots, model = self._job(first, second)
         return self._with_outer_list(kernels.scores(*roots, model), *roots[2:])
 
-    def expected_counts(self, first: Array, second: Array) -> tuple[Array, Array]:
+    def expected_counts(
+        self, first: Array, second: Array, weights: Array | None = None
+    ) -> tuple[Array, Array]:
+        weights = np.ones(len(first)) if weights is None else weights
         roots, model = self._job(first, second)
         matched = kernels.scores(*roots, model)
         scores = self._with_outer_list(matched, *roots[2:])
         possible = np.isfinite(scores)
-        weights = np.exp(np.where(possible, scores, 0.0) - self.stop - matched) * possible
-        nodes, chances = self._descend(roots, weights, model)
+        of_roots = np.exp(np.where(possible, scores, 0.0) - self.stop - matched) * possible
+        nodes, chances = self._descend(roots, of_roots, model)
+        weights, least = weights * possible, 0.0 if np.all(weights >= 0) else -np.inf
+        chances *= weights[nodes[:, 2]]
 
         counts = self._new_counts()
         a, b = (np.minimum(side.codes, len(counts) - 1) for side in (self._x, self._y))
         np.add.at(counts, (a[nodes[:, 0]], b[nodes[:, 1]]), chances)
-        self._count_gaps(first[possible], second[possible], counts)
+        self._count_gaps(first, second, weights, counts)
         # A target node is skipped only if it is reached: if its parent is matched and it is not.
         kept = np.bincount(nodes[:, 1], chances, len(b))
         reached = np.append(kept, 0.0)[self.targets.parents]
-        np.add.at(reached, roots[3], possible)
-        counts[EMPTY] = np.bincount(b, np.maximum(reached - kept, 0.0), len(counts))
-        counts[EMPTY, EMPTY] = (self.sources.sizes[first[possible]] + 1).sum()
+        np.add.at(reached, roots[3], weights)
+        counts[EMPTY] = np.bincount(b, np.maximum(reached - kept, least), len(counts))
+        counts[EMPTY, EMPTY] = weights @ (self.sources.sizes[first] + 1)
         return scores, counts[:-1, :-1]
