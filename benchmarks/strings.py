@@ -92,6 +92,21 @@ def against_biopython(work):
         )
 
 
+def affine_against_biopython(work):
+    matrix = with_gap(work.real, 0.4)
+    aligner = PairwiseAligner(mode="global", open_gap_score=-1.7, extend_gap_score=-0.4)
+    aligner.substitution_matrix = Array(work.alphabet, 2, -matrix[1:, 1:])
+    costs = el.EditCosts(work.alphabet, matrix, gap_open=1.3)
+    X, Y = work.X[: len(work.X) // 8], work.Y[: len(work.Y) // 8]
+
+    def peer():
+        return [[-aligner.score(a, b) for b in Y] for a in X]
+
+    np.testing.assert_allclose(el.pairwise_distances(X, Y, costs), peer(), rtol=1e-12)
+    ours, theirs = common.race(partial(el.pairwise_distances, work.X, work.Y, costs), peer)
+    yield "real costs, affine gaps", "Biopython", work.cells / ours, cells(X, Y) / theirs
+
+
 def against_stringzilla(work):
     classes, scores = np.zeros(256, np.uint8), np.zeros((32, 32), np.int8)
     size = len(work.alphabet)
@@ -153,6 +168,7 @@ def main(names):
     common.print_header("workload", "job", "against", "ours", "theirs", "ratio", text_columns=3)
     comparisons = (
         against_biopython,
+        affine_against_biopython,
         against_stringzilla,
         against_rapidfuzz,
         against_maxwell,

@@ -34,7 +34,8 @@ class EditCosts:
         Rows are the source symbol and columns the target. Index 0 is the empty symbol, so
         row 0 holds insertions and column 0 deletions. ``matrix[0, 0]`` is never used.
     gap_open : float, default=0.0
-        Must be 0: gaps cost the sum of their symbols.
+        Charged once for each run of insertions and each run of deletions, on top of the costs
+        of its symbols (affine gaps). For sequences only.
     unknown : "error" or float, default="error"
         What to do with a symbol outside the alphabet: refuse it, or charge this much for any
         edit that involves it. It matches itself for free.
@@ -56,8 +57,7 @@ class EditCosts:
         gap_open: float = 0.0,
         unknown: Literal["error"] | float = "error",
     ) -> None:
-        if check_number("gap_open", gap_open) != 0:
-            raise InputError("Affine gaps are not supported; leave gap_open at 0.")
+        self._gap_open = float(check_number("gap_open", gap_open))
         self._codes = _number_symbols(alphabet)
         self._strict = isinstance(unknown, str) and unknown == "error"
         other = math.inf if self._strict else _check_cost('unknown (unless "error")', unknown)
@@ -70,6 +70,7 @@ class EditCosts:
         *,
         default: float = 1.0,
         symmetric: bool = False,
+        gap_open: float = 0.0,
     ) -> EditCosts:
         """Make costs from the edits that differ from a default.
 
@@ -84,6 +85,8 @@ class EditCosts:
             The cost of any edit not listed, of any symbol. A match not listed is free.
         symmetric : bool, default=False
             Whether each edit listed also prices its reverse.
+        gap_open : float, default=0.0
+            Charged once for each run of insertions and each run of deletions.
 
         Returns
         -------
@@ -97,7 +100,7 @@ class EditCosts:
         """
         default = _check_cost("default", default)
         listed = _check_edits(costs, symmetric)
-        self = cls((), [[0.0]], unknown=default)
+        self = cls((), [[0.0]], gap_open=gap_open, unknown=default)
         symbols = {symbol: 0 for edit in listed for symbol in edit if symbol is not None}
         self._codes = _number_symbols(in_order(symbols))
         size = len(self._codes) + 1
@@ -123,8 +126,8 @@ class EditCosts:
 
     @property
     def gap_open(self) -> float:
-        """The cost of starting a run of insertions or deletions, which is 0."""
-        return 0.0
+        """The cost of starting a run of insertions or deletions, on top of its symbols."""
+        return self._gap_open
 
     @property
     def matrix(self) -> Array:
@@ -146,13 +149,15 @@ class EditCosts:
 
         They do if matches are free and all other edits are positive, finite and symmetric and
         obey the triangle inequality (to a relative 1e-12). Symbols outside the alphabet count,
-        unless ``unknown="error"``.
+        unless ``unknown="error"``. A lone insertion or deletion includes `gap_open`.
 
         Returns
         -------
         bool
         """
         matrix = self._with_outsider()
+        matrix[EMPTY, 1:] += self.gap_open
+        matrix[1:, EMPTY] += self.gap_open
         edits = matrix[~np.eye(len(matrix), dtype=bool)]
         return bool(
             not matrix.diagonal().any()
@@ -165,15 +170,16 @@ class EditCosts:
         """Return costs in which each edit is priced as its cheapest chain of edits.
 
         An edit distance edits each symbol once. Under the closure it equals the cheapest
-        *sequence* of operations, in which a symbol may be edited again.
+        *sequence* of operations, in which a symbol may be edited again. `gap_open` is kept,
+        and a chain that deletes and then inserts pays it twice.
 
         Returns
         -------
         EditCosts
         """
         size = len(self._codes) + 1
-        chains = _cheapest_chains(self._with_outsider())[:size, :size]
-        return EditCosts(self.alphabet, chains, unknown=self.unknown)
+        chains = _cheapest_chains(self._with_outsider(), 2 * self.gap_open)[:size, :size]
+        return EditCosts(self.alphabet, chains, gap_open=self.gap_open, unknown=self.unknown)
 
     def _with_outsider(self) -> Array:
         """Return the matrix, plus one symbol that stands for all those outside the alphabet."""
@@ -194,7 +200,7 @@ class EditCosts:
         table = self._table
         unit = 1.0 - np.eye(len(table.core))
         unit[EMPTY, EMPTY] = table.core[EMPTY, EMPTY]
-        usable = self._strict or table.other == 1
+        usable = (self._strict or table.other == 1) and not self.gap_open
         return usable and not len(table.values) and np.array_equal(table.core, unit)
 
     def __getitem__(self, edit: tuple[Hashable, Hashable]) -> float:
@@ -209,16 +215,20 @@ class EditCosts:
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, EditCosts):
             return NotImplemented
-        return (self.alphabet, self.unknown) == (other.alphabet, other.unknown) and all(
+        return self._settings() == other._settings() and all(
             map(np.array_equal, self._table[:4], other._table[:4])
         )
 
     def __hash__(self) -> int:
-        return hash((self.alphabet, self.unknown))
+        return hash(self._settings())
+
+    def _settings(self) -> tuple[Hashable, ...]:
+        return self.alphabet, self.gap_open, self.unknown
 
     def __repr__(self) -> str:
         symbols = f"{len(self._codes):,} symbols: {brief(self.alphabet)}"
-        return f"<EditCosts of {symbols}, unknown={self.unknown!r}>"
+        opening = f", gap_open={self.gap_open:g}" if self.gap_open else ""
+        return f"<EditCosts of {symbols}{opening}, unknown={self.unknown!r}>"
 
     def __str__(self) -> str:
         if len(self._codes) > _PRINTED_SYMBOLS:
@@ -227,7 +237,8 @@ class EditCosts:
         rows = [["", *names]]
         rows += [[a, *(f"{c:.3g}" for c in row)] for a, row in zip(names, self.matrix, strict=True)]
         width = max(len(cell) for row in rows for cell in row)
-        return "\n".join(" ".join(cell.rjust(width) for cell in row) for row in rows)
+        lines = [" ".join(cell.rjust(width) for cell in row) for row in rows]
+        return "\n".join([*lines, f"gap_open: {self.gap_open:.3g}"] if self.gap_open else lines)
 
 
 class Codebook:
@@ -274,6 +285,16 @@ def check_costs(costs: object) -> EditCosts:
         raise InputTypeError(
             f"costs must be an EditCosts or None, not a {type(costs).__name__}. Use "
             "EditCosts(alphabet, matrix), EditCosts.from_dict(...) or a fitted metric's costs_."
+        )
+    return costs
+
+
+def without_gap_open(costs: EditCosts, items: str) -> EditCosts:
+    """Return the costs, or refuse them if they have affine gaps, which these items lack."""
+    if costs.gap_open:
+        raise InputError(
+            f"These costs have gap_open={costs.gap_open:g}, which prices runs in sequences and "
+            f"means nothing for {items}. Use costs with gap_open=0."
         )
     return costs
 
@@ -350,11 +371,15 @@ def _check_edits(costs: Mapping[Any, float], symmetric: bool) -> dict[tuple[Any,
     return listed
 
 
-def _cheapest_chains(matrix: Array) -> Array:
-    """Run Floyd-Warshall. SciPy's would zero the diagonal, but a match may have a cost."""
+def _cheapest_chains(matrix: Array, toll: float = 0.0) -> Array:
+    """Run Floyd-Warshall, with a `toll` for passing through the empty symbol.
+
+    SciPy's would zero the diagonal, but a match may have a cost.
+    """
     chains = matrix.copy()
     for via in range(len(chains)):
-        np.minimum(chains, chains[:, via, None] + chains[via], out=chains)
+        onward = chains[via] + (toll if via == EMPTY else 0.0)
+        np.minimum(chains, chains[:, via, None] + onward, out=chains)
     return chains
 
 

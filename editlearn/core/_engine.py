@@ -49,7 +49,9 @@ class Engine(ABC):
         """Return the cost of deleting all of `a` and inserting all of `b`."""
         x, y, book = self.encode([a], "a"), self.encode([b], "b"), Codebook(costs)
         delete = x.totals(lookup_all(costs._table, x.translate(book), EMPTY))
-        return float(delete[0] + y.totals(lookup_all(costs._table, EMPTY, y.translate(book)))[0])
+        insert = y.totals(lookup_all(costs._table, EMPTY, y.translate(book)))
+        runs = np.count_nonzero([x.sizes[0], y.sizes[0]])
+        return float(delete[0] + insert[0] + runs * costs.gap_open)
 
     @abstractmethod
     def script(self, a: Any, b: Any, costs: EditCosts) -> EditScript:

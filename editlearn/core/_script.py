@@ -22,6 +22,7 @@ class EditOperation:
     source_index, target_index : int or None
         Where those symbols stand in the two items, counted from 0; in a tree, in preorder.
     cost : float
+        The first of a run of insertions or of deletions includes the costs' `gap_open`.
     """
 
     source: Hashable

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from ..core import _tiling
-from ..core._costs import UNIT, EditCosts
+from ..core._costs import UNIT, EditCosts, without_gap_open
 from ..core._engine import Engine
 from ..core._errors import InputError
 from ..core._scorer import FrozenMappings
@@ -90,7 +90,8 @@ class GraphEngine(Engine):
     def distances(
         self, sources: Any, targets: Any, costs: EditCosts, dtype: DTypeLike = np.float64
     ) -> GraphDistances:
-        return GraphDistances(sources, targets, GraphCosts(costs, self.edge_costs), self.time_limit)
+        prices = GraphCosts(_linear(costs), self.edge_costs and _linear(self.edge_costs))
+        return GraphDistances(sources, targets, prices, self.time_limit)
 
     def replacement_cost(self, a: Any, b: Any, costs: EditCosts) -> float:
         nothing = a.__class__()
@@ -101,7 +102,11 @@ class GraphEngine(Engine):
         return GraphScript(a, b, scorer, _tiling.only_mapping(scorer))
 
     def fixed_scripts(self, sources: Any, targets: Any, costs: EditCosts) -> FrozenMappings:
-        return FrozenMappings(self.distances(sources, targets, UNIT), costs)
+        return FrozenMappings(self.distances(sources, targets, UNIT), _linear(costs))
 
     def sums(self, sources: Any, targets: Any, costs: EditCosts, stop: float) -> NoReturn:
         raise InputError("There is no stochastic model of graphs. Learn their costs with GESL.")
+
+
+def _linear(costs: EditCosts) -> EditCosts:
+    return without_gap_open(costs, "graphs")

@@ -40,6 +40,73 @@ def _lowest(column: Array, first: int, last: int, j: int, slope: float) -> float
 
 
 @helper
+def _strip(
+    x: Array, delete: Array, profile: Array, s: int, first: int, last: int, column: Array
+) -> None:
+    """Move rows `first` to `last` of the column across strip `s`."""
+    insert0, insert1 = load(profile, (s, EMPTY, 0)), load(profile, (s, EMPTY, 1))
+    insert2, insert3 = load(profile, (s, EMPTY, 2)), load(profile, (s, EMPTY, 3))
+    corner = load(column, first)
+    e0 = corner + insert0
+    e1 = e0 + insert1
+    e2 = e1 + insert2
+    e3 = e2 + insert3
+    store(column, first, e3)
+    for i in range(first, last):
+        a = np.uintp(x[np.uintp(i)])
+        gap, left = splat(column, delete[a]), load(column, i + 1)
+        n0 = min(min(corner + load(profile, (s, a, 0)), e0 + gap), left + insert0)
+        n1 = min(min(e0 + load(profile, (s, a, 1)), e1 + gap), n0 + insert1)
+        n2 = min(min(e1 + load(profile, (s, a, 2)), e2 + gap), n1 + insert2)
+        n3 = min(min(e2 + load(profile, (s, a, 3)), e3 + gap), n2 + insert3)
+        store(column, i + 1, n3)
+        corner, e0, e1, e2, e3 = left, n0, n1, n2, n3
+
+
+@helper
+def _affine_strip(
+    x: Array,
+    delete: Array,
+    profile: Array,
+    s: int,
+    first: int,
+    last: int,
+    column: Array,
+    affine: tuple[Array, Array],
+) -> None:
+    """Do as `_strip` does, with X of each column in `d0` to `d3`, and Y carried along the row."""
+    first_delete, runs = affine
+    opening = profile.shape[1] - 1
+    insert0, open0 = load(profile, (s, EMPTY, 0)), load(profile, (s, opening, 0))
+    insert1, open1 = load(profile, (s, EMPTY, 1)), load(profile, (s, opening, 1))
+    insert2, open2 = load(profile, (s, EMPTY, 2)), load(profile, (s, opening, 2))
+    insert3, open3 = load(profile, (s, EMPTY, 3)), load(profile, (s, opening, 3))
+    corner = load(column, first)
+    e0 = min(load(runs, first) + insert0, corner + open0)
+    e1 = e0 + insert1
+    e2 = e1 + insert2
+    e3 = e2 + insert3
+    store(column, first, e3)
+    store(runs, first, e3)
+    d0 = d1 = d2 = d3 = splat(column, np.inf)
+    for i in range(first, last):
+        a = np.uintp(x[np.uintp(i)])
+        gap, first_gap = splat(column, delete[a]), splat(column, first_delete[a])
+        left, run = load(column, i + 1), load(runs, i + 1)
+        d0, run = min(d0 + gap, e0 + first_gap), min(run + insert0, left + open0)
+        n0 = min(min(corner + load(profile, (s, a, 0)), d0), run)
+        d1, run = min(d1 + gap, e1 + first_gap), min(run + insert1, n0 + open1)
+        n1 = min(min(e0 + load(profile, (s, a, 1)), d1), run)
+        d2, run = min(d2 + gap, e2 + first_gap), min(run + insert2, n1 + open2)
+        n2 = min(min(e1 + load(profile, (s, a, 2)), d2), run)
+        d3, run = min(d3 + gap, e3 + first_gap), min(run + insert3, n2 + open3)
+        n3 = min(min(e2 + load(profile, (s, a, 3)), d3), run)
+        store(column, i + 1, n3)
+        store(runs, i + 1, run)
+        corner, e0, e1, e2, e3 = left, n0, n1, n2, n3
+
+
+@helper
 def _sweep(
     x: Array,
     delete: Array,
@@ -48,6 +115,7 @@ def _sweep(
     gaps: tuple[float, float],
     limit: float,
     column: Array,
+    affine: tuple[Array, Array] | None,
 ) -> None:
     """Fill the band that paths of at most `limit` can reach, and end in ``column[len(x)]``.
 
@@ -59,8 +127,14 @@ def _sweep(
     edge = splat(column, 0)
     store(column, 0, edge)
     for i in range(m):
-        edge = edge + (delete[np.uintp(x[i])] if i < below else np.inf)
+        gap = delete[np.uintp(x[i])]
+        if affine is not None:
+            gap = gap if i else affine[0][np.uintp(x[i])]
+        edge = edge + (gap if i < below else np.inf)
         store(column, i + 1, edge)
+    if affine is not None:
+        for i in range(m + 1):
+            store(affine[1], i, np.inf)
     first = last = 0
     for s in range((wide + STRIP - 1) // STRIP):
         j = STRIP * s
@@ -69,23 +143,10 @@ def _sweep(
             below = _reach(limit - spent[0], m - narrow, down, across, below)
             above = _reach(limit - spent[1], wide - m, across, down, above)
         first, last = max(j - above, first), max(min(j + STRIP + below, m), last)
-        insert0, insert1 = load(profile, (s, EMPTY, 0)), load(profile, (s, EMPTY, 1))
-        insert2, insert3 = load(profile, (s, EMPTY, 2)), load(profile, (s, EMPTY, 3))
-        corner = load(column, first)
-        e0 = corner + insert0
-        e1 = e0 + insert1
-        e2 = e1 + insert2
-        e3 = e2 + insert3
-        store(column, first, e3)
-        for i in range(first, last):
-            a = np.uintp(x[np.uintp(i)])
-            gap, left = splat(column, delete[a]), load(column, i + 1)
-            n0 = min(min(corner + load(profile, (s, a, 0)), e0 + gap), left + insert0)
-            n1 = min(min(e0 + load(profile, (s, a, 1)), e1 + gap), n0 + insert1)
-            n2 = min(min(e1 + load(profile, (s, a, 2)), e2 + gap), n1 + insert2)
-            n3 = min(min(e2 + load(profile, (s, a, 3)), e3 + gap), n2 + insert3)
-            store(column, i + 1, n3)
-            corner, e0, e1, e2, e3 = left, n0, n1, n2, n3
+        if affine is None:
+            _strip(x, delete, profile, s, first, last, column)
+        else:
+            _affine_strip(x, delete, profile, s, first, last, column, affine)
 
 
 @kernel
@@ -100,11 +161,13 @@ def real_costs(
     out: Array,
     delete: Array,
     gaps: tuple[float, float],
+    affine: tuple[Array, Array] | None,
 ) -> None:
     """Compute the edit distance. Padding is free to insert and cannot be substituted.
 
     Each sweep has a limit, guessed from the results so far. A result within the limit is exact;
-    any other is an upper bound, and so a safe limit for a second sweep.
+    any other is an upper bound, and so a safe limit for a second sweep. For affine gaps,
+    `affine` holds the cost of each deletion that opens a run, and a column for Y.
     """
     rate = np.inf  # the cost a symbol, beyond the gaps that the lengths force
     for batch in range(out.shape[1]):
@@ -117,7 +180,7 @@ def real_costs(
             forced = max((m - narrow) * gaps[0], (wide - m) * gaps[1], 0.0)
             limit = forced + rate * size if size >= _SHORTEST_BANDED else np.inf
             while True:
-                _sweep(x, delete, profile, (narrow, wide), gaps, limit, column)
+                _sweep(x, delete, profile, (narrow, wide), gaps, limit, column, affine)
                 worst = 0.0
                 for lane in range(len(members)):
                     worst = max(worst, column[m, lane])

@@ -107,19 +107,27 @@ def distances(xs: Strings, ys: Strings, first: Array, second: Array, code_count:
 
 @kernel
 def script_costs(
-    xs: Strings, ys: Strings, first: Array, second: Array, code_count: int, table: Table
+    xs: Strings,
+    ys: Strings,
+    first: Array,
+    second: Array,
+    code_count: int,
+    table: Table,
+    gap_open: float,
 ) -> Array:
-    """Price each pair's unit-cost script under `table`."""
+    """Price each pair's unit-cost script under `table`, plus `gap_open` for each run of gaps."""
     out = np.empty(len(first))
     masks, carries, moves = _scratch(longest(xs, first), longest(ys, second), code_count)
     for k in range(len(first)):
         x, y = string(xs, first[k]), string(ys, second[k])
         _sweep(x, y, masks, carries, moves)
-        i, j, total = len(x), len(y), 0.0
+        i, j, total, runs, later = len(x), len(y), 0.0, 0, 0
         while i or j:
             a, b, i, j = _step_back(x, y, i, j, moves)
             total += lookup(table, a, b)
-        out[k] = total
+            gap = (b == EMPTY) + 2 * (a == EMPTY)
+            runs, later = runs + ((gap != 0) & (gap != later)), gap
+        out[k] = total + runs * gap_open
     return out
 
 

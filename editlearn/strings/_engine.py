@@ -12,9 +12,9 @@ from ..core._costs import Codebook, EditCosts
 from ..core._encoded import Encoded
 from ..core._engine import Draws, Engine
 from ..core._script import EditOperation, EditScript
-from ..core._table import EMPTY, Array, lookup_all
+from ..core._table import Array
 from ..core._threads import run_one
-from . import _bit_kernels, _pair_kernels
+from . import _bit_kernels, _pair_kernels, _trace_kernels
 from ._encoding import encode, is_sequence, kind_of, rebuild, symbols_of, warn_of_tokens
 from ._scorers import Distances, FixedScripts, check_table
 from ._sums import Sums
@@ -52,20 +52,23 @@ class StringEngine(Engine):
         seconds = len(x) * len(y) / Distances.pair_speed
         if costs._is_unit:
             return run_one(lambda: _bit_kernels.distance(x, y, len(book)), seconds / 32)
-        return run_one(lambda: _pair_kernels.distance(x, y, costs._table), seconds)
+        gap_open = costs.gap_open or None
+        return run_one(lambda: _pair_kernels.distance(x, y, costs._table, gap_open), seconds)
 
     def script(self, a: Any, b: Any, costs: EditCosts) -> StringScript:
         source, target = symbols_of(a, "a"), symbols_of(b, "b")
         x, y, _ = _encode_pair(source, target, costs)
         check_table(len(x), len(y), 1)
         seconds = len(x) * len(y) / Distances.pair_speed
-        steps = run_one(lambda: _pair_kernels.alignment(x, y, costs._table), seconds)
-        # A gap is position -1, where we put the empty symbol.
-        edits = np.append(x, EMPTY)[steps[:, 0]], np.append(y, EMPTY)[steps[:, 1]]
-        prices = lookup_all(costs._table, *edits).tolist()
+        table, gap_open = costs._table, costs.gap_open or None
+        top = _trace_kernels.first_row(y, table, gap_open)
+        moves, _, _ = run_one(
+            lambda: _trace_kernels.trace(x, y, table, gap_open, top, -len(x), len(y), 0), seconds
+        )
+        steps, prices = _trace_kernels.steps(x, y, table, costs.gap_open, moves)
         operations = (
             EditOperation(*EditOperation._ends(source, i, target, j), price)
-            for (i, j), price in zip(steps.tolist(), prices, strict=True)
+            for (i, j), price in zip(steps.tolist(), prices.tolist(), strict=True)
         )
         return StringScript(operations, kind_of(b))
 

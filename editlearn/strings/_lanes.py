@@ -149,7 +149,36 @@ class RealLanes(Lanes):
 
     def _compute(self, job: _Job, heights: Array, widths: Array) -> Array:
         column, out = self._vectors(heights.max() + 2), self._results(heights, widths)
-        _band_kernels.real_costs(*job, self._profile(widths), column, out, self.delete, self.gaps)
+        _band_kernels.real_costs(
+            *job, self._profile(widths), column, out, self.delete, self.gaps, None
+        )
+        return out
+
+
+class AffineLanes(RealLanes):
+    """Any costs with affine gaps. The table's extra row prices the first insertion of a run."""
+
+    def __init__(
+        self, sources: Encoded, targets: Encoded, matrix: Array, dtype: DTypeLike, gap_open: float
+    ) -> None:
+        matrix = np.vstack([matrix, gap_open + matrix[EMPTY]])
+        matrix[-1, EMPTY] = math.inf  # no symbol, so it must not count as the cheapest deletion
+        first_delete = gap_open + matrix[:, EMPTY]
+        steps = sources.sizes.max(initial=0) + targets.sizes.max(initial=0)
+        if _fits_float32(np.r_[matrix.ravel(), first_delete], steps):
+            dtype = np.float32
+        super().__init__(sources, targets, matrix, dtype)
+        self.table[-1, EMPTY] = 0.0
+        with np.errstate(over="ignore"):
+            self.first_delete = first_delete.astype(dtype)
+        self.vector_speed /= 2
+
+    def _compute(self, job: _Job, heights: Array, widths: Array) -> Array:
+        column, out = self._vectors(heights.max() + 2), self._results(heights, widths)
+        affine = self.first_delete, self._vectors(len(column))
+        _band_kernels.real_costs(
+            *job, self._profile(widths), column, out, self.delete, self.gaps, affine
+        )
         return out
 
 
@@ -163,9 +192,7 @@ class IntegerLanes(Lanes):
         if gaps.max() > 2**16:
             return None
         costs = np.minimum(matrix, gaps)  # a dearer substitution is never used
-        scales = (2.0**bits for bits in range(9))
-        scale = next((s for s in scales if np.array_equal(costs * s, np.rint(costs * s))), None)
-        if scale is None:
+        if (scale := _whole_scale(costs)) is None:
             return None
         savings = (gaps - costs) * scale
         # The kernel adds a strip of savings within a lane, and their total in 32 bits.
@@ -199,6 +226,21 @@ class SumLanes(Lanes):
         out = self._results(heights, widths)
         kernels.log_sums(*job, self._profile(widths), column, out, bottom)
         return out
+
+
+def _fits_float32(costs: Array, steps: int) -> bool:
+    """Tell whether every sum of so many of these costs is exact in float32."""
+    finite = costs[np.isfinite(costs)]
+    if finite.max() > 2**24:
+        return False
+    scale = _whole_scale(finite)
+    return scale is not None and finite.max() * scale * steps <= 2**24
+
+
+def _whole_scale(costs: Array) -> float | None:
+    """Return the least power of two, up to 256, that makes all these costs whole."""
+    scales = (2.0**bits for bits in range(9))
+    return next((s for s in scales if np.array_equal(costs * s, np.rint(costs * s))), None)
 
 
 def _longest_of_batches(widths: Array, lanes: int) -> Array:

@@ -1,10 +1,17 @@
-"""The weighted edit distance and its script, one pair at a time.
+"""The weighted edit distance, one pair at a time.
 
     E[i, j] = min(E[i-1, j-1] + C[x_i, y_j],   substitute
                   E[i-1, j]   + C[x_i, EMPTY], delete
                   E[i, j-1]   + C[EMPTY, y_j]) insert
 
-Every float64 kernel takes the minimum of these same three sums, so all agree to the last bit.
+With affine gaps (Gotoh), X and Y are the cheapest ways that end in a deletion and an insertion:
+
+    X[i, j] = min(X[i-1, j] + C[x_i, EMPTY], E[i-1, j] + (gap_open + C[x_i, EMPTY]))
+    Y[i, j] = min(Y[i, j-1] + C[EMPTY, y_j], E[i, j-1] + (gap_open + C[EMPTY, y_j]))
+    E[i, j] = min(E[i-1, j-1] + C[x_i, y_j], X[i, j], Y[i, j])
+
+Every float64 kernel takes the minimum of these same sums, so all agree to the last bit. A
+`gap_open` of None, rather than 0, compiles a kernel without the two extra states.
 """
 
 from __future__ import annotations
@@ -14,9 +21,6 @@ import numpy as np
 from ..core._jit import helper, kernel
 from ..core._table import EMPTY, Array, Table, lookup
 from ._encoding import Strings
-
-# The tie rule: walking back from the end, take the first of these that is on a cheapest path.
-DIAGONAL, DELETE, INSERT = 0, 1, 2
 
 
 @helper
@@ -35,17 +39,11 @@ def longest(strings: Strings, chosen: Array) -> int:
 
 
 @helper
-def _start(y: Array, table: Table, row: Array, insert: Array) -> None:
-    """Fill row 0 of E, and the insertion cost of each column."""
+def _linear(x: Array, y: Array, table: Table, row: Array, insert: Array) -> float:
     row[0] = 0.0
     for j in range(len(y)):
         insert[j] = lookup(table, EMPTY, y[j])
         row[j + 1] = row[j] + insert[j]
-
-
-@helper
-def _distance(x: Array, y: Array, table: Table, row: Array, insert: Array) -> float:
-    _start(y, table, row, insert)
     for a in x:
         delete = lookup(table, a, EMPTY)
         corner = row[0]
@@ -58,48 +56,48 @@ def _distance(x: Array, y: Array, table: Table, row: Array, insert: Array) -> fl
     return row[len(y)]
 
 
-@kernel
-def distance(x: Array, y: Array, table: Table) -> float:
-    """Return the distance of one pair."""
-    return _distance(x, y, table, np.empty(len(y) + 1), np.empty(len(y)))
-
-
-@kernel
-def distances(xs: Strings, ys: Strings, first: Array, second: Array, table: Table) -> Array:
-    """Return the distance of ``xs[first[k]]`` to ``ys[second[k]]``."""
-    out = np.empty(len(first))
-    row = np.empty(longest(ys, second) + 1)
-    insert = np.empty(len(row))
-    for k in range(len(first)):
-        out[k] = _distance(string(xs, first[k]), string(ys, second[k]), table, row, insert)
-    return out
-
-
-@kernel
-def alignment(x: Array, y: Array, table: Table) -> Array:
-    """Return the cheapest alignment, as rows (position in x, position in y); -1 is a gap."""
-    row, insert = np.empty(len(y) + 1), np.empty(len(y))
-    moves = np.empty((len(x) + 1, len(y) + 1), np.uint8)
-    moves[0, :] = INSERT
-    moves[:, 0] = DELETE
-    _start(y, table, row, insert)
+@helper
+def _affine(x: Array, y: Array, table: Table, gap_open: float, row: Array, insert: Array) -> float:
+    """Keep E and X in the two columns of `row`."""
+    row[0, 0] = 0.0
+    for j in range(len(y)):
+        insert[j] = lookup(table, EMPTY, y[j])
+        row[j + 1, 0] = row[j, 0] + (insert[j] if j else gap_open + insert[j])
+        row[j + 1, 1] = np.inf
     for i in range(len(x)):
-        delete = lookup(table, x[i], EMPTY)
-        corner = row[0]
-        row[0] += delete
+        a, corner, across = x[i], row[0, 0], np.inf
+        delete = lookup(table, a, EMPTY)
+        left = row[0, 0] = corner + (delete if i else gap_open + delete)
         for j in range(len(y)):
-            diagonal, down = corner + lookup(table, x[i], y[j]), row[j + 1] + delete
-            best = min(min(diagonal, down), row[j] + insert[j])
-            moves[i + 1, j + 1] = (diagonal != best) * (DELETE + (down != best))
-            corner, row[j + 1] = row[j + 1], best
+            above = row[j + 1, 0]
+            down = min(row[j + 1, 1] + delete, above + (gap_open + delete))
+            across = min(across + insert[j], left + (gap_open + insert[j]))
+            # `left` leaves out Y, after which opening a run is never cheaper: a shorter chain.
+            left = min(corner + lookup(table, a, y[j]), down)
+            row[j + 1, 0], row[j + 1, 1] = min(left, across), down
+            corner = above
+    return row[len(y), 0]
 
-    steps = np.empty((len(x) + len(y), 2), np.int64)
-    i, j, k = len(x), len(y), len(steps)
-    while i or j:
-        move = moves[i, j]
-        i -= move != INSERT
-        j -= move != DELETE
-        k -= 1
-        steps[k, 0] = -1 if move == INSERT else i
-        steps[k, 1] = -1 if move == DELETE else j
-    return steps[k:]
+
+@kernel
+def distance(x: Array, y: Array, table: Table, gap_open: float | None) -> float:
+    """Return the distance of one pair."""
+    if gap_open is None:
+        return _linear(x, y, table, np.empty(len(y) + 1), np.empty(len(y)))
+    return _affine(x, y, table, gap_open, np.empty((len(y) + 1, 2)), np.empty(len(y)))
+
+
+@kernel
+def distances(
+    xs: Strings, ys: Strings, first: Array, second: Array, table: Table, gap_open: float | None
+) -> Array:
+    """Return the distance of ``xs[first[k]]`` to ``ys[second[k]]``."""
+    out, width = np.empty(len(first)), longest(ys, second) + 1
+    row, states, insert = np.empty(width), np.empty((width, 2)), np.empty(width)
+    for k in range(len(first)):
+        x, y = string(xs, first[k]), string(ys, second[k])
+        if gap_open is None:
+            out[k] = _linear(x, y, table, row, insert)
+        else:
+            out[k] = _affine(x, y, table, gap_open, states, insert)
+    return out

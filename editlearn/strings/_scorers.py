@@ -15,7 +15,7 @@ from ..core._scorer import Operations, PricedScorer, ScriptScorer
 from ..core._table import EMPTY, Array, lookup_all
 from . import _bit_kernels, _pair_kernels
 from ._encoding import Strings, Texts, warn_of_tokens
-from ._lanes import IntegerLanes, Lanes, RealLanes, UnitLanes
+from ._lanes import AffineLanes, IntegerLanes, Lanes, RealLanes, UnitLanes
 
 _DENSE_ENTRIES = 2**22
 _FEW_TARGETS = 16
@@ -102,13 +102,16 @@ class Distances(LaneScorer):
             return UnitLanes(sources, targets)
         if (matrix := self._matrix()) is None:
             return None
+        if self.costs.gap_open:
+            return AffineLanes(sources, targets, matrix, self.dtype, self.costs.gap_open)
         exact = IntegerLanes.of(sources, targets, matrix)
         return exact or RealLanes(sources, targets, matrix, self.dtype)
 
     def pairs(self, first: Array, second: Array) -> Array:
         if self.costs._is_unit:
             return _bit_kernels.distances(*self.strings, first, second, self.code_count)
-        return _pair_kernels.distances(*self.strings, first, second, self.table)
+        gap_open = self.costs.gap_open or None
+        return _pair_kernels.distances(*self.strings, first, second, self.table, gap_open)
 
 
 class FixedScripts(_StringScorer, ScriptScorer):
@@ -120,7 +123,9 @@ class FixedScripts(_StringScorer, ScriptScorer):
         self._check_tables(first, second, 1 / 4)
 
     def pairs(self, first: Array, second: Array) -> Array:
-        return _bit_kernels.script_costs(*self.strings, first, second, self.code_count, self.table)
+        return _bit_kernels.script_costs(
+            *self.strings, first, second, self.code_count, self.table, self.costs.gap_open
+        )
 
     def operations(self, first: Array, second: Array) -> Operations:
         most = self.sources.sizes[first].sum() + self.targets.sizes[second].sum()

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from ..core import _tiling
-from ..core._costs import UNIT, EditCosts
+from ..core._costs import UNIT, EditCosts, without_gap_open
 from ..core._engine import Draws, Engine
 from ..core._errors import InputError
 from ..core._scorer import FrozenMappings
@@ -39,7 +39,7 @@ class _TreeEngine(Engine):
         return TreeScript(a, b, scorer, _tiling.only_mapping(scorer))
 
     def fixed_scripts(self, sources: Any, targets: Any, costs: EditCosts) -> FrozenMappings:
-        return FrozenMappings(self.distances(sources, targets, UNIT), costs)
+        return FrozenMappings(self.distances(sources, targets, UNIT), _linear(costs))
 
 
 class GeneralEngine(_TreeEngine):
@@ -48,10 +48,10 @@ class GeneralEngine(_TreeEngine):
     def distances(
         self, sources: Any, targets: Any, costs: EditCosts, dtype: DTypeLike = np.float64
     ) -> GeneralDistances:
-        return GeneralDistances(sources, targets, costs)
+        return GeneralDistances(sources, targets, _linear(costs))
 
     def sums(self, sources: Any, targets: Any, costs: EditCosts, stop: float) -> GeneralSums:
-        return GeneralSums(sources, targets, costs, stop)
+        return GeneralSums(sources, targets, _linear(costs), stop)
 
 
 class SelkowEngine(_TreeEngine):
@@ -62,13 +62,13 @@ class SelkowEngine(_TreeEngine):
     def distances(
         self, sources: Any, targets: Any, costs: EditCosts, dtype: DTypeLike = np.float64
     ) -> SelkowDistances:
-        return SelkowDistances(sources, targets, costs)
+        return SelkowDistances(sources, targets, _linear(costs))
 
     def sums(self, sources: Any, targets: Any, costs: EditCosts, stop: float) -> SelkowSums:
-        return SelkowSums(sources, targets, costs, stop, soft=True)
+        return SelkowSums(sources, targets, _linear(costs), stop, soft=True)
 
     def best_paths(self, sources: Any, targets: Any, costs: EditCosts, stop: float) -> SelkowSums:
-        return SelkowSums(sources, targets, costs, stop, soft=False)
+        return SelkowSums(sources, targets, _linear(costs), stop, soft=False)
 
     def transduce(self, item: Tree, draws: Draws, name: str) -> Tree:
         """Draw until the output is one tree: the model can also write none, or several."""
@@ -94,3 +94,7 @@ class SelkowEngine(_TreeEngine):
             if len(roots := list(write(0, len(item)))) == 1:
                 return Tree._from_flat(grow(roots[0], expand))
         raise InputError(f"This model almost never turns {name} into a single tree.")
+
+
+def _linear(costs: EditCosts) -> EditCosts:
+    return without_gap_open(costs, "trees")

@@ -88,7 +88,7 @@ BAD_COSTS = {
     r"has None": lambda: el.EditCosts([None, "a"], np.ones((3, 3))),
     r"matrix's order": lambda: el.EditCosts({"a"}, np.ones((2, 2))),
     r"unknown": lambda: el.EditCosts("a", np.ones((2, 2)), unknown="ignore"),
-    r"Affine": lambda: el.EditCosts("a", np.ones((2, 2)), gap_open=1),
+    r"gap_open": lambda: el.EditCosts("a", np.ones((2, 2)), gap_open=-1),
     r"'a' -> 'b' must be.*nan": lambda: priced({("a", "b"): math.nan}),
     r"default must be": lambda: priced({}, default=-1),
     r"'ab' is not an edit": lambda: priced({"ab": 1}),

@@ -12,17 +12,12 @@ from editlearn._engines import encode_two
 from editlearn.core import _tiling
 from editlearn.strings import _lanes
 from tests.oracles import alignments, price_list, random_costs, random_strings, textbook, words
+from tests.strings.common import mutate
 
 
 def lanes_for(X, Y, costs):
     engine, sources, targets = encode_two(X, Y, None)
     return engine.distances(sources, targets, costs)._lanes
-
-
-def mutate(rng, text, rate):
-    """Replace some symbols by none, one or two others."""
-    pieces = [rng.choice(["", "a", "b", "cd"]) if rng.random() < rate else s for s in text]
-    return "".join(pieces)
 
 
 @pytest.mark.parametrize("steps", [2, 3, 1024])

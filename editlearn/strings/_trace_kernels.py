@@ -1,0 +1,131 @@
+"""The cheapest alignment, traced through a table of moves; `_pair_kernels` has the recurrence.
+
+An alignment is an array of moves. The tie rule: walking back from the end, take the first of
+DIAGONAL, DELETE and INSERT that is on a cheapest path.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..core._jit import helper, kernel
+from ..core._table import EMPTY, Array, Table, lookup
+
+DIAGONAL, DELETE, INSERT = 0, 1, 2
+
+# With affine gaps a cell also notes whether its X and Y are cheapest by opening or by extending.
+_MOVE, _X_OPENS, X_EXTENDS, _Y_EXTENDS_ONLY = 3, 4, 8, 16
+
+
+@helper
+def _fill(
+    x: Array,
+    y: Array,
+    table: Table,
+    gap_open: float | None,
+    row: Array,
+    low: int,
+    high: int,
+    notes: Array,
+) -> None:
+    """Note how each cell with ``low <= j - i <= high`` is reached, from column ``i + low`` or 0."""
+    insert = np.empty(len(y) + 1)
+    for j in range(len(y) + 1):
+        insert[j] = lookup(table, EMPTY, y[j - 1]) if j else np.inf
+    for i in range(1, len(x) + 1):
+        a, start = x[i - 1], max(i + low, 0)
+        delete = lookup(table, a, EMPTY)
+        corner = row[0, start - 1] if start else np.inf
+        left = across = np.inf
+        for place in range(min(i + high, len(y)) + 1 - start):
+            j = np.uintp(start + place)
+            above, note = row[0, j], 0
+            diagonal = corner + lookup(table, a, y[np.uintp(start + place - 1)]) if j else np.inf
+            if gap_open is None:
+                down, across = above + delete, left + insert[j]
+            else:
+                opened, extended = above + (gap_open + delete), row[1, j] + delete
+                down = row[1, j] = min(opened, extended)
+                note = _X_OPENS * (opened == down) + X_EXTENDS * (extended == down)
+                opened = left + (gap_open + insert[j])
+                across = min(opened, across + insert[j])
+                note += _Y_EXTENDS_ONLY * (opened != across)
+            left = row[0, j] = min(min(diagonal, down), across)
+            notes[i - 1, place] = note + (diagonal != left) * (DELETE + (down != left))
+            corner = above
+
+
+@helper
+def _choose(best: int, later: int) -> int:
+    """Return the move into a cell, given its own best and the note of the move out of it."""
+    if later & _MOVE == DELETE and later & X_EXTENDS:
+        return DIAGONAL if best == DIAGONAL and later & _X_OPENS else DELETE
+    return INSERT if later & _MOVE == INSERT and later & _Y_EXTENDS_ONLY else best
+
+
+@kernel
+def trace(
+    x: Array,
+    y: Array,
+    table: Table,
+    gap_open: float | None,
+    top: Array,
+    low: int,
+    high: int,
+    later: int,
+) -> tuple[Array, int, int]:
+    """Walk back from the last cell to the row above x, within the diagonals `low` to `high`.
+
+    `top` holds E, and X if gaps are affine, for the first columns of that row. `later` is the
+    note of the move that leaves the last cell, or 0. Return the moves from last to first, the
+    column reached, and the note of the move that leaves it.
+    """
+    row = np.empty((len(top), len(y) + 1))
+    for state in range(len(top)):
+        for j in range(len(y) + 1):
+            row[state, j] = top[state, j] if j < top.shape[1] else np.inf
+    notes = np.empty((len(x), min(high - low, len(y)) + 1), np.uint8)
+    _fill(x, y, table, gap_open, row, low, high, notes)
+    moves = np.empty(len(x) + len(y), np.uint8)
+    i, j, count = len(x), len(y), 0
+    while i:
+        note = notes[i - 1, j - max(i + low, 0)]
+        move = _choose(note & _MOVE, later) if j else DELETE
+        moves[count], later = move, note & ~_MOVE | move
+        i, j, count = i - (move != INSERT), j - (move != DELETE), count + 1
+    return moves[:count], j, later
+
+
+@kernel
+def first_row(y: Array, table: Table, gap_open: float | None) -> Array:
+    """Return E, and X if gaps are affine, before any symbol of x."""
+    row = np.empty((1 if gap_open is None else 2, len(y) + 1))
+    row[-1, 0], row[0, 0] = np.inf, 0.0
+    for j in range(len(y)):
+        insert = lookup(table, EMPTY, y[j])
+        if gap_open is not None:
+            row[1, j + 1] = np.inf
+            insert += 0.0 if j else gap_open
+        row[0, j + 1] = row[0, j] + insert
+    return row
+
+
+@kernel
+def steps(x: Array, y: Array, table: Table, gap_open: float, moves: Array) -> tuple[Array, Array]:
+    """Return each step's positions in x and y, of which -1 is a gap, and its cost.
+
+    `moves` run from last to first, and leave out the insertions before the first symbol of x.
+    """
+    count = len(moves) + len(y)
+    for move in moves:
+        count -= move != DELETE
+    places, prices = np.empty((count, 2), np.int64), np.empty(count)
+    i, j, earlier = 0, 0, DIAGONAL
+    for k in range(count):
+        move = moves[count - 1 - k] if count - k <= len(moves) else INSERT
+        places[k, 0], a = (-1, EMPTY) if move == INSERT else (i, x[i])
+        places[k, 1], b = (-1, EMPTY) if move == DELETE else (j, y[j])
+        opens = move != DIAGONAL and move != earlier
+        prices[k] = lookup(table, a, b) + (gap_open if opens else 0.0)
+        i, j, earlier = i + (move != INSERT), j + (move != DELETE), move
+    return places, prices
