@@ -1,0 +1,339 @@
+"""A linear classifier on similarities to a few landmarks."""
+
+from __future__ import annotations
+
+import warnings
+from typing import Any, Literal, NamedTuple, Self
+
+import numpy as np
+from sklearn.base import ClassifierMixin
+from sklearn.model_selection import check_cv
+from sklearn.utils.class_weight import compute_sample_weight
+from sklearn.utils.validation import check_is_fitted
+
+from ..core._errors import InputError, brief, check_choice, check_integer, check_number
+from ..core._items import as_labels, require_two_classes
+from ..core._metric import as_generator
+from ..core._progress import show_progress
+from ..core._table import Array
+from ..learners._baseline import EditDistance
+from ..similarity._map import LandmarkModel
+from ..similarity._path import (
+    Fold,
+    Hyperplanes,
+    LandmarkPath,
+    OneVsRest,
+    deal_folds,
+    fit_validated,
+    winners,
+)
+from ..similarity._wrapper import count, take
+
+_SHOWN = 10
+
+
+class Contribution(NamedTuple):
+    """One landmark's part in a score: ``weight * (similarity - its mean in training)``."""
+
+    landmark: Any
+    similarity: float
+    weight: float
+    contribution: float
+
+
+class Explanation(NamedTuple):
+    """The score of the predicted class: `baseline` plus the contributions, largest first."""
+
+    label: Any
+    score: float
+    baseline: float
+    contributions: list[Contribution]
+
+    def __str__(self) -> str:
+        shown, rest = self.contributions[:_SHOWN], self.contributions[_SHOWN:]
+        lines = [f"{self.score:+7.2f}  for {brief(self.label)}"]
+        lines += [
+            f"{part.contribution:+7.2f}  {brief(part.landmark, 50)} "
+            f"(similarity {part.similarity:.2f}, weight {part.weight:.2f})"
+            for part in shown
+        ]
+        if rest:
+            lines.append(f"{sum(part.contribution for part in rest):+7.2f}  {len(rest)} others")
+        return "\n".join([*lines, f"{self.baseline:+7.2f}  baseline"])
+
+
+class SparseSimilarityClassifier(ClassifierMixin, LandmarkModel):
+    """Classify by similarities to the few landmarks that an L1 linear programme keeps.
+
+    With K the features of a `SimilarityMap`, it solves the programme of Balcan, Blum and Srebro
+    (2008), for each class against the rest if there are more than two::
+
+        minimise  sum_i [1 - y_i (sum_j alpha_j K(x_i, landmark j) + b)]+  +  penalty |alpha|_1
+
+    Prediction compares an item only with the landmarks whose alpha is not 0.
+
+    Parameters
+    ----------
+    metric : metric estimator or callable, optional
+        As for `SimilarityMap`; unit costs by default.
+    n_landmarks : int, optional
+        The most candidates for landmarks. By default every training item is one.
+    penalty : float or "auto", default="auto"
+        "auto" lowers it until cross-validated accuracy stops rising, and keeps the sparsest
+        model within half a standard error of the best.
+    gamma : float, optional
+        Solve the constrained form instead: no penalty, and ``|alpha|_1 <= 1 / gamma``.
+    max_landmarks : int, optional
+        With ``penalty="auto"``, the most landmarks that the model may use.
+    landmarks, scale
+        As for `SimilarityMap`.
+    fit_intercept : bool, default=True
+        Learn b, which is not penalised. The paper has none.
+    class_weight : dict or "balanced", optional
+        Weights of the classes, in the loss and in the validated accuracy.
+    cv : int, splitter or iterable of splits, default=3
+        The folds of ``penalty="auto"``. Of a number of folds, only as many run as it takes to
+        hold out 1,500 items.
+    n_jobs : int, optional
+        Threads, over the classes. The metric has its own.
+    random_state : int, Generator, RandomState or None, default=0
+        Chooses the candidates and the folds.
+    verbose : bool, default=False
+        Draw progress bars on standard error.
+
+    Attributes
+    ----------
+    landmarks_ : list of items, or a matrix of vectors
+        Only those in use.
+    landmark_indices_ : ndarray of shape (len(landmarks_),)
+        Their places in `X` followed by `unlabeled`, or in the given `landmarks`.
+    coef_ : ndarray of shape (1 or len(classes_), len(landmarks_))
+        With two classes there is one row, and positive scores mean ``classes_[1]``.
+    intercept_ : ndarray of shape (len(coef_),)
+    penalty_ : float or None
+        None in the constrained form.
+    path_ : named tuple or None
+        With ``penalty="auto"``, the arrays `penalties`, `n_landmarks` and `accuracy`. The metric
+        is fitted once, on all items, so this cross-validated accuracy flatters a learned one.
+    objective_ : float
+        The optimum, summed over the classes.
+    metric_, scale_, classes_
+
+    Examples
+    --------
+    >>> X = ["walking", "talking", "singing", "ringing", "walked", "talked", "jumped", "banged"]
+    >>> model = SparseSimilarityClassifier(penalty=0.5).fit(X, ["ing"] * 4 + ["ed"] * 4)
+    >>> model.predict(["jumping", "ringed"]).tolist()
+    ['ing', 'ed']
+    """
+
+    path_: LandmarkPath | None
+    penalty_: float | None
+
+    def __init__(
+        self,
+        metric: Any = None,
+        n_landmarks: int | None = None,
+        *,
+        penalty: float | Literal["auto"] = "auto",
+        gamma: float | None = None,
+        max_landmarks: int | None = None,
+        landmarks: Any = "random",
+        scale: float | Literal["auto"] | None = "auto",
+        fit_intercept: bool = True,
+        class_weight: Any = None,
+        cv: Any = 3,
+        n_jobs: int | None = None,
+        random_state: Any = 0,
+        verbose: bool = False,
+    ) -> None:
+        self.metric = metric
+        self.n_landmarks = n_landmarks
+        self.penalty = penalty
+        self.gamma = gamma
+        self.max_landmarks = max_landmarks
+        self.landmarks = landmarks
+        self.scale = scale
+        self.fit_intercept = fit_intercept
+        self.class_weight = class_weight
+        self.cv = cv
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+        self.verbose = verbose
+
+    def fit(self, X: Any, y: Any, unlabeled: Any = None) -> Self:
+        """Fit the metric, and solve the programme.
+
+        Parameters
+        ----------
+        X : collection of items
+        y : array-like of shape (len(X),)
+        unlabeled : collection of items, optional
+            Further candidates for landmarks.
+
+        Returns
+        -------
+        self
+
+        Raises
+        ------
+        RuntimeError
+            If HiGHS stops short of the optimum. The message gives its status.
+        """
+        self._check_parameters()
+        items = self._read(X, "X", reset=True)
+        if y is None:
+            raise InputError("This classifier requires y to be passed, but the target y is None.")
+        classes, labels = as_labels(np.asarray(y) if hasattr(y, "__array__") else y, count(items))
+        require_two_classes(classes)
+        weights = self._weights(classes[labels])
+        rng = as_generator(self.random_state)
+        with show_progress(self.verbose):
+            self._fit_landmarks(items, classes[labels], unlabeled, rng)
+            K = self._similarities(items)
+            found = self._solve(K, labels, weights, rng)
+
+        used = found.used
+        self.landmarks_ = take(self.landmarks_, used)
+        self.landmark_indices_ = self.landmark_indices_[used]
+        self.classes_, self._means = classes, K[:, used].mean(axis=0)
+        self.coef_, self.intercept_ = found.coef[:, used], found.intercept
+        self.objective_ = float(found.loss + (self.penalty_ or 0) * np.abs(self.coef_).sum())
+        if not len(used):
+            warnings.warn(
+                "No landmark is in use, so every item gets the same class. Lower the penalty, "
+                "raise max_landmarks, or try another metric.",
+                stacklevel=2,
+            )
+        return self
+
+    def decision_function(self, X: Any) -> Array:
+        """Return each item's score for each class.
+
+        Parameters
+        ----------
+        X : collection of items
+
+        Returns
+        -------
+        ndarray of shape (len(X), len(classes_))
+            With two classes, of shape (len(X),): the score for ``classes_[1]``.
+        """
+        scores = self._scores(self._features(X))
+        return scores[:, 0] if len(self.coef_) == 1 else scores
+
+    def predict(self, X: Any) -> Array:
+        """Return the class of each item.
+
+        Parameters
+        ----------
+        X : collection of items
+
+        Returns
+        -------
+        ndarray of shape (len(X),)
+        """
+        found = winners(self._scores(self._features(X)))
+        return self.classes_[found]
+
+    def explain(self, x: Any) -> Explanation:
+        """List the landmarks that decide the class of one item. The result prints as a table.
+
+        A landmark contributes its weight times the amount by which `x` is more similar to it
+        than the training items are on average.
+
+        Parameters
+        ----------
+        x : item
+
+        Returns
+        -------
+        named tuple
+            The predicted `label`; its `score`; the `baseline`, which is the mean score of the
+            training items; and `contributions`, largest first, each with a `landmark`, its
+            `similarity` to `x`, its `weight` and its `contribution`. They sum to the score.
+        """
+        check_is_fitted(self, "coef_")
+        if isinstance(self.landmarks_, list):
+            K = self._features([x])
+        elif hasattr(x, "to_frame"):  # a row of a table, which names its features
+            K = self._features(x.to_frame().T)
+        else:
+            K = self._features(x if len(np.shape(x)) == 2 else [x])
+        if len(K) != 1:
+            raise InputError(f"explain takes one item, but x has {len(K)} rows.")
+        [winner] = winners(self._scores(K))
+        row, sign = (0, 2 * winner - 1) if len(self.coef_) == 1 else (winner, 1)
+        weights = sign * self.coef_[row]
+        baseline = float(sign * self.intercept_[row] + weights @ self._means)
+        parts = weights * (K[0] - self._means)
+        contributions = [
+            Contribution(self.landmarks_[j], float(K[0, j]), float(weights[j]), float(parts[j]))
+            for j in np.argsort(-np.abs(parts), kind="stable")
+            if weights[j]
+        ]
+        label = self.classes_.tolist()[winner]
+        return Explanation(label, baseline + float(parts.sum()), baseline, contributions)
+
+    def _template(self) -> Any:
+        return EditDistance() if self.metric is None else super()._template()
+
+    def _features(self, X: Any) -> Array:
+        check_is_fitted(self, "coef_")
+        with show_progress(self.verbose):
+            return self._similarities(self._read(X, "X"))
+
+    def _scores(self, K: Array) -> Array:
+        return K @ self.coef_.T + self.intercept_
+
+    def _check_parameters(self) -> None:
+        check_choice("fit_intercept", self.fit_intercept, (False, True))
+        if self.penalty != "auto":
+            check_number('penalty (unless "auto")', self.penalty, zero=False)
+        if self.gamma is not None:
+            check_number("gamma", self.gamma, zero=False)
+            if self.penalty != "auto":
+                raise InputError("Give a penalty or, for the constrained form, gamma; not both.")
+        if self.max_landmarks is not None:
+            check_integer("max_landmarks", self.max_landmarks, 1)
+            if self.penalty != "auto" or self.gamma is not None:
+                raise InputError(
+                    "max_landmarks chooses the penalty, so leave out penalty and gamma."
+                )
+        if np.isscalar(self.cv) or self.cv is None:
+            check_integer("cv (unless a splitter)", self.cv, 2)
+
+    def _weights(self, y: Array) -> Array:
+        try:
+            weights = compute_sample_weight(self.class_weight, y)
+        except (TypeError, ValueError) as error:
+            raise InputError(f"Cannot use class_weight. {error}") from None
+        if not (np.isfinite(weights) & (weights > 0)).all():
+            raise InputError(f"class_weight must be positive, not {brief(self.class_weight)}.")
+        return weights
+
+    def _solve(
+        self, K: Array, labels: Array, weights: Array, rng: np.random.Generator
+    ) -> Hyperplanes:
+        """Solve the form that was asked for, and set `penalty_` and `path_`."""
+        options: dict[str, Any] = {"intercept": self.fit_intercept, "n_jobs": self.n_jobs}
+        self.penalty_ = self.path_ = None
+        if self.gamma is not None:
+            return OneVsRest(K, labels, weights, **options).constrained(1 / self.gamma)
+        if self.penalty != "auto":
+            self.penalty_ = float(self.penalty)
+            return OneVsRest(K, labels, weights, **options).penalised(self.penalty_)
+        if isinstance(self.landmarks, str):
+            options["rows"] = np.where(self.landmark_indices_ < len(K), self.landmark_indices_, -1)
+        folds = self._folds(K, labels, rng)
+        found, self.penalty_, self.path_ = fit_validated(
+            K, labels, folds, weights=weights, max_landmarks=self.max_landmarks, **options
+        )
+        return found
+
+    def _folds(self, K: Array, labels: Array, rng: np.random.Generator) -> list[Fold]:
+        if np.isscalar(self.cv):
+            return deal_folds(labels, int(self.cv), rng)
+        rows = np.arange(len(K))
+        splits = check_cv(self.cv).split(K, labels)
+        return [Fold(np.isin(rows, rows[kept]), np.isin(rows, rows[held])) for kept, held in splits]

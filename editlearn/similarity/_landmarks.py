@@ -1,0 +1,55 @@
+"""Choosing landmarks."""
+
+from __future__ import annotations
+
+import heapq
+
+import numpy as np
+
+from ..core._table import Array
+
+_MAX_ROUNDS = 20
+
+
+def random_landmarks(size: int, count: int | None, rng: np.random.Generator) -> Array:
+    """Draw `count` of `size` items, in their order; all of them if there are no more."""
+    if count is None or count >= size:
+        return np.arange(size)
+    return np.sort(rng.choice(size, count, replace=False))
+
+
+def medoids(D: Array, count: int) -> Array:
+    """Return `count` items that leave each item near one, given ``D[item, candidate]``.
+
+    They are added greedily, and then each moves to the middle of its cluster until none gains.
+    """
+    finite = np.isfinite(D)
+    D = np.where(finite, D, 2 * np.abs(D[finite]).max(initial=0) + 1)
+    chosen = _greedy(D, min(count, len(D)))
+    for _ in range(_MAX_ROUNDS):
+        clusters, before = D[:, chosen].argmin(axis=1), chosen.copy()
+        clusters[chosen] = np.arange(len(chosen))
+        for cluster, current in enumerate(before):
+            members = np.flatnonzero(clusters == cluster)
+            totals = D[np.ix_(members, members)].sum(axis=0)
+            if totals.min() < totals[members == current][0]:
+                chosen[cluster] = members[totals.argmin()]
+        if np.array_equal(chosen, before):
+            break
+    return np.sort(chosen)
+
+
+def _greedy(D: Array, count: int) -> Array:
+    chosen = [int(D.sum(axis=0).argmin())]
+    nearest = D[:, chosen[0]]
+    # A candidate's gain only falls as others are chosen, so stale gains are upper bounds.
+    queue = [(-np.inf, j) for j in range(len(D)) if j != chosen[0]]
+    while len(chosen) < count:
+        j = heapq.heappop(queue)[1]
+        change = np.minimum(D[:, j] - nearest, 0).sum()
+        if queue and change > queue[0][0]:
+            heapq.heappush(queue, (change, j))
+        else:
+            chosen.append(j)
+            nearest = np.minimum(nearest, D[:, j])
+    return np.array(chosen)

@@ -1,0 +1,185 @@
+"""Sparse classifiers of several classes, and the choice of their penalty by cross-validation."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ..core._progress import stage
+from ..core._table import Array
+from ..core._threads import run
+from ._programme import Programme, Separator
+
+_STEP = 2**-0.5
+_MAX_STEPS = 40
+_PATIENCE = 3
+_MORE_LANDMARKS = 30  # the first steps add few, and accuracy can stand still over several
+_ENOUGH_HELD = 1500  # held-out items; further folds would change the choice little
+
+
+class Hyperplanes(NamedTuple):
+    """One row of coefficients for two classes, and otherwise one for each class."""
+
+    coef: Array
+    intercept: Array
+    loss: float
+
+    @property
+    def used(self) -> Array:
+        """The landmarks that any class needs."""
+        return np.flatnonzero(self.coef.any(axis=0))
+
+    def scores(self, K: Array) -> Array:
+        """Score rows of similarities to all the landmarks."""
+        used = self.used
+        return K[:, used] @ self.coef[:, used].T + self.intercept
+
+
+class Fold(NamedTuple):
+    """Masks of the items to train on and of those to score."""
+
+    kept: Array
+    held: Array
+
+
+class LandmarkPath(NamedTuple):
+    """Falling penalties, how many landmarks each keeps, and its cross-validated accuracy."""
+
+    penalties: Array
+    n_landmarks: Array
+    accuracy: Array
+
+
+def class_signs(labels: Array) -> Array:
+    """Return a row of +1 and -1 for each one-against-the-rest problem; labels count from 0."""
+    count = labels.max() + 1
+    return np.where(labels == np.arange(count == 2, count)[:, None], 1.0, -1.0)
+
+
+def winners(scores: Array) -> Array:
+    """Return each row's class, from a column of scores for each row of `class_signs`."""
+    return (scores[:, 0] > 0).astype(int) if scores.shape[1] == 1 else scores.argmax(axis=1)
+
+
+class OneVsRest:
+    """A programme for each class, all with the same penalty or radius."""
+
+    def __init__(
+        self,
+        K: Array,
+        labels: Array,
+        weights: Array | None = None,
+        *,
+        intercept: bool = True,
+        allowed: Array | None = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self._n_jobs = n_jobs
+        self._programmes = [
+            Programme(K, signs, weights, intercept=intercept, allowed=allowed)
+            for signs in class_signs(labels)
+        ]
+
+    def largest_penalty(self) -> float:
+        """Return a penalty above which no landmark is used."""
+        return max(programme.largest_penalty() for programme in self._programmes)
+
+    def penalised(self, penalty: float) -> Hyperplanes:
+        """Solve each class's `Programme.penalised`."""
+        return self._each(lambda programme: programme.penalised(penalty))
+
+    def constrained(self, radius: float) -> Hyperplanes:
+        """Solve each class's `Programme.constrained`."""
+        return self._each(lambda programme: programme.constrained(radius))
+
+    def _each(self, solve: Callable[[Programme], Separator]) -> Hyperplanes:
+        shares = [1 / len(self._programmes) / 10] * len(self._programmes)
+        found = run(solve, self._programmes, shares, self._n_jobs, "Solving")
+        coef, intercept, losses = zip(*found, strict=True)
+        return Hyperplanes(np.array(coef), np.array(intercept), sum(losses))
+
+
+def deal_folds(labels: Array, count: int, rng: np.random.Generator) -> list[Fold]:
+    """Deal each class out among the folds. The only item of a class is never held out."""
+    order = np.lexsort((rng.random(len(labels)), labels))
+    order = order[np.bincount(labels)[labels[order]] > 1]
+    count = min(count, len(order))
+    needed = math.ceil(_ENOUGH_HELD * count / max(len(order), 1))
+    masks = [np.isin(np.arange(len(labels)), order[k::count]) for k in range(min(count, needed))]
+    return [Fold(~held, held) for held in masks]
+
+
+def fit_validated(
+    K: Array,
+    labels: Array,
+    folds: Sequence[Fold],
+    *,
+    weights: Array | None = None,
+    rows: Array | None = None,
+    intercept: bool = True,
+    max_landmarks: int | None = None,
+    n_jobs: int | None = None,
+) -> tuple[Hyperplanes, float, LandmarkPath]:
+    """Lower the penalty until held-out accuracy stops rising, and keep the best model.
+
+    `rows` gives the item that each landmark is, or -1, so that no fold has its held-out items
+    for landmarks. Returns the model, its penalty and the whole path.
+    """
+    weights = np.ones(len(K)) if weights is None else weights
+    whole = OneVsRest(K, labels, weights, intercept=intercept, n_jobs=n_jobs)
+    parts = [
+        OneVsRest(
+            K,
+            labels,
+            weights * kept,
+            intercept=intercept,
+            allowed=None if rows is None else ~np.append(held, False)[rows],
+            n_jobs=n_jobs,
+        )
+        for kept, held in folds
+    ]
+    total = sum(weights[held].sum() for _, held in folds)
+
+    def accuracy(penalty: float) -> float:
+        right = 0.0
+        for part, (kept, held) in zip(parts, folds, strict=True):
+            found = winners(part.penalised(penalty * kept.mean()).scores(K)[held])
+            right += weights[held] @ (found == labels[held])
+        return right / total if total else math.nan
+
+    penalty = 1.01 * whole.largest_penalty() or 1.0
+    n_held = sum(int(held.sum()) for _, held in folds)
+    models: list[Hyperplanes] = []
+    steps: list[tuple[float, int, float]] = []
+    with stage("Validating the penalty") as advance:
+        for _ in range(_MAX_STEPS):
+            model = whole.penalised(penalty)
+            if models and max_landmarks is not None and len(model.used) > max_landmarks:
+                break
+            models.append(model)
+            steps.append((penalty, len(model.used), accuracy(penalty)))
+            path = LandmarkPath(*map(np.array, zip(*steps, strict=True)))
+            best = _choose(path, n_held)
+            advance(1)
+            if model.loss < 1e-6 * weights.sum() or _is_settled(path, best, len(K)):
+                break
+            penalty *= _STEP
+    return models[best], float(path.penalties[best]), path
+
+
+def _choose(path: LandmarkPath, n_held: int) -> int:
+    """Return the first step within half a standard error of the best, or else the last."""
+    best = path.accuracy.max()
+    close = path.accuracy >= best - math.sqrt(max(best * (1 - best), 0) / max(n_held, 1)) / 2
+    close &= path.n_landmarks > 0
+    return int(np.argmax(close)) if close.any() else len(close) - 1
+
+
+def _is_settled(path: LandmarkPath, best: int, n_items: int) -> bool:
+    """Tell whether enough steps and landmarks have been added since the best, to no avail."""
+    beats_a_constant = path.accuracy[best] > path.accuracy[0]
+    enough = path.n_landmarks[best] + (_MORE_LANDMARKS if beats_a_constant else n_items / 5)
+    return len(path.accuracy) - 1 - best >= _PATIENCE and path.n_landmarks[-1] >= enough

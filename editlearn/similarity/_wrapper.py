@@ -1,0 +1,105 @@
+"""What estimators share that hold a metric of any kind, and items of its kind."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import BaseEstimator, clone
+from sklearn.utils import Tags, check_array, get_tags
+from sklearn.utils.validation import validate_data
+
+from ..core._errors import InputError, InputTypeError, brief
+from ..core._items import as_list
+from ..core._table import Array
+from ._function import FunctionMetric
+
+
+class MetricWrapper(BaseEstimator):
+    """Holds items as a list, or as a matrix if they are vectors."""
+
+    metric: Any
+    metric_: Any
+
+    def _template(self) -> Any:
+        """Return `metric` as an estimator."""
+        if hasattr(self.metric, "pairwise") and not isinstance(self.metric, type):
+            return self.metric
+        if callable(self.metric) and not isinstance(self.metric, type):
+            return FunctionMetric(self.metric)
+        raise InputTypeError(
+            "metric must be an estimator such as GESL() or EditDistance(costs), or a function of "
+            f"two items, not {brief(self.metric)}."
+        )
+
+    def _read(self, X: Any, name: str, *, reset: bool = False) -> Any:
+        """Check a collection. With `reset`, forget the last fit and note the features."""
+        if reset:
+            for attribute in [key for key in vars(self) if key.endswith("_")]:
+                delattr(self, attribute)
+        metric = self._template()
+        if isinstance(metric, FunctionMetric) and len(getattr(X, "shape", ())) == 2:
+            rows = np.asarray(X.toarray() if sparse.issparse(X) else X)
+            return (
+                list(rows) if rows.shape[1] > 1 or rows.dtype.kind in "fiub" else as_list(X, name)
+            )
+        tags = get_tags(metric).input_tags
+        if tags.string or not tags.two_d_array:
+            return as_list(X, name)
+        try:
+            rows = check_array(X, "csr" if tags.sparse else False, dtype=float, input_name=name)
+            named = X if hasattr(X, "columns") else rows
+            validate_data(self, named, reset=reset, skip_check_array=True)
+        except (TypeError, ValueError) as error:
+            kind = InputTypeError if isinstance(error, TypeError) else InputError
+            raise kind(f"Cannot use {name}. {error}") from None
+        return rows
+
+    def _fit_metric(self, items: Any, y: Any) -> None:
+        if not count(items):
+            raise InputError("X is empty, so there is nothing to learn from.")
+        template = self._template()
+        is_function = isinstance(template, FunctionMetric)  # which a clone would copy deeply
+        self.metric_ = template if is_function else clone(template).fit(items, y)
+        ours, its = (getattr(owner, "feature_names_in_", None) for owner in (self, self.metric_))
+        if ours is not None and its is not None and not np.array_equal(ours, its):
+            raise InputError(
+                f"X has the columns {brief(list(ours))}, but the metric was trained on "
+                f"{brief(list(its))}. Give the same ones, in the same order."
+            )
+
+    @property
+    def _comparer(self) -> Any:
+        """The fitted metric. `_read` drops column names, which a frozen one would ask for."""
+        named = hasattr(self.metric_, "feature_names_in_")
+        return self.metric_._without_names() if named else self.metric_
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        try:
+            inner = get_tags(self._template())
+        except InputError:  # fit will say so
+            return tags
+        tags.input_tags = inner.input_tags
+        tags.target_tags.required |= inner.target_tags.required
+        return tags
+
+
+def count(items: Any) -> int:
+    """Return the number of items, which `len` refuses to do for a sparse matrix."""
+    return len(items) if isinstance(items, list) else items.shape[0]
+
+
+def take(items: Any, indices: Array) -> Any:
+    """Return some of the items."""
+    return [items[index] for index in indices] if isinstance(items, list) else items[indices]
+
+
+def join(first: Any, second: Any) -> Any:
+    """Return the items of two collections."""
+    if isinstance(first, list):
+        return first + second
+    if sparse.issparse(first) or sparse.issparse(second):
+        return sparse.vstack([sparse.csr_array(first), sparse.csr_array(second)], "csr")
+    return np.vstack([first, second])
