@@ -15,6 +15,7 @@ from ..core._script import EditOperation, EditScript
 from ..core._table import Array
 from ..core._threads import run_one
 from . import _bit_kernels, _pair_kernels, _trace_kernels
+from ._affine_sums import AffineSums
 from ._encoding import encode, is_sequence, kind_of, rebuild, symbols_of, warn_of_tokens
 from ._scorers import Distances, FixedScripts, check_table
 from ._sums import Sums
@@ -76,7 +77,7 @@ class StringEngine(Engine):
         return FixedScripts(sources, targets, costs)
 
     def sums(self, sources: Encoded, targets: Encoded, costs: EditCosts, stop: float) -> Sums:
-        return Sums(sources, targets, costs, stop)
+        return (AffineSums if costs.gap_open else Sums)(sources, targets, costs, stop)
 
     def transduce(self, item: Any, draws: Draws, name: str) -> Any:
         output: list[Hashable] = []

@@ -21,7 +21,7 @@ from ._encoding import Strings
 from ._pair_kernels import longest, string
 
 STRIP = 4
-_STRIPS_UNSCALED = 4
+STRIPS_UNSCALED = 4
 
 
 @helper
@@ -84,6 +84,19 @@ def integer_savings(
                 add_to(out, (row, batch), along0 + along1 + along2 + along3)
 
 
+@helper
+def log_of_last(bottom: Array, length: int, lane: int) -> float:
+    """Return ln F in column `length` of the last row, whose scale is reset at fixed columns."""
+    period = STRIP * STRIPS_UNSCALED
+    total, product = 0.0, 1.0
+    for end in range(period, length + period, period):
+        factor = bottom[min(end, length) - 1, lane]
+        if product * factor > 1e300:  # logarithms are dear: take as few as we can
+            total, product = total + np.log(product), 1.0
+        product *= factor
+    return total + np.log(product)
+
+
 @kernel
 def log_sums(
     xs: Strings,
@@ -101,7 +114,6 @@ def log_sums(
     Each row has a scale of its own: ``column[i]`` holds F in that scale, and the ratio of the
     scale above to it. `bottom` keeps the last row, from which each lane reads its own column.
     """
-    period = STRIP * _STRIPS_UNSCALED
     for batch in range(out.shape[1]):
         members = batch_of(order, batch, column.shape[2])
         strips = fill_profile(profile, table, ys, members)
@@ -112,7 +124,7 @@ def log_sums(
                 store(column, (i, 0), one)
                 store(column, (i, 1), one)
             for s in range(strips):
-                if s and s % _STRIPS_UNSCALED == 0:
+                if s and s % STRIPS_UNSCALED == 0:
                     above = one
                     for i in range(len(x)):
                         value = load(column, (i, 0))
@@ -139,13 +151,7 @@ def log_sums(
                 store(bottom, STRIP * s + 3, f3)
             for lane in range(len(members)):
                 length = ys.offsets[members[lane] + 1] - ys.offsets[members[lane]]
-                total, product = 0.0, 1.0
-                for end in range(period, length + period, period):
-                    factor = bottom[min(end, length) - 1, lane]
-                    if product * factor > 1e300:  # logarithms are dear: take as few as we can
-                        total, product = total + np.log(product), 1.0
-                    product *= factor
-                out[row, batch, lane] = total + np.log(product)
+                out[row, batch, lane] = log_of_last(bottom, length, lane)
 
 
 @kernel

@@ -15,10 +15,11 @@ from numpy.typing import DTypeLike
 from ..core._encoded import Encoded
 from ..core._simd import PLANE_BYTES, VECTOR_BYTES, lane_array, lane_count
 from ..core._table import EMPTY, Array
-from . import _band_kernels, _unit_kernels
+from . import _affine_sum_kernels, _band_kernels, _unit_kernels
 from . import _lane_kernels as kernels
 from ._encoding import Strings
 from ._lane_kernels import STRIP
+from ._stop import checkpoint, stop_flag
 from ._unit_kernels import PLANE_BITS, WORD_BITS
 
 _PROFILE_BYTES = 2**27
@@ -61,6 +62,7 @@ class Lanes(ABC):
             self.table,
         )
         values = self._compute(job, heights, widths[order])
+        checkpoint()
         terms = self.source_terms[rows], self.target_terms[columns]
         kernels.unsort(values.reshape(len(out), -1), np.argsort(order), self.factor, *terms, out)
         return True
@@ -225,6 +227,25 @@ class SumLanes(Lanes):
         column, bottom = self._vectors(heights.max(), 2), self._vectors(widths[-1] + STRIP)
         out = self._results(heights, widths)
         kernels.log_sums(*job, self._profile(widths), column, out, bottom)
+        return out
+
+
+class AffineSumLanes(SumLanes):
+    """The same sum with affine gaps."""
+
+    vector_speed = 2e8
+
+    def __init__(self, sources: Encoded, targets: Encoded, matrix: Array, gap_open: float) -> None:
+        super().__init__(sources, targets, matrix)
+        self.source_terms += gap_open
+        self.weight = math.exp(-gap_open)
+
+    def _compute(self, job: _Job, heights: Array, widths: Array) -> Array:
+        column, bottom = self._vectors(heights.max(), 3), self._vectors(widths[-1] + STRIP)
+        out = self._results(heights, widths)
+        _affine_sum_kernels.log_sums(
+            *job, self._profile(widths), column, out, bottom, self.weight, stop_flag()
+        )
         return out
 
 

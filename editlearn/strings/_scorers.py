@@ -43,6 +43,10 @@ class _StringScorer(PricedScorer):
             Strings(self.target_codes[self.targets.codes], self.targets.offsets),
         )
 
+    def _pair(self, source: int, target: int) -> tuple[Array, Array]:
+        xs, ys = self.strings
+        return xs.codes[self.sources.span(source)], ys.codes[self.targets.span(target)]
+
     def _check_tables(self, first: Array, second: Array, bytes_a_cell: float) -> None:
         height, width = self.sources.sizes[first], self.targets.sizes[second]
         check_table(height.max(initial=0), width.max(initial=0), bytes_a_cell)

@@ -5,7 +5,7 @@ Dividing each alignment's weight by that of "delete all, insert all" leaves
     F[i, j] = F[i-1, j] + F[i, j-1] + odds[x_i, y_j] F[i-1, j-1],     F = 1 on the borders,
 
 where ``odds = substitute / (delete * insert)``. F never falls, so it cannot underflow. Against
-overflow each column has its own scale, reset every `_BLOCK` rows so that the row reads all ones:
+overflow each column has its own scale, reset every `BLOCK` rows so that the row reads all ones:
 
     F[i, j] = F[i-1, j] + ratio[j] (F[i, j-1] + odds[x_i, y_j] F[i-1, j-1])
 
@@ -23,12 +23,12 @@ from ..core._table import EMPTY, Array, Table, lookup
 from ._encoding import Strings
 from ._pair_kernels import longest, string
 
-_BLOCK = 16
+BLOCK = 16
 _KEPT_CELLS = 2**18
 
 
 @helper
-def _fill_odds(x: Array, y: Array, weights: Table, seen: Array, slots: Array, odds: Array) -> int:
+def fill_odds(x: Array, y: Array, weights: Table, seen: Array, slots: Array, odds: Array) -> int:
     """Give each distinct symbol of x a row of odds against y, and return how many there are.
 
     Row i of the table uses ``odds[slots[i]]``; slot 0 is all zeros, and pads x to an even length.
@@ -88,6 +88,18 @@ def _backward(
             counts[a, j] = fma(high_flow, f[i, j], counts[a, j])
 
 
+@helper
+def add_substitutions(x: Array, y: Array, slots: Array, used: Array, counts: Array) -> None:
+    """Add substitutions, which `used` holds by slot and column, to the counts by symbols."""
+    done = 0
+    for i in range(len(x)):
+        if slots[i] > done:  # the first time that this symbol occurs
+            done = slots[i]
+            a = min(x[i], len(counts) - 1)
+            for j in range(len(y)):
+                counts[a, np.uintp(min(y[j], len(counts) - 1))] += used[done, j]
+
+
 @kernel
 def scaled_sums(
     xs: Strings,
@@ -111,20 +123,20 @@ def scaled_sums(
     seen, slots = np.zeros(code_count, np.intp), np.empty(height + 1, np.intp)
     odds = np.empty((min(height, code_count) + 1, width))
     used = np.empty(odds.shape if len(counts) else (0, 0))
-    ratios = np.ones((height // _BLOCK + 2 if len(counts) else 2, width))
-    kept = min(len(ratios) - 1, 1 + _KEPT_CELLS // (_BLOCK * (width + 1)))
-    tables, back = np.ones((kept, _BLOCK + 1, width + 1)), np.empty(width)
+    ratios = np.ones((height // BLOCK + 2 if len(counts) else 2, width))
+    kept = min(len(ratios) - 1, 1 + _KEPT_CELLS // (BLOCK * (width + 1)))
+    tables, back = np.ones((kept, BLOCK + 1, width + 1)), np.empty(width)
     for k in range(len(first)):
         x, y = string(xs, first[k]), string(ys, second[k])
         m, n = len(x), len(y)
-        distinct = _fill_odds(x, y, weights, seen, slots, odds)
-        rows, blocks = slots[: m + m % 2], (m + _BLOCK - 1) // _BLOCK
+        distinct = fill_odds(x, y, weights, seen, slots, odds)
+        rows, blocks = slots[: m + m % 2], (m + BLOCK - 1) // BLOCK
         ratios[0, :n] = 1.0
         for block in range(blocks):
             ratio, after = ratios[block % len(ratios), :n], ratios[(block + 1) % len(ratios)]
             f = tables[block % kept]
-            _forward(rows[_BLOCK * block : _BLOCK * (block + 1)], odds, ratio, f)
-            last = f[min(_BLOCK, m - _BLOCK * block)]
+            _forward(rows[BLOCK * block : BLOCK * (block + 1)], odds, ratio, f)
+            last = f[min(BLOCK, m - BLOCK * block)]
             out[k] += np.log(last[n])
             for j in range(n if block + 1 < blocks else 0):
                 after[j] = ratio[j] * last[j] / last[j + 1]
@@ -134,71 +146,15 @@ def scaled_sums(
         used[: distinct + 1, :n] = 0.0
         back[:n] = 0.0
         for block in range(blocks - 1, -1, -1):
-            part, seed = rows[_BLOCK * block : _BLOCK * (block + 1)], 0.0
+            part, seed = rows[BLOCK * block : BLOCK * (block + 1)], 0.0
             f = tables[block % kept]
             if block < blocks - kept:
                 _forward(part, odds, ratios[block, :n], f)
             if block == blocks - 1:
-                seed = factors[k] / f[m - _BLOCK * block, n]
+                seed = factors[k] / f[m - BLOCK * block, n]
             else:
                 for j in range(n):
-                    back[j] /= f[_BLOCK, j + 1]
+                    back[j] /= f[BLOCK, j + 1]
             _backward(part, odds, ratios[block, :n], f, back, used, seed)
-        done = 0
-        for i in range(m):
-            if slots[i] > done:  # the first time that this symbol occurs
-                done = slots[i]
-                a = min(x[i], len(counts) - 1)
-                for j in range(n):
-                    counts[a, np.uintp(min(y[j], len(counts) - 1))] += used[done, j]
+        add_substitutions(x, y, slots, used, counts)
     return out
-
-
-@helper
-def _soft_min(a: float, b: float, c: float) -> float:
-    """Return ``-ln(exp(-a) + exp(-b) + exp(-c))``."""
-    least = min(a, b, c)
-    if least == np.inf:
-        return least
-    return least - np.log(np.exp(least - a) + np.exp(least - b) + np.exp(least - c))
-
-
-@helper
-def _soft_table(x: Array, y: Array, table: Table, rows: int) -> Array:
-    """Fill the table of edit distances with a soft minimum, keeping row i at ``i % rows``."""
-    e = np.zeros((rows, len(y) + 1))
-    for j in range(len(y)):
-        e[0, j + 1] = e[0, j] + lookup(table, EMPTY, y[j])
-    for i in range(len(x)):
-        above, row = e[i % rows], e[(i + 1) % rows]
-        delete = lookup(table, x[i], EMPTY)
-        row[0] = above[0] + delete
-        for j in range(len(y)):
-            row[j + 1] = _soft_min(
-                above[j] + lookup(table, x[i], y[j]),
-                above[j + 1] + delete,
-                row[j] + lookup(table, EMPTY, y[j]),
-            )
-    return e
-
-
-@kernel
-def soft_distance(x: Array, y: Array, table: Table, factor: float, counts: Array) -> float:
-    """Return -ln of the sum under any costs, and add `factor` times its edits to `counts`."""
-    m, n = len(x), len(y)
-    e = _soft_table(x, y, table, m + 1 if len(counts) else 2)
-    total = e[m % len(e), n]
-    if not len(counts) or total == np.inf:
-        return total
-    visits = np.zeros((2, n + 1))  # the chance that the alignment passes through each cell
-    visits[m % 2, n] = 1.0
-    for i in range(m, -1, -1):
-        for j in range(n, -1, -1):
-            here, visits[i % 2, j] = visits[i % 2, j], 0.0
-            for down, across in ((1, 1), (1, 0), (0, 1)):
-                if here > 0 and i >= down and j >= across:
-                    a, b = x[i - 1] if down else EMPTY, y[j - 1] if across else EMPTY
-                    share = here * np.exp(e[i, j] - e[i - down, j - across] - lookup(table, a, b))
-                    visits[(i - down) % 2, j - across] += share
-                    counts[min(a, len(counts) - 1), min(b, len(counts) - 1)] += factor * share
-    return total

@@ -10,28 +10,33 @@ from ..core._scorer import SumScorer
 from ..core._table import EMPTY, Array, lookup_all
 from . import _sum_kernels
 from ._lanes import Lanes, SumLanes
-from ._scorers import LaneScorer, check_table
+from ._long_sums import NO_COUNTS, LogSum, ScaledSum
+from ._scorers import LaneScorer
 
 _LARGEST_GAP = 150.0  # with dearer gaps, a product of odds could leave the range of a float
-_NO_COUNTS = np.zeros((0, 0))
 
 
 class Sums(LaneScorer, SumScorer):
     """The forward score: scaled where gaps are allowed and nothing overflows, else in logs."""
+
+    _longest_short = 4096  # longer pairs go a few rows at a time
 
     def __init__(self, sources: Encoded, targets: Encoded, costs: EditCosts, stop: float) -> None:
         super().__init__(sources, targets, costs, stop)
         self._weights = self.table.weights()
         delete = lookup_all(self.table, self.source_codes, EMPTY)
         insert = lookup_all(self.table, EMPTY, self.target_codes)
-        self._scaled = np.all(np.r_[delete[1:], insert[1:]] <= _LARGEST_GAP)
+        self._scaled = np.all(np.r_[delete[1:], insert[1:], costs.gap_open] <= _LARGEST_GAP)
         self._gaps = sources.totals(delete), targets.totals(insert)
         if not self._scaled:
             self.pair_speed = 2e7
 
     def _make_lanes(self, sources: Encoded, targets: Encoded) -> Lanes | None:
         matrix = self._matrix() if self._scaled else None
-        return None if matrix is None else SumLanes(sources, targets, matrix)
+        return None if matrix is None else self._lanes_of(sources, targets, matrix)
+
+    def _lanes_of(self, sources: Encoded, targets: Encoded, matrix: Array) -> Lanes:
+        return SumLanes(sources, targets, matrix)
 
     def block(self, rows: slice, columns: slice, out: Array) -> None:
         if self._fill_by_lanes(rows, columns, out):
@@ -43,7 +48,7 @@ class Sums(LaneScorer, SumScorer):
             SumScorer.block(self, rows, columns, out)
 
     def pairs(self, first: Array, second: Array) -> Array:
-        return self._sum(first, second, np.ones(len(first)), _NO_COUNTS)
+        return self._sum(first, second, np.ones(len(first)), NO_COUNTS)
 
     def expected_counts(
         self, first: Array, second: Array, weights: Array | None = None
@@ -51,25 +56,33 @@ class Sums(LaneScorer, SumScorer):
         weights = np.ones(len(first)) if weights is None else weights
         counts = self._new_counts()
         scores = self._sum(first, second, weights, counts)
-        counts[EMPTY, EMPTY] = weights[np.isfinite(scores)].sum()
+        if not self.costs.gap_open:
+            counts[EMPTY, EMPTY] = weights[np.isfinite(scores)].sum()
         return scores, counts[:-1, :-1]
 
     def _sum(self, first: Array, second: Array, weights: Array, counts: Array) -> Array:
-        xs, ys = self.strings
-        scores = np.full(len(first), np.nan)
+        gap_open, scores = self.costs.gap_open, np.full(len(first), np.nan)
         if self._scaled:
-            rows = min(self.sources.sizes[first].max(initial=0), self.code_count)
-            check_table(rows, self.targets.sizes[second].max(initial=0), 16)
-            self._check_tables(first, second, 0.5 if len(counts) else 0)
-            scores = self._gaps[0][first] + self._gaps[1][second]
-            scores -= _sum_kernels.scaled_sums(
-                xs, ys, first, second, self._weights, self.code_count, weights, counts
-            )
-            if len(counts):
-                done = np.isfinite(scores)
-                self._count_gaps(first[done], second[done], weights[done], counts)
+            lengths = np.maximum(self.sources.sizes[first], self.targets.sizes[second])
+            if (short := lengths <= self._longest_short).any():
+                logs = self._short_logs(first[short], second[short], weights[short], counts)
+                scores[short] = -logs
+            for k in np.flatnonzero(~short):
+                x, y = self._pair(first[k], second[k])
+                pair = ScaledSum(x, y, self._weights, gap_open, self.code_count)
+                scores[k] = pair.score(weights[k], counts)
+            scores += self._gaps[0][first] + self._gaps[1][second]
         for k in np.flatnonzero(~np.isfinite(scores)):
-            x, y = xs.codes[self.sources.span(first[k])], ys.codes[self.targets.span(second[k])]
-            check_table(len(x), len(y), 8 if len(counts) else 0)
-            scores[k] = _sum_kernels.soft_distance(x, y, self.table, weights[k], counts)
+            x, y = self._pair(first[k], second[k])
+            scores[k] = LogSum(x, y, self.table, gap_open).score(weights[k], counts)
         return scores + self.stop
+
+    def _short_logs(self, first: Array, second: Array, weights: Array, counts: Array) -> Array:
+        """Return ln F of short pairs, and add the edits of those that do not overflow."""
+        logs = _sum_kernels.scaled_sums(
+            *self.strings, first, second, self._weights, self.code_count, weights, counts
+        )
+        if len(counts):
+            done = np.isfinite(logs)
+            self._count_gaps(first[done], second[done], weights[done], counts)
+        return logs

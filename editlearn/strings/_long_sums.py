@@ -1,0 +1,133 @@
+"""Forward-backward on one pair, in pieces of rows, and in memory linear in its length.
+
+The forward pass keeps the row at the top of a few slabs. The backward pass takes the slabs from
+last to first, and treats each in the same way until its table is small enough to keep.
+"""
+
+from __future__ import annotations
+
+import math
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from ..core._table import EMPTY, Array, Table, lookup_all
+from . import _affine_sum_kernels, _log_sum_kernels
+from ._stop import checkpoint
+from ._sum_kernels import BLOCK
+
+NO_COUNTS = np.zeros((0, 0))
+_TABLE_CELLS = 2**19  # of 24 bytes
+_KEPT_COLUMNS = 2**21  # of 16 bytes, in the rows that one level of slabs keeps
+_FEWEST_SLABS = 4
+
+
+@dataclass
+class PairSum(ABC):
+    """The sum over the alignments of x with y, by one of two arithmetics."""
+
+    x: Array
+    y: Array
+    table: Table
+    gap_open: float
+
+    def score(self, factor: float, counts: Array) -> float:
+        """Return -ln of the sum; if it is finite, add `factor` times the edits to any `counts`.
+
+        Openings go to ``counts[0, 0]``, and mean nothing if `gap_open` is 0.
+        """
+        row, cuts = self._first_row(), self._cuts(0, len(self.x)) if len(counts) else []
+        tops, growth = self._forward(cuts or [0, len(self.x)], row)
+        score = self._result(row, growth)
+        if len(counts) and math.isfinite(score):
+            flow = np.zeros_like(row)
+            flow[0, -1] = factor
+            self._backward(cuts, tops, flow, counts)
+            # What reaches row 0 gets to the start by one run of insertions.
+            inserted = np.cumsum(flow[0, :0:-1])[::-1]
+            counts[EMPTY] += np.bincount(np.minimum(self.y, len(counts) - 1), inserted, len(counts))
+            counts[EMPTY, EMPTY] += inserted[:1].sum()
+        return score
+
+    def _height(self, cells: int) -> int:
+        """Return how many rows, in whole blocks, make about so many cells."""
+        return BLOCK * max(cells // (BLOCK * (len(self.y) + 1)), 1)
+
+    def _cuts(self, start: int, end: int) -> list[int]:
+        """Cut some rows into slabs that fit a table, or else into as many as we can keep."""
+        most = max(_KEPT_COLUMNS // (len(self.y) + 1), _FEWEST_SLABS)
+        height = self._height(_TABLE_CELLS)
+        height *= max(math.ceil((end - start) / (most * height)), 1)
+        return [*range(start, end, height), end]
+
+    def _forward(self, cuts: list[int], row: Array) -> tuple[list[Array], float]:
+        """Move `row` through some slabs; return the top row of each, and the total growth."""
+        tops, growth, height = [], 0.0, self._height(8 * _TABLE_CELLS)
+        for start, end in pairwise(cuts):
+            tops.append(row.copy())
+            for i in range(start, end, height):
+                checkpoint()
+                growth += self._rows(self.x[i : min(i + height, end)], row, row, NO_COUNTS)
+                if not math.isfinite(growth):
+                    return tops, growth
+        return tops, growth
+
+    def _backward(self, cuts: list[int], tops: list[Array], flow: Array, counts: Array) -> None:
+        for end, start in pairwise(reversed(cuts)):
+            row, inner = tops.pop(), self._cuts(start, end)
+            if len(inner) > 2:
+                self._backward(inner, [*self._forward(inner[:-1], row)[0], row], flow, counts)
+            else:
+                checkpoint()
+                self._rows(self.x[start:end], row, flow, counts)
+
+    @abstractmethod
+    def _first_row(self) -> Array: ...
+
+    @abstractmethod
+    def _rows(self, x: Array, row: Array, flow: Array, counts: Array) -> float:
+        """Run the kernel, and return whatever it takes out of the row's scale."""
+
+    @abstractmethod
+    def _result(self, row: Array, growth: float) -> float: ...
+
+
+@dataclass
+class ScaledSum(PairSum):
+    """Fast, but not finite on overflow. `table` holds weights, and gaps are left out."""
+
+    code_count: int
+
+    def _first_row(self) -> Array:
+        row = np.zeros((2, len(self.y) + 1))
+        row[0], row[0, 1:2] = 1.0, math.exp(self.gap_open)
+        return row
+
+    def _rows(self, x: Array, row: Array, flow: Array, counts: Array) -> float:
+        w = math.exp(-self.gap_open)
+        return _affine_sum_kernels.scaled_rows(
+            x, self.y, self.table, w, self.code_count, row, flow, counts
+        )
+
+    def _result(self, row: Array, growth: float) -> float:
+        return (self.gap_open if len(self.y) else 0.0) - growth
+
+
+class LogSum(PairSum):
+    """In logarithms, for any costs."""
+
+    def _first_row(self) -> Array:
+        row = np.full((2, len(self.y) + 1), math.inf)
+        with np.errstate(over="ignore"):
+            row[0, 1:] = self.gap_open + np.cumsum(lookup_all(self.table, EMPTY, self.y))
+        row[0, 0] = 0.0
+        return row
+
+    def _rows(self, x: Array, row: Array, flow: Array, counts: Array) -> float:
+        _log_sum_kernels.log_rows(x, self.y, self.table, self.gap_open, row, flow, counts)
+        return 0.0
+
+    def _result(self, row: Array, growth: float) -> float:
+        return float(row[0, -1])
