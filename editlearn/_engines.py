@@ -69,7 +69,7 @@ def encode_two(
 ) -> tuple[Engine, Encoded, Encoded]:
     """Check and encode the two collections of a comparison; unless `paired`, `Y` may be None."""
     collections = {names[0] + "[{}]": as_list(X, names[0])}
-    if Y is not None or paired:
+    if (Y is not None and Y is not X) or paired:
         collections[names[1] + "[{}]"] = as_list(Y, names[1])
     engine, encoded = encode(collections, method, **options)
     sources, targets = encoded[0], encoded[-1]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,10 +12,13 @@ from numpy.typing import DTypeLike, NDArray
 from ._engines import encode_two, engine_for
 from .core import _tiling
 from .core._costs import EditCosts, check_costs
-from .core._errors import InputError, check_integer, check_number
+from .core._errors import InputError
 from .core._items import as_list
 from .core._progress import show_progress
 from .core._script import EditScript
+from .search import _find
+from .search._bounds import is_symmetric
+from .search._index import check_search
 
 __all__ = ["distance", "edit_script", "nearest", "paired_distances", "pairwise_distances"]
 
@@ -120,6 +124,7 @@ def pairwise_distances(
     *,
     method: str | None = None,
     dtype: DTypeLike = np.float64,
+    out: NDArray[Any] | None = None,
     n_jobs: int | None = None,
     progress: bool = False,
     edge_costs: EditCosts | None = None,
@@ -130,14 +135,19 @@ def pairwise_distances(
     Parameters
     ----------
     X, Y : collection of items
-        A list, tuple, 1-D array or Series. `Y` defaults to `X`.
+        A list, tuple, 1-D array or Series. `Y` defaults to `X`; under symmetric costs only
+        half the matrix is then computed, except for graphs.
     costs, method, edge_costs, time_limit
         As for `distance`.
     dtype : {numpy.float64, numpy.float32}, default=numpy.float64
         For sequences with real costs, float32 is about twice as fast. It is good to about six
         digits at lengths of 100, and four at 10,000.
+    out : ndarray of shape (len(X), len(Y)), optional
+        An array or memory map to fill and return, for a matrix that does not fit in memory.
+        Its type, float64 or float32, takes the place of `dtype`.
     n_jobs : int, optional
-        Threads, as in scikit-learn: one by default, and -1 for every core.
+        Threads, as in scikit-learn: one by default, and -1 for every core. Under
+        ``joblib.parallel_config("dask")``, any value but 1 sends the work to the cluster.
     progress : bool, default=False
         Draw a progress bar on standard error.
 
@@ -153,6 +163,8 @@ def pairwise_distances(
     """
     if not _is_float(dtype):
         raise InputError(f"dtype must be float64 or float32, not {dtype!r}.")
+    _tiling.check_out(out)
+    dtype = dtype if out is None else out.dtype
     if isinstance(Y, EditCosts):
         raise InputError("The second argument is Y. Write pairwise_distances(X, costs=costs).")
     engine, sources, targets = encode_two(
@@ -160,7 +172,7 @@ def pairwise_distances(
     )
     scorer = engine.distances(sources, targets, check_costs(costs), dtype)
     with show_progress(progress):
-        return _tiling.pairwise(scorer, n_jobs, dtype)
+        return _tiling.pairwise(scorer, n_jobs, dtype, out=out, symmetric=is_symmetric(scorer))
 
 
 def paired_distances(
@@ -214,7 +226,8 @@ def nearest(
 ) -> tuple[NDArray[np.float64], NDArray[np.intp]]:
     """Find the items of `corpus` that each query is cheapest to turn into.
 
-    The search is exact, and never holds the whole matrix of distances.
+    The search is exact, and never holds the whole matrix of distances. To search one corpus
+    again and again, use an `Index`.
 
     Parameters
     ----------
@@ -238,9 +251,7 @@ def nearest(
     >>> nearest(["teh"], ["tea", "the", "zebra"], k=3, max_distance=2)
     (array([[ 1.,  2., inf]]), array([[ 0,  1, -1]]))
     """
-    check_integer("k", k, 1)
-    limit = math.inf if max_distance is None else max_distance
-    limit = check_number("max_distance", limit, infinite=True)
+    limit = check_search(k, max_distance)
     engine, sources, targets = encode_two(
         queries,
         as_list(corpus, "corpus"),
@@ -249,9 +260,9 @@ def nearest(
         edge_costs=edge_costs,
         time_limit=time_limit,
     )
-    scorer = engine.distances(sources, targets, check_costs(costs))
+    compare = partial(engine.distances, costs=check_costs(costs))
     with show_progress(progress):
-        return _tiling.nearest(scorer, k, n_jobs, max_distance=limit)
+        return _find.nearest(compare, sources, targets, k, n_jobs, max_distance=limit)
 
 
 def _is_float(dtype: DTypeLike) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import cached_property
 from typing import Any, Literal, Self
 
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
@@ -13,6 +14,7 @@ from ..core._items import as_labels, as_list, require_two_classes
 from ..core._table import Array
 from ..core._voting import vote
 from ..learners._baseline import EditDistance
+from ..search._index import Index
 
 
 class NeighborsClassifier(ClassifierMixin, BaseEstimator):
@@ -85,6 +87,7 @@ class NeighborsClassifier(ClassifierMixin, BaseEstimator):
             items = X.copy()  # so that the metric knows the names of the features
         self.metric_ = clone(metric).fit(items, classes[labels])
         self.classes_, self._items, self._labels = classes, items, labels
+        self.__dict__.pop("_index", None)
         return self
 
     def kneighbors(self, X: Any, n_neighbors: int | None = None) -> tuple[Array, Array]:
@@ -102,7 +105,13 @@ class NeighborsClassifier(ClassifierMixin, BaseEstimator):
         """
         check_is_fitted(self)
         k = self.n_neighbors if n_neighbors is None else n_neighbors
-        return self.metric_.nearest(X, self._items, k)
+        if not hasattr(self.metric_, "_scorer"):
+            return self.metric_.nearest(X, self._items, k)
+        return self._index.nearest(X, k, progress=self.metric_.verbose)
+
+    @cached_property
+    def _index(self) -> Index:
+        return Index(self._items, self.metric_)
 
     def predict(self, X: Any) -> Array:
         """Return the class of each item.

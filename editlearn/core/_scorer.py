@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from typing import NamedTuple
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -23,6 +24,14 @@ class Scorer(ABC):
     def __init__(self, sources: Encoded, targets: Encoded) -> None:
         self.sources = sources
         self.targets = targets
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Leave out the caches, which a cluster's workers build faster than they receive."""
+        return {
+            name: value
+            for name, value in vars(self).items()
+            if not isinstance(getattr(type(self), name, None), cached_property)
+        }
 
     def block_speed(self) -> float:
         """Return the rough cells a second of `block`."""

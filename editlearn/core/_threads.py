@@ -1,37 +1,120 @@
-"""Running tiles of work on threads."""
+"""Running tiles of work on threads, and stopping them."""
 
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from itertools import chain, islice
 from multiprocessing.pool import ThreadPool
 from numbers import Integral
-from typing import TypeVar
+from typing import Any, TypeVar
+
+import numpy as np
 
 from ._errors import InputError, brief
 from ._progress import stage
+from ._table import Array
 
 Tile = TypeVar("Tile")
 Result = TypeVar("Result")
+Timed = Iterable[tuple[Tile, float]]  # tiles, each with a rough estimate of its seconds
 
 TILE_SECONDS = 0.05  # Python notices Ctrl-C only between two tiles
 LONG_SECONDS = 0.5
+_AHEAD = 8  # tiles under way for each thread: their results wait in memory for their turn
+
+_thread = threading.local()  # in a thread of one of our pools, `stop` is that pool's flag
+_NEVER = np.zeros(1, np.uint8)
 
 
-def count_workers(n_jobs: int | None) -> int:
-    """Read `n_jobs` as joblib does, which is slow to import and not always needed."""
+class _Abandoned(Exception):
+    """Unwinds a tile whose result nobody waits for."""
+
+
+def stop_flag() -> Array:
+    """Return an array whose only entry turns 1 when the caller of this tile has gone.
+
+    A kernel that can run for long tests it now and then, and returns early. Its result is then
+    meaningless, so `checkpoint` must come before any use of it.
+    """
+    return getattr(_thread, "stop", _NEVER)
+
+
+def checkpoint() -> None:
+    """End the current tile if its caller has gone, as after Ctrl-C."""
+    if stop_flag()[0]:
+        raise _Abandoned
+
+
+def check_jobs(n_jobs: int | None) -> None:
+    """Refuse an `n_jobs` that joblib would not take."""
     if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
         raise InputError(
             f"n_jobs must be None, a number of threads, or -1 for every core, not {brief(n_jobs)}."
         )
+
+
+def count_workers(n_jobs: int | None) -> int:
+    """Read `n_jobs` as joblib does, which is slow to import and not always needed."""
+    check_jobs(n_jobs)
     if n_jobs is None and "joblib" not in sys.modules:
         return 1
     if n_jobs is not None and n_jobs > 0:
         return int(n_jobs)
     import joblib
 
+    if hasattr(joblib.parallel.get_active_backend()[0], "client"):
+        return 1  # Dask would count the cores of the whole cluster, and these threads are local
     return int(joblib.effective_n_jobs(n_jobs))
+
+
+def on_threads(
+    work: Callable[[Tile], Result], tiles: Timed[Tile], workers: int
+) -> Iterator[tuple[Result, float]]:
+    """Yield ``work(tile)`` and its estimate for each tile, in order, taking few tiles ahead.
+
+    The pool lives for one call, so that forked children and concurrent callers are safe. A tile
+    that is too long to wait for (one huge pair) goes to a thread even if there is one worker:
+    Ctrl-C then returns at once, and the tile ends at its next `checkpoint`.
+    """
+    tiles = iter(tiles)
+    first = list(islice(tiles, workers))
+    if len(first) > 1:
+        with _pool(len(first)) as pool:
+            started = ((pool.apply_async(work, (t,)), s) for t, s in chain(first, tiles))
+            for task, seconds in ahead(started, _AHEAD * workers):
+                yield task.get(), seconds
+        return
+    with ExitStack() as stack:
+        aside = None
+        for tile, seconds in chain(first, tiles):
+            checkpoint()
+            if seconds <= LONG_SECONDS or hasattr(_thread, "stop"):
+                yield work(tile), seconds
+            else:
+                aside = aside or stack.enter_context(_pool(1))
+                yield aside.apply(work, (tile,)), seconds
+
+
+def ahead(items: Iterator[Result], count: int) -> Iterator[Result]:
+    """Yield some items, having already drawn the next `count`."""
+    window = deque(islice(items, count))
+    while window:
+        window.extend(islice(items, 1))
+        yield window.popleft()
+
+
+def tracked(
+    results: Iterator[tuple[Result, float]], total: float, description: str
+) -> Iterator[Result]:
+    """Yield results, and move a progress bar by the amount that comes with each."""
+    with stage(description, total) as advance:
+        for result, amount in results:
+            advance(amount)
+            yield result
 
 
 def run(
@@ -41,21 +124,9 @@ def run(
     n_jobs: int | None,
     description: str,
 ) -> Iterator[Result]:
-    """Yield ``work(tile)`` for each tile, in order; `seconds` estimates how long each takes.
-
-    The pool lives for one call, so that forked children and concurrent callers are safe. A
-    tile that is too long to wait for (one huge pair) also goes to a thread: Ctrl-C then returns
-    at once, and leaves that one tile to finish in the background.
-    """
-    workers = min(count_workers(n_jobs), len(tiles))
-    with ExitStack() as stack:
-        advance = stack.enter_context(stage(description, sum(seconds)))
-        results: Iterator[Result] = map(work, tiles)
-        if workers > 1 or max(seconds, default=0) > LONG_SECONDS:
-            results = stack.enter_context(ThreadPool(workers)).imap(work, tiles)
-        for result, amount in zip(results, seconds, strict=True):
-            advance(amount)
-            yield result
+    """Yield ``work(tile)`` for each tile, in order; `seconds` estimates how long each takes."""
+    results = on_threads(work, zip(tiles, seconds, strict=True), count_workers(n_jobs))
+    return tracked(results, sum(seconds), description)
 
 
 def run_one(work: Callable[[], Result], seconds: float) -> Result:
@@ -64,3 +135,13 @@ def run_one(work: Callable[[], Result], seconds: float) -> Result:
         return work()
     [result] = run(lambda _: work(), [None], [seconds], 1, "Comparing")
     return result
+
+
+@contextmanager
+def _pool(workers: int) -> Iterator[Any]:
+    stop = np.zeros(1, np.uint8)
+    with ThreadPool(workers, setattr, (_thread, "stop", stop)) as pool:
+        try:
+            yield pool
+        finally:
+            stop[0] = 1

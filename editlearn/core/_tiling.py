@@ -1,6 +1,7 @@
 """Cutting a job into tiles, and putting their results together, for every engine.
 
 Tiles depend on the data alone and are combined in order, so results do not depend on `n_jobs`.
+The work on a tile may run on another machine: it must return all that it finds.
 """
 
 from __future__ import annotations
@@ -8,19 +9,20 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterator
 from itertools import pairwise as consecutive
-from typing import TypeVar
 
 import numpy as np
 from numpy.typing import DTypeLike
 
+from ._cluster import find_client, on_cluster
+from ._errors import InputError, InputTypeError
 from ._limits import check_memory
 from ._scorer import MappingScorer, Scorer
 from ._table import Array
-from ._threads import TILE_SECONDS, run
-from ._top_k import TopK
+from ._threads import TILE_SECONDS, Result, Tile, Timed, count_workers, on_threads, tracked
+from ._top_k import Hits, TopK
 
-Result = TypeVar("Result")
 Block = tuple[slice, slice]
+Keys = tuple[Array, Array]  # one for each source and each target; equal keys rule a pair out
 
 # A tile is wide, so that similar lengths can share a vector, and tall, so that laying out its
 # targets pays off. Its scores should still stay in the cache.
@@ -28,20 +30,79 @@ _MAX_COLUMNS = 2048
 _MIN_COLUMNS = 256
 _MIN_ROWS = 32
 _MAX_SCORES = 2**19
+_STEPS = 8  # the fewest steps in the staircase of tiles that covers half a matrix
+_MIN_STEP = 128
 
 
-def pairwise(scorer: Scorer, n_jobs: int | None, dtype: DTypeLike = np.float64) -> Array:
-    """Score every source against every target."""
+def map_tiles(
+    work: Callable[[Tile], Result],
+    tiles: Timed[Tile],
+    total: float,
+    n_jobs: int | None,
+    description: str,
+) -> Iterator[Result]:
+    """Yield ``work(tile)`` in order, from threads or a cluster; `total` sums the estimates."""
+    if (client := find_client(n_jobs)) is not None:
+        return tracked(on_cluster(client, work, tiles, total), total, description)
+    return tracked(on_threads(work, tiles, count_workers(n_jobs)), total, description)
+
+
+def pairwise(
+    scorer: Scorer,
+    n_jobs: int | None,
+    dtype: DTypeLike = np.float64,
+    *,
+    out: Array | None = None,
+    symmetric: bool = False,
+) -> Array:
+    """Score every source against every target; if `symmetric`, one half is mirrored."""
     shape = len(scorer.sources), len(scorer.targets)
-    check_memory(
-        math.prod(shape) * np.dtype(dtype).itemsize,
-        f"A matrix of {shape[0]:,} x {shape[1]:,} distances",
-        "Use nearest, or compute some rows at a time.",
-    )
-    out = np.empty(shape, dtype)
-    for _ in run(lambda at: scorer.block(*at, out[at]), *_blocks(scorer), n_jobs, "Comparing"):
-        pass
+    if out is None:
+        check_memory(
+            math.prod(shape) * np.dtype(dtype).itemsize,
+            f"A matrix of {shape[0]:,} x {shape[1]:,} distances",
+            "Use nearest or within, or pass a memory map as out.",
+        )
+        out = np.empty(shape, dtype)
+    elif out.shape != shape:
+        raise InputError(f"out has shape {out.shape}, but the distances have shape {shape}.")
+    matrix, kind = np.asarray(out), out.dtype
+
+    def mirror(block: Block) -> None:
+        if symmetric:
+            matrix[block[::-1]] = matrix[block].T
+
+    def fill(block: Block) -> None:
+        scorer.block(*block, matrix[block])
+        mirror(block)
+
+    def fetch(block: Block) -> tuple[Block, Array]:
+        return block, _scores(scorer, block, None, kind)
+
+    job = *_blocks(scorer, half=symmetric), n_jobs, "Comparing"
+    if find_client(n_jobs) is None:
+        for _ in map_tiles(fill, *job):
+            pass
+    else:
+        for block, scores in map_tiles(fetch, *job):
+            matrix[block] = scores
+            mirror(block)
     return out
+
+
+def check_out(out: object) -> None:
+    """Refuse an `out` that cannot take distances; None passes."""
+    if out is None:
+        return
+    if not isinstance(out, np.ndarray):
+        raise InputTypeError(
+            f"out must be a NumPy array or memory map, not a {type(out).__name__}. "
+            "numpy.lib.format.open_memmap makes one in a file."
+        )
+    if out.dtype not in (np.float64, np.float32):
+        raise InputError(f"out must hold float64 or float32, not {out.dtype}.")
+    if not out.flags.writeable:
+        raise InputError("out is read-only. Open a memory map with mode 'w+' or 'r+'.")
 
 
 def paired(scorer: Scorer, n_jobs: int | None, pairs: tuple[Array, Array] | None = None) -> Array:
@@ -63,28 +124,29 @@ def nearest(
     n_jobs: int | None,
     *,
     max_distance: float = math.inf,
-    unless_equal: tuple[Array, Array] | None = None,
+    unless_equal: Keys | None = None,
 ) -> tuple[Array, Array]:
-    """Find the `k` lowest finite scores of each source, padded with (inf, -1).
-
-    `unless_equal` gives a key for each source and each target, and leaves out the pairs whose
-    keys are equal.
-    """
-    count = len(scorer.sources)
-    check_memory(16 * count * k, f"{k:,} neighbours of {count:,} items", "Ask for fewer.")
+    """Find the `k` lowest finite scores of each source by a full scan, padded with (inf, -1)."""
 
     def search(block: Block) -> tuple[slice, TopK]:
-        rows, columns = block
-        scores = np.empty((rows.stop - rows.start, columns.stop - columns.start))
-        scorer.block(rows, columns, scores)
-        if unless_equal is not None:
-            scores[unless_equal[0][rows, None] == unless_equal[1][columns]] = math.inf
-        return rows, TopK.of(scores, columns.start, k, max_distance)
+        scores = _scores(scorer, block, unless_equal)
+        return block[0], TopK.of(scores, block[1].start, k, max_distance)
 
-    best = TopK.empty(count, k)
-    for rows, found in run(search, *_blocks(scorer), n_jobs, "Searching"):
+    best = TopK.empty(len(scorer.sources), k)
+    for rows, found in map_tiles(search, *_blocks(scorer), n_jobs, "Searching"):
         best.merge(rows, found)
     return best.sorted()
+
+
+def within(scorer: Scorer, radius: float, n_jobs: int | None) -> Iterator[Hits]:
+    """Find the finite scores up to `radius` by a full scan, a tile at a time."""
+
+    def search(block: Block) -> Hits:
+        scores = _scores(scorer, block, None)
+        i, j = np.nonzero(scores <= radius if radius < math.inf else scores < radius)
+        return Hits(i + block[0].start, j + block[1].start, scores[i, j])
+
+    return map_tiles(search, *_blocks(scorer), n_jobs, "Searching")
 
 
 def map_pairs(
@@ -96,43 +158,75 @@ def map_pairs(
 ) -> Iterator[Result]:
     """Yield ``work(first[tile], second[tile])`` for consecutive tiles of some pairs."""
     scorer.admit(first, second)
-    heights, widths = scorer.extents()
-    seconds = heights[first] * widths[second] / scorer.pair_speed
-    tiles = _cut(seconds, TILE_SECONDS / 4, _MAX_SCORES)
-    estimates = [seconds[tile].sum() for tile in tiles]
-    return run(lambda tile: work(first[tile], second[tile]), tiles, estimates, n_jobs, "Aligning")
+    seconds = pair_seconds(scorer, first, second)
+    tiles = (
+        ((first[tile], second[tile]), seconds[tile].sum())
+        for tile in cut(seconds, TILE_SECONDS / 4, _MAX_SCORES)
+    )
+    return map_tiles(lambda tile: work(*tile), tiles, seconds.sum(), n_jobs, "Aligning")
 
 
-def _blocks(scorer: Scorer) -> tuple[list[Block], list[float]]:
-    """Cut the matrix into blocks, and estimate the seconds that each takes."""
+def pair_seconds(scorer: Scorer, first: Array, second: Array) -> Array:
+    """Estimate how long each of these pairs takes."""
     heights, widths = scorer.extents()
-    if not len(heights) or not len(widths):
-        return [], []
+    return heights[first] * widths[second] / scorer.pair_speed
+
+
+def admit_largest(scorer: Scorer) -> None:
+    """Refuse a job of all pairs before it starts, if its largest is too large."""
     scorer.admit(
         *(np.argmax(items.sizes, keepdims=True) for items in (scorer.sources, scorer.targets))
     )
+
+
+def _scores(
+    scorer: Scorer, block: Block, unless_equal: Keys | None, dtype: DTypeLike = np.float64
+) -> Array:
+    rows, columns = block
+    scores = np.empty((rows.stop - rows.start, columns.stop - columns.start), dtype)
+    scorer.block(rows, columns, scores)
+    if unless_equal is not None:
+        scores[unless_equal[0][rows, None] == unless_equal[1][columns]] = math.inf
+    return scores
+
+
+def _blocks(scorer: Scorer, *, half: bool = False) -> tuple[Timed[Block], float]:
+    """Cut the matrix, or its upper `half`, into blocks; also estimate the seconds of them all.
+
+    The blocks come one at a time, as a list of them would grow with sources times targets.
+    """
+    heights, widths = scorer.extents()
+    if not len(heights) or not len(widths):
+        return [], 0.0
+    admit_largest(scorer)
     speed = scorer.block_speed()
     cells = TILE_SECONDS * speed
     height, width = heights.mean(), widths.mean()
     # Long items get narrower tiles, but always enough columns to fill the vectors.
     columns = max(cells / (_MIN_ROWS * height * width), _MIN_COLUMNS)
     columns = min(columns, max(4 * cells / (height * width), _MIN_COLUMNS / 8), _MAX_COLUMNS)
-    blocks, seconds = [], []
-    for panel in _cut(widths, math.inf, int(columns)):
-        row_cells = heights * widths[panel].sum()
-        for rows in _cut(row_cells, cells, _MAX_SCORES // (panel.stop - panel.start)):
-            blocks.append((rows, panel))
-            seconds.append(row_cells[rows].sum() / speed)
-    return blocks, seconds
+    tallest = max(len(heights) // _STEPS, _MIN_STEP) if half else len(heights)
+
+    def blocks() -> Iterator[tuple[Block, float]]:
+        for panel in cut(widths, math.inf, int(columns)):
+            most = min(_MAX_SCORES // (panel.stop - panel.start), tallest)
+            row_cells = heights[: panel.stop if half else None] * widths[panel].sum()
+            for rows in cut(row_cells, cells, most):
+                kept = slice(max(panel.start, rows.start), panel.stop) if half else panel
+                yield (rows, kept), heights[rows].sum() * widths[kept].sum() / speed
+
+    return blocks(), heights.sum() * widths.sum() / speed / (1 + half)
 
 
-def _cut(amounts: Array, budget: float, most: int) -> list[slice]:
+def cut(amounts: Array, budget: float, most: int) -> list[slice]:
     """Cut a range into even runs, of about `budget` in amount and `most` in length at most."""
     if not len(amounts):
         return []
     shares = np.maximum(amounts / budget, 1 / most)
-    ends = np.cumsum(shares)
-    runs = max(math.ceil(ends[-1] - 1e-6), 1)
+    ends = np.cumsum(np.minimum(shares, 1.0))
+    runs = math.ceil(ends[-1] - 1e-6)
+    if runs <= 1:
+        return [slice(0, len(amounts))]
     inner = np.searchsorted(ends, ends[-1] * (np.arange(1, runs) / runs + 1e-12), side="right")
     bounds = np.unique([0, *inner, len(amounts)]).tolist()
     return [slice(start, stop) for start, stop in consecutive(bounds)]

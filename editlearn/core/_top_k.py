@@ -9,7 +9,26 @@ from typing import NamedTuple
 import numpy as np
 
 from ._jit import helper, kernel
+from ._limits import check_memory
 from ._table import Array
+
+
+class Hits(NamedTuple):
+    """Some entries of a matrix."""
+
+    rows: Array
+    columns: Array
+    values: Array
+
+    @classmethod
+    def join(cls, parts: list[Hits]) -> Hits:
+        """Lay some entries end to end."""
+        none = np.zeros(0, np.intp), np.zeros(0, np.intp), np.zeros(0)
+        return cls(*map(np.concatenate, zip(none, *parts, strict=True)))
+
+    def where(self, chosen: Array) -> Hits:
+        """Return the entries that a mask or some indices choose."""
+        return Hits(*(part[chosen] for part in self))
 
 
 class TopK(NamedTuple):
@@ -21,6 +40,7 @@ class TopK(NamedTuple):
     @classmethod
     def empty(cls, rows: int, k: int) -> TopK:
         """Make heaps that hold nothing yet."""
+        check_memory(16 * rows * k, f"{k:,} neighbours of {rows:,} items", "Ask for fewer.")
         return cls(np.full((rows, k), math.inf), np.full((rows, k), -1, np.intp))
 
     @classmethod
@@ -34,6 +54,10 @@ class TopK(NamedTuple):
         """Take in what another search found for some of our rows."""
         _merge(*other, self.scores[rows], self.indices[rows])
 
+    def add(self, hits: Hits) -> None:
+        """Take in some finite scores."""
+        _add(*hits, *self)
+
     def sorted(self) -> tuple[Array, Array]:
         """Return scores and indices, best first."""
         order = np.lexsort((self.indices, self.scores))
@@ -41,7 +65,7 @@ class TopK(NamedTuple):
 
 
 @helper
-def _offer(score: float, index: int, scores: Array, indices: Array) -> None:
+def offer(score: float, index: int, scores: Array, indices: Array) -> None:
     """Replace the top of one heap if the newcomer is better, and sift it down."""
     place, child = -1, 0
     while child < len(scores):
@@ -65,7 +89,7 @@ def _select(block: Array, first_index: int, limit: float, scores: Array, indices
         bound = np.nextafter(limit, np.inf)
         for column in range(block.shape[1]):
             if block[row, column] < bound:  # indices rise, so a tie never wins
-                _offer(float(block[row, column]), first_index + column, scores[row], indices[row])
+                offer(float(block[row, column]), first_index + column, scores[row], indices[row])
                 bound = min(bound, scores[row, 0])
 
 
@@ -74,4 +98,10 @@ def _merge(new_scores: Array, new_indices: Array, scores: Array, indices: Array)
     for row in range(len(scores)):
         for k in range(new_scores.shape[1]):
             if new_indices[row, k] >= 0:
-                _offer(new_scores[row, k], new_indices[row, k], scores[row], indices[row])
+                offer(new_scores[row, k], new_indices[row, k], scores[row], indices[row])
+
+
+@kernel
+def _add(rows: Array, columns: Array, values: Array, scores: Array, indices: Array) -> None:
+    for k in range(len(rows)):
+        offer(values[k], columns[k], scores[rows[k]], indices[rows[k]])

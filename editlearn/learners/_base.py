@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from typing import Any, Self
+from functools import partial
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from sklearn.utils import Tags
@@ -14,13 +15,20 @@ from ..core import _tiling
 from ..core._costs import EditCosts
 from ..core._encoded import Encoded
 from ..core._engine import Engine
-from ..core._errors import check_integer
+from ..core._errors import check_number
 from ..core._items import as_labels
 from ..core._metric import Metric, typical_scale
 from ..core._progress import show_progress
 from ..core._scorer import Scorer
 from ..core._table import Array
+from ..search import _find
+from ..search._bounds import is_symmetric
+from ..search._index import check_search
+from ..search._pruning import Compare
 from ._supervision import Supervision, from_labels, from_pairs
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 _SCALE_PAIRS = 128
 _SCALE_SECONDS = 0.3
@@ -77,20 +85,24 @@ class EditMetric(Metric):
             self._fit(from_pairs(pairs, y, self.method, self.n_jobs))
         return self
 
-    def pairwise(self, X: Any, Y: Any = None) -> Array:
+    def pairwise(self, X: Any, Y: Any = None, *, out: Array | None = None) -> Array:
         """Return the dissimilarity from each item of `X` to each item of `Y`.
 
         Parameters
         ----------
         X, Y : collection of items
             Observed items and references. `Y` defaults to `X`.
+        out : ndarray of shape (len(X), len(Y)), optional
+            An array or memory map of float64 or float32, to fill and return.
 
         Returns
         -------
         ndarray of shape (len(X), len(Y))
         """
+        _tiling.check_out(out)
+        scorer = self._compare(X, Y)
         with show_progress(self.verbose):
-            return _tiling.pairwise(self._compare(X, Y), self.n_jobs)
+            return _tiling.pairwise(scorer, self.n_jobs, out=out, symmetric=is_symmetric(scorer))
 
     def paired(self, X: Any, Y: Any) -> Array:
         """Return the dissimilarity from ``X[k]`` to ``Y[k]``, for each k.
@@ -107,23 +119,46 @@ class EditMetric(Metric):
         with show_progress(self.verbose):
             return _tiling.paired(self._compare(X, Y, paired=True), self.n_jobs)
 
-    def nearest(self, queries: Any, corpus: Any, k: int = 1) -> tuple[Array, Array]:
+    def nearest(
+        self, queries: Any, corpus: Any, k: int = 1, *, max_distance: float | None = None
+    ) -> tuple[Array, Array]:
         """Find the `k` nearest items of `corpus` for each query.
 
         Parameters
         ----------
         queries, corpus : collection of items
         k : int, default=1
+        max_distance : float, optional
+            Keep only neighbours whose dissimilarity is at most this.
 
         Returns
         -------
         distances, indices : ndarray of shape (len(queries), k)
             As from `editlearn.nearest`.
         """
-        check_integer("k", k, 1)
-        scorer = self._compare(queries, corpus, names=("queries", "corpus"))
+        limit = check_search(k, max_distance)
+        job = self._job(queries, corpus, names=("queries", "corpus"))
         with show_progress(self.verbose):
-            return _tiling.nearest(scorer, k, self.n_jobs)
+            return _find.nearest(*job, k, self.n_jobs, max_distance=limit)
+
+    def within(self, queries: Any, corpus: Any = None, *, radius: float) -> csr_array:
+        """Find every item of `corpus` whose dissimilarity from a query is at most `radius`.
+
+        Parameters
+        ----------
+        queries, corpus : collection of items
+            `corpus` defaults to `queries`.
+        radius : float
+
+        Returns
+        -------
+        scipy.sparse.csr_array of shape (len(queries), len(corpus))
+            As from `editlearn.within`, with zeros stored.
+        """
+        radius = check_number("radius", radius, infinite=True)
+        job = self._job(queries, corpus, names=("queries", "corpus"))
+        with show_progress(self.verbose):
+            return _find.within(*job, radius, self.n_jobs)
 
     def score(self, X: Any, y: Any) -> float:
         """Return the share of items whose nearest other item in `X` is of their class.
@@ -137,15 +172,20 @@ class EditMetric(Metric):
         -------
         float
         """
-        scorer = self._compare(X, None)
-        labels = as_labels(y, len(scorer.sources))[1]
+        job = self._job(X, None)
+        labels = as_labels(y, len(job[1]))[1]
         rows = np.arange(len(labels))
-        found = _tiling.nearest(scorer, 1, self.n_jobs, unless_equal=(rows, rows))[1][:, 0]
+        found = _find.nearest(*job, 1, self.n_jobs, unless_equal=(rows, rows))[1][:, 0]
         return float(np.mean((found >= 0) & (labels[found] == labels)))
 
-    def _compare(self, X: Any, Y: Any, **options: Any) -> Scorer:
+    def _job(self, X: Any, Y: Any, **options: Any) -> tuple[Compare, Encoded, Encoded]:
         check_is_fitted(self)
-        return self._scorer(*encode_two(X, Y, self.method, **options))
+        engine, sources, targets = encode_two(X, Y, self.method, **options)
+        return partial(self._scorer, engine), sources, targets
+
+    def _compare(self, X: Any, Y: Any, **options: Any) -> Scorer:
+        compare, sources, targets = self._job(X, Y, **options)
+        return compare(sources, targets)
 
     def _measure_scale(self, engine: Engine, sources: Encoded, targets: Encoded) -> float:
         """Return the median dissimilarity of a fixed sample of training pairs."""

@@ -1,0 +1,198 @@
+"""Nearest neighbours and radius queries: by pruning where that pays, else by a full scan."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from itertools import chain
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ..core import _tiling
+from ..core._cluster import find_client
+from ..core._encoded import Encoded, offsets_of
+from ..core._errors import InputError
+from ..core._limits import check_memory
+from ..core._scorer import Scorer
+from ..core._table import Array
+from ..core._threads import TILE_SECONDS, run_one
+from ..core._top_k import Hits, TopK
+from ..graphs._encoding import Graphs
+from ..trees._forest import Forest
+from ._bounds import bound_of, has_bound
+from ._layout import layout_of
+from ._pruning import Compare, Meter, OverBudget, Pruner
+from ._shuffle import LANE_SPEED
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+_FEWEST_TARGETS = 64
+_FEWEST_SECONDS = 0.02  # a shorter scan is over before a bound is set up and tried
+_LONGEST = 2**24  # the bound adds up in 32 bits
+_SAMPLE = 4096
+_TRIAL_ROWS = 8
+_MOST_ROWS = 4096
+_PAIR_SECONDS = 1e-9  # what a scan spends on a pair, beyond its cells
+_SYMBOL_SECONDS = 3e-8  # what it spends on laying out a symbol of a target
+_BYTES_A_HIT = 72  # while the result is put together
+
+
+def nearest(
+    compare: Compare,
+    sources: Encoded,
+    targets: Encoded,
+    k: int,
+    n_jobs: int | None,
+    *,
+    max_distance: float = math.inf,
+    unless_equal: _tiling.Keys | None = None,
+    reused: bool = False,
+) -> tuple[Array, Array]:
+    """Return what `_tiling.nearest` does for the scorer ``compare(sources, targets)``.
+
+    `reused` says that the targets will be searched again, so that their layout costs nothing.
+    """
+    job = _Job(compare, sources, targets, reused)
+    if unless_equal is not None:
+        unless_equal = unless_equal[0].astype(np.int64), unless_equal[1].astype(np.int64)
+    found = job.prune(k, max_distance, unless_equal, n_jobs) if 2 * k < len(targets) else None
+    if found is None:
+        return _tiling.nearest(
+            job.scorer, k, n_jobs, max_distance=max_distance, unless_equal=unless_equal
+        )
+    best = TopK.empty(len(sources), k)
+    for hits in found:
+        best.add(hits)
+    return best.sorted()
+
+
+def within(
+    compare: Compare,
+    sources: Encoded,
+    targets: Encoded,
+    radius: float,
+    n_jobs: int | None,
+    *,
+    reused: bool = False,
+) -> csr_array:
+    """Return the finite scores up to `radius`, with zeros stored."""
+    job = _Job(compare, sources, targets, reused)
+    found = job.prune(0, radius, None, n_jobs)
+    if found is None:
+        found = _tiling.within(job.scorer, radius, n_jobs)
+    return _as_sparse(found, (len(sources), len(targets)))
+
+
+def prepare(targets: Encoded) -> None:
+    """Lay out a corpus now, if even single queries will be pruned."""
+    if len(targets) > _SAMPLE and _can_lay_out(targets):
+        layout_of(targets)
+
+
+def _can_lay_out(items: Encoded) -> bool:
+    return not isinstance(items, Graphs) and items.sizes.max(initial=0) < _LONGEST
+
+
+class _Job:
+    def __init__(self, compare: Compare, sources: Encoded, targets: Encoded, reused: bool) -> None:
+        self.compare, self.sources, self.targets, self.reused = compare, sources, targets, reused
+
+    @cached_property
+    def scorer(self) -> Scorer:
+        return self.compare(self.sources, self.targets)
+
+    def prune(
+        self, k: int, radius: float, unless_equal: _tiling.Keys | None, n_jobs: int | None
+    ) -> Iterator[Hits] | None:
+        """Search by a bound, unless there is none or a few queries show that it does not pay."""
+        sources, targets = self.sources, self.targets
+        if not len(sources) or len(targets) < _FEWEST_TARGETS:
+            return None
+        model = self._model()
+        if not has_bound(model):
+            return None
+        scan = self._scan_seconds(model)
+        is_ready = self.reused and len(targets) > _SAMPLE
+        if not is_ready and scan.sum() < _FEWEST_SECONDS:
+            return None
+        if not (_can_lay_out(sources) and _can_lay_out(targets)):
+            return None
+        if (bound := bound_of(model, layout_of(targets).groups)) is None:
+            return None
+        _tiling.admit_largest(model)
+        whole = model if model.targets is targets else None
+        pruner = Pruner(self.compare, sources, targets, whole, bound, k, radius, unless_equal)
+
+        tried = _spread(len(sources), _TRIAL_ROWS)
+        if len(tried) < len(sources):  # a trial that fails should be a small part of the job
+            tried = _spread(len(sources), min(max(len(sources) // 16, 2), _TRIAL_ROWS))
+        meter = Meter(scan[tried].sum())
+        unpruned = (sources.sizes + 2.0) * (len(targets.codes) + len(targets)) / LANE_SPEED
+        try:
+            first = [
+                run_one(lambda: pruner.search(tried, meter), meter.budget + unpruned[tried].sum())
+            ]
+        except OverBudget:
+            return None
+
+        rows = np.arange(len(sources))
+        if find_client(n_jobs) is None:
+            rows = np.delete(rows, tried)
+        else:
+            first = []  # the whole job was promised to the cluster
+        # Another query may prune far less than those tried, so allow for screening in full.
+        seconds = np.maximum(scan * meter.seconds / meter.budget, unpruned / 4)[rows]
+        tiles = (
+            (rows[tile], max(seconds[tile].sum(), unpruned[rows[tile]].sum()))
+            for tile in _tiling.cut(seconds, TILE_SECONDS, _MOST_ROWS)
+        )
+        total = np.maximum(seconds, unpruned[rows]).sum()
+        search = _tiling.map_tiles(
+            lambda tile: pruner.search(tile, Meter()), tiles, total, n_jobs, "Searching"
+        )
+        return chain(first, search)
+
+    def _model(self) -> Scorer:
+        """Return the scorer, or one for a sample of many sequences, which is far quicker to make.
+
+        Trees get the whole: they choose the order of their sums by both collections.
+        """
+        if len(self.targets) <= _SAMPLE or isinstance(self.targets, Forest | Graphs):
+            return self.scorer
+        try:
+            return self.compare(self.sources, self.targets.take(_spread(len(self.targets), 256)))
+        except InputError:
+            return self.scorer  # which raises it again, and names the right item
+
+    def _scan_seconds(self, model: Scorer) -> Array:
+        """Estimate each source's share of a full scan."""
+        heights, widths = model.extents()
+        cells = heights * widths.mean() * len(self.targets)
+        shared = _SYMBOL_SECONDS * len(self.targets.codes) / min(len(self.sources), 256)
+        return cells / model.block_speed() + _PAIR_SECONDS * len(self.targets) + shared
+
+
+def _spread(count: int, wanted: int) -> Array:
+    """Return up to `wanted` indices, evenly spread over a range."""
+    wanted = min(wanted, count)
+    return (2 * np.arange(wanted) + 1) * count // (2 * wanted)
+
+
+def _as_sparse(found: Iterable[Hits], shape: tuple[int, int]) -> csr_array:
+    from scipy.sparse import csr_array
+
+    parts, count = [], 0
+    for hits in found:
+        if len(hits.rows):
+            parts.append(hits)
+            count += len(hits.rows)
+            what = f"The first {count:,} pairs within the radius"
+            check_memory(_BYTES_A_HIT * count, what, "Use a smaller radius, or nearest.")
+    rows, columns, values = Hits.join(parts)
+    order = np.lexsort((columns, rows))
+    starts = offsets_of(np.bincount(rows, minlength=shape[0]))
+    kind = np.int32 if max(count, *shape) < 2**31 else np.int64  # scikit-learn prefers 32 bits
+    return csr_array((values[order], columns[order].astype(kind), starts.astype(kind)), shape)

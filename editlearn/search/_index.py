@@ -1,0 +1,217 @@
+"""A corpus that is prepared once for many searches, and radius queries."""
+
+from __future__ import annotations
+
+import math
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._engines import encode, encode_two, engine_for
+from ..core._costs import EditCosts, check_costs
+from ..core._encoded import Encoded
+from ..core._engine import Engine
+from ..core._errors import InputError, InputTypeError, brief, check_integer, check_number
+from ..core._items import as_list
+from ..core._progress import show_progress
+from ..core._threads import check_jobs
+from . import _find
+from ._pruning import Compare
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+_QUERIES, _CORPUS = "queries[{}]", "corpus[{}]"
+
+
+class Index:
+    """A corpus that is encoded and laid out once, so that each search of it starts at once.
+
+    Searches are exact: they return what the full matrix would. An index can be pickled, and
+    searched from several threads.
+
+    Parameters
+    ----------
+    corpus : collection of items
+        The references. Later changes to it do not reach the index.
+    costs : EditCosts or fitted edit metric, optional
+        Unit costs by default. A metric scores as its own `pairwise` does, and is not copied.
+    method, edge_costs, time_limit
+        As for `distance`. A metric brings its own.
+    n_jobs : int, optional
+        As for `pairwise_distances`; by default a metric's own. Workers share out the queries.
+
+    Examples
+    --------
+    >>> index = Index(["tea", "the", "zebra", "teh"])
+    >>> index.nearest(["teh"], k=2)
+    (array([[0., 1.]]), array([[3, 0]]))
+    >>> index.within(["zebu"], 2).indices.tolist()
+    [2]
+    """
+
+    def __init__(
+        self,
+        corpus: Any,
+        costs: Any = None,
+        *,
+        method: str | None = None,
+        n_jobs: int | None = None,
+        edge_costs: EditCosts | None = None,
+        time_limit: float | None = None,
+    ) -> None:
+        check_jobs(n_jobs)
+        if costs is not None and not isinstance(costs, EditCosts):
+            _check_metric(costs)
+            if method not in (None, costs.method) or (edge_costs, time_limit) != (None, None):
+                raise InputError(
+                    "A metric compares items in its own way; leave out method, edge_costs and "
+                    "time_limit, or pass its costs_."
+                )
+            method = costs.method
+        self._costs, self._method, self._n_jobs = costs, method, n_jobs
+        self._options: dict[str, Any] = {"edge_costs": edge_costs, "time_limit": time_limit}
+        items = as_list(corpus, "corpus")
+        engine, [self._corpus] = encode({_CORPUS: items}, method, **self._options)
+        self._example = items[:1]  # of the kind that queries must be
+        if items:  # refuse now what the costs cannot price
+            self._compare(engine)(self._corpus.take(np.arange(0)), self._corpus)
+        _find.prepare(self._corpus)
+
+    def __len__(self) -> int:
+        return len(self._corpus)
+
+    def __repr__(self) -> str:
+        costs = "unit costs" if self._costs is None else brief(self._costs)
+        return f"<Index of {len(self):,} items under {costs}>"
+
+    def nearest(
+        self,
+        queries: Any,
+        k: int = 1,
+        *,
+        max_distance: float | None = None,
+        progress: bool = False,
+    ) -> tuple[NDArray[np.float64], NDArray[np.intp]]:
+        """Find the `k` nearest items of the corpus for each query.
+
+        Parameters
+        ----------
+        queries : collection of items
+        k, max_distance, progress
+            As for `editlearn.nearest`.
+
+        Returns
+        -------
+        distances, indices : ndarray of shape (len(queries), k)
+            Nearest first, with ties going to the lower index, and padded with (inf, -1).
+        """
+        limit = check_search(k, max_distance)
+        with show_progress(progress):
+            return _find.nearest(
+                *self._job(queries), k, self._workers(), max_distance=limit, reused=True
+            )
+
+    def within(self, queries: Any, radius: float, *, progress: bool = False) -> csr_array:
+        """Find every item of the corpus within `radius` of each query.
+
+        Parameters
+        ----------
+        queries : collection of items
+        radius, progress
+            As for `editlearn.within`.
+
+        Returns
+        -------
+        scipy.sparse.csr_array of shape (len(queries), len(self))
+            As from `editlearn.within`.
+        """
+        radius = check_number("radius", radius, infinite=True)
+        with show_progress(progress):
+            return _find.within(*self._job(queries), radius, self._workers(), reused=True)
+
+    def _job(self, queries: Any) -> tuple[Compare, Encoded, Encoded]:
+        items = as_list(queries, "queries")
+        engine = engine_for(
+            {_QUERIES: items, _CORPUS: self._example}, self._method, **self._options
+        )
+        corpus = self._corpus if len(self) else engine.encode([], _CORPUS)
+        return self._compare(engine), engine.encode(items, _QUERIES), corpus
+
+    def _compare(self, engine: Engine) -> Compare:
+        if hasattr(self._costs, "_scorer"):
+            return partial(self._costs._scorer, engine)
+        return partial(engine.distances, costs=check_costs(self._costs))
+
+    def _workers(self) -> int | None:
+        return getattr(self._costs, "n_jobs", None) if self._n_jobs is None else self._n_jobs
+
+
+def within(
+    queries: Any,
+    corpus: Any = None,
+    costs: EditCosts | None = None,
+    *,
+    radius: float,
+    method: str | None = None,
+    n_jobs: int | None = None,
+    progress: bool = False,
+    edge_costs: EditCosts | None = None,
+    time_limit: float | None = None,
+) -> csr_array:
+    """Find every item of `corpus` that a query turns into for at most `radius`.
+
+    The search is exact, and never holds the whole matrix of distances.
+
+    Parameters
+    ----------
+    queries, corpus : collection of items
+        `corpus` defaults to `queries`, and each item is then compared with itself too.
+    radius : float
+        Keep a pair if ``distance <= radius``, for the very float that `distance` returns, and
+        if that is finite.
+    costs, method, n_jobs, progress, edge_costs, time_limit
+        As for `pairwise_distances`.
+
+    Returns
+    -------
+    scipy.sparse.csr_array of shape (len(queries), len(corpus))
+        The distances, by rising index in each row. A distance of 0 is stored, whereas a pair
+        that is too far is not. Read the pairs from ``tocoo()``, or from `indices` and `indptr`:
+        ``toarray()`` and ``nonzero()`` cannot tell the two apart.
+
+    Examples
+    --------
+    >>> found = within(["ab"], ["zzzz", "ac", "ab"], radius=1)
+    >>> found.indices.tolist(), found.data.tolist()
+    ([1, 2], [1.0, 0.0])
+    """
+    radius = check_number("radius", radius, infinite=True)
+    if isinstance(corpus, EditCosts):
+        raise InputError("The second argument is the corpus. Write within(X, costs=costs, ...).")
+    engine, sources, targets = encode_two(
+        queries, corpus, method, ("queries", "corpus"), edge_costs=edge_costs, time_limit=time_limit
+    )
+    compare = partial(engine.distances, costs=check_costs(costs))
+    with show_progress(progress):
+        return _find.within(compare, sources, targets, radius, n_jobs)
+
+
+def check_search(k: int, max_distance: float | None) -> float:
+    """Check the options of a search for neighbours, and return the greatest distance to keep."""
+    check_integer("k", k, 1)
+    limit = math.inf if max_distance is None else max_distance
+    return check_number("max_distance", limit, infinite=True)
+
+
+def _check_metric(metric: Any) -> None:
+    if isinstance(metric, type) or not hasattr(metric, "_scorer"):
+        raise InputTypeError(
+            f"costs must be an EditCosts, a fitted edit metric such as GESL().fit(X, y), or None, "
+            f"not {brief(metric)}."
+        )
+    from sklearn.utils.validation import check_is_fitted
+
+    check_is_fitted(metric)

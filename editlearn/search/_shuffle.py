@@ -1,0 +1,77 @@
+"""Looking up every lane of a vector in a table of 32 bytes, without a gather."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numba
+from llvmlite import binding, ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+from ..core._jit import helper
+from ..core._simd import VECTOR_BYTES, Vector
+from ..core._table import Array
+
+ENTRIES = 32
+
+_REGISTER = VECTOR_BYTES // 2
+_FEATURES = numba.config.CPU_FEATURES
+if _FEATURES is None:  # registers wider than 16 bytes mean that LLVM can list the features
+    _FEATURES = binding.get_host_cpu_features().flatten() if _REGISTER > 16 else ""
+_WHOLE = _REGISTER == 64 and "+avx512vbmi" in _FEATURES.split(",")
+_HALVES = {32: "llvm.x86.avx2.pshuf.b", 64: "llvm.x86.avx512.pshuf.b.512"}.get(_REGISTER)
+
+# Rough lanes a second, with the recurrence of `_screen` around the look-up.
+LANE_SPEED = 1.2e11 if _WHOLE else 1e9 * _REGISTER if _HALVES else 2e9
+
+
+def _pick(builder: Any, first: Any, second: Any, lanes: Any) -> Any:
+    """Make a vector of some lanes of two others, laid end to end."""
+    mask = ir.VectorType(ir.IntType(32), len(lanes))(list(lanes))
+    return builder.shuffle_vector(first, second, mask)
+
+
+def _in_register(builder: Any, table: Any, index: Any) -> Any:
+    kind = index.type
+
+    def shuffle(name: str | None, start: int, period: int) -> Any:
+        part = _pick(builder, table, table, [start + k % period for k in range(_REGISTER)])
+        signature = ir.FunctionType(kind, [kind, kind])
+        function = cgutils.get_or_insert_function(builder.module, signature, name)
+        return builder.call(function, [part, index])
+
+    if _WHOLE:
+        return shuffle("llvm.x86.avx512.permvar.qi.512", 0, ENTRIES)
+    if _HALVES:
+        low = builder.icmp_signed("<", index, kind([16] * _REGISTER))
+        return builder.select(low, shuffle(_HALVES, 0, 16), shuffle(_HALVES, 16, 16))
+    result = kind(ir.Undefined)
+    for lane in map(ir.IntType(32), range(_REGISTER)):
+        entry = builder.extract_element(table, builder.extract_element(index, lane))
+        result = builder.insert_element(result, entry, lane)
+    return result
+
+
+@intrinsic
+def _look_up(_: Any, tables: Any, row: Any, indices: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = context.make_array(tables)(context, builder, arguments[0]).data
+        rows = builder.bitcast(data, ir.VectorType(ir.IntType(8), ENTRIES).as_pointer())
+        place = context.cast(builder, arguments[1], row, types.intp)
+        table, index = builder.load(builder.gep(rows, [place]), align=1), arguments[2]
+        halves = (
+            _in_register(builder, table, _pick(builder, index, index, range(k, k + _REGISTER)))
+            for k in (0, _REGISTER)
+        )
+        return _pick(builder, next(halves), next(halves), range(VECTOR_BYTES))
+
+    assert tables.layout == "C"
+    return indices(tables, row, indices), generate
+
+
+@helper
+def look_up(tables: Array, row: int, indices: Vector) -> Vector:
+    """Return ``tables[row, indices]``, where `tables` is uint8 of shape (rows, ENTRIES)."""
+    return _look_up(tables, row, indices)
