@@ -65,6 +65,10 @@ class Engine(ABC):
     def sums(self, sources: Encoded, targets: Encoded, costs: EditCosts, stop: float) -> SumScorer:
         """Return the sum over all alignments, and its expected counts."""
 
+    def soft_distances(self, sources: Encoded, targets: Encoded, costs: EditCosts) -> SumScorer:
+        """Return `distances` with a soft minimum, whose expected counts are its gradient."""
+        return self.sums(sources, targets, costs, 0.0)
+
     def best_paths(
         self, sources: Encoded, targets: Encoded, costs: EditCosts, stop: float
     ) -> Scorer:

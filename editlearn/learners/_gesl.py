@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from functools import partial
-from typing import Any, Literal, Self
+from typing import Any, Literal
 
 import numpy as np
 from scipy import sparse
@@ -15,14 +15,14 @@ from ..core._encoded import Encoded
 from ..core._engine import Engine
 from ..core._errors import InputError, brief, check_choice, check_integer, check_number
 from ..core._metric import as_generator, warn_unless_converged
-from ..core._progress import show_progress, stage
+from ..core._progress import stage
 from ..core._scorer import Scorer
 from ..core._table import Array
 from ..core._wrappers import BothWays
-from ._base import EditMetric
 from ._margin_problem import MarginProblem, solve, solve_with_cvxpy
+from ._ranking import RankingMetric
 from ._script_counts import ScriptCounts
-from ._supervision import Rankings, Supervision, from_triplets
+from ._supervision import Rankings, Supervision
 
 _BETAS = {
     "relative": (math.inf, 1.0, 1e-1, 1e-2, 1e-3, 1e-4, 1e-5),
@@ -32,7 +32,7 @@ _ROUGH_TOL = 1e-3  # enough for validation
 _PATIENCE = 2  # stop lowering beta after this many values that are worse than the best
 
 
-class GESL(EditMetric):
+class GESL(RankingMetric):
     """Good edit similarity learning (Bellet, Habrard and Sebban 2012).
 
     Each training pair's unit-cost script is frozen, so that its cost e is linear in the cost
@@ -155,21 +155,6 @@ class GESL(EditMetric):
         self.n_jobs = n_jobs
         self.random_state = random_state
         self.verbose = verbose
-
-    def fit_triplets(self, triplets: Any) -> Self:
-        """Learn from triplets, in which the first item is nearer the second than the third.
-
-        Parameters
-        ----------
-        triplets : collection of (item, item, item), or a table of three columns
-
-        Returns
-        -------
-        self
-        """
-        with show_progress(self.verbose):
-            self._fit(from_triplets(triplets, self.method, self.n_jobs))
-        return self
 
     @property
     def _relative(self) -> bool:

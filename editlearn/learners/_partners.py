@@ -12,11 +12,29 @@ from ..core._encoded import Encoded
 from ..core._scorer import Scorer
 from ..core._table import Array
 
+_BUNCH = 5
+
 
 def groups(keys: Array) -> list[Array]:
     """Return the indices of each distinct key."""
     order = np.argsort(keys, kind="stable")
     return np.split(order, np.flatnonzero(np.diff(keys[order])) + 1)
+
+
+def sample_of_classes(labels: Array, size: int, rng: Generator) -> Array:
+    """Draw at most `size` rows, in bunches of classmates so that few are left without any.
+
+    Classes keep their shares, except that each gets a bunch if that takes under half the sample.
+    """
+    if len(labels) <= size:
+        return np.arange(len(labels))
+    classes, turns = groups(labels), np.empty(len(labels))
+    for members in classes:
+        bunches = rng.random(-(-len(members) // _BUNCH))
+        if 2 * _BUNCH * len(classes) <= size:
+            bunches[0] = -1.0
+        turns[rng.permutation(members)] = np.repeat(bunches, _BUNCH)[: len(members)]
+    return np.sort(np.argsort(turns, kind="stable")[:size])
 
 
 def nearest_friends(

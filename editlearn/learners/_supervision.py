@@ -5,7 +5,8 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -82,6 +83,18 @@ class Supervision(ABC):
         """Mark the pairs that may be trained on while some sources are held out."""
         return ~held[pairs.first]
 
+    def contenders(self, held: Array) -> Array | None:
+        """Return the targets that any source may be compared with, or None if pairs are given."""
+        return None
+
+    def verdicts(self, first: Array, second: Array) -> Array:
+        """Mark sources and `contenders` as similar (1), dissimilar (-1) or teaching nothing (0)."""
+        raise NotImplementedError
+
+    def thinned(self, most: int, rng: Generator) -> Supervision:
+        """Return a sample, where work would otherwise grow with the square of the items."""
+        return self
+
     def folds(self, rng: Generator) -> list[Array]:
         """Return masks of sources to hold out in turn. Equal items stay together."""
         originals = self.sources.originals
@@ -138,6 +151,22 @@ class Classes(Supervision):
     def unheld(self, held: Array, pairs: Rankings) -> Array:
         return ~held[pairs.first] & ~held[pairs.second]
 
+    def contenders(self, held: Array) -> Array:
+        return np.flatnonzero(~held)
+
+    def verdicts(self, first: Array, second: Array) -> Array:
+        originals = self.sources.originals
+        signs = np.where(self.labels[first] == self.labels[second], 1, -1)
+        return signs * (originals[first] != originals[second])
+
+    def thinned(self, most: int, rng: Generator) -> Classes:
+        return self.take(_partners.sample_of_classes(self.labels, most, rng))
+
+    def take(self, rows: Array) -> Classes:
+        """Return some of the items; classes keep their numbers."""
+        items = self.sources.take(rows)
+        return replace(self, sources=items, targets=items, labels=self.labels[rows])
+
     def _strata(self) -> Array:
         return self.labels
 
@@ -152,8 +181,7 @@ class Matches(Supervision):
     def rankings(self, k: int, pairing: str, rng: Generator) -> Rankings:
         rows = np.arange(len(self.sources))
         # An item may have several references, none of which is a foe.
-        links = np.unique(self._links(rows, rows))
-        spare = min(np.bincount(links // len(rows)).max(), 10 * k)
+        spare = min(np.bincount(self._known_links // len(rows)).max(), 10 * k)
         found = self._nearest_references(rows, k + spare, self._unit)
         found[self._belongs(rows[:, None], found)] = -1
         foes = np.take_along_axis(found, np.argsort(found < 0, kind="stable")[:, :k], 1)
@@ -168,6 +196,12 @@ class Matches(Supervision):
         rows = np.flatnonzero(held)
         return float(np.mean(self._belongs(rows, self._nearest_references(rows, 1, compare)[:, 0])))
 
+    def contenders(self, held: Array) -> Array:
+        return np.unique(self.targets.originals)
+
+    def verdicts(self, first: Array, second: Array) -> Array:
+        return np.where(self._belongs(first, second), 1, -1)
+
     def _nearest_references(self, rows: Array, k: int, compare: Compare) -> Array:
         distinct = np.unique(self.targets.originals)
         scorer = compare(self.sources.take(rows), self.targets.take(distinct))
@@ -177,8 +211,13 @@ class Matches(Supervision):
         return self.sources.originals[first] * len(self.targets) + self.targets.originals[second]
 
     def _belongs(self, first: Array, second: Array) -> Array:
+        links, known = self._links(first, second), self._known_links
+        return known[np.minimum(np.searchsorted(known, links), len(known) - 1)] == links
+
+    @cached_property
+    def _known_links(self) -> Array:
         rows = np.arange(len(self.sources))
-        return np.isin(self._links(first, second), self._links(rows, rows))
+        return np.unique(self._links(rows, rows))
 
 
 @dataclass

@@ -18,7 +18,7 @@ from ._flat import grow
 from ._forest import Forest
 from ._general import GeneralDistances, GeneralSums
 from ._script import TreeScript
-from ._selkow import SelkowDistances, SelkowSums
+from ._selkow import SelkowDistances, SelkowSums, SoftSelkowDistances
 from ._tree import Tree
 
 _ATTEMPTS = 1000
@@ -66,6 +66,9 @@ class SelkowEngine(_TreeEngine):
 
     def sums(self, sources: Any, targets: Any, costs: EditCosts, stop: float) -> SelkowSums:
         return SelkowSums(sources, targets, _linear(costs), stop, soft=True)
+
+    def soft_distances(self, sources: Any, targets: Any, costs: EditCosts) -> SoftSelkowDistances:
+        return SoftSelkowDistances(sources, targets, _linear(costs))
 
     def best_paths(self, sources: Any, targets: Any, costs: EditCosts, stop: float) -> SelkowSums:
         return SelkowSums(sources, targets, _linear(costs), stop, soft=False)

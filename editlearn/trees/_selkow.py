@@ -54,6 +54,10 @@ class _SelkowScorer(PricedScorer):
         check_memory(16.0 * m * n, what, "Compare smaller parts, or ask for the distance alone.")
         return kernels.descend(*roots, weights, model)
 
+    def _count_matches(self, nodes: Array, chances: Array, counts: Array) -> None:
+        a, b = (np.minimum(side.codes, len(counts) - 1) for side in (self._x, self._y))
+        np.add.at(counts, (a[nodes[:, 0]], b[nodes[:, 1]]), chances)
+
 
 class SelkowDistances(_SelkowScorer, MappingScorer):
     """Selkow's distance."""
@@ -73,6 +77,33 @@ class SelkowDistances(_SelkowScorer, MappingScorer):
         partners = np.full(starts[-1], -1)
         partners[starts[pair] + v - roots[2][pair]] = w - roots[3][pair]
         return partners
+
+
+class SoftSelkowDistances(_SelkowScorer, SumScorer):
+    """Selkow's distance with a soft minimum."""
+
+    pair_speed = 5e7
+
+    def __init__(self, sources: Forest, targets: Forest, costs: EditCosts) -> None:
+        super().__init__(sources, targets, costs, 0.0)
+        self._set_up(stop=0.0, soft=True, generative=False)
+
+    def pairs(self, first: Array, second: Array) -> Array:
+        roots, model = self._job(first, second)
+        return kernels.scores(*roots, model)
+
+    def expected_counts(
+        self, first: Array, second: Array, weights: Array | None = None
+    ) -> tuple[Array, Array]:
+        roots, model = self._job(first, second)
+        scores = kernels.scores(*roots, model)
+        possible = np.isfinite(scores).astype(float)
+        weights = possible if weights is None else possible * weights
+        nodes, chances = self._descend(roots, possible, model)
+        counts = self._new_counts()
+        self._count_matches(nodes, chances * weights[nodes[:, 2]], counts)
+        self._count_gaps(first, second, weights, counts)
+        return scores, counts[:-1, :-1]
 
 
 class SelkowSums(_SelkowScorer, SumScorer):
@@ -114,10 +145,10 @@ class SelkowSums(_SelkowScorer, SumScorer):
         chances *= weights[nodes[:, 2]]
 
         counts = self._new_counts()
-        a, b = (np.minimum(side.codes, len(counts) - 1) for side in (self._x, self._y))
-        np.add.at(counts, (a[nodes[:, 0]], b[nodes[:, 1]]), chances)
+        self._count_matches(nodes, chances, counts)
         self._count_gaps(first, second, weights, counts)
         # A target node is skipped only if it is reached: if its parent is matched and it is not.
+        b = np.minimum(self._y.codes, len(counts) - 1)
         kept = np.bincount(nodes[:, 1], chances, len(b))
         reached = np.append(kept, 0.0)[self.targets.parents]
         np.add.at(reached, roots[3], weights)

@@ -1,0 +1,286 @@
+"""Edit costs learned for nearest neighbours, through the edit distance itself."""
+
+from __future__ import annotations
+
+import math
+from functools import partial
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+
+from ..core._costs import UNIT, Codebook, EditCosts, check_costs
+from ..core._encoded import Encoded
+from ..core._engine import Engine
+from ..core._errors import InputError, check_integer, check_number
+from ..core._metric import as_generator, warn_unless_converged
+from ..core._progress import stage
+from ..core._scorer import Scorer
+from ..core._table import EMPTY, Array, lookup_all
+from . import _soft_neighbors
+from ._cost_descent import CostForm, Descent
+from ._ranking import RankingMetric
+from ._soft_neighbors import Arena
+from ._supervision import Compare, Rankings, Supervision
+from ._transducer import Transducer, estimate
+
+_STEPS = 10  # between two looks at the held-out rows
+_PAIRS_AN_ITEM = 8  # that are aligned for a gradient
+_RIVALS = 5  # of a given pair
+_EM_PAIRS = 20_000
+_EM_SETTINGS = 0.1, 30, 1e-3  # smoothing, iterations and tolerance: a start need not be exact
+_NATS_AN_EDIT = 4.0
+_FIRST_GAP_OPEN = 0.5
+
+
+class Fold(NamedTuple):
+    """Costs that never saw the rows marked `held`: where learning started, and where it ended."""
+
+    held: Array
+    start: EditCosts
+    learned: EditCosts
+
+
+class EditNCA(RankingMetric):
+    """Neighbourhood components analysis of the edit distance, for sequences and trees.
+
+    Each training item picks another at random, the nearer the likelier, and the costs are moved so
+    that it picks a similar one::
+
+        minimise  -mean ln(0.1 + sum of p(i, j) over similar j),     p(i, .) = softmax(-d(i, .) / T)
+
+    Here d is the edit distance under the current costs, so that neighbours and scripts change as
+    they do, and T is the spread of an item's nearest distances. Learning starts from EM or from
+    `prior`. Three models are trained side by side, each with other rows held out, and are averaged
+    at the iteration that does best on those rows. That may be the start; and without a prior, unit
+    costs are kept if they do better still.
+
+    Parameters
+    ----------
+    prior : EditCosts, optional
+        Where to start, instead of EM: BLOSUM62 converted to costs, for example. Edits that it
+        forbids stay forbidden.
+    gap_open : float or "learn", optional
+        The cost of opening a gap, for sequences; by default that of `prior`, or 0. A number is on
+        the scale of `prior`, or else on that of EM, where an edit costs about 4.
+    symmetric : bool, default=False
+        Give each edit the cost of its reverse.
+    true_metric : bool, default=False
+        Make the distance a metric: symmetric, positive between different items, zero between equal
+        ones, and obeying the triangle inequality. Each step takes the cube of the alphabet's size.
+    learning_rate : float, default=0.15
+        About how far a cost moves in a step, where an edit costs 4.
+    penalty : float, default=0.05
+        How strongly the costs are pulled back to the start.
+    softness : float, default=0.5
+        The gradient averages over all scripts, with weights ``exp(-cost / softness)`` on that
+        same scale. Towards 0 it is the gradient of the cheapest script.
+    max_items : int, default=5000
+        `fit` learns from a sample of this many items if there are more.
+    max_symbols : int, default=1000
+        Only this many of the commonest symbols get costs of their own.
+    max_iter : int, default=50
+        An iteration is ten steps, each on a tenth of the rows or 256 at most.
+    n_iter_no_change : int, default=4
+        Stop after this many iterations without a better held-out score.
+    method : str, optional
+        As for `distance`.
+    n_jobs : int, optional
+        Threads, as in scikit-learn.
+    random_state : int, Generator, RandomState or None, default=0
+        Chooses the held-out rows and the batches.
+    verbose : bool, default=False
+        Draw progress bars on standard error.
+
+    Attributes
+    ----------
+    costs_ : EditCosts
+        A symbol never seen matches itself for free, and its edits have the median cost of the
+        start's, or the price that `prior` gives it.
+    history_ : ndarray of shape (n_iter_ + 1,)
+        The held-out score at the start and after each iteration: how often the nearest neighbour
+        is right, or for signed pairs the area under the ROC curve. Empty if no row can be held out.
+    best_iteration_ : int or None
+        The iteration that gave `costs_`: 0 for the start, and None for unit costs.
+    scale_ : float
+        The median distance between training items.
+    n_iter_ : int
+    converged_ : bool
+
+    Examples
+    --------
+    >>> X = ["axa", "aya", "axxa", "ayya", "bxa", "bya", "bxxa", "byya"]
+    >>> costs = EditNCA().fit(X, [0, 0, 0, 0, 1, 1, 1, 1]).costs_
+    >>> costs["x", "y"] < costs["a", "b"]
+    True
+    """
+
+    def __init__(
+        self,
+        prior: EditCosts | None = None,
+        *,
+        gap_open: float | Literal["learn"] | None = None,
+        symmetric: bool = False,
+        true_metric: bool = False,
+        learning_rate: float = 0.15,
+        penalty: float = 0.05,
+        softness: float = 0.5,
+        max_items: int = 5000,
+        max_symbols: int = 1000,
+        max_iter: int = 50,
+        n_iter_no_change: int = 4,
+        method: str | None = None,
+        n_jobs: int | None = None,
+        random_state: Any = 0,
+        verbose: bool = False,
+    ) -> None:
+        self.prior = prior
+        self.gap_open = gap_open
+        self.symmetric = symmetric
+        self.true_metric = true_metric
+        self.learning_rate = learning_rate
+        self.penalty = penalty
+        self.softness = softness
+        self.max_items = max_items
+        self.max_symbols = max_symbols
+        self.max_iter = max_iter
+        self.n_iter_no_change = n_iter_no_change
+        self.method = method
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+        self.verbose = verbose
+
+    def _fit(self, data: Supervision) -> None:
+        self._learn(data)
+        warn_unless_converged(self, "Raise max_iter.")
+
+    def _learn(self, data: Supervision) -> list[Fold]:
+        """Fit, and return the models that were averaged."""
+        self._check_parameters()
+        rng = as_generator(self.random_state)
+        data = data.thinned(self.max_items, rng)
+        masks = data.folds(rng)
+        pairs = _training_pairs(data, rng)
+        arenas = [Arena(data, pairs, held) for held in masks or [np.zeros(len(data.sources), bool)]]
+        form, starts = self._starts(data, arenas, rng)
+        descents = [Descent(form, start, self.learning_rate, self.penalty) for start in starts]
+        starts = [descent.mean for descent in descents]
+
+        def judge(costs: list[EditCosts]) -> float:
+            compares = (_compare(data, each) for each in costs)
+            return float(np.mean([*map(data.judge, masks, compares)]))
+
+        history = [judge([*map(form.costs, starts)])] if masks else []
+        best, ends = 0, starts
+        with stage("EditNCA"):
+            while history and len(history) <= min(self.max_iter, best + self.n_iter_no_change):
+                for arena, descent in zip(arenas, descents, strict=True):
+                    self._iterate(arena, form, descent, rng)
+                history.append(judge([form.costs(descent.mean) for descent in descents]))
+                if history[-1] > history[best]:
+                    best, ends = len(history) - 1, [descent.mean for descent in descents]
+
+        self.costs_ = form.costs(np.mean(ends, axis=0))
+        self.best_iteration_: int | None = best
+        may_be_unit = self.prior is None and self.gap_open in (None, 0, "learn")
+        if masks and may_be_unit and judge([UNIT] * len(masks)) > history[best]:
+            self.costs_ = EditCosts(form.alphabet, 1 - np.eye(len(starts[0])), unknown=1.0)
+            self.best_iteration_ = None
+        self.history_, self.n_iter_ = np.array(history), max(len(history) - 1, 0)
+        self.converged_ = not history or self.n_iter_ - best >= self.n_iter_no_change
+        self.scale_ = self._measure_scale(data.engine, data.sources, data.targets)
+        return [*map(Fold, masks, map(form.costs, starts), map(form.costs, ends))]
+
+    def _check_parameters(self) -> None:
+        check_costs(self.prior)
+        if self.gap_open not in (None, "learn"):
+            check_number('gap_open (unless "learn")', self.gap_open)
+        for name in ("learning_rate", "softness"):
+            check_number(name, getattr(self, name), zero=False)
+        check_number("penalty", self.penalty)
+        check_integer("max_items", self.max_items, 10)
+        for name in ("max_symbols", "max_iter", "n_iter_no_change"):
+            check_integer(name, getattr(self, name), 1)
+
+    def _starts(
+        self, data: Supervision, arenas: list[Arena], rng: Generator
+    ) -> tuple[CostForm, list[Array]]:
+        """Return the form of the costs, and the matrix that each fold starts from."""
+        alphabet = data.alphabet(self.max_symbols)
+        if self.prior is None:
+            starts, unit = [_fit_em(arena, alphabet, rng) for arena in arenas], 1.0
+        else:
+            starts = [_extend(self.prior, alphabet, data)] * len(arenas)
+            unit = _typical_edit(starts[0].matrix) / _NATS_AN_EDIT
+        matrices = [start.matrix.copy() for start in starts]
+        gap_open = starts[0].gap_open
+        if self.gap_open == "learn":
+            gap_open = gap_open or _FIRST_GAP_OPEN * unit
+        elif self.gap_open is not None:
+            gap_open = self.gap_open
+        for matrix in matrices:
+            matrix[EMPTY, EMPTY] = gap_open
+        if self.true_metric and not np.isfinite(matrices[0]).all():
+            raise InputError("A metric forbids no edit. Give a finite prior, or true_metric=False.")
+        unknown = float(np.mean([start.unknown for start in starts]))
+        constraints = self.symmetric, self.true_metric, self.gap_open == "learn"
+        return CostForm(starts[0].alphabet, unknown, unit, *constraints), matrices
+
+    def _iterate(self, arena: Arena, form: CostForm, descent: Descent, rng: Generator) -> None:
+        for _ in range(_STEPS):
+            costs = form.costs(descent.current)
+            contests = arena.draw(_compare(arena.data, costs), rng)
+            temperature = _soft_neighbors.spread(contests.distances) or form.unit
+            slopes = _soft_neighbors.loss_and_slopes(contests, temperature)[1]
+            slopes = _soft_neighbors.sparsify(slopes, _PAIRS_AN_ITEM * len(slopes), rng)
+            softness = self.softness * form.unit
+            descent.step(_soft_neighbors.gradient(arena.data, contests, slopes, costs, softness))
+
+    def _scorer(self, engine: Engine, sources: Encoded, targets: Encoded) -> Scorer:
+        return engine.distances(sources, targets, self.costs_)
+
+
+def _compare(data: Supervision, costs: EditCosts) -> Compare:
+    return partial(data.engine.distances, costs=costs, dtype=np.float32)
+
+
+def _training_pairs(data: Supervision, rng: Generator) -> Rankings:
+    """Return the given pairs, or only the similar ones if each step finds its own rivals."""
+    if data.contenders(np.zeros(len(data.sources), bool)) is None:
+        return data.rankings(_RIVALS, "nearest", rng)
+    first, second = data.similar_pairs(1)
+    none = np.zeros((0, 0), int)
+    return Rankings(first, second, np.ones(len(first), bool), none, none)
+
+
+def _fit_em(arena: Arena, alphabet: list[Any], rng: Generator) -> EditCosts:
+    first, second = arena.similar_pairs()
+    some = np.sort(rng.permutation(len(first))[:_EM_PAIRS])
+    start = Transducer.initial(alphabet, "conditional")
+    if not len(some):
+        return start.costs()
+    pairs = first[some], second[some]
+    return estimate(start, "conditional", arena.data, pairs, *_EM_SETTINGS)[0].costs()
+
+
+def _extend(prior: EditCosts, alphabet: list[Any], data: Supervision) -> EditCosts:
+    """List the training symbols in a prior, and give it a price for all others."""
+    book = Codebook(prior)
+    for items in (data.sources, data.targets):
+        items.translate(book)  # refuses what the prior cannot price
+    symbols = list(dict.fromkeys([*prior.alphabet, *alphabet]))
+    codes = np.r_[EMPTY, book.codes(symbols)]
+    matrix = lookup_all(prior._table, codes[:, None], codes)
+    edits = matrix[~np.eye(len(matrix), dtype=bool) & np.isfinite(matrix)]
+    unknown = prior.unknown
+    if unknown in ("error", math.inf):
+        unknown = float(np.median(edits)) if len(edits) else 1.0
+    return EditCosts(symbols, matrix, gap_open=prior.gap_open, unknown=unknown)
+
+
+def _typical_edit(matrix: Array) -> float:
+    """Return the median of how much more an edit costs than a match."""
+    with np.errstate(invalid="ignore"):
+        excess = matrix[1:] - matrix.diagonal()[1:, None]
+    excess = excess[np.isfinite(excess) & (excess > 0)]
+    return float(np.median(excess)) if len(excess) else 1.0

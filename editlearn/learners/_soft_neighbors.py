@@ -1,0 +1,145 @@
+"""The loss of neighbourhood components analysis, and its gradient in the edit costs.
+
+An item picks a target with a chance proportional to ``exp(-distance / temperature)``. Its loss is
+``-ln(floor + the chance that the pick is a similar one)``; the floor caps what an outlier can pull.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+
+from ..core import _tiling
+from ..core._costs import EditCosts
+from ..core._table import Array
+from ._supervision import Compare, Rankings, Supervision
+
+_FLOOR = 0.1
+_NEAREST = 12  # the neighbours whose spread sets the temperature
+_CELLS_A_STEP = 4e8
+_FEWEST_CONTENDERS = 64
+_MOST_CONTENDERS = 4096
+
+
+class Contests(NamedTuple):
+    """Rows of pairs that compete to be picked. Those with an infinite distance take no part."""
+
+    first: Array
+    second: Array
+    similar: Array
+    distances: Array
+
+
+class Arena:
+    """Draws contests from the training rows that are not held out.
+
+    Where any two items can be compared, a batch of sources meets all the targets, or a sample and
+    their own partners. Neighbours are so found afresh under the costs of each step: a list kept
+    from earlier costs would teach the costs to undo the way in which it was chosen.
+    """
+
+    def __init__(self, data: Supervision, pairs: Rankings, held: Array) -> None:
+        self.data, self._pairs = data, pairs
+        self._usable = data.unheld(held, pairs)
+        self._contenders = data.contenders(held)
+        self._rows = np.flatnonzero(~held)
+        self._batch = min(max(len(self._rows) // 10, 16), 256, len(self._rows))
+
+    def similar_pairs(self) -> tuple[Array, Array]:
+        """Return the similar pairs that may be trained on."""
+        chosen = self._usable & self._pairs.similar
+        return self._pairs.first[chosen], self._pairs.second[chosen]
+
+    def draw(self, compare: Compare, rng: Generator) -> Contests:
+        """Return the contests of a random batch of sources."""
+        rows = rng.choice(self._rows, self._batch, replace=False)
+        if self._contenders is None:
+            return self._given(rows, compare)
+        return self._open(rows, self._contenders, compare, rng)
+
+    def _given(self, rows: Array, compare: Compare) -> Contests:
+        data, pairs = self.data, self._pairs
+        numbers = np.hstack([pairs.near[rows], pairs.far[rows]])
+        first, second = pairs.first[numbers], pairs.second[numbers]
+        present = (numbers >= 0) & self._usable[numbers]
+        distances = np.full(numbers.shape, np.inf)
+        scorer = compare(data.sources.take(first[present]), data.targets.take(second[present]))
+        distances[present] = _tiling.paired(scorer, data.n_jobs)
+        return Contests(first, second, pairs.similar[numbers], distances)
+
+    def _open(self, rows: Array, pool: Array, compare: Compare, rng: Generator) -> Contests:
+        data = self.data
+        cells = len(rows) * (data.sources.sizes.mean() + 4) * (data.targets.sizes.mean() + 4)
+        size = int(np.clip(_CELLS_A_STEP / cells, _FEWEST_CONTENDERS, _MOST_CONTENDERS))
+        if size < len(pool):
+            first, second = self.similar_pairs()
+            partners = data.targets.originals[second[np.isin(first, rows)]]
+            pool = np.union1d(rng.choice(pool, size, replace=False), partners)
+        scorer = compare(data.sources.take(rows), data.targets.take(pool))
+        verdicts = data.verdicts(rows[:, None], pool)
+        distances = np.where(verdicts == 0, np.inf, _tiling.pairwise(scorer, data.n_jobs))
+        first, second = np.broadcast_arrays(rows[:, None], pool)
+        return Contests(first, second, verdicts > 0, distances)
+
+
+def spread(distances: Array) -> float:
+    """Return the typical standard deviation of the least distances in a row; 0 if there is none."""
+    nearest = np.ma.masked_invalid(np.sort(distances, axis=1)[:, :_NEAREST])
+    spreads = nearest.std(axis=1).compressed()
+    return float(np.median(spreads[spreads > 0])) if spreads.any() else 0.0
+
+
+def chances(distances: Array, temperature: float) -> Array:
+    """Return the chance of picking each entry of a row; all are 0 if none is finite."""
+    least = distances.min(axis=1, keepdims=True)
+    odds = np.exp((np.where(np.isfinite(least), least, 0.0) - distances) / temperature)
+    return odds / np.maximum(odds.sum(axis=1, keepdims=True), 1.0)
+
+
+def loss_and_slopes(contests: Contests, temperature: float) -> tuple[float, Array]:
+    """Return the mean loss, and its derivative in each distance."""
+    p = chances(contests.distances, temperature)
+    right = np.sum(p * contests.similar, axis=1, keepdims=True)
+    slopes = p * (contests.similar - right) / (_FLOOR + right)
+    return -float(np.log(_FLOOR + right).mean()), slopes / (temperature * len(p))
+
+
+def sparsify(slopes: Array, count: int, rng: Generator) -> Array:
+    """Keep about `count` slopes, the steep ones likelier, so that each keeps its expectation."""
+    ends = np.cumsum(np.abs(slopes))
+    if ends[-1] == 0 or np.count_nonzero(slopes) <= count:
+        return slopes
+    stride = ends[-1] / count
+    hits = np.diff(np.floor(ends / stride + rng.random()), prepend=0.0)
+    return np.sign(slopes) * hits.reshape(slopes.shape) * stride
+
+
+def gradient(
+    data: Supervision, contests: Contests, slopes: Array, costs: EditCosts, softness: float
+) -> Array:
+    """Carry slopes back to the cost matrix; entry [0, 0] is that of `gap_open`, if it is positive.
+
+    The derivative of a distance in a cost is how often its script uses that edit. We average over
+    all scripts, weighted by ``exp(-cost / softness)``, so that a near tie counts too.
+    """
+    sharp = EditCosts(
+        costs.alphabet,
+        costs.matrix / softness,
+        gap_open=costs.gap_open / softness,
+        unknown=float(costs.unknown) / softness,
+    )
+    used = slopes != 0
+    weights, rows = slopes[used], np.arange(used.sum())
+    items = data.sources.take(contests.first[used]), data.targets.take(contests.second[used])
+    scorer = data.engine.soft_distances(*items, sharp)
+
+    def count(first: Array, second: Array) -> Array:
+        return scorer.expected_counts(first, second, weights[first])[1]
+
+    total = sum(
+        _tiling.map_pairs(count, scorer, rows, rows, data.n_jobs), np.zeros(sharp.matrix.shape)
+    )
+    total[0, 0] *= costs.gap_open > 0
+    return total
