@@ -1,28 +1,143 @@
-"""The bytes of a file, within a limit."""
+"""The bytes of a file: read within a limit, and written all or not at all."""
 
 from __future__ import annotations
 
+import bz2
 import gzip
+import io
+import lzma
+import os
+import re
+import secrets
+import shutil
+import sys
 import zlib
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from itertools import chain
 from pathlib import Path
+from typing import IO, Any
 
-from ._errors import InputError, TooLargeError
+from ._errors import InputError, InputTypeError, TooLargeError, brief
 
 MAX_BYTES = 2**30
+_CHUNK = 2**20
+_COMPRESSIONS: dict[str, tuple[bytes, Callable[[Any], Any]]] = {
+    "gzip": (rb"\x1f\x8b", gzip.open),
+    "bzip2": (rb"BZh[1-9]1AY&SY", bz2.open),
+    "xz": (rb"\xfd7zXZ\x00", lzma.open),
+}
+
+File = str | os.PathLike[str] | IO[bytes]
 
 
-def read_bytes(path: Path) -> bytes:
-    """Return the content of a file, decompressed if it is gzip."""
+def name_of(file: File) -> str:
+    """Return what messages call a path or a stream."""
+    if isinstance(file, str | os.PathLike):
+        return "standard input" if os.fspath(file) == "-" else os.fspath(file)
+    if not hasattr(file, "read") or isinstance(file, io.TextIOBase):
+        raise InputTypeError(f"Give a path, or a file opened in mode 'rb', not {brief(file)}.")
+    name = getattr(file, "name", None)
+    return name if isinstance(name, str) and name else "the stream"
+
+
+def read_bytes(file: File) -> bytes:
+    """Return the content of a file, decompressed."""
+    return join(limited(read_chunks(file), name_of(file)))
+
+
+def read_chunks(file: File, name: str | None = None) -> Iterator[bytes]:
+    """Yield the decompressed content of a path, of a stream, or of standard input for "-"."""
+    name = name or name_of(file)
+    chunks = _stored_chunks(file, name)
+    head = next(chunks, b"")
+    chunks = chain([head], chunks)
+    for kind, (magic, decompressed) in _COMPRESSIONS.items():
+        if re.match(magic, head):
+            try:
+                with decompressed(_Stream(chunks)) as stream:
+                    yield from iter(lambda: stream.read(_CHUNK), b"")
+            except (EOFError, OSError, zlib.error, lzma.LZMAError) as error:
+                message = f"{name} is a damaged {kind} file ({error}). Get a new copy."
+                raise InputError(message) from None
+            return
+    yield from chunks
+
+
+def limited(chunks: Iterator[bytes], name: str) -> Iterator[bytes]:
+    """Pass chunks on until there have been too many to hold in memory."""
+    total = 0
+    for chunk in chunks:
+        check_size(total := total + len(chunk), name)
+        yield chunk
+
+
+def check_size(size: int, name: str) -> None:
+    """Refuse content that is too large to hold in memory."""
+    if size > MAX_BYTES:
+        raise TooLargeError(
+            f"{name} holds over {MAX_BYTES >> 20:,} MiB when decompressed. Use a sample."
+        )
+
+
+def join(chunks: Iterator[bytes]) -> bytes:
+    """Join chunks, without holding them twice as `bytes.join` would."""
+    buffer = io.BytesIO()
+    buffer.writelines(chunks)
+    return buffer.getvalue()
+
+
+def _stored_chunks(file: File, name: str) -> Iterator[bytes]:
     try:
-        with path.open("rb") as file:
-            stream = gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == b"\x1f\x8b" else file
-            data = bytearray()
-            while len(data) <= MAX_BYTES and (chunk := stream.read(2**24)):
-                data += chunk
-    except (EOFError, zlib.error, gzip.BadGzipFile) as error:
-        raise InputError(f"{path} is a damaged gzip file ({error}). Get a new copy.") from None
+        with ExitStack() as stack:
+            stream: Any = file
+            if isinstance(file, str | os.PathLike):
+                is_stdin = os.fspath(file) == "-"
+                stream = sys.stdin.buffer if is_stdin else stack.enter_context(open(file, "rb"))
+            if isinstance(stream, io.RawIOBase):  # which may return a few bytes at a time
+                stream = io.BufferedReader(stream)
+                stack.callback(stream.detach)
+            yield from iter(lambda: stream.read(_CHUNK), b"")
     except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
-    if len(data) > MAX_BYTES:
-        raise TooLargeError(f"{path} holds over {MAX_BYTES >> 20:,} MiB of text. Use a sample.")
-    return bytes(data)
+        cause = error.strerror or error
+        raise InputError(f"Cannot read {name}: {cause}. Check the path.") from None
+
+
+class _Stream(io.RawIOBase):
+    """Chunks as a file, for the decompressors."""
+
+    def __init__(self, chunks: Iterator[bytes]) -> None:
+        self._chunks, self._current = chunks, io.BytesIO()
+
+    def read(self, size: int = -1) -> bytes:
+        data = self._current.read(size)
+        if len(data) < size:
+            self._current = io.BytesIO(next(self._chunks, b""))
+            data += self._current.read(size - len(data))
+        return data
+
+
+@contextmanager
+def write_atomically(path: str | os.PathLike[str]) -> Iterator[IO[bytes]]:
+    """Open a file that takes the place of `path` only once it is complete and on the disk."""
+    if not isinstance(path, str | os.PathLike):
+        raise InputTypeError(f"Give the path to write to, not {brief(path)}.")
+    target = Path(os.path.realpath(path))
+    draft = target.parent / f".{target.name[:40]}.{secrets.token_hex(4)}.part"
+    try:
+        if os.path.exists(path) and not os.path.isfile(path):  # a pipe must not be replaced
+            with open(path, "wb") as file:
+                yield file
+            return
+        with open(draft, "xb") as file:
+            if target.exists():
+                shutil.copymode(target, draft)
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        os.replace(draft, target)
+    except OSError as error:
+        raise InputError(f"Cannot write {os.fspath(path)}: {error.strerror or error}.") from None
+    finally:
+        with suppress(OSError):
+            draft.unlink()

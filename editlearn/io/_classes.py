@@ -1,0 +1,67 @@
+"""The only classes that a model file can name, under names that outlast their modules."""
+
+from __future__ import annotations
+
+from importlib import import_module
+
+from sklearn.base import BaseEstimator
+
+from ..core._errors import InputError, brief
+
+_PACKAGE = __name__.partition(".")[0]
+
+# Stored name: module and class. A class may move or be renamed, but its stored name may not.
+PARTS = {
+    "Edge": (_PACKAGE, "Edge"),
+    "LandmarkPath": (f"{_PACKAGE}.similarity._path", "LandmarkPath"),
+    "Transducer": (f"{_PACKAGE}.learners._transducer", "Transducer"),
+    "vectors.RegressionTree": (f"{_PACKAGE}.vectors._gblmnn", "_Tree"),
+}
+
+# These predict with NumPy alone, which checks its bounds, or are fitted again on loading.
+# Forests and kernel SVMs hand their arrays to compiled code as they are.
+_SCIKIT_LEARN = {
+    "decomposition": "PCA TruncatedSVD",
+    "discriminant_analysis": "LinearDiscriminantAnalysis",
+    "feature_selection": "VarianceThreshold",
+    "frozen": "FrozenEstimator",
+    "impute": "SimpleImputer",
+    "linear_model": "LinearRegression LogisticRegression LogisticRegressionCV Ridge RidgeCV "
+    "RidgeClassifier RidgeClassifierCV",
+    "model_selection": "KFold LeaveOneOut ShuffleSplit StratifiedKFold StratifiedShuffleSplit",
+    "neighbors": "KNeighborsClassifier",
+    "pipeline": "FeatureUnion Pipeline",
+    "preprocessing": "LabelBinarizer MaxAbsScaler MinMaxScaler Normalizer RobustScaler "
+    "StandardScaler",
+    "svm": "LinearSVC",
+}
+_LISTED = PARTS | {
+    f"sklearn.{name}": (f"sklearn.{module}", name)
+    for module, names in _SCIKIT_LEARN.items()
+    for name in names.split()
+}
+
+
+def stored_name(cls: type) -> str | None:
+    """Return the name under which a class is stored, or None if it cannot be."""
+    listed = [stored for stored, (_, name) in _LISTED.items() if name == cls.__name__]
+    candidates = [*listed, cls.__name__, f"vectors.{cls.__name__}"]
+    return next((name for name in candidates if _find(name) is cls), None)
+
+
+def stored_class(name: str) -> type:
+    """Return the class that a file names."""
+    if (cls := _find(name)) is None:
+        raise InputError(f"it names the class {brief(name)}, which model files cannot hold")
+    return cls
+
+
+def _find(stored: str) -> type | None:
+    if stored in _LISTED:
+        module, name = _LISTED[stored]
+        return getattr(import_module(module), name)
+    # Public estimators are stored under their public names.
+    name = stored.removeprefix("vectors.")
+    home = import_module(_PACKAGE if name == stored else f"{_PACKAGE}.vectors")
+    found = getattr(home, name) if name in home.__all__ else None
+    return found if isinstance(found, type) and issubclass(found, BaseEstimator) else None

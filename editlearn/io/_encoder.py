@@ -1,0 +1,169 @@
+"""A model as JSON and arrays. `_decoder` is the inverse, and docs/formats.md the specification."""
+
+from __future__ import annotations
+
+import inspect
+import math
+import sys
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import BaseEstimator
+
+from ..core._costs import EditCosts
+from ..core._errors import InputError, InputTypeError, brief
+from ..core._items import is_biopython
+from ..core._table import Array
+from ..graphs._encoding import is_graph
+from ..trees._tree import Tree
+from ._classes import stored_name
+from ._consistency import ARRAY_KINDS, check_estimator, is_state_name
+
+
+class Encoder:
+    """Turns values into JSON, and collects their arrays and the names of their classes."""
+
+    def __init__(self) -> None:
+        self.arrays: list[Array] = []
+        self.classes: set[str] = set()
+
+    def encode(self, value: Any, where: str) -> Any:
+        """Return plain JSON as it is, and anything else as ``{kind: content}``."""
+        kind = type(value)
+        if value is None or kind in (bool, int, str) or (kind is float and math.isfinite(value)):
+            return value
+        if kind in (list, range):
+            return self._each(value, where)
+        return self._builtin(value, where) or self._numpy(value, where) or self._other(value, where)
+
+    def _each(self, values: Any, where: str) -> list[Any]:
+        return [
+            value if type(value) is str else self.encode(value, f"{where}[{index}]")
+            for index, value in enumerate(values)
+        ]
+
+    def _fields(self, fields: dict[str, Any], where: str) -> dict[str, Any]:
+        return {name: self.encode(value, f"{where}.{name}") for name, value in fields.items()}
+
+    def _builtin(self, value: Any, where: str) -> Any:
+        kind = type(value)
+        if kind is float:
+            return {"float": str(value)}
+        if kind in (bytes, bytearray):
+            return {"bytes": value.decode("latin-1")}
+        if kind in (tuple, frozenset):
+            return {kind.__name__: self._each(value, where)}
+        if kind is dict:
+            entries = value.items()
+            return {"dict": [self._each(entry, f"{where}[{brief(entry[0])}]") for entry in entries]}
+        return None
+
+    def _numpy(self, value: Any, where: str) -> Any:
+        if isinstance(value, np.ndarray) and value.dtype.kind in ARRAY_KINDS:
+            self.arrays.append(np.asarray(value))
+            return {"array": len(self.arrays) - 1}
+        if isinstance(value, np.ndarray) and value.dtype.kind in "OT":
+            return {"objects": {"shape": [*value.shape], "values": self._each(value.flat, where)}}
+        if isinstance(value, np.generic) and value.dtype.kind in "biufSU" and value.dtype != "g":
+            return {"scalar": [value.dtype.str, self.encode(value.item(), where)]}
+        if isinstance(value, np.dtype) or (isinstance(value, type) and np.generic in value.__mro__):
+            return {"dtype": np.dtype(value).str}
+        if sparse.issparse(value):
+            rows = value.tocsr()
+            parts = {name: getattr(rows, name) for name in ("data", "indices", "indptr", "shape")}
+            return {"sparse": self._fields(parts | {"matrix": sparse.isspmatrix(value)}, where)}
+        if isinstance(value, np.random.RandomState | np.random.Generator):
+            is_legacy = isinstance(value, np.random.RandomState)
+            state: Any = value.get_state(False) if is_legacy else value.bit_generator.state  # type: ignore[union-attr]
+            if state["bit_generator"] == ("MT19937" if is_legacy else "PCG64"):
+                return {"random": self.encode(state, where)}
+        return None
+
+    def _other(self, value: Any, where: str) -> Any:
+        if isinstance(value, EditCosts):
+            return {"costs": self._fields(_cost_fields(value), where)}
+        if isinstance(value, Tree):
+            labels = self._each(value.labels, f"{where}.labels")
+            return {"tree": {"labels": labels, "sizes": value._sizes.tolist()}}
+        if is_graph(value) and not value.is_multigraph():
+            return {"graph": self._fields(_graph_fields(value), where)}
+        if is_biopython(value):
+            fields = {name: getattr(value, name, None) for name in ("id", "name", "description")}
+            return {
+                "seq": self._fields(fields | {"text": str(getattr(value, "seq", value))}, where)
+            }
+        pandas = sys.modules.get("pandas")
+        if pandas and isinstance(value, pandas.Series | pandas.Index):
+            return self.encode(value.to_numpy(), where)
+        if pandas and isinstance(value, pandas.DataFrame):
+            fields = {"columns": list(value.columns), "values": value.to_numpy()}
+            return {"frame": self._fields(fields, where)}
+        if (name := stored_name(type(value))) is None:
+            raise _refusal(value, where)
+        self.classes.add(name)
+        if isinstance(value, BaseEstimator):
+            return {"estimator": {"class": name, **self._estimator(name, value, where)}}
+        names = inspect.signature(type(value)).parameters
+        fields = self._fields({field: getattr(value, field) for field in names}, where)
+        return {"record": {"class": name, "fields": fields}}
+
+    def _estimator(self, name: str, model: Any, where: str) -> dict[str, Any]:
+        cls, parameters = type(model), model.get_params(deep=False)
+        state = {
+            key: value
+            for key, value in vars(model).items()
+            if key not in parameters and not isinstance(getattr(cls, key, None), cached_property)
+        }
+        if name in ("sklearn.Pipeline", "sklearn.FeatureUnion"):
+            for step, part in parameters.get("steps") or parameters.get("transformer_list") or ():
+                if isinstance(part, BaseEstimator) and not stored_name(type(part)):
+                    raise _refusal(part, f"the step {step!r} of {where}")
+            parameters.pop("memory", None)  # a folder of pickles on this machine
+        if name == "sklearn.KNeighborsClassifier" and hasattr(model, "classes_"):
+            if model.outputs_2d_:
+                raise InputError(f"Cannot save {where}: it predicts several labels for each row.")
+            names = getattr(model, "feature_names_in_", None)
+            state = {"X": model._fit_X, "y": model.classes_[model._y], "names": names}
+        try:
+            if odd := [key for key in state if not is_state_name(cls, key)]:
+                raise InputError(f"its attribute {odd[0]!r} has been replaced")
+            check_estimator(model)
+        except InputError as error:
+            raise InputError(f"Cannot save {where}: {error}.") from None
+        return {"parameters": self._fields(parameters, where), "state": self._fields(state, where)}
+
+
+def _cost_fields(costs: EditCosts) -> dict[str, Any]:
+    table, alphabet = costs._table, list(costs.alphabet)
+    fields = {"alphabet": alphabet, "unknown": costs.unknown, "gap_open": costs.gap_open}
+    if len(table.core) == len(alphabet) + 1:
+        return fields | {"matrix": table.core}
+    sources = np.repeat(np.arange(len(alphabet) + 1), np.diff(table.starts))
+    return fields | {"edits": np.column_stack([sources, table.targets]), "values": table.values}
+
+
+def _graph_fields(graph: Any) -> dict[str, Any]:
+    places = {node: place for place, node in enumerate(graph)}
+    return {
+        "directed": graph.is_directed(),
+        "nodes": list(graph),
+        "labels": [label for _, label in graph.nodes(data="label")],
+        "edges": [[places[u], places[v], label] for u, v, label in graph.edges(data="label")],
+    }
+
+
+def _refusal(value: Any, where: str) -> InputError:
+    if hasattr(value, "best_estimator_"):
+        advice = "Save its best_estimator_."
+    elif isinstance(value, BaseEstimator):
+        advice = (
+            "A model file holds editlearn's estimators, and scikit-learn's pipelines, scalers, "
+            "PCA, linear models and KNeighborsClassifier. Use one of those, or leave that step out."
+        )
+    elif callable(value):
+        advice = "A model file holds no code. Use an option that has a name."
+    else:
+        advice = "Use text, numbers or tuples of them as symbols and labels."
+    return InputTypeError(f"Cannot save {where}, which is a {type(value).__name__}. {advice}")

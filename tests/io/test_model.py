@@ -1,0 +1,285 @@
+import io
+import json
+import os
+import warnings
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from Bio.Seq import Seq
+from Bio.SeqRecord import SeqRecord
+from scipy import sparse
+from sklearn.base import BaseEstimator, clone
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.model_selection import StratifiedKFold
+from sklearn.pipeline import make_pipeline
+
+import editlearn as el
+from editlearn.io import _classes, _model
+from tests.io.models import ITEMS, LABELS, WORDS, fit, outputs, public_estimators, recipes
+
+FIXTURE = Path(__file__).with_name("models_v1")
+STORED = [json.loads(line) for line in (FIXTURE / "outputs.jsonl").read_text().splitlines()]
+RECIPES = recipes()
+
+
+@pytest.fixture
+def again(tmp_path):
+    def again(model):
+        el.save(model, tmp_path / "m")
+        return el.load(tmp_path / "m")
+
+    return again
+
+
+def members_of(name):
+    with zipfile.ZipFile(FIXTURE / f"{name}.model") as archive:
+        members = {entry: archive.read(entry) for entry in archive.namelist()}
+    manifest = json.loads(members.pop("model.json"))
+    return manifest | {"scikit-learn": None}, members
+
+
+def forged(manifest, members, sums=True):
+    """Write a file whose checksums hold, whatever it says."""
+    members = members | {"model.json": json.dumps(manifest).encode()}
+    if sums:
+        del members["SHA256SUMS"]
+        members["SHA256SUMS"] = _model._checksums(members)
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w") as archive:
+        for name, data in members.items():
+            archive.writestr(name, data)
+    return io.BytesIO(file.getvalue())
+
+
+def npy(array):
+    np.save(file := io.BytesIO(), array)
+    return file.getvalue()
+
+
+@pytest.mark.parametrize("name", RECIPES)
+def test_every_estimator_comes_back_with_identical_outputs(name, again, tmp_path):
+    model, kind = RECIPES[name]
+    assert repr(again(model)) == repr(model)
+    model = fit(clone(model), kind)
+    loaded, written = again(model), (tmp_path / "m").read_bytes()
+    assert outputs(loaded, kind) == outputs(model, kind) != {}
+    again(loaded)
+    assert (tmp_path / "m").read_bytes() == written
+
+
+def test_the_fixture_has_every_public_estimator():
+    assert {name for name, _ in public_estimators()} <= {entry["name"] for entry in STORED}
+
+
+@pytest.mark.filterwarnings("ignore:.*steps from scikit-learn")
+@pytest.mark.parametrize("entry", STORED, ids=lambda entry: entry["name"])
+def test_files_of_version_1_give_what_they_gave(entry):
+    found = outputs(el.load(FIXTURE / f"{entry['name']}.model"), entry["kind"])
+    for method, expected in entry["outputs"].items():
+        if method == "predict":
+            assert found[method] == expected
+        else:
+            np.testing.assert_allclose(found[method], expected, rtol=1e-6, atol=1e-7)
+
+
+STEPS = [_classes.stored_class(name) for name in _classes._LISTED if name.startswith("sklearn.")]
+WRAPPERS = ("FeatureUnion", "FrozenEstimator", "LabelBinarizer", "Pipeline")
+
+
+@pytest.mark.parametrize(
+    "step",
+    [cls for cls in STEPS if issubclass(cls, BaseEstimator) and cls.__name__ not in WRAPPERS],
+)
+def test_each_step_of_scikit_learn(step, again):
+    X = pd.DataFrame(ITEMS["vectors"], columns=["x", "y", "z"])
+    with warnings.catch_warnings(action="ignore"):
+        model = make_pipeline(step()).fit(X, [0, 1] * 6)
+    method = "predict" if hasattr(model, "predict") else "transform"
+    assert np.array_equal(getattr(again(model), method)(X), getattr(model, method)(X))
+
+
+def test_symbols_keep_their_types(again):
+    symbols = ["a", "\0", "\ud800", "", 7, 2**70, 0.5, np.inf, (1, ("x",)), b"\xff", el.Edge(1)]
+    symbols += [frozenset("a"), np.str_("np"), np.int16(3)]
+    costs = el.EditCosts(symbols, np.full((15, 15), np.inf), gap_open=0.1, unknown=2)
+    assert again(costs) == costs
+    assert list(map(type, again(costs).alphabet)) == list(map(type, symbols))
+
+
+def test_sparse_costs_stay_sparse_and_in_order(again, tmp_path):
+    edits = {(str(k), k): 1 / (k + 1) for k in range(3000, 0, -1)} | {(None, "1"): 3}
+    costs = el.EditCosts.from_dict(edits, default=2, gap_open=1)
+    assert again(costs) == costs
+    assert (tmp_path / "m").stat().st_size < 100_000
+
+
+@pytest.mark.parametrize(
+    ("metric", "items"),
+    [
+        (None, [SeqRecord(Seq(word), "id") for word in WORDS]),
+        (None, [word.encode() for word in WORDS]),
+        (None, pd.Series([tuple(map(ord, word)) for word in WORDS])),
+        (el.vectors.Minkowski(), pd.DataFrame(ITEMS["vectors"], columns=["x", "y", "z"])),
+        (el.vectors.Cosine(), sparse.csr_array(ITEMS["vectors"])),
+    ],
+)
+def test_each_kind_of_training_item(metric, items, again):
+    model = el.NeighborsClassifier(metric, 3).fit(items, LABELS)
+    assert np.array_equal(again(model).kneighbors(items), model.kneighbors(items))
+
+
+def test_deep_trees_generators_and_splitters(again):
+    deep = el.Tree.from_brackets("{a" * 3000 + "}" * 3000)
+    assert again(el.SimilarityMap(None, landmarks=[deep])).landmarks == [deep]
+    for rng in (np.random.default_rng(1), np.random.RandomState(1)):
+        assert again(el.GESL(random_state=rng)).random_state.random() == rng.random()
+    cv = StratifiedKFold(3, shuffle=True, random_state=1)
+    assert repr(again(el.SparseSimilarityClassifier(cv=cv)).cv) == repr(cv)
+
+
+def test_reading_options_are_stored(tmp_path):
+    el.save(el.EditDistance(), tmp_path / "m", reading={"tokens": True})
+    assert _model.read_model(tmp_path / "m")[1:] == ({"tokens": True}, 1, el.__version__)
+
+
+class Subclass(el.EditDistance):
+    pass
+
+
+@pytest.mark.parametrize(
+    ("model", "message"),
+    [
+        (
+            make_pipeline(el.vectors.NCA(), RandomForestClassifier()),
+            "step 'randomforestclassifier'",
+        ),
+        (el.vectors.KernelizedMetric(kernel=lambda X, Y: X @ Y.T), r"model\.kernel.*no code"),
+        (el.NeighborsClassifier(Subclass()), r"model\.metric, which is a Subclass"),
+        ("path", "takes an estimator"),
+    ],
+)
+def test_what_cannot_be_saved_is_named(model, message, tmp_path):
+    with pytest.raises(el.InputError, match=message):
+        el.save(model, tmp_path / "m")
+    assert not os.listdir(tmp_path)
+
+
+@pytest.mark.parametrize("failure", [KeyboardInterrupt(), OSError(28, "No space left on device")])
+def test_a_failed_write_leaves_the_old_file(failure, tmp_path, monkeypatch):
+    def fail(*_, **__):
+        raise failure
+
+    (tmp_path / "m").write_text("old")
+    monkeypatch.setattr(os, "fsync", fail)
+    with pytest.raises(el.InputError if isinstance(failure, OSError) else KeyboardInterrupt):
+        el.save(el.EditDistance(), tmp_path / "m")
+    assert (os.listdir(tmp_path), (tmp_path / "m").read_text()) == (["m"], "old")
+
+
+def test_saving_keeps_links_and_permissions(tmp_path):
+    (tmp_path / "m").touch(0o600)
+    (tmp_path / "link").symlink_to("m")
+    el.save(el.EditDistance(), tmp_path / "link")
+    assert isinstance(el.load(tmp_path / "m"), el.EditDistance)
+    assert (tmp_path / "m").stat().st_mode & 0o777 == 0o600
+    with pytest.raises(el.InputError, match="Cannot write"):
+        el.save(el.EditDistance(), tmp_path)
+
+
+def test_files_that_are_no_model_or_too_new_or_too_large(monkeypatch):
+    manifest, members = members_of("GESL")
+    for data in (b"", b"label,sequence\n", b"\x80\x04a pickle"):
+        with pytest.raises(el.InputError, match="is not an editlearn model"):
+            el.load(io.BytesIO(data))
+    with pytest.raises(el.InputError, match=r"version 2 .* Upgrade to editlearn '9\.0'"):
+        el.load(forged(manifest | {"version": 2, "editlearn": "9.0"}, members, sums=False))
+    with pytest.raises(el.InputError, match="checksums do not match"):
+        el.load(forged(manifest | {"reading": {"text": True}}, members, sums=False))
+    with pytest.warns(UserWarning, match=r"steps from scikit-learn '0\.1'"):
+        el.load(forged(manifest | {"scikit-learn": "0.1"}, members))
+    for limit in ("MAX_MODEL_VALUES", "MAX_MODEL_BYTES"):
+        monkeypatch.setattr(_model, limit, 10)
+        with pytest.raises(el.TooLargeError, match="limit of a model file"):
+            el.load(FIXTURE / "GESL.model")
+
+
+@pytest.mark.parametrize("name", ["os.system", "load", "vectors._Tree", "sklearn.SVC", "Tree"])
+def test_only_listed_classes_are_built(name):
+    manifest, members = members_of("GESL")
+    manifest["model"]["estimator"]["class"] = name
+    with pytest.raises(el.InputError, match="model files cannot hold"):
+        el.load(forged(manifest, members))
+
+
+@pytest.mark.parametrize(
+    ("name", "attribute", "value", "message"),
+    [
+        ("vectors.MMLMNN", "_rows", np.zeros((12, 2)), "does not fit"),
+        ("vectors.KernelizedMetric", "_landmarks", np.zeros((12, 1)), "does not fit"),
+        ("vectors.OASIS", "matrix_", np.eye(2), "does not fit"),
+        ("vectors.LMNN", "components_", np.array([{}]), "neither numbers nor text"),
+        ("vectors.LMNN", "_embed", np.eye(3), "cannot have the attribute"),
+        ("NeighborsClassifier", "_labels", np.full(12, 2), "labels .* do not fit"),
+    ],
+)
+def test_parts_that_do_not_fit_never_reach_a_kernel(name, attribute, value, message):
+    manifest, members = members_of(name)
+    manifest["model"]["estimator"]["state"][attribute] = {"array": 99}
+    with pytest.raises(el.InputError, match=message):
+        el.load(forged(manifest, members | {"arrays/99.npy": npy(value)}))
+
+
+@pytest.mark.parametrize(
+    "sizes", [[3, 1, 2], [3, 0, 1], [2, 1, 1], [3, 1], [3, 1.0, 1], [3, -1, 1]]
+)
+def test_a_malformed_tree_is_refused(sizes):
+    manifest, members = members_of("trees")
+    manifest["model"]["estimator"]["state"]["_items"][0]["tree"]["sizes"] = sizes
+    with pytest.raises(el.InputError, match="a tree"):
+        el.load(forged(manifest, members))
+
+
+def test_a_cut_or_a_changed_byte_is_refused_or_harmless(rng):
+    data = (FIXTURE / "frozen.model").read_bytes()
+    expected = outputs(el.load(io.BytesIO(data)), "words")
+    for place in rng.integers(len(data), size=150):
+        with pytest.raises(el.InputError):
+            el.load(io.BytesIO(data[:place]))
+        changed = bytearray(data)
+        changed[place] ^= 1 << rng.integers(8)
+        try:
+            model = el.load(io.BytesIO(changed))
+        except el.InputError:
+            continue
+        assert outputs(model, "words") == expected
+
+
+def places(node):
+    for key in list(node) if isinstance(node, dict) else range(len(node)):
+        yield node, key
+        if isinstance(node[key], dict | list):
+            yield from places(node[key])
+
+
+def test_any_content_gives_a_model_or_our_error(rng):
+    values = [None, -1, 2**63, "x", [], [[]], {}, {"array": 0}, {"float": "nan"}, {"tuple": 3}]
+    arrays = [np.zeros(0), np.full(3, -1), np.full((2, 2), np.nan), np.array("x")]
+    refused = 0
+    for entry in STORED * 8:
+        manifest, members = members_of(entry["name"])
+        spots = list(places(manifest["model"]))
+        node, key = spots[rng.integers(len(spots))]
+        if (choice := rng.integers(len(values) + 4)) < len(values):
+            node[key] = values[choice]
+        elif choice == len(values):
+            del node[key]
+        else:
+            members[f"arrays/{rng.integers(len(members))}.npy"] = npy(arrays[rng.integers(4)])
+        try:
+            assert isinstance(el.load(forged(manifest, members)), BaseEstimator)
+        except el.InputError:
+            refused += 1
+    assert refused > len(STORED)
