@@ -4,29 +4,23 @@ from __future__ import annotations
 
 import os
 import re
-import warnings
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
-from pathlib import Path
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import chain, islice
+from typing import Any, Literal
 
-from ..core._errors import InputError, brief, check_choice
-from ..trees._flat import ParseError
-from ..trees._tree import Tree
-from ._fasta import is_fasta, read_fasta
-from ._table import HEADERS, TextTable, read_table
-from ._text import read_text
+import numpy as np
 
-_LAYOUTS = [("item", "label"), ("tree", "label"), ("source", "target"), ("item",), ("tree",)]
-_SPLITS = {
-    **dict.fromkeys(["train", "training"], "train"),
-    **dict.fromkeys(["validation", "valid", "val", "dev"], "validation"),
-    **dict.fromkeys(["test", "testing"], "test"),
-}
-_SIGNS = {
-    **dict.fromkeys(["1", "+1", "1.0", "true", "yes", "similar"], 1),
-    **dict.fromkeys(["0", "-1", "0.0", "-1.0", "false", "no", "dissimilar"], -1),
-}
+from ..core._errors import InputError, TooLargeError, brief, check_integer
+from ..core._files import File, name_of
+from ._collection import read_rows
+from ._labels import label_by_pattern, label_by_table
+from ._row import FORMATS as FORMATS
+from ._row import Options, Row
+
+MAX_ROWS = 10_000_000
+_CASE_ROWS = 1000  # that show whether a file holds DNA
+_BATCH_SYMBOLS = 2**26
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
@@ -35,63 +29,103 @@ class Dataset:
 
     Attributes
     ----------
-    items : list
-        One item a row; of a pair, the observed item.
+    items : list or ndarray
+        One item a row; of a pair, the observed item. A numeric table gives a 2-D array.
     ids : list of str
-        FASTA identifiers, paths within a folder, the id column, or else row numbers from 1.
+        Identifiers of records, paths within a folder, the id column, or else row numbers from 1.
     labels : list or None
         Classes, as text. Pairs, if they are labelled, have +1 (similar) or -1.
     pairs : list of (observed, reference) or None
     split : list of {"train", "validation", "test"} or None
+    features : list of str or None
+        The headers of a numeric table's columns.
+    reading : dict
+        The options that shaped the items: ``read_dataset(other, **data.reading)`` shapes those of
+        another file in the same way. `save` can store them with a model.
     """
 
-    items: list[Any]
+    items: Any
     ids: list[str]
     labels: list[Any] | None = None
     pairs: list[tuple[Any, Any]] | None = None
     split: list[str] | None = None
+    features: list[str] | None = None
+    reading: dict[str, Any] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.items)
+
+    def __eq__(self, other: object) -> bool:
+        return self._content() == other._content() if isinstance(other, Dataset) else NotImplemented
 
     def __repr__(self) -> str:
         rows = "pairs" if self.pairs else "labelled items" if self.labels else "items"
         return f"<Dataset of {len(self):,} {rows}>"
 
+    def _content(self) -> tuple[Any, ...]:
+        items = self.items.tolist() if isinstance(self.items, np.ndarray) else self.items
+        return items, self.ids, self.labels, self.pairs, self.split, self.features
+
 
 def read_dataset(
-    path: str | os.PathLike[str],
+    path: File,
     *,
+    format: str | None = None,
     labels: str | os.PathLike[str] | None = None,
+    label_pattern: str | re.Pattern[str] | None = None,
     columns: Mapping[str, str] | None = None,
+    features: Sequence[str] | None = None,
+    encoding: str | None = None,
+    sheet: str | None = None,
+    decimal: Literal[".", ","] | None = None,
     tokens: bool = False,
     keep_case: bool = False,
+    ignore_case: bool = False,
     attributes: bool = False,
     text: bool = False,
     huge: bool = False,
+    ink: Literal["auto", "light", "dark"] | None = None,
 ) -> Dataset:
-    """Read items or pairs from a TSV, CSV or FASTA file, or from a folder of XML.
+    """Read sequences, pairs, trees, graphs or vectors from a file, a folder or an archive.
 
-    The format, the delimiter and the encoding are found from the content, and files may be
-    gzipped. Every value stays text, and a row that cannot be used is an error that names its line.
+    The format, the delimiter and the encoding are found from the suffix and the content, and files
+    may be compressed. Text stays text, and a row that cannot be used is an error that names its
+    line. docs/formats.md describes each format.
 
     Parameters
     ----------
-    path : path-like
-        A table has a header, with the columns ``sequence`` and ``label``, or ``source`` and
-        ``target``, and optionally ``split`` and ``id``. A column ``tree`` in place of ``sequence``
-        holds trees in bracket notation. A folder holds documents as ``<label>/<file>.xml``.
+    path : path-like or binary file
+        "-" is standard input. A table has a header, with the columns ``sequence`` or ``tree``,
+        or ``source`` and ``target``, or else numbers; and optionally ``label``, ``split`` and
+        ``id``. A folder, zip or tar archive holds documents or images as ``<label>/<file>``.
+    format : str, optional
+        One of "table", "lines", "jsonl", "fasta", "fastq", "genbank", "newick", "brackets",
+        "xml", "json", "image" and "graphml".
     labels : path-like, optional
         A table of ``id`` and ``label``, and optionally ``split``, that labels the items.
+    label_pattern : str, optional
+        A regular expression whose first group is the label, in each record's header or file's path.
     columns : mapping of str to str, optional
         Other headers for the roles "item", "tree", "label", "source", "target", "split" and "id".
+    features : list of str, optional
+        The columns of a numeric table to read, in this order. By default, all that have no role.
+    encoding : str, optional
+        The code page of a file that is not Unicode. By default Windows-1252, if that is plausible.
+    sheet : str, optional
+        The sheet of a workbook that has tables on several.
+    decimal : {".", ","}, optional
+        The decimal mark of a numeric table in which no number settles it.
     tokens : bool, default=False
-        Split each item of a table at white space, and compare words instead of characters.
+        Split text at white space, and compare words instead of characters.
     keep_case : bool, default=False
-        Keep the lower-case letters of FASTA. By default they are read as upper case, as they
-        only mark masked regions.
+        Keep the lower-case letters of sequence files, and of DNA or RNA in any file. By default
+        they are read as upper case, as they only mark masked regions.
+    ignore_case : bool, default=False
+        Read all text as upper case.
     attributes, text, huge : bool, default=False
         As for `Tree.from_xml`. By default documents are read as their tags alone.
+    ink : {"auto", "light", "dark"}, optional
+        As for `chain_code`, which turns each image into a string.
 
     Returns
     -------
@@ -103,133 +137,116 @@ def read_dataset(
     >>> digits, digits.labels[0], digits.items[0][:10]
     (<Dataset of 5,000 labelled items>, '5', '6665767666')
     """
-    path, names = Path(path), dict(columns or {})
-    for role in names:
-        check_choice("A column's role", role, HEADERS)
-    if path.is_dir():
-        data = _from_folder(path, {"attributes": attributes, "text": text, "huge": huge})
-    elif is_fasta(content := read_text(path)):
-        if tokens:
-            raise InputError(f"{path} is FASTA, which has no words to split. Leave out tokens.")
-        records = read_fasta(path, content)
-        items = [record.sequence if keep_case else record.sequence.upper() for record in records]
-        data = Dataset(items=items, ids=[record.id for record in records])
-    elif labels:
-        own = {role: names[role] for role in names.keys() - {"label", "split"}}
-        data = _from_table(read_table(path, content, own, [("item", "id"), ("tree", "id")]), tokens)
-    else:
-        data = _from_table(read_table(path, content, names, _LAYOUTS), tokens)
-    return _join_labels(data, path, Path(labels), names) if labels else data
-
-
-def _from_table(table: TextTable, tokens: bool) -> Dataset:
-    def items(role: str) -> list[Any]:
-        _refuse_spreadsheet_numbers(table, role)
-        return [cell.split() for cell in table.filled(role)] if tokens else table.filled(role)
-
-    ids = table.columns.get("id") or [str(row + 1) for row in range(len(table.lines))]
-    split = _translate(table, "split", _SPLITS, "train, validation or test")
-    if "source" in table.columns:
-        signs = _translate(table, "label", _SIGNS, "1 (similar) or 0 (dissimilar), for a pair")
-        sources = items("source")
-        pairs = list(zip(sources, items("target"), strict=True))
-        return Dataset(items=sources, ids=ids, labels=signs, pairs=pairs, split=split)
-    labels = table.filled("label") if "label" in table.columns else None
-    found = _trees(table) if "tree" in table.columns else items("item")
-    return Dataset(items=found, ids=ids, labels=labels, split=split)
-
-
-def _trees(table: TextTable) -> list[Tree]:
-    trees = []
-    for row, cell in enumerate(table.filled("tree")):
-        try:
-            trees.append(Tree.from_brackets(cell))
-        except ParseError as error:
-            raise table.error(
-                row, f"at character {error.column} of the tree, {error.cause}"
-            ) from None
-    return trees
-
-
-def _from_folder(folder: Path, options: dict[str, bool]) -> Dataset:
-    """Read each XML document, as ``[<split>/]<label>/<file>.xml``."""
-    files = sorted(path.relative_to(folder) for path in _visible_files(folder, ()))
-    documents = [file for file in files if file.name.lower().endswith((".xml", ".xml.gz"))]
-    if not documents:
-        raise InputError(f"{folder} holds no .xml file. Lay documents out as <label>/<file>.xml.")
-    loose = [file for file in documents if len(file.parts) == 1]
-    if 0 < len(loose) < len(documents):
-        raise InputError(f"{folder / loose[0]} has no label. Move it into the folder of its class.")
-    if others := sorted(set(files) - set(documents)):
-        message = (
-            f"Files that are not .xml were left out: {len(others):,}, such as {folder / others[0]}."
-        )
-        warnings.warn(message, stacklevel=3)
-    is_split = all(
-        len(file.parts) > 2 and file.parts[0].casefold() in _SPLITS for file in documents
+    options = Options(
+        format=format,
+        labels=labels,
+        label_pattern=label_pattern,
+        columns=columns or {},
+        features=features,
+        encoding=encoding,
+        sheet=sheet,
+        decimal=decimal,
+        tokens=tokens,
+        keep_case=keep_case,
+        ignore_case=ignore_case,
+        attributes=attributes,
+        text=text,
+        huge=huge,
+        ink=ink,
     )
+    rows, reading = _read(path, options, whole=True)
+    found = list(islice(rows, MAX_ROWS))
+    if next(rows, None):
+        raise TooLargeError(f"{name_of(path)} has over {MAX_ROWS:,} rows. Use a sample.")
+    return _collect(found, name_of(path), reading)
+
+
+def read_batches(
+    path: File, size: int = 10_000, *, columns: Mapping[str, str] | None = None, **options: Any
+) -> Iterator[Dataset]:
+    """Yield the items of a file of any length, `size` at a time at most, without their labels."""
+    check_integer("size", size, 1)
+    options |= {"labels": None, "label_pattern": None, "labelled": False}
+    names = {role: name for role, name in (columns or {}).items() if role not in ("label", "split")}
+    rows, reading = _read(path, Options(columns=names, **options), whole=False)
+    batch, symbols = [], 0
+    for row in rows:
+        batch.append(row)
+        symbols += len(row.item)
+        if len(batch) == size or symbols > _BATCH_SYMBOLS:
+            yield _collect(batch, name_of(path), reading)
+            batch, symbols = [], 0
+    if batch:
+        yield _collect(batch, name_of(path), reading)
+
+
+def _read(path: File, options: Options, *, whole: bool) -> tuple[Iterator[Row], dict[str, Any]]:
+    """Return the finished rows of a file, and the options that would give another the same form."""
+    rows = read_rows(path, options, whole=whole)
+    rows = (row if row.id else row._replace(id=str(k)) for k, row in enumerate(rows, 1))
+    if options.label_pattern:
+        rows = label_by_pattern(rows, name_of(path), options.label_pattern)
+    elif options.labels:
+        rows = label_by_table(rows, name_of(path), options)
+    sample = list(islice(rows, _CASE_ROWS))
+    rows = chain(sample, rows)
+    texts = [side for row in sample for side in (row.item, row.target) if isinstance(side, str)]
+    has_masks = sample[0].has_masks or (not options.tokens and _is_dna(texts))
+    upper = options.ignore_case or (has_masks and not options.keep_case)
+    reading = {
+        "tokens": options.tokens,
+        # A model that knows lower-case letters must see them, even in a query that looks like DNA.
+        "keep_case": options.keep_case or (not upper and any(t != t.upper() for t in texts)),
+        "ignore_case": upper,
+        "attributes": options.attributes,
+        "text": options.text,
+        "ink": options.ink,
+        "features": sample[0].features,
+    }
+    if upper or options.tokens:
+        rows = (_reshaped(row, upper, options.tokens) for row in rows)
+    return rows, {name: value for name, value in reading.items() if value}
+
+
+def _is_dna(texts: list[str]) -> bool:
+    """Tell nucleotides from words, of which no long one has all four bases and nothing else."""
+    letters = "".join(text[:1000] for text in texts).upper().replace("U", "T")
+    return (
+        max(map(len, texts), default=0) >= 8
+        and {*"ACGT"} <= {*letters} <= {*"ACGTNRYKMSWBDHV-.*"}
+        and sum(map(letters.count, "ACGTN-")) >= 0.9 * len(letters)
+    )
+
+
+def _reshaped(row: Row, upper: bool, tokens: bool) -> Row:
+    def reshape(item: Any) -> Any:
+        if isinstance(item, list):
+            return [token.upper() if upper and isinstance(token, str) else token for token in item]
+        if not isinstance(item, str):
+            return item
+        item = item.upper() if upper else item
+        return item.split() if tokens else item
+
+    return row._replace(item=reshape(row.item), target=reshape(row.target))
+
+
+def _collect(rows: list[Row], name: str, reading: dict[str, Any]) -> Dataset:
+    def column(part: str) -> Any:
+        values = [getattr(row, part) for row in rows]
+        absent = [row.id for row, value in zip(rows, values, strict=True) if value is None]
+        if 0 < len(absent) < len(rows):
+            raise InputError(f"{name}: {brief(absent[0])} has no {part}, though others have.")
+        return None if absent else values
+
+    items, targets, features = column("item"), column("target"), rows[0].features
+    if odd := next((row for row in rows if row.features != features), None):
+        raise InputError(f"{name}: {brief(odd.id)} has other columns than {brief(rows[0].id)}.")
     return Dataset(
-        items=[Tree.from_xml(folder / file, **options) for file in documents],
-        ids=[file.as_posix() for file in documents],
-        labels=None if loose else [file.parts[is_split] for file in documents],
-        split=[_SPLITS[file.parts[0].casefold()] for file in documents] if is_split else None,
+        items=np.array(items) if features else items,
+        ids=column("id"),
+        labels=column("label"),
+        pairs=targets and list(zip(items, targets, strict=True)),
+        split=column("split"),
+        features=list(features) if features else None,
+        reading=dict(reading),
     )
-
-
-def _visible_files(folder: Path, above: tuple[Path, ...]) -> Iterator[Path]:
-    """Walk a folder, following links."""
-    if folder.resolve() in above:
-        raise InputError(f"{folder} links to a folder that holds it. Remove the link.")
-    try:
-        paths = [path for path in folder.iterdir() if not path.name.startswith(".")]
-    except OSError as error:
-        raise InputError(f"Cannot read {folder}: {error.strerror}.") from None
-    for path in paths:
-        yield from _visible_files(path, (*above, folder.resolve())) if path.is_dir() else [path]
-
-
-def _translate(table: TextTable, role: str, meanings: dict[str, Any], wanted: str) -> Any:
-    """Return what each cell of a column means, or None if there is no such column."""
-    if role not in table.columns:
-        return None
-    for row, cell in enumerate(table.filled(role)):
-        if cell.casefold() not in meanings:
-            raise table.error(row, f"the {role} is {brief(cell)}, but must be {wanted}.")
-    return [meanings[cell.casefold()] for cell in table.columns[role]]
-
-
-def _refuse_spreadsheet_numbers(table: TextTable, role: str) -> None:
-    """Spreadsheets turn a long string of digits into 1.2E+40, or zero all but its first 15."""
-    cells = table.columns[role]
-    long = [row for row, cell in enumerate(cells) if len(cell) > 20 and cell.isdigit()]
-    damaged = long if len(long) > 2 and not any(cells[k][15:].strip("0") for k in long) else []
-    damaged += [k for k, cell in enumerate(cells) if re.fullmatch(r"\d([.,]\d+)?[Ee]\+\d\d+", cell)]
-    if damaged:
-        raise table.error(
-            damaged[0],
-            f"{brief(cells[damaged[0]])} is a string of digits that a spreadsheet has rounded as "
-            "a number. Go back to the original, and import that column as text.",
-        )
-
-
-def _join_labels(data: Dataset, path: Path, side: Path, names: dict[str, str]) -> Dataset:
-    """Label each item from the row of a side table that has its id."""
-    names = {role: names[role] for role in names.keys() & {"id", "label", "split"}}
-    table = read_table(side, read_text(side), names, [("id", "label")])
-    labels = table.filled("label")
-    splits = _translate(table, "split", _SPLITS, "train, validation or test")
-    rows: dict[str, int] = {}
-    for row, name in enumerate(table.filled("id")):
-        first = rows.setdefault(name.removeprefix(">"), row)
-        if labels[first] != labels[row] or (splits and splits[first] != splits[row]):
-            raise table.error(
-                row, f"{brief(name)} is also on line {table.lines[first]}, with other values."
-            )
-    if missing := [name for name in data.ids if name not in rows]:
-        raise InputError(
-            f"{side} has no row for {brief(missing[0])} of {path} ({len(missing):,} missing in "
-            "all). Add them; the id of a FASTA record is the first word of its header."
-        )
-    order = [rows[name] for name in data.ids]
-    split = [splits[row] for row in order] if splits else data.split
-    return replace(data, labels=[labels[row] for row in order], split=split)

@@ -12,11 +12,11 @@ from functools import cached_property
 from pathlib import Path
 
 from ..core._errors import InputError
-from ..core._files import read_bytes
+from ..core._files import name_of, read_bytes
 from ..trees._flat import ParseError
 from ..trees._json import ARRAY, OBJECT, read_json
 from ..trees._tree import Tree
-from ._fasta import is_fasta, read_fasta
+from ._sequences import fasta_records, is_fasta
 from ._text import decode
 
 _SUFFIXES = {
@@ -99,22 +99,23 @@ def _json_steps(labels: list[str], parents: tuple[int, ...]) -> Iterator[str]:
 
 def read_document(path: Path, format: str | None, xml: dict[str, bool]) -> Document:
     """Read a file, whose format is by default that of its suffix or else of its content."""
-    data = read_bytes(path)
+    data, name = read_bytes(path), name_of(path)
     format = format or _SUFFIXES.get(Path(path.name.lower().removesuffix(".gz")).suffix)
     start = data[:200].replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xfe\xff \t\r\n")
     if format == "xml" or (format is None and start.startswith(b"<")):
-        return parse_document(data, "xml", path, xml)  # XML declares its own encoding
-    text = decode(data, path)
+        return parse_document(data, "xml", name, xml)  # XML declares its own encoding
+    text = decode(data, name)
     try:
-        return parse_document(text, format or _guess(text), path, xml)
+        return parse_document(text, format or guess_format(text), name, xml)
     except ParseError as error:
         if format:
             raise
-        advice = f"It looked like {_guess(text)}; for plain text, add --format sequence."
+        advice = f"It looked like {guess_format(text)}; for plain text, add --format sequence."
         raise InputError(f"{error} {advice}") from None
 
 
-def _guess(text: str) -> str:
+def guess_format(text: str) -> str:
+    """Tell the format of a document that is not XML from its text."""
     if is_fasta(text):
         return "fasta"
     if re.match(r"\s*(\[[^\]]*\]\s*)*\(", text) and text.rstrip().endswith(";"):
@@ -124,7 +125,9 @@ def _guess(text: str) -> str:
     return "brackets" if text.lstrip().startswith("{") else "sequence"
 
 
-def parse_document(source: str | bytes, format: str, name: Path, xml: dict[str, bool]) -> Document:
+def parse_document(
+    source: str | bytes, format: str, name: object, xml: dict[str, bool]
+) -> Document:
     """Parse text in a given format; errors call it `name`."""
     try:
         if format == "xml" or isinstance(source, bytes):
@@ -141,7 +144,7 @@ def parse_document(source: str | bytes, format: str, name: Path, xml: dict[str, 
         return SequenceDocument(
             format, source.removesuffix("\n"), starts, [*range(1, len(starts) + 1)]
         )
-    records = read_fasta(name, source) if is_fasta(source) else []
+    records = list(fasta_records(str(name), source.split("\n"))) if is_fasta(source) else []
     if len(records) != 1:
         raise InputError(f"{name} holds {len(records)} FASTA records. Give one in each file.")
     [record] = records

@@ -1,189 +1,204 @@
-"""Delimited text: finding the delimiter, the header and the columns that we need."""
+"""The rows of a table, as items, pairs, trees or numbers."""
 
 from __future__ import annotations
 
-import csv
 import re
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
+from typing import Any, TypeVar
+
+import numpy as np
 
 from ..core._errors import InputError, brief
-from ..core._files import MAX_BYTES
+from ..trees._flat import ParseError
+from ..trees._tree import Tree
+from ._grid import Converted, Grid
+from ._header import ITEMS, Header, NoHeader, find_header, plain
+from ._numbers import Numbers
+from ._row import Options, Row, as_sign, as_split
 
-# The headers that we recognise for each role. The first of each wins over the others.
-HEADERS = {
-    "item": ("sequence", "seq", "string", "text", "word", "item"),
-    "tree": ("tree",),
-    "label": ("label", "class", "category", "match"),
-    "source": ("source", "observed", "query", "variant"),
-    "target": ("target", "reference"),
-    "split": ("split",),
-    "id": ("id", "name", "accession"),
-}
-_DELIMITERS = "\t,;|"
-_HEADER_LINES = 50
+_BLOCK_ROWS = 10_000
+_ROUNDED = re.compile(r"\d([.,]\d+)?[Ee]\+\d\d+")
 
-Roles = dict[str, int]
+Found = TypeVar("Found")
 
 
-@dataclass
-class TextTable:
-    """The cells of a table by the role of their column, and the line of each row."""
+class Block:
+    """Some rows of a table, read a column at a time."""
 
-    path: Path
-    columns: dict[str, list[str]]
-    lines: list[int]
+    def __init__(self, grid: Grid, header: Header, rows: list[tuple[int, list[str]]]) -> None:
+        self._grid, self.header = grid, header
+        self.lines, self.rows = [line for line, _ in rows], [cells for _, cells in rows]
 
-    def error(self, row: int, message: str) -> InputError:
-        """Make an error that names the line of a row."""
-        return InputError(f"{self.path}, line {self.lines[row]}: {message}")
+    def where(self, row: int) -> str:
+        """Name a row in a message."""
+        return self._grid.where(self.lines[row])
+
+    def cells(self, role: str) -> list[str]:
+        """Return a column."""
+        return [cells[self.header.roles[role]] for cells in self.rows]
 
     def filled(self, role: str) -> list[str]:
         """Return a column in which every cell must have a value."""
-        cells = self.columns[role]
-        if "" in cells:
-            raise self.error(cells.index(""), f"the {role} is empty. Fill it in or remove the row.")
-        return cells
+        cells = self.cells(role)
+        for row, cell in enumerate(cells):
+            if not cell or (isinstance(cell, Converted) and cell.kind == "error"):
+                raise InputError(
+                    f"{self.where(row)}: the {role} is {cell or 'empty'}. "
+                    "Fill it in or remove the row."
+                )
+        return list(map(str, cells))
+
+    def meanings(self, role: str, meaning: Callable[[str, str], Any]) -> list[Any]:
+        """Return what each cell of a column means, or None for each if there is no such column."""
+        if role not in self.header.roles:
+            return [None] * len(self.rows)
+        cells = self.filled(role)
+        firsts = {cell: row for row, cell in reversed(list(enumerate(cells)))}
+        known = {
+            c: meaning(c, self.where(firsts[c])) for c in sorted(firsts, key=firsts.__getitem__)
+        }
+        return [known[cell] for cell in cells]
 
 
-def read_table(
-    path: Path, text: str, names: Mapping[str, str], layouts: list[tuple[str, ...]]
-) -> TextTable:
-    """Read a table that has all the roles of one of `layouts`; `names` are the user's headers.
-
-    The header is the first line that names those columns. Titles above it, blank rows, repeats
-    of the header, and spaces round a cell are not data.
-    """
-    lines = text.split("\n")
-    start, delimiter, header, roles = _find_header(path, lines, names, layouts)
-    table = TextTable(path, {role: [] for role in roles}, [])
-    for line, cells in _rows(path, lines, start, delimiter):
-        is_header = line == start + 1 or (len(roles) > 1 and list(map(_plain, cells)) == header)
-        if is_header or not any(cells):
-            continue
-        table.lines.append(line)
-        if any(cells[len(header) :]):
-            raise table.error(
-                -1,
-                f"{len(cells)} cells, but the header has {len(header)}. "
-                f"Put quotes round a value that contains {delimiter!r}.",
-            )
-        for role, column in roles.items():
-            table.columns[role].append(cells[column] if column < len(cells) else "")
-    if not table.lines:
-        raise InputError(f"{path} has a header but no rows.")
-    return table
+def choose_sheet(
+    grids: Sequence[Grid], name: str, find: Callable[[Grid], Found]
+) -> tuple[Grid, Found]:
+    """Return the one grid in which `find` finds a header, and that header."""
+    found, errors = [], []
+    for grid in grids:
+        try:
+            found.append((grid, find(grid)))
+        except NoHeader as error:
+            errors.append(error)
+    if len(found) > 1:
+        titles = brief([getattr(grid, "title", "") for grid, _ in found], 200)
+        raise InputError(f"{name} has tables on the sheets {titles}. Choose with --sheet (sheet=).")
+    if not found:
+        raise errors[0]
+    return found[0]
 
 
-def _plain(cell: str) -> str:
-    return cell.strip().strip('"').lstrip("#").strip().casefold()
+def read_blocks(grid: Grid, header: Header) -> Iterator[Block]:
+    """Yield the rows below a header. Blank rows and repeats of the header are not data."""
+    names, is_empty = list(map(plain, header.row.cells)), True
+    # Numbers under no header would be features that went missing.
+    unnamed = [k for k, name in enumerate(names) if k and not name and header.features]
 
-
-def _find_header(
-    path: Path, lines: list[str], names: Mapping[str, str], layouts: list[tuple[str, ...]]
-) -> tuple[int, str, list[str], Roles]:
-    allowed = layouts
-    for number, line in enumerate(lines[:_HEADER_LINES]):
-        for delimiter in sorted(_DELIMITERS, key=line.count, reverse=True):
-            try:
-                header = list(map(_plain, next(_reader([line], delimiter), [])))
-            except csv.Error:
+    def rows() -> Iterator[tuple[int, list[str]]]:
+        for line, cells in grid.rows(header.row):
+            is_like = len(names) > 1 and cells and plain(cells[0]) == names[0]
+            if not any(cells) or (is_like and list(map(plain, cells)) == names):
                 continue
-            if roles := _assign_roles(f"{path}, line {number + 1}", header, names, allowed):
-                return number, delimiter, header, roles
-        if line.strip() and not line.startswith("#"):
-            # Further down, one word such as "text" is more likely data than a header.
-            allowed = [layout for layout in layouts if len(layout) > 1]
-    first = next((line for line in lines if line.strip()), None)
-    if first is None:
-        raise InputError(f"{path} is empty.")
-    wanted = ", or ".join(
-        " and ".join(repr(names.get(role, HEADERS[role][0])) for role in layout)
-        for layout in layouts
-        if len(layout) > 1
+            cells += [""] * (len(names) - len(cells))
+            if any(cells[len(names) :]) or (unnamed and any(cells[k] for k in unnamed)):
+                delimiter = header.row.delimiter
+                raise InputError(
+                    f"{grid.where(line)}: {len(cells)} cells, but the header has "
+                    f"{len(names) - len(unnamed)}. Name every column"
+                    + (f", and quote a value that contains {delimiter!r}." if delimiter else ".")
+                )
+            yield line, cells
+
+    remaining = rows()
+    while block := list(islice(remaining, _BLOCK_ROWS)):
+        is_empty = False
+        yield Block(grid, header, block)
+    if is_empty:
+        raise InputError(f"{grid.name} has a header but no rows.")
+
+
+def read_table(grids: Sequence[Grid], name: str, options: Options) -> Iterator[Row]:
+    """Find the header at once, and return the rows below it."""
+    names, layouts = dict(options.columns), ITEMS
+    if options.labels:
+        names = {role: names[role] for role in names.keys() - {"label", "split"}}
+        layouts = [("item", "id"), ("tree", "id")]
+    grid, header = choose_sheet(
+        grids, name, lambda grid: find_header(grid, names, layouts, True, options.features)
     )
-    raise InputError(
-        f"{path} needs a header that names the columns {wanted}, but it starts with "
-        f"{brief(first)}. Add one, or name the columns with --column ROLE=HEADER "
-        f"(columns= in Python); the roles are {', '.join(HEADERS)}."
-    )
+    if not options.own_labels:
+        header.roles.pop("label", None)
+    if not options.labelled:
+        header.roles.pop("split", None)
+    numbers = Numbers(options.decimal, header.row.delimiter)
+    return (row for block in read_blocks(grid, header) for row in _rows(block, numbers, options))
 
 
-def _assign_roles(
-    where: str, header: list[str], names: Mapping[str, str], layouts: list[tuple[str, ...]]
-) -> Roles | None:
-    """Return the column of each role, or None if this line is not a header."""
-    chosen = {role: _plain(name) for role, name in names.items()}
-    found = {role: [k for k, cell in enumerate(header) if cell == chosen[role]] for role in chosen}
-    if not all(found.values()):
-        return None
-    for role in HEADERS.keys() - chosen.keys():
-        free = [name for name in HEADERS[role] if name not in chosen.values()]
-        free = free[:1] if HEADERS[role][0] in header else free
-        found[role] = [k for k, cell in enumerate(header) if cell in free]
-    if found["item"] and found["target"] and not (found["source"] or found["label"]):
-        found["label"], found["target"] = found["target"], []  # "text,target" is a labelled table
-
-    fitting = [layout for layout in layouts if all(found[role] for role in layout)]
-    if not fitting:
-        return None
-    layout = max(fitting, key=lambda layout: (len(chosen.keys() & layout), len(layout)))
-    kinds = {layout[0]: repr(header[found[layout[0]][0]]) for layout in fitting}
-    if len(kinds) > 1 and layout[0] not in chosen:
-        options = " or ".join(f"--column {role}={name}" for role, name in kinds.items())
-        raise InputError(
-            f"{where}: the columns {' and '.join(kinds.values())} could each hold the items. "
-            f"Choose with {options} (columns= in Python)."
-        )
-    roles = [role for role in (*layout, "label", "split", "id") if found[role]]
-    for role in roles:
-        if len(found[role]) > 1 and (role != "id" or role in layout):
-            rivals = " and ".join(repr(header[k]) for k in found[role])
-            raise InputError(
-                f"{where}: the columns {rivals} could each be the {role}. Rename one, or choose "
-                f"with --column {role}=HEADER (columns= in Python)."
-            )
-    return {role: found[role][0] for role in roles}
-
-
-def _reader(lines: list[str], delimiter: str, strict: bool = False) -> Any:
-    # The limit is global, and by default too small for a long sequence.
-    csv.field_size_limit(max(csv.field_size_limit(), MAX_BYTES))
-    ended = (line + "\n" for line in lines)
-    return csv.reader(ended, delimiter=delimiter, skipinitialspace=True, strict=strict)
-
-
-def _rows(
-    path: Path, lines: list[str], start: int, delimiter: str
-) -> Iterator[tuple[int, list[str]]]:
-    """Yield the number of each row's first line, and its cells."""
-    lines = lines[start:]
-    if delimiter == "\t" and not _is_quoted(lines):
-        for number, line in enumerate(lines, start + 1):
-            yield number, [cell.strip() for cell in line.split("\t")]
-        return
-    reader, number = _reader([line.rstrip(" ") for line in lines], delimiter, True), start + 1
+def tree_of(cell: str, where: str, options: Options) -> Tree:
+    """Read a tree that stands in one cell, in brackets, Newick or XML."""
     try:
-        for cells in reader:
-            yield number, [cell.strip() for cell in cells]
-            number = start + reader.line_num + 1
-    except csv.Error as error:
+        if cell.startswith("<"):
+            xml = {"attributes": options.attributes, "text": options.text, "huge": options.huge}
+            return Tree.from_xml(cell, **xml)
+        is_newick = cell.startswith("(") or (cell.endswith(";") and not cell.startswith("{"))
+        return Tree.from_newick(cell) if is_newick else Tree.from_brackets(cell)
+    except ParseError as error:
         raise InputError(
-            f"{path}, line {number}: a quoted value does not end properly ({error}). "
-            'Close the quotes, and write a quote inside a value as "".'
+            f"{where}: at character {error.column} of the tree, {error.cause}"
         ) from None
 
 
-def _is_quoted(lines: list[str]) -> bool:
-    """Tell whether tab-separated lines use quotes as spreadsheets do; in most, a quote is text."""
-    text = "\n".join(lines)
-    cell = r'(?<![^\t\n])"((?:[^"]|"")*+)"(?![^\t\n])'
-    if '"' not in text or '"' in re.sub(cell, "", text):
-        return False
-    values = re.findall(cell, text)
-    needed = any('"' in value or "," in value for value in values)
-    if any("\t" in value or "\n" in value for value in values):  # or are these two stray quotes?
-        needed = len({line.count("\t") for line in lines if line.strip()}) > 1
-    return needed or '"' in lines[0]
+def _rows(block: Block, numbers: Numbers, options: Options) -> Iterator[Row]:
+    roles, columns = block.header.roles, block.header.features
+    absent = [None] * len(block.rows)
+    features = [str(block.header.row.cells[k]) for k in columns] or None
+    items: Any
+    if columns:
+        items = _numbers(block, numbers)
+    elif "tree" in roles:
+        items = [tree_of(c, block.where(k), options) for k, c in enumerate(block.filled("tree"))]
+    else:
+        items = _sequences(block, "source" if "source" in roles else "item")
+    targets = _sequences(block, "target") if "target" in roles else absent
+    labels = block.meanings("label", as_sign if "target" in roles else lambda cell, _: cell)
+    ids = map(str, block.cells("id")) if "id" in roles else absent
+    parts = zip(items, ids, labels, block.meanings("split", as_split), targets, strict=True)
+    return (Row(*part, title=part[1], features=features) for part in parts)
+
+
+def _numbers(block: Block, numbers: Numbers) -> Any:
+    columns, names = block.header.features, block.header.row.cells
+    numbers.settle(cells[k] for cells in block.rows for k in columns)
+    advice = "Correct it, or if that column is no feature, name it with --column label=HEADER or "
+    advice += "--column id=HEADER, or list the features (features= in Python)."
+    values = np.empty((len(block.rows), len(columns)))
+    labels = [f": {brief(names[k])}" for k in columns]
+    for row, cells in enumerate(block.rows):
+        where = block.where(row)
+        values[row] = [
+            numbers.read(cells[k], where + label, advice)
+            for k, label in zip(columns, labels, strict=True)
+        ]
+    return values
+
+
+def _sequences(block: Block, role: str) -> list[str]:
+    """Return a column of text, unless a spreadsheet has made something else of it."""
+    cells = block.cells(role)
+    # A long string of digits becomes 1.2E+40, or loses all but its first 15.
+    long = [row for row, cell in enumerate(cells) if len(cell) > 20 and cell.isdigit()]
+    damaged = long if len(long) > 2 and not any(cells[k][15:].strip("0") for k in long) else []
+    damaged += [row for row, cell in enumerate(cells) if _ROUNDED.fullmatch(cell)]
+    advice = "Go back to the original, and import that column as text."
+    if damaged:
+        raise InputError(
+            f"{block.where(damaged[0])}: {brief(cells[damaged[0]])} is a string of digits that a "
+            f"spreadsheet has rounded as a number. {advice}"
+        )
+    kinds = [cell.kind if isinstance(cell, Converted) else "" for cell in cells]
+    if "date" in kinds:
+        row = kinds.index("date")
+        raise InputError(
+            f"{block.where(row)}: a spreadsheet has turned the {role} into the date "
+            f"{cells[row]}. {advice}"
+        )
+    if "number" in kinds:
+        row = kinds.index("number")
+        warnings.warn(
+            f"{block.where(row)}: the {role} {cells[row]} is stored as a number, so any leading "
+            "zeros are lost. If it had some, import that column as text.",
+            stacklevel=2,
+        )
+    return block.filled(role)

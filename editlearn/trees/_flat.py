@@ -5,7 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Iterable
 from typing import Any
 
-from ..core._errors import InputError
+from ..core._errors import InputError, TooLargeError
+
+MAX_NODES = 5_000_000
 
 
 class Flat:
@@ -19,6 +21,7 @@ class Flat:
 
     def open(self, label: Hashable, line: int = 0) -> None:
         """Start a child of the innermost open node."""
+        check_nodes(len(self.labels) + 1)
         self.path.append(len(self.labels))
         self.labels.append(label)
         self.sizes.append(1)
@@ -58,7 +61,17 @@ class ParseError(InputError):
 
     def within(self, file: object) -> ParseError:
         """Return the same error, naming its file."""
-        return ParseError(self.cause, self.line, self.column, file)
+        return type(self)(self.cause, self.line, self.column, file)
+
+
+class TooManyNodes(ParseError, TooLargeError):
+    """A document is too large to be read as a tree."""
+
+
+def check_nodes(count: int) -> None:
+    """Refuse a tree that has grown too large."""
+    if count > MAX_NODES:
+        raise TooManyNodes(f"the tree has over {MAX_NODES:,} nodes. Compare parts of it.")
 
 
 class Cursor:

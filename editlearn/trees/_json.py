@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..core._errors import InputError, InputTypeError, brief
-from ._flat import Cursor, Flat, grow
+from ._flat import Cursor, Flat, check_nodes, grow
 
 OBJECT, ARRAY = "{}", "[]"
 
@@ -99,8 +99,9 @@ def read_json(text: str) -> Flat:
 
     top = _Node("", 0, [])
     path: list[tuple[_Node, set[str]]] = [(top, set())]  # open containers, and their keys
-    token = take()
+    token, values = take(), 0
     while True:
+        check_nodes(values := values + 1)
         parent, keys = path[-1]
         if parent.label == OBJECT:
             if not isinstance(name := decode(token, "a key in double quotes"), str):

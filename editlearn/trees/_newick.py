@@ -7,6 +7,7 @@ is malformed, so we parse the format ourselves and test against it.
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 
 from ..core._errors import brief
 from ._flat import Cursor, Flat
@@ -70,6 +71,18 @@ def read_newick(text: str) -> Flat:
         raise cursor.error(0, "there is no tree. The smallest is 'a;'.")
     flat.close()
     return flat
+
+
+def split_newick(text: str) -> Iterator[tuple[int, str]]:
+    """Yield the first line and the text of each tree in a file."""
+    cursor, start, has_started = Cursor(text), 0, False
+    for token in _TOKEN.finditer(text):
+        has_started = has_started or token.lastgroup != "blank"
+        if token[0] == ";":
+            yield cursor.line(start), text[start : token.end()]
+            start, has_started = token.end(), False
+    if has_started:
+        yield cursor.line(start), text[start:]
 
 
 def _check_length(text: str, cursor: Cursor, where: int) -> None:

@@ -10,7 +10,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from ._flat import Flat, ParseError, grow
+from ._flat import Flat, ParseError, check_nodes, grow
 
 _SPACE = "{http://www.w3.org/XML/1998/namespace}space"
 _BLANKS = " \t\r\n"
@@ -48,10 +48,11 @@ def read_xml(source: str | bytes, *, attributes: bool, text: bool, huge: bool) -
         preserve = node.get(_SPACE, "preserve" if preserve else "") == "preserve"
         return node.tag, node.sourceline or line, children(node, preserve)
 
-    return grow((_parse(source, huge), False), expand)
+    return grow((parse_xml(source, huge), False), expand)
 
 
-def _parse(source: str | bytes, huge: bool) -> Any:
+def parse_xml(source: str | bytes, huge: bool) -> Any:
+    """Return the root element of a document, without reaching any file or the network."""
     from lxml import etree
 
     parser = etree.XMLParser(
@@ -64,6 +65,8 @@ def _parse(source: str | bytes, huge: bool) -> Any:
         huge_tree=huge,
     )
     data = source.encode("utf-8", "surrogatepass") if isinstance(source, str) else source
+    # Counted beforehand, as lxml would hold them all before we saw one.
+    check_nodes(data.count(b"<") - data.count(b"</") + data.count(b'="') + data.count(b"='"))
     try:
         root = etree.fromstring(data, parser)
     except etree.XMLSyntaxError as error:

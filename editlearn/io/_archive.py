@@ -1,0 +1,143 @@
+"""The files of a folder, or of a zip or tar archive, which is read in memory."""
+
+from __future__ import annotations
+
+import io
+import lzma
+import os
+import tarfile
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path, PurePosixPath
+from typing import Any, NamedTuple
+
+from ..core._errors import InputError, TooLargeError, brief
+from ..core._files import check_size, read_chunks
+from ._row import SPLITS
+
+MAX_FILES = 1_000_000
+_CLUTTER = ("__macosx", "thumbs.db", "desktop.ini")
+_DAMAGE = (
+    *(zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError),
+    *(ArithmeticError, EOFError, LookupError, OSError, RuntimeError, ValueError),
+)
+
+
+class Member(NamedTuple):
+    """A file's path within its folder, its name in messages, and a way to read it."""
+
+    path: PurePosixPath
+    name: str
+    chunks: Callable[[], Iterator[bytes]]
+
+
+def folder_members(folder: Path) -> list[Member]:
+    """List the visible files below a folder."""
+    return [
+        Member(PurePosixPath(file.relative_to(folder)), str(file), partial(read_chunks, file))
+        for file in _visible_files(folder, ())
+    ]
+
+
+def open_zip(data: bytes, name: str) -> zipfile.ZipFile:
+    """Open a zip archive or a workbook, unless it states that it holds too much."""
+    with _damage(name, "workbook or zip archive"):
+        archive = zipfile.ZipFile(io.BytesIO(data))
+    check_size(sum(entry.file_size for entry in archive.infolist()), name)
+    _check_count(len(archive.infolist()), name)
+    for entry in archive.infolist():
+        # Python would inflate other methods without a limit.
+        if entry.flag_bits & 1 or entry.compress_type not in (
+            zipfile.ZIP_STORED,
+            zipfile.ZIP_DEFLATED,
+        ):
+            raise InputError(
+                f"{name} is encrypted, or compressed in an unusual way. Unpack it first."
+            )
+    return archive
+
+
+def zip_members(archive: zipfile.ZipFile, name: str) -> list[Member]:
+    """List the visible files of a zip archive."""
+    # PowerShell writes backslashes.
+    entries = [(entry.filename.replace("\\", "/"), entry) for entry in archive.infolist()]
+    return _members([pair for pair in entries if not pair[0].endswith("/")], archive.open, name)
+
+
+def tar_members(data: bytes, name: str) -> list[Member]:
+    """List the visible files of a tar archive. A link can reach only another member."""
+    entries = []
+    with _damage(name, "archive"):
+        archive = tarfile.TarFile(fileobj=io.BytesIO(data))
+        for count, entry in enumerate(archive, 1):
+            _check_count(count, name)
+            if not entry.isdir():
+                entries.append((entry.name, entry))
+        # tarfile takes a damaged or missing header for the end, which is blocks of zeros.
+        if data[archive.offset : archive.offset + tarfile.BLOCKSIZE] != bytes(tarfile.BLOCKSIZE):
+            raise tarfile.ReadError("it ends early")
+    return _members(entries, archive.extractfile, name)
+
+
+def _members(entries: list[tuple[str, Any]], open_entry: Any, name: str) -> list[Member]:
+    def chunks(entry: Any, where: str) -> Iterator[bytes]:
+        with _damage(where, "member of an archive"):
+            if (file := open_entry(entry)) is None:
+                raise InputError(f"{where} is not a file. Remove it from the archive.")
+            with file:
+                yield from read_chunks(file, where)
+
+    members = []
+    for text, entry in entries:
+        path, where = PurePosixPath(text.lstrip("/")), f"{name}/{text}"
+        if path.parts and not any(map(_is_hidden, path.parts)):
+            members.append(Member(path, where, partial(chunks, entry, where)))
+    return members
+
+
+def without_wrapping(members: list[Member]) -> list[Member]:
+    """Leave out of each path the folder that was archived, and those that only lead to it."""
+    least = 2  # the first may hold the documents themselves; below it, one folder is one class
+    while len(tops := {member.path.parts[0] for member in members}) == 1:
+        if tops.pop().casefold() in SPLITS and least > 2:
+            break
+        if min(len(member.path.parts) for member in members) < least:
+            break
+        members, least = [m._replace(path=PurePosixPath(*m.path.parts[1:])) for m in members], 3
+    return members
+
+
+def _is_hidden(part: str) -> bool:
+    return (part.startswith((".", "~$")) and part != "..") or part.casefold() in _CLUTTER
+
+
+def _visible_files(folder: Path, above: tuple[str, ...]) -> Iterator[Path]:
+    """Walk a folder, following links."""
+    if (real := os.path.realpath(folder)) in above:
+        raise InputError(f"{folder} links to a folder that holds it. Remove the link.")
+    try:
+        paths = [path for path in folder.iterdir() if not _is_hidden(path.name)]
+    except OSError as error:
+        raise InputError(f"Cannot read {folder}: {error.strerror}.") from None
+    for path in paths:
+        yield from _visible_files(path, (*above, real)) if os.path.isdir(path) else [path]
+
+
+def _check_count(count: int, name: str) -> None:
+    if count > MAX_FILES:
+        raise TooLargeError(f"{name} holds over {MAX_FILES:,} files. Use a sample.")
+
+
+@contextmanager
+def _damage(name: str, kind: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except _DAMAGE as error:
+        raise InputError(
+            f"{name} is a damaged {kind} ({brief(str(error))}). Get a new copy."
+        ) from None

@@ -1,0 +1,109 @@
+"""The rows of whatever a path leads to: one file, or the many files of a folder or archive."""
+
+from __future__ import annotations
+
+import os
+import warnings
+from collections import Counter
+from collections.abc import Callable, Iterator
+from itertools import chain, islice
+from pathlib import Path
+
+from ..core._errors import InputError
+from ..core._files import File, check_size, join, name_of, read_chunks
+from ._archive import Member, folder_members, open_zip, tar_members, without_wrapping, zip_members
+from ._formats import format_of, is_workbook, read_file
+from ._row import SPLITS, Options, Row
+
+Meter = Callable[[Iterator[bytes]], Iterator[bytes]]
+
+
+def read_rows(file: File, options: Options, *, whole: bool) -> Iterator[Row]:
+    """Yield every row. If the caller keeps the `whole` of them, their size is limited."""
+    name = name_of(file)
+    meter = _meter(name) if whole else iter
+    if isinstance(file, str | os.PathLike) and os.fspath(file) != "-" and os.path.isdir(file):
+        return _read_members(folder_members(Path(file)), name, options, meter, is_archive=False)
+    chunks = read_chunks(file)
+    head = next(chunks, b"")
+    chunks = chain([head], chunks)
+    if head[257:263] in (b"ustar\0", b"ustar ") and b"\0" in head[:257]:
+        members = tar_members(join(_meter(name)(chunks)), name)
+    elif head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
+        archive = open_zip(data := join(_meter(name)(chunks)), name)
+        if is_workbook(archive.namelist(), name):
+            return read_file(iter([data]), name, options)
+        members = zip_members(archive, name)
+    else:
+        return _not_empty(read_file(meter(chunks), name, options), name)
+    return _read_members(members, name, options, _meter(name), is_archive=True)
+
+
+def _meter(name: str) -> Meter:
+    """Return a filter that counts the bytes of any number of files against one limit."""
+    total = 0
+
+    def meter(chunks: Iterator[bytes]) -> Iterator[bytes]:
+        nonlocal total
+        for chunk in chunks:
+            check_size(total := total + len(chunk), name)
+            yield chunk
+
+    return meter
+
+
+def _read_members(
+    members: list[Member], name: str, options: Options, meter: Meter, *, is_archive: bool
+) -> Iterator[Row]:
+    """Read files that are laid out as ``[<split>/]<label>/<file>``, or as ``<file>``."""
+    if is_archive and len(members) == 1:  # a file that was zipped to be sent
+        [(_, where, chunks)] = members
+        yield from _not_empty(read_file(meter(chunks()), where, options), where)
+        return
+    if options.labels:
+        side = Path(options.labels).name
+        members = [member for member in members if member.path.name != side]
+    documents = _documents(sorted(members, key=lambda member: member.path), name, options)
+    others = sorted({member.name for member in members} - {member.name for member in documents})
+    documents = without_wrapping(documents) if is_archive else documents
+    paths = [member.path.parts for member in documents]
+    is_split = all(len(parts) > 1 and parts[0].casefold() in SPLITS for parts in paths)
+    # Folders "train" and "test" that hold bare files are classes, unless labels are elsewhere.
+    is_split = is_split and (not options.own_labels or all(len(parts) > 2 for parts in paths))
+    loose = [member for member in documents if len(member.path.parts) == 1 + is_split]
+    if options.own_labels and 0 < len(loose) < len(documents):
+        raise InputError(f"{loose[0].name} has no label. Move it into the folder of its class.")
+    if others:
+        message = f"Files of other formats were left out: {len(others):,}, such as {others[0]}."
+        warnings.warn(message, stacklevel=2)
+    for path, where, chunks in documents:
+        rows = _not_empty(read_file(meter(chunks()), where, options), where)
+        first = list(islice(rows, 2))
+        for number, row in enumerate(chain(first, rows), 1):
+            yield row._replace(
+                id=row.id or (f"{path}:{number}" if len(first) > 1 else str(path)),
+                title=f"{path} {row.title}" if row.title else str(path),
+                label=path.parts[is_split] if options.own_labels and not loose else row.label,
+                split=SPLITS[path.parts[0].casefold()] if is_split else row.split,
+            )
+
+
+def _documents(members: list[Member], name: str, options: Options) -> list[Member]:
+    """Return the files of the format that was asked for, or else of the commonest one."""
+    formats = [format_of(member.path.name) for member in members]
+    counts = Counter(format for format in formats if format not in (None, "table"))
+    format = options.format or max(counts, key=lambda f: (counts[f], f == "xml"), default=None)
+    if not members or not format:
+        raise InputError(
+            f"{name} holds no .xml file, image or other document that we know by its suffix. Lay "
+            "documents out as <label>/<file>.xml, or name their format with --format (format=)."
+        )
+    if format not in formats:  # such as .svg files, read as XML
+        return members
+    return [member for member, found in zip(members, formats, strict=True) if found == format]
+
+
+def _not_empty(rows: Iterator[Row], name: str) -> Iterator[Row]:
+    if (first := next(rows, None)) is None:
+        raise InputError(f"{name} is empty, or has no record of its format.")
+    return chain([first], rows)

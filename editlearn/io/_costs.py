@@ -1,0 +1,246 @@
+"""Costs as a labelled table that a spreadsheet can open and edit."""
+
+from __future__ import annotations
+
+import ast
+import csv
+import io
+import math
+import os
+import re
+from collections.abc import Hashable, Iterator
+from typing import IO, Any, Literal
+
+import numpy as np
+
+from ..core._costs import EditCosts
+from ..core._errors import InputError, InputTypeError, brief
+from ..core._files import File, limited, name_of, read_chunks, write_atomically
+from ..graphs._encoding import Edge
+from ._formats import read_grids
+from ._grid import Candidate, Grid
+from ._header import NoHeader, plain
+from ._numbers import Numbers
+from ._row import Options
+from ._table import choose_sheet
+
+_GAP = "<gap>"
+_LIST_HEADER = ["source", "target", "cost"]
+_SETTINGS = ("unknown", "gap_open")
+_NO_SCORES = "Convert scores such as BLOSUM62 with editlearn.io.from_substitution_matrix."
+
+Lines = list[tuple[str, list[str]]]  # the place of each row, and its cells
+
+
+def write_costs(costs: EditCosts, path: str | os.PathLike[str] | IO[str]) -> None:
+    r"""Write costs as a CSV table, from which `read_costs` gets every digit back.
+
+    Rows are the source symbol and columns the target. A symbol that a spreadsheet might take for
+    a formula or a number is quoted. Costs too large for a matrix become a list of edits.
+
+    Parameters
+    ----------
+    costs : EditCosts
+    path : path-like or text file
+        A name that ends in ``.tsv`` gives tabs in place of commas.
+
+    Examples
+    --------
+    >>> import sys
+    >>> write_costs(EditCosts("a=", [[0, 1, 1], [1, 0, 0.5], [2, 0.5, 0]], unknown=3), sys.stdout)
+    source\target unknown=3,<gap>,a,'='
+    <gap>,0,1,1
+    a,1,0,0.5
+    '=',2,0.5,0
+    """
+    rows = list(_table(check_exportable(costs)))
+    if not isinstance(path, str | os.PathLike):
+        csv.writer(path, lineterminator="\n").writerows(rows)
+        return
+    text, delimiter = io.StringIO(), "\t" if os.fspath(path).lower().endswith(".tsv") else ","
+    csv.writer(text, delimiter=delimiter, lineterminator="\n").writerows(rows)
+    with write_atomically(path) as file:
+        # Excel takes a file without a byte-order mark to be in its own code page.
+        file.write(text.getvalue().encode("utf-8" if text.getvalue().isascii() else "utf-8-sig"))
+
+
+def read_costs(
+    path: File,
+    *,
+    encoding: str | None = None,
+    sheet: str | None = None,
+    decimal: Literal[".", ","] | None = None,
+) -> EditCosts:
+    r"""Read costs from a CSV, TSV or xlsx table.
+
+    Parameters
+    ----------
+    path : path-like or binary file
+        Either a matrix, with source symbols down the side, target symbols along the top and
+        ``<gap>`` or ``-`` as the empty symbol; or a list of edits under the header
+        ``source,target,cost``, in which any other edit costs 1. docs/formats.md has the details.
+    encoding, sheet, decimal : str, optional
+        As for `read_dataset`.
+
+    Returns
+    -------
+    EditCosts
+
+    Examples
+    --------
+    >>> import io
+    >>> costs = read_costs(io.BytesIO(b"source;target;cost\n0;O;0,1\ne;<gap>;0,5"))
+    >>> costs["0", "O"], costs["e", None], costs["x", "y"]
+    (0.1, 0.5, 1.0)
+    """
+    name, options = name_of(path), Options(encoding=encoding, sheet=sheet, decimal=decimal)
+    grids = read_grids(limited(read_chunks(path), name), name, options)
+    grid, header = choose_sheet(grids, name, _find_header)
+    lines = [(grid.where(line), _trimmed(cells)) for line, cells in grid.rows(header) if any(cells)]
+    numbers = Numbers(decimal, header.delimiter)
+    if _is_list(header):
+        return _from_list(lines, list(map(plain, header.cells)), numbers)
+    return _from_matrix(grid.where(header.line), _trimmed(header.cells), lines, numbers)
+
+
+def check_exportable(costs: object) -> EditCosts:
+    """Refuse anything but costs."""
+    if not isinstance(costs, EditCosts):
+        raise InputTypeError(
+            f"costs must be an EditCosts, such as a fitted metric's costs_, not {brief(costs)}."
+        )
+    return costs
+
+
+def _table(costs: EditCosts) -> Iterator[list[str]]:
+    names, table = [_GAP, *map(_spell, costs.alphabet)], costs._table
+    settings = {} if costs.unknown == "error" else {"unknown": _digits(costs.unknown)}
+    settings |= {"gap_open": _digits(costs.gap_open)} if costs.gap_open else {}
+    if len(table.core) == len(names):
+        yield [" ".join(["source\\target", *map("=".join, settings.items())]), *names]
+        for name, row in zip(names, costs.matrix.tolist(), strict=True):
+            yield [name, *map(_digits, row)]
+        return
+    yield _LIST_HEADER
+    yield from ([f"<{setting}>", "", value] for setting, value in settings.items())
+    sources = np.repeat(np.arange(len(names)), np.diff(table.starts))
+    for source, target, cost in zip(sources, table.targets, table.values, strict=True):
+        yield [names[source], names[target], _digits(cost)]
+
+
+def _digits(value: Any) -> str:
+    return repr(float(value)).removesuffix(".0")
+
+
+def _spell(symbol: Any) -> str:
+    """Write a word or a digit as it is, and any other symbol as a Python literal."""
+    symbol = symbol.item() if isinstance(symbol, np.generic) else symbol
+    if isinstance(symbol, str) and re.fullmatch(r"[^\W\d][\w.:-]*|\d", symbol):
+        return symbol
+    if isinstance(symbol, Edge):
+        text = f"Edge({symbol.label!r})"
+    else:
+        text = repr(symbol) if isinstance(symbol, str | tuple) else f"({symbol!r})"
+    try:
+        if _symbol(text, "", _GAP) == symbol:
+            return text
+    except InputError:
+        pass
+    raise InputError(f"The symbol {brief(symbol)} cannot be written in a table. Use save.")
+
+
+def _symbol(cell: str, where: str, gap: str) -> Hashable:
+    if cell.casefold() == gap:
+        return None
+    literal = re.fullmatch(r"""(Edge)?(\(.*\))|('.*'|".*")""", cell, re.S)
+    if cell and not literal:
+        return str(cell)
+    try:
+        symbol = ast.literal_eval(cell.removeprefix("Edge"))
+        hash(symbol)
+    except (ValueError, TypeError, SyntaxError, MemoryError, RecursionError):
+        raise InputError(
+            f"{where}: {brief(cell)} is no symbol. Write {_GAP} for the empty one, and put quotes "
+            "round a space or a symbol in parentheses, as in ' '."
+        ) from None
+    return Edge(symbol) if cell.startswith("Edge") else symbol
+
+
+def _find_header(grid: Grid) -> Candidate:
+    for row in grid.candidates():
+        if _is_list(row) or {_GAP, "-"} & {cell.casefold() for cell in row.cells[1:]}:
+            return row
+    raise NoHeader(
+        f"{grid.name} is no table of costs. A matrix needs a row and a column {_GAP}, for "
+        f"insertions and deletions, and a list needs the header source,target,cost. {_NO_SCORES}"
+    )
+
+
+def _is_list(header: Candidate) -> bool:
+    return {*_LIST_HEADER} <= {*map(plain, header.cells)}
+
+
+def _trimmed(cells: list[str]) -> list[str]:
+    return cells[: max(k for k, cell in enumerate(cells) if cell) + 1]
+
+
+def _cost(cell: str, what: str, numbers: Numbers) -> float:
+    if cell.casefold() in ("inf", "infinity"):
+        return math.inf
+    if (cost := numbers.read(cell, what, "Write inf to forbid an edit.")) < 0:
+        raise InputError(f"{what} is {cell}, but a cost cannot be negative. {_NO_SCORES}")
+    return cost
+
+
+def _from_matrix(top: str, header: list[str], lines: Lines, numbers: Numbers) -> EditCosts:
+    gap = _GAP if _GAP in map(str.casefold, header) else "-"
+    targets = [_symbol(cell, top, gap) for cell in header[1:]]
+    if len({*targets}) < len(targets):
+        twin = next(symbol for symbol in targets if targets.count(symbol) > 1)
+        raise InputError(f"{top}: {brief(twin)} heads two columns. Keep one.")
+    numbers.settle(cell for _, cells in lines for cell in cells[1:])
+    rows: dict[Hashable, list[float]] = {}
+    for where, (first, *cells) in lines:
+        if (source := _symbol(first, where, gap)) in rows or source not in targets:
+            fault = "has a row already" if source in rows else "has a row but no column"
+            raise InputError(f"{where}: {brief(first)} {fault}. Give each symbol one of each.")
+        if len(cells) > len(targets):
+            raise InputError(
+                f"{where}: {len(cells)} costs, but the header has {len(targets)} symbols."
+            )
+        cells += [""] * (len(targets) - len(cells))
+        if source is None:
+            cells[targets.index(None)] = cells[targets.index(None)].strip("-") or "0"  # never used
+        whats = (f"{where}: the cost of {brief(first)} -> {brief(name)}" for name in header[1:])
+        rows[source] = [_cost(cell, what, numbers) for cell, what in zip(cells, whats, strict=True)]
+    if absent := [name for name, s in zip(header[1:], targets, strict=True) if s not in rows]:
+        raise InputError(f"{top}: {brief(absent[0])} has a column but no row. Add one.")
+    order = sorted(range(len(targets)), key=lambda k: targets[k] is not None)
+    settings: dict[str, Any] = {
+        name: _cost(value, f"{top}: {name}", Numbers("," if "," in value else ".", ""))
+        for name, value in re.findall(rf"({'|'.join(_SETTINGS)}) *= *(\S+)", header[0].casefold())
+        if value != "error"
+    }
+    matrix = np.array([rows[targets[k]] for k in order])[:, order]
+    return EditCosts([targets[k] for k in order[1:]], matrix, **settings)
+
+
+def _from_list(lines: Lines, header: list[str], numbers: Numbers) -> EditCosts:
+    columns = [header.index(name) for name in _LIST_HEADER]
+    for where, cells in lines:
+        if len(cells) > len(header):
+            raise InputError(f"{where}: {len(cells)} cells, but the header has {len(header)}.")
+        cells += [""] * (len(header) - len(cells))
+    numbers.settle(cells[columns[2]] for _, cells in lines)
+    settings: dict[str, Any] = {}
+    edits: dict[Any, float] = {}
+    for where, cells in lines:
+        source, target, cell = (cells[column] for column in columns)
+        cost = _cost(cell, f"{where}: the cost", numbers)
+        if source in (f"<{name}>" for name in _SETTINGS):
+            settings[source[1:-1]] = cost
+            continue
+        edit = tuple(_symbol(side or _GAP, where, _GAP) for side in (source, target))
+        if edit == (None, None) or edits.setdefault(edit, cost) != cost:
+            raise InputError(f"{where}: this is no edit, or one that has another cost above.")
+    return EditCosts.from_dict(edits, default=settings.pop("unknown", 1.0), **settings)

@@ -1,0 +1,86 @@
+"""Labels from outside a file's own columns: a side table, or a pattern on each header."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import PurePosixPath
+from typing import Any
+
+from ..core._errors import InputError, brief
+from ..core._files import limited, name_of, read_chunks
+from ._formats import read_grids
+from ._header import find_header
+from ._row import Options, Row, as_split
+from ._table import choose_sheet, read_blocks
+
+
+def label_by_pattern(rows: Iterator[Row], name: str, pattern: Any) -> Iterator[Row]:
+    """Label each row with the group "label" of a pattern, or its first group, or its match."""
+    try:
+        compiled = re.compile(pattern)
+    except (re.error, TypeError) as error:
+        raise InputError(f"{brief(pattern)} is no regular expression: {error}.") from None
+    group = "label" if "label" in compiled.groupindex else min(compiled.groups, 1)
+    for row in rows:
+        if row.title is None:
+            raise InputError(f"{name} has no headers, paths or ids in which to find a label.")
+        found = compiled.search(row.title)
+        if not (label := found and (found[group] or "").strip()):
+            raise InputError(
+                f"{name}: the pattern {compiled.pattern} finds no label in {brief(row.title)}. "
+                "Change --label-pattern (label_pattern=), or remove that record."
+            )
+        yield row._replace(label=label)
+
+
+def label_by_table(rows: Iterator[Row], name: str, options: Options) -> Iterator[Row]:
+    """Label each row from the row of a side table that has its id."""
+    side, known = _read_side_table(options)
+    missing = []
+    for row in rows:
+        if key := next((key for key in _keys(row) if key in known), None):
+            label, split, _ = known[key]
+            yield row._replace(label=label, split=split or row.split)
+        else:
+            missing.append(row.id)
+    if missing:
+        raise InputError(
+            f"{side} has no row for {brief(missing[0])} of {name} ({len(missing):,} missing in "
+            "all). Add them; the id of a FASTA record is the first word of its header, and that "
+            "of a file is its path or name."
+        )
+
+
+def _keys(row: Row) -> Iterator[str]:
+    """Yield the names that a table may know a row by, the most exact first."""
+    id = row.id or ""
+    yield id
+    if row.has_masks:
+        yield from (row.title or "", re.sub(r"\.\d+$", "", id))  # the latter is an accession
+    elif (path := PurePosixPath(id)).suffix[1:2].isalpha():
+        yield from (id.replace("/", "\\"), path.name, path.stem)
+
+
+def _read_side_table(options: Options) -> tuple[str, dict[str, tuple[str, Any, int]]]:
+    """Return the name of the table, and the label, split and line of each id."""
+    file: Any = options.labels
+    name, columns = name_of(file), options.columns
+    names = {role: columns[role] for role in columns.keys() & {"id", "label", "split"}}
+    chunks = limited(read_chunks(file), name)
+    grids = read_grids(chunks, name, replace(options, sheet=None))
+    grids = [g for g in grids if getattr(g, "title", None) == options.sheet] or grids
+    grid, header = choose_sheet(grids, name, lambda g: find_header(g, names, [("id", "label")]))
+    known: dict[str, tuple[str, Any, int]] = {}
+    for block in read_blocks(grid, header):
+        values = zip(
+            block.filled("label"), block.meanings("split", as_split), block.lines, strict=True
+        )
+        for row, (id, value) in enumerate(zip(block.filled("id"), values, strict=True)):
+            if (first := known.setdefault(id.removeprefix(">"), value))[:2] != value[:2]:
+                raise InputError(
+                    f"{block.where(row)}: {brief(id)} is also on {grid.unit} {first[2]}, with "
+                    "other values."
+                )
+    return name, known
