@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import os
 import warnings
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Iterator
 from itertools import chain, islice
 from pathlib import Path
 
-from ..core._errors import InputError
+from ..core._errors import InputError, TooLargeError
 from ..core._files import File, check_size, join, name_of, read_chunks
 from ._archive import Member, folder_members, open_zip, tar_members, without_wrapping, zip_members
 from ._formats import format_of, is_workbook, read_file
 from ._row import SPLITS, Options, Row
+
+MAX_LINES = 50_000_000
 
 Meter = Callable[[Iterator[bytes]], Iterator[bytes]]
 
@@ -22,8 +24,11 @@ def read_rows(file: File, options: Options, *, whole: bool) -> Iterator[Row]:
     """Yield every row. If the caller keeps the `whole` of them, their size is limited."""
     name = name_of(file)
     meter = _meter(name) if whole else iter
-    if isinstance(file, str | os.PathLike) and os.fspath(file) != "-" and os.path.isdir(file):
-        return _read_members(folder_members(Path(file)), name, options, meter, is_archive=False)
+    path = Path(file) if isinstance(file, str | os.PathLike) and os.fspath(file) != "-" else None
+    if path and os.path.isdir(path):
+        return _read_members(folder_members(path), name, options, meter, is_archive=False)
+    if whole and path and os.path.isfile(path):
+        deque(_meter(name)(read_chunks(file)), 0)  # so that a refusal takes no memory
     chunks = read_chunks(file)
     head = next(chunks, b"")
     chunks = chain([head], chunks)
@@ -40,13 +45,15 @@ def read_rows(file: File, options: Options, *, whole: bool) -> Iterator[Row]:
 
 
 def _meter(name: str) -> Meter:
-    """Return a filter that counts the bytes of any number of files against one limit."""
-    total = 0
+    """Return a filter that counts any number of files against the limits of one."""
+    total = lines = 0
 
     def meter(chunks: Iterator[bytes]) -> Iterator[bytes]:
-        nonlocal total
+        nonlocal total, lines
         for chunk in chunks:
             check_size(total := total + len(chunk), name)
+            if (lines := lines + chunk.count(b"\n")) > MAX_LINES:
+                raise TooLargeError(f"{name} has over {MAX_LINES:,} lines. Use a sample.")
             yield chunk
 
     return meter
@@ -77,7 +84,10 @@ def _read_members(
         message = f"Files of other formats were left out: {len(others):,}, such as {others[0]}."
         warnings.warn(message, stacklevel=2)
     for path, where, chunks in documents:
-        rows = _not_empty(read_file(meter(chunks()), where, options), where)
+        is_kept = is_archive or format_of(where) != "image"  # a contour is far smaller
+        rows = _not_empty(
+            read_file(meter(chunks()) if is_kept else chunks(), where, options), where
+        )
         first = list(islice(rows, 2))
         for number, row in enumerate(chain(first, rows), 1):
             yield row._replace(

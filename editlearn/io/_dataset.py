@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, islice
@@ -14,7 +15,7 @@ import numpy as np
 from ..core._errors import InputError, TooLargeError, brief, check_integer
 from ..core._files import File, name_of
 from ._collection import read_rows
-from ._labels import label_by_pattern, label_by_table
+from ._labels import composed, label_by_pattern, label_by_table, warn_of_twins
 from ._row import FORMATS as FORMATS
 from ._row import Options, Row
 
@@ -81,6 +82,7 @@ def read_dataset(
     tokens: bool = False,
     keep_case: bool = False,
     ignore_case: bool = False,
+    unicode_form: Literal["NFC", "NFKC", "NFD", "NFKD"] | None = None,
     attributes: bool = False,
     text: bool = False,
     huge: bool = False,
@@ -122,6 +124,8 @@ def read_dataset(
         they are read as upper case, as they only mark masked regions.
     ignore_case : bool, default=False
         Read all text as upper case.
+    unicode_form : {"NFC", "NFKC", "NFD", "NFKD"}, optional
+        Normalise text, so that an accented letter is the same however it was encoded.
     attributes, text, huge : bool, default=False
         As for `Tree.from_xml`. By default documents are read as their tags alone.
     ink : {"auto", "light", "dark"}, optional
@@ -149,6 +153,7 @@ def read_dataset(
         tokens=tokens,
         keep_case=keep_case,
         ignore_case=ignore_case,
+        unicode_form=unicode_form,
         attributes=attributes,
         text=text,
         huge=huge,
@@ -158,7 +163,11 @@ def read_dataset(
     found = list(islice(rows, MAX_ROWS))
     if next(rows, None):
         raise TooLargeError(f"{name_of(path)} has over {MAX_ROWS:,} rows. Use a sample.")
-    return _collect(found, name_of(path), reading)
+    data = _collect(found, name_of(path), reading)
+    if data.labels and not data.pairs:
+        data.labels[:] = map(composed, data.labels)
+        warn_of_twins(data.labels, name_of(path))
+    return data
 
 
 def read_batches(
@@ -198,13 +207,14 @@ def _read(path: File, options: Options, *, whole: bool) -> tuple[Iterator[Row], 
         # A model that knows lower-case letters must see them, even in a query that looks like DNA.
         "keep_case": options.keep_case or (not upper and any(t != t.upper() for t in texts)),
         "ignore_case": upper,
+        "unicode_form": options.unicode_form,
         "attributes": options.attributes,
         "text": options.text,
         "ink": options.ink,
         "features": sample[0].features,
     }
-    if upper or options.tokens:
-        rows = (_reshaped(row, upper, options.tokens) for row in rows)
+    if upper or options.tokens or options.unicode_form:
+        rows = (_reshaped(row, upper, options) for row in rows)
     return rows, {name: value for name, value in reading.items() if value}
 
 
@@ -218,14 +228,17 @@ def _is_dna(texts: list[str]) -> bool:
     )
 
 
-def _reshaped(row: Row, upper: bool, tokens: bool) -> Row:
+def _reshaped(row: Row, upper: bool, options: Options) -> Row:
+    def respell(text: str) -> str:
+        text = text.upper() if upper else text
+        return unicodedata.normalize(options.unicode_form, text) if options.unicode_form else text
+
     def reshape(item: Any) -> Any:
         if isinstance(item, list):
-            return [token.upper() if upper and isinstance(token, str) else token for token in item]
-        if not isinstance(item, str):
-            return item
-        item = item.upper() if upper else item
-        return item.split() if tokens else item
+            return [respell(token) if isinstance(token, str) else token for token in item]
+        if isinstance(item, str):
+            return respell(item).split() if options.tokens else respell(item)
+        return item
 
     return row._replace(item=reshape(row.item), target=reshape(row.target))
 

@@ -127,6 +127,8 @@ def _read_text(
         format = "fasta"
     elif not options.format and format == "json" and re.match(_SIGNATURES["jsonl"], text):
         format = "jsonl" if len(list(filter(str.strip, sample))) > 1 else "json"
+    elif not options.format and format == "jsonl" and re.match(r"\s*\[\s*\{", text):
+        format = "json"
     format = format or next((f for f, start in _SIGNATURES.items() if re.match(start, text)), None)
     if format in _SEQUENCES:
         if options.tokens:
@@ -142,19 +144,32 @@ def _read_text(
         return _trees(split_newick(_whole(lines, name)), Tree.from_newick)
     if format == "brackets":
         return _trees(_split_brackets(lines), Tree.from_brackets)
-    if format != "lines":
-        grid = TextGrid(name, lines)
-        try:
-            return read_table([grid], name, options)
-        except NoHeader as error:
-            if (
-                format
-                or options.columns.keys() - {"id", "label", "split"}
-                or _has_columns(grid.head)
-            ):
-                advice = "If each whole line is an item, add --format lines (format=)."
-                raise InputError(f"{error} {advice}") from None
-        lines = grid.lines()
+    return (
+        _lines(lines)
+        if format == "lines"
+        else _table_or_lines(TextGrid(name, lines), format, options)
+    )
+
+
+def _table_or_lines(grid: TextGrid, format: str | None, options: Options) -> Iterator[Row]:
+    """Read a table if there is a header, and else one item a line if that cannot be mistaken."""
+    is_table = (
+        format or options.columns.keys() - {"id", "label", "split"} or _has_columns(grid.head)
+    )
+    # A list of words may well start with "text" or "word".
+    is_word = re.fullmatch(r"\s*(?!sequence\b)\w+\s*", next(filter(str.strip, grid.head), ""), re.I)
+    if not is_table and is_word and re.search(r"\.txt(\.\w+)?$", grid.name, re.I):
+        return _lines(grid.lines())
+    try:
+        return read_table([grid], grid.name, options)
+    except NoHeader as error:
+        if is_table:
+            advice = "If each whole line is an item, add --format lines (format=)."
+            raise InputError(f"{error} {advice}") from None
+    return _lines(grid.lines())
+
+
+def _lines(lines: Iterator[str]) -> Iterator[Row]:
     return (Row(line) for line in map(str.strip, lines) if line)
 
 

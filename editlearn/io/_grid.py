@@ -34,7 +34,7 @@ class Candidate(NamedTuple):
 class Converted(str):
     """The text of a cell that a spreadsheet holds as something else."""
 
-    kind: str  # "number", "date" or "error"
+    kind: str  # "number" or "date"
 
 
 class Grid(ABC):
@@ -80,12 +80,13 @@ class TextGrid(Grid):
                     yield Candidate(number, delimiter, cells)
 
     def rows(self, header: Candidate) -> Rows:
-        number, lines = header.line + 1, islice(self.lines(), header.line, None)
+        number = header.line + 1
+        lines: Iterator[str] = islice(self.lines(), header.line, None)
         if header.delimiter == "\t" and '"' not in self.head[header.line - 1]:
             for line in lines:
                 if '"' in line:
                     window = [line, *islice(lines, _QUOTE_ROWS)]
-                    lines = chain(window, lines)  # type: ignore[assignment]
+                    lines = chain(window, lines)
                     if _is_quoted(window, len(header.cells)):
                         break
                     yield from enumerate(map(_split_at_tabs, lines), number)
@@ -167,13 +168,10 @@ def _cell_text(cell: Any) -> str:
         return ""
     if isinstance(value, bool):
         return str(value).upper()
-    if isinstance(value, str) and cell.data_type != "e":
+    if isinstance(value, str):
         return value.strip()
     if not isinstance(value, int | float):
-        text, kind = (
-            str(value).removesuffix(" 00:00:00"),
-            "error" if cell.data_type == "e" else "date",
-        )
+        text, kind = str(value).removesuffix(" 00:00:00"), "date"
     elif abs(value) >= 1e15:  # which has lost digits
         text, kind = f"{value:.14E}", "number"
     elif value == int(value):

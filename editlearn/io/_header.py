@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import re
+import unicodedata
+import warnings
 from collections.abc import Mapping, Sequence
+from itertools import zip_longest
 from typing import NamedTuple
 
 from ..core._errors import InputError, brief
@@ -31,7 +34,8 @@ class NoHeader(InputError):
 
 def plain(cell: str) -> str:
     """Spell a header in one way."""
-    return " ".join(cell.strip().strip('"').lstrip("#").split()).casefold()
+    words = unicodedata.normalize("NFC", cell).strip().strip('"').lstrip("#").split()
+    return " ".join(words).casefold()
 
 
 def find_header(
@@ -52,11 +56,13 @@ def find_header(
     for row in candidates:
         where, header = grid.where(row.line), list(map(plain, row.cells))
         # Further down, one word such as "text" is more likely data than a header.
-        is_first = row.line <= top or _is_widest(row, candidates)
+        is_first = row.line <= top or _starts_columns(row, candidates)
         allowed = [layout for layout in layouts if len(layout) > 1 or is_first]
         if not features and (roles := assign_roles(where, header, names, allowed)):
+            _warn_of_rows_above(where, row, candidates)
             return Header(row, roles, [])
         if numeric and (found := _numeric_header(where, row, candidates, names, features)):
+            _warn_of_rows_above(where, row, candidates)
             return found
     first = brief((candidates[0].delimiter or ", ").join(candidates[0].cells))
     if features:
@@ -149,15 +155,21 @@ def _numeric_header(
         # pandas and R write the names of rows in a first column without a header.
         taken = {*found["id"], *found["label"], *found["split"]}
         columns = [k for k, cell in enumerate(header) if cell and k not in taken]
-        below = (c for c in candidates if c.line > row.line and c.delimiter == row.delimiter)
-        cells = next(below, row).cells
-        numbers = sum(is_number(cells[k]) for k in columns if k < len(cells))
         is_data = not found["label"] and _is_data([header[k] for k in columns])
-        if is_data or any(cells[len(header) :]) or numbers < max(2, len(columns) / 2):
+        # Not only the next row, which may hold units or missing values.
+        below = _below(row, candidates)[:3]
+        if is_data or not any(_are_numbers(cells, header, columns) for cells in below):
             return None
     if twins := [row.cells[k] for k in columns if header.count(header[k]) > 1]:
         raise InputError(f"{where}: two columns are called {brief(twins[0])}. Rename one.")
     return Header(row, _choose(where, header, found, ()), columns)
+
+
+def _are_numbers(cells: list[str], header: list[str], columns: list[int]) -> bool:
+    """Tell whether a row fits under a header, and has numbers in most of some columns."""
+    if any(cell and not name for cell, name in zip_longest(cells[1:], header[1:])):
+        return False
+    return sum(is_number(cells[k]) for k in columns if k < len(cells)) >= max(2, len(columns) / 2)
 
 
 def _is_data(cells: list[str]) -> bool:
@@ -169,8 +181,25 @@ def _is_remark(row: Candidate) -> bool:
     return bool(re.match("#|sep=", row.cells[0]))
 
 
-def _is_widest(row: Candidate, candidates: list[Candidate]) -> bool:
-    """Tell whether all the rows above have fewer cells, as a title does and data does not."""
+def _below(row: Candidate, candidates: list[Candidate]) -> list[list[str]]:
+    return [c.cells for c in candidates if c.line > row.line and c.delimiter == row.delimiter]
+
+
+def _as_wide_above(row: Candidate, candidates: list[Candidate]) -> list[int]:
+    """Return the lines above a row that have as many cells, as data has and a title seldom."""
     above = (c for c in candidates if c.line < row.line and c.delimiter == row.delimiter)
     width = sum(map(bool, row.cells))
-    return width > 1 and all(sum(map(bool, c.cells)) < width for c in above)
+    return [c.line for c in above if sum(map(bool, c.cells)) >= width and not _is_remark(c)]
+
+
+def _starts_columns(row: Candidate, candidates: list[Candidate]) -> bool:
+    """Tell whether a row has several cells, as all below it have and none above."""
+    rows = [row.cells, *_below(row, candidates)]
+    return len(rows) > 1 and min(map(len, rows)) > 1 and not _as_wide_above(row, candidates)
+
+
+def _warn_of_rows_above(where: str, row: Candidate, candidates: list[Candidate]) -> None:
+    """Say so if what we skip as a title looks like data, as in a file that has been sorted."""
+    if row.line - 1 in _as_wide_above(row, candidates):
+        message = f"{where} is the header, so the {row.line - 1} lines above it were not read."
+        warnings.warn(f"{message} If they are data, move the header to the top.", stacklevel=2)

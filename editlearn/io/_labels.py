@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+import unicodedata
+import warnings
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import PurePosixPath
 from typing import Any
@@ -40,7 +42,7 @@ def label_by_table(rows: Iterator[Row], name: str, options: Options) -> Iterator
     side, known = _read_side_table(options)
     missing = []
     for row in rows:
-        if key := next((key for key in _keys(row) if key in known), None):
+        if key := next((key for key in map(composed, _keys(row)) if key in known), None):
             label, split, _ = known[key]
             yield row._replace(label=label, split=split or row.split)
         else:
@@ -51,6 +53,22 @@ def label_by_table(rows: Iterator[Row], name: str, options: Options) -> Iterator
             "all). Add them; the id of a FASTA record is the first word of its header, and that "
             "of a file is its path or name."
         )
+
+
+def composed(text: str) -> str:
+    """Spell accents in one way; macOS writes those of file names as separate characters."""
+    return unicodedata.normalize("NFC", text)
+
+
+def warn_of_twins(labels: Iterable[str], name: str) -> None:
+    """Warn of classes such as "Plantae" and "plantae", or 5 and 5.0, but not of "a" and "A"."""
+    seen: dict[str, str] = {}
+    for label in dict.fromkeys(labels):
+        key = unicodedata.normalize("NFKC", label).removesuffix(".0").rstrip(".")
+        if (twin := seen.setdefault(key.casefold() if len(key) > 2 else key, label)) != label:
+            message = f"{name} has the labels {brief(twin)} and {brief(label)}, which count as two."
+            warnings.warn(f"{message} If they are one class, spell them alike.", stacklevel=3)
+            return
 
 
 def _keys(row: Row) -> Iterator[str]:
@@ -78,7 +96,7 @@ def _read_side_table(options: Options) -> tuple[str, dict[str, tuple[str, Any, i
             block.filled("label"), block.meanings("split", as_split), block.lines, strict=True
         )
         for row, (id, value) in enumerate(zip(block.filled("id"), values, strict=True)):
-            if (first := known.setdefault(id.removeprefix(">"), value))[:2] != value[:2]:
+            if (first := known.setdefault(composed(id.removeprefix(">")), value))[:2] != value[:2]:
                 raise InputError(
                     f"{block.where(row)}: {brief(id)} is also on {grid.unit} {first[2]}, with "
                     "other values."

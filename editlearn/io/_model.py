@@ -30,7 +30,7 @@ from ._decoder import Decoder
 from ._encoder import Encoder
 
 FORMAT, VERSION = "editlearn-model", 1
-MAX_MODEL_BYTES = 2**32
+MAX_MODEL_BYTES = 2**31
 MAX_MODEL_VALUES = 50_000_000  # in the JSON, where three bytes can take sixty once parsed
 
 _MANIFEST, _SUMS = "model.json", "SHA256SUMS"
@@ -235,7 +235,7 @@ def _array(data: bytes) -> Array:
 
 
 def _check_size(size: int, name: str) -> None:
-    if size > (limit := min(MAX_MODEL_BYTES, memory_limit())):
+    if size > (limit := min(MAX_MODEL_BYTES, memory_limit() // 2)):
         raise TooLargeError(
             f"{name} holds over {limit >> 20:,} MiB, the limit of a model file. "
             "Fit on fewer items or landmarks."

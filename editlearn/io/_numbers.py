@@ -5,11 +5,16 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Iterable
+from contextlib import suppress
+
+import numpy as np
 
 from ..core._errors import InputError, brief
+from ..core._table import Array
 from ._grid import Converted
 
 _SPACES = " \u00a0\u202f'\u2019"  # which group thousands, whatever the decimal mark
+_PLAIN = str.maketrans("\u2212", "-", "," + _SPACES)
 _FORMS = {
     mark: re.compile(
         rf"[-+\u2212]?(?:(?:\d+|[1-9]\d{{0,2}}(?:[{group}{_SPACES}]\d{{3}})+)(?:[{mark}]\d*)?"
@@ -36,11 +41,20 @@ class Numbers:
 
     def settle(self, cells: Iterable[str]) -> None:
         """Take the decimal mark from the first cell that can be read in only one way."""
-        for cell in () if self._mark else cells:
+        for cell in () if self._mark else (cell for cell in cells if "." in cell or "," in cell):
             marks = [mark for mark, form in _FORMS.items() if form.fullmatch(cell)]
             if len(marks) == 1 and not isinstance(cell, Converted):
                 self._mark = marks[0]
                 return
+
+    def read_plain(self, cells: list[str]) -> Array | None:
+        """Read many cells at once, or return None if one of them needs a closer look."""
+        point = "." if self._mark == "." or (not self._mark and "." not in self._doubtful) else ""
+        if re.fullmatch(f"[-+0-9eE{point}]*+", "".join(cells)):
+            with suppress(ValueError):
+                values = np.fromiter(map(float, cells), float, len(cells))
+                return values if np.isfinite(values).all() else None
+        return None
 
     def read(self, cell: str, what: str, advice: str) -> float:
         """Return the finite value of a cell; an error starts with `what`."""
@@ -58,6 +72,3 @@ class Numbers:
         elif is_number(cell):
             advice = f"The decimal mark of this table is {mark!r}; use one mark throughout."
         raise InputError(f"{what} is {brief(cell) if cell else 'empty'}, not a number. {advice}")
-
-
-_PLAIN = str.maketrans("\u2212", "-", "," + _SPACES)

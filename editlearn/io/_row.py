@@ -64,6 +64,7 @@ class Options:
     tokens: bool = False
     keep_case: bool = False
     ignore_case: bool = False
+    unicode_form: Any = None
     attributes: bool = False
     text: bool = False
     huge: bool = False
@@ -75,6 +76,7 @@ class Options:
             check_choice("format", self.format, FORMATS)
         check_choice("decimal", self.decimal, (None, ".", ","))
         check_choice("ink", self.ink, (None, "auto", "dark", "light"))
+        check_choice("unicode_form", self.unicode_form, (None, "NFC", "NFKC", "NFD", "NFKD"))
         check_encoding(self.encoding)
         if not isinstance(self.columns, Mapping) or not _are_text(self.columns.values()):
             raise InputTypeError(

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from ..core._errors import InputError, brief
-from ..trees._flat import ParseError
+from ..trees._flat import ParseError, TooManyNodes
 from ..trees._tree import Tree
 from ._grid import Converted, Grid
 from ._header import ITEMS, Header, NoHeader, find_header, plain
@@ -19,7 +19,9 @@ from ._numbers import Numbers
 from ._row import Options, Row, as_sign, as_split
 
 _BLOCK_ROWS = 10_000
-_ROUNDED = re.compile(r"\d([.,]\d+)?[Ee]\+\d\d+")
+_ROUNDED = re.compile(r"\d([.,]\d+)?[Ee]\+\d\d+|\d{16,}[.,]0+")
+# What a spreadsheet leaves of a failed formula, such as a sequence that starts with "=" or "-".
+_ERRORS = {"#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#SPILL!", "#VALUE!"}
 
 Found = TypeVar("Found")
 
@@ -43,7 +45,7 @@ class Block:
         """Return a column in which every cell must have a value."""
         cells = self.cells(role)
         for row, cell in enumerate(cells):
-            if not cell or (isinstance(cell, Converted) and cell.kind == "error"):
+            if not cell or cell in _ERRORS:
                 raise InputError(
                     f"{self.where(row)}: the {role} is {cell or 'empty'}. "
                     "Fill it in or remove the row."
@@ -55,10 +57,10 @@ class Block:
         if role not in self.header.roles:
             return [None] * len(self.rows)
         cells = self.filled(role)
-        firsts = {cell: row for row, cell in reversed(list(enumerate(cells)))}
-        known = {
-            c: meaning(c, self.where(firsts[c])) for c in sorted(firsts, key=firsts.__getitem__)
-        }
+        known: dict[str, Any] = {}
+        for row, cell in enumerate(cells):
+            if cell not in known:
+                known[cell] = meaning(cell, self.where(row))
         return [known[cell] for cell in cells]
 
 
@@ -134,6 +136,8 @@ def tree_of(cell: str, where: str, options: Options) -> Tree:
             return Tree.from_xml(cell, **xml)
         is_newick = cell.startswith("(") or (cell.endswith(";") and not cell.startswith("{"))
         return Tree.from_newick(cell) if is_newick else Tree.from_brackets(cell)
+    except TooManyNodes as error:
+        raise error.within(where) from None
     except ParseError as error:
         raise InputError(
             f"{where}: at character {error.column} of the tree, {error.cause}"
@@ -160,7 +164,10 @@ def _rows(block: Block, numbers: Numbers, options: Options) -> Iterator[Row]:
 
 def _numbers(block: Block, numbers: Numbers) -> Any:
     columns, names = block.header.features, block.header.row.cells
-    numbers.settle(cells[k] for cells in block.rows for k in columns)
+    flat = [cells[k] for cells in block.rows for k in columns]
+    numbers.settle(flat)
+    if (values := numbers.read_plain(flat)) is not None:
+        return values.reshape(-1, len(columns))
     advice = "Correct it, or if that column is no feature, name it with --column label=HEADER or "
     advice += "--column id=HEADER, or list the features (features= in Python)."
     values = np.empty((len(block.rows), len(columns)))

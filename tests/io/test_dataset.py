@@ -1,15 +1,25 @@
+import bz2
 import gzip
+import io
+import lzma
+import sys
 
 import pytest
 from Bio import SeqIO
 
 import editlearn as el
 from editlearn.core import _files
+from editlearn.io import _collection, _dataset, _text
+from editlearn.io._dataset import read_batches
+from editlearn.trees import _flat
 
 CLEAN = "label\tsequence\nNA\t007\nné\tnull\n"
 FORMS = {
     "clean": CLEAN.encode(),
     "gzip": gzip.compress(CLEAN.encode()),
+    "bzip2": bz2.compress(CLEAN.encode()),
+    "xz": lzma.compress(CLEAN.encode()),
+    "decomposed accents in labels": CLEAN.replace("é", "e\u0301").encode(),
     "comma": CLEAN.replace("\t", ",").encode(),
     "comma and space": CLEAN.replace("\t", ", ").encode(),
     "semicolon with a hint": ("sep=;\n" + CLEAN.replace("\t", ";")).encode(),
@@ -24,18 +34,6 @@ FORMS = {
     "quoted by R": '"label"\t"sequence"\n"NA"\t"007"\n"né"\t"null"\n'.encode(),
     "two files joined": "label,sequence\nNA,007\n\ufefflabel,sequence\nné,null\n".encode(),
 }
-
-
-@pytest.fixture
-def read(tmp_path):
-    def read(content, labels=None, **options):
-        (tmp_path / "data").write_bytes(content if isinstance(content, bytes) else content.encode())
-        if labels:
-            options["labels"] = tmp_path / "side"
-            options["labels"].write_text(labels)
-        return el.read_dataset(tmp_path / "data", **options)
-
-    return read
 
 
 @pytest.mark.parametrize("form", FORMS)
@@ -100,6 +98,9 @@ BAD_FILES = {
     "damaged gzip": [gzip.compress(CLEAN.encode())[:-9]],
     "workbook": [b"PK\x03\x04..."],
     "not a text file": [b"label,sequence\nx,A\0\0\0"],
+    "line 2: the item is #NAME": ["label,sequence\nx,#NAME?\n"],
+    "--encoding": ["label,text\nx,привет\n".encode("cp1251")],
+    "--format lines": ["Smith, John\nDoe, Jane\n"],
     "line 1: 'a' has no sequence": [">a\n>b\nAC\n"],
     "line 2: '>' inside": [">a\nAC>b\nAC\n"],
     "no row for 'b'": [">a\nA\n>b\nC\n", "id,label\na,x\n"],
@@ -168,3 +169,115 @@ def test_linked_folders_and_folders_for_the_split(tmp_path):
     (tmp_path / "elsewhere/loop").symlink_to(tmp_path / "set")
     with pytest.raises(el.InputError, match="links to a folder that holds it"):
         el.read_dataset(tmp_path / "set")
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_the_ends_of_chunks_change_nothing(read, form, monkeypatch):
+    whole = read(FORMS[form])
+    for size in range(10, 30):
+        monkeypatch.setattr(_files, "_CHUNK", size)
+        assert read(FORMS[form]) == whole
+
+
+@pytest.mark.parametrize(("text", "encoding"), [("привет", "cp1251"), ("Wałęsa", "cp1250")])
+def test_a_code_page_is_asked_for_and_used(read, text, encoding):
+    content = f"label,text\nx,{text}\ny,żółty mały".encode(encoding, "ignore")
+    with pytest.raises(el.InputError, match="--encoding"):
+        read(content)
+    assert read(content, encoding=encoding).items[0] == text
+
+
+def test_one_item_a_line(read):
+    assert read("007\r\n\r\nNA\r\nnew york, NY\r\n") == el.Dataset(
+        items=["007", "NA", "new york, NY"], ids=["1", "2", "3"]
+    )
+    assert read("word\nwork\n", name="words.txt").items == ["word", "work"]
+    assert read("a, b\nc, d\n", format="lines").items == ["a, b", "c, d"]
+    assert len(read("one\ntwo\nword, as said\nthree\n")) == 4
+    assert read("@ann\n@bob\n").items == ["@ann", "@bob"]
+    with pytest.raises(el.InputError, match="needs a header"):
+        read("surname\nSmith\n", name="people.csv")
+
+
+def test_unlabelled_tables(read):
+    assert read("Queries of May\nid,text\nq1,a\n") == el.Dataset(items=["a"], ids=["q1"])
+    assert read("id,query\nq1,a\n").items == ["a"]
+    assert read("source,target\na,b\n", columns={"item": "target"}).items == ["b"]
+
+
+def test_what_might_be_a_mistake_is_pointed_out(read):
+    with pytest.warns(UserWarning, match="line 3 is the header, so the 2 lines above"):
+        read("a,AC\nb,CC\nlabel,sequence\nm,GG\n")
+    with pytest.warns(UserWarning, match="'Fungi' and 'fungi'"):
+        read("label,text\nFungi,a\nfungi,b\n")
+    assert read("label,text\nA,a\na,b\n").labels == ["A", "a"]
+
+
+def test_new_files_are_shaped_as_the_training_data_was(read):
+    dna = read("label,sequence\nx,ACGTacgtNN\n")
+    assert dna.items == ["ACGTACGTNN"]
+    assert read("acg", **dna.reading).items == ["ACG"]
+    words = read("label,text\nx,cat\ny,tag\n")
+    assert words.items == ["cat", "tag"]
+    assert read("gattacagattaca", **words.reading).items == ["gattacagattaca"]
+    phrases = read("a b", tokens=True, ignore_case=True, unicode_form="NFC")
+    assert read("e\u0301 x", **phrases.reading).items == [["É", "X"]]
+
+
+def test_streams_and_standard_input(monkeypatch):
+    expected = el.read_dataset(io.BytesIO(FORMS["clean"]))
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(FORMS["gzip"])))
+    assert el.read_dataset("-") == expected
+    assert expected.items == ["007", "null"]
+    with pytest.raises(el.InputError, match="mode 'rb'"):
+        el.read_dataset(io.StringIO(CLEAN))
+
+
+@pytest.mark.parametrize(
+    ("head", "row"),
+    [("", "ab\n"), ("label,text\n", ",ab\n"), ("", ">\nab\n"), ("", '{"text": "ab"}\n')],
+)
+def test_batches_read_only_as_far_as_they_must(head, row, monkeypatch):
+    monkeypatch.setattr(_files, "_CHUNK", 1000)
+    monkeypatch.setattr(_files, "MAX_BYTES", 10_000)
+    file = io.BytesIO((head + row * 25_000).encode())
+    batches = read_batches(file, 2000, keep_case=True)
+    first, second = next(batches), next(batches)
+    assert (first.items, first.labels, second.ids[0]) == (["ab"] * 2000, None, "2001")
+    assert file.tell() < len(file.getvalue()) / 2
+
+
+@pytest.mark.parametrize(
+    ("module", "limit", "content"),
+    [
+        (_dataset, "MAX_ROWS", "a\n" * 11),
+        (_collection, "MAX_LINES", "\n" * 11),
+        (_text, "MAX_ITEM", "a" * 11),
+        (_text, "MAX_ITEM", ">a\nACGTAC\nACGTAC"),
+        (_flat, "MAX_NODES", "<a>" + "<b/>" * 10 + "</a>"),
+        (_flat, "MAX_NODES", "(" + "a," * 10 + "a);"),
+        (_flat, "MAX_NODES", '{"a":\n[' + "1," * 10 + "1]}"),
+        (_flat, "MAX_NODES", "tree\n{a" + "{b}" * 10 + "}"),
+    ],
+)
+def test_limits(read, monkeypatch, module, limit, content):
+    monkeypatch.setattr(module, limit, 10)
+    with pytest.raises(el.TooLargeError, match=r"data.* over 10 "):
+        read(content)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"format": "csv"},
+        {"encoding": "base64"},
+        {"columns": {"items": "a"}},
+        {"columns": ["a"]},
+        {"features": "a"},
+        {"label_pattern": "("},
+        {"keep_case": True, "ignore_case": True},
+    ],
+)
+def test_bad_options(read, options):
+    with pytest.raises(el.InputError):
+        read(CLEAN, **options)
