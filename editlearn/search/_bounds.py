@@ -32,7 +32,7 @@ from ._shuffle import ENTRIES
 _DISTANCES = Distances, GeneralDistances, SelkowDistances
 _OTHERS = FixedScripts, Sums, GeneralSums
 
-_GAP_SHARE = 1.5  # g: a larger one lowers Z, but also the reduced costs
+_GAP_SHARE = 1.2  # g: a larger one lowers Z, but also the reduced costs
 _LOOKUPS = 2**20  # at a time
 _MOST_LOOKUPS = 2**26
 

@@ -18,7 +18,7 @@ from ..core._top_k import Hits, TopK
 from ._bounds import Bound
 from ._layout import LANES, STRIP, layout_of
 from ._rescore import rescore
-from ._screen import Queries, screen
+from ._screen import Guess, Queries, screen
 from ._shuffle import LANE_SPEED
 
 Compare = Callable[[Encoded, Encoded], Scorer]
@@ -67,22 +67,21 @@ class Pruner:
         """Return what these sources find, in no order."""
         limits = self._loosen(rows, np.full(len(rows), self.radius))
         if not self.k:
-            screened = self._screen(rows, limits, 0, meter)
+            screened = self._screen(rows, limits, Guess(), meter)
             hits = Hits.join([self._scoring(rows, each, meter)(slice(None)) for each in screened])
             return hits._replace(rows=rows[hits.rows])
 
-        # The first screening guesses how far the k-th score lies. Where it proves to lie
-        # further, a second one goes up to the k-th score that the first has found.
+        # A tight bound tells how far the k-th score lies, and one screening mostly suffices.
+        # Otherwise a second one goes up to the k-th score that the first has found.
+        guess = Guess(self.k, 1.05) if self.bound.is_tight else Guess(4 * self.k + 4, share=1 / 6)
         best = TopK.empty(len(rows), self.k)
-        guess = (self.k, 1.05) if self.bound.is_tight else (8 * self.k + 24, 1.0)
-        for candidates in self._screen(rows, limits, guess[0], meter, guess[1]):
+        for candidates in self._screen(rows, limits, guess, meter):
             self._refine(rows, candidates, best, meter)
         needed = self._loosen(rows, np.minimum(best.scores[:, 0], self.radius))
-        again = np.flatnonzero(needed > limits)
-        for candidates in self._screen(rows[again], needed[again], 0, meter):
-            candidates = candidates._replace(rows=again[candidates.rows])
-            is_new = candidates.values > limits[candidates.rows]
-            self._refine(rows, candidates.where(is_new), best, meter)
+        again = np.flatnonzero((needed > limits) | (guess.share < 1))
+        best.scores[again], best.indices[again] = math.inf, -1
+        for candidates in self._screen(rows[again], needed[again], Guess(), meter):
+            self._refine(rows, candidates._replace(rows=again[candidates.rows]), best, meter)
         i, j = np.nonzero(best.indices >= 0)
         return Hits(rows[i], best.indices[i, j], best.scores[i, j])
 
@@ -92,7 +91,7 @@ class Pruner:
         return limits + 1e-8 * size + 1e-3 * self.bound.costs.step
 
     def _screen(
-        self, rows: Array, limits: Array, k: int, meter: Meter, stretch: float = 1.0
+        self, rows: Array, limits: Array, guess: Guess, meter: Meter
     ) -> Iterator[Hits]:
         """Yield candidates and their bounds by position in `rows`, and lower `limits` in place."""
         if not len(rows):
@@ -112,7 +111,7 @@ class Pruner:
                 x.codes, x.offsets, rest, self.bound.bases[rest], limits[start:], *keys
             )
             done, count, work = screen(
-                queries, layout, self.bound.costs, k, stretch, column, totals, found, stop_flag()
+                queries, layout, self.bound.costs, guess, column, totals, found, stop_flag()
             )
             checkpoint()
             meter.charge(work * STRIP * LANES / LANE_SPEED + count * _CANDIDATE_SECONDS)

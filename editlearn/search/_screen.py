@@ -55,6 +55,14 @@ class Queries(NamedTuple):
     target_keys: Array
 
 
+class Guess(NamedTuple):
+    """How to find a limit that is not known: from the k lowest bounds among some of the targets."""
+
+    k: int = 0  # 0 keeps the limits as they are
+    stretch: float = 1.0  # applied to the k-th lowest bound, beyond the base
+    share: float = 1.0  # of the targets, nearest in length first
+
+
 @helper
 def _log_alignments(m: int, n: int, weights: tuple[float, float]) -> float:
     """Return ln Z, adding up the alignments by their number k of matches, from the most."""
@@ -98,8 +106,8 @@ def _sweep(
     (below, above), work = band, 0
     for lane in range(LANES):
         totals[0, lane] = 0
-    last = 0
-    for s in range(span[0], span[1]):
+    s, last = span[0], 0
+    while (s < span[1]) & (stop[0] == 0):  # with a break, numba would count references here
         j = STRIP * (s - span[0])
         first, reached, last = max(j - above, 0), last, min(j + STRIP + below, len(x))
         for i in range(reached, last):
@@ -122,8 +130,7 @@ def _sweep(
         inserted = inserted + look_up(savings, EMPTY, y2) + look_up(savings, EMPTY, y3)
         add_to(totals, 0, inserted - (along0 + along1 + along2 + along3))
         work += max(last - first, 0) + 2
-        if stop[0]:
-            break
+        s += 1
     return work
 
 
@@ -132,8 +139,7 @@ def screen(
     queries: Queries,
     layout: Layout,
     costs: Rounded,
-    k: int,
-    stretch: float,
+    guess: Guess,
     column: Array,
     totals: Array,
     found: Hits,
@@ -141,12 +147,11 @@ def screen(
 ) -> tuple[int, int, int]:
     """List the targets within each query's limit, while `found` has room for a whole corpus.
 
-    If `k` is not 0, each limit falls to the k-th lowest bound so far, with the part beyond the
-    base multiplied by `stretch`. Lengths near the query's come first, so that it falls early.
+    Each limit falls as `guess` says. Lengths near the query's come first, so that it falls early.
     Return how many queries are done, how many hits they have, and the rows of strips swept.
     """
     sizes, starts, strips, savings = layout.sizes, layout.starts, layout.strips, costs.savings
-    batches, count, work = len(starts) - 1, 0, 0
+    k, stretch, batches, count, work = guess.k, guess.stretch, len(starts) - 1, 0, 0
     slack, lowest, owners = np.zeros(LANES), np.empty(k), np.empty(k, np.intp)
     for q in range(len(queries.rows)):
         if count + len(sizes) > len(found.rows):
@@ -164,7 +169,7 @@ def screen(
         shorter, begin = longer - 1, count
         narrow = wide = budget = below = above = -1
         most_slack, budgeted = 0.0, np.nan
-        for _ in range(batches):
+        for _ in range(math.ceil(guess.share * batches)):
             if longer == batches or (
                 shorter >= 0 and m - sizes[shorter * LANES] < sizes[longer * LANES] - m
             ):

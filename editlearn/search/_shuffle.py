@@ -24,7 +24,7 @@ _WHOLE = _REGISTER == 64 and "+avx512vbmi" in _FEATURES.split(",")
 _HALVES = {32: "llvm.x86.avx2.pshuf.b", 64: "llvm.x86.avx512.pshuf.b.512"}.get(_REGISTER)
 
 # Rough lanes a second, with the recurrence of `_screen` around the look-up.
-LANE_SPEED = 1.2e11 if _WHOLE else 1e9 * _REGISTER if _HALVES else 2e9
+LANE_SPEED = 7e10 if _WHOLE else 8e8 * _REGISTER if _HALVES else 2e9
 
 
 def _pick(builder: Any, first: Any, second: Any, lanes: Any) -> Any:
