@@ -128,7 +128,7 @@ class _Job:
 
         tried = _spread(len(sources), _TRIAL_ROWS)
         if len(tried) < len(sources):  # a trial that fails should be a small part of the job
-            tried = _spread(len(sources), min(max(len(sources) // 16, 2), _TRIAL_ROWS))
+            tried = _spread(len(sources), min(max(len(sources) // 32, 2), _TRIAL_ROWS))
         meter = Meter(scan[tried].sum())
         unpruned = (sources.sizes + 2.0) * (len(targets.codes) + len(targets)) / LANE_SPEED
         try:

@@ -90,9 +90,7 @@ class Pruner:
         size = np.abs(limits) + np.abs(self.bound.bases[rows])
         return limits + 1e-8 * size + 1e-3 * self.bound.costs.step
 
-    def _screen(
-        self, rows: Array, limits: Array, guess: Guess, meter: Meter
-    ) -> Iterator[Hits]:
+    def _screen(self, rows: Array, limits: Array, guess: Guess, meter: Meter) -> Iterator[Hits]:
         """Yield candidates and their bounds by position in `rows`, and lower `limits` in place."""
         if not len(rows):
             return
@@ -100,7 +98,7 @@ class Pruner:
         room = len(self.targets) + _HELD
         found = Hits(np.empty(room, np.intp), np.empty(room, np.intp), np.empty(room))
         column = lane_array((x.sizes[rows].max(),), np.uint8)
-        totals = lane_array((1,), np.uint32, 4 * LANES)
+        totals = lane_array((2,), np.uint32, 4 * LANES)
         start = 0
         while start < len(rows):
             rest = rows[start:]

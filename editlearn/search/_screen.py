@@ -8,6 +8,7 @@ and inserting the target, less
 
 Only differences of H are kept, so no length can overflow a lane. Matches are sought only on the
 diagonals that a path within the limit can reach; a result above the limit may thus be too high.
+A batch is skipped if its lengths alone cost too much, and left once every lane has.
 """
 
 from __future__ import annotations
@@ -26,6 +27,8 @@ from ._shuffle import look_up
 
 MOST_SAVED = 255 // STRIP  # a strip is summed within a lane
 _BIAS = 128  # added to what a strip costs, which may be negative; so gaps cost 31 at most
+_STRIPS_A_CHECK = 8
+_NO_BUDGET = 2**40
 
 
 class Rounded(NamedTuple):
@@ -92,25 +95,37 @@ def _fill_slack(m: int, sizes: Array, costs: Rounded, slack: Array) -> float:
 
 
 @helper
+def _band(budget: int, m: int, widths: tuple[int, int], gaps: tuple[int, int]) -> tuple[int, int]:
+    """Return the most deletions and insertions that a path within `budget` can have."""
+    (narrow, wide), (down, across) = widths, gaps
+    if down + across == 0:
+        return m, wide
+    deletions = (budget + (m - narrow) * across) // (down + across)
+    insertions = (budget + (wide - m) * down) // (down + across)
+    return min(deletions, m), min(insertions, wide)
+
+
+@helper
 def _sweep(
     x: Array,
     savings: Array,
     strips: Array,
+    origin: int,
     span: tuple[int, int],
     band: tuple[int, int],
     column: Array,
     totals: Array,
-    stop: Array,
 ) -> int:
-    """Set `totals` to insertions less H, plus `_BIAS` a strip; return the rows of strips done."""
+    """Sweep some strips of the batch that starts at `origin`, and return how many rows that took.
+
+    `column` holds the differences of H down the last column. Each strip adds to ``totals[0]``
+    its insertions, less what H gains along it, plus `_BIAS`.
+    """
     (below, above), work = band, 0
-    for lane in range(LANES):
-        totals[0, lane] = 0
-    s, last = span[0], 0
-    while (s < span[1]) & (stop[0] == 0):  # with a break, numba would count references here
-        j = STRIP * (s - span[0])
-        first, reached, last = max(j - above, 0), last, min(j + STRIP + below, len(x))
-        for i in range(reached, last):
+    for s in range(origin + span[0], origin + span[1]):
+        j = STRIP * (s - origin)
+        first, last = max(j - above, 0), min(j + STRIP + below, len(x))
+        for i in range(j + below if j else 0, last):
             store(column, i, 0)
         y0, y1 = load(strips, (s, 0)), load(strips, (s, 1))
         y2, y3 = load(strips, (s, 2)), load(strips, (s, 3))
@@ -130,8 +145,30 @@ def _sweep(
         inserted = inserted + look_up(savings, EMPTY, y2) + look_up(savings, EMPTY, y3)
         add_to(totals, 0, inserted - (along0 + along1 + along2 + along3))
         work += max(last - first, 0) + 2
-        s += 1
     return work
+
+
+@helper
+def _least(totals: Array, row: int) -> int:
+    least = np.uint32(2**32 - 1)
+    for lane in range(LANES):
+        least = min(least, totals[row, lane])
+    return int(least)
+
+
+@helper
+def _least_so_far(deleted: Array, rows: tuple[int, int], column: Array, totals: Array) -> int:
+    """Return the least cost, with its bias, of any lane in these rows of the last column swept.
+
+    Every path within the band crosses that column there, and can only get dearer.
+    """
+    for lane in range(LANES):
+        totals[1, lane] = totals[0, lane]
+    least = _least(totals, 1) + deleted[rows[1]]
+    for i in range(rows[1] - 1, rows[0] - 1, -1):
+        add_to(totals, 1, load(column, i))
+        least = min(least, _least(totals, 1) + deleted[i])
+    return least
 
 
 @kernel
@@ -153,21 +190,22 @@ def screen(
     sizes, starts, strips, savings = layout.sizes, layout.starts, layout.strips, costs.savings
     k, stretch, batches, count, work = guess.k, guess.stretch, len(starts) - 1, 0, 0
     slack, lowest, owners = np.zeros(LANES), np.empty(k), np.empty(k, np.intp)
+    deleted = np.zeros(len(column) + 1, np.intp)  # the cost of deleting each prefix
     for q in range(len(queries.rows)):
         if count + len(sizes) > len(found.rows):
             return q, count, work
         row, base, limit = queries.rows[q], queries.bases[q], queries.limits[q]
         x = queries.codes[queries.offsets[row] : queries.offsets[row + 1]]
-        m, deleted, down, across = len(x), 0, MOST_SAVED, costs.least_insert
-        for a in x:
-            deleted, down = deleted + costs.delete[a], min(down, costs.delete[a])
+        m, down, across = len(x), MOST_SAVED, costs.least_insert  # the cheapest gaps
+        for i in range(m):
+            deleted[i + 1], down = deleted[i] + costs.delete[x[i]], min(down, costs.delete[x[i]])
         for place in range(k):
             lowest[place], owners[place] = np.inf, -1
         longer = 0
         while longer < batches and sizes[longer * LANES] < m:
             longer += 1
         shorter, begin = longer - 1, count
-        narrow = wide = budget = below = above = -1
+        narrow, wide, budget, band = -1, -1, -1, (0, 0)
         most_slack, budgeted = 0.0, np.nan
         for _ in range(math.ceil(guess.share * batches)):
             if longer == batches or (
@@ -182,20 +220,25 @@ def screen(
                 if costs.spread:
                     most_slack = _fill_slack(m, sizes[start:end], costs, slack)
             if budgeted != limit:
-                budgeted = limit
-                budget = int(max(min((limit - base + most_slack) / costs.step + 1, 2.0**40), 0)) - 1
-                below, above = m, wide
-                if down + across:
-                    below = min((budget + (m - narrow) * across) // (down + across), m)
-                    above = min((budget + (wide - m) * down) // (down + across), wide)
+                budgeted, steps = limit, (limit - base + most_slack) / costs.step
+                budget = math.floor(max(min(steps, _NO_BUDGET), -1))
+                band = _band(budget, m, (narrow, wide), (down, across))
             if max((m - wide) * down, (narrow - m) * across, 0) > budget:
                 continue
-            span = starts[batch], starts[batch + 1]
-            work += _sweep(x, savings, strips, span, (below, above), column, totals, stop)
-            offset, least = deleted - _BIAS * (span[1] - span[0]), np.uint32(2**32 - 1)
             for lane in range(LANES):
-                least = min(least, totals[0, lane])
-            if least + offset > budget:
+                totals[0, lane] = 0
+            done, length, least = 0, starts[batch + 1] - starts[batch], 0
+            while done < length and least <= budget:
+                span = done, min(done + _STRIPS_A_CHECK, length)
+                work += _sweep(x, savings, strips, starts[batch], span, band, column, totals)
+                done = span[1]
+                if done < length and budget < _NO_BUDGET:
+                    rows = max(STRIP * done - band[1], 0), min(STRIP * done + band[0], m)
+                    least = _least_so_far(deleted, rows, column, totals) - _BIAS * done
+                if stop[0]:
+                    return q, begin, work
+            offset = deleted[m] - _BIAS * done
+            if done < length or _least(totals, 0) + offset > budget:
                 continue
             for lane in range(end - start):
                 if totals[0, lane] + offset > budget:

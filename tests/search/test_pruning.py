@@ -1,0 +1,160 @@
+"""Pruned search against the full matrix, to the last bit."""
+
+from functools import partial
+
+import numpy as np
+import pytest
+
+import editlearn as el
+from editlearn._engines import encode_two
+from editlearn.core import _tiling
+from editlearn.core._costs import UNIT
+from editlearn.core._wrappers import Affine, BothWays
+from editlearn.search import _find, _pruning
+from tests.oracles import random_costs, random_strings
+
+
+@pytest.fixture(autouse=True)
+def always_prune(monkeypatch):
+    """Make a scan look slow and forbid it, and let small data take the paths of large data."""
+    monkeypatch.setattr(_find, "_PAIR_SECONDS", 1.0)
+    monkeypatch.setattr(_find, "_SAMPLE", 200)
+    monkeypatch.setattr(_pruning, "_HELD", 50)
+    monkeypatch.delattr(_tiling, "nearest")
+    monkeypatch.delattr(_tiling, "within")
+
+
+def check(queries, corpus, scorer, method=None):
+    """Compare every kind of search under ``scorer(engine, sources, targets)`` with its matrix."""
+    engine, *items = encode_two(queries, corpus, method)
+    job = partial(scorer, engine), *items
+    matrix = _tiling.pairwise(scorer(engine, *items), 1)
+    finite = np.sort(matrix[np.isfinite(matrix)])
+    radius = finite[len(finite) // 30] if len(finite) else 1.0  # some pair lies on the edge
+    keys = np.arange(len(queries)) % 3, np.arange(len(corpus)) % 3
+    for k, limit, unless_equal in [(1, np.inf, None), (7, radius, None), (4, np.inf, keys)]:
+        allowed = np.where(matrix <= limit, matrix, np.inf)
+        if unless_equal:
+            allowed[keys[0][:, None] == keys[1]] = np.inf
+        order = np.argsort(allowed, kind="stable")[:, :k]
+        expected = np.take_along_axis(allowed, order, 1)
+        found = _find.nearest(*job, k, 1, max_distance=limit, unless_equal=unless_equal)
+        np.testing.assert_array_equal(found[0], expected)
+        np.testing.assert_array_equal(found[1], np.where(np.isfinite(expected), order, -1))
+    for limit in (radius, np.inf):
+        near = _find.within(*job, limit, 1).tocoo()
+        expected = np.nonzero((matrix <= limit) & np.isfinite(matrix))
+        np.testing.assert_array_equal(near.coords, expected)
+        np.testing.assert_array_equal(near.data, matrix[expected])
+
+
+def distances(costs):
+    return lambda engine, x, y: engine.distances(x, y, costs)
+
+
+def sums(costs):
+    return lambda engine, x, y: engine.sums(x, y, costs, 0.7)
+
+
+def scaled(costs, factor, **options):
+    return el.EditCosts(costs.alphabet, factor * costs.matrix, **options)
+
+
+def mutants(rng, text, count):
+    """Copies of a text with runs of symbols put in or left out, which strain a band."""
+    copies = []
+    for _ in range(count):
+        copy = text
+        for at, cut in rng.integers((len(text), 6), size=(rng.integers(6), 2)):
+            copy = copy[:at] + random_strings(rng, "abcd", 1, 0, 5)[0] + copy[at + cut :]
+        copies.append(copy)
+    return copies
+
+
+@pytest.mark.parametrize(("forbidden", "free"), [(0, 0), (0.3, 0), (0, 0.3), (0.3, 0.2), (0.9, 0)])
+@pytest.mark.parametrize("size", [150, 600])
+def test_random_asymmetric_costs_with_zeros_and_infinities(rng, forbidden, free, size):
+    queries, corpus = (random_strings(rng, "abc", n, 0, 9) for n in (12, size))
+    for _ in range(3):
+        check(queries, corpus, distances(random_costs(rng, "abc", forbidden=forbidden, free=free)))
+
+
+@pytest.mark.parametrize("factor", [0, 1e-300, 1e-9, 0.1, 1, 1e12])
+def test_ties_at_any_scale(rng, factor):
+    costs = el.EditCosts("ab", factor * rng.integers(1, 4, (3, 3)) * (1 - np.eye(3)))
+    check(*(random_strings(rng, "ab", n, 0, 8) for n in (10, 400)), distances(costs))
+
+
+@pytest.mark.parametrize("gap_open", [0, 1.5])
+def test_bands_and_early_exits_on_long_similar_sequences(rng, gap_open):
+    [text] = random_strings(rng, "abcd", 1, 110, 110)
+    corpus = mutants(rng, text, 200) + random_strings(rng, "abcd", 300, 0, 130)
+    for costs in (random_costs(rng, "abcd"), el.EditCosts("abcd", 1 - np.eye(5))):
+        check(mutants(rng, text, 6), corpus, distances(scaled(costs, 1, gap_open=gap_open)))
+
+
+def test_large_alphabets_and_unknown_symbols(rng):
+    tokens = [rng.integers(90, size=n).tolist() for n in rng.integers(7, size=330)]
+    known = scaled(random_costs(rng, range(70)), 1, unknown=0.8)
+    sparse = el.EditCosts.from_dict({(k, k + 1): 0.1 for k in range(2000)}, default=0.9)
+    for costs in (known, sparse, UNIT):
+        check(tokens[:30], tokens[20:], distances(costs))
+
+
+@pytest.mark.parametrize(("factor", "forbidden"), [(0.3, 0), (5, 0), (5, 0.3), (70, 0)])
+def test_sums_over_alignments(rng, factor, forbidden):
+    costs = scaled(random_costs(rng, "abc", forbidden=forbidden), factor)
+    check(*(random_strings(rng, "abc", n, 0, 8) for n in (20, 500)), sums(costs))
+
+
+def test_sums_over_long_alignments(rng):
+    corpus = mutants(rng, "abdca" * 14, 140) + random_strings(rng, "abcd", 160, 30, 90)
+    costs = el.EditCosts("abcd", 0.1 + 6 * (1 - np.eye(5)))
+    check(corpus[:4], corpus[2:], sums(costs))
+
+
+def test_frozen_scripts_and_wrapped_scores(rng):
+    costs = random_costs(rng, "abc")
+    even = el.EditCosts("abc", costs.matrix + costs.matrix.T)
+    for scorer in (
+        lambda engine, x, y: engine.fixed_scripts(x, y, costs),
+        lambda engine, x, y: engine.best_paths(x, y, costs, 0.4),
+        lambda engine, x, y: Affine(engine.sums(x, y, costs, 0.4), factor=0.3, shift=-9),
+        lambda e, x, y: BothWays(e.fixed_scripts(x, y, even), e.fixed_scripts(y, x, even)),
+    ):
+        check(*(random_strings(rng, "abc", n, 0, 8) for n in (10, 300)), scorer)
+
+
+def random_tree(rng, size):
+    nodes = [el.Tree(rng.choice(list("abc")).item())]
+    for label in rng.choice(list("abc"), size - 1).tolist():
+        keep = rng.integers(len(nodes) + 1)
+        nodes[keep:] = [el.Tree(label, nodes[keep:])]
+    return el.Tree("a", nodes)
+
+
+@pytest.mark.parametrize("method", ["general", "selkow"])
+def test_trees(rng, method):
+    trees = [random_tree(rng, size) for size in rng.integers(1, 9, 220)]
+    costs = random_costs(rng, "abc")
+    scorers = [
+        distances(UNIT),
+        distances(random_costs(rng, "abc", forbidden=0.2, free=0.2)),
+        lambda engine, x, y: engine.fixed_scripts(x, y, costs),
+    ]
+    for scorer in scorers + [sums(scaled(costs, 5))] * (method == "general"):
+        check(trees[:8], trees[5:], scorer, method)
+
+
+def test_few_pairs_get_their_true_score(rng, monkeypatch):
+    scored, rescore = [], _pruning.rescore
+    monkeypatch.setattr(_pruning, "rescore", lambda *job: scored.extend(job[1]) or rescore(*job))
+    queries, corpus = (random_strings(rng, "abcdefgh", n, 5, 12) for n in (20, 3000))
+    el.nearest(queries, corpus, random_costs(rng, "abcdefgh"), k=3)
+    assert 3 * 20 <= len(scored) <= 20 * 20
+
+
+def test_every_entry_of_the_lanes_table_is_reached():
+    alphabet = [chr(code) for code in range(65, 96)]
+    corpus = [a + b for a in alphabet for b in alphabet]
+    np.testing.assert_array_equal(el.nearest(corpus[::7], corpus)[1][:, 0], range(0, 961, 7))
