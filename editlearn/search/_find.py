@@ -13,7 +13,6 @@ import numpy as np
 from ..core import _tiling
 from ..core._cluster import find_client
 from ..core._encoded import Encoded, offsets_of
-from ..core._errors import InputError
 from ..core._limits import check_memory
 from ..core._scorer import Scorer
 from ..core._table import Array
@@ -164,8 +163,8 @@ class _Job:
             return self.scorer
         try:
             return self.compare(self.sources, self.targets.take(_spread(len(self.targets), 256)))
-        except InputError:
-            return self.scorer  # which raises it again, and names the right item
+        except ValueError:
+            return self.scorer  # a symbol has no price: this raises it again, naming its item
 
     def _scan_seconds(self, model: Scorer) -> Array:
         """Estimate each source's share of a full scan."""

@@ -77,7 +77,7 @@ class Index:
         engine, [self._corpus] = encode({_CORPUS: items}, method, **self._options)
         self._example = items[:1]  # of the kind that queries must be
         if items:  # refuse now what the costs cannot price
-            self._compare(engine)(self._corpus.take(np.arange(0)), self._corpus)
+            self._compare(engine)(engine.encode([], _QUERIES), self._corpus)
         _find.prepare(self._corpus)
 
     def __len__(self) -> int:

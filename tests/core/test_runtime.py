@@ -1,16 +1,20 @@
 """Threads, Ctrl-C and the cache of compiled code."""
 
+import itertools
 import os
 import signal
 import subprocess
 import sys
 import textwrap
+import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 
 import editlearn as el
+from editlearn.core import _threads
 from tests.oracles import random_costs, random_strings
 
 
@@ -84,3 +88,49 @@ def test_kernels_work_where_nothing_can_be_cached(tmp_path):
     homes = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], str(blocked))
     with python(REPORT, cwd=tmp_path, env={**os.environ, **homes}) as child:
         assert child.communicate()[0].split() == ["1", "0"]
+
+
+@pytest.mark.skipif(os.name != "posix", reason="sends a POSIX signal")
+@pytest.mark.parametrize("n_jobs", [1, 2])
+def test_a_background_tile_ends_when_its_caller_has_gone(n_jobs):
+    main, ended = threading.main_thread().ident, threading.Event()
+
+    def work(interrupts):
+        if interrupts:
+            try:
+                signal.pthread_kill(main, signal.SIGINT)
+                while True:
+                    _threads.checkpoint()
+                    time.sleep(0.001)
+            finally:
+                ended.set()
+
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            list(_threads.run(work, [True, False], [60, 60], n_jobs, ""))
+    finally:
+        signal.signal(signal.SIGINT, previous)
+    assert ended.wait(60)
+
+
+def test_threads_run_only_a_few_tiles_ahead():
+    endless = ((tile, 0.0) for tile in itertools.count())
+    results = _threads.on_threads(abs, endless, 2)
+    assert next(results) == (0, 0.0)
+    results.close()
+    assert next(endless)[0] < 100
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="forks")
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_forked_child_can_search_on_threads(rng):
+    X = random_strings(rng, "abc", 5000, 2, 9)
+    index = el.Index(X, random_costs(rng, "abc"), n_jobs=2)
+    expected = index.nearest(X, 2)[1]
+    if (child := os.fork()) == 0:
+        try:
+            os._exit(not np.array_equal(index.nearest(X, 2)[1], expected))
+        finally:
+            os._exit(2)
+    assert os.waitpid(child, 0)[1] == 0

@@ -40,12 +40,8 @@ def test_a_distance_of_zero_is_stored():
     above = {pair: d for pair, d in entries(found).items() if pair[0] < pair[1]}
     assert above == {(0, 1): 0, (0, 2): 1, (1, 2): 1}
     assert found.nnz == 10
-    assert DBSCAN(eps=0.5, min_samples=2, metric="precomputed").fit_predict(found).tolist() == [
-        0,
-        0,
-        -1,
-        -1,
-    ]
+    clusters = DBSCAN(eps=0.5, min_samples=2, metric="precomputed").fit_predict(found)
+    assert clusters.tolist() == [0, 0, -1, -1]
 
 
 def test_the_edge_of_a_radius_is_the_float_that_distance_returns(corpus):
