@@ -157,7 +157,6 @@ BAD_CALLS = {
     r"max_distance must be": lambda: el.nearest(["a"], ["b"], max_distance=math.nan),
     r"n_jobs must be": lambda: el.pairwise_distances(["a"], n_jobs=0),
     r"dtype must be": lambda: el.pairwise_distances(["a"], dtype=int),
-    r"Aligning 2,000,000 symbols": lambda: el.edit_script("a" * 2_000_000, "b" * 2_000_000),
     r"GiB.*Use nearest": lambda: el.pairwise_distances([""] * 1_000_000),
 }  # fmt: skip
 

@@ -4,6 +4,7 @@ import logging
 import os
 import socket
 import sys
+import time
 import warnings
 
 import joblib
@@ -77,14 +78,20 @@ def what_is_sent(rng, _, patch):
     assert sum(size > 50_000 for size in sizes) == 1
 
 
-def processes(n_jobs):
-    tiles = [(None, 1.0)] * 8
-    return set(_tiling.map_tiles(lambda _: os.getpid(), tiles, 8.0, n_jobs, ""))
+def where_work_runs(_, folder, __):
+    def processes(n_jobs, count=1):
+        def meet(_):
+            """Wait for `count` processes, or a quick one could do every tile."""
+            (folder / f"{os.getpid()}.{count}").touch()
+            deadline = time.monotonic() + 30
+            while len(list(folder.glob(f"*.{count}"))) < count and time.monotonic() < deadline:
+                time.sleep(0.01)
+            return os.getpid()
 
+        return set(_tiling.map_tiles(meet, [(None, 1.0)] * 4, 4.0, n_jobs, ""))
 
-def where_work_runs(*_):
     assert processes(1) == {os.getpid()}
-    assert len(processes(None) - {os.getpid()}) == 2
+    assert len(processes(None, 2) - {os.getpid()}) == 2
     with joblib.parallel_config("dask", n_jobs=1):
         assert processes(None) == {os.getpid()}
     # A job within a task stays on its worker: both workers waiting for more would be a deadlock.

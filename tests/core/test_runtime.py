@@ -37,7 +37,7 @@ def test_results_do_not_depend_on_threads(rng):
     [
         "el.pairwise_distances([text[:n // 500]] * 3000, costs=costs, n_jobs=1)",
         "el.nearest([text[:n // 500]] * 3000, [text[:n // 500]] * 3000, costs, n_jobs=2)",
-        "el.distance(text[:n], text[:n], costs)",
+        "el.distance(text[:n], 'e' * n, costs)",
     ],
 )
 def test_ctrl_c_ends_a_call_that_would_take_an_hour(call):
