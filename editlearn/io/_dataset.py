@@ -5,9 +5,11 @@ from __future__ import annotations
 import os
 import re
 import unicodedata
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import chain, islice
+from operator import attrgetter
 from typing import Any, Literal
 
 import numpy as np
@@ -159,14 +161,15 @@ def read_dataset(
         huge=huge,
         ink=ink,
     )
+    name = name_of(path)
     rows, reading = _read(path, options, whole=True)
     found = list(islice(rows, MAX_ROWS))
     if next(rows, None):
-        raise TooLargeError(f"{name_of(path)} has over {MAX_ROWS:,} rows. Use a sample.")
-    data = _collect(found, name_of(path), reading)
+        raise TooLargeError(f"{name} has over {MAX_ROWS:,} rows. Use a sample.")
+    data = _collect(found, 0, name, reading)
     if data.labels and not data.pairs:
         data.labels[:] = map(composed, data.labels)
-        warn_of_twins(data.labels, name_of(path))
+        warn_of_twins(data.labels, name)
     return data
 
 
@@ -178,27 +181,28 @@ def read_batches(
     options |= {"labels": None, "label_pattern": None, "labelled": False}
     names = {role: name for role, name in (columns or {}).items() if role not in ("label", "split")}
     rows, reading = _read(path, Options(columns=names, **options), whole=False)
-    batch, symbols = [], 0
-    for row in rows:
-        batch.append(row)
-        symbols += len(row.item)
-        if len(batch) == size or symbols > _BATCH_SYMBOLS:
-            yield _collect(batch, name_of(path), reading)
-            batch, symbols = [], 0
-    if batch:
-        yield _collect(batch, name_of(path), reading)
+    done = 0
+    while batch := list(_take(rows, size)):
+        yield _collect(batch, done, name_of(path), reading)
+        done += len(batch)
+
+
+def _take(rows: Iterator[Row], size: int) -> Iterator[Row]:
+    symbols = 0
+    for row in islice(rows, size):
+        yield row
+        if (symbols := symbols + len(row.item)) > _BATCH_SYMBOLS:
+            return
 
 
 def _read(path: File, options: Options, *, whole: bool) -> tuple[Iterator[Row], dict[str, Any]]:
-    """Return the finished rows of a file, and the options that would give another the same form."""
+    """Return the labelled rows of a file, and the options by which to shape their items."""
     rows = read_rows(path, options, whole=whole)
-    rows = (row if row.id else row._replace(id=str(k)) for k, row in enumerate(rows, 1))
     if options.label_pattern:
         rows = label_by_pattern(rows, name_of(path), options.label_pattern)
     elif options.labels:
         rows = label_by_table(rows, name_of(path), options)
-    sample = list(islice(rows, _CASE_ROWS))
-    rows = chain(sample, rows)
+    sample = list(_take(rows, _CASE_ROWS))
     texts = [side for row in sample for side in (row.item, row.target) if isinstance(side, str)]
     has_masks = sample[0].has_masks or (not options.tokens and _is_dna(texts))
     upper = options.ignore_case or (has_masks and not options.keep_case)
@@ -213,9 +217,7 @@ def _read(path: File, options: Options, *, whole: bool) -> tuple[Iterator[Row], 
         "ink": options.ink,
         "features": sample[0].features,
     }
-    if upper or options.tokens or options.unicode_form:
-        rows = (_reshaped(row, upper, options) for row in rows)
-    return rows, {name: value for name, value in reading.items() if value}
+    return chain(sample, rows), {name: value for name, value in reading.items() if value}
 
 
 def _is_dna(texts: list[str]) -> bool:
@@ -228,38 +230,44 @@ def _is_dna(texts: list[str]) -> bool:
     )
 
 
-def _reshaped(row: Row, upper: bool, options: Options) -> Row:
-    def respell(text: str) -> str:
-        text = text.upper() if upper else text
-        return unicodedata.normalize(options.unicode_form, text) if options.unicode_form else text
+def _shaped(items: list[Any], reading: dict[str, Any]) -> list[Any]:
+    """Respell and split the text among some items, as the options say."""
 
-    def reshape(item: Any) -> Any:
+    def apply(change: Callable[[str], str], item: Any) -> Any:
         if isinstance(item, list):
-            return [respell(token) if isinstance(token, str) else token for token in item]
-        if isinstance(item, str):
-            return respell(item).split() if options.tokens else respell(item)
-        return item
+            return [apply(change, token) for token in item]
+        return change(item) if isinstance(item, str) else item
 
-    return row._replace(item=reshape(row.item), target=reshape(row.target))
+    if "ignore_case" in reading:
+        items = apply(str.upper, items)
+    if "unicode_form" in reading:
+        items = apply(partial(unicodedata.normalize, reading["unicode_form"]), items)
+    if "tokens" in reading:
+        items = [item.split() if isinstance(item, str) else item for item in items]
+    return items
 
 
-def _collect(rows: list[Row], name: str, reading: dict[str, Any]) -> Dataset:
+def _collect(rows: list[Row], done: int, name: str, reading: dict[str, Any]) -> Dataset:
+    """Make a data set of the rows that follow the first `done` of a file."""
+    ids = [row.id or str(number) for number, row in enumerate(rows, done + 1)]
+
     def column(part: str) -> Any:
-        values = [getattr(row, part) for row in rows]
-        absent = [row.id for row, value in zip(rows, values, strict=True) if value is None]
-        if 0 < len(absent) < len(rows):
-            raise InputError(f"{name}: {brief(absent[0])} has no {part}, though others have.")
+        values = list(map(attrgetter(part), rows))
+        if 0 < (absent := values.count(None)) < len(rows):
+            odd = brief(ids[values.index(None)])
+            raise InputError(f"{name}: {odd} has no {part}, though other rows have.")
         return None if absent else values
 
-    items, targets, features = column("item"), column("target"), rows[0].features
-    if odd := next((row for row in rows if row.features != features), None):
-        raise InputError(f"{name}: {brief(odd.id)} has other columns than {brief(rows[0].id)}.")
+    features = reading.get("features")
+    if odd := next((id for id, row in zip(ids, rows, strict=True) if row.features != features), ""):
+        raise InputError(f"{name}: {brief(odd)} has other columns than the first row.")
+    items, targets = _shaped([row.item for row in rows], reading), column("target")
     return Dataset(
         items=np.array(items) if features else items,
-        ids=column("id"),
+        ids=ids,
         labels=column("label"),
-        pairs=targets and list(zip(items, targets, strict=True)),
+        pairs=targets and list(zip(items, _shaped(targets, reading), strict=True)),
         split=column("split"),
-        features=list(features) if features else None,
+        features=features and list(features),
         reading=dict(reading),
     )

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import unicodedata
 import warnings
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import zip_longest
 from typing import NamedTuple
@@ -147,9 +148,10 @@ def _numeric_header(
         return None
     found["label"] = found["label"] or [k for k, cell in enumerate(header) if cell == "target"]
     if features:
-        if not {*map(plain, features)} <= {*header}:
+        places = {name: k for k, name in enumerate(header)}
+        if not {*map(plain, features)} <= places.keys():
             return None
-        columns = [header.index(plain(name)) for name in features]
+        columns = [places[plain(name)] for name in features]
         found = {role: [k for k in found[role] if k not in columns] for role in found}
     else:
         # pandas and R write the names of rows in a first column without a header.
@@ -160,7 +162,8 @@ def _numeric_header(
         below = _below(row, candidates)[:3]
         if is_data or not any(_are_numbers(cells, header, columns) for cells in below):
             return None
-    if twins := [row.cells[k] for k in columns if header.count(header[k]) > 1]:
+    counts = Counter(header)
+    if twins := [row.cells[k] for k in columns if counts[header[k]] > 1]:
         raise InputError(f"{where}: two columns are called {brief(twins[0])}. Rename one.")
     return Header(row, _choose(where, header, found, ()), columns)
 

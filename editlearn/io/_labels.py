@@ -41,7 +41,8 @@ def label_by_table(rows: Iterator[Row], name: str, options: Options) -> Iterator
     """Label each row from the row of a side table that has its id."""
     side, known = _read_side_table(options)
     missing = []
-    for row in rows:
+    for number, row in enumerate(rows, 1):
+        row = row if row.id else row._replace(id=str(number))
         if key := next((key for key in map(composed, _keys(row)) if key in known), None):
             label, split, _ = known[key]
             yield row._replace(label=label, split=split or row.split)

@@ -84,13 +84,13 @@ def choose_sheet(
 
 def read_blocks(grid: Grid, header: Header) -> Iterator[Block]:
     """Yield the rows below a header. Blank rows and repeats of the header are not data."""
-    names, is_empty = list(map(plain, header.row.cells)), True
+    names, first = list(map(plain, header.row.cells)), header.row.cells[0].casefold()
     # Numbers under no header would be features that went missing.
     unnamed = [k for k, name in enumerate(names) if k and not name and header.features]
 
     def rows() -> Iterator[tuple[int, list[str]]]:
         for line, cells in grid.rows(header.row):
-            is_like = len(names) > 1 and cells and plain(cells[0]) == names[0]
+            is_like = len(names) > 1 and cells and cells[0].casefold() == first
             if not any(cells) or (is_like and list(map(plain, cells)) == names):
                 continue
             cells += [""] * (len(names) - len(cells))
@@ -103,7 +103,7 @@ def read_blocks(grid: Grid, header: Header) -> Iterator[Block]:
                 )
             yield line, cells
 
-    remaining = rows()
+    remaining, is_empty = rows(), True
     while block := list(islice(remaining, _BLOCK_ROWS)):
         is_empty = False
         yield Block(grid, header, block)

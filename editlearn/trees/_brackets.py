@@ -10,7 +10,7 @@ from ._flat import Cursor, Flat
 
 # A label ends at a brace, or at a line break that only lays out the braces after it.
 _TOKEN = re.compile(
-    r"\{((?:\\.|[^{}\\\r\n]++|[\r\n](?!\s*+[{}]))*+)|(\})|\s+|([^{}]+)", flags=re.DOTALL
+    r"\{((?:\\.|[^{}\\\r\n]++|[\r\n]\s*+(?![{}]))*+)|(\})|\s+|([^{}]+)", flags=re.DOTALL
 )
 
 

@@ -78,6 +78,8 @@ def split_newick(text: str) -> Iterator[tuple[int, str]]:
     cursor, start, has_started = Cursor(text), 0, False
     for token in _TOKEN.finditer(text):
         has_started = has_started or token.lastgroup != "blank"
+        if token.lastgroup == "stray":  # an error, which the parser will report
+            break
         if token[0] == ";":
             yield cursor.line(start), text[start : token.end()]
             start, has_started = token.end(), False

@@ -318,14 +318,11 @@ def test_damaged_input_gives_only_our_errors(name, rng):
     reader = el.io.read_costs if name in ("costs", "edits") else el.read_dataset
     reader(io.BytesIO(data))
     refused = 0
-    for _ in range(int(os.environ.get("EDITLEARN_TRIALS", 30 if name == "xlsx" else 100))):
+    damage, trials = (damaged_workbook, 30) if name == "xlsx" else (damaged, 100)
+    for _ in range(trials):
         try:
             with warnings.catch_warnings(action="ignore", category=UserWarning):
-                reader(
-                    io.BytesIO(
-                        damaged_workbook(data, rng) if name == "xlsx" else damaged(data, rng)
-                    )
-                )
+                reader(io.BytesIO(damage(data, rng)))
         except el.InputError:
             refused += 1
     assert refused

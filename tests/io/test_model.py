@@ -14,7 +14,8 @@ from scipy import sparse
 from sklearn.base import BaseEstimator, clone
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.model_selection import StratifiedKFold
-from sklearn.pipeline import make_pipeline
+from sklearn.pipeline import make_pipeline, make_union
+from sklearn.preprocessing import StandardScaler
 
 import editlearn as el
 from editlearn.io import _classes, _model
@@ -99,6 +100,16 @@ def test_each_step_of_scikit_learn(step, again):
         model = make_pipeline(step()).fit(X, [0, 1] * 6)
     method = "predict" if hasattr(model, "predict") else "transform"
     assert np.array_equal(getattr(again(model), method)(X), getattr(model, method)(X))
+
+
+def test_a_union_keeps_its_output_format_but_no_cache(again, tmp_path):
+    union = make_union(
+        el.SimilarityMap(el.EditDistance(), 2), el.SimilarityMap(el.EditDistance(), 3)
+    )
+    model = make_pipeline(union, StandardScaler()).set_output(transform="pandas").fit(WORDS)
+    loaded = again(model.set_params(memory=str(tmp_path)))
+    assert loaded.transform(WORDS).equals(model.transform(WORDS))
+    assert loaded.memory is None
 
 
 def test_symbols_keep_their_types(again):
