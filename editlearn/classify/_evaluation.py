@@ -1,34 +1,46 @@
-"""Comparing metrics on held-out rows."""
+"""Comparing models on held-out rows."""
 
 from __future__ import annotations
 
 import math
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 from numba.core import event
 from scipy.stats import binomtest
+from sklearn.frozen import FrozenEstimator
 
 from .._engines import encode_two
+from ..core._costs import EditCosts
 from ..core._errors import InputError
 from ..core._items import as_labels
 from ..core._progress import stage
 from ..core._table import Array
-from ..learners._base import EditMetric
 
 
 class Result(NamedTuple):
-    """How a fitted metric did on the test rows."""
+    """How a fitted model did. Its answers are classes, or the rows of the references found."""
 
     name: str
-    metric: EditMetric
+    model: Any
     correct: Array
+    answers: Array
     fit_seconds: float
     test_seconds: float
+
+    @property
+    def costs(self) -> EditCosts | None:
+        """The model's edit costs; a vector metric has none."""
+        return getattr(split_model(self.model)[1], "costs_", None)
+
+    @property
+    def rule(self) -> str:
+        """How the model turns distances into an answer."""
+        return getattr(self.model, "rule_", "1-NN")
 
     @property
     def accuracy(self) -> float:
@@ -49,6 +61,42 @@ class Result(NamedTuple):
         return won, lost, binomtest(won, won + lost).pvalue if won + lost else 1.0
 
 
+def best_learner(results: Sequence[Result]) -> Result:
+    """Return the most accurate result after the first, which is the baseline."""
+    return max(results[1:] or results, key=lambda result: result.accuracy)
+
+
+def verdict(results: Sequence[Result]) -> tuple[str, str]:
+    """Say in two sentences how the best learner did against the baseline."""
+    baseline, best = results[0], best_learner(results)
+    gain = 100 * (best.accuracy - baseline.accuracy)
+    won, lost, p = best.against(baseline)
+    rival = "the Euclidean distance" if baseline.costs is None else "unit costs"
+    outcome = f"beat {rival} by {gain:.1f} points" if gain > 0 else f"did not beat {rival}"
+    doubt = ", which could be chance" if p > 0.05 and won != lost else ""
+    return (
+        f"The {'best other' if len(results) > 2 else 'other'} method, {best.name}, {outcome}.",
+        f"It won {won:,} test rows and lost {lost:,}{doubt} (sign test, p = {p:.2g}).",
+    )
+
+
+class Candidate(NamedTuple):
+    """A reference that a test item was compared with, and its class if it has one."""
+
+    item: Any
+    distance: float
+    label: Any = None
+
+
+class Mistake(NamedTuple):
+    """A test row, the reference that drew it, and the nearest right one if there is any."""
+
+    row: int
+    item: Any
+    wrong: Candidate
+    right: Candidate | None
+
+
 @dataclass
 class Task(ABC):
     """Rows to learn from, and rows to be tested on."""
@@ -57,41 +105,86 @@ class Task(ABC):
     test: Array
 
     @abstractmethod
-    def fit(self, metric: EditMetric) -> None:
+    def describe(self) -> str:
+        """Say in a sentence how the rows were used."""
+
+    @abstractmethod
+    def fit(self, model: Any) -> None:
         """Fit on the training rows."""
 
     @abstractmethod
-    def check(self, metric: EditMetric) -> Array:
-        """Tell for each test row whether its nearest candidate is right."""
+    def check(self, model: Any) -> tuple[Array, Array]:
+        """Return whether each test row is answered rightly, and the answers."""
 
-    def evaluate(self, name: str, metric: EditMetric) -> Result:
-        """Fit and test a metric."""
+    @abstractmethod
+    def _mistakes(self, result: Result, places: Array) -> Iterator[Mistake]:
+        """Describe the wrong answers at some places among the test rows."""
+
+    def evaluate(self, name: str, model: Any) -> Result:
+        """Fit and test a model."""
         with stage(f"{name}: fitting"):
-            fit_seconds, _ = _timed(lambda: self.fit(metric))
+            fit_seconds, _ = _timed(lambda: self.fit(model))
         with stage(f"{name}: testing"):
-            test_seconds, correct = _timed(lambda: self.check(metric))
-        return Result(name, metric, correct, fit_seconds, test_seconds)
+            test_seconds, (correct, answers) = _timed(lambda: self.check(model))
+        return Result(name, model, correct, answers, fit_seconds, test_seconds)
+
+    def worst_mistakes(self, result: Result, count: int) -> list[Mistake]:
+        """Return the mistakes whose wrong reference is nearer than a right one by the most."""
+        mistakes = self._mistakes(result, np.flatnonzero(~result.correct))
+        return sorted(
+            mistakes, key=lambda m: m.wrong.distance - m.right.distance if m.right else math.inf
+        )[:count]
 
 
 @dataclass
 class Classification(Task):
-    """Each test item takes the class of its nearest training item."""
+    """A classifier gives each test item a class."""
 
-    items: list[Any]
+    items: Any
     labels: list[Any]
 
-    def fit(self, metric: EditMetric) -> None:
-        metric.fit(_rows(self.items, self.train), _rows(self.labels, self.train))
+    def describe(self) -> str:
+        sizes = f"{len(self.train):,} items and tested on {len(self.test):,}"
+        return f"Trained on {sizes}, in {len(set(self.labels)):,} classes."
 
-    def check(self, metric: EditMetric) -> Array:
-        labels = as_labels(self.labels, len(self.items))[1]
-        found = metric.nearest(_rows(self.items, self.test), _rows(self.items, self.train))[1][:, 0]
-        return (found >= 0) & (labels[self.train[found]] == labels[self.test])
+    def fit(self, model: Any) -> None:
+        model.fit(take(self.items, self.train), take(self.labels, self.train))
+
+    def check(self, model: Any) -> tuple[Array, Array]:
+        answers = model.predict(take(self.items, self.test))
+        return answers == np.array(take(self.labels, self.test)), answers
+
+    def confusion(self, result: Result) -> tuple[Array, Array]:
+        """Return the classes, and how often each (a row) was taken for each (a column)."""
+        classes, truths = as_labels(self.labels, len(self.labels))
+        counts = np.zeros((len(classes), len(classes)), int)
+        np.add.at(counts, (truths[self.test], np.searchsorted(classes, result.answers)), 1)
+        return classes, counts
+
+    def _mistakes(self, result: Result, places: Array) -> Iterator[Mistake]:
+        rows, labels = self.test[places], np.array(self.labels)
+        wrong = self._nearest_of_class(result.model, rows, result.answers[places])
+        right = self._nearest_of_class(result.model, rows, labels[rows])
+        for row in rows.tolist():
+            if row in wrong:
+                yield Mistake(row, self.items[row], wrong[row], right.get(row))
+
+    def _nearest_of_class(self, model: Any, rows: Array, classes: Array) -> dict[int, Candidate]:
+        prepare, metric = split_model(model)
+        labels, nearest = np.array(self.labels)[self.train], {}
+        for label in np.intersect1d(classes, labels).tolist():
+            queries, members = rows[classes == label], self.train[labels == label]
+            distances, found = metric.nearest(
+                prepare(take(self.items, queries)), prepare(take(self.items, members))
+            )
+            for row, distance, k in zip(queries, distances[:, 0], found[:, 0], strict=True):
+                nearest[int(row)] = Candidate(self.items[members[k]], distance, label)
+        return nearest
 
 
 @dataclass
 class Matching(Task):
-    """Each observed test item is looked up among the distinct references of all the pairs.
+    """A metric looks up each observed test item among the distinct references of all the pairs.
 
     It is right if the nearest is one that any similar pair gives it. Test rows are similar pairs.
     """
@@ -99,22 +192,54 @@ class Matching(Task):
     pairs: list[tuple[Any, Any]]
     signs: list[int]
 
-    def fit(self, metric: EditMetric) -> None:
-        metric.fit_pairs(_rows(self.pairs, self.train), _rows(self.signs, self.train))
+    def describe(self) -> str:
+        unused = len(self.pairs) - len(self.train) - len(self.test)
+        detail = f" ({unused:,} held-out dissimilar pairs are not scored)" if unused else ""
+        return f"Trained on {len(self.train):,} pairs and tested on {len(self.test):,}{detail}."
 
-    def check(self, metric: EditMetric) -> Array:
+    def fit(self, model: Any) -> None:
+        model.fit_pairs(take(self.pairs, self.train), take(self.signs, self.train))
+
+    def check(self, model: Any) -> tuple[Array, Array]:
         observed, references = map(list, zip(*self.pairs, strict=True))
         sources, targets = (items.originals for items in encode_two(observed, references, None)[1:])
         # Sorted, so that ties do not depend on the order of the rows.
         distinct = np.array(sorted(np.unique(targets), key=lambda row: str(references[row])))
-        found = metric.nearest(_rows(observed, self.test), _rows(references, distinct))[1][:, 0]
+        found = model.nearest(take(observed, self.test), take(references, distinct))[1][:, 0]
         links = (sources * len(targets) + targets)[np.array(self.signs) > 0]
-        return (found >= 0) & np.isin(sources[self.test] * len(targets) + distinct[found], links)
+        linked = np.isin(sources[self.test] * len(targets) + distinct[found], links)
+        return (found >= 0) & linked, distinct[found]
+
+    def _mistakes(self, result: Result, places: Array) -> Iterator[Mistake]:
+        rows = self.test[places].tolist()
+        observed = [self.pairs[row][0] for row in rows]
+        wrong, right = (
+            map(Candidate, references, result.model.paired(observed, references))
+            for chosen in (result.answers[places], rows)
+            for references in [[self.pairs[row][1] for row in chosen]]
+        )
+        return map(Mistake, rows, observed, wrong, right)
 
 
-def hold_out(items: list[Any], labels: list[Any] | None, share: float, seed: int) -> Array:
+def split_model(model: Any) -> tuple[Callable[[Any], Any], Any]:
+    """Return what a pipeline does to items before it compares them, and the metric that does."""
+    steps = [step for _, step in getattr(model, "steps", [("", model)])]
+    for place, step in enumerate(steps):
+        metric = getattr(step, "metric_", step)
+        if hasattr(metric, "pairwise"):
+            frozen = isinstance(metric, FrozenEstimator)
+            prepare = model[:place].transform if place else lambda items: items
+            return prepare, metric.estimator if frozen else metric
+    raise InputError(f"This {type(model).__name__} holds no metric to compare items with.")
+
+
+def hold_out(items: Any, labels: list[Any] | None, share: float, seed: int) -> Array:
     """Mark about `share` of the distinct items of each class, and their copies, as test rows."""
-    originals = encode_two(items, None, None)[1].originals
+    if isinstance(items, np.ndarray):
+        _, firsts, copies = np.unique(items, axis=0, return_index=True, return_inverse=True)
+        originals = firsts[copies.ravel()]
+    else:
+        originals = encode_two(items, None, None)[1].originals
     strata = as_labels(labels, len(items))[1] if labels else np.zeros(len(items), int)
     distinct = np.random.default_rng(seed).permutation(np.unique(originals))
     chosen = []
@@ -127,8 +252,9 @@ def hold_out(items: list[Any], labels: list[Any] | None, share: float, seed: int
     return held
 
 
-def _rows(values: list[Any], rows: Array) -> list[Any]:
-    return [values[row] for row in rows]
+def take(values: Any, rows: Array) -> Any:
+    """Return some rows of a list or an array."""
+    return values[rows] if isinstance(values, np.ndarray) else [values[row] for row in rows]
 
 
 def _timed(call: Callable[[], Any]) -> tuple[float, Any]:

@@ -240,6 +240,11 @@ class EditCosts:
         lines = [" ".join(cell.rjust(width) for cell in row) for row in rows]
         return "\n".join([*lines, f"gap_open: {self.gap_open:.3g}"] if self.gap_open else lines)
 
+    def _repr_html_(self) -> str | None:
+        from ._html import cost_table, for_notebook
+
+        return for_notebook(cost_table(self)) if self._codes else None
+
 
 class Codebook:
     """The codes of one job: those of the costs' alphabet, then a new one for each other symbol."""

@@ -127,8 +127,21 @@ class EditScript(Sequence[EditOperation]):
         return hash(self._operations)
 
     def __repr__(self) -> str:
-        edits = len(self.edits)
-        return f"<EditScript: {edits} edits, {len(self) - edits} matches, cost {self.cost:g}>"
+        return f"<EditScript: {self._totals()}>"
 
     def __str__(self) -> str:
         return "\n".join(map(str, self.edits))
+
+    def _repr_html_(self) -> str:
+        from ._html import for_notebook, note
+
+        return for_notebook(self._html() + note(self._totals()))
+
+    def _html(self) -> str:
+        from ._html import alignment
+
+        return alignment(self)
+
+    def _totals(self) -> str:
+        edits = len(self.edits)
+        return f"{edits} edits, {len(self) - edits} matches, cost {self.cost:g}"

@@ -58,3 +58,8 @@ class TreeScript(EditScript):
                     if awaited:
                         awaited[-1] -= 1
         return Tree._from_flat(flat)
+
+    def _html(self) -> str:
+        from ..core._html import outlines
+
+        return outlines(self, (self._source.parents, self.apply(self._source).parents))

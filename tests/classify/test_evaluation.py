@@ -8,7 +8,7 @@ from tests.oracles import random_strings
 
 @pytest.mark.parametrize("right", [0, 7, 20])
 def test_the_interval_is_wilsons(right):
-    result = Result("any", None, np.arange(20) < right, 0, 0)
+    result = Result("any", None, np.arange(20) < right, None, 0, 0)
     expected = binomtest(right, 20).proportion_ci(method="wilson")
     assert result.interval == pytest.approx(expected, abs=1e-6)
 

@@ -1,0 +1,104 @@
+"""What every view of costs and scripts shares, in a terminal, a page or a plot."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+from itertools import groupby
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from ._costs import EditCosts
+    from ._table import Array
+
+GAP = "gap"
+
+
+class Edit(NamedTuple):
+    """An edit and its price; `None` is the empty symbol."""
+
+    source: Hashable
+    target: Hashable
+    cost: float
+
+
+def printable(text: str) -> str:
+    """Spell out the characters that a terminal would obey, or that a reader could not see."""
+    if text.isprintable():
+        return text
+    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+
+
+def shorten(text: str, limit: int) -> str:
+    """Cut text to `limit` characters, and show that it was cut."""
+    return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
+def symbol_name(symbol: Hashable, limit: int = 24) -> str:
+    """Name a symbol so that it can be seen, and cannot be taken for the empty one."""
+    if symbol is None:
+        return GAP
+    text = printable(str(symbol))
+    return shorten(repr(text) if text == GAP or not text.strip() else text, limit)
+
+
+def cheapest_edits(costs: EditCosts, count: int) -> list[Edit]:
+    """Return the cheapest edits that change something; of sparse costs, among those listed."""
+    import numpy as np
+
+    table, symbols = costs._table, (None, *costs.alphabet)
+    if len(table.core) == len(symbols):
+        sources, targets = np.nonzero(~np.eye(len(symbols), dtype=bool))
+        values = table.core[sources, targets]
+    else:
+        sources = np.repeat(np.arange(len(symbols)), np.diff(table.starts))
+        changes = sources != table.targets
+        sources, targets, values = sources[changes], table.targets[changes], table.values[changes]
+    order = np.argsort(values, kind="stable")[:count]
+    return [Edit(symbols[sources[k]], symbols[targets[k]], float(values[k])) for k in order]
+
+
+def notable_symbols(costs: EditCosts, limit: int) -> list[Hashable]:
+    """Return the whole alphabet, or if it is over `limit`, the symbols of the cheapest edits."""
+    alphabet = costs.alphabet
+    if len(alphabet) <= limit:
+        return list(alphabet)
+    ranked = [symbol for edit in cheapest_edits(costs, limit**2) for symbol in edit[:2]]
+    chosen = [symbol for symbol in dict.fromkeys([*ranked, *alphabet]) if symbol is not None]
+    return sorted(chosen[:limit], key=costs._codes.__getitem__)
+
+
+def submatrix(costs: EditCosts, symbols: Sequence[Hashable]) -> Array:
+    """Return the costs among the empty symbol and `symbols`, with NaN where it meets itself."""
+    import numpy as np
+
+    codes = [0, *(costs._codes.get(symbol, len(costs._table.core)) for symbol in symbols)]
+    if max(codes) < len(costs._table.core):
+        matrix = costs._table.core[np.ix_(codes, codes)]
+    else:
+        matrix = np.array([[costs[a, b] for b in (None, *symbols)] for a in (None, *symbols)])
+    matrix[0, 0] = np.nan
+    return matrix
+
+
+def fold(changed: Sequence[bool], context: int) -> list[tuple[bool, range]]:
+    """Cut rows into runs, as (hidden, rows); those far from any change are hidden."""
+    runs, start = [], 0
+    for is_change, members in groupby(changed):
+        stop = start + sum(1 for _ in members)
+        low = start + (context if start else 0)
+        high = stop - (context if stop < len(changed) else 0)
+        if is_change or high - low <= context:
+            runs.append((False, range(start, stop)))
+        else:
+            runs += [(False, range(start, low)), (True, range(low, high))]
+            runs.append((False, range(high, stop)))
+        start = stop
+    return [(hidden, rows) for hidden, rows in runs if rows]
+
+
+def depths(parents: Sequence[int]) -> list[int]:
+    """Return the depth of each node of a tree, from the parents in preorder."""
+    found: list[int] = []
+    for parent in parents:
+        found.append(found[parent] + 1 if parent >= 0 else 0)
+    return found

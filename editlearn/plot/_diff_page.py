@@ -1,0 +1,91 @@
+"""Two documents side by side, as an HTML page."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+from ..core._html import outlines, side_by_side, text
+from ..core._script import EditOperation, EditScript
+from ..io._document import Document, SequenceDocument, TreeDocument
+from ._page import KEY, page
+
+_LONGEST_WORD = 50  # so DNA comes in rows of this length
+_LONGEST_LINE = 200
+
+
+def diff_page(names: Sequence[str], old: Document, new: Document, script: EditScript) -> str:
+    """Return a page that shows the script of two documents."""
+    if isinstance(old, TreeDocument) and isinstance(new, TreeDocument):
+        sides = outlines(
+            script,
+            (old.item.parents, new.item.parents),
+            (_lines(old), _lines(new)),
+            _xml_names if old.format == "xml" else None,
+            limit=None,
+        )
+    else:
+        assert isinstance(old, SequenceDocument)
+        assert isinstance(new, SequenceDocument)
+        pieces = list(_pieces(script))
+        rows = [_cells(old, piece, 0) + _cells(new, piece, 1) for piece in pieces]
+        changed = [any(step.kind != "match" for step in piece) for piece in pieces]
+        sides = side_by_side(rows, changed, "rows", numbered=True)
+    counts = Counter(step.kind for step in script)
+    summary = (
+        f"Distance {script.cost:g}: {counts['substitute']:,} substituted, {counts['delete']:,} "
+        f"deleted, {counts['insert']:,} inserted and {counts['match']:,} unchanged."
+    )
+    headings = "".join(f"<h3>{text(name)}</h3>" for name in names)
+    documents = f'<div class="documents"><header>{headings}</header>{sides}</div>'
+    return page(" → ".join(names), f"<p>{summary}</p>{KEY}{documents}")
+
+
+def _lines(document: TreeDocument) -> list[int]:
+    lines = document.item._lines
+    return [0] * len(document.item) if lines is None else lines.tolist()
+
+
+def _xml_names(step: EditOperation) -> tuple[str, str]:
+    """Write elements as tags, without their namespaces unless nothing else changes."""
+    labels = [str(label) for label in (step.source, step.target)]
+    short = [re.sub(r"^(@?)\{[^}]*\}", r"\1", label) for label in labels]
+    shown = labels if step.kind == "substitute" and short[0] == short[1] else short
+    source, target = (label if label.startswith(("@", '"')) else f"<{label}>" for label in shown)
+    return source, target
+
+
+def _pieces(script: EditScript) -> Iterator[list[EditOperation]]:
+    """Cut a script into rows, at each line break of either text and where a line is long."""
+    piece: list[EditOperation] = []
+    word = 0
+    for step in script:
+        piece.append(step)
+        word = 0 if " " in (step.source, step.target) else word + 1
+        is_long = word == _LONGEST_WORD or (not word and len(piece) > _LONGEST_LINE)
+        if is_long or "\n" in (step.source, step.target):
+            yield piece
+            piece, word = [], 0
+    if piece:
+        yield piece
+
+
+def _cells(document: SequenceDocument, piece: list[EditOperation], side: int) -> str:
+    """Return one side of a row: its line number, and its symbols with the edits marked."""
+    ends = [
+        (step.kind, index)
+        for step in piece
+        if (index := (step.source_index, step.target_index)[side]) is not None
+    ]
+    if not ends:
+        return '<div class="line"></div><div class="absent"></div>'
+    marked = []
+    for kind, run in groupby(ends, key=lambda end: end[0]):
+        symbols = "".join(document.item[index] for _, index in run)
+        if kind == "match":
+            marked.append("\t".join(map(text, symbols.rstrip("\r\n").split("\t"))))
+        else:
+            marked.append(f'<span class="{kind}">{text(symbols)}</span>')
+    return f'<div class="line">{document.place(ends[0][1])[1]}</div><div>{"".join(marked)}</div>'

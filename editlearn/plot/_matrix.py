@@ -1,0 +1,76 @@
+"""Edit costs as a heat map."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ..core._costs import EditCosts, check_costs
+from ..core._display import notable_symbols, submatrix, symbol_name
+from ..core._errors import InputError
+from ._style import PLAIN, new_axes
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_SHOWN_SYMBOLS = 40
+_ANNOTATED_SYMBOLS = 12
+
+
+def costs(costs: Any, *, symbols: Iterable[Hashable] | None = None, ax: Axes | None = None) -> Axes:
+    """Draw edit costs as a heat map, in which cheaper edits are darker.
+
+    Rows are the source symbol and columns the target. Matches are left uncoloured, so that the
+    scale serves the edits, and forbidden edits are marked ∞.
+
+    Parameters
+    ----------
+    costs : EditCosts, or a fitted edit metric or classifier
+    symbols : iterable of hashable, optional
+        Which symbols to show, in order. By default all, or of more than 40, those of the
+        cheapest edits.
+    ax : matplotlib.axes.Axes, optional
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+    """
+    prices = costs_of(costs)
+    shown = notable_symbols(prices, _SHOWN_SYMBOLS) if symbols is None else list(symbols)
+    if not shown:
+        raise InputError("These costs name no symbols. Say which to draw with symbols=.")
+    matrix = submatrix(prices, shown)
+    if ax is None:
+        side = min(3.2 + 0.16 * len(shown), 12)
+        ax = new_axes(side + 1, side)
+    edits: Any = np.ma.masked_where(np.eye(len(matrix), dtype=bool) | ~np.isfinite(matrix), matrix)
+    image: Any = ax.imshow(edits, cmap="Blues_r")
+    ax.figure.colorbar(image, ax=ax, label="cost", shrink=0.8).outline.set_visible(False)
+
+    names = [symbol_name(symbol) for symbol in (None, *shown)]
+    small = len(shown) <= _ANNOTATED_SYMBOLS
+    turn = 0 if small and max(map(len, names)) <= 3 else 90 * (max(map(len, names[1:])) > 1)
+    ax.set_xticks(range(len(names)), names, rotation=turn, **PLAIN)
+    ax.set_yticks(range(len(names)), names, **PLAIN)
+    ax.get_xticklabels()[0].set_rotation(turn if small else 90)
+    ax.tick_params(length=0, labelsize=10 if small else 8)
+    ax.spines[:].set_visible(False)
+    ax.set(xlabel="to", ylabel="from")
+    for a, b in np.argwhere(~np.isnan(matrix) if small else np.isinf(matrix)):
+        dark = not edits.mask[a, b] and image.norm(matrix[a, b]) < 0.4
+        label = "∞" if np.isinf(matrix[a, b]) else f"{matrix[a, b]:.2f}"
+        ax.text(b, a, label, ha="center", va="center", size=8, color="white" if dark else "black")
+    return ax
+
+
+def costs_of(model: Any) -> EditCosts:
+    """Return costs as they are, or those of a fitted metric or classifier; None is unit costs."""
+    metric = getattr(model, "metric_", model)
+    if hasattr(metric, "fit") and not hasattr(metric, "costs_"):
+        raise InputError(
+            f"This {type(metric).__name__} has no edit costs. Give an EditCosts, or an edit "
+            "metric that has been fitted."
+        )
+    return check_costs(getattr(metric, "costs_", metric))
