@@ -3,15 +3,32 @@
 import sys
 import traceback
 import warnings
-from enum import StrEnum
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from .. import __version__
-from ..core._errors import InputError
-from ._terminal import printable
+from ..core._display import printable
+from ..core._errors import InputError, TimeLimitError
+from ._options import (
+    DocumentFormat,
+    Huge,
+    Json,
+    ModelPath,
+    Pricing,
+    Reading,
+    Running,
+    Sample,
+    Seed,
+    TreeMethodOption,
+    argument,
+    expand_groups,
+    option,
+    reading_option,
+)
+from ._terminal import ending_quietly
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -21,40 +38,16 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 
-
-class Method(StrEnum):
-    """The metrics that `evaluate` can compare."""
-
-    UNIT = "unit"
-    EM = "em"
-    GESL = "gesl"
-    GESL_PAPER = "gesl-paper"
+_DATA = "A table, a sequence file, a folder or an archive; `-` is standard input."
+_METHODS = (
+    "auto, unit, em, gesl, gesl-paper, nca, bedl or sparse; for a table of numbers, a vector "
+    "learner such as lmnn, nca or itml."
+)
+_Model = Annotated[Path, argument("MODEL", "A file from `editlearn fit` or `editlearn.save`.")]
 
 
-class Sample(StrEnum):
-    """The data sets that come with the package."""
-
-    DIGITS = "digits_freeman"
-    RRNA = "rrna16s_v3"
-    GLYCANS = "glycans_kingdom"
-
-
-class TreeMethod(StrEnum):
-    """The edit distances of trees."""
-
-    GENERAL = "general"
-    SELKOW = "selkow"
-
-
-class Format(StrEnum):
-    """What `diff` can read."""
-
-    XML = "xml"
-    JSON = "json"
-    NEWICK = "newick"
-    BRACKETS = "brackets"
-    FASTA = "fasta"
-    SEQUENCE = "sequence"
+def _command(function: Callable[..., None]) -> Callable[..., None]:
+    return app.command()(ending_quietly()(expand_groups(function)))
 
 
 def _version(wanted: bool) -> None:
@@ -66,77 +59,54 @@ def _version(wanted: bool) -> None:
 @app.callback()
 def _options(
     version: Annotated[
-        bool, typer.Option("--version", callback=_version, is_eager=True, help="Show the version.")
+        bool, option("--version", callback=_version, is_eager=True, help="Show the version.")
     ] = False,
 ) -> None:
-    """Learn edit costs from labelled or paired data, and compare strings and trees."""
+    """Learn edit costs from labelled or paired data, and compare strings, trees and graphs.
+
+    ```
+    editlearn evaluate --sample rrna16s_v3
+    editlearn fit words.csv -o words.model
+    editlearn predict words.model new.txt
+    ```
+    """
 
 
-def _reading(*flags: str, **options: Any) -> Any:
-    return typer.Option(*flags, rich_help_panel="Reading", show_default=False, **options)
-
-
-_HugeOption = Annotated[bool, _reading("--huge", help="Allow XML over 256 levels deep.")]
-_TreeMethodOption = Annotated[
-    TreeMethod | None,
-    typer.Option(help="For trees: general, or selkow, which edits whole subtrees and is lighter."),
-]
-
-
-@app.command()
+@_command
 def evaluate(
-    data: Annotated[
-        Path | None,
-        typer.Argument(
-            metavar="DATA",
-            help="TSV or CSV with the columns `label` and `sequence` or `tree`, or `source` and "
-            "`target`; FASTA with `--labels`; or a folder of `LABEL/FILE.xml`. May be gzipped.",
-            show_default=False,
-        ),
-    ] = None,
+    data: Annotated[Path | None, argument("DATA", f"Labelled items, or pairs. {_DATA}")] = None,
+    *,
     test: Annotated[
-        Path | None, typer.Option(help="Test on this file, and train on all of DATA.")
+        Path | None, option(metavar="FILE", help="Test on this file, and train on all of DATA.")
     ] = None,
     method: Annotated[
-        list[Method] | None,
-        typer.Option(
-            help="A learner to compare with unit costs; may be repeated. By default em and gesl.",
-            case_sensitive=False,
-        ),
-    ] = None,
-    tree_method: _TreeMethodOption = None,
-    test_size: Annotated[
-        float, typer.Option(help="The share to hold out, without `--test` or a `split` column.")
-    ] = 0.25,
-    seed: Annotated[int, typer.Option(min=0, max=2**32 - 1, help="Seeds every choice.")] = 0,
-    jobs: Annotated[int, typer.Option("--jobs", "-j", help="Threads; -1 is every core.")] = -1,
-    json: Annotated[bool, typer.Option("--json", help="Print JSON instead of tables.")] = False,
-    sample: Annotated[Sample | None, _reading(help="Use a built-in data set as DATA.")] = None,
-    labels: Annotated[
-        Path | None, _reading(help="A table of `id` and `label` for the items.")
-    ] = None,
-    column: Annotated[
         list[str] | None,
-        _reading(
-            metavar="ROLE=HEADER",
-            help="Say which column is the item, tree, label, source, target, split or id.",
-        ),
+        option(metavar="NAME", help=f"What to compare with unit costs; repeat it. {_METHODS}"),
     ] = None,
-    tokens: Annotated[bool, _reading("--tokens", help="Compare words, not characters.")] = False,
-    keep_case: Annotated[bool, _reading("--keep-case", help="Keep lower case in FASTA.")] = False,
-    xml_attributes: Annotated[
-        bool, _reading("--xml-attributes", help="Compare the attributes of XML too.")
-    ] = False,
-    xml_text: Annotated[bool, _reading("--xml-text", help="Compare the text of XML too.")] = False,
-    huge: _HugeOption = False,
+    report: Annotated[
+        Path | None,
+        option(metavar="FILE", help="Also write an HTML page, with the costs and worst mistakes."),
+    ] = None,
+    test_size: Annotated[
+        float,
+        option(
+            metavar="SHARE", help="What to hold out if no test rows are named; 0.25 by default."
+        ),
+    ] = 0.25,
+    seed: Seed = 0,
+    json: Json = False,
+    sample: Annotated[Sample | None, reading_option(help="Use a built-in set as DATA.")] = None,
+    tree_method: TreeMethodOption = None,
+    pricing: Pricing,
+    reading: Reading,
+    running: Running,
 ) -> None:
     """Compare learned costs with unit costs on held-out data.
 
-    Labelled items are classified by their nearest neighbour. For pairs, each source is looked
-    up among all the targets.
+    Labelled items are classified. For pairs, each source is looked up among all the targets.
 
     ```
-    editlearn evaluate --sample digits_freeman
+    editlearn evaluate --sample digits_freeman --report digits.html
     editlearn evaluate typos.csv --method em
     editlearn evaluate reads.fasta --labels taxa.tsv --column label=family
     ```
@@ -145,66 +115,243 @@ def evaluate(
         raise InputError("Give one DATA file, or try --sample digits_freeman.")
     if not 0 < test_size < 1:
         raise InputError(f"--test-size must be between 0 and 1, not {test_size}.")
-    from . import _evaluate
+    from . import _evaluate, _methods, _work
 
-    reading = {
-        "labels": labels,
-        "columns": _roles(column),
-        "tokens": tokens,
-        "keep_case": keep_case,
-        "attributes": xml_attributes,
-        "text": xml_text,
-        "huge": huge,
-    }
-    path = data or _evaluate.sample_path(str(sample))
-    task = _evaluate.load_task(path, test, reading, test_size, seed)
-    options = {"method": tree_method and str(tree_method), "random_state": seed, "n_jobs": jobs}
-    _evaluate.run(task, [Method.UNIT, *(method or [Method.EM, Method.GESL])], options, json)
+    path = data or Sample(str(sample)).path
+    _work.check_paths([path, test, reading.labels, pricing.costs], report)
+    settings = _methods.Settings.of(pricing, tree_method, seed)
+    task, ids = _evaluate.load_task(path, test, reading.keywords(), test_size, seed)
+    with _work.working(running):
+        results = _evaluate.compare(task, method or [], settings)
+    _evaluate.print_results(task, results, json)
+    if report:
+        _evaluate.write_report(report, str(sample or path), task, results, ids)
 
 
-@app.command()
-def diff(
-    a: Annotated[str, typer.Argument(metavar="A", help="The old file.", show_default=False)],
-    b: Annotated[str, typer.Argument(metavar="B", help="The new file.", show_default=False)],
-    method: _TreeMethodOption = None,
-    json: Annotated[bool, typer.Option("--json", help="Print JSON instead of text.")] = False,
+@_command
+def fit(
+    data: Annotated[Path, argument("DATA", f"Labelled items, or pairs. {_DATA}")],
+    *,
+    output: Annotated[Path, option("--output", "-o", metavar="MODEL", help="The file to write.")],
+    method: Annotated[
+        str | None, option(metavar="NAME", help=f"By default, auto. One of {_METHODS}")
+    ] = None,
+    seed: Seed = 0,
+    json: Json = False,
+    tree_method: TreeMethodOption = None,
+    pricing: Pricing,
+    reading: Reading,
+    running: Running,
+) -> None:
+    """Learn a model, and save it.
+
+    Labelled items give a classifier for `predict`, and pairs give a metric for `match`.
+
+    ```
+    editlearn fit reads.fasta --labels taxa.xlsx -o taxa.model
+    editlearn fit glyphs/ -o glyphs.model --method nca
+    editlearn fit typos.csv -o typos.model
+    ```
+    """
+    from . import _fit, _methods, _show, _work
+
+    _work.check_paths([data, reading.labels, pricing.costs], output)
+    settings = _methods.Settings.of(pricing, tree_method, seed)
+    with _work.working(running):
+        model, stored, rows = _fit.run(data, output, reading.keywords(), method, settings)
+    _show.print_fitted(model, stored, rows, output, json)
+
+
+@_command
+def predict(
+    model: _Model,
+    data: Annotated[Path, argument("DATA", f"The items to classify. {_DATA}")],
+    *,
+    probabilities: Annotated[
+        bool, option("--probabilities", help="Add a column for the probability of each class.")
+    ] = False,
+    explain: Annotated[
+        bool, option("--explain", help="Add a near training example, and the edits to it.")
+    ] = False,
+    json: Json = False,
+    reading: Reading,
+    running: Running,
+) -> None:
+    """Classify items with a saved model.
+
+    Items are read as they were in `fit`, and answered in batches as they are read.
+
+    ```
+    editlearn predict taxa.model new.fastq.gz > taxa.tsv
+    cat words.txt | editlearn predict words.model - --json
+    ```
+    """
+    from . import _predict, _work
+
+    with _work.working(running, streaming=True):
+        _predict.run(model, data, reading, probabilities, explain, json)
+
+
+@_command
+def match(
+    queries: Annotated[str, argument("QUERIES", f"The items to look up. {_DATA}")],
+    corpus: Annotated[str, argument("CORPUS", "The references; of pairs, their targets.")],
+    *,
+    k: Annotated[int, option("-k", metavar="N", min=1, help="Matches for each query.")] = 1,
+    max_distance: Annotated[
+        float | None, option(metavar="D", min=0, help="Leave out matches farther than this.")
+    ] = None,
+    json: Json = False,
     text: Annotated[
-        bool, _reading("--text", help="A and B are the text itself, not files.")
+        bool, reading_option("--text", help="QUERIES is the query itself, not a file.")
+    ] = False,
+    model: ModelPath = None,
+    tree_method: TreeMethodOption = None,
+    pricing: Pricing,
+    reading: Reading,
+    running: Running,
+) -> None:
+    """Find the nearest references of each query.
+
+    The search is exact, under unit costs unless a model or costs are given.
+
+    ```
+    editlearn match typed.txt names.txt --model typos.model -k 3
+    editlearn match --text jonh names.txt
+    editlearn match reads.fastq genes.fasta --max-distance 10
+    ```
+    """
+    from . import _compare, _work
+
+    _work.check_paths([queries, corpus, model, pricing.costs], None)
+    with _work.working(running, streaming=True):
+        ruler = _compare.Ruler.of(model, pricing, tree_method, reading)
+        _compare.match(ruler, queries, corpus, k, max_distance, literal=text, as_json=json)
+
+
+@_command
+def distance(
+    a: Annotated[str, argument("A", f"Items, or pairs. {_DATA}")],
+    b: Annotated[str | None, argument("[B]", "Other items; by default, those of A.")] = None,
+    *,
+    paired: Annotated[
+        bool, option("--paired", help="Compare row with row, instead of all with all.")
+    ] = False,
+    json: Json = False,
+    text: Annotated[
+        bool, reading_option("--text", help="A and B are the text itself, not files.")
+    ] = False,
+    model: ModelPath = None,
+    tree_method: TreeMethodOption = None,
+    pricing: Pricing,
+    reading: Reading,
+    running: Running,
+) -> None:
+    """Print the distance from each item of A to each item of B.
+
+    ```
+    editlearn distance --text kitten sitting
+    editlearn distance genes.fasta > matrix.tsv
+    editlearn distance a.faa b.faa --costs BLOSUM62 --gap 1 --gap-open 11
+    ```
+    """
+    from . import _compare, _work
+
+    _work.check_paths([] if text else [a, b, model, pricing.costs], None)
+    with _work.working(running, streaming=True):
+        ruler = _compare.Ruler.of(model, pricing, tree_method, reading)
+        _compare.distance(ruler, a, b, paired=paired, literal=text, as_json=json)
+
+
+@_command
+def diff(
+    a: Annotated[str, argument("A", "The old file; `-` is standard input.")],
+    b: Annotated[str, argument("B", "The new file.")],
+    *,
+    html: Annotated[
+        Path | None, option(metavar="FILE", help="Also write the two side by side, as a page.")
+    ] = None,
+    json: Json = False,
+    text: Annotated[
+        bool, reading_option("--text", help="A and B are the text itself, not files.")
     ] = False,
     format: Annotated[
-        Format | None, _reading(help="By default, found from the file's name and content.")
+        DocumentFormat | None,
+        reading_option(help="By default, found from the file's name and content."),
     ] = None,
     ignore_attributes: Annotated[
-        bool, _reading("--ignore-attributes", help="Leave out the attributes of XML.")
+        bool, reading_option("--ignore-attributes", help="Leave out the attributes of XML.")
     ] = False,
     ignore_text: Annotated[
-        bool, _reading("--ignore-text", help="Leave out the text of XML.")
+        bool, reading_option("--ignore-text", help="Leave out the text of XML.")
     ] = False,
-    huge: _HugeOption = False,
+    huge: Huge = False,
+    model: ModelPath = None,
+    method: TreeMethodOption = None,
+    pricing: Pricing,
 ) -> None:
-    """Show the fewest edits that turn A into B.
+    """Show the cheapest edits that turn A into B.
 
     Compares two XML, JSON, Newick or bracket files as trees, or two sequences. The score runs
     from 0 (the same) to 1. The exit status is 0 if they are the same, 1 if not, and 2 on trouble.
 
     ```
-    editlearn diff old.xml new.xml
+    editlearn diff old.xml new.xml --html changes.html
     editlearn diff a.json b.json --json
     editlearn diff --text kitten sitting
     ```
     """
-    from . import _diff
+    from . import _diff, _work
 
-    xml = {"attributes": not ignore_attributes, "text": not ignore_text, "huge": huge}
-    documents = _diff.load(a, b, format and str(format), xml, literal=text)
-    raise typer.Exit(_diff.run(*documents, method and str(method), json))
+    _work.check_paths([model, pricing.costs, *(() if text else (a, b))], html)
+    costs, method_name, stored = _diff.prices(model, pricing, method and str(method))
+    xml = {
+        "attributes": stored.get("attributes", not model) and not ignore_attributes,
+        "text": stored.get("text", not model) and not ignore_text,
+        "huge": huge,
+    }
+    old, new = _diff.load(a, b, format and str(format), xml, literal=text)
+    if stored.get("ignore_case"):
+        old, new = map(_diff.in_upper_case, (old, new))
+    names = ("A", "B") if text else (a, b)
+    raise typer.Exit(_diff.run(names, old, new, costs, method_name, json, html))
 
 
-def _roles(columns: list[str] | None) -> dict[str, str]:
-    for column in columns or []:
-        if "=" not in column:
-            raise InputError(f"Write --column ROLE=HEADER, such as label=family, not {column!r}.")
-    return dict(column.split("=", 1) for column in columns or [])
+@_command
+def show(
+    model: _Model,
+    *,
+    plot: Annotated[
+        Path | None, option(metavar="FILE", help="Also draw the costs, as PNG, SVG or PDF.")
+    ] = None,
+    save_costs: Annotated[
+        Path | None, option(metavar="FILE", help="Also write the costs as a table, for `--costs`.")
+    ] = None,
+    json: Json = False,
+) -> None:
+    """Describe a saved model and its costs.
+
+    ```
+    editlearn show taxa.model
+    editlearn show typos.model --plot costs.png --save-costs costs.csv
+    ```
+    """
+    from . import _show, _work
+
+    _work.check_paths([model], plot)
+    _work.check_paths([model], save_costs)
+    _show.run(model, plot, save_costs, json)
+
+
+@_command
+def sample(name: Annotated[Sample, argument("NAME", f"One of {', '.join(Sample)}.")]) -> None:
+    """Print a built-in data set, as a table to try the other commands on.
+
+    ```
+    editlearn sample rrna16s_v3 > rrna.tsv
+    ```
+    """
+    sys.stdout.write(name.path.read_text(encoding="utf-8"))
 
 
 def main() -> None:
@@ -212,9 +359,15 @@ def main() -> None:
     warnings.formatwarning = lambda message, *_, **__: f"Warning: {printable(str(message))}\n"
     try:
         app(prog_name="editlearn")
-    except InputError as error:
-        typer.echo(f"Error: {printable(str(error))}", err=True)
-        sys.exit(2)
+    except (InputError, TimeLimitError, OSError) as error:
+        _fail(error)
+    except MemoryError:
+        _fail("Out of memory. Use fewer or shorter items.")
     except Exception:  # Python would exit with 1, which for diff means "different"
         traceback.print_exc()
         sys.exit(2)
+
+
+def _fail(cause: Any) -> None:
+    typer.echo(f"Error: {printable(str(cause))}", err=True)
+    sys.exit(2)

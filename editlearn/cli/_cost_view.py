@@ -1,34 +1,33 @@
-"""Edit costs as a table for the terminal."""
+"""Edit costs as a table for the terminal, and as JSON."""
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from typing import Any
 
 import numpy as np
 from rich.table import Table
 from rich.text import Text
 
 from ..core._costs import EditCosts
-from ._terminal import printable
+from ..core._display import cheapest_edits, submatrix, symbol_name
 
 _LISTED_EDITS = 12
 
 
 def cost_table(costs: EditCosts, width: int) -> tuple[str, Table]:
     """Return a caption and the matrix if it fits in `width`, or else the cheapest edits."""
-    names = ["gap", *map(_name, costs.alphabet)]
-    matrix = costs.matrix
-    is_edit = ~np.eye(len(matrix), dtype=bool)
+    names = [symbol_name(symbol) for symbol in (None, *costs.alphabet)]
+    opening = f"; opening a gap adds {costs.gap_open:.2f}" * bool(costs.gap_open)
     if (len(names) + 1) * (2 + max(5, *map(len, names))) > width:
         table = Table("from", "to", "cost", box=None, pad_edge=False)
         table.columns[-1].justify = "right"
-        for a, b in np.argwhere(is_edit)[
-            np.argsort(matrix[is_edit], kind="stable")[:_LISTED_EDITS]
-        ]:
-            table.add_row(Text(names[a]), Text(names[b]), f"{matrix[a, b]:.2f}")
-        return f"the {table.row_count} cheapest edits of {len(names) - 1:,} symbols", table
+        for a, b, cost in cheapest_edits(costs, _LISTED_EDITS):
+            table.add_row(Text(symbol_name(a)), Text(symbol_name(b)), f"{cost:.2f}")
+        return f"the {table.row_count} cheapest edits of {len(names) - 1:,} symbols{opening}", table
 
-    cheap = is_edit & (matrix < np.quantile(matrix[is_edit], 0.25))
+    matrix = submatrix(costs, costs.alphabet)
+    is_edit = ~np.eye(len(matrix), dtype=bool)
+    cheap = is_edit & (matrix < np.quantile(matrix[is_edit], 0.25, method="higher"))
     table = Table(box=None, pad_edge=False)
     for name in ["", *names]:
         table.add_column(Text(name), justify="right")
@@ -38,9 +37,16 @@ def cost_table(costs: EditCosts, width: int) -> tuple[str, Table]:
             for b, cost in enumerate(matrix[a])
         ]
         table.add_row(Text(name, "bold"), *cells)
-    return "from the row's symbol to the column's", table
+    return f"from the row's symbol to the column's{opening}", table
 
 
-def _name(symbol: Hashable) -> str:
-    text = printable(str(symbol))
-    return repr(text) if text in (" ", "gap") else text
+def costs_as_json(costs: EditCosts | None) -> dict[str, Any]:
+    """Return the fields that describe costs; the matrix has the empty symbol at index 0."""
+    if costs is None:
+        return {}
+    return {
+        "alphabet": costs.alphabet,
+        "costs": costs.matrix.tolist(),
+        "gap_open": costs.gap_open,
+        "unknown": costs.unknown,
+    }

@@ -2,21 +2,49 @@
 
 from __future__ import annotations
 
-import json
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from rich.text import Text
 
+from .._engines import engine_for
+from ..core._costs import EditCosts
+from ..core._display import printable
 from ..core._errors import InputError
+from ..core._files import write_atomically
 from ..core._progress import show_progress
 from ..core._script import EditOperation
 from ..distances import edit_script
 from ..io._document import Document, SequenceDocument, parse_document, read_document
-from ._terminal import console, printable
+from ._options import Pricing
+from ._rows import print_json
+from ._terminal import console
+from ._work import require_files
 
 _MARKS = {"delete": ("-", "red"), "insert": ("+", "green"), "substitute": ("~", "yellow")}
+
+
+def prices(
+    model: Path | None, pricing: Pricing, method: str | None
+) -> tuple[EditCosts | None, str | None, dict[str, Any]]:
+    """Return the costs, the tree method, and the way that a model's items were read."""
+    if model is None and pricing == Pricing():
+        return None, method, {}
+    from ..classify._evaluation import split_model
+    from ._methods import given_costs, open_model, refuse_with_model
+
+    if model is None:
+        return given_costs(pricing), method, {}
+    refuse_with_model(pricing, method)
+    loaded, stored = open_model(model)
+    metric = split_model(loaded)[1]
+    if not hasattr(metric, "costs_"):
+        raise InputError(f"{model} has no edit costs. Give a model of sequences or of trees.")
+    if stored.get("tokens"):
+        raise InputError(f"{model} prices words, but diff compares characters. Use `distance`.")
+    return metric.costs_, metric.method, stored
 
 
 def load(
@@ -26,11 +54,7 @@ def load(
     if literal:
         old = parse_document(a, format or "sequence", Path("A"), xml)
         return old, parse_document(b, format or "sequence", Path("B"), xml)
-    for name in (a, b):
-        if not Path(name).exists():
-            raise InputError(
-                f"There is no file {name}. To compare the words themselves, add --text."
-            )
+    require_files(a, b)
     old, new = read_document(Path(a), format, xml), read_document(Path(b), format, xml)
     if old.format != new.format:
         raise InputError(
@@ -39,12 +63,35 @@ def load(
     return old, new
 
 
-def run(old: Document, new: Document, method: str | None, as_json: bool) -> int:
+def in_upper_case(document: Document) -> Document:
+    """Return text as a model that ignores case would read it."""
+    if isinstance(document, SequenceDocument):
+        return replace(document, item=document.item.upper())
+    return document
+
+
+def run(
+    names: tuple[str, str],
+    old: Document,
+    new: Document,
+    costs: EditCosts | None,
+    method: str | None,
+    as_json: bool,
+    html: Path | None,
+) -> int:
     """Print the differences, and return the exit status."""
     edits: tuple[EditOperation, ...] = ()
-    if old.item != new.item:
+    distance, same = 0.0, old.item == new.item
+    if not same or costs is not None or html:
         with show_progress(sys.stderr.isatty(), transient=True):
-            edits = edit_script(old.item, new.item, method=method).edits
+            script = edit_script(old.item, new.item, costs, method=method)
+        edits, distance = script.edits, script.cost
+    if html:
+        from ..plot._diff_page import diff_page
+
+        content = diff_page(names, old, new, script)
+        with write_atomically(html) as file:
+            file.write(content.encode())
     operations = [
         {
             "kind": edit.kind,
@@ -54,17 +101,19 @@ def run(old: Document, new: Document, method: str | None, as_json: bool) -> int:
         }
         for edit in edits
     ]
-    distance = float(sum(edit.cost for edit in edits))
-    score = distance / max(len(old.item) + len(new.item), 1)  # what replacing everything costs
+    most = float(len(old.item) + len(new.item))  # what replacing everything costs
+    if costs is not None:
+        engine = engine_for({"A": [old.item], "B": [new.item]}, method)
+        most = engine.replacement_cost(old.item, new.item, costs)
+    score = distance / most if distance < most else float(distance > 0)
     if as_json:
-        report = {"distance": distance, "score": score, "operations": operations}
-        sys.stdout.write(json.dumps(report) + "\n")
+        print_json({"distance": distance, "score": score, "operations": operations})
     else:
         out, quoted = console(), isinstance(old, SequenceDocument)
         out.print(f"distance {distance:g}, score {score:.3g}", style="bold")
         for operation in operations:
             out.print(_line(operation, quoted), soft_wrap=True)
-    return int(bool(edits))
+    return int(not same)
 
 
 def _side(document: Document, label: Any, index: int | None) -> dict[str, Any] | None:

@@ -1,16 +1,20 @@
-"""Writing users' text to a terminal without letting it act as markup or control codes."""
+"""Standard output: users' text never acts as markup or control codes, and ends are quiet."""
 
 from __future__ import annotations
 
+import errno
 import io
+import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from rich.console import Console
 
 
-def printable(text: str) -> str:
-    """Spell out the characters that a terminal would hide or obey."""
-    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+class _Console(Console):
+    def on_broken_pipe(self) -> None:  # rich would exit with 1, which for diff means "different"
+        raise BrokenPipeError(errno.EPIPE, os.strerror(errno.EPIPE))
 
 
 def console() -> Console:
@@ -19,4 +23,24 @@ def console() -> Console:
         sys.stdout.reconfigure(errors="backslashreplace")
     # A file or a pipe has no width to wrap at.
     width = None if sys.stdout.isatty() else 160
-    return Console(markup=False, highlight=False, emoji=False, width=width)
+    return _Console(markup=False, highlight=False, emoji=False, width=width)
+
+
+@contextmanager
+def ending_quietly() -> Iterator[None]:
+    """Exit without a word on Ctrl-C or a closed pipe, with the status that a shell would give."""
+    try:
+        try:
+            yield
+        finally:
+            sys.stdout.flush()
+    except KeyboardInterrupt:
+        sys.exit(130)
+    except OSError as error:
+        try:
+            sys.stdout.flush()
+        except OSError:  # Python flushes once more as it exits, and would complain
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if isinstance(error, BrokenPipeError):
+            sys.exit(141)
+        raise

@@ -5,6 +5,9 @@ import sys
 from pathlib import Path
 
 import pytest
+from lxml import html
+
+from tests.plot.common import texts
 
 OLD = """<?xml version="1.0"?>
 <shop xmlns="urn:shop">
@@ -43,6 +46,26 @@ def test_xml(diff, method):
         '~ A:8 B:8  /shop/item[2]/text()  "plain" -> "[red]\\x9b"',
         "- A:10  /shop/note  {urn:shop}note",
     ]
+
+
+def test_the_page_of_two_trees(diff):
+    diff(OLD, NEW.replace("[red]", "&lt;b>x&lt;/b>"), ".xml", "--html", "d.html")
+    rows = [texts(row, "*") for row in html.parse("d.html").xpath("//*[@class='row']")]
+    assert [row for row in rows if row[1] != row[3]] == [
+        ["", "", "3", "@new=yes"],
+        ["7", '"7"', "7", '"8"'],
+        ["8", '"plain"', "8", '"<b>x</b>\\x9b"'],
+        ["10", "<note>", "", ""],
+    ]
+
+
+def test_the_page_of_two_texts_holds_all_of_both(diff):
+    old = "".join(f"line\t{k} <b>\n" for k in range(60)) + "ACGT" * 40
+    new = old.replace("7 <b>", "$a$")
+    diff(old, new, ".txt", "--html", "d.html")
+    page = html.parse("d.html")
+    for side, text in (2, old), (4, new):
+        assert "".join(texts(page, f"//*[@class='row']/div[{side}]")) == text.replace("\n", "")
 
 
 def test_what_is_ignored_is_the_same(diff):

@@ -3,20 +3,16 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
+from lxml import html
+from sklearn.datasets import load_wine
+from sklearn.metrics import confusion_matrix
 
 import editlearn as el
-from tests.oracles import SAMPLES, random_strings
-
-
-def write(name, header, rows):
-    Path(name).write_text("\n".join(map("\t".join, [header.split(), *rows])), encoding="utf-8")
-
-
-@pytest.fixture
-def digits():
-    data = el.read_dataset(SAMPLES / "digits_freeman.tsv")
-    return list(zip(data.labels, data.items, strict=True))[:400]
+from tests.cli.common import write
+from tests.oracles import random_strings
+from tests.plot.common import AWKWARD_LABELS, texts
 
 
 def test_help_loads_nothing_heavy():
@@ -28,12 +24,12 @@ def test_help_loads_nothing_heavy():
 
 
 def test_the_report(editlearn, digits):
-    write("digits.tsv", "label sequence", digits)
+    write("digits.tsv", "label sequence", [row for row in digits if row[0] in "17"][:40])
     status, out, err = editlearn("evaluate", "digits.tsv")
     assert (status, err) == (0, "")
     lines = out.splitlines()
-    assert lines[0] == "Trained on 300 items and tested on 100, in 10 classes."
-    assert [line.split()[0] for line in lines[2:6]] == ["costs", "unit", "em", "gesl"]
+    assert lines[0] == "Trained on 30 items and tested on 10, in 2 classes."
+    assert [line.split()[0] for line in lines[2:7]] == ["method", "unit", "em", "gesl", "auto"]
     assert ["gap", *"01234567"] in [line.split() for line in lines]
 
 
@@ -118,11 +114,53 @@ def test_a_folder_of_xml(editlearn):
             f"<r>{'<i/>' * (k // 2)}{'xy'[k % 2]}{'<j/>' * 30 * (k % 2)}</r>"
         )
     for options in ([], ["--tree-method", "selkow", "--xml-text"]):
+        options += ["--method", "em", "--method", "gesl"]
         report = json.loads(editlearn("evaluate", "documents", "--json", *options)[1])
         assert [row["accuracy"] for row in report["results"]] == [1, 1, 1]
-        assert ('"x"' in report["results"][1]["alphabet"]) == bool(options)
+        assert ('"x"' in report["results"][1]["alphabet"]) == ("--xml-text" in options)
 
 
 def test_a_table_of_trees(editlearn):
     out = editlearn("evaluate", "--sample", "glycans_kingdom", "--method", "unit")[1]
     assert out.startswith("Trained on 900 items and tested on 300, in 4 classes.")
+
+
+def test_a_table_of_numbers(editlearn):
+    X, y = load_wine(return_X_y=True)
+    write("wine.tsv", "a b c label", [(*x[:3], label) for x, label in zip(X, y, strict=True)])
+    out = editlearn("evaluate", "wine.tsv", "--method", "lmnn", "--report", "r.html")[1]
+    assert "the Euclidean distance" in out
+    assert "Worst mistakes of lmnn" in texts(html.parse("r.html"), "//h2")
+
+
+def test_the_page_agrees_with_the_library_and_keeps_labels_as_text(editlearn, digits):
+    names = dict(zip("34589", [*AWKWARD_LABELS[:4], "plain"], strict=True))
+    rows = [(names[label], item) for label, item in digits if label in names]
+    write("<i>.tsv", "label sequence", rows[:15])
+    write("test.tsv", "label sequence", rows[15:])
+    editlearn("evaluate", "<i>.tsv", "--test", "test.tsv", "--method", "em", "--report", "r.html")
+    page = html.parse("r.html")
+    assert texts(page, "//h1") == ["Evaluation of <i>.tsv"]
+    assert not page.xpath("//b | //i | //script | //*[@src or @href]")
+
+    (y, X), (y_test, X_test) = zip(*rows[:15], strict=True), zip(*rows[15:], strict=True)
+    model = el.NeighborsClassifier(el.StochasticEditDistance()).fit(X, y)
+    header, *cells = (texts(row, "*") for row in page.xpath("(//table[@class='heat'])[2]//tr"))
+    assert header[1:] == sorted(names.values())
+    counts = [[int(count or 0) for count in row[1:]] for row in cells]
+    assert counts == confusion_matrix(y_test, model.predict(X_test)).tolist()
+
+    matrix = model.metric_.pairwise(X_test, X)
+    own = np.where(np.array(y_test)[:, None] == y, matrix, np.inf).min(axis=1)
+    worst = np.argmax(own - matrix.min(axis=1))
+    assert texts(page, "//h3")[0].startswith(f"Item {worst + 1} is of class {y_test[worst]},")
+    top = "".join(column.text for column in page.xpath("(//*[@class='steps'])[1]/span"))
+    assert top.replace("\N{EN DASH}", "") == X_test[worst]
+
+
+def test_the_page_of_pairs(editlearn):
+    rows = [("cat", "cat", "train"), ("cab", "cub", "train"), ("cup", "cup", "test")]
+    write("pairs.tsv", "source target split", [*rows, ("cot", "cub", "test")])
+    editlearn("evaluate", "pairs.tsv", "--method", "unit", "--report", "r.html")
+    notes = texts(html.parse("r.html"), "//*[@class='card']//p")
+    assert notes == ["Found, at 1", "Wanted, at 2"]

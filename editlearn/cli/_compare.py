@@ -1,0 +1,200 @@
+"""The `match` and `distance` commands: items compared under a model, given costs or unit costs."""
+
+from __future__ import annotations
+
+import io
+import math
+import os
+import sys
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..classify._evaluation import split_model
+from ..core._errors import InputError
+from ..core._progress import stage
+from ..io._dataset import Dataset, read_batches, read_dataset
+from ..learners._base import EditMetric
+from ..learners._baseline import EditDistance
+from ..search._index import Index
+from ..trees._tree import Tree
+from ._methods import given_costs, open_model, refuse_with_model
+from ._options import Pricing, Reading
+from ._rows import cell, print_json, write_rows
+from ._work import require_files
+
+BATCH = 2000  # items that are read and answered at a time
+_BLOCK_CELLS = 2**20
+
+
+@dataclass
+class Ruler:
+    """A metric, with the way that items must be read and prepared for it."""
+
+    metric: Any
+    prepare: Callable[[Any], Any]
+    reading: dict[str, Any]
+
+    @classmethod
+    def of(
+        cls, model: Path | None, pricing: Pricing, tree_method: str | None, reading: Reading
+    ) -> Ruler:
+        """Read the options."""
+        if model is None:
+            metric = EditDistance(given_costs(pricing), method=tree_method and str(tree_method))
+            return cls(metric, lambda items: items, reading.keywords())
+        refuse_with_model(pricing, tree_method)
+        loaded, stored = open_model(model)
+        prepare, metric = split_model(loaded)
+        return cls(metric, prepare, reading.keywords(stored))
+
+    @property
+    def unlabelled(self) -> dict[str, Any]:
+        """The reading options, without those that only say where labels are."""
+        options = {k: v for k, v in self.reading.items() if k not in ("labels", "label_pattern")}
+        columns = {k: v for k, v in options.get("columns", {}).items() if k != "label"}
+        return options | {"columns": columns}
+
+    def like(self, data: Dataset) -> Ruler:
+        """Return a ruler that reads other files as this data was read: in case, and in columns."""
+        return replace(self, reading=self.reading | data.reading)
+
+    def literal(self, text: str) -> Dataset:
+        """Return an argument as one item."""
+        if self.reading.get("format") not in (None, "lines", "table"):
+            return read_dataset(io.BytesIO(os.fsencode(text)), **self.unlabelled)
+        text = text.upper() if self.reading.get("ignore_case") else text
+        return Dataset(items=[text.split() if self.reading.get("tokens") else text], ids=["1"])
+
+    def items(self, data: Dataset) -> Any:
+        """Return items as the metric takes them."""
+        if isinstance(data.items, np.ndarray) == isinstance(self.metric, EditMetric):
+            raise InputError(
+                "Tables of numbers are compared by a --model that was fitted on one, and other "
+                "items by edit costs. To read numbers as text, add --column item=HEADER."
+            )
+        return self.prepare(data.items)
+
+
+def spelling(item: Any) -> str | None:
+    """Write an item in one cell; a graph or a vector goes by its id alone."""
+    if isinstance(item, list | tuple):
+        return " ".join(map(str, item))
+    return item.to_brackets() if isinstance(item, Tree) else item if isinstance(item, str) else None
+
+
+def match(
+    ruler: Ruler,
+    queries: str,
+    corpus_path: str,
+    k: int,
+    max_distance: float | None,
+    *,
+    literal: bool,
+    as_json: bool,
+) -> None:
+    """Print the nearest references of each query; a query with none still has a row."""
+    require_files(None if literal else queries)
+    data = read_dataset(corpus_path, **ruler.reading)
+    corpus, ruler = _references(data), ruler.like(data)
+    search = _searcher(ruler, corpus, min(k, len(corpus)), max_distance)
+
+    def rows(batch: Dataset) -> Iterator[list[Any]]:
+        distances, indices = (found.tolist() for found in search(ruler.items(batch)))
+        for name, item, values, found in zip(
+            batch.ids, batch.items, distances, indices, strict=True
+        ):
+            query = [name, spelling(item)]
+            if found[0] < 0:
+                yield query + [None] * (len(header) - len(query))
+            for rank, (value, row) in enumerate(zip(values, found, strict=True), 1):
+                if row >= 0:
+                    reference = [corpus.ids[row], spelling(corpus.items[row]), value]
+                    yield [*query, rank, *reference, *(corpus.labels or [])[row : row + 1]]
+
+    header = ["query_id", "query", "rank", "match_id", "match", "distance"]
+    header += ["label"] * bool(corpus.labels)
+    size = max(min(BATCH, _BLOCK_CELLS // k), 1)
+    reading = ruler.unlabelled
+    batches = [ruler.literal(queries)] if literal else read_batches(queries, size, **reading)
+    write_rows(header, (list(rows(batch)) for batch in batches), as_json)
+
+
+def _references(data: Dataset) -> Dataset:
+    """Return the items of a corpus, which for pairs are the distinct targets."""
+    if not data.pairs:
+        return data
+    firsts: dict[Any, int] = {}
+    for row, (_, target) in enumerate(data.pairs):
+        firsts.setdefault(tuple(target) if isinstance(target, list) else target, row)
+    rows = list(firsts.values())
+    return Dataset(items=[data.pairs[row][1] for row in rows], ids=[data.ids[row] for row in rows])
+
+
+def _searcher(
+    ruler: Ruler, corpus: Dataset, k: int, max_distance: float | None
+) -> Callable[[Any], Any]:
+    references = ruler.items(corpus)
+    if isinstance(ruler.metric, EditMetric):
+        with stage("Indexing"):
+            return partial(Index(references, ruler.metric).nearest, k=k, max_distance=max_distance)
+
+    def search(queries: Any) -> Any:
+        distances, indices = ruler.metric.nearest(queries, references, k)
+        limit = math.inf if max_distance is None else max_distance
+        return distances, np.where(distances <= limit, indices, -1)
+
+    return search
+
+
+def distance(
+    ruler: Ruler, a: str, b: str | None, *, paired: bool, literal: bool, as_json: bool
+) -> None:
+    """Print one distance for two texts, a column for pairs, and otherwise a matrix."""
+    if literal:
+        if b is None:
+            raise InputError("--text compares two texts. Give B as well as A.")
+        texts = (ruler.items(ruler.literal(text)) for text in (a, b))
+        value = float(ruler.metric.paired(*texts)[0])
+        print_json({"distance": value}) if as_json else sys.stdout.write(cell(value) + "\n")
+        return
+    require_files(a, b)
+    first = read_dataset(a, **ruler.unlabelled)
+    if b is None and first.pairs:
+        second, paired = replace(first, items=[target for _, target in first.pairs]), True
+    elif b is None and paired:
+        raise InputError(f"--paired needs B, or the columns source and target in {a}.")
+    else:
+        second = first if b is None else read_dataset(b, **ruler.like(first).unlabelled)
+    X, Y = ruler.items(first), ruler.items(second)
+    if not paired:
+        _print_matrix(ruler.metric, X, Y, first.ids, second.ids, as_json)
+        return
+    if len(first) != len(second):
+        raise InputError(
+            f"{a} has {len(first):,} items and {b} has {len(second):,}, but --paired compares "
+            "row with row. Give as many of each."
+        )
+    rows = zip(first.ids, second.ids, ruler.metric.paired(X, Y).tolist(), strict=True)
+    write_rows(["a", "b", "distance"], [rows], as_json)
+
+
+def _print_matrix(
+    metric: Any, X: Any, Y: Any, rows: list[str], columns: list[str], as_json: bool
+) -> None:
+    """Write a matrix a block of rows at a time, so that it need not fit in memory."""
+    height = max(_BLOCK_CELLS // len(columns), 1)
+
+    def blocks() -> Iterator[list[list[Any]]]:
+        for start in range(0, len(rows), height):
+            values = metric.pairwise(X[start : start + height], Y).tolist()
+            yield [
+                [name, row] if as_json else [name, *row]
+                for name, row in zip(rows[start:], values, strict=False)
+            ]
+
+    write_rows(["id", "distances"] if as_json else ["id", *columns], blocks(), as_json)

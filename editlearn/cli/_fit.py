@@ -1,0 +1,57 @@
+"""The `fit` command: from files to a saved model."""
+
+from __future__ import annotations
+
+import warnings
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..classify._evaluation import take
+from ..core._errors import InputError
+from ..core._progress import stage
+from ..io._dataset import Dataset, read_dataset
+from ..io._model import save
+from ._methods import Settings, kind_of
+
+
+def read_examples(path: Path, reading: dict[str, Any]) -> Dataset:
+    """Read data that can be learned from: labelled items, or pairs."""
+    data = read_dataset(path, **reading)
+    if data.labels is None and data.pairs is None:
+        raise InputError(
+            f"{path} has items but no labels. Add a 'label' column, name one with --column "
+            "label=HEADER, give a table of id and label with --labels, or use --label-pattern."
+        )
+    if not data.pairs and len(set(data.labels or ())) > len(data) / 2 > 5:
+        warnings.warn(
+            f"Most labels of {path} occur only once. If its rows are pairs, name the columns "
+            "'source' and 'target', or use --column source=HEADER.",
+            stacklevel=1,
+        )
+    return data
+
+
+def run(
+    path: Path, output: Path, reading: dict[str, Any], method: str | None, settings: Settings
+) -> tuple[Any, dict[str, Any], tuple[int, int]]:
+    """Fit and save a model; return it, its reading options, and the rows used and left out."""
+    data = read_examples(path, reading)
+    rows = np.flatnonzero(np.array(data.split or ["train"] * len(data)) != "test")
+    if not len(rows):
+        raise InputError(f"Every row of {path} has the split 'test'. Mark some as 'train'.")
+    kind = kind_of(data.items, bool(data.pairs))
+    name = (method or ("auto" if settings.costs is None else "given")).lower()
+    settings.check([name], kind)
+    labels = data.labels and take(data.labels, rows)
+    if name == "auto" and data.pairs and labels and min(labels) < 0:
+        name = "gesl"  # EM would have no use for the dissimilar pairs
+    model = settings.build(name, kind)
+    with stage("Fitting"):
+        if data.pairs:
+            model.fit_pairs(take(data.pairs, rows), labels)
+        else:
+            model.fit(take(data.items, rows), labels)
+    save(model, output, reading=data.reading)
+    return model, data.reading, (len(rows), len(data) - len(rows))

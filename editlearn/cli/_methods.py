@@ -1,0 +1,186 @@
+"""From the names and options on the command line to estimators."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+from sklearn.base import BaseEstimator, is_classifier
+
+import editlearn as el
+
+from ..core._costs import EditCosts
+from ..core._errors import InputError, brief
+from ..graphs._encoding import is_graph
+from ..io._model import read_model
+from ._options import Pricing
+
+Kind = Literal["items", "graphs", "pairs", "vectors"]
+
+_EDIT_METRICS = {
+    "unit": "EditDistance",
+    "given": "EditDistance",
+    "em": "StochasticEditDistance",
+    "gesl": "GESL",
+    "gesl-paper": "GESL",
+    "nca": "EditNCA",
+    "bedl": "BEDL",
+}
+_VECTOR_METRICS = {
+    "unit": "Minkowski",
+    "lmnn": "LMNN",
+    "nca": "NCA",
+    "itml": "ITML",
+    "mmc": "MMC",
+    "schultz-joachims": "SchultzJoachims",
+    "lego": "LEGO",
+    "oasis": "OASIS",
+    "mlr": "MLR",
+    "lrml": "LRML",
+    "gblmnn": "GBLMNN",
+    "mmlmnn": "MMLMNN",
+    "plml": "PLML",
+    "chi2-lmnn": "Chi2LMNN",
+    "kernelized": "KernelizedMetric",
+    "sllc": "SLLC",
+    "jsl": "JSL",
+}
+_NAMES: dict[Kind, list[str]] = {
+    "items": ["auto", *_EDIT_METRICS, "sparse"],
+    "graphs": ["auto", "unit", "given", "gesl", "gesl-paper", "sparse"],
+    "pairs": ["auto", *_EDIT_METRICS],
+    "vectors": ["auto", *_VECTOR_METRICS, "sparse"],
+}
+COMPARED: dict[Kind, list[str]] = {
+    "items": ["em", "gesl", "auto"],
+    "graphs": ["gesl", "auto"],
+    "pairs": ["em", "gesl"],
+    "vectors": ["lmnn", "nca", "itml"],
+}
+
+
+def kind_of(items: Any, are_pairs: bool) -> Kind:
+    """Tell which methods suit some data."""
+    if are_pairs:
+        return "pairs"
+    if isinstance(items, np.ndarray):
+        return "vectors"
+    return "graphs" if is_graph(items[0]) else "items"
+
+
+@dataclass
+class Settings:
+    """The options that every method is built with."""
+
+    costs: EditCosts | None
+    gap_open: float | None
+    tree_method: str | None
+    seed: int
+
+    @classmethod
+    def of(cls, pricing: Pricing, tree_method: str | None, seed: int) -> Settings:
+        """Read the options. Without ``--costs``, ``--gap-open`` is where `nca` starts."""
+        given = pricing.costs is not None or pricing.gap is not None
+        costs = given_costs(pricing) if given else None
+        return cls(
+            costs, None if given else pricing.gap_open, tree_method and str(tree_method), seed
+        )
+
+    def check(self, names: list[str], kind: Kind) -> None:
+        """Refuse methods that do not suit the data, and options that no method would use."""
+        if kind == "vectors" and (self.costs or self.tree_method or self.gap_open is not None):
+            raise InputError(
+                "A table of numbers has no edit costs. Leave out the options for them."
+            )
+        for name in names:
+            if name not in _NAMES[kind]:
+                known = ", ".join(name for name in _NAMES[kind] if name != "given")
+                raise InputError(f"For {kind}, --method is one of {known}; not {brief(name)}.")
+        if ("given" in names) != (self.costs is not None):
+            raise InputError("--costs goes with --method given, which learns nothing.")
+        if self.gap_open is not None and "nca" not in names:
+            raise InputError("--gap-open needs --costs, or --method nca, which learns it.")
+
+    def build(self, name: str, kind: Kind) -> Any:
+        """Return an unfitted model: for pairs a metric, and otherwise a classifier."""
+        if kind == "vectors":
+            return self._for_vectors("lmnn" if name == "auto" else name)
+        if kind == "pairs":
+            return self._edit_metric("em" if name == "auto" else name)
+        if name == "auto":
+            return self._make(el.EditClassifier)
+        if name == "sparse":
+            metric = self._edit_metric("gesl" if kind == "graphs" else "em")
+            return self._make(partial(el.SparseSimilarityClassifier, metric))
+        return el.NeighborsClassifier(self._edit_metric(name))
+
+    def _edit_metric(self, name: str) -> Any:
+        options: dict[str, dict[str, Any]] = {
+            "given": {"costs": self.costs},
+            "gesl-paper": {"margin": "absolute", "scoring": "fixed_script"},
+            "nca": {} if self.gap_open is None else {"gap_open": self.gap_open},
+        }
+        return self._make(getattr(el, _EDIT_METRICS[name])).set_params(**options.get(name, {}))
+
+    def _for_vectors(self, name: str) -> Any:
+        from sklearn.pipeline import make_pipeline
+        from sklearn.preprocessing import StandardScaler
+
+        if name == "sparse":
+            model = self._make(partial(el.SparseSimilarityClassifier, el.vectors.Minkowski()))
+        else:
+            model = self._make(getattr(el.vectors, _VECTOR_METRICS[name]))
+        model = model if is_classifier(model) else el.NeighborsClassifier(model)
+        # Histograms must stay histograms; other columns come in units of their own.
+        return model if name == "chi2-lmnn" else make_pipeline(StandardScaler(), model)
+
+    def _make(self, estimator: Callable[[], Any]) -> Any:
+        model = estimator()
+        options = {"random_state": self.seed, "method": self.tree_method}
+        taken = options.keys() & model.get_params().keys()
+        return model.set_params(**{key: options[key] for key in taken if options[key] is not None})
+
+
+def given_costs(pricing: Pricing) -> EditCosts | None:
+    """Return the costs that ``--costs``, ``--gap`` and ``--gap-open`` describe, if any."""
+    if pricing.gap is not None:
+        if pricing.costs is None:
+            raise InputError("--gap goes with a substitution matrix, such as --costs BLOSUM62.")
+        return el.io.from_substitution_matrix(
+            pricing.costs, gap=pricing.gap, gap_open=pricing.gap_open or 0.0
+        )
+    if pricing.costs is None:
+        opening = pricing.gap_open
+        return None if opening is None else EditCosts((), [[0]], gap_open=opening, unknown=1.0)
+    if pricing.costs != "-" and not Path(pricing.costs).exists():
+        raise InputError(
+            f"There is no file {pricing.costs}. For a substitution matrix such as BLOSUM62, "
+            "add its gap penalty with --gap."
+        )
+    costs = el.io.read_costs(pricing.costs)
+    if pricing.gap_open is None:
+        return costs
+    return EditCosts(costs.alphabet, costs.matrix, gap_open=pricing.gap_open, unknown=costs.unknown)
+
+
+def open_model(path: Path) -> tuple[Any, dict[str, Any]]:
+    """Return a saved model, set to work wherever the command does, and how its items were read."""
+    saved = read_model(path)
+    waiting = [saved.model]
+    while waiting:
+        part = waiting.pop()
+        if isinstance(part, BaseEstimator):
+            fields = vars(part)
+            fields.update({k: v for k, v in (("n_jobs", None), ("verbose", False)) if k in fields})
+            waiting += [*fields.values(), *(step for _, step in fields.get("steps", ()))]
+    return saved.model, saved.reading or {}
+
+
+def refuse_with_model(pricing: Pricing, tree_method: str | None) -> None:
+    """Refuse the options that a model settles."""
+    if pricing != Pricing() or tree_method:
+        raise InputError("A model has its own costs and method. Give --model or those options.")

@@ -1,0 +1,201 @@
+"""The options that several commands share, in groups."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, is_dataclass
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from ..core._errors import InputError
+
+
+class Sample(StrEnum):
+    """The data sets that come with the package."""
+
+    DIGITS = "digits_freeman"
+    RRNA = "rrna16s_v3"
+    GLYCANS = "glycans_kingdom"
+
+    @property
+    def path(self) -> Path:
+        """The file: inside the installed package, or else in the checkout."""
+        package = Path(__file__).parents[1]
+        folders = package / "_samples", package.parent / "data"
+        return next(path for folder in folders for path in folder.glob(f"{self}.*"))
+
+
+class TreeMethod(StrEnum):
+    """The edit distances of trees."""
+
+    GENERAL = "general"
+    SELKOW = "selkow"
+
+
+class DocumentFormat(StrEnum):
+    """What `diff` can read."""
+
+    XML = "xml"
+    JSON = "json"
+    NEWICK = "newick"
+    BRACKETS = "brackets"
+    FASTA = "fasta"
+    SEQUENCE = "sequence"
+
+
+def argument(name: str, help: str) -> Any:
+    """Declare a positional argument."""
+    return typer.Argument(metavar=name, help=help, show_default=False)
+
+
+def option(*flags: str, panel: str | None = None, **settings: Any) -> Any:
+    """Declare an option, whose help says what its default is where that matters."""
+    return typer.Option(*flags, rich_help_panel=panel, show_default=False, **settings)
+
+
+reading_option = functools.partial(option, panel="Reading")
+_pricing = functools.partial(option, panel="Costs")
+_running = functools.partial(option, panel="Running")
+
+Json = Annotated[bool, option("--json", help="Print JSON.")]
+Seed = Annotated[int, option(min=0, max=2**32 - 1, metavar="N", help="Seeds every choice.")]
+Huge = Annotated[bool, reading_option("--huge", help="Allow XML over 256 levels deep.")]
+ModelPath = Annotated[
+    Path | None, _pricing(metavar="FILE", help="Compare as this model from `fit` does.")
+]
+TreeMethodOption = Annotated[
+    TreeMethod | None,
+    _pricing(help="For trees: general, or selkow, which edits whole subtrees and is lighter."),
+]
+
+
+@dataclass
+class Reading:
+    """How to read a data set."""
+
+    labels: Annotated[
+        Path | None,
+        reading_option(metavar="FILE", help="A table of `id` and `label` for the items."),
+    ] = None
+    label_pattern: Annotated[
+        str | None,
+        reading_option(
+            metavar="REGEX", help="Take labels from FASTA headers or paths: the first group."
+        ),
+    ] = None
+    column: Annotated[
+        list[str] | None,
+        reading_option(
+            metavar="ROLE=HEADER",
+            help="Say which column is the item, tree, label, source, target, split or id.",
+        ),
+    ] = None
+    format: Annotated[
+        str | None,
+        reading_option(
+            metavar="NAME", help="Such as table, lines or fasta. By default, it is found."
+        ),
+    ] = None
+    encoding: Annotated[str | None, reading_option(metavar="NAME", help="Such as cp1251.")] = None
+    sheet: Annotated[
+        str | None, reading_option(metavar="NAME", help="The sheet of a workbook.")
+    ] = None
+    decimal: Annotated[
+        str | None, reading_option(metavar=".|,", help="The decimal mark of a table of numbers.")
+    ] = None
+    tokens: Annotated[bool, reading_option("--tokens", help="Compare words, not characters.")] = (
+        False
+    )
+    keep_case: Annotated[bool, reading_option("--keep-case", help="Keep lower case in DNA.")] = (
+        False
+    )
+    ignore_case: Annotated[
+        bool, reading_option("--ignore-case", help="Read all text as upper case.")
+    ] = False
+    xml_attributes: Annotated[
+        bool, reading_option("--xml-attributes", help="Compare the attributes of XML too.")
+    ] = False
+    xml_text: Annotated[bool, reading_option("--xml-text", help="Compare the text of XML too.")] = (
+        False
+    )
+    ink: Annotated[
+        str | None,
+        reading_option(
+            metavar="dark|light", help="The shade of a glyph; by default, not the border's."
+        ),
+    ] = None
+    huge: Huge = False
+
+    def keywords(self, stored: dict[str, Any] | None = None) -> dict[str, Any]:
+        """Return the keywords of `read_dataset`: those given, over those stored with a model."""
+        given = asdict(self)
+        given["attributes"], given["text"] = given.pop("xml_attributes"), given.pop("xml_text")
+        for column in self.column or []:
+            if "=" not in column:
+                raise InputError(
+                    f"Write --column ROLE=HEADER, such as label=family, not {column!r}."
+                )
+        given["columns"] = dict(column.split("=", 1) for column in given.pop("column") or [])
+        replaced = ("keep_case", "ignore_case") if self.keep_case or self.ignore_case else ()
+        kept = {name: value for name, value in (stored or {}).items() if name not in replaced}
+        return kept | {name: value for name, value in given.items() if value}
+
+
+@dataclass
+class Pricing:
+    """Costs that are given rather than learned."""
+
+    costs: Annotated[
+        str | None,
+        _pricing(
+            metavar="FILE",
+            help="A table of costs; or with `--gap`, a substitution matrix such as BLOSUM62.",
+        ),
+    ] = None
+    gap: Annotated[
+        float | None,
+        _pricing(metavar="COST", min=0, help="The matrix's penalty for each symbol of a gap."),
+    ] = None
+    gap_open: Annotated[
+        float | None,
+        _pricing(metavar="COST", min=0, help="What a run of insertions or deletions costs more."),
+    ] = None
+
+
+@dataclass
+class Running:
+    """Where the work is done."""
+
+    jobs: Annotated[
+        int, _running("--jobs", "-j", metavar="N", help="Threads; by default, every core.")
+    ] = -1
+    scheduler: Annotated[
+        str | None, _running(metavar="ADDRESS", help="Work on this Dask cluster.")
+    ] = None
+
+
+def expand_groups(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Turn each parameter that is a dataclass into the options that are its fields."""
+    declared = inspect.signature(command).parameters.values()
+    groups: dict[str, Any] = {
+        parameter.name: (parameter.annotation, inspect.signature(parameter.annotation).parameters)
+        for parameter in declared
+        if isinstance(parameter.annotation, type) and is_dataclass(parameter.annotation)
+    }
+
+    @functools.wraps(command)
+    def expanded(**values: Any) -> Any:
+        for name, (group, fields) in groups.items():
+            values[name] = group(**{field: values.pop(field) for field in fields})
+        return command(**values)
+
+    flat = [parameter for parameter in declared if parameter.name not in groups]
+    flat += [field for _, fields in groups.values() for field in fields.values()]
+    expanded.__signature__ = inspect.Signature(  # type: ignore[attr-defined]
+        [parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in flat]
+    )
+    expanded.__annotations__ = {parameter.name: parameter.annotation for parameter in flat}
+    return expanded

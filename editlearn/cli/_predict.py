@@ -1,0 +1,65 @@
+"""The `predict` command: the class of each item, a batch at a time."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from sklearn.base import is_classifier
+
+from ..classify._neighbors import NeighborsClassifier
+from ..core._display import symbol_name
+from ..core._errors import InputError
+from ..io._dataset import Dataset, read_batches
+from ._compare import BATCH, spelling
+from ._methods import open_model
+from ._options import Reading
+from ._rows import write_rows
+
+
+def run(
+    path: Path, data: Path, reading: Reading, every_class: bool, explain: bool, as_json: bool
+) -> None:
+    """Classify the items of a file."""
+    model, stored = open_model(path)
+    if not hasattr(model, "predict") or not is_classifier(model):
+        raise InputError(
+            f"{path} holds a {type(model).__name__}, which has no classes. Look items up with "
+            f"`editlearn match QUERIES CORPUS --model {path}`, or fit on labelled items."
+        )
+    if not hasattr(model, "classes_"):
+        raise InputError(f"{path} holds a model that was never fitted. Fit it, and save it again.")
+    if every_class and not hasattr(model, "predict_proba"):
+        raise InputError(f"{path} gives no probabilities. Fit with --method auto.")
+    if explain and not hasattr(model, "explain"):
+        raise InputError(f"{path} cannot explain its answers. Fit with --method auto.")
+    # The votes of a few neighbours are no probability to act on.
+    last = model[-1] if hasattr(model, "steps") else model
+    graded = hasattr(model, "predict_proba") and not isinstance(last, NeighborsClassifier)
+
+    header = ["id", "label", *["probability"] * graded]
+    header += [f"p({label})" for label in model.classes_] if every_class else []
+    header += ["example", "distance", "edits"] if explain else []
+
+    def rows(batch: Dataset) -> Iterator[list[Any]]:
+        shares: Any = model.predict_proba(batch.items) if graded or every_class else None
+        # One pass over the items is enough where the likeliest class is the answer.
+        labels = model.classes_[shares.argmax(axis=1)] if graded else model.predict(batch.items)
+        for k, (name, label) in enumerate(zip(batch.ids, labels.tolist(), strict=True)):
+            row = [name, label]
+            row += [round(float(shares[k].max()), 6)] if graded else []
+            row += shares[k].round(6).tolist() if every_class else []
+            yield row + (_explanation(model, batch.items[k]) if explain else [])
+
+    batches = read_batches(data, BATCH, **reading.keywords(stored))
+    write_rows(header, (list(rows(batch)) for batch in batches), as_json)
+
+
+def _explanation(model: Any, item: Any) -> list[Any]:
+    examples = model.explain(item, n_neighbors=1).examples
+    if not examples:
+        return [None] * 3
+    example = examples[0]
+    edits = (f"{symbol_name(e.source)}>{symbol_name(e.target)}" for e in example.script.edits)
+    return [spelling(example.item), float(example.distance), " ".join(edits)]

@@ -1,0 +1,127 @@
+"""The `show` command: what a model is, and what it learned."""
+
+from __future__ import annotations
+
+import io
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from rich.table import Table
+from rich.text import Text
+
+import editlearn as el
+
+from ..classify._evaluation import split_model
+from ..core._costs import EditCosts
+from ..core._display import printable, shorten
+from ..core._errors import InputError
+from ..core._files import write_atomically
+from ..io._model import read_model
+from ._cost_view import cost_table, costs_as_json
+from ._rows import print_json
+from ._terminal import console
+
+_PICTURES = ("png", "svg", "pdf")
+
+
+def run(path: Path, picture: Path | None, table: Path | None, as_json: bool) -> None:
+    """Describe a saved model, and write its costs to the files asked for."""
+    saved = read_model(path)
+    costs = _costs(saved.model)
+    if costs is None and (picture or table):
+        raise InputError(f"{path} has no edit costs. Leave out --plot and --save-costs.")
+    if costs is not None and picture:
+        _draw(costs, picture)
+    if costs is not None and table:
+        el.io.write_costs(costs, table)
+    facts = _facts(saved.model, saved.reading) | {
+        "saved_by": f"editlearn {saved.editlearn_version}"
+    }
+    if as_json:
+        print_json(facts | costs_as_json(costs))
+        return
+    out = console()
+    _print_facts(facts)
+    if costs is not None and costs.alphabet:
+        caption, view = cost_table(costs, out.width)
+        out.print(f"\nCosts, {caption}:\n")
+        out.print(view)
+
+
+def print_fitted(
+    model: Any, reading: dict[str, Any], rows: tuple[int, int], path: Path, as_json: bool
+) -> None:
+    """Say what `fit` has made, from so many rows and without so many test rows."""
+    facts = _facts(model, reading)
+    if as_json:
+        print_json({"output": str(path), "train": rows[0], "test": rows[1], **facts})
+        return
+    unused = f", leaving out the {rows[1]:,} marked as test" * bool(rows[1])
+    console().print(printable(f"Trained on {rows[0]:,} rows{unused}, and saved {path}.") + "\n")
+    _print_facts(facts)
+
+
+def _metric(model: Any) -> Any:
+    try:
+        return split_model(model)[1]
+    except InputError:
+        return None
+
+
+def _costs(model: Any) -> EditCosts | None:
+    if isinstance(model, EditCosts):
+        return model
+    return getattr(_metric(model), "costs_", None)
+
+
+def _facts(model: Any, reading: dict[str, Any] | None) -> dict[str, Any]:
+    steps = [step for _, step in getattr(model, "steps", [("", model)])]
+    metric = _metric(model)
+    facts = {
+        "model": " + ".join(type(step).__name__ for step in steps),
+        "metric": None if metric in (None, model) else type(metric).__name__,
+        "rule": getattr(steps[-1], "rule_", None),
+        "classes": np.asarray(getattr(model, "classes_", [])).tolist() or None,
+        "iterations": int(np.max(getattr(metric, "n_iter_", 0))) or None,
+        "converged": bool(metric.converged_) if hasattr(metric, "converged_") else None,
+        "reading": {key: value for key, value in (reading or {}).items() if value} or None,
+        "summary": steps[-1].summary() if hasattr(steps[-1], "trials_") else None,
+    }
+    return {name: fact for name, fact in facts.items() if fact is not None}
+
+
+def _print_facts(facts: dict[str, Any]) -> None:
+    table = Table.grid(padding=(0, 2))
+    for name, fact in facts.items():
+        if name != "summary":
+            table.add_row(Text(name.replace("_", " "), "bold"), Text(printable(_phrase(fact))))
+    out = console()
+    out.print(table)
+    if "summary" in facts:
+        out.print("\n".join(["", *map(printable, facts["summary"].splitlines())]), soft_wrap=True)
+
+
+def _phrase(fact: Any) -> str:
+    if isinstance(fact, bool):
+        return "yes" if fact else "no"
+    if isinstance(fact, list):
+        return shorten(f"{len(fact):,}: {', '.join(map(str, fact))}", 66)
+    if isinstance(fact, dict):
+        return ", ".join(key if v is True else f"{key} {_phrase(v)}" for key, v in fact.items())
+    return str(fact)
+
+
+def _draw(costs: EditCosts, path: Path) -> None:
+    kind = path.suffix.lower().removeprefix(".")
+    if kind not in _PICTURES:
+        raise InputError(f"Cannot tell how to draw {path}. End its name in .png, .svg or .pdf.")
+    from matplotlib import pyplot
+
+    pyplot.switch_backend("agg")  # there may be no screen
+    figure: Any = el.plot.costs(costs).figure
+    drawn = io.BytesIO()
+    figure.savefig(drawn, format=kind, dpi=150)
+    pyplot.close(figure)
+    with write_atomically(path) as file:
+        file.write(drawn.getvalue())

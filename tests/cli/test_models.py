@@ -1,0 +1,156 @@
+"""`fit`, `predict` and `show`."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+from sklearn.datasets import load_wine
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+import editlearn as el
+from editlearn.cli import _predict
+from tests.cli.common import column, table, write
+from tests.plot.common import AWKWARD_LABELS
+
+WORDS = [("ed", w) for w in ("walked", "talked", "jumped", "banged", "played", "cooked")]
+WORDS += [("ing", label_and_word[1][:-2] + "ing") for label_and_word in WORDS]
+
+
+@pytest.fixture
+def words(editlearn):
+    write("words.tsv", "label word", WORDS)
+    editlearn("fit", "words.tsv", "-o", "words.model", "--method", "unit")
+
+
+def test_the_default_is_the_automatic_classifier(editlearn, monkeypatch):
+    write("words.tsv", "label word", WORDS)
+    status, out, _ = editlearn("fit", "words.tsv", "-o", "m")
+    model, new = el.load("m"), ["ringed", "singing", "fed"]
+    assert (status, type(model)) == (0, el.EditClassifier)
+    assert model.summary() in out
+
+    monkeypatch.setattr(_predict, "BATCH", 2)
+    options = "predict", "m", "-", "--probabilities", "--explain"
+    rows = json.loads(editlearn(*options, "--json", stdin="\n".join(new))[1])
+    assert [(row["id"], row["label"]) for row in rows] == [
+        *zip("123", model.predict(new), strict=True)
+    ]
+    shares = [[row["p(ed)"], row["p(ing)"]] for row in rows]
+    np.testing.assert_allclose(shares, model.predict_proba(new), atol=1e-6)
+    assert rows[0]["example"] == model.explain("ringed", 1).examples[0].item
+    assert [list(row) for row in table(editlearn(*options, stdin="fed"))] == [list(rows[0])]
+
+
+@pytest.mark.parametrize(
+    ("method", "estimator"),
+    [
+        ("gesl-paper", "GESL"),
+        ("NCA", "EditNCA"),
+        ("bedl", "BEDL"),
+        ("sparse", "StochasticEditDistance"),
+    ],
+)
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+def test_methods(editlearn, method, estimator):
+    write("words.tsv", "label word", WORDS)
+    facts = json.loads(editlearn("fit", "words.tsv", "-o", "m", "--method", method, "--json")[1])
+    assert (facts["metric"], facts["classes"]) == (estimator, ["ed", "ing"])
+    expected = el.load("m").predict([word for _, word in WORDS])
+    assert column(editlearn("predict", "m", "words.tsv"), "label") == list(expected)
+
+
+def test_test_rows_are_left_out_aloud(editlearn):
+    rows = [(*row, "train") for row in WORDS] + [("other", "zzz", "test")]
+    write("words.tsv", "label word split", rows)
+    assert "leaving out the 1 " in editlearn("fit", "words.tsv", "-o", "m", "--method", "unit")[1]
+    assert el.load("m").classes_.tolist() == ["ed", "ing"]
+
+
+def test_items_are_read_again_as_they_were_in_fit(editlearn):
+    write("t.tsv", "label text", [("words", "abcdef x y"), ("letters", "ab ab")])
+    editlearn("fit", "t.tsv", "-o", "m", "--method", "unit", "--tokens")
+    assert column(editlearn("predict", "m", "-", stdin="a x y"), "label") == ["words"]
+
+    Path("t.fa").write_text(">a low\naaaa\n>b high\nggg\n")
+    editlearn("fit", "t.fa", "-o", "m", "--method", "unit", "--label-pattern", r" (\w+)")
+    for new in (">q\ngggg\n", "sequence\ngggg\n", "gggg\n"):
+        assert column(editlearn("predict", "m", "-", stdin=new), "label") == ["high"]
+    assert editlearn("distance", "--text", "gggg", "GGGG", "--model", "m")[1] == "0\n"
+
+    for name in "ab":
+        Path("x", name).mkdir(parents=True)
+        Path("x", name, "1.xml").write_text(f"<r k='{name}'/>")
+    editlearn("fit", "x", "-o", "m", "--method", "unit", "--xml-attributes")
+    assert column(editlearn("predict", "m", "x/b/1.xml"), "label") == ["b"]
+
+
+def test_numbers_are_standardised_and_found_by_their_headers(editlearn):
+    X, y = load_wine(return_X_y=True)
+    X = X[:, [0, 6, 12]]
+    write(
+        "train.tsv", "a b c label", [(*x, label) for x, label in zip(X[::2], y[::2], strict=True)]
+    )
+    write("new.tsv", "c a b", X[1::2, [2, 0, 1]])
+    assert editlearn("fit", "train.tsv", "-o", "m")[0] == 0
+    model = make_pipeline(StandardScaler(), el.NeighborsClassifier(el.vectors.LMNN(random_state=0)))
+    expected = model.fit(X[::2], y[::2]).predict(X[1::2]).astype(str).tolist()
+    assert column(editlearn("predict", "m", "new.tsv"), "label") == expected
+    assert column(editlearn("match", "new.tsv", "train.tsv", "--model", "m"), "label") == expected
+
+
+def test_labels_stay_text(editlearn):
+    labels = [*AWKWARD_LABELS, "-1", "+", "@a", "\x1b[2J"]
+    rows = [json.dumps({"label": label, "text": "a" * k + "b"}) for k, label in enumerate(labels)]
+    Path("t.jsonl").write_text("\n".join(rows))
+    out = editlearn("fit", "t.jsonl", "-o", "m", "--method", "unit")[1]
+    assert ("[red]" in out, "\x1b" in out) == (True, False)
+    changed = {"=1+1": "'=1+1", "@a": "'@a", "\x1b[2J": "\\x1b[2J"}
+    assert column(editlearn("predict", "m", "t.jsonl"), "label") == [
+        changed.get(s, s) for s in labels
+    ]
+    rows = json.loads(editlearn("predict", "m", "t.jsonl", "--json")[1])
+    assert [row["label"] for row in rows] == labels
+
+
+def test_show_exports_the_costs(editlearn):
+    write("pairs.tsv", "source target", [("fone", "phone"), ("foto", "photo"), ("graf", "graph")])
+    editlearn("fit", "pairs.tsv", "-o", "m")
+    costs = el.load("m").costs_
+    facts = json.loads(
+        editlearn("show", "m", "--json", "--save-costs", "c.csv", "--plot", "c.png")[1]
+    )
+    assert (facts["model"], facts["costs"]) == ("StochasticEditDistance", costs.matrix.tolist())
+    assert el.io.read_costs("c.csv") == costs
+    with Image.open("c.png") as picture:
+        assert picture.format == "PNG"
+    assert "fit on labelled items" in editlearn("predict", "m", "pairs.tsv")[2]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("fit words.tsv -o words.tsv", "would be lost"),
+        ("fit words.tsv -o absent/m", "no folder absent"),
+        ("fit words.tsv -o .", "is a folder"),
+        ("fit words.tsv -o m --method lmnn", "gesl-paper"),
+        ("fit words.tsv -o m --method em --gap-open 1", "--method nca"),
+        ("fit words.tsv -o m -j 0", "--jobs"),
+        ("predict words.tsv words.model", "words.tsv"),
+        ("predict words.model absent.txt", "absent.txt"),
+        ("predict words.model words.tsv --explain", "--method auto"),
+        ("show words.model --plot costs.doc", ".png"),
+        ("match - -", "only once"),
+        ("match words.tsv words.tsv --model words.model --costs c.csv", "its own costs"),
+        ("distance words.tsv --costs BLOSUM62", "--gap"),
+        ("distance cat cart", "--text"),
+        ("distance words.tsv --paired", "needs B"),
+    ],
+)
+@pytest.mark.usefixtures("words")
+def test_an_error_is_one_line(editlearn, arguments, message):
+    status, out, err = editlearn(*arguments.split())
+    assert (status, out, err.count("\n")) == (2, "", 1)
+    assert message in err
