@@ -8,6 +8,7 @@ from scipy import sparse
 from ..core._jit import kernel
 from ..core._table import Array
 from ._base import VectorMetric
+from ._checks import check_columns
 
 _TINY = 1e-300  # added to a denominator, it makes 0 / 0 equal 0 without a branch
 
@@ -26,6 +27,7 @@ class ChiSquaredMetric(VectorMetric):
 
 def chi2_matrix(A: Array, B: Array) -> Array:
     """Return ``sum (a - b)^2 / (a + b) / 2`` for each row a of `A` and each row b of `B`."""
+    check_columns(B, "The corpus", A.shape[1], "each query")
     return _chi2_matrix(np.ascontiguousarray(A), np.ascontiguousarray(B.T))
 
 

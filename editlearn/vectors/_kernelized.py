@@ -24,8 +24,27 @@ def _learner_has(method: str) -> Callable[[KernelizedMetric], bool]:
     return lambda self: hasattr(LMNN if self.learner is None else self.learner, method)
 
 
+class _TransformsIfItsLearnerDoes:
+    """Kept apart, because scikit-learn rewraps a transformer's own methods as always present."""
+
+    @available_if(_learner_has("transform"))
+    def transform(self: Any, X: Any) -> Array:
+        """Map rows to their kernel components, and those by the learner's `transform`."""
+        return EmbeddingMetric.transform(self, X)
+
+    @available_if(_learner_has("transform"))
+    def fit_transform(self: Any, X: Any, y: Any = None, **options: Any) -> Array:
+        """Call `fit`, and then `transform` on the same rows."""
+        return self.fit(X, y, **options).transform(X)
+
+    @available_if(_learner_has("transform"))
+    def get_feature_names_out(self: Any, input_features: Any = None) -> Array:
+        """Name the columns of `transform`."""
+        return EmbeddingMetric.get_feature_names_out(self, input_features)
+
+
 @estimator
-class KernelizedMetric(Learner, KernelMetric):
+class KernelizedMetric(_TransformsIfItsLearnerDoes, Learner, KernelMetric):
     """The KPCA trick (Chatpatanasiri et al. 2010).
 
     It maps rows to their kernel principal components, and runs a learner on those unchanged. It
@@ -186,8 +205,6 @@ class KernelizedMetric(Learner, KernelMetric):
         return self
 
     def _embed(self, X: Array) -> Array:
-        if not isinstance(self.learner_, EmbeddingMetric):
-            raise InputError(f"{type(self.learner_).__name__} has no transform. Use pairwise.")
         return self.learner_._embed(self._features(X))
 
     def _encode(self, X: Array, Y: Array) -> tuple[Any, Any]:

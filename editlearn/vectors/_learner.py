@@ -71,20 +71,22 @@ class Learner(VectorMetric):
         with one_thread, show_progress(self.verbose), stage(f"Fitting {type(self).__name__}"):
             yield as_generator(self.random_state)
 
-    def _read_labelled(self, X: Any, y: Any, *, reset: bool = True) -> tuple[Any, Array]:
-        X = self._read(X, "X", reset=reset)
+    def _read_labelled(self, X: Any, y: Any) -> tuple[Any, Array]:
+        X = self._read(X, "X", reset=True)
+        classes, labels = self._read_labels(y, X.shape[0])
+        require_two_classes(classes)
+        require_classmates(labels)
+        self._check_trainable(X)
+        return X, labels
+
+    def _read_labels(self, y: Any, count: int) -> tuple[Array, Array]:
         if y is None:
             raise InputError(
                 f"{type(self).__name__}.fit requires y to be passed, but the target y is None."
             )
         if hasattr(y, "__array__") and not hasattr(y, "shape"):
             y = np.asarray(y)
-        classes, labels = as_labels(y, X.shape[0])
-        require_two_classes(classes)
-        require_classmates(labels)
-        if reset:
-            self._check_trainable(X)
-        return X, labels
+        return as_labels(y, count)
 
     def _read_pairs(self, pairs: Any, y: Any, *, reset: bool = True) -> Pairs:
         X, indices = index_tuples(self._read_tuples(pairs, 2, reset=reset))

@@ -8,8 +8,11 @@ from typing import Any, Self
 
 import numpy as np
 
+from ..core._items import as_labels
 from ..core._progress import stage
 from ..core._table import Array
+from ..similarity._wrapper import join
+from ._constraints import members
 from ._learner import Learner
 from ._search import slices
 from ._solvers import Solution
@@ -17,6 +20,7 @@ from ._solvers import Solution
 Pass = Callable[[np.random.Generator], float]  # learns from some constraints; their mean loss
 
 _PATIENCE = 3
+_KEPT_OF_A_CLASS, _KEPT = 16, 512  # recent rows, for batches that cannot teach alone
 _CHUNK_WORK = 5e7  # multiplications between two chances for Python to notice Ctrl-C
 
 
@@ -32,11 +36,14 @@ class OnlineLearner(Learner):
     def partial_fit(self, X: Any, y: Any, classes: Any = None) -> Self:
         """Go on learning, in one pass over constraints drawn from a batch of labelled rows.
 
+        A batch without both classmates and a second class is joined with recent rows of earlier
+        batches. If that is still not enough, it waits for the next batch; until a first pass has
+        been made, there is no model.
+
         Parameters
         ----------
         X : array-like of shape (n_rows, n_features)
         y : array-like of shape (n_rows,)
-            Each batch needs two classes or more.
         classes : ignored
             Accepted as scikit-learn's classifiers take it.
 
@@ -45,7 +52,20 @@ class OnlineLearner(Learner):
         self
         """
         with self._fitting() as rng:
-            X, labels = self._read_labelled(X, y, reset=not self._started)
+            old_X, old_y, waiting = getattr(self, "_earlier_", (None, [], False))
+            X = self._read(X, "X", reset=not self._started and old_X is None)
+            classes, labels = self._read_labels(y, X.shape[0])
+            all_X, all_y = X if old_X is None else join(old_X, X), old_y + classes[labels].tolist()
+            all_labels = as_labels(all_y, len(all_y))[1]
+            if waiting or not _can_teach(labels):
+                X, labels = all_X, all_labels
+            if not _can_teach(labels):
+                self._earlier_ = all_X.copy(), all_y, True
+                return self
+            if not self._started:
+                self._check_trainable(X)
+            kept = _latest(all_labels)
+            self._earlier_ = all_X[kept], [all_y[row] for row in kept], False
             return self._pass_once(self._labelled_pass(X, labels), X, rng)
 
     @abstractmethod
@@ -93,3 +113,12 @@ class OnlineLearner(Learner):
         total = sum(map(update, slices(count, int(_CHUNK_WORK / max(work, 1)) + 1)))
         self.n_seen_ += count
         return total / max(count, 1)
+
+
+def _can_teach(labels: Array) -> bool:
+    return bool(labels.max() > 0 and np.bincount(labels).max() > 1)
+
+
+def _latest(labels: Array) -> Array:
+    """Return the last few rows of each class."""
+    return np.sort(np.concatenate([rows[-_KEPT_OF_A_CLASS:] for rows in members(labels)]))[-_KEPT:]

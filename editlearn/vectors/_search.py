@@ -12,6 +12,7 @@ from ..core._jit import kernel
 from ..core._table import Array
 from ..core._threads import run
 from ..core._top_k import TopK
+from ._checks import check_columns
 from ._linalg import centred
 
 Result = TypeVar("Result")
@@ -127,6 +128,7 @@ def all_distances(Z: Array, slack: float = 0.0) -> Comparison:
 
 def squared_distances(A: Array, B: Array) -> Array:
     """Return squared distances from differences, so that zeros, ties and symmetry are exact."""
+    check_columns(B, "The corpus", A.shape[1], "each query")
     return _squared_distances(np.ascontiguousarray(A), np.ascontiguousarray(B.T))
 
 

@@ -118,3 +118,13 @@ def test_labelled_batches_add_up_and_a_new_fit_starts_afresh(learner):
     assert accuracy(metric, X[:500], y[:500], X[500:], y[500:]) > 0.95
     X, y = blobs()
     np.testing.assert_array_equal(metric.fit(X, y).pairwise(X), learner().fit(X, y).pairwise(X))
+
+
+@pytest.mark.parametrize("learner", [LEGO, OASIS])
+def test_batches_of_one_class_are_learned_with_earlier_rows(learner):
+    X, y = blobs(40)
+    first, second = X[y == 0], X[y == 1]
+    metric = learner().partial_fit(first, ["a"] * 20).partial_fit(second[:10], ["b"] * 10)
+    together = learner().partial_fit(np.r_[first, second[:10]], ["a"] * 20 + ["b"] * 10)
+    np.testing.assert_array_equal(metric.pairwise(X), together.pairwise(X))
+    assert metric.partial_fit(second[10:11], ["b"]).n_seen_ > together.n_seen_
