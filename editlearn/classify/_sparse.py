@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple, Self
 import numpy as np
 from sklearn.base import ClassifierMixin
 from sklearn.model_selection import check_cv
+from sklearn.utils import column_or_1d
 from sklearn.utils.class_weight import compute_sample_weight
 from sklearn.utils.validation import check_is_fitted
 
@@ -184,6 +185,8 @@ class SparseSimilarityClassifier(ClassifierMixin, LandmarkModel):
         items = self._read(X, "X", reset=True)
         if y is None:
             raise InputError("This classifier requires y to be passed, but the target y is None.")
+        if getattr(y, "shape", ())[1:] == (1,):
+            y = column_or_1d(y, warn=True)
         classes, labels = as_labels(np.asarray(y) if hasattr(y, "__array__") else y, count(items))
         require_two_classes(classes)
         weights = self._weights(classes[labels])
@@ -332,7 +335,7 @@ class SparseSimilarityClassifier(ClassifierMixin, LandmarkModel):
         return found
 
     def _folds(self, K: Array, labels: Array, rng: np.random.Generator) -> list[Fold]:
-        if np.isscalar(self.cv):
+        if isinstance(self.cv, int | np.integer):
             return deal_folds(labels, int(self.cv), rng)
         rows = np.arange(len(K))
         splits = check_cv(self.cv).split(K, labels)

@@ -9,7 +9,7 @@ import numpy as np
 from ..core._table import Array
 
 _TOL = 1e-6  # ten times that of HiGHS, so that nothing it has accepted looks violated
-_SMALL = 4000  # entries of a matrix that is quicker to load whole than to search
+_SMALL = 2000  # entries of a model that is quicker to hold whole than to search or prune
 _BATCH = 10
 _PRUNING_ROUNDS = 200  # after these the working sets only grow, so the loop must end
 _CLEAR_MARGIN = 1.3
@@ -125,15 +125,15 @@ class Programme:
             if not len(landmarks) and not missing.any():
                 return found, t
             rounds += 1
-            if rounds <= _PRUNING_ROUNDS:
+            if rounds <= _PRUNING_ROUNDS and len(self._items) * len(self._sides) > _SMALL:
                 self._prune(margins, pulls, t)
-            self._add_items(np.flatnonzero(missing))
+            if missing.any():
+                self._add_items(np.flatnonzero(missing))
             self._add_landmarks(landmarks, np.sign(pulls[landmarks]))
 
     def _separator(self, multipliers: Array) -> tuple[Separator, Array]:
         sizes = np.where(multipliers[1:] < -1e-9, -multipliers[1:], 0.0)
-        coef = np.zeros(self._K.shape[1])
-        np.add.at(coef, self._landmarks, self._sides * sizes / self._unit)
+        coef = np.bincount(self._landmarks, self._sides * sizes, self._K.shape[1]) / self._unit
         intercept = float(-multipliers[0] - self._centre @ coef)
         margins = self._signs * (self._K @ coef + intercept)
         return Separator(coef, intercept, float(self._weights @ np.fmax(1 - margins, 0))), margins
@@ -159,18 +159,19 @@ class Programme:
         self._items = self._items[~clear]
 
     def _block(self, items: Array, landmarks: Array, sides: Array) -> Array:
-        block = self._K[np.ix_(items, landmarks)] - self._centre[landmarks]
+        block = self._K[items[:, None], landmarks] - self._centre[landmarks]
         return block * self._signs[items, None] * (sides / self._unit)
 
     def _add_items(self, items: Array) -> None:
-        block = np.c_[self._signs[items], self._block(items, self._landmarks, self._sides)]
+        block = self._block(items, self._landmarks, self._sides)
+        block = np.column_stack([self._signs[items], block])
         ones, upper = np.ones(len(items)), self._cap * self._weights[items]
         self._highs.addCols(len(items), -ones, 0 * ones, upper, *packed(block))
         self._items = np.append(self._items, items)
 
     def _add_landmarks(self, landmarks: Array, sides: Array) -> None:
         ones = np.ones(len(landmarks))
-        block = np.c_[-ones, self._block(self._items, landmarks, sides).T]
+        block = np.column_stack([-ones, self._block(self._items, landmarks, sides).T])
         self._highs.addRows(len(landmarks), -np.inf * ones, 0 * ones, *packed(block))
         self._landmarks = np.append(self._landmarks, landmarks)
         self._sides = np.append(self._sides, sides)

@@ -9,6 +9,7 @@ from ._daml import DAML
 from ._fixed import Bilinear, ChiSquared, Cosine, EarthMovers, Mahalanobis, Minkowski
 from ._gblmnn import GBLMNN
 from ._itml import ITML
+from ._jsl import JSL
 from ._kernelized import KernelizedMetric
 from ._lego import LEGO
 from ._lmnn import LMNN
@@ -21,11 +22,13 @@ from ._nca import NCA
 from ._oasis import OASIS
 from ._plml import PLML
 from ._schultz_joachims import SchultzJoachims
+from ._sllc import SLLC
 
 __all__ = [
     "DAML",
     "GBLMNN",
     "ITML",
+    "JSL",
     "LEGO",
     "LMNN",
     "LRML",
@@ -35,6 +38,7 @@ __all__ = [
     "NCA",
     "OASIS",
     "PLML",
+    "SLLC",
     "Bilinear",
     "Chi2LMNN",
     "ChiSquared",

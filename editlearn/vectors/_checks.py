@@ -128,11 +128,13 @@ _RULES: dict[str, Callable[[str, Any], object]] = {
         ["k", "max_depth", "max_iter", "n_anchors", "n_components", "n_constraints"],
         partial(check_integer, minimum=1),
     ),
-    **dict.fromkeys(["n_impostors", "n_neighbors"], partial(check_integer, minimum=1)),
+    **dict.fromkeys(
+        ["n_impostors", "n_neighbors", "n_reasonable"], partial(check_integer, minimum=1)
+    ),
     "n_landmarks": partial(check_integer, minimum=2),
     "max_trees": partial(check_integer, minimum=0),
     **dict.fromkeys(
-        ["C", "alpha", "gamma", "learning_rate", "margin", "ridge"],
+        ["C", "alpha", "beta", "gamma", "learning_rate", "margin", "penalty", "ridge"],
         partial(check_number, zero=False),
     ),
     **dict.fromkeys(
@@ -140,7 +142,9 @@ _RULES: dict[str, Callable[[str, Any], object]] = {
     ),
     **dict.fromkeys(["similar_weight", "smoothness", "task_penalty", "tol"], check_number),
     **dict.fromkeys(["mu", "validation_fraction"], _check_fraction),
-    **dict.fromkeys(["diagonal", "normalize"], partial(check_choice, choices=(False, True))),
+    **dict.fromkeys(
+        ["diagonal", "fit_intercept", "normalize"], partial(check_choice, choices=(False, True))
+    ),
     "n_jobs": lambda _, value: count_workers(value),
 }
 

@@ -47,7 +47,7 @@ def test_the_verbs_agree(metric):
     function = pickle.loads(pickle.dumps(metric.get_metric()))
     np.testing.assert_allclose(pairwise_distances(queries[:2], corpus, function), D[:2])
 
-    similarities = {v.OASIS: -D, v.Bilinear: -D, v.Cosine: 1 - D}
+    similarities = {v.OASIS: -D, v.Bilinear: -D, v.JSL: -D, v.SLLC: -D, v.Cosine: 1 - D}
     expected = similarities.get(type(metric), 2 * np.exp(-D / metric.scale_) - 1)
     np.testing.assert_allclose(metric.similarity(queries, corpus), expected)
     if hasattr(metric, "transform"):
@@ -88,8 +88,9 @@ def test_another_seed_draws_other_constraints():
 @pytest.mark.parametrize("learner", [m for m in LEARNERS if hasattr(m, "max_iter")], ids=repr)
 def test_a_fit_that_is_cut_short_warns_its_caller(learner):
     X, y = blobs()
+    options = {"max_iter": 1, "gamma": 1, "prior": "kl"} if isinstance(learner, v.JSL) else {"max_iter": 2}
     with pytest.warns(ConvergenceWarning, match="did not converge") as caught:
-        learner = clone(learner).set_params(max_iter=2).fit(suited(learner, X), y)
+        learner = clone(learner).set_params(**options).fit(suited(learner, X), y)
     assert not learner.converged_
     assert caught[0].filename == __file__
 
@@ -148,3 +149,12 @@ def test_the_callable_does_not_follow_later_learning():
     function = metric.get_metric()
     before = function(X[0], X[1])
     assert metric.partial_fit(X, y).get_metric()(X[0], X[1]) != before == function(X[0], X[1])
+
+
+def test_a_kernelized_metric_transforms_only_if_its_learner_does():
+    X, y = blobs()
+    bilinear = v.KernelizedMetric(v.OASIS()).fit(X, y)
+    for name in ("transform", "fit_transform", "get_feature_names_out", "set_output"):
+        assert not hasattr(bilinear, name)
+    table = v.KernelizedMetric(v.ITML()).set_output(transform="pandas").fit_transform(X, y)
+    assert table.columns[0] == "kernelizedmetric0"

@@ -15,7 +15,7 @@ from editlearn.vectors._rankings import LOSSES, worst_rankings
 from tests.vectors.common import LEARNERS, VARIANTS, blobs, squares, suited, targets_of
 from tests.vectors.test_optima import ranking_loss
 
-NO_SOLVER = (v.LEGO, v.OASIS, v.LRML)
+NO_SOLVER = (v.LEGO, v.OASIS, v.LRML, v.JSL, v.SLLC)
 OPTIMISED = [
     *(metric for metric in LEARNERS + VARIANTS if not isinstance(metric, NO_SOLVER)),
     v.MLR("map"),
