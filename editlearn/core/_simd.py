@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import math
 import operator
+from collections.abc import Iterable
 from typing import Any
 
 import numba
@@ -188,6 +189,110 @@ def popcount(_: Any, bits: Any) -> Any:
         return _call(builder, "ctpop", bits, arguments)
 
     return bits(bits), generate
+
+
+def _shuffle(builder: Any, a: Any, b: Any, places: Iterable[int]) -> Any:
+    """Pick lanes from those of `a` followed by those of `b`."""
+    mask = list(places)
+    return builder.shuffle_vector(a, b, ir.VectorType(ir.IntType(32), len(mask))(mask))
+
+
+def _join(builder: Any, parts: list[Any]) -> Any:
+    """Lay vectors of one length end to end; their number is a power of two."""
+    while len(parts) > 1:
+        twos = zip(parts[::2], parts[1::2], strict=True)
+        parts = [_shuffle(builder, a, b, range(2 * a.type.count)) for a, b in twos]
+    return parts[0]
+
+
+def _run(context: Any, builder: Any, kind: Any, value: Any, start: Any, count: int) -> Any:
+    """Read ``value[start : start + count]`` of a flat array, as a vector."""
+    assert (kind.layout, kind.ndim) == ("C", 1)
+    array = context.make_array(kind)(context, builder, value)
+    if numba.config.BOUNDSCHECK:
+        for place in (start, builder.add(start, start.type(count - 1))):
+            cgutils.do_boundscheck(context, builder, place, array.nitems)
+    run = ir.VectorType(context.get_value_type(kind.dtype), count)
+    address = builder.bitcast(builder.gep(array.data, [start], inbounds=True), run.as_pointer())
+    return builder.load(address, align=1)
+
+
+@intrinsic
+def window(_: Any, array: Any, start: Any) -> Any:
+    """Read a vector that starts anywhere in a flat array."""
+    vector = _VectorType(array.dtype)
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return _run(context, builder, array, *arguments, vector.count)
+
+    return vector(array, types.intp), generate
+
+
+def _lane_runs(context: Any, builder: Any, signature: Any, arguments: Any, size: int) -> list[Any]:
+    """Read `size` values for each lane k, from ``table[offsets[start + k] + size * k]`` on."""
+    (table, offsets, start), (table_type, offsets_type, _) = arguments, signature.args
+    runs = []
+    for k in range(_VectorType(table_type.dtype).count):
+        offset = _run(context, builder, offsets_type, offsets, builder.add(start, start.type(k)), 1)
+        place = builder.add(builder.extract_element(offset, start.type(0)), start.type(size * k))
+        runs.append(_run(context, builder, table_type, table, place, size))
+    return runs
+
+
+@intrinsic
+def gather(_: Any, table: Any, offsets: Any, start: Any) -> Any:
+    """Read the vector whose lane k is ``table[offsets[start + k] + k]``."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return _join(builder, _lane_runs(context, builder, signature, arguments, 1))
+
+    return _VectorType(table.dtype)(table, offsets, types.intp), generate
+
+
+@intrinsic
+def gather_four(_: Any, table: Any, offsets: Any, start: Any) -> Any:
+    """Read four vectors; lane k of number r is ``table[offsets[start + k] + 4 * k + r]``.
+
+    One load a lane and a transposition cost far less than four gathers.
+    """
+    vector = _VectorType(table.dtype)
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        runs, half = _lane_runs(context, builder, signature, arguments, 4), 2 * vector.count
+        even, odd = _join(builder, runs[::2]), _join(builder, runs[1::2])
+        mixed = [
+            _shuffle(builder, even, odd, (k + s for k in range(r, half, 2) for s in (0, half)))
+            for r in (0, 1)
+        ]
+        vectors = [
+            _shuffle(builder, both, both, (k + s for k in range(r, half, 4) for s in (0, 1)))
+            for r in (0, 2)
+            for both in mixed
+        ]
+        return context.make_tuple(builder, signature.return_type, vectors)
+
+    return types.UniTuple(vector, 4)(table, offsets, types.intp), generate
+
+
+@intrinsic
+def shift_in(_: Any, vector: Any, value: Any) -> Any:
+    """Move each lane down by one, and put `value` in the last."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        entering = _broadcast(context, builder, arguments[1], value, vector)
+        return _shuffle(builder, arguments[0], entering, range(1, vector.count + 1))
+
+    return vector(vector, value), generate
+
+
+@intrinsic
+def lane_of(_: Any, vector: Any, index: Any) -> Any:
+    """Read one lane."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.extract_element(*arguments)
+
+    return vector.dtype(vector, types.intp), generate
 
 
 def _define(function: Any, on_integers: Any, on_floats: Any = None) -> None:

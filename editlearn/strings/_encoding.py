@@ -105,11 +105,16 @@ def encode(items: list[Any], name: str) -> Encoded:
         return Encoded(name, *number_symbols(items), offsets)
     if not items:
         return Encoded(name, (), np.zeros(0, np.int32), offsets)
+    return Texts(name, *number_text(text), offsets)
+
+
+def number_text(text: str) -> tuple[tuple[str, ...], Array]:
+    """Return the distinct characters of a text, and its codes, which count them from 1."""
     points = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<u4")
     present = np.zeros(int(points.max(initial=0)) + 1, bool)
     present[points] = True
     symbols = tuple(map(chr, np.flatnonzero(present).tolist()))
-    return Texts(name, symbols, np.cumsum(present, dtype=np.int32)[points], offsets)
+    return symbols, np.cumsum(present, dtype=np.int32)[points]
 
 
 def _refuse_text_among_tokens(items: list[Any], name: str) -> None:

@@ -12,13 +12,24 @@ from ..core._costs import Codebook, EditCosts
 from ..core._encoded import Encoded
 from ..core._engine import Draws, Engine
 from ..core._script import EditOperation, EditScript
-from ..core._table import Array
+from ..core._table import EMPTY, Array
 from ..core._threads import run_one
 from . import _bit_kernels, _pair_kernels, _trace_kernels
 from ._affine_sums import AffineSums
-from ._encoding import encode, is_sequence, kind_of, rebuild, symbols_of, warn_of_tokens
-from ._scorers import Distances, FixedScripts, check_table
+from ._encoding import (
+    encode,
+    is_sequence,
+    kind_of,
+    number_text,
+    rebuild,
+    symbols_of,
+    warn_of_tokens,
+)
+from ._long_pairs import LongPair, alignment, is_long
+from ._scorers import Distances, FixedScripts
 from ._sums import Sums
+
+_LONG_TEXT = 300  # from here on NumPy encodes faster than a loop
 
 
 class StringScript(EditScript):
@@ -50,6 +61,8 @@ class StringEngine(Engine):
 
     def distance(self, a: Any, b: Any, costs: EditCosts) -> float:
         x, y, book = _encode_pair(symbols_of(a, "a"), symbols_of(b, "b"), costs)
+        if is_long(len(x), len(y), costs):
+            return LongPair(x, y, costs, len(book)).distance()
         seconds = len(x) * len(y) / Distances.pair_speed
         if costs._is_unit:
             return run_one(lambda: _bit_kernels.distance(x, y, len(book)), seconds / 32)
@@ -58,15 +71,9 @@ class StringEngine(Engine):
 
     def script(self, a: Any, b: Any, costs: EditCosts) -> StringScript:
         source, target = symbols_of(a, "a"), symbols_of(b, "b")
-        x, y, _ = _encode_pair(source, target, costs)
-        check_table(len(x), len(y), 1)
-        seconds = len(x) * len(y) / Distances.pair_speed
-        table, gap_open = costs._table, costs.gap_open or None
-        top = _trace_kernels.first_row(y, table, gap_open)
-        moves, _, _ = run_one(
-            lambda: _trace_kernels.trace(x, y, table, gap_open, top, -len(x), len(y), 0), seconds
-        )
-        steps, prices = _trace_kernels.steps(x, y, table, costs.gap_open, moves)
+        x, y, book = _encode_pair(source, target, costs)
+        moves = alignment(x, y, costs, len(book))
+        steps, prices = _trace_kernels.steps(x, y, costs._table, costs.gap_open, moves)
         operations = (
             EditOperation(*EditOperation._ends(source, i, target, j), price)
             for (i, j), price in zip(steps.tolist(), prices.tolist(), strict=True)
@@ -102,7 +109,11 @@ def _encode_pair(
 
 
 def _codes(symbols: Sequence[Hashable], book: Codebook, name: str) -> Array:
-    codes = book.codes(symbols)
+    if isinstance(symbols, str) and len(symbols) > _LONG_TEXT:
+        distinct, own_codes = number_text(symbols)
+        codes = np.concatenate([[EMPTY], book.codes(distinct)], dtype=np.int32).take(own_codes)
+    else:
+        codes = book.codes(symbols)
     for symbol in book.refused[:1]:
         raise book.refusal(symbol, name, f" at position {symbols.index(symbol)}")
     return codes

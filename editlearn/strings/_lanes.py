@@ -48,6 +48,11 @@ class Lanes(ABC):
         """Rough cells a second."""
         return self.vector_speed * lane_count(self.dtype)
 
+    def seconds(self, heights: Array, widths: Array) -> float:
+        """Estimate the time of a block of these lengths, idle lanes included."""
+        columns = _longest_of_batches(np.sort(widths), lane_count(self.dtype))
+        return float(heights.sum()) * float(columns.sum()) / self.vector_speed
+
     def fill(self, rows: slice, columns: slice, out: Array) -> bool:
         """Score one block, or return False if it is better done a pair at a time."""
         heights, widths = self.sources.sizes[rows], self.targets.sizes[columns]

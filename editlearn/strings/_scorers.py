@@ -3,29 +3,26 @@
 from __future__ import annotations
 
 from abc import abstractmethod
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 from numpy.typing import DTypeLike
 
-from ..core._costs import EditCosts
+from ..core._costs import UNIT, EditCosts
 from ..core._encoded import Encoded
-from ..core._limits import check_memory
-from ..core._scorer import Operations, PricedScorer, ScriptScorer
+from ..core._scorer import Operations, PricedScorer, Scorer, ScriptScorer
 from ..core._table import EMPTY, Array, lookup_all
-from . import _bit_kernels, _pair_kernels
+from ..core._threads import LONG_SECONDS
+from . import _bit_kernels, _pair_kernels, _trace_kernels
 from ._encoding import Strings, Texts, warn_of_tokens
 from ._lanes import AffineLanes, IntegerLanes, Lanes, RealLanes, UnitLanes
+from ._long_pairs import LongPair, alignment, is_long, pace
 
 _DENSE_ENTRIES = 2**22
 _FEW_TARGETS = 16
-
-
-def check_table(height: int, width: int, bytes_a_cell: float) -> None:
-    """Refuse to align a pair whose table would not fit in memory."""
-    what = f"Aligning {height:,} symbols with {width:,}"
-    way_out = "Compare shorter pieces; the distance alone needs no such table."
-    check_memory(float(height) * width * bytes_a_cell, what, way_out)
+_LONGEST_TRACED = 8192  # through bit vectors, which take a quarter of a byte a cell
 
 
 class _StringScorer(PricedScorer):
@@ -47,9 +44,23 @@ class _StringScorer(PricedScorer):
         xs, ys = self.strings
         return xs.codes[self.sources.span(source)], ys.codes[self.targets.span(target)]
 
-    def _check_tables(self, first: Array, second: Array, bytes_a_cell: float) -> None:
-        height, width = self.sources.sizes[first], self.targets.sizes[second]
-        check_table(height.max(initial=0), width.max(initial=0), bytes_a_cell)
+    def _by_length(
+        self,
+        first: Array,
+        second: Array,
+        long: Array,
+        short_pairs: Callable[[Array, Array], Array],
+        long_pair: Callable[[Array, Array], float],
+    ) -> Array:
+        """Score the short pairs together, from their indices, and each long one from its codes."""
+        if not long.any():
+            return short_pairs(first, second)
+        scores = np.empty(len(first))
+        if not long.all():
+            scores[~long] = short_pairs(first[~long], second[~long])
+        for k in np.flatnonzero(long):
+            scores[k] = long_pair(*self._pair(first[k], second[k]))
+        return scores
 
 
 class LaneScorer(_StringScorer):
@@ -111,11 +122,37 @@ class Distances(LaneScorer):
         exact = IntegerLanes.of(sources, targets, matrix)
         return exact or RealLanes(sources, targets, matrix, self.dtype)
 
+    def block(self, rows: slice, columns: slice, out: Array) -> None:
+        if self._pairs_win(self.sources.sizes[rows], self.targets.sizes[columns]):
+            Scorer.block(self, rows, columns, out)
+        else:
+            super().block(rows, columns, out)
+
+    def _pairs_win(self, heights: Array, widths: Array) -> bool:
+        """Tell whether lanes would stand idle on long pairs, or keep Ctrl-C waiting."""
+        if (
+            not is_long(heights.max(initial=0), widths.max(initial=0), self.costs)
+            or not self._lanes
+        ):
+            return False
+        long = is_long(heights[:, None], widths, self.costs)
+        speeds = np.where(long, pace(self.costs).speed, self.pair_speed)
+        by_pairs = (np.outer(heights, widths) / speeds).sum()
+        sides = (widths, heights) if self._swapped else (heights, widths)
+        return self._lanes.seconds(*sides) > min(by_pairs, LONG_SECONDS)
+
     def pairs(self, first: Array, second: Array) -> Array:
+        long = is_long(self.sources.sizes[first], self.targets.sizes[second], self.costs)
+        return self._by_length(first, second, long, self._short_pairs, self._long_pair)
+
+    def _short_pairs(self, first: Array, second: Array) -> Array:
         if self.costs._is_unit:
             return _bit_kernels.distances(*self.strings, first, second, self.code_count)
         gap_open = self.costs.gap_open or None
         return _pair_kernels.distances(*self.strings, first, second, self.table, gap_open)
+
+    def _long_pair(self, x: Array, y: Array) -> float:
+        return LongPair(x, y, self.costs, self.code_count).distance()
 
 
 class FixedScripts(_StringScorer, ScriptScorer):
@@ -123,15 +160,38 @@ class FixedScripts(_StringScorer, ScriptScorer):
 
     pair_speed = 3e9
 
-    def admit(self, first: Array, second: Array) -> None:
-        self._check_tables(first, second, 1 / 4)
-
     def pairs(self, first: Array, second: Array) -> Array:
+        long = self._are_long(first, second)
+        return self._by_length(first, second, long, self._short_pairs, self._long_pair)
+
+    def operations(self, first: Array, second: Array) -> Operations:
+        long = self._are_long(first, second)
+        short = first[~long], second[~long]
+        most = self.sources.sizes[short[0]].sum() + self.targets.sizes[short[1]].sum()
+        steps = _bit_kernels.script_operations(*self.strings, *short, self.code_count, most)
+        if long.any():
+            steps[:, 0] = np.flatnonzero(~long)[steps[:, 0]]
+            parts = [steps]
+            for k in np.flatnonzero(long):
+                x, y = self._pair(first[k], second[k])
+                i, j = self._long_steps(x, y)[0].T  # a gap is -1, where we put the empty symbol
+                edits = np.full(len(i), k), np.append(x, EMPTY)[i], np.append(y, EMPTY)[j]
+                parts.append(np.stack(edits, axis=1, dtype=steps.dtype))
+            steps = np.concatenate(parts)
+            steps = steps[np.argsort(steps[:, 0], kind="stable")]
+        return Operations(*steps.T)
+
+    def _are_long(self, first: Array, second: Array) -> Array:
+        return np.maximum(self.sources.sizes[first], self.targets.sizes[second]) > _LONGEST_TRACED
+
+    def _short_pairs(self, first: Array, second: Array) -> Array:
         return _bit_kernels.script_costs(
             *self.strings, first, second, self.code_count, self.table, self.costs.gap_open
         )
 
-    def operations(self, first: Array, second: Array) -> Operations:
-        most = self.sources.sizes[first].sum() + self.targets.sizes[second].sum()
-        steps = _bit_kernels.script_operations(*self.strings, first, second, self.code_count, most)
-        return Operations(*steps.T)
+    def _long_pair(self, x: Array, y: Array) -> float:
+        return float(self._long_steps(x, y)[1].sum())
+
+    def _long_steps(self, x: Array, y: Array) -> tuple[Array, Array]:
+        moves = alignment(x, y, UNIT, self.code_count)
+        return _trace_kernels.steps(x, y, self.table, self.costs.gap_open, moves)

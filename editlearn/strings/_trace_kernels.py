@@ -18,6 +18,16 @@ _MOVE, _X_OPENS, X_EXTENDS, _Y_EXTENDS_ONLY = 3, 4, 8, 16
 
 
 @helper
+def widened(top: Array, start: int, width: int) -> Array:
+    """Return rows of `width` that hold those of `top` from column `start` on, and else inf."""
+    row = np.empty((len(top), width))
+    for state in range(len(top)):
+        for j in range(width):
+            row[state, j] = top[state, j - start] if 0 <= j - start < top.shape[1] else np.inf
+    return row
+
+
+@helper
 def _fill(
     x: Array,
     y: Array,
@@ -80,10 +90,7 @@ def trace(
     note of the move that leaves the last cell, or 0. Return the moves from last to first, the
     column reached, and the note of the move that leaves it.
     """
-    row = np.empty((len(top), len(y) + 1))
-    for state in range(len(top)):
-        for j in range(len(y) + 1):
-            row[state, j] = top[state, j] if j < top.shape[1] else np.inf
+    row = widened(top, 0, len(y) + 1)
     notes = np.empty((len(x), min(high - low, len(y)) + 1), np.uint8)
     _fill(x, y, table, gap_open, row, low, high, notes)
     moves = np.empty(len(x) + len(y), np.uint8)

@@ -1,0 +1,225 @@
+"""The distance and the alignment of one long pair, in pieces and in linear memory.
+
+A path of at most some *limit* cannot stray far from the diagonal, so only a band of the table is
+filled (Ukkonen). The limit grows until the result is within it, and so exact. The band narrows on
+the way down, as paths use up their budget.
+
+For an alignment the pass keeps the row above each of a few slabs, and walks back through the last
+slab first. The cell that the walk has reached is the limit for the slab above, whose band is
+therefore narrow. Every cell on a cheapest path has the very value that it has in the whole table,
+so ties fall the same way.
+"""
+
+from __future__ import annotations
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..core._costs import EditCosts
+from ..core._table import EMPTY, Array, lookup_all
+from . import _trace_kernels, _wave_kernels
+from ._stop import checkpoint
+from ._wave_kernels import REAL_STRIPE, UNIT_STRIPE
+
+_ROUNDING = 1 + 1e-7  # bounds are products, and may be a little above the sums that they bound
+_DEAREST_GAP = 1e30  # keeps the bounds finite where gaps are forbidden
+_TABLE_CELLS = 2**20  # of a byte
+_KEPT_VALUES = 2**22  # of 8 bytes, in the rows that one level of slabs keeps
+_FEWEST_SLABS, _MOST_SLABS = 4, 64
+
+
+class Pace(NamedTuple):
+    """How one of the two wavefront kernels is best used."""
+
+    stripe: int  # rows that it fills at once
+    shortest: int  # of the two sequences, and
+    fewest_cells: int  # of the table, for it to beat the plain kernels
+    speed: float  # rough cells a second
+    first_reach: int  # diagonals to each side in the first band
+
+
+_REAL = Pace(REAL_STRIPE, 64, 2**19, 4e9, 32)
+_UNIT = Pace(UNIT_STRIPE, 512, 2**23, 8e10, 192)
+
+
+def pace(costs: EditCosts) -> Pace:
+    """Return the pace of the kernel for these costs."""
+    return _UNIT if costs._is_unit else _REAL
+
+
+def is_long(height: Any, width: Any, costs: EditCosts) -> Any:
+    """Tell whether a pair of these lengths, or each of several, is one for `LongPair`."""
+    _, shortest, fewest_cells, _, _ = pace(costs)
+    return (height >= shortest) & (width >= shortest) & (height * width >= fewest_cells)
+
+
+def alignment(x: Array, y: Array, costs: EditCosts, code_count: int) -> Array:
+    """Return the moves of any pair's cheapest alignment, as `_trace_kernels.trace` does."""
+    if len(x) * len(y) >= pace(costs).fewest_cells:  # however thin: the table is what counts
+        return LongPair(x, y, costs, code_count).alignment()
+    table, gap_open = costs._table, costs.gap_open or None
+    top = _trace_kernels.first_row(y, table, gap_open)
+    return _trace_kernels.trace(x, y, table, gap_open, top, -len(x), len(y), 0)[0]
+
+
+class _Row(NamedTuple):
+    """Row i of the table from column `start` on: E, and below it X if gaps are affine."""
+
+    i: int
+    start: int
+    values: Array
+
+
+class _Goal(NamedTuple):
+    """The cell in which paths must end, and the most that they may cost."""
+
+    i: int
+    j: int
+    limit: float
+
+
+class _Band(NamedTuple):
+    """The diagonals ``j - i`` that paths can reach."""
+
+    low: int
+    high: int
+
+
+class LongPair:
+    """The table of two coded sequences."""
+
+    def __init__(self, x: Array, y: Array, costs: EditCosts, code_count: int) -> None:
+        self.x, self.y = x, y
+        self.table, self.gap_open, self.pace = costs._table, costs.gap_open or None, pace(costs)
+        self.is_unit = costs._is_unit
+        self.floor = (1.0, 1.0, 0.0) if self.is_unit else self._least_costs()
+        self.stray = self.floor[0] + self.floor[1] - self.floor[2]  # a diagonal, out and back
+        self.seen = np.zeros(code_count, np.intp)
+
+    def distance(self) -> float:
+        """Return the edit distance."""
+        return float(self._solve(keep=False)[-1].values[0, -1])
+
+    def alignment(self) -> Array:
+        """Return the moves of the cheapest alignment, from last to first."""
+        moves: list[Array] = []
+        self._walk_slabs(self._solve(keep=True), len(self.y), 0, moves)
+        return np.concatenate(moves)
+
+    def _least_costs(self) -> tuple[float, float, float]:
+        """Return lower bounds on a deletion, an insertion and a substitution in this pair."""
+        a, b = (np.flatnonzero(np.bincount(codes)) for codes in (self.x, self.y))
+        down = float(lookup_all(self.table, a, EMPTY).min(initial=_DEAREST_GAP))
+        across = float(lookup_all(self.table, EMPTY, b).min(initial=_DEAREST_GAP))
+        if len(a) * len(b) > len(self.x) + len(self.y):
+            return down, across, 0.0
+        return down, across, float(lookup_all(self.table, a[:, None], b).min(initial=down + across))
+
+    def _solve(self, keep: bool) -> list[_Row]:
+        """Return the first and last rows, and some between if `keep`, from a sufficient band."""
+        m, n, (down, across, along) = len(self.x), len(self.y), self.floor
+        if self.is_unit:
+            top = _Row(0, 0, np.arange(n + 1.0)[None])
+        else:
+            top = _Row(0, 0, _trace_kernels.first_row(self.y, self.table, self.gap_open))
+        least = max((m - n) * down, (n - m) * across) + min(m, n) * along
+        slack, found = self.pace.first_reach * self.stray + 2 * (self.gap_open or 0.0), math.inf
+        while True:
+            is_whole = slack >= min(m, n) * self.stray
+            goal = _Goal(m, n, min(found, math.inf if is_whole else least + slack))
+            rows = self._descend(top, self._cuts(0, m, n + 1) if keep else [m], goal)
+            if rows[-1].i == m:
+                found = float(rows[-1].values[0, -1])
+                if found <= goal.limit:
+                    return rows
+            # Guess from how far the budget lasted, unless that was too short a way to tell.
+            growth = 1.2 * m / max(rows[-1].i, 1)
+            slack *= max(growth, 1.5) if growth < 8 else 4
+
+    def _cuts(self, start: int, end: int, width: int) -> list[int]:
+        """Return the last row of each slab, of as many as we can keep a row for."""
+        states = 2 if self.gap_open else 1
+        most = min(max(_KEPT_VALUES // (states * width), _FEWEST_SLABS), _MOST_SLABS)
+        stripe = self.pace.stripe if end - start > self.pace.stripe else REAL_STRIPE
+        height = stripe * math.ceil((end - start) / (most * stripe))
+        return [*range(start + height, end, height), end]
+
+    def _band(self, row: _Row, goal: _Goal) -> _Band | None:
+        """Return the band below a row, or None if no path through it can keep to the limit."""
+        low, high = row.start - goal.i, goal.j - row.i
+        if goal.limit * _ROUNDING == math.inf or self.stray <= 0:
+            return _Band(low, high)
+        least, most = _wave_kernels.band(
+            row.values[0, : goal.j - row.start + 1],
+            row.start - row.i,
+            goal.i - row.i,
+            goal.j - goal.i,
+            self.floor,
+            goal.limit * _ROUNDING,
+        )
+        if least > most:
+            return None
+        return _Band(math.floor(max(least, low)), math.ceil(min(most, high)))
+
+    def _piece(
+        self, row: _Row, end: int, band: _Band, goal: _Goal
+    ) -> tuple[int, Array, Array, tuple[Array, int, int]]:
+        """Cut out the band from a row down to row `end`: its first column, x, y, and its top."""
+        left, right = max(row.i + band.low, row.start), min(end + band.high, goal.j)
+        top = row.values[:, left - row.start : min(row.i + band.high, right) + 1 - row.start]
+        shift = row.i - left
+        bounds = top.copy(), band.low + shift, band.high + shift
+        return left, self.x[row.i : end], self.y[left:right], bounds
+
+    def _descend(self, row: _Row, cuts: list[int], goal: _Goal) -> list[_Row]:
+        """Return this row and those at `cuts`; if the limit runs out, end with the row where."""
+        rows, stripe = [row], self.pace.stripe
+        for cut in cuts:
+            while row.i < cut:
+                checkpoint()
+                if (band := self._band(row, goal)) is None:
+                    return [*rows, row]
+                # A piece is soon over, and short enough for the band to narrow often.
+                width = min(band.high - band.low, goal.j) + stripe
+                height = min(
+                    self.pace.speed / 100 / width, max(goal.i / 16, self.pace.fewest_cells / width)
+                )
+                end = min(row.i + stripe * max(int(height / stripe), 1), cut)
+                left, x, y, top = self._piece(row, end, band, goal)
+                if self.is_unit:
+                    values = _wave_kernels.unit_rows(x, y, self.seen, *top)
+                else:
+                    values = _wave_kernels.real_rows(
+                        x, y, self.table, self.gap_open, self.seen, *top
+                    )
+                row = _Row(end, max(end + band.low, left), values.copy())
+            rows.append(row)
+        return rows
+
+    def _walk_slabs(
+        self, rows: list[_Row], j: int, later: int, moves: list[Array]
+    ) -> tuple[int, int]:
+        """Walk from column j of the last of some rows up to the first, as `trace` does."""
+        while len(rows) > 1:
+            bottom = rows.pop()
+            state = -1 if later & _trace_kernels.X_EXTENDS else 0
+            goal = _Goal(bottom.i, j, float(bottom.values[state, j - bottom.start]))
+            j, later = self._walk(rows[-1], goal, bottom, later, moves)
+        return j, later
+
+    def _walk(
+        self, top: _Row, goal: _Goal, bottom: _Row, later: int, moves: list[Array]
+    ) -> tuple[int, int]:
+        band = self._band(top, goal)
+        assert band is not None  # the limit is the cost of a path through this row
+        height, width = goal.i - top.i, min(band.high - band.low, goal.j - top.start) + 1
+        if height > REAL_STRIPE and height * width > _TABLE_CELLS:
+            rows = self._descend(top, self._cuts(top.i, goal.i, width)[:-1], goal)
+            return self._walk_slabs([*rows, bottom], goal.j, later, moves)
+        checkpoint()
+        left, x, y, bounds = self._piece(top, goal.i, band, goal)
+        found, j, later = _trace_kernels.trace(x, y, self.table, self.gap_open, *bounds, later)
+        moves.append(found.copy())
+        return left + j, later
