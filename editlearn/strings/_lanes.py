@@ -15,11 +15,11 @@ from numpy.typing import DTypeLike
 from ..core._encoded import Encoded
 from ..core._simd import PLANE_BYTES, VECTOR_BYTES, lane_array, lane_count
 from ..core._table import EMPTY, Array
+from ..core._threads import checkpoint, stop_flag
 from . import _affine_sum_kernels, _band_kernels, _unit_kernels
 from . import _lane_kernels as kernels
 from ._encoding import Strings
 from ._lane_kernels import STRIP
-from ._stop import checkpoint, stop_flag
 from ._unit_kernels import PLANE_BITS, WORD_BITS
 
 _PROFILE_BYTES = 2**27

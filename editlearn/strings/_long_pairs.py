@@ -19,8 +19,8 @@ import numpy as np
 
 from ..core._costs import EditCosts
 from ..core._table import EMPTY, Array, lookup_all
+from ..core._threads import checkpoint
 from . import _trace_kernels, _wave_kernels
-from ._stop import checkpoint
 from ._wave_kernels import REAL_STRIPE, UNIT_STRIPE
 
 _ROUNDING = 1 + 1e-7  # bounds are products, and may be a little above the sums that they bound

@@ -14,8 +14,8 @@ from itertools import pairwise
 import numpy as np
 
 from ..core._table import EMPTY, Array, Table, lookup_all
+from ..core._threads import checkpoint
 from . import _affine_sum_kernels, _log_sum_kernels
-from ._stop import checkpoint
 from ._sum_kernels import BLOCK
 
 NO_COUNTS = np.zeros((0, 0))

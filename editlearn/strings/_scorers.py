@@ -12,7 +12,7 @@ from numpy.typing import DTypeLike
 
 from ..core._costs import UNIT, EditCosts
 from ..core._encoded import Encoded
-from ..core._scorer import Operations, PricedScorer, Scorer, ScriptScorer
+from ..core._scorer import MappingScorer, Operations, PricedScorer, Scorer, ScriptScorer
 from ..core._table import EMPTY, Array, lookup_all
 from ..core._threads import LONG_SECONDS
 from . import _bit_kernels, _pair_kernels, _trace_kernels
@@ -101,7 +101,7 @@ class LaneScorer(_StringScorer):
             super().block(rows, columns, out)
 
 
-class Distances(LaneScorer):
+class Distances(LaneScorer, MappingScorer):
     """The edit distance."""
 
     def __init__(
@@ -144,6 +144,15 @@ class Distances(LaneScorer):
     def pairs(self, first: Array, second: Array) -> Array:
         long = is_long(self.sources.sizes[first], self.targets.sizes[second], self.costs)
         return self._by_length(first, second, long, self._short_pairs, self._long_pair)
+
+    def partners(self, first: Array, second: Array) -> Array:
+        found = [np.zeros(0, np.int64)]
+        for source, target in zip(first.tolist(), second.tolist(), strict=True):
+            x, y = self._pair(source, target)
+            moves = alignment(x, y, self.costs, self.code_count)
+            i, j = _trace_kernels.steps(x, y, self.table, self.costs.gap_open, moves)[0].T
+            found.append(j[i >= 0])
+        return np.concatenate(found)
 
     def _short_pairs(self, first: Array, second: Array) -> Array:
         if self.costs._is_unit:

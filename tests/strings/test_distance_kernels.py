@@ -148,3 +148,13 @@ def test_the_fixed_script_is_not_the_optimal_one():
     engine, sources, targets = encode_two(["ab"], ["ba"], None)
     assert _tiling.paired(engine.fixed_scripts(sources, targets, costs), 1).tolist() == [2]
     assert el.distance("ab", "ba", costs) == 0.2
+
+
+def test_partners_are_those_of_the_scripts(rng):
+    costs = random_costs(rng, "abc")
+    X, Y = (["", *random_strings(rng, "abc", 8, 0, 20)] for _ in range(2))
+    engine, sources, targets = encode_two(X, Y[::-1], None)
+    steps = [s for x, y in zip(X, Y[::-1], strict=True) for s in el.edit_script(x, y, costs)]
+    expected = [s.target_index if s.target else -1 for s in steps if s.source]
+    rows = np.arange(len(X))
+    assert engine.distances(sources, targets, costs).partners(rows, rows).tolist() == expected
