@@ -10,6 +10,7 @@ from __future__ import annotations
 import math
 import operator
 from collections.abc import Iterable
+from itertools import chain
 from typing import Any
 
 import numba
@@ -223,7 +224,7 @@ def window(_: Any, array: Any, start: Any) -> Any:
     vector = _VectorType(array.dtype)
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return _run(context, builder, array, *arguments, vector.count)
+        return _run(context, builder, array, arguments[0], arguments[1], vector.count)
 
     return vector(array, types.intp), generate
 
@@ -249,6 +250,22 @@ def gather(_: Any, table: Any, offsets: Any, start: Any) -> Any:
     return _VectorType(table.dtype)(table, offsets, types.intp), generate
 
 
+def _transpose(builder: Any, runs: list[Any]) -> list[Any]:
+    """Turn some vectors of four lanes, a multiple of four of them, into four vectors."""
+    size = len(runs)
+    pairs = [(k, k + size) for k in range(size)]
+    unpacked: list[list[Any]] = [[], []]
+    for half in (runs[: size // 2], runs[size // 2 :]):
+        even, odd = _join(builder, half[::2]), _join(builder, half[1::2])
+        for r in (0, 1):
+            unpacked[r].append(_shuffle(builder, even, odd, chain.from_iterable(pairs[r::2])))
+    return [
+        _shuffle(builder, a, b, (k for k in range(2 * size) if k & 2 == r))
+        for r in (0, 2)
+        for a, b in unpacked
+    ]
+
+
 @intrinsic
 def gather_four(_: Any, table: Any, offsets: Any, start: Any) -> Any:
     """Read four vectors; lane k of number r is ``table[offsets[start + k] + 4 * k + r]``.
@@ -258,17 +275,12 @@ def gather_four(_: Any, table: Any, offsets: Any, start: Any) -> Any:
     vector = _VectorType(table.dtype)
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        runs, half = _lane_runs(context, builder, signature, arguments, 4), 2 * vector.count
-        even, odd = _join(builder, runs[::2]), _join(builder, runs[1::2])
-        mixed = [
-            _shuffle(builder, even, odd, (k + s for k in range(r, half, 2) for s in (0, half)))
-            for r in (0, 1)
-        ]
-        vectors = [
-            _shuffle(builder, both, both, (k + s for k in range(r, half, 4) for s in (0, 1)))
-            for r in (0, 2)
-            for both in mixed
-        ]
+        runs = _lane_runs(context, builder, signature, arguments, 4)
+        size = max(
+            vector.count // 2, 4
+        )  # a register at a time, or LLVM shuffles half as much again
+        parts = [_transpose(builder, runs[k : k + size]) for k in range(0, len(runs), size)]
+        vectors = [_join(builder, list(halves)) for halves in zip(*parts, strict=True)]
         return context.make_tuple(builder, signature.return_type, vectors)
 
     return types.UniTuple(vector, 4)(table, offsets, types.intp), generate

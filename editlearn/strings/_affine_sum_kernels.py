@@ -62,9 +62,10 @@ def _backward(
     Substitutions add up in `used`, insertions in its row 0, and deletions by slot in `deleted`.
     """
     v, opened = 1 - w, 0.0
-    for j in range(n + 1):
-        inverse = 1 / f[len(slots), j, _F]
-        flow[0, j], flow[1, j] = flow[0, j] * inverse, flow[1, j] * inverse
+    for column in range(n + 1):
+        inverse = 1 / f[len(slots), column, _F]
+        flow[0, column] *= inverse
+        flow[1, column] *= inverse
     for i in range(len(slots) - 1, -1, -1):
         a = slots[i]
         sideways = diagonal = deletions = 0.0  # the first two come from the column to the right

@@ -108,11 +108,13 @@ def log_sums(
     column: Array,
     out: Array,
     bottom: Array,
+    stop: Array | None = None,
 ) -> None:
     """Compute ln F[m, n] for the recurrence of `_sum_kernels`; it is not finite on overflow.
 
     Each row has a scale of its own: ``column[i]`` holds F in that scale, and the ratio of the
     scale above to it. `bottom` keeps the last row, from which each lane reads its own column.
+    `stop` is the thread's `stop_flag`.
     """
     for batch in range(out.shape[1]):
         members = batch_of(order, batch, column.shape[2])
@@ -124,6 +126,8 @@ def log_sums(
                 store(column, (i, 0), one)
                 store(column, (i, 1), one)
             for s in range(strips):
+                if stop is not None and stop[0]:
+                    return
                 if s and s % STRIPS_UNSCALED == 0:
                     above = one
                     for i in range(len(x)):

@@ -231,7 +231,7 @@ class SumLanes(Lanes):
     def _compute(self, job: _Job, heights: Array, widths: Array) -> Array:
         column, bottom = self._vectors(heights.max(), 2), self._vectors(widths[-1] + STRIP)
         out = self._results(heights, widths)
-        kernels.log_sums(*job, self._profile(widths), column, out, bottom)
+        kernels.log_sums(*job, self._profile(widths), column, out, bottom, stop_flag())
         return out
 
 

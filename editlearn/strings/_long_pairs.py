@@ -131,12 +131,22 @@ class LongPair:
             goal = _Goal(m, n, min(found, math.inf if is_whole else least + slack))
             rows = self._descend(top, self._cuts(0, m, n + 1) if keep else [m], goal)
             if rows[-1].i == m:
-                found = float(rows[-1].values[0, -1])
+                found = float(rows[-1].values[0, -1])  # the cost of a path, so a safe limit
                 if found <= goal.limit:
                     return rows
-            # Guess from how far the budget lasted, unless that was too short a way to tell.
-            growth = 1.2 * m / max(rows[-1].i, 1)
-            slack *= max(growth, 1.5) if growth < 8 else 4
+            spent = self._reach(rows[-1], goal)[2] - least
+            slack = self._next_slack(slack, 1.15 * spent * m / max(rows[-1].i, 1))
+
+    def _next_slack(self, slack: float, guess: float) -> float:
+        """Move towards a guess at what the best path costs beyond the least conceivable.
+
+        The guess is too high where sequences differ only in places. If it is also dear to act on,
+        we first try bands that cost little beside it.
+        """
+        is_cheap = len(self.x) * guess <= 4 * self.pace.fewest_cells * self.stray
+        if not is_cheap and guess > 6 * slack:
+            guess = min(6 * slack, guess / 4)
+        return max(guess, 1.5 * slack)
 
     def _cuts(self, start: int, end: int, width: int) -> list[int]:
         """Return the last row of each slab, of as many as we can keep a row for."""
@@ -151,17 +161,16 @@ class LongPair:
         low, high = row.start - goal.i, goal.j - row.i
         if goal.limit * _ROUNDING == math.inf or self.stray <= 0:
             return _Band(low, high)
-        least, most = _wave_kernels.band(
-            row.values[0, : goal.j - row.start + 1],
-            row.start - row.i,
-            goal.i - row.i,
-            goal.j - goal.i,
-            self.floor,
-            goal.limit * _ROUNDING,
-        )
+        least, most, _ = self._reach(row, goal)
         if least > most:
             return None
         return _Band(math.floor(max(least, low)), math.ceil(min(most, high)))
+
+    def _reach(self, row: _Row, goal: _Goal) -> tuple[float, float, float]:
+        values, limit = row.values[0, : goal.j - row.start + 1], goal.limit * _ROUNDING
+        return _wave_kernels.band(
+            values, row.start - row.i, goal.i - row.i, goal.j - goal.i, self.floor, limit
+        )
 
     def _piece(
         self, row: _Row, end: int, band: _Band, goal: _Goal

@@ -40,8 +40,8 @@ def _fill(
 ) -> None:
     """Note how each cell with ``low <= j - i <= high`` is reached, from column ``i + low`` or 0."""
     insert = np.empty(len(y) + 1)
-    for j in range(len(y) + 1):
-        insert[j] = lookup(table, EMPTY, y[j - 1]) if j else np.inf
+    for k in range(len(y) + 1):
+        insert[k] = lookup(table, EMPTY, y[k - 1]) if k else np.inf
     for i in range(1, len(x) + 1):
         a, start = x[i - 1], max(i + low, 0)
         delete = lookup(table, a, EMPTY)

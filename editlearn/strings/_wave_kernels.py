@@ -32,23 +32,24 @@ def band(
     goal: int,
     floor: tuple[float, float, float],
     limit: float,
-) -> tuple[float, float]:
+) -> tuple[float, float, float]:
     """Return the least and greatest ``j - i`` on any path of at most `limit` through a row.
 
     The row starts on `diagonal`, and paths end `height` rows below it on the diagonal `goal`.
-    `floor` has the least costs of a deletion, an insertion and a substitution. If there is no
-    such path, the least is above the greatest.
+    `floor` has the least costs of a deletion, an insertion and a substitution. The third result
+    is a lower bound on all paths; if it is over the limit, the others mean nothing.
     """
     down, across, along = floor
     steps = 1 / (down + across - along)  # how far a unit of cost can stray, and come back
-    low, high = np.inf, -np.inf
+    low, high, best = np.inf, -np.inf, np.inf
     for j in range(len(row)):
         surplus = diagonal + j - goal
         left, right = min(surplus, 0), max(surplus, 0)
-        slack = limit - row[j] - (right * (down - along) - left * across + height * along)
+        least = row[j] + right * (down - along) - left * across + height * along
+        best, slack = min(best, least), limit - least
         if slack >= 0:
             low, high = min(low, left - slack * steps), max(high, right + slack * steps)
-    return goal + low, goal + high
+    return goal + low, goal + high, best
 
 
 @helper
@@ -70,11 +71,11 @@ def _fill_profile(
             used += REAL_STRIPE
         offsets[_LANES + j] = seen[b]
     if len(seen) < len(y):
-        for b in range(len(seen)):
-            seen[b] = 0
+        for code in range(len(seen)):
+            seen[code] = 0
     else:
-        for b in y:
-            seen[b] = 0
+        for code in y:
+            seen[code] = 0
     for i in range(REAL_STRIPE):
         delete[i % 4 * _LANES + _LAG - i // 4] = lookup(table, x[i], EMPTY) if i < len(x) else 0.0
 
