@@ -29,23 +29,27 @@ _RATIO = 2  # where a block's first row keeps its ratios, as nothing reads Y the
 
 @helper
 def _forward(slots: Array, odds: Array, w: float, n: int, row: Array, f: Array) -> float:
-    """Fill one block, move `row` to its end, and return ln of the growth of F[n]."""
+    """Fill one block, move `row` to its end, and return ln of the growth of F[n].
+
+    If `f` has only two rows, the second is overwritten in place.
+    """
     v = 1 - w
     for j in range(n + 1):
         f[0, j, _F], f[0, j, _X], f[0, j, _RATIO] = 1.0, row[1, j], row[0, j]
     for i in range(len(slots)):
-        a, corner, across = slots[i], f[i, 0, _F], 0.0
-        rest = f[i + 1, 0, _F] = f[i + 1, 0, _X] = w * corner + v * f[i, 0, _X]
-        f[i + 1, 0, _Y] = 0.0
+        up, here = min(i, len(f) - 1), min(i + 1, len(f) - 1)
+        a, corner, across = slots[i], f[up, 0, _F], 0.0
+        rest = f[here, 0, _F] = f[here, 0, _X] = w * corner + v * f[up, 0, _X]
+        f[here, 0, _Y] = 0.0
         for j in range(n):
-            r, above = f[0, j + 1, _RATIO], f[i, j + 1, _F]
-            down = fma(w, above, v * f[i, j + 1, _X])
+            r, above = f[0, j + 1, _RATIO], f[up, j + 1, _F]
+            down = fma(w, above, v * f[up, j + 1, _X])
             across = fma(r, across, r * w * rest)
             rest = fma(r * odds[a, j], corner, down)  # F - Y
-            f[i + 1, j + 1, _F] = rest + across
-            f[i + 1, j + 1, _X], f[i + 1, j + 1, _Y] = down, across
+            f[here, j + 1, _F] = rest + across
+            f[here, j + 1, _X], f[here, j + 1, _Y] = down, across
             corner = above
-    last, before = len(slots), 0.0
+    last, before = min(len(slots), len(f) - 1), 0.0
     for j in range(n + 1):
         inverse = 1 / f[last, j, _F]
         row[0, j], row[1, j] = row[0, j] * before * inverse, f[last, j, _X] * inverse
@@ -92,11 +96,12 @@ def _backward(
 @helper
 def _scratch(height: int, width: int, code_count: int, counting: bool) -> tuple[Array, ...]:
     distinct = min(height, code_count) + 1
+    blocks, rows = (height // BLOCK + 1, BLOCK + 1) if counting else (1, 2)
     return (
         np.zeros(code_count, np.intp),
         np.empty(height + 1, np.intp),
         np.empty((distinct, width)),
-        np.empty((height // BLOCK + 1 if counting else 1, BLOCK + 1, width + 1, 3)),
+        np.empty((blocks, rows, width + 1, 3)),
         np.empty((distinct if counting else 0, width)),
         np.empty(distinct),
     )
