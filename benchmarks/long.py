@@ -62,7 +62,7 @@ def races():
     yield (
         "script, unit costs",
         "edlib",
-        lambda a, b: el.edit_script(a, b).cost,
+        lambda a, b: len(el.edit_script(a, b).edits),
         lambda a, b: edlib.align(a, b, task="path")["editDistance"],
     )
 
@@ -80,15 +80,19 @@ def speed():
                 common.print_row(job, kind, peer, f"{length:,}", *figures)
 
 
+def script(a, b, costs=None):
+    return list(el.edit_script(a, b, costs))
+
+
 def em_step(a, b):
     with warnings.catch_warnings(action="ignore"):
         el.StochasticEditDistance(max_iter=1).fit_pairs([(a, b)])
 
 
 HEAVY_JOBS = {
-    "script, unit costs": (el.edit_script, 50_000),
-    "script, real costs": (partial(el.edit_script, costs=real_costs()), 50_000),
-    "script, affine gaps": (partial(el.edit_script, costs=real_costs(1.3)), 50_000),
+    "script, unit costs": (script, 50_000),
+    "script, real costs": (partial(script, costs=real_costs()), 50_000),
+    "script, affine gaps": (partial(script, costs=real_costs(1.3)), 50_000),
     "a step of EM": (em_step, 20_000),
 }
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,14 +11,12 @@ from numpy.typing import DTypeLike
 from ..core._costs import Codebook, EditCosts
 from ..core._encoded import Encoded
 from ..core._engine import Draws, Engine
-from ..core._script import EditOperation, EditScript
 from ..core._table import EMPTY, Array
 from ..core._threads import run_one
 from . import _bit_kernels, _pair_kernels, _trace_kernels
 from ._affine_sums import AffineSums
 from ._encoding import (
     encode,
-    is_sequence,
     kind_of,
     number_text,
     rebuild,
@@ -27,23 +25,10 @@ from ._encoding import (
 )
 from ._long_pairs import LongPair, alignment, is_long
 from ._scorers import Distances, FixedScripts
+from ._script import StringScript
 from ._sums import Sums
 
 _LONG_TEXT = 300  # from here on NumPy encodes faster than a loop
-
-
-class StringScript(EditScript):
-    """The script of two sequences, from left to right."""
-
-    def __init__(self, operations: Iterable[EditOperation], kind: type) -> None:
-        super().__init__(operations)
-        self._kind = kind
-
-    def apply(self, source: Any) -> Any:
-        expected = [step.source for step in self if step.source_index is not None]
-        if not is_sequence(source) or list(symbols_of(source, "source")) != expected:
-            raise self._wrong_source(source)
-        return rebuild([step.target for step in self if step.target_index is not None], self._kind)
 
 
 class StringEngine(Engine):
@@ -73,12 +58,8 @@ class StringEngine(Engine):
         source, target = symbols_of(a, "a"), symbols_of(b, "b")
         x, y, book = _encode_pair(source, target, costs)
         moves = alignment(x, y, costs, len(book))
-        steps, prices = _trace_kernels.steps(x, y, costs._table, costs.gap_open, moves)
-        operations = (
-            EditOperation(*EditOperation._ends(source, i, target, j), price)
-            for (i, j), price in zip(steps.tolist(), prices.tolist(), strict=True)
-        )
-        return StringScript(operations, kind_of(b))
+        steps = _trace_kernels.steps(x, y, costs._table, costs.gap_open, moves)
+        return StringScript(source, target, steps, kind_of(b))
 
     def fixed_scripts(self, sources: Encoded, targets: Encoded, costs: EditCosts) -> FixedScripts:
         return FixedScripts(sources, targets, costs)

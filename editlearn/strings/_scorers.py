@@ -201,6 +201,6 @@ class FixedScripts(_StringScorer, ScriptScorer):
     def _long_pair(self, x: Array, y: Array) -> float:
         return float(self._long_steps(x, y)[1].sum())
 
-    def _long_steps(self, x: Array, y: Array) -> tuple[Array, Array]:
+    def _long_steps(self, x: Array, y: Array) -> tuple[Array, Array, Array]:
         moves = alignment(x, y, UNIT, self.code_count)
         return _trace_kernels.steps(x, y, self.table, self.costs.gap_open, moves)

@@ -118,21 +118,27 @@ def first_row(y: Array, table: Table, gap_open: float | None) -> Array:
 
 
 @kernel
-def steps(x: Array, y: Array, table: Table, gap_open: float, moves: Array) -> tuple[Array, Array]:
-    """Return each step's positions in x and y, of which -1 is a gap, and its cost.
+def steps(
+    x: Array, y: Array, table: Table, gap_open: float, moves: Array
+) -> tuple[Array, Array, Array]:
+    """Return each step's positions in x and y, of which -1 is a gap, its cost, and if it edits.
 
     `moves` run from last to first, and leave out the insertions before the first symbol of x.
     """
     count = len(moves) + len(y)
     for move in moves:
         count -= move != DELETE
-    places, prices = np.empty((count, 2), np.int64), np.empty(count)
+    places, prices, changes = (
+        np.empty((count, 2), np.int64),
+        np.empty(count),
+        np.empty(count, np.bool_),
+    )
     i, j, earlier = 0, 0, DIAGONAL
     for k in range(count):
         move = moves[count - 1 - k] if count - k <= len(moves) else INSERT
         places[k, 0], a = (-1, EMPTY) if move == INSERT else (i, x[i])
         places[k, 1], b = (-1, EMPTY) if move == DELETE else (j, y[j])
         opens = move != DIAGONAL and move != earlier
-        prices[k] = lookup(table, a, b) + (gap_open if opens else 0.0)
+        prices[k], changes[k] = lookup(table, a, b) + (gap_open if opens else 0.0), a != b
         i, j, earlier = i + (move != INSERT), j + (move != DELETE), move
-    return places, prices
+    return places, prices, changes

@@ -1,0 +1,65 @@
+"""The script of two sequences."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ..core._script import EditOperation, EditScript
+from ..core._table import Array
+from ._encoding import is_sequence, rebuild, symbols_of
+
+
+class StringScript(EditScript):
+    """Runs from left to right. Its operations take longer to make than to find, so they wait.
+
+    `steps` are as `_trace_kernels.steps` returns them, and `kind` is the type of the target.
+    """
+
+    def __init__(
+        self,
+        source: Sequence[Hashable],
+        target: Sequence[Hashable],
+        steps: tuple[Array, Array, Array],
+        kind: type,
+    ) -> None:
+        self._source, self._target, self._kind = source, target, kind
+        self._places, self._prices, self._changes = steps
+
+    @cached_property
+    def _operations(self) -> tuple[EditOperation, ...]:  # type: ignore[override]
+        return self._make(slice(None))
+
+    def _make(self, chosen: Array | slice) -> tuple[EditOperation, ...]:
+        steps = zip(*self._places[chosen].T.tolist(), self._prices[chosen].tolist(), strict=True)
+        return tuple(
+            EditOperation(*EditOperation._ends(self._source, i, self._target, j), price)
+            for i, j, price in steps
+        )
+
+    @property
+    def cost(self) -> float:
+        with np.errstate(over="ignore"):  # sum() would round differently from the kernels
+            return float(self._prices.cumsum()[-1]) if len(self) else 0.0
+
+    @property
+    def edits(self) -> tuple[EditOperation, ...]:
+        return self._make(self._changes)
+
+    def apply(self, source: Any) -> Any:
+        if not is_sequence(source) or list(symbols_of(source, "source")) != list(self._source):
+            raise self._wrong_source(source)
+        return rebuild([step.target for step in self if step.target_index is not None], self._kind)
+
+    def __len__(self) -> int:
+        return len(self._prices)
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, StringScript):
+            return False
+        return (self._kind, self._operations) == (other._kind, other._operations)
+
+    __hash__ = EditScript.__hash__
