@@ -8,14 +8,14 @@ from sklearn.base import BaseEstimator
 
 from ..core._errors import InputError, brief
 
-_PACKAGE = __name__.partition(".")[0]
+PACKAGE = __name__.partition(".")[0]
 
 # Stored name: module and class. A class may move or be renamed, but its stored name may not.
 PARTS = {
-    "Edge": (_PACKAGE, "Edge"),
-    "LandmarkPath": (f"{_PACKAGE}.similarity._path", "LandmarkPath"),
-    "Transducer": (f"{_PACKAGE}.learners._transducer", "Transducer"),
-    "vectors.RegressionTree": (f"{_PACKAGE}.vectors._gblmnn", "_Tree"),
+    "Edge": (PACKAGE, "Edge"),
+    "LandmarkPath": (f"{PACKAGE}.similarity._path", "LandmarkPath"),
+    "Transducer": (f"{PACKAGE}.learners._transducer", "Transducer"),
+    "vectors.RegressionTree": (f"{PACKAGE}.vectors._gblmnn", "_Tree"),
 }
 
 # These predict with NumPy alone, which checks its bounds, or are fitted again on loading.
@@ -62,6 +62,6 @@ def _find(stored: str) -> type | None:
         return getattr(import_module(module), name)
     # Public estimators are stored under their public names.
     name = stored.removeprefix("vectors.")
-    home = import_module(_PACKAGE if name == stored else f"{_PACKAGE}.vectors")
+    home = import_module(PACKAGE if name == stored else f"{PACKAGE}.vectors")
     found = getattr(home, name) if name in home.__all__ else None
     return found if isinstance(found, type) and issubclass(found, BaseEstimator) else None

@@ -49,7 +49,7 @@ def check_estimator(model: Any) -> None:
     state, name = vars(model), type(model).__name__
     bases = {base.__name__ for base in type(model).__mro__}
     shapes = [entry for base in sorted(bases) for entry in _SHAPES.get(base, {}).items()]
-    if "KernelMetric" in bases and not _is_text(model.kernel, "precomputed"):
+    if "KernelMetric" in bases and model.kernel != "precomputed":
         shapes.append(("_landmarks", "nd"))
     lengths = {"d": state.get("n_features_in_")}
     if "learner_" in state:
@@ -98,7 +98,3 @@ def _check_shape(what: str, array: Any, axes: str, lengths: dict[str, Any]) -> N
 def _are_indices(array: Any, count: Any) -> bool:
     is_whole = isinstance(array, np.ndarray) and array.dtype.kind in "iu"
     return is_whole and bool(np.all((array >= 0) & (array < count)))
-
-
-def _is_text(value: Any, text: str) -> bool:
-    return isinstance(value, str) and value == text

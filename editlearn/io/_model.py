@@ -12,6 +12,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from importlib import import_module
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,12 +20,12 @@ import sklearn
 from numpy.lib import format as npy
 from sklearn.base import BaseEstimator
 
-from .. import __version__
 from ..core._costs import EditCosts
 from ..core._errors import InputError, InputTypeError, TooLargeError, brief
 from ..core._files import File, join, name_of, read_chunks, write_atomically
 from ..core._limits import memory_limit
 from ..core._table import Array
+from ._classes import PACKAGE
 from ._consistency import ARRAY_KINDS, require
 from ._decoder import Decoder
 from ._encoder import Encoder
@@ -33,6 +34,7 @@ FORMAT, VERSION = "editlearn-model", 1
 MAX_MODEL_BYTES = 2**31
 MAX_MODEL_VALUES = 50_000_000  # in the JSON, where three bytes can take sixty once parsed
 
+_RELEASE = import_module(PACKAGE).__version__
 _MANIFEST, _SUMS = "model.json", "SHA256SUMS"
 _CONTAINERS = {"sklearn.FeatureUnion", "sklearn.FrozenEstimator", "sklearn.Pipeline"}
 
@@ -87,7 +89,7 @@ def save(
     manifest = {
         "format": FORMAT,
         "version": VERSION,
-        "editlearn": __version__,
+        "editlearn": _RELEASE,
         "scikit-learn": sklearn.__version__ if has_steps else None,
         "reading": dict(reading or {}),
         "model": content,
@@ -142,7 +144,7 @@ def read_model(path: File) -> ModelFile:
     if version > VERSION:
         raise InputError(
             f"{name} is in version {version} of the model format, which is newer than editlearn "
-            f"{__version__} can read. Upgrade to editlearn {brief(release, 20)} or later."
+            f"{_RELEASE} can read. Upgrade to editlearn {brief(release, 20)} or later."
         )
     with _damage(name, release):
         require(members.pop(_SUMS, None) == _checksums(members), "its checksums do not match")
@@ -189,7 +191,7 @@ def _inflate(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> bytes:
 
 
 @contextmanager
-def _damage(name: str, release: str = __version__) -> Iterator[None]:
+def _damage(name: str, release: str = _RELEASE) -> Iterator[None]:
     """Report as damage whatever goes wrong: no list could hold all that bad values can raise."""
     try:
         yield
@@ -203,7 +205,7 @@ def _damage(name: str, release: str = __version__) -> Iterator[None]:
         else:
             cause = f"its content is malformed ({brief(error, 100)})"
         advice = "Get a new copy, or fit the model again."
-        if release != __version__:
+        if release != _RELEASE:
             advice += f" It was written by editlearn {brief(release, 20)}; if newer, upgrade."
         raise InputError(f"{name} is damaged: {cause}. {advice}") from None
 
