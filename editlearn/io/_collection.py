@@ -6,6 +6,7 @@ import os
 import warnings
 from collections import Counter, deque
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
 
@@ -83,6 +84,7 @@ def _read_members(
     if others:
         message = f"Files of other formats were left out: {len(others):,}, such as {others[0]}."
         warnings.warn(message, stacklevel=2)
+    options = replace(options, in_folder=True)
     for path, where, chunks in documents:
         is_kept = is_archive or format_of(where) != "image"  # a contour is far smaller
         rows = _not_empty(

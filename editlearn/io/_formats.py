@@ -43,6 +43,7 @@ _SUFFIXES = {
 }
 _IMAGE = re.compile(rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\0|MM\0\*|RIFF....WEBP|BM....\0\0", re.S)
 _SIGNATURES = {
+    "fasta": r"(?:.*+\n){1,5}>.*+\n[A-Za-z]{20}",  # below a title, which its reader will point out
     "fastq": r"\s*+@.*+\n(?:[^+@\n].*+\n|\n)++\+",
     "genbank": r"(?:.*+\n)*?LOCUS {2}.* (?:bp|aa)\b",
     "jsonl": r'\s*+\{\s*"(?:[^"\\\n]|\\.)*+"\s*:.*\}[ \t]*(?:\n\s*+\{|\s*\Z)',
@@ -144,18 +145,15 @@ def _read_text(
         return _trees(split_newick(_whole(lines, name)), Tree.from_newick)
     if format == "brackets":
         return _trees(_split_brackets(lines), Tree.from_brackets)
-    return (
-        _lines(lines)
-        if format == "lines"
-        else _table_or_lines(TextGrid(name, lines), format, options)
-    )
+    if format == "lines":
+        return _lines(lines)
+    return _table_or_lines(TextGrid(name, lines), format, options)
 
 
 def _table_or_lines(grid: TextGrid, format: str | None, options: Options) -> Iterator[Row]:
     """Read a table if there is a header, and else one item a line if that cannot be mistaken."""
-    is_table = (
-        format or options.columns.keys() - {"id", "label", "split"} or _has_columns(grid.head)
-    )
+    names_items = options.features or options.columns.keys() - {"id", "label", "split"}
+    is_table = format or names_items or _has_columns(grid.head)
     # A list of words may well start with "text" or "word".
     is_word = re.fullmatch(r"\s*(?!sequence\b)\w+\s*", next(filter(str.strip, grid.head), ""), re.I)
     if not is_table and is_word and re.search(r"\.txt(\.\w+)?$", grid.name, re.I):
@@ -192,7 +190,7 @@ def _read_json(text: str, name: str, options: Options) -> Iterator[Row]:
         except InputError:  # our own parser takes any depth, and says more
             value = None
         is_graph = isinstance(value, dict) and "nodes" in value and {"edges", "links"} & {*value}
-        records = [value] if is_graph else value
+        records = [value] if is_graph else None if options.in_folder else value
         if isinstance(records, list) and records and is_record(records[0], options):
             places = ((f"{name}, record {k}", record) for k, record in enumerate(records, 1))
             return read_records(places, options)

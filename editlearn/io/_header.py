@@ -94,6 +94,9 @@ def assign_roles(
         found["label"], found["target"] = found["target"], []  # "text,target" is a labelled table
     if found["source"] and len(header) == 1 + bool(found["id"]):
         found["item"] = found["source"]  # a list of queries
+    if "name" in header and not names and {*header} <= {"id", "name"} and ("item",) in layouts:
+        found["item"] = [header.index("name")]  # a list of names
+        found["id"] = [k for k, cell in enumerate(header) if cell == "id"]
 
     fitting = [layout for layout in layouts if all(found[role] for role in layout)]
     if not fitting:

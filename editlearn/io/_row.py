@@ -51,7 +51,7 @@ class Row(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Options:
-    """The keywords of `read_dataset`, and whether labels are wanted at all."""
+    """The keywords of `read_dataset`, whether labels are wanted, and whether a file is in a folder."""
 
     format: str | None = None
     labels: str | os.PathLike[str] | None = None
@@ -70,6 +70,7 @@ class Options:
     huge: bool = False
     ink: Any = None
     labelled: bool = True
+    in_folder: bool = False
 
     def __post_init__(self) -> None:
         if self.format is not None:

@@ -102,6 +102,7 @@ BAD_FILES = {
     "--encoding": ["label,text\nx,привет\n".encode("cp1251")],
     "--format lines": ["Smith, John\nDoe, Jane\n"],
     "line 1: 'a' has no sequence": [">a\n>b\nAC\n"],
+    "line 1: FASTA must start": ["My genes\n>a\n" + "ACGT" * 5],
     "line 2: '>' inside": [">a\nAC>b\nAC\n"],
     "no row for 'b'": [">a\nA\n>b\nC\n", "id,label\na,x\n"],
     "line 3: 'a' is also on line 2": [">a\nA\n", "id,label\na,x\na,y\n"],
@@ -201,6 +202,7 @@ def test_one_item_a_line(read):
 
 def test_unlabelled_tables(read):
     assert read("Queries of May\nid,text\nq1,a\n") == el.Dataset(items=["a"], ids=["q1"])
+    assert read("ID,Name\n7,Ann\n") == el.Dataset(items=["Ann"], ids=["7"])
     assert read("id,query\nq1,a\n").items == ["a"]
     assert read("source,target\na,b\n", columns={"item": "target"}).items == ["b"]
 

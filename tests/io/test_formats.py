@@ -227,6 +227,8 @@ def test_an_archive_reads_as_its_folder(read, content, tmp_path):
 def test_other_layouts_of_archives(read):
     assert read(zipped({"a.csv": "label,text\nx,b"})).labels == ["x"]
     assert read(zipped({"all/1.xml": "<a/>", "all/2.xml": "<a/>"})).labels is None
+    documents = read(zipped(dict.fromkeys(["1.json", "2.json"], '[{"text": "a"}]')))
+    assert documents.items == [el.Tree.from_json([{"text": "a"}])] * 2
     data = read(zipped({"test/x/a.fa": ">r1\nA\n>r2\nC", "train/y/b.fa": ">r3\nG"}))
     assert (data.ids, data.labels) == (["r1", "r2", "r3"], ["x", "x", "y"])
     assert data.split == ["test", "test", "train"]
