@@ -9,10 +9,10 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from ..core._costs import UNIT, Codebook, EditCosts, check_costs
+from ..core._costs import UNIT, Codebook, EditCosts
 from ..core._encoded import Encoded
 from ..core._engine import Engine
-from ..core._errors import InputError, check_integer, check_number
+from ..core._errors import InputError, InputTypeError, brief, check_integer, check_number
 from ..core._metric import as_generator, warn_unless_converged
 from ..core._progress import stage
 from ..core._scorer import Scorer
@@ -192,7 +192,11 @@ class EditNCA(RankingMetric):
         return [*map(Fold, masks, map(form.costs, starts), map(form.costs, ends))]
 
     def _check_parameters(self) -> None:
-        check_costs(self.prior)
+        if not isinstance(self.prior, EditCosts | None):
+            raise InputTypeError(
+                f"prior must be an EditCosts, not {brief(self.prior)}. For a score matrix, use "
+                "editlearn.io.from_substitution_matrix."
+            )
         if self.gap_open not in (None, "learn"):
             check_number('gap_open (unless "learn")', self.gap_open)
         for name in ("learning_rate", "softness"):

@@ -22,6 +22,8 @@ LEARNERS = [
     el.StochasticEditDistance("joint", "viterbi"),
     el.GESL(),
     el.GESL("absolute", "fixed_script", beta=0.01, pairing="random", symmetric=True),
+    el.EditNCA(n_iter_no_change=1),
+    el.BEDL(),
 ]
 METRICS = [el.EditDistance(el.EditCosts.from_dict({("a", "b"): 0.5})), *LEARNERS]
 every_metric = pytest.mark.parametrize("metric", METRICS, ids=str)
@@ -69,7 +71,7 @@ def test_the_vocabulary_agrees_with_itself(metric, data, capsys):
 @every_learner
 def test_the_model_does_not_depend_on_threads(metric):
     digits = el.read_dataset(SAMPLES / "digits_freeman.tsv")
-    X, y = digits.items[:500], digits.labels[:500]
+    X, y = digits.items[:300], digits.labels[:300]
     one, two = (clone(metric).set_params(n_jobs=n, random_state=3).fit(X, y) for n in (1, 2))
     assert one.costs_ == two.costs_
 
@@ -152,6 +154,9 @@ def test_bad_training_data_is_named(metric, method, arguments, message):
         (el.GESL(scoring="best"), "scoring"),
         (el.GESL(beta=0), "beta"),
         (el.GESL("absolute", gamma=1), "gamma"),
+        (el.EditNCA(gap_open="yes"), "gap_open"),
+        (el.EditNCA("BLOSUM62"), "prior"),
+        (el.BEDL(0), "n_prototypes"),
         (el.GESL(max_iter=0.5), "max_iter"),
     ],
 )

@@ -1,0 +1,189 @@
+"""Edit costs that are distances between learned points."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from scipy.optimize import minimize
+
+from ..core import _tiling
+from ..core._costs import EditCosts
+from ..core._encoded import Encoded
+from ..core._engine import Engine
+from ..core._errors import check_integer, check_number
+from ..core._metric import as_generator, warn_unless_converged
+from ..core._progress import stage
+from ..core._scorer import Scorer
+from ..core._table import Array
+from . import _prototypes
+from ._embedding import FrozenScripts, as_costs, first_points
+from ._partners import sample_of_classes
+from ._ranking import RankingMetric
+from ._supervision import Classes, Rankings, Supervision
+
+_DIMENSIONS = 64
+_RIVALS = 3  # near and far pairs for each item
+_DRAWS = 4  # of scripts at the start, when many tie; learned costs hardly ever do
+_INNER_ITERATIONS = 30
+
+
+class BEDL(RankingMetric):
+    """Embedding edit distance learning (Paassen, Gallicchio, Micheli and Hammer 2018).
+
+    Each symbol is a point and the empty symbol is the origin. An edit costs the distance between
+    its points, so the edit distance is always a pseudo-metric, and a large alphabet has far fewer
+    parameters than edits. Learning starts from unit costs, and repeats three steps. It picks
+    prototypes of each class by median GLVQ; freezes the cheapest scripts from each item to the
+    nearest of them; and moves the points E to minimise::
+
+        mean (d+ - d-) / (d+ + d-) + penalty ||E - E0||^2
+
+    where d+ and d- are an item's distances to the nearest prototype of its own class and of
+    another. Pairs and triplets give d+ and d- without prototypes. Where the paper averages all
+    cheapest scripts, we average a few with ties broken at random; the penalty is ours too.
+
+    Parameters
+    ----------
+    n_prototypes : int, default=3
+        For each class.
+    n_components : int, optional
+        The dimension of the points: by default the size of the alphabet, up to 64. With fewer
+        than that size, the start is only near unit costs.
+    penalty : float, default=0.01
+    max_items : int, default=2000
+        `fit` learns from a sample of this many items if there are more.
+    max_symbols : int, default=2000
+        Only this many of the commonest symbols get points.
+    max_iter : int, default=20
+    tol : float, default=1e-3
+        Stop when a round lowers the objective by less than this. The best round is kept.
+    method : str, optional
+        As for `distance`.
+    n_jobs : int, optional
+        Threads, as in scikit-learn.
+    random_state : int, Generator, RandomState or None, default=0
+    verbose : bool, default=False
+        Draw progress bars on standard error.
+
+    Attributes
+    ----------
+    embedding_ : ndarray of shape (len(costs_.alphabet), n_components)
+    costs_ : EditCosts
+        Any other symbol matches itself for free. Its edits cost the mean of the learned ones, or
+        half the dearest if that is more.
+    prototypes_ : ndarray
+        The rows of the training items that are prototypes; empty after learning from pairs.
+    scale_ : float
+        The median distance between training items.
+    history_ : ndarray of shape (n_iter_ + 1,)
+        The objective under the true edit distance, at the start and after each round.
+    n_iter_ : int
+    converged_ : bool
+
+    Examples
+    --------
+    >>> X = ["axa", "aya", "axxa", "ayya", "bxa", "bya", "bxxa", "byya"]
+    >>> costs = BEDL(1).fit(X, [0, 0, 0, 0, 1, 1, 1, 1]).costs_
+    >>> costs["x", "y"] < 1 < costs["a", "b"]
+    True
+    """
+
+    def __init__(
+        self,
+        n_prototypes: int = 3,
+        *,
+        n_components: int | None = None,
+        penalty: float = 0.01,
+        max_items: int = 2000,
+        max_symbols: int = 2000,
+        max_iter: int = 20,
+        tol: float = 1e-3,
+        method: str | None = None,
+        n_jobs: int | None = None,
+        random_state: Any = 0,
+        verbose: bool = False,
+    ) -> None:
+        self.n_prototypes = n_prototypes
+        self.n_components = n_components
+        self.penalty = penalty
+        self.max_items = max_items
+        self.max_symbols = max_symbols
+        self.max_iter = max_iter
+        self.tol = tol
+        self.method = method
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+        self.verbose = verbose
+
+    def _fit(self, data: Supervision) -> None:
+        self._check_parameters()
+        rng, prototypes = as_generator(self.random_state), np.zeros(0, int)
+        rows = prototypes
+        if isinstance(data, Classes):
+            rows = sample_of_classes(data.labels, self.max_items, rng)
+            data = data.take(rows)
+        else:
+            pairs = data.rankings(_RIVALS, "nearest", rng)
+        alphabet = data.alphabet(self.max_symbols)
+        points = start = first_points(len(alphabet), self.n_components or _DIMENSIONS, rng)
+        history: list[float] = []
+        with stage("BEDL"):
+            while True:
+                costs = as_costs(alphabet, points)
+                if isinstance(data, Classes):
+                    prototypes, pairs = self._choose_prototypes(data, costs, prototypes)
+                scripts = FrozenScripts.of(data, pairs, costs, 1 if history else _DRAWS, rng)
+                loss = self._objective(points.ravel(), scripts, start)[0]
+                best = min(history, default=np.inf)
+                history.append(loss)
+                if loss < best:
+                    self.embedding_, self.costs_, self.prototypes_ = points, costs, rows[prototypes]
+                self.converged_ = bool(loss > best - self.tol or not points.size)
+                if self.converged_ or len(history) > self.max_iter:
+                    break
+                points = self._move(points, scripts, start)
+        self.history_, self.n_iter_ = np.array(history), len(history) - 1
+        self.scale_ = self._measure_scale(data.engine, data.sources, data.targets)
+        warn_unless_converged(self)
+
+    def _check_parameters(self) -> None:
+        for name in ("n_prototypes", "max_symbols", "max_iter"):
+            check_integer(name, getattr(self, name), 1)
+        if self.n_components is not None:
+            check_integer("n_components", self.n_components, 1)
+        check_integer("max_items", self.max_items, 10)
+        check_number("penalty", self.penalty)
+        check_number("tol", self.tol)
+
+    def _choose_prototypes(
+        self, data: Classes, costs: EditCosts, prototypes: Array
+    ) -> tuple[Array, Rankings]:
+        """Improve the prototypes, and pair each item with the nearest of each side."""
+        labels = data.labels
+        d = _tiling.pairwise(data.engine.distances(data.sources, data.targets, costs), data.n_jobs)
+        if not len(prototypes):
+            prototypes = _prototypes.spread_out(d, labels, self.n_prototypes)
+        prototypes = _prototypes.improve(d, labels, prototypes)
+        alike, sides = labels[:, None] == labels[prototypes], []
+        for wanted in (alike, ~alike):
+            order = np.argsort(np.where(wanted, d[:, prototypes], np.inf), kind="stable")[
+                :, :_RIVALS
+            ]
+            sides.append(np.where(np.take_along_axis(wanted, order, 1), prototypes[order], -1))
+        return prototypes, Rankings.of_partners(np.arange(len(labels)), *sides)
+
+    def _objective(self, x: Array, scripts: FrozenScripts, start: Array) -> tuple[float, Array]:
+        loss, gradient = scripts.loss(x.reshape(start.shape))
+        moved = x - start.ravel()
+        return loss + self.penalty * moved @ moved, gradient.ravel() + 2 * self.penalty * moved
+
+    def _move(self, points: Array, scripts: FrozenScripts, start: Array) -> Array:
+        options = {"maxiter": _INNER_ITERATIONS}
+        found = minimize(
+            self._objective, points.ravel(), (scripts, start), "L-BFGS-B", True, options=options
+        )
+        return found.x.reshape(points.shape)
+
+    def _scorer(self, engine: Engine, sources: Encoded, targets: Encoded) -> Scorer:
+        return engine.distances(sources, targets, self.costs_)
