@@ -1,92 +1,143 @@
-"""Held-out accuracy of unit and learned costs on real data, with default settings.
+"""Held-out accuracy on real data, with default settings: of the costs, and of `EditClassifier`.
+
+    python benchmarks/accuracy.py [SET ...]
 
 Sets that are not in `data/` are looked for in the folder that EDITLEARN_DATA names. A set with no
 split of its own trains on rows 0, 2, 4, ... and tests on rows 1, 3, 5, ...
 """
 
-import json
 import sys
 
 import common
-import networkx as nx
 import numpy as np
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.pipeline import make_pipeline
+from sklearn.svm import LinearSVC
 
 import editlearn as el
 
-# file: how many of the training rows to use
-SETS = {
-    "digits_freeman.tsv": 1000,
-    "letters_freeman.tsv": 520,
-    "chromosomes.tsv": 440,
-    "words_en_fr.tsv": 1000,
-    "splice.tsv": 1000,
-    "trna_isotype.tsv": 400,
-    "rrna16s_v3.tsv": 200,
-    "tcr_cdr3.tsv": 1000,
-    "misspellings_codespell.pairs.tsv": None,
-    "misspellings_birkbeck.pairs.tsv": None,
-    "company_names.pairs.tsv": None,
-    "glycans_kingdom.trees.tsv": 600,
-    "inex2005.trees.tsv": 200,
-    "xml_mime.trees.tsv": 398,
-    "sentiment.trees.tsv": 1000,
-    "graphs/mutag.jsonl": 94,
+# For each file, how many of the training rows to use. Defaults were developed on the training
+# rows of the strings and the trees; the other sets played no part.
+GROUPS = {
+    "strings": {
+        "digits_freeman.tsv": 1000,
+        "letters_freeman.tsv": 520,
+        "chromosomes.tsv": 440,
+        "words_en_fr.tsv": 1000,
+        "splice.tsv": 1000,
+        "trna_isotype.tsv": 400,
+        "rrna16s_v3.tsv": 200,
+        "tcr_cdr3.tsv": 1000,
+    },
+    "trees": {
+        "glycans_kingdom.trees.tsv": 600,
+        "inex2005.trees.tsv": 200,
+        "xml_mime.trees.tsv": 398,
+    },
+    "others": {
+        "promoters.tsv": None,
+        "xml_osinfo.trees.tsv": 150,
+        "sentiment.trees.tsv": 1000,
+        "graphs/mutag.jsonl": None,
+    },
+    "pairs": {
+        "misspellings_codespell.pairs.tsv": None,
+        "misspellings_birkbeck.pairs.tsv": None,
+        "company_names.pairs.tsv": None,
+    },
 }
-METRICS = {"unit": el.EditDistance, "EM": el.StochasticEditDistance, "GESL": el.GESL}
-
-
-def read_graphs(path):
-    """Read lines of {"label", "nodes", "edges"}, where an edge is [i, j, label]."""
-    records = [json.loads(line) for line in path.read_text().splitlines()]
-    graphs = [nx.Graph() for _ in records]
-    for graph, record in zip(graphs, records, strict=True):
-        graph.add_nodes_from((k, {"label": label}) for k, label in enumerate(record["nodes"]))
-        graph.add_weighted_edges_from(record["edges"], "label")
-    return el.Dataset(items=graphs, ids=[], labels=[record["label"] for record in records])
-
-
-def variants(data):
-    """Yield a suffix for each row of the table, its options, and the metrics that apply."""
-    yield "", {}, ["unit", "GESL"] if isinstance(data.items[0], nx.Graph) else METRICS
-    if isinstance(data.items[0], el.Tree):
-        yield ", Selkow", {"method": "selkow"}, METRICS
+METRICS = {
+    "unit": el.EditDistance,
+    "EM": el.StochasticEditDistance,
+    "GESL": el.GESL,
+    "BEDL": el.BEDL,
+    "EditNCA": el.EditNCA,
+}
+CLASSIFIER = (
+    *("unit 1-NN", "chosen costs, 1-NN", "EditClassifier", "n-gram SVM"),
+    *("errors removed", "by the costs", "by the rule", "mean confidence", "fit, s"),
+)
 
 
 def rows(values, chosen):
     return [values[row] for row in chosen]
 
 
-def classify(metric, data, train, test):
-    """1-NN accuracy on the first 800 test rows."""
-    model = el.NeighborsClassifier(metric).fit(rows(data.items, train), rows(data.labels, train))
-    return model.score(rows(data.items, test[:800]), rows(data.labels, test[:800]))
+def timed_fit(fit, *data):
+    """Return the seconds that a fit takes; a smaller one compiles its kernels first."""
+    fit(*(column[:40] for column in data))
+    return common.timed(lambda: fit(*data))[0]
 
 
-def match(metric, data, train, test):
+def classify(data, train, test):
+    """Return a row of each table, from the first 800 test rows."""
+    X, y = rows(data.items, train), np.array(rows(data.labels, train))
+    new, truth = rows(data.items, test[:800]), np.array(rows(data.labels, test[:800]))
+
+    def nearest(metric):
+        return 100 * np.mean(y[metric.nearest(new, X)[1][:, 0]] == truth)
+
+    is_graph = not isinstance(X[0], str | el.Tree)
+    costs = [
+        np.nan if is_graph and name in ("EM", "EditNCA") else nearest(make(n_jobs=-1).fit(X, y))
+        for name, make in METRICS.items()
+    ]
+    model, svm = el.EditClassifier(n_jobs=-1), np.nan
+    seconds = timed_fit(model.fit, X, y)
+    if isinstance(X[0], str):
+        grams = TfidfVectorizer(analyzer="char", ngram_range=(1, 5), lowercase=False)
+        svm = 100 * make_pipeline(grams, LinearSVC(random_state=0)).fit(X, y).score(new, truth)
+    p = model.predict_proba(new)
+    unit, chosen = costs[0], nearest(model.metric_)
+    final = 100 * np.mean(model.classes_[p.argmax(axis=1)] == truth)
+    removed = 100 * np.array([final - unit, chosen - unit, final - chosen]) / (100 - unit)
+    return costs, [unit, chosen, final, svm, *removed, 100 * p.max(axis=1).mean(), seconds]
+
+
+def match(data, train, test):
     """How often the nearest of all distinct references is right, on the first 1,000 test rows."""
     references = sorted({reference for _, reference in data.pairs})
     observed, right = zip(*rows(data.pairs, test[:1000]), strict=True)
-    found = metric.fit_pairs(rows(data.pairs, train)).nearest(observed, references)[1][:, 0]
-    return np.mean(np.array(references)[found] == right)
+    metrics = (make(n_jobs=-1).fit_pairs(rows(data.pairs, train)) for make in METRICS.values())
+    found = (metric.nearest(observed, references)[1][:, 0] for metric in metrics)
+    return [100 * np.mean(np.array(references)[each] == right) for each in found], None
 
 
-def main(wanted):
-    common.print_header("set", "training rows", *METRICS)
-    for file, count in SETS.items():
+def measure(files, wanted):
+    """Yield each set's name, its training rows, and its row of each table."""
+    for file, count in files.items():
         name, path = file.split(".")[0].split("/")[-1], common.find_data(file)
         if wanted and name not in wanted:
             continue
         if path is None:
             print(f"{name} was not found; set EDITLEARN_DATA", file=sys.stderr)
             continue
-        data = read_graphs(path) if path.suffix == ".jsonl" else el.read_dataset(path)
+        data = el.read_dataset(path)
         split = np.array(data.split or np.resize(["train", "test"], len(data)))
         train, test = np.flatnonzero(split == "train")[:count], np.flatnonzero(split == "test")
-        score = match if data.pairs else classify
-        for suffix, options, usable in variants(data):
-            scores = {m: score(METRICS[m](n_jobs=-1, **options), data, train, test) for m in usable}
-            cells = [f"{100 * scores[m]:.1f}" if m in scores else "" for m in METRICS]
-            common.print_row(name + suffix, f"{len(train):,}", *cells)
+        yield name, f"{len(train):,}", *(match if data.pairs else classify)(data, train, test)
+
+
+def cells(values):
+    return ["" if np.isnan(value) else f"{value:.1f}" for value in values]
+
+
+def main(wanted):
+    common.print_header("set", "training rows", *METRICS)
+    classified = []
+    for group, files in GROUPS.items():
+        results = []
+        for name, count, costs, classifier in measure(files, wanted):
+            common.print_row(name, count, *cells(costs))
+            results.append((costs, classifier))
+            classified += [(name, classifier)] if classifier else []
+        if group in ("strings", "trees") and len(results) == len(files):
+            costs, classifier = (np.mean(table, axis=0) for table in zip(*results, strict=True))
+            common.print_row(f"**mean of the {group}**", "", *cells(costs))
+            classified.append((f"**mean of the {group}**", classifier))
+    common.print_header("set", *CLASSIFIER)
+    for name, classifier in classified:
+        common.print_row(name, *cells(classifier))
 
 
 if __name__ == "__main__":

@@ -16,6 +16,16 @@ PARTS = {
     "LandmarkPath": (f"{PACKAGE}.similarity._path", "LandmarkPath"),
     "Transducer": (f"{PACKAGE}.learners._transducer", "Transducer"),
     "vectors.RegressionTree": (f"{PACKAGE}.vectors._gblmnn", "_Tree"),
+    "auto.Edits": (f"{_PACKAGE}.classify._auto.views", "Edits"),
+    "auto.Grams": (f"{_PACKAGE}.classify._auto.views", "Grams"),
+    "auto.Linear": (f"{_PACKAGE}.classify._auto.rules", "Linear"),
+    "auto.Places": (f"{_PACKAGE}.classify._auto.views", "Places"),
+    "auto.Trial": (f"{_PACKAGE}.classify._auto.choice", "Trial"),
+    "auto.Vote": (f"{_PACKAGE}.classify._auto.rules", "Vote"),
+    "Edge": (_PACKAGE, "Edge"),
+    "LandmarkPath": (f"{_PACKAGE}.similarity._path", "LandmarkPath"),
+    "Transducer": (f"{_PACKAGE}.learners._transducer", "Transducer"),
+    "vectors.RegressionTree": (f"{_PACKAGE}.vectors._gblmnn", "_Tree"),
 }
 
 # These predict with NumPy alone, which checks its bounds, or are fitted again on loading.

@@ -1,0 +1,153 @@
+"""Choosing costs and rules on a sample, and fitting those chosen on all the rows."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+
+from ...core._costs import EditCosts
+from ...core._progress import stage
+from ...core._table import Array
+from ...learners._base import EditMetric
+from ...learners._partners import sample_of_classes
+from ...learners._supervision import Classes
+from ...search import _find
+from .costs import Candidate, learn_costs
+from .rules import VOTERS, Linear, Vote, batches, blend, fit_ridge, lean_blend
+from .trials import Entry, Ridge, Trials
+
+# Limits on the work of a fit. They count rows and cells, never time, so that fits repeat.
+_SAMPLE = 200, 1500  # the rows on which rules are tried
+_SAMPLE_CELLS = 150  # of all their pairs, in seconds of one pair at a time; lanes are far faster
+_SAMPLES_A_FIT = 16  # the pairs of a dense rule's final fit, over those of the sample
+_CHECKED = 1000  # rows on which the blend is weighted again, if most are outside the sample
+_SPARSE_LANDMARKS = 40
+_SPARSE_SCORES = 12_000  # rows times classes, beyond which the programme is not tried unasked
+
+
+class Trial(NamedTuple):
+    """A rule that was tried, its held-out accuracy, and its weight in the blend."""
+
+    metric: str
+    rule: str
+    accuracy: float
+    weight: float
+
+
+class Choice(NamedTuple):
+    """What `EditClassifier` keeps."""
+
+    metric: EditMetric
+    trials: list[Trial]
+    accuracy: float
+    rules: list[Vote | Linear]
+    weights: Array
+
+
+def choose(
+    data: Classes, items: list[Any], kind: str, method: str | None, rng: Generator
+) -> Choice:
+    """Try the rules of some `kind`, or all, and fit a blend of those that help."""
+    n_classes = data.labels.max() + 1
+    rows = sample_of_classes(data.labels, _sample_size(data), rng)
+    sample = data.take(rows)
+    with stage("Learning costs"):
+        candidates = learn_costs(sample, method, rng)
+    trials = Trials(sample, [items[row] for row in rows], n_classes)
+    with stage("Trying decision rules"):
+        votes, nearest = zip(*map(trials.neighbors, candidates), strict=True)
+        best = int(np.argmax(nearest))
+        entries = [votes[best]] if kind in ("auto", "neighbors") else []
+        entries += _linear_rules(trials, candidates, best, kind, sample, rng)
+    entries = entries or [votes[best]]  # too few distinct items for a sparse rule
+    scores = np.array([entry.scores for entry in entries])
+    weights, truth = lean_blend(scores, sample.labels), sample.labels
+    accuracies = np.mean(scores.argmax(axis=2) == truth, axis=1)
+    used, metric = np.flatnonzero(weights), candidates[best].metric
+
+    outside = np.setdiff1d(np.arange(len(items)), rows)
+    checked = rng.permutation(outside)[: _CHECKED * (len(outside) >= 3 * _CHECKED)]
+    with stage("Fitting the chosen rules"):
+        final = _Final(data, rows, np.setdiff1d(outside, checked), rng)
+        rules = [final.fit(entries[k].model) for k in used]
+        scores = scores[used]
+        if len(checked):  # more rows help some rules more than others
+            scores = np.array([final.check(rule, checked, metric) for rule in rules])
+            truth = data.labels[checked]
+            weights[used] = blend(scores, truth)[0]
+
+    tried = [Trial(c.name, "nearest", a, 0.0) for c, a in zip(candidates, nearest, strict=True)]
+    for entry, accuracy, weight in zip(entries, accuracies.tolist(), weights.tolist(), strict=True):
+        tried.append(Trial(entry.metric, entry.rule, accuracy, weight))
+    accuracy = np.mean(np.tensordot(weights[used], scores, 1).argmax(axis=1) == truth)
+    return Choice(metric, tried, float(accuracy), rules, weights[used])
+
+
+def _sample_size(data: Classes) -> int:
+    real = EditCosts.from_dict({}, default=math.pi)
+    scorer = data.engine.distances(data.sources, data.sources, real)
+    seconds = math.prod(extent.mean() for extent in scorer.extents()) / scorer.pair_speed
+    return int(np.clip(math.sqrt(_SAMPLE_CELLS / seconds), *_SAMPLE))
+
+
+def _linear_rules(
+    trials: Trials, candidates: list[Candidate], best: int, kind: str, data: Classes, rng: Generator
+) -> Iterator[Entry]:
+    learned = candidates[best or -1]
+    if kind in ("auto", "dense"):
+        yield from map(trials.dense, candidates)
+        yield from trials.other_views(learned)
+    is_cheap = len(data.labels) * len(set(data.labels)) <= _SPARSE_SCORES and len(candidates) > 1
+    if kind == "sparse" or (kind == "auto" and is_cheap):
+        masks = [held for held, _ in candidates[best].folds] if best else data.folds(rng)
+        if masks and np.ptp(data.labels):
+            most = None if kind == "sparse" else _SPARSE_LANDMARKS
+            yield trials.sparse(candidates[best], masks, most)
+
+
+class _Final:
+    """Fits rules on more rows than they were tried on: the sample, and as many `others` as pays."""
+
+    def __init__(self, data: Classes, sample: Array, others: Array, rng: Generator) -> None:
+        self._data, self._sample = data, sample
+        most = _SAMPLES_A_FIT * len(sample)
+        others = others[sample_of_classes(data.labels[others], most - len(sample), rng)]
+        self._rows = np.r_[sample, rng.permutation(others)]
+        count = min(most * len(sample) // len(self._rows), 2 * len(sample))
+        self._landmarks = self._rows[:count]
+
+    def fit(self, model: Vote | Ridge | Linear) -> Vote | Linear:
+        """Return the fitted rule."""
+        if isinstance(model, Vote):
+            return model
+        if isinstance(model, Linear):
+            return model._replace(landmarks=self._sample[model.landmarks])
+        data, rest = self._data, self._rows[len(self._landmarks) :]
+        measure = model.view.against(data.engine, data.sources.take(self._landmarks), data.n_jobs)
+
+        def similarities(rows: Array) -> tuple[Array, Array]:
+            return np.exp(-measure(data.sources.take(rows)) / model.scale), data.labels[rows]
+
+        shares = np.bincount(data.labels[self._rows], minlength=data.labels.max() + 1)
+        shares = shares / shares.sum()
+        own, more = similarities(self._landmarks), map(similarities, batches(rest))
+        coef = fit_ridge(*own, more, shares, model.step)
+        return Linear(model.view, model.scale, self._landmarks, coef, shares)
+
+    def check(self, rule: Vote | Linear, rows: Array, metric: EditMetric) -> Array:
+        """Score rows that the rule was not fitted on."""
+        data, items = self._data, self._data.sources
+        if isinstance(rule, Linear):
+            return rule.scores(
+                data.engine, items.take(rule.landmarks), items.take(rows), data.n_jobs
+            )
+        compare, keys = partial(metric._scorer, data.engine), (rows, np.arange(len(items)))
+        distances, voters = _find.nearest(
+            compare, items.take(rows), items, VOTERS, data.n_jobs, unless_equal=keys
+        )
+        return rule.scores(distances, data.labels[voters], data.labels.max() + 1)

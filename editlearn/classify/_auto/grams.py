@@ -1,0 +1,87 @@
+"""Counts of short runs of symbols: along a sequence, or down and across a tree."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator
+
+import numpy as np
+from scipy import sparse
+
+from ...core._encoded import Encoded
+from ...core._table import Array
+from ...graphs._encoding import Graphs
+from ...trees._forest import Forest
+
+_MIX = np.uint64(0x9E3779B97F4A7C15)  # a run is known by a 64-bit hash
+_BOUNDARY = np.uint64(2**40)
+
+
+def renumber(items: Encoded, book: dict[Hashable, int]) -> Array:
+    """Return the symbols end to end by their numbers in a book, to which new ones are added."""
+    numbers = [book.setdefault(symbol, len(book) + 1) for symbol in items.symbols]
+    return np.array([0, *numbers], np.int64)[items.codes]
+
+
+class Index:
+    """The runs of some landmarks, weighted by their rarity."""
+
+    def __init__(self, landmarks: Encoded, longest: int) -> None:
+        self._book: dict[Hashable, int] = {}
+        self._longest = longest
+        owners, runs = self._runs(landmarks)
+        self._known = np.unique(runs)
+        counts = self._count(owners, runs, len(landmarks))
+        holders = np.bincount(counts.indices, minlength=len(self._known))
+        self._rarity = np.log((1 + len(landmarks)) / (1 + holders)) + 1
+        self._landmarks = self._weigh(counts).T.tocsr()
+
+    def cosines(self, items: Encoded) -> Array:
+        """Return the cosine between each item and each landmark."""
+        return (
+            self._weigh(self._count(*self._runs(items), len(items))) @ self._landmarks
+        ).toarray()
+
+    def _runs(self, items: Encoded) -> tuple[Array, Array]:
+        """Return the item and the hash of every run."""
+        symbols, owners = renumber(items, self._book).astype(np.uint64), items.owners
+        found = [(owners, symbols)]
+        for way, (before, longest) in enumerate(_chains(items, self._longest), 1):
+            runs, whole = symbols, np.ones(len(symbols), bool)
+            is_last = ~np.isin(np.arange(len(symbols)), before)
+            for length in range(2, longest + 1):
+                ending = is_last & whole
+                found.append((owners[ending], _extend(runs[ending], _BOUNDARY, way)))
+                runs = _extend(np.append(runs, _BOUNDARY)[before], symbols, way)
+                # A run may begin at the boundary, but not reach back beyond it.
+                whole = np.append(whole, length == 2)[before]
+                found.append((owners[whole], runs[whole]))
+        return np.concatenate([o for o, _ in found]), np.concatenate([r for _, r in found])
+
+    def _count(self, owners: Array, runs: Array, size: int) -> sparse.csr_array:
+        known = np.isin(runs, self._known)
+        entries = owners[known], np.searchsorted(self._known, runs[known])
+        return sparse.csr_array((np.ones(known.sum()), entries), (size, len(self._known)))
+
+    def _weigh(self, counts: sparse.csr_array) -> sparse.csr_array:
+        counts.data = (1 + np.log(counts.data)) * self._rarity[counts.indices]
+        norms = np.sqrt(counts.power(2).sum(axis=1))
+        counts.data /= np.repeat(norms, np.diff(counts.indptr))
+        return counts
+
+
+def _extend(runs: Array, symbols: Array | np.uint64, way: int) -> Array:
+    return (runs ^ (runs >> np.uint64(29))) * _MIX + symbols * np.uint64(4) + np.uint64(way)
+
+
+def _chains(items: Encoded, longest: int) -> Iterator[tuple[Array, int]]:
+    """Yield the position before each symbol, or -1, and the longest run, for each way to walk."""
+    positions = np.arange(len(items.codes))
+    if isinstance(items, Forest):
+        yield items.parents, min(longest, 3)
+        order = np.argsort(items.parents, kind="stable")
+        parents, elder = items.parents[order], np.full(len(order), -1)
+        follows = np.flatnonzero((parents[1:] == parents[:-1]) & (parents[1:] >= 0))
+        elder[order[follows + 1]] = order[follows]
+        yield elder, 2
+    elif not isinstance(items, Graphs):  # whose nodes have no order
+        yield np.where(positions > items.offsets[items.owners], positions - 1, -1), longest

@@ -1,0 +1,138 @@
+"""Decision rules, which score every class for an item, and the blend of their scores."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+from scipy.linalg import eigh, solve
+from scipy.optimize import minimize
+from scipy.special import log_softmax
+
+from ...core._encoded import Encoded
+from ...core._engine import Engine
+from ...core._table import Array
+from ...learners._soft_neighbors import chances
+from .views import View
+
+VOTERS = 32
+_BATCH = 2048
+_RIDGES = (1e-3, 1e-2, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0)
+_SHRINKAGE = 0.05  # of the weights of a blend
+_LEAST_WEIGHT = 0.05  # of the first rule in a blend, so that there always is an answer
+_WORTH = 1.0  # nats that a rule must add to the held-out log-likelihood
+
+
+class Vote(NamedTuple):
+    """The nearest training items vote, the nearer with more weight."""
+
+    temperature: float
+
+    def scores(self, distances: Array, labels: Array, n_classes: int) -> Array:
+        """Return each class's share, given the distances and the labels of the voters."""
+        shares = np.zeros((len(labels), n_classes))
+        voters = np.arange(len(labels))[:, None], labels
+        np.add.at(shares, voters, chances(distances, self.temperature))
+        return shares
+
+
+class Linear(NamedTuple):
+    """Scores that are linear in the similarities ``exp(-distance / scale)`` to landmarks."""
+
+    view: View
+    scale: float
+    landmarks: Array  # rows of the training items
+    coef: Array  # of shape (landmarks, classes)
+    intercept: Array
+
+    def scores(
+        self, engine: Engine, landmarks: Encoded, items: Encoded, n_jobs: int | None
+    ) -> Array:
+        """Score each class for each item."""
+        measure = self.view.against(engine, landmarks, n_jobs)
+        scores = np.tile(self.intercept, (len(items), 1))
+        for rows in batches(np.arange(len(items))):
+            scores[rows] += np.exp(-measure(items.take(rows)) / self.scale) @ self.coef
+        return scores
+
+
+def batches(rows: Array) -> list[Array]:
+    """Cut rows into runs whose similarities to the landmarks take little memory."""
+    return [rows[start : start + _BATCH] for start in range(0, len(rows), _BATCH)]
+
+
+def _spectrum(K: Array) -> tuple[Array, Array]:
+    """Return the part of a similarity matrix that is a kernel: the positive eigenvalues."""
+    values, vectors = eigh((K + K.T) / 2, driver="evd", check_finite=False)
+    kept = values > 1e-9 * values[-1]
+    return values[kept], vectors[:, kept]
+
+
+def ridge_paths(K: Array, labels: Array, rows: Array, n_classes: int) -> Iterator[Array]:
+    """Yield the scores of some rows under kernel ridge regression without them, for each ridge."""
+    values, vectors = _spectrum(K)
+    shares = np.bincount(labels, minlength=n_classes) / len(labels)
+    targets = (labels[:, None] == np.arange(n_classes)) - shares
+    projected, vectors = vectors.T @ targets, vectors[rows]
+    for ridge in _RIDGES:
+        kept = values / (values + ridge * _variance(K))
+        leverage = (vectors**2 @ kept)[:, None]
+        fitted = vectors @ (kept[:, None] * projected)
+        yield (fitted - leverage * targets[rows]) / (1 - leverage) + shares
+
+
+def fit_ridge(
+    K: Array, labels: Array, more: Iterable[tuple[Array, Array]], shares: Array, step: int
+) -> Array:
+    """Return the coefficients of the `step`-th ridge on landmarks whose similarities are `K`.
+
+    This is the model of `ridge_paths`. With `more` batches of rows, each given as similarities to
+    the landmarks and labels, it is that model's Nystrom approximation.
+    """
+    values, vectors = _spectrum(K)
+    whiten = vectors / np.sqrt(values)
+    gram, moments = np.zeros((len(values),) * 2), np.zeros((len(values), len(shares)))
+    for similarities, truth in chain([(K, labels)], more):
+        features, rows = similarities @ whiten, np.arange(len(truth))
+        classes = sparse.csr_array((np.ones(len(rows)), (truth, rows)), (len(shares), len(rows)))
+        gram += features.T @ features
+        moments += (classes @ features).T - np.outer(features.sum(axis=0), shares)
+    gram[np.diag_indices_from(gram)] += _RIDGES[step] * _variance(K)
+    return whiten @ solve(gram, moments, assume_a="pos")
+
+
+def _variance(K: Array) -> float:
+    return max(float(K.diagonal().mean() - K.mean()), 1e-3)
+
+
+def blend(scores: Array, labels: Array) -> tuple[Array, float]:
+    """Return weights that make ``softmax(weights @ scores)`` likeliest, and the loss in nats.
+
+    `scores` has the shape (rules, items, classes), and must come from held-out rows.
+    """
+    rows = np.arange(len(labels))
+    of_truth = scores[:, rows, labels].sum(axis=1)
+
+    def loss(weights: Array) -> tuple[float, Array]:
+        log_p = log_softmax(np.tensordot(weights, scores, 1), axis=1)
+        slopes = np.tensordot(scores, np.exp(log_p), 2) - of_truth + 2 * _SHRINKAGE * weights
+        return _SHRINKAGE * weights @ weights - log_p[rows, labels].sum(), slopes
+
+    bounds = [(_LEAST_WEIGHT, None)] + [(0.0, None)] * (len(scores) - 1)
+    found = minimize(loss, np.ones(len(scores)), jac=True, bounds=bounds, method="L-BFGS-B")
+    return found.x, float(found.fun)
+
+
+def lean_blend(scores: Array, labels: Array) -> Array:
+    """Blend, but give no weight to the rules that the others can do without."""
+    used = np.ones(len(scores), bool)
+    weights, least = blend(scores, labels)
+    for rule in 1 + np.argsort(weights[1:], kind="stable"):
+        used[rule] = False
+        used[rule] = blend(scores[used], labels)[1] > least + _WORTH
+    weights[:] = 0.0
+    weights[used] = blend(scores[used], labels)[0]
+    return weights

@@ -1,0 +1,132 @@
+"""Ways to tell how far items are from landmarks, each blind to something that another sees.
+
+A view holds only what was learned. `against` prepares it for some landmarks.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from ...core import _tiling
+from ...core._costs import EditCosts
+from ...core._encoded import Encoded
+from ...core._engine import Engine
+from ...core._scorer import MappingScorer
+from ...core._table import EMPTY, Array
+from . import grams
+
+Measure = Callable[[Encoded], Array]  # items -> their distances to the landmarks
+
+_COLUMNS = 128
+_PRIOR_ITEMS = 5
+
+
+class Edits(NamedTuple):
+    """The edit distance for each symbol, less what the two items cost against themselves."""
+
+    costs: EditCosts
+    soft: bool  # sum over all alignments, which rewards items that are alike in many ways
+
+    @classmethod
+    def of(cls, costs: EditCosts, soft: bool) -> Edits:
+        """Make costs symmetric, as a kernel must be, and halve them to soften the sum further."""
+        factor = 0.5 if soft else 1.0
+        matrix = factor * (costs.matrix + costs.matrix.T) / 2
+        unknown, gap_open = factor * float(costs.unknown), factor * costs.gap_open
+        return cls(EditCosts(costs.alphabet, matrix, gap_open=gap_open, unknown=unknown), soft)
+
+    def against(self, engine: Engine, landmarks: Encoded, n_jobs: int | None) -> Measure:
+        """Prepare to measure items against some landmarks."""
+        compare = engine.soft_distances if self.soft else engine.distances
+
+        def halves(items: Encoded) -> Array:
+            return _tiling.paired(compare(items, items, self.costs), n_jobs) / 2
+
+        own = halves(landmarks)
+
+        def measure(items: Encoded) -> Array:
+            d = _tiling.pairwise(compare(items, landmarks, self.costs), n_jobs)
+            d -= halves(items)[:, None] + own
+            return np.maximum(d, 0.0) / np.maximum(items.sizes[:, None] + landmarks.sizes, 1)
+
+        return measure
+
+
+class Grams(NamedTuple):
+    """One minus the cosine of TF-IDF counts of short runs, wherever in the items they lie."""
+
+    longest: int = 5
+
+    def against(self, engine: Engine, landmarks: Encoded, n_jobs: int | None) -> Measure:
+        """Prepare to measure items against some landmarks."""
+        index = grams.Index(landmarks, self.longest)
+        return lambda items: 1 - index.cosines(items)
+
+
+class Places(NamedTuple):
+    """A Hamming distance between the symbols at given places, weighted by what each place tells.
+
+    These are substitution costs that depend on position. A place is a symbol of a reference item,
+    and holds whatever is aligned with it; with no references it is an offset from either end.
+    """
+
+    references: list[Any]
+    costs: EditCosts
+    reach: int  # the number of offsets from each end
+    weights: Array
+
+    def read(
+        self, engine: Engine, items: Encoded, book: dict[Hashable, int], n_jobs: int | None
+    ) -> Array:
+        """Return each item's symbol at each place, by its number in a `book` that may grow."""
+        codes = np.append(grams.renumber(items, book), EMPTY)
+        if self.references:
+            positions = np.hstack(
+                [self._aligned(engine, r, items, n_jobs) for r in self.references]
+            )
+        else:
+            steps, sizes = np.arange(self.reach), items.sizes[:, None]
+            positions = np.hstack([np.where(steps < sizes, steps, -1), sizes - 1 - steps])
+        return codes[np.where(positions >= 0, items.offsets[:-1, None] + positions, -1)]
+
+    def _aligned(self, engine: Engine, reference: Any, items: Encoded, n_jobs: int | None) -> Array:
+        scorer = engine.distances(engine.encode([reference], "A reference"), items, self.costs)
+        assert isinstance(scorer, MappingScorer)
+        rows = np.arange(len(items))
+        found = _tiling.map_pairs(scorer.partners, scorer, 0 * rows, rows, n_jobs)
+        return np.concatenate(list(found)).reshape(len(items), scorer.sources.sizes[0])
+
+    def weighted(self, symbols: Array, labels: Array) -> Places:
+        """Weight the places by how well their `symbols` predict the class of an item left out."""
+        count = labels.max() + 1
+        shares = np.bincount(labels) / len(labels)
+        gains = np.zeros(symbols.shape[1])
+        for place, column in enumerate(symbols.T):
+            keys = column * count + labels
+            _, which, alike = np.unique(keys, return_inverse=True, return_counts=True)
+            guesses = alike[which] - 1 + _PRIOR_ITEMS * shares[labels]
+            guesses /= np.bincount(column)[column] - 1 + _PRIOR_ITEMS
+            gains[place] = max(np.log(guesses / shares[labels]).mean(), 0.0)
+        gains[np.argsort(-gains, kind="stable")[_COLUMNS:]] = 0.0
+        # Several references show the same places, most of them idle, so those need sharper weights.
+        return self._replace(weights=gains**2 if self.references else gains)
+
+    def between(self, first: Array, second: Array) -> Array:
+        """Return the distances between rows of symbols."""
+        used = self.weights > 0
+        if not used.any():
+            return np.zeros((len(first), len(second)))
+        return cdist(first[:, used], second[:, used], "hamming", w=self.weights[used])
+
+    def against(self, engine: Engine, landmarks: Encoded, n_jobs: int | None) -> Measure:
+        """Prepare to measure items against some landmarks."""
+        book: dict[Hashable, int] = {}
+        known = self.read(engine, landmarks, book, n_jobs)
+        return lambda items: self.between(self.read(engine, items, book, n_jobs), known)
+
+
+View = Edits | Grams | Places

@@ -1,0 +1,230 @@
+"""The classifier that chooses its own costs and decision rule."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import Any, Literal, NamedTuple, Self
+
+import numpy as np
+from scipy.special import softmax
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import Tags, get_tags
+from sklearn.utils.validation import check_is_fitted
+
+from .._engines import encode
+from ..core._errors import check_choice, check_integer
+from ..core._items import as_labels, as_list
+from ..core._metric import as_generator
+from ..core._progress import show_progress
+from ..core._script import EditScript
+from ..core._table import Array
+from ..distances import edit_script
+from ..learners._baseline import EditDistance
+from ..learners._supervision import from_labels
+from ..search._index import Index
+from ._auto.choice import choose
+from ._auto.rules import VOTERS, Vote
+
+
+class Example(NamedTuple):
+    """A training item, its row, and the script that turns the explained item into it."""
+
+    index: int  # type: ignore[assignment]
+    item: Any
+    label: Any
+    distance: float
+    script: EditScript
+
+
+class Explanation(NamedTuple):
+    """A predicted class, its probability, and the nearest training items."""
+
+    label: Any
+    probability: float
+    examples: list[Example]
+
+
+class EditClassifier(ClassifierMixin, BaseEstimator):
+    """Classify sequences, trees or graphs, choosing the costs and the decision rule by itself.
+
+    It learns costs by EM and by `EditNCA` (for graphs, `GESL`), and keeps those whose nearest
+    neighbour is most often right, which may be unit costs. It then tries decision rules:
+
+    - "neighbors": a vote of the nearest training items under those costs;
+    - "dense": ridge regression on the similarities to landmarks, under each of the costs, and
+      under three views that see what an edit distance cannot: shared short runs, the symbols
+      aligned with the places of a few references, and those at offsets from either end;
+    - "sparse": the L1 programme of `SparseSimilarityClassifier`.
+
+    Every rule is scored on training rows that neither it nor its costs have seen. The scores of
+    those that help are weighted to make these rows' classes likeliest, which also calibrates the
+    probabilities. Rules are tried on at most 1,500 rows, and fewer if items are long. The dense
+    ones are then fitted on about 24,000 at most, and neighbours are sought among all.
+
+    Parameters
+    ----------
+    rule : {"auto", "neighbors", "dense", "sparse"}, default="auto"
+        Try every kind of rule, or only one. "sparse" predicts fastest.
+    method : str, optional
+        As for `distance`.
+    n_jobs : int, optional
+        Threads, as in scikit-learn.
+    random_state : int, Generator, RandomState or None, default=0
+        Chooses the samples and the held-out rows.
+    verbose : bool, default=False
+        Draw progress bars on standard error.
+
+    Attributes
+    ----------
+    metric_ : edit metric
+        The fitted metric that won.
+    rule_ : str
+        The kinds of rule in use, such as "neighbors + dense".
+    trials_ : list of (metric, rule, accuracy, weight)
+        All that was tried; see `summary`.
+    validation_score_ : float
+        The held-out accuracy of the blend. Those rows chose its weights, so it is a little high.
+    classes_ : ndarray
+
+    Examples
+    --------
+    >>> X, y = ["rouge", "bleu", "red", "blue"], ["fr", "fr", "en", "en"]
+    >>> model = EditClassifier().fit(X, y)
+    >>> model.predict(["rouges", "reds"]).tolist()
+    ['fr', 'en']
+    >>> model.explain("reds").examples[0].item
+    'red'
+    """
+
+    def __init__(
+        self,
+        rule: Literal["auto", "neighbors", "dense", "sparse"] = "auto",
+        *,
+        method: str | None = None,
+        n_jobs: int | None = None,
+        random_state: Any = 0,
+        verbose: bool = False,
+    ) -> None:
+        self.rule = rule
+        self.method = method
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+        self.verbose = verbose
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Choose costs and rules, fit them, and keep the training items.
+
+        Parameters
+        ----------
+        X : collection of items
+        y : array-like of shape (len(X),)
+
+        Returns
+        -------
+        self
+        """
+        check_choice("rule", self.rule, ("auto", "neighbors", "dense", "sparse"))
+        rng, items = as_generator(self.random_state), as_list(X, "X")
+        classes, labels = as_labels(y, len(items))
+        data = from_labels(items, classes[labels], self.method, self.n_jobs)
+        with show_progress(self.verbose):
+            fitted = choose(data, items, self.rule, self.method, rng)
+        self.__dict__.pop("_index", None)
+        self.classes_, self._items, self._labels = classes, items, labels
+        self.metric_, self.trials_, self.validation_score_ = fitted[:3]
+        self._rules, self._weights = fitted[3:]
+        self.rule_ = " + ".join(dict.fromkeys(t.rule for t in self.trials_ if t.weight))
+        return self
+
+    def predict(self, X: Any) -> Array:
+        """Return the likeliest class of each item.
+
+        Parameters
+        ----------
+        X : collection of items
+
+        Returns
+        -------
+        ndarray of shape (len(X),)
+        """
+        likeliest = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[likeliest]
+
+    def predict_proba(self, X: Any) -> Array:
+        """Return the probability of each class, calibrated on held-out training rows.
+
+        Parameters
+        ----------
+        X : collection of items
+
+        Returns
+        -------
+        ndarray of shape (len(X), len(classes_))
+        """
+        check_is_fitted(self)
+        queries = as_list(X, "X")
+        named = {"X[{}]": queries, "Training item {}": self._items[:1]}
+        engine, (encoded, _) = encode(named, self.method)
+        total = np.zeros((len(queries), len(self.classes_)))
+        with show_progress(self.verbose):
+            for rule, weight in zip(self._rules, self._weights, strict=True):
+                if isinstance(rule, Vote):
+                    distances, voters = self._index.nearest(queries, k=VOTERS)
+                    total += weight * rule.scores(distances, self._labels[voters], total.shape[1])
+                else:
+                    landmarks = [self._items[row] for row in rule.landmarks]
+                    known = engine.encode(landmarks, "Landmark {}")
+                    total += weight * rule.scores(engine, known, encoded, self.n_jobs)
+        return softmax(total, axis=1) if len(total) else total
+
+    def explain(self, x: Any, n_neighbors: int = 3) -> Explanation:
+        """Predict one item, and show the training items that are nearest under `metric_`.
+
+        Parameters
+        ----------
+        x : item
+        n_neighbors : int, default=3
+
+        Returns
+        -------
+        Explanation
+            Its `label`, `probability` and `examples`. Each example has an `index`, `item`, `label`,
+            `distance` and `script`. If none of the nearest has the predicted label, the nearest
+            that has it is added.
+        """
+        check_integer("n_neighbors", n_neighbors, 1)
+        [chances] = self.predict_proba([x])
+        winner, names = chances.argmax(), self.classes_.tolist()
+        [distances] = self.metric_.pairwise([x], self._items)
+        order = np.argsort(distances, kind="stable")
+        rows = dict.fromkeys([*order[:n_neighbors], order[self._labels[order] == winner][0]])
+        examples = []
+        for row in map(int, rows):
+            item, label = self._items[row], names[self._labels[row]]
+            script = edit_script(x, item, self.metric_.costs_, method=self.method)
+            examples.append(Example(row, item, label, float(distances[row]), script))
+        return Explanation(names[winner], float(chances[winner]), examples)
+
+    def summary(self) -> str:
+        """Return a table of what was tried, how it did on held-out rows, and what was kept.
+
+        Returns
+        -------
+        str
+        """
+        check_is_fitted(self)
+        lines = [f"{'compared by':16}{'rule':11}accuracy  weight"]
+        for metric, rule, accuracy, weight in self.trials_:
+            kept = f"{weight:8.2f}" if weight else ""
+            lines.append(f"{metric:16}{rule:11}{accuracy:8.1%}{kept}")
+        lines.append(f"{'the blend':27}{self.validation_score_:8.1%}")
+        return "\n".join(lines)
+
+    @cached_property
+    def _index(self) -> Index:
+        return Index(self._items, self.metric_)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags = get_tags(EditDistance()).input_tags
+        return tags

@@ -1,0 +1,193 @@
+import pickle
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.base import clone
+from sklearn.exceptions import NotFittedError
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.kernel_ridge import KernelRidge
+from sklearn.model_selection import cross_val_score
+
+import editlearn as el
+from editlearn._engines import encode_two
+from editlearn.classify._auto import choice, grams, rules
+from editlearn.learners._partners import sample_of_classes
+from tests.oracles import SAMPLES, random_strings
+
+
+@pytest.fixture(scope="module")
+def digits():
+    data = el.read_dataset(SAMPLES / "digits_freeman.tsv")
+    return data.items[:150], data.labels[:150], data.items[150:650], np.array(data.labels[150:650])
+
+
+@pytest.fixture(scope="module")
+def fitted(digits):
+    return el.EditClassifier().fit(*digits[:2])
+
+
+def easy(rng, count=30):
+    X = [*random_strings(rng, "aaab", count, 5, 10), *random_strings(rng, "abcc", count, 5, 10)]
+    return X, ["left"] * count + ["right"] * count
+
+
+def test_it_beats_unit_costs_and_knows_how_sure_it_is(fitted, digits):
+    X, y, new, truth = digits
+    accuracy, p = fitted.score(new, truth), fitted.predict_proba(new)
+    assert accuracy > el.NeighborsClassifier().fit(X, y).score(new, truth) + 0.03
+    np.testing.assert_allclose(p.sum(axis=1), 1)
+    assert p.max(axis=1).mean() == pytest.approx(accuracy, abs=0.05)
+
+
+def test_held_out_scores_do_not_flatter_random_labels(rng):
+    X = random_strings(rng, "abcdefghij", 200, 8, 8)
+    model = el.EditClassifier().fit(X, np.arange(200) % 2)
+    assert max(trial.accuracy for trial in model.trials_) < 0.64
+    assert model.predict_proba(random_strings(rng, "abcdefghij", 99, 8, 8)).max(1).mean() < 0.62
+
+
+def test_it_finds_a_class_that_one_place_decides(rng):
+    X = random_strings(rng, "acgt", 300, 30, 30)
+    y = [x[11] for x in X]
+    assert el.EditClassifier("dense").fit(X[:150], y[:150]).score(X[150:], y[150:]) > 0.95
+
+
+def test_the_account_and_the_explanation(fitted, digits):
+    X, y, new, _ = digits
+    assert {trial.rule for trial in fitted.trials_} == {"nearest", "neighbors", "dense", "sparse"}
+    assert len(fitted.summary().splitlines()) == len(fitted.trials_) + 2
+    for x in new[:5]:
+        label, probability, examples = fitted.explain(x, 2)
+        assert (label, probability) == (fitted.predict([x])[0], fitted.predict_proba([x]).max())
+        assert [e.index for e in examples[:2]] == fitted.metric_.nearest([x], X, 2)[1][0].tolist()
+        assert label in [e.label for e in examples]
+        for example in examples:
+            assert example.script.apply(x) == example.item == X[example.index]
+            assert example.label == y[example.index]
+
+
+def test_threads_batches_and_copies_change_nothing(fitted, digits, tmp_path, monkeypatch, capsys):
+    X, y, new, _ = digits
+    new = [*new[:30], "", "never seen"]
+    expected = fitted.predict_proba(new)
+    el.save(fitted, tmp_path / "model")
+    again = clone(fitted).set_params(n_jobs=2).fit(pd.Series(X, range(150, 0, -1)), np.array(y))
+    for model in (again, pickle.loads(pickle.dumps(fitted)), el.load(tmp_path / "model")):
+        np.testing.assert_array_equal(model.predict_proba(new), expected)
+    monkeypatch.setattr(rules, "_BATCH", 7)
+    np.testing.assert_allclose(fitted.predict_proba(new[::-1])[::-1], expected, atol=1e-9)
+    assert fitted.predict([]).shape == (0,)
+    assert capsys.readouterr() == ("", "")
+
+
+def test_a_refit_forgets_the_old_items(rng):
+    model = el.EditClassifier("neighbors").fit(["aa", "aa", "b"], [0, 0, 1])
+    assert model.predict(["b"]) == [1]
+    assert model.fit(["b", "aa", "aa"], [5, 7, 7]).predict(["b"]) == [5]
+
+
+@pytest.mark.parametrize("rule", ["neighbors", "dense", "sparse"])
+def test_each_rule_alone(rule, rng):
+    X, y = easy(rng)
+    assert el.EditClassifier(rule).fit(X, y).rule_ == rule
+    assert cross_val_score(el.EditClassifier(rule), X, y, cv=2).mean() > 0.85
+
+
+def as_graph(word):
+    graph = nx.path_graph(len(word))
+    nx.set_node_attributes(graph, dict(enumerate(word)), "label")
+    return graph
+
+
+@pytest.mark.parametrize(
+    ("make", "method"),
+    [
+        (lambda word: [(letter, 1) for letter in word], None),
+        (lambda word: el.Tree("r", map(el.Tree, word)), None),
+        (lambda word: el.Tree("r", map(el.Tree, word)), "selkow"),
+        (as_graph, None),
+    ],
+)
+def test_every_kind_of_item(make, method, rng):
+    (X, y), (new, truth) = easy(rng, 10), easy(rng, 10)
+    model = el.EditClassifier(method=method).fit(list(map(make, X)), y)
+    assert model.score(list(map(make, new)), truth) >= 0.8
+    assert model.explain(make("aaaaa")).label == "left"
+
+
+@pytest.mark.parametrize("rule", ["auto", "sparse"])
+@pytest.mark.parametrize(
+    ("X", "y"),
+    [
+        (["a", "ab", "c"], [0, 0, 1]),
+        (["", "", "", ""], [0, 0, 1, 1]),
+        (["a", "a", "a", "a"], [True, False, True, False]),
+        (["a" * n for n in range(14)], [0] * 12 + [1, 2]),
+    ],
+)
+def test_tiny_and_degenerate_data(rule, X, y):
+    p = el.EditClassifier(rule).fit(X, y).predict_proba([*X, "z"])
+    np.testing.assert_allclose(p.sum(axis=1), 1)
+
+
+def test_many_rows_and_rare_classes_beyond_the_sample(rng, monkeypatch):
+    monkeypatch.setattr(choice, "_SAMPLE", (40, 40))
+    monkeypatch.setattr(choice, "_CHECKED", 100)
+    (X, y), (new, truth) = easy(rng, 500), easy(rng, 50)
+    rare = [letter * 7 for letter in "defghijklm"]
+    model = el.EditClassifier().fit(X + 2 * rare, y + 2 * rare)
+    assert model.score(new, truth) > 0.9
+    assert model.predict([word[1:] for word in rare]).tolist() == rare
+
+
+def test_samples_keep_classmates_together(rng):
+    labels = rng.permutation(np.r_[np.zeros(5000, int), np.arange(1, 11).repeat(3)])
+    assert np.bincount(labels[sample_of_classes(labels, 200, rng)]).tolist() == [170] + [3] * 10
+    labels = np.arange(3000) // 3
+    assert np.sum(np.bincount(labels[sample_of_classes(labels, 100, rng)]) == 1) <= 1
+
+
+def test_bad_input_is_named(fitted):
+    with pytest.raises(NotFittedError):
+        el.EditClassifier().predict(["a"])
+    with pytest.raises(el.InputError, match=r"^rule"):
+        el.EditClassifier("forest").fit(["a", "a", "b"], [0, 0, 1])
+    with pytest.raises(el.InputError, match=r"X\[1\] is missing"):
+        fitted.predict(["0", None])
+    with pytest.raises(el.InputError, match="is a tree but Training item 0 is a sequence"):
+        fitted.predict([el.Tree("a")])
+
+
+def test_short_runs_agree_with_scikit_learn(rng):
+    def runs(text):
+        marked = f"^{text}$"
+        found = [marked[i : i + k] for k in range(1, 5) for i in range(len(marked) - k + 1)]
+        return [run for run in found if run.strip("^$")]
+
+    known, new = random_strings(rng, "abc", 20, 0, 8), random_strings(rng, "dcba", 9, 0, 8)
+    peer = TfidfVectorizer(analyzer=runs, sublinear_tf=True).fit(known)
+    _, items, landmarks = encode_two(new, known, None)
+    expected = (peer.transform(new) @ peer.transform(known).T).toarray()
+    np.testing.assert_allclose(grams.Index(landmarks, 4).cosines(items), expected, atol=1e-12)
+
+
+def test_runs_of_trees_see_parents_and_siblings():
+    trees = [*map(el.Tree.from_brackets, ["{r{a}{b}}", "{r{b}{a}}", "{r{a{b}}}", "{r{a}{b}}"])]
+    forest = encode_two(trees, None, None)[1]
+    cosines = grams.Index(forest, 5).cosines(forest)[0]
+    assert (cosines > 1 - 1e-12).tolist() == [True, False, False, True]
+
+
+def test_ridge_scores_are_those_of_a_fit_without_the_row(rng):
+    points, labels = rng.normal(size=(15, 3)), np.arange(15) % 3
+    K, shares = np.exp(-((points[:, None] - points) ** 2).sum(axis=2) / 4), np.full(3, 1 / 3)
+    targets = np.eye(3)[labels] - shares
+    peer = KernelRidge(alpha=0.1 * (1 - K.mean()), kernel="precomputed")
+    left_out = list(rules.ridge_paths(K, labels, np.array([0]), 3))[3]
+    np.testing.assert_allclose(
+        left_out - shares, peer.fit(K[1:, 1:], targets[1:]).predict(K[:1, 1:])
+    )
+    coef = rules.fit_ridge(K, labels, [], shares, 3)
+    np.testing.assert_allclose(coef, peer.fit(K, targets).dual_coef_, atol=1e-8)
