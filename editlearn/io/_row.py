@@ -51,7 +51,7 @@ class Row(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Options:
-    """The keywords of `read_dataset`, whether labels are wanted, and whether a file is in a folder."""
+    """The keywords of `read_dataset`, and two facts about the read that is under way."""
 
     format: str | None = None
     labels: str | os.PathLike[str] | None = None
