@@ -29,9 +29,9 @@ if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 _FEWEST_TARGETS = 64
-_FEWEST_SECONDS = 0.02  # a shorter scan is over before a bound is set up and tried
+_FEWEST_SECONDS = 0.02
 _LONGEST = 2**24  # the bound adds up in 32 bits
-_SAMPLE = 4096
+_SAMPLE = 4096  # for more targets than this, even making a scorer takes a while
 _TRIAL_ROWS = 8
 _MOST_ROWS = 4096
 _PAIR_SECONDS = 1e-9  # what a scan spends on a pair, beyond its cells
@@ -57,7 +57,7 @@ def nearest(
     job = _Job(compare, sources, targets, reused)
     if unless_equal is not None:
         unless_equal = unless_equal[0].astype(np.int64), unless_equal[1].astype(np.int64)
-    found = job.prune(k, max_distance, unless_equal, n_jobs) if 2 * k < len(targets) else None
+    found = job.prune(k, max_distance, unless_equal, n_jobs)
     if found is None:
         return _tiling.nearest(
             job.scorer, k, n_jobs, max_distance=max_distance, unless_equal=unless_equal
@@ -107,15 +107,38 @@ class _Job:
         self, k: int, radius: float, unless_equal: _tiling.Keys | None, n_jobs: int | None
     ) -> Iterator[Hits] | None:
         """Search by a bound, unless there is none or a few queries show that it does not pay."""
+        if (pruner := self._pruner(k, radius, unless_equal)) is None:
+            return None
+        sources, targets, scan = self.sources, self.targets, self._scan_seconds
+        screening = (sources.sizes + 2.0) * (len(targets.codes) + len(targets)) / LANE_SPEED
+
+        # A trial that fails should be a small part of the job.
+        tried = _spread(len(sources), min(max(len(sources) // 32, 2), _TRIAL_ROWS))
+        meter = Meter(scan[tried].sum())
+        longest = meter.budget + screening[tried].sum()
+        try:
+            found = [run_one(lambda: pruner.search(tried, meter), longest)]
+        except OverBudget:
+            return None
+        rows = np.delete(np.arange(len(sources)), tried)
+        if find_client(n_jobs) is not None:  # which gets the whole job, however small
+            rows, found = np.arange(len(sources)), []
+
+        # Other queries may skip less than those tried, so a tile's estimate allows for none.
+        likely = np.maximum(scan * meter.seconds / meter.budget, screening / 4)[rows]
+        most = np.maximum(likely, screening[rows])
+        tiles = ((rows[t], most[t].sum()) for t in _tiling.cut(likely, TILE_SECONDS, _MOST_ROWS))
+        rest = _tiling.map_tiles(
+            lambda tile: pruner.search(tile, Meter()), tiles, most.sum(), n_jobs, "Searching"
+        )
+        return chain(found, rest)
+
+    def _pruner(self, k: int, radius: float, unless_equal: _tiling.Keys | None) -> Pruner | None:
         sources, targets = self.sources, self.targets
-        if not len(sources) or len(targets) < _FEWEST_TARGETS:
+        if not len(sources) or len(targets) < max(_FEWEST_TARGETS, 2 * k):
             return None
-        model = self._model()
-        if not has_bound(model):
-            return None
-        scan = self._scan_seconds(model)
-        is_ready = self.reused and len(targets) > _SAMPLE
-        if not is_ready and scan.sum() < _FEWEST_SECONDS:
+        model, is_laid_out = self._model, self.reused and len(targets) > _SAMPLE
+        if not has_bound(model) or (not is_laid_out and self._is_short()):
             return None
         if not (_can_lay_out(sources) and _can_lay_out(targets)):
             return None
@@ -123,37 +146,16 @@ class _Job:
             return None
         _tiling.admit_largest(model)
         whole = model if model.targets is targets else None
-        pruner = Pruner(self.compare, sources, targets, whole, bound, k, radius, unless_equal)
+        return Pruner(self.compare, sources, targets, whole, bound, k, radius, unless_equal)
 
-        tried = _spread(len(sources), _TRIAL_ROWS)
-        if len(tried) < len(sources):  # a trial that fails should be a small part of the job
-            tried = _spread(len(sources), min(max(len(sources) // 32, 2), _TRIAL_ROWS))
-        meter = Meter(scan[tried].sum())
-        unpruned = (sources.sizes + 2.0) * (len(targets.codes) + len(targets)) / LANE_SPEED
-        try:
-            first = [
-                run_one(lambda: pruner.search(tried, meter), meter.budget + unpruned[tried].sum())
-            ]
-        except OverBudget:
-            return None
+    def _is_short(self) -> bool:
+        """Tell whether a scan would be over before a bound was set up and tried."""
+        heights, widths = self._model.extents()
+        cells = heights.sum() * widths.mean() * len(self.targets)
+        by_pairs = cells / self._model.pair_speed + _PAIR_SECONDS * len(heights) * len(self.targets)
+        return by_pairs < _FEWEST_SECONDS or self._scan_seconds.sum() < _FEWEST_SECONDS
 
-        rows = np.arange(len(sources))
-        if find_client(n_jobs) is None:
-            rows = np.delete(rows, tried)
-        else:
-            first = []  # the whole job was promised to the cluster
-        # Another query may prune far less than those tried, so allow for screening in full.
-        seconds = np.maximum(scan * meter.seconds / meter.budget, unpruned / 4)[rows]
-        tiles = (
-            (rows[tile], max(seconds[tile].sum(), unpruned[rows[tile]].sum()))
-            for tile in _tiling.cut(seconds, TILE_SECONDS, _MOST_ROWS)
-        )
-        total = np.maximum(seconds, unpruned[rows]).sum()
-        search = _tiling.map_tiles(
-            lambda tile: pruner.search(tile, Meter()), tiles, total, n_jobs, "Searching"
-        )
-        return chain(first, search)
-
+    @cached_property
     def _model(self) -> Scorer:
         """Return the scorer, or one for a sample of many sequences, which is far quicker to make.
 
@@ -166,12 +168,13 @@ class _Job:
         except ValueError:
             return self.scorer  # a symbol has no price: this raises it again, naming its item
 
-    def _scan_seconds(self, model: Scorer) -> Array:
+    @cached_property
+    def _scan_seconds(self) -> Array:
         """Estimate each source's share of a full scan."""
-        heights, widths = model.extents()
+        heights, widths = self._model.extents()
         cells = heights * widths.mean() * len(self.targets)
         shared = _SYMBOL_SECONDS * len(self.targets.codes) / min(len(self.sources), 256)
-        return cells / model.block_speed() + _PAIR_SECONDS * len(self.targets) + shared
+        return cells / self._model.block_speed() + _PAIR_SECONDS * len(self.targets) + shared
 
 
 def _spread(count: int, wanted: int) -> Array:
