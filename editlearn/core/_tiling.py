@@ -31,7 +31,7 @@ _MIN_COLUMNS = 256
 _MIN_ROWS = 32
 _MAX_SCORES = 2**19
 _STEPS = 8  # the fewest steps in the staircase of tiles that covers half a matrix
-_MIN_STEP = 128
+_STEP_SECONDS = 1e-3  # a lower step would not repay its setting up
 
 
 def map_tiles(
@@ -69,7 +69,7 @@ def pairwise(
     matrix, kind = np.asarray(out), out.dtype
 
     def mirror(block: Block) -> None:
-        if symmetric:
+        if symmetric and block[0] != block[1]:
             matrix[block[::-1]] = matrix[block].T
 
     def fill(block: Block) -> None:
@@ -205,11 +205,11 @@ def _blocks(scorer: Scorer, *, half: bool = False) -> tuple[Timed[Block], float]
     # Long items get narrower tiles, but always enough columns to fill the vectors.
     columns = max(cells / (_MIN_ROWS * height * width), _MIN_COLUMNS)
     columns = min(columns, max(4 * cells / (height * width), _MIN_COLUMNS / 8), _MAX_COLUMNS)
-    tallest = max(len(heights) // _STEPS, _MIN_STEP) if half else len(heights)
+    step = max(len(heights) // _STEPS, _MIN_ROWS, _STEP_SECONDS * speed / (height * widths.sum()))
 
     def blocks() -> Iterator[tuple[Block, float]]:
         for panel in cut(widths, math.inf, int(columns)):
-            most = min(_MAX_SCORES // (panel.stop - panel.start), tallest)
+            most = int(min(_MAX_SCORES / (panel.stop - panel.start), step if half else math.inf))
             row_cells = heights[: panel.stop if half else None] * widths[panel].sum()
             for rows in cut(row_cells, cells, most):
                 kept = slice(max(panel.start, rows.start), panel.stop) if half else panel

@@ -152,8 +152,9 @@ class _Job:
         """Tell whether a scan would be over before a bound was set up and tried."""
         heights, widths = self._model.extents()
         cells = heights.sum() * widths.mean() * len(self.targets)
-        by_pairs = cells / self._model.pair_speed + _PAIR_SECONDS * len(heights) * len(self.targets)
-        return by_pairs < _FEWEST_SECONDS or self._scan_seconds.sum() < _FEWEST_SECONDS
+        rough = cells / self._model.pair_speed / 4  # far cheaper to work out than a block's speed
+        rough += _PAIR_SECONDS * len(heights) * len(self.targets)
+        return rough < _FEWEST_SECONDS or self._scan_seconds.sum() < _FEWEST_SECONDS
 
     @cached_property
     def _model(self) -> Scorer:
