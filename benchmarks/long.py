@@ -113,7 +113,7 @@ def memory():
     common.print_header("job", "pair", "symbols", "seconds", "MB beyond the import", text_columns=2)
     with multiprocessing.get_context("forkserver").Pool(1, maxtasksperchild=1) as pool:
         for job, (function, length) in HEAVY_JOBS.items():
-            function(*pair("unrelated", 5000))  # compiles
+            function(*pair("unrelated", 10_000))  # compiles
             for kind in KINDS if function is not em_step else KINDS[:1]:
                 figures = map(common.figure, pool.apply(growth, (job, kind)))
                 common.print_row(job, kind, f"{length:,}", *figures)
@@ -131,7 +131,7 @@ def interrupt():
         ),
         "a step of EM": em_step,
     }
-    small, huge, delay = pair("unrelated", 5000), pair("unrelated", 1_000_000), 1.5
+    small, huge, delay = pair("unrelated", 10_000), pair("unrelated", 1_000_000), 1.5
     signal.signal(signal.SIGINT, signal.default_int_handler)
     for job, function in jobs.items():
         function(*small)

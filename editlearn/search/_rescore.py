@@ -13,6 +13,7 @@ import numpy as np
 from ..core._jit import kernel
 from ..core._simd import lane_array
 from ..core._table import Array
+from ..core._threads import checkpoint, stop_flag
 from ..core._wrappers import Affine
 from ..strings._encoding import Strings
 from ..strings._lane_kernels import STRIP, log_sums
@@ -32,7 +33,8 @@ def rescore(scorer: Any, first: Array, second: Array) -> Array:
     shapes = (height, 2), (1, 1), (width[0] + STRIP,)
     scratch = lanes._profile(width), *(lane_array(shape, np.float64) for shape in shapes)
     job = Strings(x.codes, x.offsets), first, Strings(y.codes, y.offsets), second, lanes.table
-    logs = _log_sums(*job, *scratch)
+    logs = _log_sums(*job, *scratch, stop_flag())
+    checkpoint()
     scores = lanes.source_terms[first] + lanes.target_terms[second] - logs + scorer.stop
     if len(lost := np.flatnonzero(~np.isfinite(scores))):
         scores[lost] = scorer.pairs(first[lost], second[lost])
@@ -50,13 +52,14 @@ def _log_sums(
     column: Array,
     out: Array,
     bottom: Array,
+    stop: Array,
 ) -> Array:
     """Run `log_sums` on each vector of pairs that share their source."""
     logs, start = np.empty(len(first)), 0
     for end in range(1, len(first) + 1):
         if end == len(first) or first[end] != first[start] or end - start == out.shape[2]:
             row, order = first[start : start + 1], second[start:end]
-            log_sums(xs, row, ys, order, table, profile, column, out, bottom)
+            log_sums(xs, row, ys, order, table, profile, column, out, bottom, stop)
             for lane in range(end - start):
                 logs[start + lane] = out[0, 0, lane]
             start = end

@@ -18,7 +18,10 @@ class AffineSums(Sums):
     """
 
     pair_speed = 2e8
-    _longest_short = 512
+
+    @property
+    def _longest_short(self) -> int:
+        return 512  # the whole table is kept
 
     def _lanes_of(self, sources: Encoded, targets: Encoded, matrix: Array) -> Lanes:
         return AffineSumLanes(sources, targets, matrix, self.costs.gap_open)

@@ -108,7 +108,7 @@ def log_sums(
     column: Array,
     out: Array,
     bottom: Array,
-    stop: Array | None = None,
+    stop: Array,
 ) -> None:
     """Compute ln F[m, n] for the recurrence of `_sum_kernels`; it is not finite on overflow.
 
@@ -126,7 +126,7 @@ def log_sums(
                 store(column, (i, 0), one)
                 store(column, (i, 1), one)
             for s in range(strips):
-                if stop is not None and stop[0]:
+                if stop[0]:
                     return
                 if s and s % STRIPS_UNSCALED == 0:
                     above = one

@@ -195,7 +195,8 @@ class IntegerLanes(Lanes):
     @classmethod
     def of(cls, sources: Encoded, targets: Encoded, matrix: Array) -> IntegerLanes | None:
         """Return the lanes for these costs, or None if they are not of that kind."""
-        gaps = matrix[:, [EMPTY]] + matrix[EMPTY]
+        with np.errstate(over="ignore"):
+            gaps = matrix[:, [EMPTY]] + matrix[EMPTY]
         if gaps.max() > 2**16:
             return None
         costs = np.minimum(matrix, gaps)  # a dearer substitution is never used

@@ -19,8 +19,6 @@ _LARGEST_GAP = 150.0  # with dearer gaps, a product of odds could leave the rang
 class Sums(LaneScorer, SumScorer):
     """The forward score: scaled where gaps are allowed and nothing overflows, else in logs."""
 
-    _longest_short = 4096  # longer pairs go a few rows at a time
-
     def __init__(self, sources: Encoded, targets: Encoded, costs: EditCosts, stop: float) -> None:
         super().__init__(sources, targets, costs, stop)
         self._weights = self.table.weights()
@@ -30,6 +28,11 @@ class Sums(LaneScorer, SumScorer):
         self._gaps = sources.totals(delete), targets.totals(insert)
         if not self._scaled:
             self.pair_speed = 2e7
+
+    @property
+    def _longest_short(self) -> int:
+        """The length beyond which a pair goes a few rows at a time, to save memory."""
+        return 8192 if self.code_count <= 256 else 1024  # each symbol takes a row of odds
 
     def _make_lanes(self, sources: Encoded, targets: Encoded) -> Lanes | None:
         matrix = self._matrix() if self._scaled else None

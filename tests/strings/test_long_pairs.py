@@ -49,7 +49,7 @@ KINDS = {
 @pytest.mark.parametrize("kind", KINDS)
 def test_waves_equal_the_whole_table_to_the_last_bit(rng, monkeypatch, kind, gap_open):
     costs = with_gap_open(KINDS[kind](rng), gap_open)
-    X, Y = relatives(rng, 330)
+    X, Y = relatives(rng, 270)
     scripts = [el.edit_script(x, y, costs) for x, y in zip(X, Y, strict=True)]
     matrix = el.pairwise_distances(X[:4], Y[:4], costs)
     count_all_as_long(monkeypatch)
