@@ -15,20 +15,13 @@ from ..core._table import EMPTY, Array
 from ..core._threads import run_one
 from . import _bit_kernels, _pair_kernels, _trace_kernels
 from ._affine_sums import AffineSums
-from ._encoding import (
-    encode,
-    kind_of,
-    number_text,
-    rebuild,
-    symbols_of,
-    warn_of_tokens,
-)
+from ._encoding import encode, kind_of, number_text, rebuild, symbols_of, warn_of_tokens
 from ._long_pairs import LongPair, alignment, is_long
 from ._scorers import Distances, FixedScripts
 from ._script import StringScript
 from ._sums import Sums
 
-_LONG_TEXT = 300  # from here on NumPy encodes faster than a loop
+_LONG_ASCII, _LONG_TEXT = 300, 20_000  # beyond these lengths NumPy encodes faster than a loop
 
 
 class StringEngine(Engine):
@@ -90,7 +83,9 @@ def _encode_pair(
 
 
 def _codes(symbols: Sequence[Hashable], book: Codebook, name: str) -> Array:
-    if isinstance(symbols, str) and len(symbols) > _LONG_TEXT:
+    if isinstance(symbols, str) and len(symbols) > (
+        _LONG_ASCII if symbols.isascii() else _LONG_TEXT
+    ):
         distinct, own_codes = number_text(symbols)
         codes = np.concatenate([[EMPTY], book.codes(distinct)], dtype=np.int32).take(own_codes)
     else:

@@ -34,8 +34,8 @@ class Pace(NamedTuple):
     """How one of the two wavefront kernels is best used."""
 
     stripe: int  # rows that it fills at once
-    shortest: int  # of the two sequences, and
-    fewest_cells: int  # of the table, for it to beat the plain kernels
+    shortest: int  # with a shorter sequence, the plain kernels are faster
+    fewest_cells: int  # and so they are with a smaller table
     speed: float  # rough cells a second
     first_reach: int  # diagonals to each side in the first band
 
@@ -51,8 +51,9 @@ def pace(costs: EditCosts) -> Pace:
 
 def is_long(height: Any, width: Any, costs: EditCosts) -> Any:
     """Tell whether a pair of these lengths, or each of several, is one for `LongPair`."""
-    _, shortest, fewest_cells, _, _ = pace(costs)
-    return (height >= shortest) & (width >= shortest) & (height * width >= fewest_cells)
+    best = pace(costs)
+    is_thick = (height >= best.shortest) & (width >= best.shortest)
+    return is_thick & (height * width >= best.fewest_cells)
 
 
 def alignment(x: Array, y: Array, costs: EditCosts, code_count: int) -> Array:
@@ -167,6 +168,7 @@ class LongPair:
         return _Band(math.floor(max(least, low)), math.ceil(min(most, high)))
 
     def _reach(self, row: _Row, goal: _Goal) -> tuple[float, float, float]:
+        """Return the outermost diagonals of paths through a row, and a bound on their cost."""
         values, limit = row.values[0, : goal.j - row.start + 1], goal.limit * _ROUNDING
         return _wave_kernels.band(
             values, row.start - row.i, goal.i - row.i, goal.j - goal.i, self.floor, limit
@@ -183,7 +185,7 @@ class LongPair:
         return left, self.x[row.i : end], self.y[left:right], bounds
 
     def _descend(self, row: _Row, cuts: list[int], goal: _Goal) -> list[_Row]:
-        """Return this row and those at `cuts`; if the limit runs out, end with the row where."""
+        """Return this row and those at `cuts`, ending early with the row where the limit runs out."""
         rows, stripe = [row], self.pace.stripe
         for cut in cuts:
             while row.i < cut:
@@ -221,6 +223,7 @@ class LongPair:
     def _walk(
         self, top: _Row, goal: _Goal, bottom: _Row, later: int, moves: list[Array]
     ) -> tuple[int, int]:
+        """Walk up one slab: through a table if that is small, and else through thinner slabs."""
         band = self._band(top, goal)
         assert band is not None  # the limit is the cost of a path through this row
         height, width = goal.i - top.i, min(band.high - band.low, goal.j - top.start) + 1

@@ -87,8 +87,8 @@ def trace(
     """Walk back from the last cell to the row above x, within the diagonals `low` to `high`.
 
     `top` holds E, and X if gaps are affine, for the first columns of that row. `later` is the
-    note of the move that leaves the last cell, or 0. Return the moves from last to first, the
-    column reached, and the note of the move that leaves it.
+    note of the move that leaves the last cell, if it is a deletion, and else 0. Return the moves
+    from last to first, the column reached, and the same note for that cell.
     """
     row = widened(top, 0, len(y) + 1)
     notes = np.empty((len(x), min(high - low, len(y)) + 1), np.uint8)
@@ -100,7 +100,7 @@ def trace(
         move = _choose(note & _MOVE, later) if j else DELETE
         moves[count], later = move, note & ~_MOVE | move
         i, j, count = i - (move != INSERT), j - (move != DELETE), count + 1
-    return moves[:count], j, later
+    return moves[:count], j, later if later & _MOVE == DELETE else 0
 
 
 @kernel

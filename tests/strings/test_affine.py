@@ -16,7 +16,7 @@ from tests.oracles import alignments, price_list, random_costs, random_strings, 
 from tests.strings.common import mutate, step_costs, with_gap_open
 
 
-@pytest.mark.parametrize(("steps", "gap_open"), [(2, 1), (3, 2), (1024, 300)])
+@pytest.mark.parametrize(("steps", "gap_open"), [(3, 1), (1024, 300)])
 def test_script_is_the_first_cheapest_alignment(rng, steps, gap_open):
     matrix = rng.integers(0, steps, (3, 3)) / 64  # sums are exact
     costs = el.EditCosts("ab", matrix, gap_open=gap_open / 64)

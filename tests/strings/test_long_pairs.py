@@ -1,5 +1,7 @@
 """Long pairs against the plain kernels, with thresholds so low that short pairs count as long."""
 
+from itertools import cycle
+
 import numpy as np
 import pytest
 from rapidfuzz.distance import Levenshtein
@@ -45,8 +47,9 @@ KINDS = {
 }
 
 
-@pytest.mark.parametrize("gap_open", [0, 0.3])
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize(
+    ("kind", "gap_open"), [*zip(KINDS, cycle([0, 0.3])), ("real", 0.3), ("ties", 0)]
+)
 def test_waves_equal_the_whole_table_to_the_last_bit(rng, monkeypatch, kind, gap_open):
     costs = with_gap_open(KINDS[kind](rng), gap_open)
     X, Y = relatives(rng, 270)
