@@ -11,6 +11,7 @@ from ..core._costs import EditCosts
 from ..core._limits import check_memory
 from ..core._scorer import MappingScorer, PricedScorer, SumScorer
 from ..core._table import EMPTY, Array, lookup_all
+from ..core._threads import checkpoint, stop_flag
 from . import _heavy_path, _pair_kernels
 from ._forest import Forest
 from ._general_sums import inside
@@ -107,7 +108,8 @@ class GeneralDistances(_GeneralScorer, MappingScorer):
 
     def _solve(self, rows: Layout, columns: Layout, first: Array, second: Array) -> Array:
         d = edit_values(self.table, rows.codes, columns.codes)
-        sweep(rows, columns, d)
+        sweep(rows, columns, d, stop_flag())
+        checkpoint()
         return d[np.ix_(rows.roots, columns.roots)]
 
     def pairs(self, first: Array, second: Array) -> Array:
@@ -128,8 +130,9 @@ class GeneralDistances(_GeneralScorer, MappingScorer):
                 light[k], out[k], partners[ends[k] - m[k] : ends[k]] = False, *found
         rest = np.empty(m[light].sum() if traced else 0, np.int64)
         out[light] = _pair_kernels.distances(
-            *self.trees, first[light], second[light], mirrored[light], self.table, rest
+            *self.trees, first[light], second[light], mirrored[light], self.table, rest, stop_flag()
         )
+        checkpoint()
         if traced:
             partners[np.repeat(light, m)] = rest
         return out, partners
@@ -156,7 +159,8 @@ class GeneralDistances(_GeneralScorer, MappingScorer):
         if cells > to_beat:
             return None
         d = edit_values(self.table, *(np.insert(codes, 0, EMPTY) for codes in (x_codes, y_codes)))
-        _heavy_path.solve(x_sizes, y_sizes, passes, d)
+        _heavy_path.solve(x_sizes, y_sizes, passes, d, stop_flag())
+        checkpoint()
         if not traced:
             return d[1, 1], np.zeros(0, np.int64)
         x = x_codes, x_sizes, np.arange(1, len(x_sizes) + 1, dtype=np.int32)

@@ -138,7 +138,12 @@ def _grow_root(gap: float, g: tuple[Array, Array, Array], d: Array, t: Array, re
 
 @kernel
 def _pass(
-    f: tuple[Array, Array], other: tuple[Array, Array], d: Array, tables: Array, scratch: Array
+    f: tuple[Array, Array],
+    other: tuple[Array, Array],
+    d: Array,
+    tables: Array,
+    scratch: Array,
+    stop: Array,
 ) -> None:
     """Fill ``d[u]`` for each node u on the heavy path of `f`; each tree is (sizes, gap costs)."""
     (f_sizes, f_gaps), (sizes, gaps) = f, other
@@ -160,6 +165,8 @@ def _pass(
             t[q, p] = t[q, p + 1] + (gaps[p] if post[p] < q else 0.0)
     nodes = np.empty(n, np.int64)
     for level in range(depth, -1, -1):
+        if stop[0]:
+            return
         node = path[level]
         heavy = path[level + 1] if level < depth else node + 1
         left, last = heavy - node - 1, node + f_sizes[node] - 1 - level  # last: its postorder
@@ -181,18 +188,20 @@ def _pass(
 
 
 @kernel
-def solve(x_sizes: Array, y_sizes: Array, pairs: Array, values: Array) -> None:
+def solve(x_sizes: Array, y_sizes: Array, pairs: Array, values: Array, stop: Array) -> None:
     """Turn `values`, as `edit_values` gives it for [EMPTY, *codes], into subtree distances."""
     n, m = len(x_sizes), len(y_sizes)
     delete, insert = values[1:, 0].copy(), values[0, 1 : m + 1].copy()
     tables = np.empty((min(n, m) + 1) ** 2 + n * m)
     scratch = np.empty(max((n + 1) * (m + 1), 64 * (min(n, m) + 1)))
     for k in range(len(pairs) - 1, -1, -1):
+        if stop[0]:
+            return
         v, w = pairs[k, 0], pairs[k, 1]
         v_end, w_end = v + x_sizes[v], w + y_sizes[w]
         x, y = (x_sizes[v:v_end], delete[v:v_end]), (y_sizes[w:w_end], insert[w:w_end])
         d = values[v + 1 : v_end + 1, w + 1 : w_end + 1]
         if x_sizes[v] >= y_sizes[w]:
-            _pass(x, y, d, tables, scratch)
+            _pass(x, y, d, tables, scratch, stop)
         else:
-            _pass(y, x, d.T, tables, scratch)
+            _pass(y, x, d.T, tables, scratch, stop)

@@ -29,6 +29,7 @@ def distances(
     mirrored: Array,
     table: Table,
     partners: Array,
+    stop: Array,
 ) -> Array:
     """Return each pair's distance, and write its mapping to `partners`, if any, end to end."""
     out, filled = np.empty(len(first)), 0
@@ -36,7 +37,9 @@ def distances(
         rows = lay_out(xs, first[k : k + 1], mirrored[k])
         columns = lay_out(ys, second[k : k + 1], mirrored[k])
         d = edit_values(table, rows.codes, columns.codes)
-        sweep(rows, columns, d)
+        sweep(rows, columns, d, stop)
+        if stop[0]:
+            break
         out[k] = d[rows.roots[0], columns.roots[0]]
         if len(partners):
             for partner in trace(

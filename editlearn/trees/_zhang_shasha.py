@@ -44,7 +44,7 @@ def _assign_slots(rows: Layout) -> Array:
 
 
 @kernel
-def sweep(rows: Layout, columns: Layout, d: Array) -> None:
+def sweep(rows: Layout, columns: Layout, d: Array, stop: Array) -> None:
     """Turn `d`, as `edit_values` gives it for the two layouts' codes, into subtree distances."""
     slots, delete, insert = _assign_slots(rows), d[:, 0].copy(), d[0].copy()
     spare = d.shape[1] - 1
@@ -73,7 +73,7 @@ def sweep(rows: Layout, columns: Layout, d: Array) -> None:
             terms[j, 1], terms[j, 2] = (0.0, np.inf) if defines else (np.inf, e[0, before])
 
         i = 0
-        while i < len(rows.size):
+        while i < len(rows.size) and not stop[0]:
             s, gap = np.uintp(rows.subtree[i]), delete[rows.subtree[i]]
             row, above = np.uintp(slots[i]), np.uintp(slots[i - 1])
             back = np.uintp(slots[i - rows.size[i]])
