@@ -15,13 +15,13 @@ PARTS = {
     "Edge": (PACKAGE, "Edge"),
     "LandmarkPath": (f"{PACKAGE}.similarity._path", "LandmarkPath"),
     "Transducer": (f"{PACKAGE}.learners._transducer", "Transducer"),
-    "vectors.RegressionTree": (f"{PACKAGE}.vectors._gblmnn", "_Tree"),
     "auto.Edits": (f"{PACKAGE}.classify._auto.views", "Edits"),
     "auto.Grams": (f"{PACKAGE}.classify._auto.views", "Grams"),
     "auto.Linear": (f"{PACKAGE}.classify._auto.rules", "Linear"),
     "auto.Places": (f"{PACKAGE}.classify._auto.views", "Places"),
     "auto.Trial": (f"{PACKAGE}.classify._auto.choice", "Trial"),
     "auto.Vote": (f"{PACKAGE}.classify._auto.rules", "Vote"),
+    "vectors.RegressionTree": (f"{PACKAGE}.vectors._gblmnn", "_Tree"),
 }
 
 # These predict with NumPy alone, which checks its bounds, or are fitted again on loading.

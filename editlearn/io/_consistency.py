@@ -75,6 +75,9 @@ def check_record(name: str, record: Any) -> None:
     """Refuse a part of an estimator whose fields contradict each other."""
     if name == "Transducer":
         _check_shape("a transducer", record.c, "ss", {"s": len(record.alphabet) + 1})
+    if name == "auto.Linear":
+        fits = _are_indices(record.landmarks, np.inf) and len(record.coef) == len(record.landmarks)
+        require(fits, "a linear rule does not fit its landmarks")
     if name == "vectors.RegressionTree":
         children, count = record.children, len(record.values)
         fits = children.shape == (count, 2) and _are_indices(children + 1, count + 1)

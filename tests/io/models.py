@@ -46,10 +46,7 @@ def public_estimators():
     """Yield the stored name and the class of every public estimator."""
     for prefix, home in (("", el), ("vectors.", el.vectors)):
         for name in home.__all__:
-            try:
-                found = getattr(home, name)
-            except ImportError:
-                continue
+            found = getattr(home, name)
             if isinstance(found, type) and issubclass(found, BaseEstimator):
                 yield prefix + name, found
 
