@@ -40,7 +40,8 @@ class Result(NamedTuple):
     @property
     def rule(self) -> str:
         """How the model turns distances into an answer."""
-        return getattr(self.model, "rule_", "1-NN")
+        last = steps_of(self.model)[-1]
+        return getattr(last, "rule_", "linear" if hasattr(last, "decision_function") else "1-NN")
 
     @property
     def accuracy(self) -> float:
@@ -66,6 +67,14 @@ def best_learner(results: Sequence[Result]) -> Result:
     return max(results[1:] or results, key=lambda result: result.accuracy)
 
 
+def best_costs(results: Sequence[Result]) -> tuple[str, EditCosts] | None:
+    """Return the name and costs of the most accurate result whose costs are worth showing."""
+    for result in sorted(results, key=lambda result: -result.accuracy):
+        if result.costs is not None and result.costs.alphabet:
+            return result.name, result.costs
+    return None
+
+
 def verdict(results: Sequence[Result]) -> tuple[str, str]:
     """Say in two sentences how the best learner did against the baseline."""
     baseline, best = results[0], best_learner(results)
@@ -76,7 +85,7 @@ def verdict(results: Sequence[Result]) -> tuple[str, str]:
     doubt = ", which could be chance" if p > 0.05 and won != lost else ""
     return (
         f"The {'best other' if len(results) > 2 else 'other'} method, {best.name}, {outcome}.",
-        f"It won {won:,} test rows and lost {lost:,}{doubt} (sign test, p = {p:.2g}).",
+        f"Of the test rows it won {won:,} and lost {lost:,}{doubt} (sign test, p = {p:.2g}).",
     )
 
 
@@ -221,10 +230,14 @@ class Matching(Task):
         return map(Mistake, rows, observed, wrong, right)
 
 
+def steps_of(model: Any) -> list[Any]:
+    """Return the steps of a pipeline, or any other model as its only step."""
+    return [step for _, step in getattr(model, "steps", [("", model)])]
+
+
 def split_model(model: Any) -> tuple[Callable[[Any], Any], Any]:
     """Return what a pipeline does to items before it compares them, and the metric that does."""
-    steps = [step for _, step in getattr(model, "steps", [("", model)])]
-    for place, step in enumerate(steps):
+    for place, step in enumerate(steps_of(model)):
         metric = getattr(step, "metric_", step)
         if hasattr(metric, "pairwise"):
             frozen = isinstance(metric, FrozenEstimator)

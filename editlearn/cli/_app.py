@@ -171,7 +171,8 @@ def predict(
         bool, option("--probabilities", help="Add a column for the probability of each class.")
     ] = False,
     explain: Annotated[
-        bool, option("--explain", help="Add a near training example, and the edits to it.")
+        bool,
+        option("--explain", help="Add the nearest example of that class, and the edits to it."),
     ] = False,
     json: Json = False,
     reading: Reading,
@@ -310,9 +311,8 @@ def diff(
         "text": stored.get("text", not model) and not ignore_text,
         "huge": huge,
     }
-    old, new = _diff.load(a, b, format and str(format), xml, literal=text)
-    if stored.get("ignore_case"):
-        old, new = map(_diff.in_upper_case, (old, new))
+    documents = _diff.load(a, b, format and str(format), xml, literal=text)
+    old, new = (_diff.as_in_training(document, stored) for document in documents)
     names = ("A", "B") if text else (a, b)
     raise typer.Exit(_diff.run(names, old, new, costs, method_name, json, html))
 

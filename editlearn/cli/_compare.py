@@ -17,7 +17,7 @@ import numpy as np
 from ..classify._evaluation import split_model
 from ..core._errors import InputError
 from ..core._progress import stage
-from ..io._dataset import Dataset, read_batches, read_dataset
+from ..io._dataset import Dataset, _shaped, read_batches, read_dataset
 from ..learners._base import EditMetric
 from ..learners._baseline import EditDistance
 from ..search._index import Index
@@ -61,21 +61,25 @@ class Ruler:
 
     def like(self, data: Dataset) -> Ruler:
         """Return a ruler that reads other files as this data was read: in case, and in columns."""
-        return replace(self, reading=self.reading | data.reading)
+        metric = self.metric
+        if data.features and isinstance(metric, EditDistance) and metric.costs is None:
+            from ..vectors import Minkowski
+
+            metric = Minkowski()  # what unit costs are to vectors
+        return replace(self, metric=metric, reading=self.reading | data.reading)
 
     def literal(self, text: str) -> Dataset:
         """Return an argument as one item."""
         if self.reading.get("format") not in (None, "lines", "table"):
             return read_dataset(io.BytesIO(os.fsencode(text)), **self.unlabelled)
-        text = text.upper() if self.reading.get("ignore_case") else text
-        return Dataset(items=[text.split() if self.reading.get("tokens") else text], ids=["1"])
+        return Dataset(items=_shaped([text], self.reading), ids=["1"])
 
     def items(self, data: Dataset) -> Any:
         """Return items as the metric takes them."""
         if isinstance(data.items, np.ndarray) == isinstance(self.metric, EditMetric):
             raise InputError(
-                "Tables of numbers are compared by a --model that was fitted on one, and other "
-                "items by edit costs. To read numbers as text, add --column item=HEADER."
+                "A table of numbers goes only with other such tables, and with a model fitted on "
+                "one. To read a column of numbers as text, add --column item=HEADER."
             )
         return self.prepare(data.items)
 
@@ -164,12 +168,13 @@ def distance(
         return
     require_files(a, b)
     first = read_dataset(a, **ruler.unlabelled)
+    ruler = ruler.like(first)
     if b is None and first.pairs:
         second, paired = replace(first, items=[target for _, target in first.pairs]), True
     elif b is None and paired:
         raise InputError(f"--paired needs B, or the columns source and target in {a}.")
     else:
-        second = first if b is None else read_dataset(b, **ruler.like(first).unlabelled)
+        second = first if b is None else read_dataset(b, **ruler.unlabelled)
     X, Y = ruler.items(first), ruler.items(second)
     if not paired:
         _print_matrix(ruler.metric, X, Y, first.ids, second.ids, as_json)

@@ -63,11 +63,13 @@ def load(
     return old, new
 
 
-def in_upper_case(document: Document) -> Document:
-    """Return text as a model that ignores case would read it."""
-    if isinstance(document, SequenceDocument):
-        return replace(document, item=document.item.upper())
-    return document
+def as_in_training(document: Document, stored: dict[str, Any]) -> Document:
+    """Give text the letter case and Unicode form of a model's items."""
+    if not stored or not isinstance(document, SequenceDocument):
+        return document
+    from ..io._dataset import _shaped
+
+    return replace(document, item=_shaped([document.item], stored)[0])
 
 
 def run(

@@ -15,7 +15,7 @@ from ..classify._evaluation import (
     Matching,
     Result,
     Task,
-    best_learner,
+    best_costs,
     hold_out,
     verdict,
 )
@@ -103,11 +103,11 @@ def print_results(task: Task, results: list[Result], as_json: bool) -> None:
     out.print(table)
     if len(results) == 1:
         return
-    best = best_learner(results)
-    if best.costs is not None and best.costs.alphabet:
-        caption, costs = cost_table(best.costs, out.width)
-        out.print(f"\nCosts of {best.name}, {caption}:\n")
-        out.print(costs)
+    if best := best_costs(results):
+        name, costs = best
+        caption, view = cost_table(costs, out.width)
+        out.print(f"\nCosts of {name}, {caption}:\n")
+        out.print(view)
     out.print("\n" + "\n".join(verdict(results)))
 
 

@@ -53,6 +53,8 @@ def argument(name: str, help: str) -> Any:
 
 def option(*flags: str, panel: str | None = None, **settings: Any) -> Any:
     """Declare an option, whose help says what its default is where that matters."""
+    if flags:  # a switch, unless it names its value; typer would show <bool> as if it took one
+        settings.setdefault("metavar", " ")
     return typer.Option(*flags, rich_help_panel=panel, show_default=False, **settings)
 
 
@@ -115,6 +117,9 @@ class Reading:
     ignore_case: Annotated[
         bool, reading_option("--ignore-case", help="Read all text as upper case.")
     ] = False
+    unicode_form: Annotated[
+        str | None, reading_option(metavar="FORM", help="Normalise text, such as to NFC.")
+    ] = None
     xml_attributes: Annotated[
         bool, reading_option("--xml-attributes", help="Compare the attributes of XML too.")
     ] = False

@@ -8,6 +8,7 @@ from typing import Any
 
 from sklearn.base import is_classifier
 
+from ..classify._evaluation import steps_of
 from ..classify._neighbors import NeighborsClassifier
 from ..core._display import symbol_name
 from ..core._errors import InputError
@@ -35,7 +36,7 @@ def run(
     if explain and not hasattr(model, "explain"):
         raise InputError(f"{path} cannot explain its answers. Fit with --method auto.")
     # The votes of a few neighbours are no probability to act on.
-    last = model[-1] if hasattr(model, "steps") else model
+    last = steps_of(model)[-1]
     graded = hasattr(model, "predict_proba") and not isinstance(last, NeighborsClassifier)
 
     header = ["id", "label", *["probability"] * graded]
@@ -57,9 +58,7 @@ def run(
 
 
 def _explanation(model: Any, item: Any) -> list[Any]:
-    examples = model.explain(item, n_neighbors=1).examples
-    if not examples:
-        return [None] * 3
-    example = examples[0]
+    explanation = model.explain(item, n_neighbors=1)
+    example = next(e for e in explanation.examples if e.label == explanation.label)
     edits = (f"{symbol_name(e.source)}>{symbol_name(e.target)}" for e in example.script.edits)
     return [spelling(example.item), float(example.distance), " ".join(edits)]

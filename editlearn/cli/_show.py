@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from rich.table import Table
+from rich.console import Console
 from rich.text import Text
 
 import editlearn as el
 
-from ..classify._evaluation import split_model
+from ..classify._evaluation import split_model, steps_of
 from ..core._costs import EditCosts
 from ..core._display import printable, shorten
 from ..core._errors import InputError
@@ -42,7 +42,11 @@ def run(path: Path, picture: Path | None, table: Path | None, as_json: bool) -> 
         print_json(facts | costs_as_json(costs))
         return
     out = console()
-    _print_facts(facts)
+    for name, fact in facts.items():
+        if name != "summary":
+            heading = name.replace("_", " ").ljust(12)
+            out.print(Text.assemble((heading, "bold"), printable(_phrase(fact))), soft_wrap=True)
+    _print_summary(out, facts)
     if costs is not None and costs.alphabet:
         caption, view = cost_table(costs, out.width)
         out.print(f"\nCosts, {caption}:\n")
@@ -58,8 +62,11 @@ def print_fitted(
         print_json({"output": str(path), "train": rows[0], "test": rows[1], **facts})
         return
     unused = f", leaving out the {rows[1]:,} marked as test" * bool(rows[1])
-    console().print(printable(f"Trained on {rows[0]:,} rows{unused}, and saved {path}.") + "\n")
-    _print_facts(facts)
+    what = " with ".join(facts[part] for part in ("model", "metric") if part in facts)
+    out = console()
+    out.print(f"Trained on {rows[0]:,} rows{unused}.")
+    out.print(printable(f"Saved {path}: {what}."), soft_wrap=True)
+    _print_summary(out, facts)
 
 
 def _metric(model: Any) -> Any:
@@ -76,7 +83,7 @@ def _costs(model: Any) -> EditCosts | None:
 
 
 def _facts(model: Any, reading: dict[str, Any] | None) -> dict[str, Any]:
-    steps = [step for _, step in getattr(model, "steps", [("", model)])]
+    steps = steps_of(model)
     metric = _metric(model)
     facts = {
         "model": " + ".join(type(step).__name__ for step in steps),
@@ -91,13 +98,7 @@ def _facts(model: Any, reading: dict[str, Any] | None) -> dict[str, Any]:
     return {name: fact for name, fact in facts.items() if fact is not None}
 
 
-def _print_facts(facts: dict[str, Any]) -> None:
-    table = Table.grid(padding=(0, 2))
-    for name, fact in facts.items():
-        if name != "summary":
-            table.add_row(Text(name.replace("_", " "), "bold"), Text(printable(_phrase(fact))))
-    out = console()
-    out.print(table)
+def _print_summary(out: Console, facts: dict[str, Any]) -> None:
     if "summary" in facts:
         out.print("\n".join(["", *map(printable, facts["summary"].splitlines())]), soft_wrap=True)
 

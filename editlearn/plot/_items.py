@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .._engines import _kind
 from ..core._display import depths, printable, shorten
 from ..core._errors import InputError, InputTypeError, TooLargeError, brief, check_integer
 from ..core._script import EditScript
 from ..core._table import Array
 from ..distances import edit_script
 from ..strings._chain_code import _STEPS
+from ..strings._encoding import is_sequence
 from ..trees._tree import Tree
 from ._matrix import costs_of
 from ._style import BLUE, FILLS, PLAIN, legend, new_axes
@@ -47,7 +47,7 @@ def alignment(
     matplotlib.axes.Axes
     """
     check_integer("width", width, 1)
-    if _kind(a) != "sequence":
+    if not is_sequence(a):
         raise InputTypeError(f"a is {brief(a)}, not a sequence. For trees, use tree_mapping.")
     script = edit_script(a, b, costs_of(costs))
     _check_size(len(script), _MOST_STEPS, "columns")

@@ -15,6 +15,7 @@ from ..classify._evaluation import (
     Mistake,
     Result,
     Task,
+    best_costs,
     best_learner,
     split_model,
     verdict,
@@ -37,8 +38,9 @@ def report(title: str, task: Task, results: Sequence[Result], ids: Sequence[str]
     best = best_learner(results)
     summary = [task.describe(), *(verdict(results) if len(results) > 1 else ())]
     sections = {"Comparison": _comparison(results, best)}
-    if best.costs is not None and best.costs.alphabet:
-        sections[f"Costs of {best.name}"] = _costs(best.costs)
+    if priced := best_costs(results):
+        name, costs = priced
+        sections[f"Costs of {name}"] = _costs(costs)
     if not best.correct.all():
         if isinstance(task, Classification):
             sections[f"Confusion matrix of {best.name}"] = _confusion(*task.confusion(best))

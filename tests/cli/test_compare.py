@@ -72,6 +72,12 @@ def test_the_shapes_of_distance(editlearn):
     assert column(paired, "distance") == ["1", "3"]
 
 
+def test_numbers_are_compared_by_the_euclidean_distance(editlearn):
+    write("a.tsv", "x y", [(0.5, 0), (3.5, 4)])
+    write("b.tsv", "y x", [(4, 3.5)])
+    assert column(editlearn("distance", "a.tsv", "b.tsv"), "1") == ["5", "0"]
+
+
 def test_json_has_no_infinity(editlearn):
     el.io.write_costs(el.EditCosts("a", [[0, np.inf], [1, 0]]), "costs.csv")
     arguments = "distance", "--text", "a", "aa", "--costs", "costs.csv"

@@ -40,7 +40,7 @@ def test_the_default_is_the_automatic_classifier(editlearn, monkeypatch):
     ]
     shares = [[row["p(ed)"], row["p(ing)"]] for row in rows]
     np.testing.assert_allclose(shares, model.predict_proba(new), atol=1e-6)
-    assert rows[0]["example"] == model.explain("ringed", 1).examples[0].item
+    assert rows[0]["example"] == model.explain("ringed", 1).examples[-1].item
     assert [list(row) for row in table(editlearn(*options, stdin="fed"))] == [list(rows[0])]
 
 
