@@ -31,9 +31,9 @@ def rescore(scorer: Any, first: Array, second: Array) -> Array:
     if not lanes._suits(x.sizes, int(width[0])):
         return scorer.pairs(first, second)
     shapes = (height, 2), (1, 1), (width[0] + STRIP,)
-    scratch = lanes._profile(width), *(lane_array(shape, np.float64) for shape in shapes)
+    column, out, bottom = (lane_array(shape, np.float64) for shape in shapes)
     job = Strings(x.codes, x.offsets), first, Strings(y.codes, y.offsets), second, lanes.table
-    logs = _log_sums(*job, *scratch, stop_flag())
+    logs = _log_sums(*job, lanes._profile(width), column, out, bottom, stop_flag())
     checkpoint()
     scores = lanes.source_terms[first] + lanes.target_terms[second] - logs + scorer.stop
     if len(lost := np.flatnonzero(~np.isfinite(scores))):

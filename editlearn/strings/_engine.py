@@ -16,7 +16,7 @@ from ..core._threads import run_one
 from . import _bit_kernels, _pair_kernels, _trace_kernels
 from ._affine_sums import AffineSums
 from ._encoding import encode, kind_of, number_text, rebuild, symbols_of, warn_of_tokens
-from ._long_pairs import LongPair, alignment, is_long
+from ._long_pairs import NEVER_LONG, LongPair, alignment, is_long
 from ._scorers import Distances, FixedScripts
 from ._script import StringScript
 from ._sums import Sums
@@ -39,9 +39,10 @@ class StringEngine(Engine):
 
     def distance(self, a: Any, b: Any, costs: EditCosts) -> float:
         x, y, book = _encode_pair(symbols_of(a, "a"), symbols_of(b, "b"), costs)
-        if is_long(len(x), len(y), costs):
+        cells = len(x) * len(y)
+        if cells >= NEVER_LONG and is_long(len(x), len(y), costs):
             return LongPair(x, y, costs, len(book)).distance()
-        seconds = len(x) * len(y) / Distances.pair_speed
+        seconds = cells / Distances.pair_speed
         if costs._is_unit:
             return run_one(lambda: _bit_kernels.distance(x, y, len(book)), seconds / 32)
         gap_open = costs.gap_open or None

@@ -40,7 +40,8 @@ class Pace(NamedTuple):
     first_reach: int  # diagonals to each side in the first band
 
 
-_REAL = Pace(REAL_STRIPE, 64, 2**19, 4e9, 32)
+NEVER_LONG = 2**19  # cells; fewer than this need no call to `is_long`
+_REAL = Pace(REAL_STRIPE, 64, NEVER_LONG, 4e9, 32)
 _UNIT = Pace(UNIT_STRIPE, 512, 2**23, 8e10, 192)
 
 
@@ -185,7 +186,7 @@ class LongPair:
         return left, self.x[row.i : end], self.y[left:right], bounds
 
     def _descend(self, row: _Row, cuts: list[int], goal: _Goal) -> list[_Row]:
-        """Return this row and those at `cuts`, ending early with the row where the limit runs out."""
+        """Return this row and those at `cuts`, or as far as the row where the limit runs out."""
         rows, stripe = [row], self.pace.stripe
         for cut in cuts:
             while row.i < cut:

@@ -8,7 +8,7 @@ from rapidfuzz.distance import Levenshtein
 
 import editlearn as el
 from editlearn._engines import encode_two
-from editlearn.strings import _long_pairs, _scorers
+from editlearn.strings import _engine, _long_pairs, _scorers
 from tests.oracles import random_costs, random_strings
 from tests.strings.common import mutate, with_gap_open
 
@@ -17,6 +17,7 @@ def count_all_as_long(monkeypatch):
     for name in ("_REAL", "_UNIT"):
         eager = getattr(_long_pairs, name)._replace(shortest=1, fewest_cells=1, first_reach=2)
         monkeypatch.setattr(_long_pairs, name, eager)
+    monkeypatch.setattr(_engine, "NEVER_LONG", 1)
     monkeypatch.setattr(_long_pairs, "_TABLE_CELLS", 1)
     monkeypatch.setattr(_long_pairs, "_KEPT_VALUES", 1)
     monkeypatch.setattr(_scorers, "_LONGEST_TRACED", 100)
