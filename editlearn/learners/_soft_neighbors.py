@@ -18,7 +18,7 @@ from ._supervision import Compare, Rankings, Supervision
 
 _FLOOR = 0.1
 _NEAREST = 12  # the neighbours whose spread sets the temperature
-_CELLS_A_STEP = 4e8
+_CELLS_A_STEP = 1.5e8
 _FEWEST_CONTENDERS = 64
 _MOST_CONTENDERS = 4096
 

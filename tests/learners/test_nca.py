@@ -83,12 +83,19 @@ def test_similar_pairs_alone_teach_the_usual_slips(learner, rng):
 
 
 def test_a_learned_opening_reflects_how_gaps_come(rng):
-    words = random_strings(rng, "abcd", 120, 12, 12)
-    runs = [(word[:3] + word[9:], word) for word in words]
-    apart = [(word[::2], word) for word in words]
-    long, short = (el.EditNCA(gap_open="learn").fit_pairs(pairs) for pairs in (runs, apart))
-    assert long.costs_.gap_open > 1 > short.costs_.gap_open
-    assert el.EditNCA(gap_open=2).fit_pairs(runs).costs_.gap_open == pytest.approx(2)
+    words = random_strings(rng, "abcdefgh", 60, 12, 12)
+    run = [word[:4] + word[8:] for word in words]
+    apart = [word[1:5] + word[6:11] for word in words]
+    long, short = (
+        el.EditNCA(el.EditCosts.from_dict({}), gap_open="learn").fit_triplets(
+            zip(words, *sides, strict=True)
+        )
+        for sides in ((run, apart), (apart, run))
+    )
+    assert long.costs_.gap_open > 2 * short.costs_.gap_open
+    assert np.mean(long.paired(words, run) < long.paired(words, apart)) > 0.9
+    fixed = el.EditNCA(gap_open=2).fit_triplets(zip(words, run, apart, strict=True))
+    assert fixed.costs_.gap_open == pytest.approx(2)
 
 
 @pytest.mark.parametrize("gap_open", [None, "learn"])

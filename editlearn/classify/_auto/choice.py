@@ -26,8 +26,7 @@ _SAMPLE = 200, 1500  # the rows on which rules are tried
 _SAMPLE_CELLS = 150  # of all their pairs, in seconds of one pair at a time; lanes are far faster
 _SAMPLES_A_FIT = 16  # the pairs of a dense rule's final fit, over those of the sample
 _CHECKED = 1000  # rows on which the blend is weighted again, if most are outside the sample
-_SPARSE_LANDMARKS = 40
-_SPARSE_SCORES = 12_000  # rows times classes, beyond which the programme is not tried unasked
+_SPARSE_SCORES = 1500  # rows times classes, beyond which the programme is not tried unasked
 
 
 class Trial(NamedTuple):
@@ -70,10 +69,9 @@ def choose(
     accuracies = np.mean(scores.argmax(axis=2) == truth, axis=1)
     used, metric = np.flatnonzero(weights), candidates[best].metric
 
-    outside = np.setdiff1d(np.arange(len(items)), rows)
-    checked = rng.permutation(outside)[: _CHECKED * (len(outside) >= 3 * _CHECKED)]
     with stage("Fitting the chosen rules"):
-        final = _Final(data, rows, np.setdiff1d(outside, checked), rng)
+        final = _Final(data, rows, rng)
+        checked = final.checked
         rules = [final.fit(entries[k].model) for k in used]
         scores = scores[used]
         if len(checked):  # more rows help some rules more than others
@@ -106,20 +104,26 @@ def _linear_rules(
     if kind == "sparse" or (kind == "auto" and is_cheap):
         masks = [held for held, _ in candidates[best].folds] if best else data.folds(rng)
         if masks and np.ptp(data.labels):
-            most = None if kind == "sparse" else _SPARSE_LANDMARKS
-            yield trials.sparse(candidates[best], masks, most)
+            yield trials.sparse(candidates[best], masks)
 
 
 class _Final:
-    """Fits rules on more rows than they were tried on: the sample, and as many `others` as pays."""
+    """Fits rules on more rows than the sample that they were tried on, as many as pays."""
 
-    def __init__(self, data: Classes, sample: Array, others: Array, rng: Generator) -> None:
+    def __init__(self, data: Classes, sample: Array, rng: Generator) -> None:
         self._data, self._sample = data, sample
+        labels = data.labels
+        others = rng.permutation(np.setdiff1d(np.arange(len(labels)), sample))
+        # A class without a landmark could hardly win.
+        firsts = others[np.unique(labels[others], return_index=True)[1]]
+        envoys = rng.permutation(firsts[~np.isin(labels[firsts], labels[sample])])[: len(sample)]
+        others = others[~np.isin(others, envoys)]
+        self.checked, others = np.split(others, [_CHECKED * (len(others) >= 3 * _CHECKED)])
         most = _SAMPLES_A_FIT * len(sample)
-        others = others[sample_of_classes(data.labels[others], most - len(sample), rng)]
-        self._rows = np.r_[sample, rng.permutation(others)]
+        others = others[sample_of_classes(labels[others], most - len(sample), rng)]
+        self._rows = np.r_[sample, envoys, others]
         count = min(most * len(sample) // len(self._rows), 2 * len(sample))
-        self._landmarks = self._rows[:count]
+        self._landmarks = self._rows[: max(count, len(sample) + len(envoys))]
 
     def fit(self, model: Vote | Ridge | Linear) -> Vote | Linear:
         """Return the fitted rule."""
@@ -128,10 +132,12 @@ class _Final:
         if isinstance(model, Linear):
             return model._replace(landmarks=self._sample[model.landmarks])
         data, rest = self._data, self._rows[len(self._landmarks) :]
-        measure = model.view.against(data.engine, data.sources.take(self._landmarks), data.n_jobs)
+        landmarks = data.sources.take(self._landmarks)
+        measure = model.view.against(data.engine, landmarks, data.n_jobs)
 
         def similarities(rows: Array) -> tuple[Array, Array]:
-            return np.exp(-measure(data.sources.take(rows)) / model.scale), data.labels[rows]
+            items = landmarks if rows is self._landmarks else data.sources.take(rows)
+            return np.exp(-measure(items) / model.scale), data.labels[rows]
 
         shares = np.bincount(data.labels[self._rows], minlength=data.labels.max() + 1)
         shares = shares / shares.sum()

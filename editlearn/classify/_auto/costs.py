@@ -20,7 +20,6 @@ from ...learners._gesl import GESL
 from ...learners._nca import EditNCA
 from ...learners._stochastic import StochasticEditDistance
 from ...learners._supervision import Classes
-from ...trees._forest import Forest
 
 _FEWEST_ITEMS = 12  # below this, held-out rows could not tell learned costs from luck
 
@@ -54,7 +53,7 @@ def learn_costs(data: Classes, method: str | None, rng: Generator) -> list[Candi
 def _by_sums(data: Classes, options: dict[str, Any], rng: Generator) -> list[Candidate]:
     em = StochasticEditDistance(smoothing=0.1, tol=1e-3, **options)
     em._fit(data)
-    nca = EditNCA(gap_open=None if isinstance(data.sources, Forest) else "learn", **options)
+    nca = EditNCA(**options)
     folds = nca._learn(data)
     warn_unless_converged(nca, "The costs that it reached are used.")
     found = [Candidate("EM", em, [(fold.held, fold.start) for fold in folds], soft=True)]

@@ -85,16 +85,16 @@ class Trials:
             reach = min(int(np.median(items.sizes)), _REACH)
             yield self._places("offsets", Places([], UNIT, reach, none), masks)
 
-    def sparse(self, candidate: Candidate, folds: list[Array], most: int | None) -> Entry:
-        """Try the L1 programme on edit similarities, with at most `most` landmarks."""
+    def sparse(self, candidate: Candidate, folds: list[Array]) -> Entry:
+        """Try the L1 programme on edit similarities."""
         data, rows = self._data, np.arange(len(self._items))
         view = Edits.of(candidate.metric.costs_, candidate.soft)
         d = self._measure(view)
         scale = typical_scale(d)
         present, labels = np.unique(data.labels, return_inverse=True)
         parts = [Fold(~held, held) for held in folds]
-        options: dict[str, Any] = {"rows": rows, "max_landmarks": most, "n_jobs": data.n_jobs}
-        planes, penalty, _ = fit_validated(np.exp(-d / scale), labels, parts, **options)
+        K = np.exp(-d / scale)
+        planes, penalty, _ = fit_validated(K, labels, parts, rows=rows, n_jobs=data.n_jobs)
 
         # Two classes share one hyperplane, and a class that is not in the sample never wins.
         spread_out = np.eye(self._n_classes)[present]

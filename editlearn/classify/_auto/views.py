@@ -9,7 +9,7 @@ from collections.abc import Callable, Hashable
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.spatial.distance import cdist
+from scipy import sparse
 
 from ...core import _tiling
 from ...core._costs import EditCosts
@@ -17,6 +17,7 @@ from ...core._encoded import Encoded
 from ...core._engine import Engine
 from ...core._scorer import MappingScorer
 from ...core._table import EMPTY, Array
+from ...search._bounds import is_symmetric
 from . import grams
 
 Measure = Callable[[Encoded], Array]  # items -> their distances to the landmarks
@@ -49,7 +50,9 @@ class Edits(NamedTuple):
         own = halves(landmarks)
 
         def measure(items: Encoded) -> Array:
-            d = _tiling.pairwise(compare(items, landmarks, self.costs), n_jobs)
+            scorer = compare(items, landmarks, self.costs)
+            symmetric = items is landmarks and (self.soft or is_symmetric(scorer))
+            d = _tiling.pairwise(scorer, n_jobs, symmetric=symmetric)
             d -= halves(items)[:, None] + own
             return np.maximum(d, 0.0) / np.maximum(items.sizes[:, None] + landmarks.sizes, 1)
 
@@ -120,7 +123,16 @@ class Places(NamedTuple):
         used = self.weights > 0
         if not used.any():
             return np.zeros((len(first), len(second)))
-        return cdist(first[:, used], second[:, used], "hamming", w=self.weights[used])
+        count, shares = max(first.max(), second.max()) + 1, self.weights[used] / self.weights.sum()
+
+        def one_hot(symbols: Array, values: Array) -> sparse.csr_array:
+            columns = symbols[:, used] + count * np.arange(len(values))
+            starts = len(values) * np.arange(len(symbols) + 1)
+            shape = len(symbols), count * len(values)
+            return sparse.csr_array((np.tile(values, len(symbols)), columns.ravel(), starts), shape)
+
+        d = 1 - (one_hot(first, shares) @ one_hot(second, np.ones(len(shares))).T).toarray()
+        return np.where(d > 1e-12, d, 0.0)
 
     def against(self, engine: Engine, landmarks: Encoded, n_jobs: int | None) -> Measure:
         """Prepare to measure items against some landmarks."""
