@@ -10,6 +10,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from ._costs import Codebook
+from ._jit import kernel
 from ._table import EMPTY, Array
 
 
@@ -69,7 +70,15 @@ class Encoded:
 
     def totals(self, values: Array) -> Array:
         """Sum ``values[code]`` over each item."""
-        return np.bincount(self.owners, values[self.codes], len(self)).astype(float)
+        return _totals(self.codes, self.offsets, np.array(values, float))
+
+    def occurrences(self, chosen: Array, weights: Array) -> Array:
+        """Count each code in the chosen items, where item ``chosen[k]`` counts ``weights[k]``."""
+        counts = np.zeros(len(self.symbols) + 1)
+        _count(
+            self.codes, self.offsets, np.array(chosen, np.intp), np.array(weights, float), counts
+        )
+        return counts
 
     def translate(self, book: Codebook) -> Array:
         """Return the book's code for each of ours, refusing symbols that have no price."""
@@ -97,3 +106,22 @@ def offsets_of(sizes: Array) -> Array:
     offsets = np.zeros(len(sizes) + 1, np.int64)
     np.cumsum(sizes, out=offsets[1:])
     return offsets
+
+
+# These two run at every step of EM, where NumPy's versions would keep the other threads waiting.
+@kernel
+def _totals(codes: Array, offsets: Array, values: Array) -> Array:
+    totals = np.empty(len(offsets) - 1)
+    for item in range(len(totals)):
+        total = 0.0
+        for position in range(offsets[item], offsets[item + 1]):
+            total += values[codes[position]]
+        totals[item] = total
+    return totals
+
+
+@kernel
+def _count(codes: Array, offsets: Array, chosen: Array, weights: Array, counts: Array) -> None:
+    for k in range(len(chosen)):
+        for position in range(offsets[chosen[k]], offsets[chosen[k] + 1]):
+            counts[codes[position]] += weights[k]

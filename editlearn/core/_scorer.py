@@ -116,12 +116,11 @@ class SumScorer(PricedScorer):
     def _count_gaps(self, first: Array, second: Array, weights: Array, counts: Array) -> None:
         """Fill in deletions and insertions: each symbol that was not substituted was one."""
         last, least = len(counts) - 1, 0.0 if np.all(weights >= 0) else -np.inf
-        for items, codes, side in (
-            (self.sources.take(first), self.source_codes, counts),
-            (self.targets.take(second), self.target_codes, counts.T),
+        for own, codes, side in (
+            (self.sources.occurrences(first, weights), self.source_codes, counts),
+            (self.targets.occurrences(second, weights), self.target_codes, counts.T),
         ):
-            symbols = np.minimum(codes, last)[items.codes]
-            occurrences = np.bincount(symbols, weights[items.owners], len(counts))
+            occurrences = np.bincount(np.minimum(codes, last), own, len(counts))
             side[1:, EMPTY] = np.maximum(occurrences[1:] - side[1:, 1:].sum(axis=1), least)
 
 
