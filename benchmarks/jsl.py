@@ -50,6 +50,7 @@ JSL_GRID = {
     "form": ["bilinear", "mahalanobis"],
     "fit_intercept": [True, False],
     "gamma": GAMMAS,
+    "max_iter": [50],
     "norm": ["l1", "l2"],
     "prior": ["identity", "kl"],
 }

@@ -13,7 +13,7 @@ from ..core._table import Array
 from ..core._threads import run
 from ._programme import Programme, Separator
 
-_STEP = 2**-0.5
+_STEP, _SHORTEST_STEP = 2**-0.5, 0.98
 _MAX_STEPS = 40
 _PATIENCE = 3
 _MORE_LANDMARKS = 30  # the first steps add few, and accuracy can stand still over several
@@ -150,7 +150,7 @@ def fit_validated(
             right += weights[held] @ (found == labels[held])
         return right / total if total else math.nan
 
-    penalty = 1.01 * whole.largest_penalty() or 1.0
+    penalty, step = 1.01 * whole.largest_penalty() or 1.0, _STEP
     n_held = sum(int(held.sum()) for _, held in folds)
     models: list[Hyperplanes] = []
     steps: list[tuple[float, int, float]] = []
@@ -158,7 +158,11 @@ def fit_validated(
         for _ in range(_MAX_STEPS):
             model = whole.penalised(penalty)
             if models and max_landmarks is not None and len(model.used) > max_landmarks:
-                break
+                step = math.sqrt(step)  # close in on the budget
+                if step > _SHORTEST_STEP:
+                    break
+                penalty = steps[-1][0] * step
+                continue
             models.append(model)
             steps.append((penalty, len(model.used), accuracy(penalty)))
             path = LandmarkPath(*map(np.array, zip(*steps, strict=True)))
@@ -166,7 +170,7 @@ def fit_validated(
             advance(1)
             if model.loss < 1e-6 * weights.sum() or _is_settled(path, best, len(K)):
                 break
-            penalty *= _STEP
+            penalty *= step
     return models[best], float(path.penalties[best]), path
 
 

@@ -60,8 +60,7 @@ def support_vector_machine(Z: Array, ridge: float) -> Array:
     minus = -sparse.eye(count)
     A = sparse.bmat([[sparse.csc_matrix(-Z / unit), minus], [None, minus]], "csc")
     is_w = np.arange(size + count) < size
-    scale = np.sqrt(C)  # between the two terms, either of which can decide the solution
-    x = _solve_cones(is_w / scale, ~is_w * scale, A, np.repeat([-1.0, 0.0], count))
+    x = _solve_cones(1.0 * is_w, C * ~is_w, A, np.repeat([-1.0, 0.0], count))
     return x[:size] / unit
 
 
@@ -78,6 +77,9 @@ def _solve_cones(squares: Array, costs: Array, A: Any, b: Array, cone: int = 0) 
     settings.verbose, settings.direct_solve_method = False, "qdldl"  # the others use threads
     P = sparse.diags(squares, format="csc")
     found = clarabel.DefaultSolver(P, costs, A, b, cones, settings).solve()
+    if str(found.status) != "Solved":  # its long steps can, rarely, circle the optimum
+        settings.max_step_fraction = 0.8
+        found = clarabel.DefaultSolver(P, costs, A, b, cones, settings).solve()
     stopped = f"Clarabel stopped with the status {str(found.status)!r}"
     if str(found.status) == "AlmostSolved":
         warnings.warn(f"{stopped}, so a step is only approximate.", ConvergenceWarning, 2)
