@@ -19,6 +19,8 @@ from ..strings._encoding import Strings
 from ..strings._lane_kernels import STRIP, log_sums
 from ..strings._sums import Sums
 
+_TILE_ROWS = 256  # the matrix takes the lanes if they suit a tile of about so many sources
+
 
 def rescore(scorer: Any, first: Array, second: Array) -> Array:
     """Return ``scorer.pairs(first, second)``, rounded as `block` rounds; `first` is sorted."""
@@ -28,7 +30,7 @@ def rescore(scorer: Any, first: Array, second: Array) -> Array:
         return scorer.pairs(first, second)
     x, y = scorer.sources, scorer.targets
     height, width = x.sizes[first].max(), y.sizes[second].max(keepdims=True)
-    if not lanes._suits(x.sizes, int(width[0])):
+    if not lanes._suits(np.full(_TILE_ROWS, height), int(width[0])):
         return scorer.pairs(first, second)
     shapes = (height, 2), (1, 1), (width[0] + STRIP,)
     column, out, bottom = (lane_array(shape, np.float64) for shape in shapes)

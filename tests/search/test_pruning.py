@@ -158,3 +158,9 @@ def test_every_entry_of_the_lanes_table_is_reached():
     alphabet = [chr(code) for code in range(65, 96)]
     corpus = [a + b for a in alphabet for b in alphabet]
     np.testing.assert_array_equal(el.nearest(corpus[::7], corpus)[1][:, 0], range(0, 961, 7))
+
+
+def test_sums_of_a_few_short_queries_round_as_those_of_many(rng):
+    alphabet = "abcdefghijklmnopqrstuvwxyz"
+    queries, corpus = (random_strings(rng, alphabet, n, 2, 4) for n in (30, 300))
+    check(queries, corpus, sums(scaled(random_costs(rng, alphabet), 5)))
