@@ -123,9 +123,11 @@ def evaluate(
     task, ids = _evaluate.load_task(path, test, reading.keywords(), test_size, seed)
     with _work.working(running):
         results = _evaluate.compare(task, method or [], settings)
-    _evaluate.print_results(task, results, json)
-    if report:
-        _evaluate.write_report(report, str(sample or path), task, results, ids)
+    try:  # neither a closed pipe nor a full disk may cost the other result
+        if report:
+            _evaluate.write_report(report, str(sample or path.resolve().name), task, results, ids)
+    finally:
+        _evaluate.print_results(task, results, json)
 
 
 @_command

@@ -5,8 +5,10 @@ from __future__ import annotations
 import io
 import math
 import os
+import re
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -24,7 +26,7 @@ from ..search._index import Index
 from ..trees._tree import Tree
 from ._methods import given_costs, open_model, refuse_with_model
 from ._options import Pricing, Reading
-from ._rows import cell, print_json, write_rows
+from ._rows import cell, to_json, write_rows
 from ._work import require_files
 
 BATCH = 2000  # items that are read and answered at a time
@@ -91,6 +93,27 @@ def spelling(item: Any) -> str | None:
     return item.to_brackets() if isinstance(item, Tree) else item if isinstance(item, str) else None
 
 
+@contextmanager
+def _naming(ids: Sequence[str], path: object, *arguments: str) -> Iterator[None]:
+    """Reword an error about ``argument[k]`` as one about an item of a file."""
+    try:
+        yield
+    except InputError as error:
+        place = rf"\b(?:{'|'.join(arguments)})\[(\d+)\]"
+        message = re.sub(place, lambda k: f"{path}, item {ids[int(k[1])]},", str(error), count=1)
+        raise InputError(message) from None
+
+
+def answers(
+    rows: Callable[[Dataset], Iterable[list[Any]]], batches: Iterable[Dataset], path: object
+) -> Iterator[list[list[Any]]]:
+    """Yield the finished rows for each batch of a file."""
+    for batch in batches:
+        with _naming(batch.ids, path, "X", "queries"):
+            found = list(rows(batch))
+        yield found
+
+
 def match(
     ruler: Ruler,
     queries: str,
@@ -105,7 +128,8 @@ def match(
     require_files(None if literal else queries)
     data = read_dataset(corpus_path, **ruler.reading)
     corpus, ruler = _references(data), ruler.like(data)
-    search = _searcher(ruler, corpus, min(k, len(corpus)), max_distance)
+    with _naming(corpus.ids, corpus_path, "corpus"):
+        search = _searcher(ruler, corpus, min(k, len(corpus)), max_distance)
 
     def rows(batch: Dataset) -> Iterator[list[Any]]:
         distances, indices = (found.tolist() for found in search(ruler.items(batch)))
@@ -125,7 +149,7 @@ def match(
     size = max(min(BATCH, _BLOCK_CELLS // k), 1)
     reading = ruler.unlabelled
     batches = [ruler.literal(queries)] if literal else read_batches(queries, size, **reading)
-    write_rows(header, (list(rows(batch)) for batch in batches), as_json)
+    write_rows(header, answers(rows, batches, queries), as_json)
 
 
 def _references(data: Dataset) -> Dataset:
@@ -164,7 +188,7 @@ def distance(
             raise InputError("--text compares two texts. Give B as well as A.")
         texts = (ruler.items(ruler.literal(text)) for text in (a, b))
         value = float(ruler.metric.paired(*texts)[0])
-        print_json({"distance": value}) if as_json else sys.stdout.write(cell(value) + "\n")
+        sys.stdout.write((to_json({"distance": value}) if as_json else cell(value)) + "\n")
         return
     require_files(a, b)
     first = read_dataset(a, **ruler.unlabelled)
@@ -177,26 +201,30 @@ def distance(
         second = first if b is None else read_dataset(b, **ruler.unlabelled)
     X, Y = ruler.items(first), ruler.items(second)
     if not paired:
-        _print_matrix(ruler.metric, X, Y, first.ids, second.ids, as_json)
+        with _naming(second.ids, b or a, "Y"):
+            _print_matrix(ruler.metric, X, Y, (first.ids, second.ids), a, as_json)
         return
     if len(first) != len(second):
         raise InputError(
             f"{a} has {len(first):,} items and {b} has {len(second):,}, but --paired compares "
             "row with row. Give as many of each."
         )
-    rows = zip(first.ids, second.ids, ruler.metric.paired(X, Y).tolist(), strict=True)
+    with _naming(first.ids, a, "X"), _naming(second.ids, b or a, "Y"):
+        rows = zip(first.ids, second.ids, ruler.metric.paired(X, Y).tolist(), strict=True)
     write_rows(["a", "b", "distance"], [rows], as_json)
 
 
 def _print_matrix(
-    metric: Any, X: Any, Y: Any, rows: list[str], columns: list[str], as_json: bool
+    metric: Any, X: Any, Y: Any, ids: tuple[list[str], list[str]], path: str, as_json: bool
 ) -> None:
     """Write a matrix a block of rows at a time, so that it need not fit in memory."""
+    rows, columns = ids
     height = max(_BLOCK_CELLS // len(columns), 1)
 
     def blocks() -> Iterator[list[list[Any]]]:
         for start in range(0, len(rows), height):
-            values = metric.pairwise(X[start : start + height], Y).tolist()
+            with _naming(rows[start:], path, "X"):
+                values = metric.pairwise(X[start : start + height], Y).tolist()
             yield [
                 [name, row] if as_json else [name, *row]
                 for name, row in zip(rows[start:], values, strict=False)

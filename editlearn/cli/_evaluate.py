@@ -37,6 +37,8 @@ def load_task(
         extra = read_examples(test_path, reading | data.reading)
         if bool(extra.pairs) != bool(data.pairs):
             raise InputError(f"Only one of {path} and {test_path} holds pairs; give two of a kind.")
+        if bool(extra.features) != bool(data.features):
+            raise InputError(f"Only one of {path} and {test_path} is a table of numbers.")
         parts, held = [data, extra], np.arange(len(data) + len(extra)) >= len(data)
     elif data.split is not None:
         parts, held = [data], np.array(data.split) == "test"

@@ -10,6 +10,8 @@ from typing import Any, Literal
 
 import numpy as np
 from sklearn.base import BaseEstimator, is_classifier
+from sklearn.exceptions import NotFittedError
+from sklearn.utils.validation import check_is_fitted
 
 import editlearn as el
 
@@ -170,14 +172,21 @@ def given_costs(pricing: Pricing) -> EditCosts | None:
 def open_model(path: Path) -> tuple[Any, dict[str, Any]]:
     """Return a saved model, set to work wherever the command does, and how its items were read."""
     saved = read_model(path)
-    waiting = [saved.model]
+    model = el.EditDistance(saved.model) if isinstance(saved.model, EditCosts) else saved.model
+    if isinstance(model, el.EditDistance) and not hasattr(model, "costs_"):
+        model.fit([])
+    try:
+        check_is_fitted(model)
+    except NotFittedError:
+        raise InputError(f"{path} holds a model that was never fitted. Fit it first.") from None
+    waiting = [model]
     while waiting:
         part = waiting.pop()
         if isinstance(part, BaseEstimator):
             fields = vars(part)
             fields.update({k: v for k, v in (("n_jobs", None), ("verbose", False)) if k in fields})
             waiting += [*fields.values(), *(step for _, step in fields.get("steps", ()))]
-    return saved.model, saved.reading or {}
+    return model, saved.reading or {}
 
 
 def refuse_with_model(pricing: Pricing, tree_method: str | None) -> None:

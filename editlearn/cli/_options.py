@@ -95,6 +95,10 @@ class Reading:
             help="Say which column is the item, tree, label, source, target, split or id.",
         ),
     ] = None
+    feature: Annotated[
+        list[str] | None,
+        reading_option(metavar="HEADER", help="A column of numbers to use; repeat it."),
+    ] = None
     format: Annotated[
         str | None,
         reading_option(
@@ -138,6 +142,7 @@ class Reading:
         """Return the keywords of `read_dataset`: those given, over those stored with a model."""
         given = asdict(self)
         given["attributes"], given["text"] = given.pop("xml_attributes"), given.pop("xml_text")
+        given["features"] = given.pop("feature")
         for column in self.column or []:
             if "=" not in column:
                 raise InputError(

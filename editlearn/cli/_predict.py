@@ -8,12 +8,13 @@ from typing import Any
 
 from sklearn.base import is_classifier
 
+from ..classify._automatic import EditClassifier
 from ..classify._evaluation import steps_of
 from ..classify._neighbors import NeighborsClassifier
 from ..core._display import symbol_name
 from ..core._errors import InputError
 from ..io._dataset import Dataset, read_batches
-from ._compare import BATCH, spelling
+from ._compare import BATCH, answers, spelling
 from ._methods import open_model
 from ._options import Reading
 from ._rows import write_rows
@@ -29,11 +30,9 @@ def run(
             f"{path} holds a {type(model).__name__}, which has no classes. Look items up with "
             f"`editlearn match QUERIES CORPUS --model {path}`, or fit on labelled items."
         )
-    if not hasattr(model, "classes_"):
-        raise InputError(f"{path} holds a model that was never fitted. Fit it, and save it again.")
     if every_class and not hasattr(model, "predict_proba"):
         raise InputError(f"{path} gives no probabilities. Fit with --method auto.")
-    if explain and not hasattr(model, "explain"):
+    if explain and not isinstance(model, EditClassifier):
         raise InputError(f"{path} cannot explain its answers. Fit with --method auto.")
     # The votes of a few neighbours are no probability to act on.
     last = steps_of(model)[-1]
@@ -54,7 +53,7 @@ def run(
             yield row + (_explanation(model, batch.items[k]) if explain else [])
 
     batches = read_batches(data, BATCH, **reading.keywords(stored))
-    write_rows(header, (list(rows(batch)) for batch in batches), as_json)
+    write_rows(header, answers(rows, batches, data), as_json)
 
 
 def _explanation(model: Any, item: Any) -> list[Any]:

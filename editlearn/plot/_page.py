@@ -25,7 +25,7 @@ footer { margin-top: 2.5rem; }
 .list .best { font-weight: 700; }
 .columns { display: flex; flex-wrap: wrap; gap: 1rem 3rem; align-items: flex-start; }
 .columns .list { font-size: 13px; }
-.columns .heat td { border: 1px solid rgba(128, 128, 128, .12); min-width: 1.4em; }
+.el .columns .heat td { border: 1px solid rgba(128, 128, 128, .12); min-width: 1.4em; }
 .columns > * { max-width: 100%; }
 .card { border: 1px solid var(--rule); border-radius: 8px; padding: .8rem 1rem; margin: .8rem 0;
         break-inside: avoid; }

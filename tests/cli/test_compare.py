@@ -78,6 +78,16 @@ def test_numbers_are_compared_by_the_euclidean_distance(editlearn):
     assert column(editlearn("distance", "a.tsv", "b.tsv"), "1") == ["5", "0"]
 
 
+@pytest.mark.parametrize("command", ["match", "distance"])
+def test_an_error_names_the_item_whatever_its_batch(editlearn, lists, command):
+    el.save(el.EditCosts("abc", 1 - np.eye(4)), "m")
+    Path("bad.txt").write_text("\n".join([*lists[0], "z"]))
+    for files in ("bad.txt", "c.txt"), ("c.txt", "bad.txt"):
+        assert "bad.txt, item 21, has 'z'" in editlearn(command, *files, "--model", "m")[2]
+    el.save(el.GESL(), "m")
+    assert "never fitted" in editlearn(command, "q.txt", "c.txt", "--model", "m")[2]
+
+
 def test_json_has_no_infinity(editlearn):
     el.io.write_costs(el.EditCosts("a", [[0, np.inf], [1, 0]]), "costs.csv")
     arguments = "distance", "--text", "a", "aa", "--costs", "costs.csv"

@@ -105,7 +105,8 @@ def test_labels_stay_text(editlearn):
     labels = [*AWKWARD_LABELS, "-1", "+", "@a", "\x1b[2J"]
     rows = [json.dumps({"label": label, "text": "a" * k + "b"}) for k, label in enumerate(labels)]
     Path("t.jsonl").write_text("\n".join(rows))
-    out = editlearn("fit", "t.jsonl", "-o", "m", "--method", "unit")[1]
+    editlearn("fit", "t.jsonl", "-o", "m", "--method", "unit")
+    out = editlearn("show", "m")[1]
     assert ("[red]" in out, "\x1b" in out) == (True, False)
     changed = {"=1+1": "'=1+1", "@a": "'@a", "\x1b[2J": "\\x1b[2J"}
     assert column(editlearn("predict", "m", "t.jsonl"), "label") == [
