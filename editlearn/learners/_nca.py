@@ -21,14 +21,14 @@ from . import _soft_neighbors
 from ._cost_descent import CostForm, Descent
 from ._ranking import RankingMetric
 from ._soft_neighbors import Arena
+from ._stochastic import StochasticEditDistance
 from ._supervision import Compare, Rankings, Supervision
-from ._transducer import Transducer, estimate
+from ._transducer import Transducer, estimate, pseudo_counts
 
 _STEPS = 10  # between two looks at the held-out rows
 _PAIRS_AN_ITEM = 8  # that are aligned for a gradient
 _RIVALS = 5  # of a given pair
 _EM_PAIRS = 20_000
-_EM_SETTINGS = 0.1, 30, 1e-3  # smoothing, iterations and tolerance: a start need not be exact
 _NATS_AN_EDIT = 4.0
 _FIRST_GAP_OPEN = 0.5
 
@@ -226,7 +226,7 @@ class EditNCA(RankingMetric):
             matrix[EMPTY, EMPTY] = gap_open
         if self.true_metric and not np.isfinite(matrices[0]).all():
             raise InputError("A metric forbids no edit. Give a finite prior, or true_metric=False.")
-        unknown = float(np.mean([start.unknown for start in starts]))
+        unknown = float(np.mean([float(start.unknown) for start in starts]))
         constraints = self.symmetric, self.true_metric, self.gap_open == "learn"
         return CostForm(starts[0].alphabet, unknown, unit, *constraints), matrices
 
@@ -257,14 +257,21 @@ def _training_pairs(data: Supervision, rng: Generator) -> Rankings:
     return Rankings(first, second, np.ones(len(first), bool), none, none)
 
 
+def rough_em(symbols: int) -> StochasticEditDistance:
+    """Return EM as it suits a start: stopped early, and smoothed as if each symbol had been met."""
+    smoothing = min(0.1, 0.5 / max(symbols, 1))
+    return StochasticEditDistance(smoothing=smoothing, match_smoothing=1.0, tol=1e-3)
+
+
 def _fit_em(arena: Arena, alphabet: list[Any], rng: Generator) -> EditCosts:
     first, second = arena.similar_pairs()
     some = np.sort(rng.permutation(len(first))[:_EM_PAIRS])
     start = Transducer.initial(alphabet, "conditional")
     if not len(some):
         return start.costs()
-    pairs = first[some], second[some]
-    return estimate(start, "conditional", arena.data, pairs, *_EM_SETTINGS)[0].costs()
+    pairs, em = (first[some], second[some]), rough_em(len(alphabet))
+    added = pseudo_counts(len(alphabet), em.smoothing, em.match_smoothing)
+    return estimate(start, em.model, arena.data, pairs, added, em.max_iter, em.tol)[0].costs()
 
 
 def _extend(prior: EditCosts, alphabet: list[Any], data: Supervision) -> EditCosts:

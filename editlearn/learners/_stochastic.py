@@ -22,7 +22,7 @@ from ..core._scorer import Scorer
 from ..core._table import EMPTY, Array
 from ._base import EditMetric
 from ._supervision import SignedPairs, Supervision
-from ._transducer import Transducer, estimate
+from ._transducer import Transducer, estimate, pseudo_counts
 
 
 class StochasticEditDistance(EditMetric):
@@ -50,6 +50,8 @@ class StochasticEditDistance(EditMetric):
         Classmates paired with each item in `fit`.
     smoothing : float, default=1e-3
         A count added to every edit, so that those never seen stay possible.
+    match_smoothing : float, default=0.0
+        A further count for each match, so that a symbol that is seldom seen still matches itself.
     max_symbols : int, default=1000
         Only this many of the commonest symbols get probabilities of their own.
     max_iter : int, default=200
@@ -78,8 +80,8 @@ class StochasticEditDistance(EditMetric):
     scale_ : float
         The median dissimilarity between training items.
     history_ : ndarray of shape (n_iter_,)
-        The objective before each iteration, which never falls: the log-likelihood plus
-        ``smoothing * sum(ln probabilities)``.
+        The objective before each iteration, which never falls: the log-likelihood plus the
+        logarithm of each probability times the count added to it.
     n_iter_ : int
     converged_ : bool
 
@@ -98,6 +100,7 @@ class StochasticEditDistance(EditMetric):
         *,
         n_neighbors: int = 1,
         smoothing: float = 1e-3,
+        match_smoothing: float = 0.0,
         max_symbols: int = 1000,
         max_iter: int = 200,
         tol: float = 1e-5,
@@ -111,6 +114,7 @@ class StochasticEditDistance(EditMetric):
         self.scoring = scoring
         self.n_neighbors = n_neighbors
         self.smoothing = smoothing
+        self.match_smoothing = match_smoothing
         self.max_symbols = max_symbols
         self.max_iter = max_iter
         self.tol = tol
@@ -240,7 +244,8 @@ class StochasticEditDistance(EditMetric):
         else:
             start = Transducer.initial(data.alphabet(self.max_symbols), self.model)
         pairs = data.similar_pairs(self.n_neighbors)
-        found = estimate(start, self.model, data, pairs, self.smoothing, self.max_iter, self.tol)
+        added = pseudo_counts(len(start.alphabet), self.smoothing, self.match_smoothing)
+        found = estimate(start, self.model, data, pairs, added, self.max_iter, self.tol)
         self._adopt(*found)
         self.scale_ = self._measure_scale(data.engine, data.sources, data.targets)
         warn_unless_converged(self)
@@ -250,8 +255,8 @@ class StochasticEditDistance(EditMetric):
         check_choice("scoring", self.scoring, ("forward", "viterbi"))
         for name in ("n_neighbors", "max_symbols", "max_iter"):
             check_integer(name, getattr(self, name), 1)
-        check_number("smoothing", self.smoothing)
-        check_number("tol", self.tol)
+        for name in ("smoothing", "match_smoothing", "tol"):
+            check_number(name, getattr(self, name))
 
     def _adopt(self, transducer: Transducer, history: list[float], converged: bool) -> None:
         self._is_joint = self.model == "joint"

@@ -112,7 +112,7 @@ class Supervision(ABC):
         for items in (self.sources, self.targets):
             counts = np.bincount(items.codes, minlength=len(items.symbols) + 1)[1:]
             tally.update(dict(zip(items.symbols, counts.tolist(), strict=True)))
-        return in_order(symbol for symbol, _ in tally.most_common(most))
+        return in_order(symbol for symbol, count in tally.most_common(most) if count)
 
     def _unit(self, sources: Encoded, targets: Encoded) -> Scorer:
         return self.engine.distances(sources, targets, UNIT)

@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.random import Generator
+from scipy.special import xlogy
 
 from ..core import _tiling
 from ..core._costs import EditCosts
@@ -106,12 +107,17 @@ def maximise(counts: Array, model: str) -> Array:
     return c
 
 
+def pseudo_counts(symbols: int, each: float, matches: float) -> Array:
+    """Return what to add to the expected counts: some for `each` edit, and more for `matches`."""
+    return each + np.diag(np.r_[0.0, np.full(symbols, matches)])
+
+
 def estimate(
     start: Transducer,
     model: str,
     data: Supervision,
     pairs: tuple[Array, Array],
-    smoothing: float,
+    smoothing: float | Array,
     max_iter: int,
     tol: float,
 ) -> tuple[Transducer, list[float], bool]:
@@ -123,9 +129,7 @@ def estimate(
             # Symbols beyond the alphabet keep one price, or the objective could fall.
             costs = EditCosts(start.alphabet, current.costs().matrix, unknown=unknown)
             likelihood, counts = _expect(data, pairs, costs, current.stop_cost)
-            with np.errstate(divide="ignore"):
-                prior = smoothing * np.log(current.c).sum() if smoothing else 0.0
-            history.append(likelihood + prior)
+            history.append(likelihood + xlogy(smoothing, current.c).sum())
             current = Transducer(start.alphabet, maximise(counts + smoothing, model))
             advance(1)
             if len(history) > 1 and history[-1] - history[-2] <= tol * abs(history[-1]):

@@ -149,3 +149,12 @@ def test_an_unseen_symbol_is_no_cheaper_than_a_typical_edit():
     model = el.StochasticEditDistance().fit_pairs([("fone", "phone"), ("cat", "cot"), ("ah", "ah")])
     assert model.costs_["a", "@"] >= model.costs_["a", "e"] - 1 > model.costs_["a", "o"]
     assert model.pairwise(["zzzz"]) > 0
+
+
+def test_match_smoothing_lets_a_rare_symbol_match_itself():
+    pairs = [("ab", "ab")] * 20 + [("aab", "aabz")]
+    plain, smoothed = (
+        el.StochasticEditDistance(match_smoothing=n).fit_pairs(pairs) for n in (0, 1)
+    )
+    assert plain.costs_["z", "z"] > 5 > 1 > smoothed.costs_["z", "z"]
+    assert np.all(np.diff(smoothed.history_) >= 0)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -17,9 +16,9 @@ from ...learners._base import EditMetric
 from ...learners._partners import sample_of_classes
 from ...learners._supervision import Classes
 from ...search import _find
-from .costs import Candidate, learn_costs
+from .costs import learn_costs
 from .rules import VOTERS, Linear, Vote, batches, blend, fit_ridge, lean_blend
-from .trials import Entry, Ridge, Trials
+from .trials import Ridge, Trials
 
 # Limits on the work of a fit. They count rows and cells, never time, so that fits repeat.
 _SAMPLE = 200, 1500  # the rows on which rules are tried
@@ -62,7 +61,12 @@ def choose(
         votes, nearest = zip(*map(trials.neighbors, candidates), strict=True)
         best = int(np.argmax(nearest))
         entries = [votes[best]] if kind in ("auto", "neighbors") else []
-        entries += _linear_rules(trials, candidates, best, kind, sample, rng)
+        if kind in ("auto", "dense"):
+            entries += [*map(trials.dense, candidates), *trials.other_views(candidates[best or -1])]
+        if kind == "sparse" or (kind == "auto" and _suits_sparse(data, sample)):
+            masks = [held for held, _ in candidates[best].folds] if best else sample.folds(rng)
+            if masks and np.ptp(sample.labels):
+                entries.append(trials.sparse(candidates[best], masks))
     entries = entries or [votes[best]]  # too few distinct items for a sparse rule
     scores = np.array([entry.scores for entry in entries])
     weights, truth = lean_blend(scores, sample.labels), sample.labels
@@ -93,18 +97,10 @@ def _sample_size(data: Classes) -> int:
     return int(np.clip(math.sqrt(_SAMPLE_CELLS / seconds), *_SAMPLE))
 
 
-def _linear_rules(
-    trials: Trials, candidates: list[Candidate], best: int, kind: str, data: Classes, rng: Generator
-) -> Iterator[Entry]:
-    learned = candidates[best or -1]
-    if kind in ("auto", "dense"):
-        yield from map(trials.dense, candidates)
-        yield from trials.other_views(learned)
-    is_cheap = len(data.labels) * len(set(data.labels)) <= _SPARSE_SCORES and len(candidates) > 1
-    if kind == "sparse" or (kind == "auto" and is_cheap):
-        masks = [held for held, _ in candidates[best].folds] if best else data.folds(rng)
-        if masks and np.ptp(data.labels):
-            yield trials.sparse(candidates[best], masks)
+def _suits_sparse(data: Classes, sample: Classes) -> bool:
+    """Tell whether the programme is cheap, and would lose nothing by seeing only the sample."""
+    rows = len(data.labels)
+    return rows == len(sample.labels) and rows * (data.labels.max() + 1) <= _SPARSE_SCORES
 
 
 class _Final:

@@ -17,8 +17,7 @@ from ...graphs._encoding import Graphs
 from ...learners._base import EditMetric
 from ...learners._baseline import EditDistance
 from ...learners._gesl import GESL
-from ...learners._nca import EditNCA
-from ...learners._stochastic import StochasticEditDistance
+from ...learners._nca import EditNCA, rough_em
 from ...learners._supervision import Classes
 
 _FEWEST_ITEMS = 12  # below this, held-out rows could not tell learned costs from luck
@@ -51,11 +50,11 @@ def learn_costs(data: Classes, method: str | None, rng: Generator) -> list[Candi
 
 
 def _by_sums(data: Classes, options: dict[str, Any], rng: Generator) -> list[Candidate]:
-    em = StochasticEditDistance(smoothing=0.1, tol=1e-3, **options)
-    em._fit(data)
     nca = EditNCA(**options)
     folds = nca._learn(data)
     warn_unless_converged(nca, "The costs that it reached are used.")
+    em = rough_em(len(nca.costs_.alphabet)).set_params(**options)
+    em._fit(data)
     found = [Candidate("EM", em, [(fold.held, fold.start) for fold in folds], soft=True)]
     if nca.best_iteration_ is not None:
         found.append(Candidate("EditNCA", nca, [(fold.held, fold.learned) for fold in folds]))

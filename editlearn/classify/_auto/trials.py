@@ -140,6 +140,6 @@ class Trials:
             scales.append(typical_scale(d) / _SHARPNESS)
             rows.append(np.flatnonzero(held))
             paths.append(list(ridge_paths(np.exp(-d / scales[-1]), labels, held, self._n_classes)))
-        scores = np.concatenate(paths, axis=1)[:, np.argsort(np.concatenate(rows))]
+        scores: Array = np.concatenate(paths, axis=1)[:, np.argsort(np.concatenate(rows))]
         step = int(np.argmin([blend(each[None], labels)[1] for each in scores]))
         return Entry(name, "dense", Ridge(view, float(np.mean(scales)), step), scores[step].copy())
