@@ -88,7 +88,11 @@ def test_another_seed_draws_other_constraints():
 @pytest.mark.parametrize("learner", [m for m in LEARNERS if hasattr(m, "max_iter")], ids=repr)
 def test_a_fit_that_is_cut_short_warns_its_caller(learner):
     X, y = blobs()
-    options = {"max_iter": 1, "gamma": 1, "prior": "kl"} if isinstance(learner, v.JSL) else {"max_iter": 2}
+    options = (
+        {"max_iter": 1, "gamma": 1, "prior": "kl"}
+        if isinstance(learner, v.JSL)
+        else {"max_iter": 2}
+    )
     with pytest.warns(ConvergenceWarning, match="did not converge") as caught:
         learner = clone(learner).set_params(**options).fit(suited(learner, X), y)
     assert not learner.converged_
