@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Any
+from functools import partial
+from typing import Any, Literal
 
 import numpy as np
 from scipy.optimize import minimize
@@ -26,6 +27,8 @@ _DIMENSIONS = 64
 _RIVALS = 3  # near and far pairs for each item
 _DRAWS = 4  # of scripts at the start, when many tie; learned costs hardly ever do
 _INNER_ITERATIONS = 30
+_FIRST_PENALTY = 0.2
+_PATIENCE = 3
 
 
 class BEDL(RankingMetric):
@@ -50,14 +53,17 @@ class BEDL(RankingMetric):
     n_components : int, optional
         The dimension of the points: by default the size of the alphabet, up to 64. With fewer
         than that size, the start is only near unit costs.
-    penalty : float, default=0.01
+    penalty : float or "auto", default="auto"
+        The pull to the start E0. A weak one merges symbols, which suits the prototypes but harms
+        nearest neighbours. "auto" halves it each round, and keeps the round in which the training
+        items' nearest neighbours are most often right. That may be the start.
     max_items : int, default=2000
         `fit` learns from a sample of this many items if there are more.
     max_symbols : int, default=2000
         Only this many of the commonest symbols get points.
     max_iter : int, default=20
     tol : float, default=1e-3
-        Stop when a round lowers the objective by less than this. The best round is kept.
+        A round must improve the objective, or with "auto" that accuracy, by more than this.
     method : str, optional
         As for `distance`.
     n_jobs : int, optional
@@ -77,14 +83,14 @@ class BEDL(RankingMetric):
     scale_ : float
         The median distance between training items.
     history_ : ndarray of shape (n_iter_ + 1,)
-        The objective under the true edit distance, at the start and after each round.
+        The mean of ``(d+ - d-) / (d+ + d-)`` at the start and after each round.
     n_iter_ : int
     converged_ : bool
 
     Examples
     --------
     >>> X = ["axa", "aya", "axxa", "ayya", "bxa", "bya", "bxxa", "byya"]
-    >>> costs = BEDL(1).fit(X, [0, 0, 0, 0, 1, 1, 1, 1]).costs_
+    >>> costs = BEDL(1, penalty=0.01).fit(X, [0, 0, 0, 0, 1, 1, 1, 1]).costs_
     >>> costs["x", "y"] < 1 < costs["a", "b"]
     True
     """
@@ -94,7 +100,7 @@ class BEDL(RankingMetric):
         n_prototypes: int = 3,
         *,
         n_components: int | None = None,
-        penalty: float = 0.01,
+        penalty: float | Literal["auto"] = "auto",
         max_items: int = 2000,
         max_symbols: int = 2000,
         max_iter: int = 20,
@@ -118,31 +124,38 @@ class BEDL(RankingMetric):
 
     def _fit(self, data: Supervision) -> None:
         self._check_parameters()
-        rng, prototypes = as_generator(self.random_state), np.zeros(0, int)
-        rows = prototypes
+        rng = as_generator(self.random_state)
+        rows = prototypes = np.zeros(0, int)
         if isinstance(data, Classes):
             rows = sample_of_classes(data.labels, self.max_items, rng)
             data = data.take(rows)
         else:
             pairs = data.rankings(_RIVALS, "nearest", rng)
-        alphabet = data.alphabet(self.max_symbols)
+        is_auto = self.penalty == "auto"
+        masks, alphabet = data.folds(rng) if is_auto else [], data.alphabet(self.max_symbols)
         points = start = first_points(len(alphabet), self.n_components or _DIMENSIONS, rng)
         history: list[float] = []
+        best, best_score = 0, -np.inf
         with stage("BEDL"):
-            while True:
+            for turn in range(self.max_iter + 1):
+                penalty = _FIRST_PENALTY / 2**turn if is_auto else float(self.penalty)
                 costs = as_costs(alphabet, points)
                 if isinstance(data, Classes):
                     prototypes, pairs = self._choose_prototypes(data, costs, prototypes)
-                scripts = FrozenScripts.of(data, pairs, costs, 1 if history else _DRAWS, rng)
-                loss = self._objective(points.ravel(), scripts, start)[0]
-                best = min(history, default=np.inf)
-                history.append(loss)
-                if loss < best:
+                scripts = FrozenScripts.of(data, pairs, costs, 1 if turn else _DRAWS, rng)
+                history.append(scripts.loss(points)[0])
+                if is_auto:
+                    compare = partial(data.engine.distances, costs=costs)
+                    score = sum(data.judge(held, compare) for held in masks) / max(len(masks), 1)
+                else:
+                    score = -_objective(points.ravel(), scripts, start, penalty)[0]
+                if score > best_score + self.tol:
+                    best, best_score = turn, score
                     self.embedding_, self.costs_, self.prototypes_ = points, costs, rows[prototypes]
-                self.converged_ = bool(loss > best - self.tol or not points.size)
-                if self.converged_ or len(history) > self.max_iter:
+                self.converged_ = turn - best >= (_PATIENCE if is_auto else 1) or not points.size
+                if self.converged_ or turn == self.max_iter:
                     break
-                points = self._move(points, scripts, start)
+                points = _move(points, scripts, start, penalty)
         self.history_, self.n_iter_ = np.array(history), len(history) - 1
         self.scale_ = self._measure_scale(data.engine, data.sources, data.targets)
         warn_unless_converged(self)
@@ -153,7 +166,8 @@ class BEDL(RankingMetric):
         if self.n_components is not None:
             check_integer("n_components", self.n_components, 1)
         check_integer("max_items", self.max_items, 10)
-        check_number("penalty", self.penalty)
+        if self.penalty != "auto":
+            check_number('penalty (unless "auto")', self.penalty)
         check_number("tol", self.tol)
 
     def _choose_prototypes(
@@ -173,17 +187,19 @@ class BEDL(RankingMetric):
             sides.append(np.where(np.take_along_axis(wanted, order, 1), prototypes[order], -1))
         return prototypes, Rankings.of_partners(np.arange(len(labels)), *sides)
 
-    def _objective(self, x: Array, scripts: FrozenScripts, start: Array) -> tuple[float, Array]:
-        loss, gradient = scripts.loss(x.reshape(start.shape))
-        moved = x - start.ravel()
-        return loss + self.penalty * moved @ moved, gradient.ravel() + 2 * self.penalty * moved
-
-    def _move(self, points: Array, scripts: FrozenScripts, start: Array) -> Array:
-        options = {"maxiter": _INNER_ITERATIONS}
-        found = minimize(
-            self._objective, points.ravel(), (scripts, start), "L-BFGS-B", True, options=options
-        )
-        return found.x.reshape(points.shape)
-
     def _scorer(self, engine: Engine, sources: Encoded, targets: Encoded) -> Scorer:
         return engine.distances(sources, targets, self.costs_)
+
+
+def _objective(
+    x: Array, scripts: FrozenScripts, start: Array, penalty: float
+) -> tuple[float, Array]:
+    loss, gradient = scripts.loss(x.reshape(start.shape))
+    moved = x - start.ravel()
+    return loss + penalty * moved @ moved, gradient.ravel() + 2 * penalty * moved
+
+
+def _move(points: Array, scripts: FrozenScripts, start: Array, penalty: float) -> Array:
+    fixed, options = (scripts, start, penalty), {"maxiter": _INNER_ITERATIONS}
+    found = minimize(_objective, points.ravel(), fixed, "L-BFGS-B", jac=True, options=options)
+    return found.x.reshape(points.shape)
