@@ -15,7 +15,7 @@ from ..core._encoded import Encoded
 from ..core._scorer import MappingScorer, Operations, PricedScorer, Scorer, ScriptScorer
 from ..core._table import EMPTY, Array, lookup_all
 from ..core._threads import LONG_SECONDS
-from . import _bit_kernels, _pair_kernels, _trace_kernels
+from . import _bit_kernels, _pair_kernels, _partner_kernels, _trace_kernels
 from ._encoding import Strings, Texts, warn_of_tokens
 from ._lanes import AffineLanes, IntegerLanes, Lanes, RealLanes, UnitLanes
 from ._long_pairs import LongPair, alignment, is_long, pace
@@ -146,7 +146,11 @@ class Distances(LaneScorer, MappingScorer):
         return self._by_length(first, second, long, self._short_pairs, self._long_pair)
 
     def partners(self, first: Array, second: Array) -> Array:
-        found = [np.zeros(0, np.int64)]
+        cells = self.sources.sizes[first] * self.targets.sizes[second]
+        if np.all(cells < pace(self.costs).fewest_cells):
+            gap_open = self.costs.gap_open or None
+            return _partner_kernels.partners(*self.strings, first, second, self.table, gap_open)
+        found = []
         for source, target in zip(first.tolist(), second.tolist(), strict=True):
             x, y = self._pair(source, target)
             moves = alignment(x, y, self.costs, self.code_count)

@@ -1,0 +1,31 @@
+"""Which symbols the cheapest alignments of many short pairs match."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..core._jit import kernel
+from ..core._table import Array, Table
+from ._encoding import Strings
+from ._pair_kernels import string
+from ._trace_kernels import DELETE, DIAGONAL, INSERT, first_row, trace
+
+
+@kernel
+def partners(
+    xs: Strings, ys: Strings, first: Array, second: Array, table: Table, gap_open: float | None
+) -> Array:
+    """Return the position in its target of each source symbol's partner, or -1, end to end."""
+    end = 0
+    for source in first:
+        end += xs.offsets[source + 1] - xs.offsets[source]
+    out = np.empty(end, np.int64)
+    for k in range(len(first) - 1, -1, -1):  # as the moves run from last to first
+        x, y = string(xs, first[k]), string(ys, second[k])
+        top, j = first_row(y, table, gap_open), len(y)
+        for move in trace(x, y, table, gap_open, top, -len(x), len(y), np.int64(0))[0]:
+            j -= move != DELETE
+            if move != INSERT:
+                end -= 1
+                out[end] = j if move == DIAGONAL else -1
+    return out
