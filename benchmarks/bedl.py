@@ -17,11 +17,12 @@ import editlearn as el
 
 PEER = """
 import json, sys, time
+import numpy
 from edist import bedl, sed
 X, y, new = json.load(sys.stdin)
 start = time.perf_counter()
 model = bedl.BEDL(3)
-model.fit(X, y)
+model.fit(X, numpy.array(y))
 seconds = time.perf_counter() - start
 json.dump([seconds, [[sed.sed(a, b, model._delta) for b in X] for a in new]], sys.stdout)
 """
