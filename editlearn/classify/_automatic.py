@@ -56,7 +56,7 @@ class EditClassifier(ClassifierMixin, BaseEstimator):
       aligned with the places of a few references, and those at offsets from either end;
     - "sparse": the L1 programme of `SparseSimilarityClassifier`.
 
-    Every rule is scored on training rows that neither it nor its costs have seen. The scores of
+    Every rule is scored on training rows that were held out from it and its costs. The scores of
     those that help are weighted to make these rows' classes likeliest, which also calibrates the
     probabilities. Rules are tried on at most 1,500 rows, and fewer if items are long. The dense
     ones are then fitted on about 24,000 at most, and neighbours are sought among all.

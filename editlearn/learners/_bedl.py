@@ -23,7 +23,6 @@ from ._partners import sample_of_classes
 from ._ranking import RankingMetric
 from ._supervision import Classes, Rankings, Supervision
 
-_DIMENSIONS = 64
 _RIVALS = 3  # near and far pairs for each item
 _DRAWS = 4  # of scripts at the start, when many tie; learned costs hardly ever do
 _INNER_ITERATIONS = 30
@@ -50,9 +49,9 @@ class BEDL(RankingMetric):
     ----------
     n_prototypes : int, default=3
         For each class.
-    n_components : int, optional
-        The dimension of the points: by default the size of the alphabet, up to 64. With fewer
-        than that size, the start is only near unit costs.
+    n_components : int, default=64
+        The most dimensions that the points have; s symbols need no more than s.
+        With fewer than s, the start is only near unit costs.
     penalty : float or "auto", default="auto"
         The pull to the start E0. A weak one merges symbols, which suits the prototypes but harms
         nearest neighbours. "auto" halves it each round, and keeps the round in which the training
@@ -74,7 +73,7 @@ class BEDL(RankingMetric):
 
     Attributes
     ----------
-    embedding_ : ndarray of shape (len(costs_.alphabet), n_components)
+    embedding_ : ndarray of shape (s, min(s, n_components))
     costs_ : EditCosts
         Any other symbol matches itself for free. Its edits cost the mean of the learned ones, or
         half the dearest if that is more.
@@ -99,7 +98,7 @@ class BEDL(RankingMetric):
         self,
         n_prototypes: int = 3,
         *,
-        n_components: int | None = None,
+        n_components: int = 64,
         penalty: float | Literal["auto"] = "auto",
         max_items: int = 2000,
         max_symbols: int = 2000,
@@ -133,7 +132,7 @@ class BEDL(RankingMetric):
             pairs = data.rankings(_RIVALS, "nearest", rng)
         is_auto = self.penalty == "auto"
         masks, alphabet = data.folds(rng) if is_auto else [], data.alphabet(self.max_symbols)
-        points = start = first_points(len(alphabet), self.n_components or _DIMENSIONS, rng)
+        points = start = first_points(len(alphabet), self.n_components, rng)
         history: list[float] = []
         best, best_score = 0, -np.inf
         with stage("BEDL"):
@@ -161,10 +160,8 @@ class BEDL(RankingMetric):
         warn_unless_converged(self)
 
     def _check_parameters(self) -> None:
-        for name in ("n_prototypes", "max_symbols", "max_iter"):
+        for name in ("n_prototypes", "n_components", "max_symbols", "max_iter"):
             check_integer(name, getattr(self, name), 1)
-        if self.n_components is not None:
-            check_integer("n_components", self.n_components, 1)
         check_integer("max_items", self.max_items, 10)
         if self.penalty != "auto":
             check_number('penalty (unless "auto")', self.penalty)

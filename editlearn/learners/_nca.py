@@ -12,11 +12,19 @@ from numpy.random import Generator
 from ..core._costs import UNIT, Codebook, EditCosts
 from ..core._encoded import Encoded
 from ..core._engine import Engine
-from ..core._errors import InputError, InputTypeError, brief, check_integer, check_number
+from ..core._errors import (
+    InputError,
+    InputTypeError,
+    brief,
+    check_choice,
+    check_integer,
+    check_number,
+)
 from ..core._metric import as_generator, warn_unless_converged
 from ..core._progress import stage
 from ..core._scorer import Scorer
 from ..core._table import EMPTY, Array, lookup_all
+from ..strings._engine import StringEngine
 from . import _soft_neighbors
 from ._cost_descent import CostForm, Descent
 from ._ranking import RankingMetric
@@ -64,7 +72,7 @@ class EditNCA(RankingMetric):
         The cost of opening a gap, for sequences; by default that of `prior`, or 0. A number is on
         the scale of `prior`, or else on that of EM, where an edit costs about 4.
     symmetric : bool, default=False
-        Give each edit the cost of its reverse.
+        Give each edit the cost of its reverse, which is forbidden if either is.
     true_metric : bool, default=False
         Make the distance a metric: symmetric, positive between different items, zero between equal
         ones, and obeying the triangle inequality. Each step takes the cube of the alphabet's size.
@@ -82,7 +90,8 @@ class EditNCA(RankingMetric):
     max_iter : int, default=50
         An iteration is ten steps, each on a tenth of the rows or 256 at most.
     n_iter_no_change : int, default=4
-        Stop after this many iterations without a better held-out score.
+        Stop after this many iterations without a better held-out score. Reaching `max_iter`
+        first warns.
     method : str, optional
         As for `distance`.
     n_jobs : int, optional
@@ -157,6 +166,8 @@ class EditNCA(RankingMetric):
     def _learn(self, data: Supervision) -> list[Fold]:
         """Fit, and return the models that were averaged."""
         self._check_parameters()
+        if self.gap_open and not isinstance(data.engine, StringEngine):
+            raise InputError("gap_open is for sequences; leave it out for other items.")
         rng = as_generator(self.random_state)
         data = data.thinned(self.max_items, rng)
         masks = data.folds(rng)
@@ -201,6 +212,8 @@ class EditNCA(RankingMetric):
             check_number('gap_open (unless "learn")', self.gap_open)
         for name in ("learning_rate", "softness"):
             check_number(name, getattr(self, name), zero=False)
+        for name in ("symmetric", "true_metric"):
+            check_choice(name, getattr(self, name), (False, True))
         check_number("penalty", self.penalty)
         check_integer("max_items", self.max_items, 10)
         for name in ("max_symbols", "max_iter", "n_iter_no_change"):

@@ -24,14 +24,16 @@ def groups(keys: Array) -> list[Array]:
 def sample_of_classes(labels: Array, size: int, rng: Generator) -> Array:
     """Draw at most `size` rows, in bunches of classmates so that few are left without any.
 
-    Classes keep their shares, except that each gets a bunch if that takes under half the sample.
+    Classes keep their shares, except that each gets a bunch if that takes under half the sample,
+    and else two do.
     """
     if len(labels) <= size:
         return np.arange(len(labels))
     classes, turns = groups(labels), np.empty(len(labels))
-    for members in classes:
+    assured = len(classes) if 2 * _BUNCH * len(classes) <= size else 2
+    for place, members in enumerate(sorted(classes, key=len, reverse=True)):
         bunches = rng.random(-(-len(members) // _BUNCH))
-        if 2 * _BUNCH * len(classes) <= size:
+        if place < assured:
             bunches[0] = -1.0
         turns[rng.permutation(members)] = np.repeat(bunches, _BUNCH)[: len(members)]
     return np.sort(np.argsort(turns, kind="stable")[:size])

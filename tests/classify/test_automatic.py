@@ -95,6 +95,12 @@ def test_each_rule_alone(rule, rng):
     assert cross_val_score(el.EditClassifier(rule), X, y, cv=2).mean() > 0.85
 
 
+@pytest.mark.parametrize("rule", ["auto", "sparse"])
+def test_classes_of_copies_are_told_apart(rule):
+    model = el.EditClassifier(rule).fit(["ab"] * 20 + ["cd"] * 20, [0] * 20 + [1] * 20)
+    assert model.predict_proba(["ab"])[0, 0] > 0.9
+
+
 def as_graph(word):
     graph = nx.path_graph(len(word))
     nx.set_node_attributes(graph, dict(enumerate(word)), "label")
@@ -145,6 +151,7 @@ def test_many_rows_and_rare_classes_beyond_the_sample(rng, monkeypatch):
 def test_samples_keep_classmates_together(rng):
     labels = rng.permutation(np.r_[np.zeros(5000, int), np.arange(1, 11).repeat(3)])
     assert np.bincount(labels[sample_of_classes(labels, 200, rng)]).tolist() == [170] + [3] * 10
+    assert len(set(labels[sample_of_classes(labels, 10, rng)])) >= 2
     labels = np.arange(3000) // 3
     assert np.sum(np.bincount(labels[sample_of_classes(labels, 100, rng)]) == 1) <= 1
 

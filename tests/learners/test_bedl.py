@@ -61,11 +61,11 @@ def test_the_start_is_unit_costs(rng):
     assert near.std() < 0.1
 
 
-@pytest.mark.parametrize("dimensions", [1, 2, None])
+@pytest.mark.parametrize("dimensions", [1, 2, 64])
 def test_costs_are_distances_between_the_points(dimensions, rng):
     X = [*random_strings(rng, "aabe", 15, 3, 7), *random_strings(rng, "bcde", 15, 3, 7)]
     model = el.BEDL(2, n_components=dimensions).fit(X, [0] * 15 + [1] * 15)
-    assert model.embedding_.shape == (5, dimensions or 5)
+    assert model.embedding_.shape == (5, min(dimensions, 5))
     points = np.vstack([0 * model.embedding_[0], model.embedding_])
     np.testing.assert_allclose(model.costs_.matrix, cdist(points, points))
     assert model.costs_.is_metric()

@@ -64,10 +64,7 @@ def choose(
         if kind in ("auto", "dense"):
             entries += [*map(trials.dense, candidates), *trials.other_views(candidates[best or -1])]
         if kind == "sparse" or (kind == "auto" and _suits_sparse(data, sample)):
-            masks = [held for held, _ in candidates[best].folds] if best else sample.folds(rng)
-            if masks and np.ptp(sample.labels):
-                entries.append(trials.sparse(candidates[best], masks))
-    entries = entries or [votes[best]]  # too few distinct items for a sparse rule
+            entries.append(trials.sparse(candidates[best], rng))
     scores = np.array([entry.scores for entry in entries])
     weights, truth = lean_blend(scores, sample.labels), sample.labels
     accuracies = np.mean(scores.argmax(axis=2) == truth, axis=1)
@@ -113,7 +110,7 @@ class _Final:
         # A class without a landmark could hardly win.
         firsts = others[np.unique(labels[others], return_index=True)[1]]
         envoys = rng.permutation(firsts[~np.isin(labels[firsts], labels[sample])])[: len(sample)]
-        others = others[~np.isin(others, envoys)]
+        others = rng.permutation(np.setdiff1d(others, envoys))  # again: those came early
         self.checked, others = np.split(others, [_CHECKED * (len(others) >= 3 * _CHECKED)])
         most = _SAMPLES_A_FIT * len(sample)
         others = others[sample_of_classes(labels[others], most - len(sample), rng)]

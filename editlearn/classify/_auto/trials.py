@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.random import Generator
 
 from ...core import _tiling
 from ...core._costs import UNIT
@@ -16,7 +17,7 @@ from ...graphs._encoding import Graphs
 from ...learners._soft_neighbors import spread
 from ...learners._supervision import Classes
 from ...similarity._landmarks import medoids
-from ...similarity._path import Fold, OneVsRest, fit_validated
+from ...similarity._path import Fold, OneVsRest, deal_folds, fit_validated
 from ...trees._forest import Forest
 from .costs import Candidate
 from .rules import VOTERS, Linear, Vote, blend, ridge_paths
@@ -85,14 +86,15 @@ class Trials:
             reach = min(int(np.median(items.sizes)), _REACH)
             yield self._places("offsets", Places([], UNIT, reach, none), masks)
 
-    def sparse(self, candidate: Candidate, folds: list[Array]) -> Entry:
+    def sparse(self, candidate: Candidate, rng: Generator) -> Entry:
         """Try the L1 programme on edit similarities."""
         data, rows = self._data, np.arange(len(self._items))
         view = Edits.of(candidate.metric.costs_, candidate.soft)
         d = self._measure(view)
         scale = typical_scale(d)
         present, labels = np.unique(data.labels, return_inverse=True)
-        parts = [Fold(~held, held) for held in folds]
+        parts = [Fold(~held, held) for held, _ in candidate.folds]
+        parts = parts if len(parts) > 1 else deal_folds(labels, 3, rng)
         K = np.exp(-d / scale)
         planes, penalty, _ = fit_validated(K, labels, parts, rows=rows, n_jobs=data.n_jobs)
 
