@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ..core._jit import kernel
+from ..core._jit import helper, kernel
 from ..core._table import Array
 from ._base import LinearMetric, estimator
 from ._checks import count_components
@@ -134,7 +134,14 @@ def _to_weights(odds: Array, totals: Array, starts: Array, stops: Array) -> floa
         row, total = odds[i], totals[i]
         p = row[starts[i] : stops[i]].sum() / total
         correct += p
-        row[: starts[i]] *= p / total
-        row[starts[i] : stops[i]] *= (p - 1) / total
-        row[stops[i] :] *= p / total
+        _scale(row[: starts[i]], p / total)
+        _scale(row[starts[i] : stops[i]], (p - 1) / total)
+        _scale(row[stops[i] :], p / total)
     return correct
+
+
+@helper
+def _scale(values: Array, factor: float) -> None:
+    """Multiply in place. Assigning to a slice would take numba seconds to compile."""
+    for j in range(len(values)):
+        values[j] *= factor

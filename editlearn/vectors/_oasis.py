@@ -154,6 +154,14 @@ def _subtract(
     return size
 
 
+@helper
+def _sum_of_squares(values: Array) -> float:
+    total = 0.0
+    for value in values:
+        total += value * value
+    return total
+
+
 @kernel
 def _update(
     M: Array, starts: Array, columns: Array, values: Array, triplets: Array, C: float
@@ -173,7 +181,7 @@ def _update(
         if loss <= 0:
             continue
         total += loss
-        norm = np.sum(values[first:last] ** 2) * np.sum(gap[:size] ** 2)
+        norm = _sum_of_squares(values[first:last]) * _sum_of_squares(gap[:size])
         step = min(C, loss / norm) if norm > 0 else 0.0
         for entry in range(first, last):
             row, weight = M[columns[entry]], step * values[entry]

@@ -23,18 +23,19 @@ def worst_rankings(
     """Return the summed violations of the queries from `first` on, and their slopes."""
     total, weights = 0.0, np.zeros(distances.shape)
     relevant, others = np.empty(len(labels), np.intp), np.empty(len(labels), np.intp)
+    to_relevant, to_others = np.empty(len(labels)), np.empty(len(labels))
     for row in range(len(distances)):
         query, P, N = first + row, 0, 0
         for j in orders[row]:
             if labels[j] != labels[query]:
-                others[N] = j
+                others[N], to_others[N] = j, distances[row, j]
                 N += 1
             elif j != query:
-                relevant[P] = j
+                relevant[P], to_relevant[P] = j, distances[row, j]
                 P += 1
         if P == 0:
             continue
-        near, far = distances[row][relevant[:P]], distances[row][others[:N]]
+        near, far = to_relevant[:P], to_others[:N]
         if loss == _AUC:
             ahead = _count_below(near, far, 0.5)
             total += ahead.sum() / (P * N)
@@ -69,7 +70,8 @@ def _count_below(near: Array, far: Array, shift: float) -> Array:
 def _worst_precision(near: Array, far: Array, k: int) -> tuple[Array, float]:
     """Try each number of relevant rows in the top k. Otherwise the distances decide the order."""
     natural, sums = _count_below(near, far, 0.0), np.zeros(len(far) + 1)
-    sums[1:] = np.cumsum(far)
+    for b in range(len(far)):
+        sums[b + 1] = sums[b] + far[b]
     best, best_gain, best_hits = natural, -np.inf, 0
     for hits in range(k + 1):
         ahead, gain = natural.copy(), 0.0
