@@ -6,9 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..core._errors import InputError, InputTypeError, brief
-from ..core._items import as_labels, require_two_classes
+from ..core._errors import InputError, InputTypeError, brief, input_errors
+from ..core._items import as_labels, as_list, require_two_classes
 from ..core._table import Array
+from ..similarity._wrapper import count
 
 _POINTS = 100
 
@@ -79,7 +80,8 @@ def goodness(
     >>> goodness(EditDistance().fit(X), X, y, gamma=[0.01, 0.5]).epsilon.round(2)
     array([0.17, 1.  ])
     """
-    size = X.shape[0] if hasattr(X, "shape") else len(X)
+    X = X if hasattr(X, "shape") else as_list(X, "X")
+    size = count(X)
     classes, labels = as_labels(y, size)
     require_two_classes(classes)
     chosen = _as_indices(reasonable, size)
@@ -87,7 +89,8 @@ def goodness(
     margins = _margins(K, labels, chosen, count_self)
     if gamma is None:
         gamma = np.linspace(0, max(margins.max(), 0) or 1, _POINTS + 1)[1:]
-    gammas = np.array(gamma, float, ndmin=1)
+    with input_errors("gamma"):
+        gammas = np.array(gamma, float, ndmin=1)
     if gammas.ndim > 1 or not (np.isfinite(gammas) & (gammas > 0)).all():
         raise InputError(f"gamma must be a positive number or a list of them, not {brief(gamma)}.")
     return Goodness(

@@ -40,7 +40,8 @@ def stability_bound(model: Any, X: Any, y: Any, *, delta: float = 0.05) -> Bound
     model : SLLC or GESL
         Fitted from class labels.
     X, y
-        Its training data.
+        Its training data. SLLC's is verified. GESL keeps no record of its own, so other data
+        would give a wrong bound without a complaint.
     delta : float, default=0.05
         The chance that the bound fails.
 

@@ -121,14 +121,15 @@ class NeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Me
 
     def _near(self, items: Any, radius: float) -> tuple[Array, ...]:
         """Do as `_nearest`, for the neighbours within a radius."""
+        if hasattr(self._comparer, "within"):  # which skips the pairs that a bound rules out
+            graph = self._comparer.within(items, self._items, radius=radius * (1 + _SLACK))
+            return _by_distance(graph.shape[0], *graph.tocoo().coords, graph.data, radius)
         parts = []
         step = max(_BLOCK // self.n_samples_fit_, 1)
         for block in np.split(np.arange(count(items)), range(step, count(items), step)):
             D = self._comparer.pairwise(take(items, block), self._items)
             rows, columns = np.nonzero(radius * (1 + _SLACK) >= D)
-            values = np.minimum(D[rows, columns], radius)
-            order = np.lexsort((values, rows))
-            parts.append((np.bincount(rows, minlength=len(D)), columns[order], values[order]))
+            parts.append(_by_distance(len(D), rows, columns, D[rows, columns], radius))
         return tuple(map(np.concatenate, zip(*parts, strict=True)))
 
     def _check_parameters(self) -> None:
@@ -143,3 +144,12 @@ class NeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Me
     @property
     def _n_features_out(self) -> int:
         return self.n_samples_fit_
+
+
+def _by_distance(
+    n_rows: int, rows: Array, columns: Array, values: Array, radius: float
+) -> tuple[Array, ...]:
+    """Return the length of each row, and its columns and values from the nearest on."""
+    values = np.minimum(values, radius)  # DBSCAN allows no slack
+    order = np.lexsort((columns, values, rows))
+    return np.bincount(rows, minlength=n_rows), columns[order], values[order]

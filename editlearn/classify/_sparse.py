@@ -12,7 +12,14 @@ from sklearn.utils import column_or_1d
 from sklearn.utils.class_weight import compute_sample_weight
 from sklearn.utils.validation import check_is_fitted
 
-from ..core._errors import InputError, brief, check_choice, check_integer, check_number
+from ..core._errors import (
+    InputError,
+    brief,
+    check_choice,
+    check_integer,
+    check_number,
+    input_errors,
+)
 from ..core._items import as_labels, require_two_classes
 from ..core._metric import as_generator
 from ..core._progress import show_progress
@@ -307,10 +314,8 @@ class SparseSimilarityClassifier(ClassifierMixin, LandmarkModel):
             check_integer("cv (unless a splitter)", self.cv, 2)
 
     def _weights(self, y: Array) -> Array:
-        try:
+        with input_errors("class_weight"):
             weights = compute_sample_weight(self.class_weight, y)
-        except (TypeError, ValueError) as error:
-            raise InputError(f"Cannot use class_weight. {error}") from None
         if not (np.isfinite(weights) & (weights > 0)).all():
             raise InputError(f"class_weight must be positive, not {brief(self.class_weight)}.")
         return weights
@@ -338,5 +343,9 @@ class SparseSimilarityClassifier(ClassifierMixin, LandmarkModel):
         if isinstance(self.cv, int | np.integer):
             return deal_folds(labels, int(self.cv), rng)
         rows = np.arange(len(K))
-        splits = check_cv(self.cv).split(K, labels)
-        return [Fold(np.isin(rows, rows[kept]), np.isin(rows, rows[held])) for kept, held in splits]
+        with input_errors("cv"):
+            splits = check_cv(self.cv).split(K, labels)
+            folds = [Fold(*(np.isin(rows, rows[part]) for part in split)) for split in splits]
+        if not folds:
+            raise InputError("cv gives no splits. If it is a generator, an earlier fit used it up.")
+        return folds

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from numbers import Integral, Real
 
 
@@ -21,6 +22,17 @@ class TooLargeError(InputError):
 
 class TimeLimitError(TimeoutError):
     """An exact search ran out of time, so its result is not known to be the least."""
+
+
+@contextmanager
+def input_errors(name: str) -> Iterator[None]:
+    """Raise the complaints of scikit-learn and NumPy about an input as our own errors."""
+    try:
+        yield
+    except TypeError as error:
+        raise InputTypeError(f"Cannot use {name}. {error}") from None
+    except (ValueError, IndexError) as error:
+        raise InputError(f"Cannot use {name}. {error}") from None
 
 
 def brief(value: object, limit: int = 60) -> str:

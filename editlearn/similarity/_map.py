@@ -48,7 +48,9 @@ class LandmarkModel(MetricWrapper):
         """Return the items from which landmarks are picked."""
         if isinstance(self.landmarks, str):
             check_choice("landmarks (unless a collection)", self.landmarks, ("random", "medoids"))
-            if unlabeled is None or not (getattr(unlabeled, "shape", None) or [len(unlabeled)])[0]:
+            if unlabeled is None or getattr(unlabeled, "shape", ())[:1] == (0,):
+                return items
+            if isinstance(unlabeled, list | tuple) and not unlabeled:
                 return items
             return join(items, self._read(unlabeled, "unlabeled"))
         if unlabeled is not None:

@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.utils import Tags, check_array, get_tags
 from sklearn.utils.validation import validate_data
 
-from ..core._errors import InputError, InputTypeError, brief
+from ..core._errors import InputError, InputTypeError, brief, input_errors
 from ..core._items import as_list
 from ..core._table import Array
 from ._function import FunctionMetric
@@ -41,19 +41,18 @@ class MetricWrapper(BaseEstimator):
         metric = self._template()
         if isinstance(metric, FunctionMetric) and len(getattr(X, "shape", ())) == 2:
             rows = np.asarray(X.toarray() if sparse.issparse(X) else X)
-            return (
-                list(rows) if rows.shape[1] > 1 or rows.dtype.kind in "fiub" else as_list(X, name)
-            )
+            if rows.shape[1] == 1 and rows.dtype.kind not in "fiub":
+                return as_list(X, name)
+            with input_errors(name):
+                validate_data(self, X, reset=reset, skip_check_array=True)
+            return list(rows)
         tags = get_tags(metric).input_tags
         if tags.string or not tags.two_d_array:
             return as_list(X, name)
-        try:
+        with input_errors(name):
             rows = check_array(X, "csr" if tags.sparse else False, dtype=float, input_name=name)
             named = X if hasattr(X, "columns") else rows
             validate_data(self, named, reset=reset, skip_check_array=True)
-        except (TypeError, ValueError) as error:
-            kind = InputTypeError if isinstance(error, TypeError) else InputError
-            raise kind(f"Cannot use {name}. {error}") from None
         return rows
 
     def _fit_metric(self, items: Any, y: Any) -> None:

@@ -15,12 +15,12 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from ..core._errors import InputError, check_choice, check_integer
+from ..core._errors import InputError, check_choice, check_integer, input_errors
 from ..core._items import as_signs
 from ..core._limits import check_memory
 from ..core._metric import Metric, typical_scale
 from ..core._table import Array
-from ._checks import as_vectors, check_columns, input_errors, split_tuples
+from ._checks import as_vectors, check_columns, split_tuples
 from ._search import Comparison, squared_distances
 from ._threshold import STRATEGIES, best_threshold
 

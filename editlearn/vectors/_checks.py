@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -13,27 +12,16 @@ from sklearn.utils import check_array
 
 from ..core._errors import (
     InputError,
-    InputTypeError,
     brief,
     check_choice,
     check_integer,
     check_number,
+    input_errors,
 )
 from ..core._table import Array
 from ..core._threads import count_workers
 
 _LARGEST = 1e50  # objectives hold fourth powers of the data
-
-
-@contextmanager
-def input_errors(name: str) -> Iterator[None]:
-    """Raise the complaints of scikit-learn and NumPy about an input as our own errors."""
-    try:
-        yield
-    except TypeError as error:
-        raise InputTypeError(f"Cannot use {name}. {error}") from None
-    except ValueError as error:
-        raise InputError(f"Cannot use {name}. {error}") from None
 
 
 def as_vectors(X: Any, name: str, *, allow_sparse: bool = False, signed: bool = True) -> Any:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from typing import Any
 
 import numpy as np
@@ -90,6 +91,12 @@ class LandmarkClassifier(ClassifierMixin, Learner, BilinearMetric):
         self.landmarks_, self.coef_ = landmarks[used], coef[:, used]
         self.intercept_ = np.array([separator.intercept for separator in separators])
         self.matrices_ = np.array(matrices)
+        if not used.any():
+            warnings.warn(
+                "No landmark is in use, so every row gets the same class. Lower gamma, or map the "
+                "rows first, for example with KernelPCA.",
+                stacklevel=3,
+            )
 
     def _embed(self, X: Array) -> Array:
         return (X - self.mean_) * self.scaling_

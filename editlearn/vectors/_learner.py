@@ -9,6 +9,7 @@ from functools import cache
 from typing import Any, Self
 
 import numpy as np
+from sklearn.base import is_classifier
 from sklearn.utils import Tags
 from threadpoolctl import ThreadpoolController
 
@@ -75,7 +76,8 @@ class Learner(VectorMetric):
         X = self._read(X, "X", reset=True)
         classes, labels = self._read_labels(y, X.shape[0])
         require_two_classes(classes)
-        require_classmates(labels)
+        if not is_classifier(self):  # a metric needs similar rows, but a hyperplane does not
+            require_classmates(labels)
         self._check_trainable(X)
         return X, labels
 

@@ -8,11 +8,11 @@ from typing import Any, Self
 
 import numpy as np
 
-from ..core._errors import InputError
+from ..core._errors import InputError, input_errors
 from ..core._jit import kernel
 from ..core._table import Array
 from ._base import LinearMetric, estimator
-from ._checks import as_vectors, input_errors
+from ._checks import as_vectors
 from ._constraints import Pairs
 from ._learner import PairLearner
 from ._logdet import as_bounds, prior_factor, typical_distances, warn_if_idle
@@ -184,9 +184,11 @@ def _as_targets(distances: Any, y: Any, pairs: Pairs) -> Array | None:
 @kernel
 def _update(L: Array, X: Array, pairs: Array, lower: Array, upper: Array, eta: float) -> float:
     """Step L for each pair whose squared distance is out of bounds, and sum the losses."""
-    loss = 0.0
+    loss, z = 0.0, np.empty(X.shape[1])
     for p in range(len(pairs)):
-        w = L @ (X[pairs[p, 0]] - X[pairs[p, 1]])
+        for j in range(len(z)):
+            z[j] = X[pairs[p, 0], j] - X[pairs[p, 1], j]
+        w = L @ z
         h = w @ w
         target = min(max(h, lower[p]), upper[p])
         loss += (h - target) ** 2
@@ -198,9 +200,9 @@ def _update(L: Array, X: Array, pairs: Array, lower: Array, upper: Array, eta: f
         root = math.sqrt(t * t + 4 * eta * h * h)
         s = 2 * h / (root - t) if t < 0 else (t + root) / (2 * eta * h)
         # Stretching the output along w changes L'L by (s - h) / h^2 (Mz)(Mz)'.
-        Mz = (math.sqrt(s / h) - 1) / h * (w @ L)
+        Mz, stretch = w @ L, (math.sqrt(s / h) - 1) / h
         for i in range(len(L)):
-            row, weight = L[i], w[i]
+            row, weight = L[i], stretch * w[i]
             for j in range(len(row)):
                 row[j] += weight * Mz[j]
     return loss

@@ -7,11 +7,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from ..core._errors import InputError, brief
+from ..core._errors import InputError, brief, input_errors
 from ..core._items import as_labels
 from ..core._table import Array
 from ._base import LinearMetric, estimator
-from ._checks import input_errors
 from ._constraints import members
 from ._fixed import Mahalanobis, Minkowski
 from ._linalg import centred, principal_axes, scatter

@@ -132,6 +132,7 @@ def test_bad_arguments_are_refused():
         ({"reasonable": [0, 0, 1]}, "each once"),
         ({"reasonable": [0, 1, 9]}, "among 8 items"),
         ({"reasonable": [0, 1, 4], "gamma": 0}, "positive"),
+        ({"reasonable": [0, 1, 4], "gamma": "wide"}, "Cannot use gamma"),
     ]:
         with pytest.raises(el.InputError, match=message):
             goodness("precomputed", K, SIGNS, **options)

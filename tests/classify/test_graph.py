@@ -54,3 +54,12 @@ def test_negative_dissimilarities_give_only_connectivity():
         el.NeighborsTransformer(Bilinear()).fit_transform(np.eye(3))
     graph = el.NeighborsTransformer(Bilinear(), 1, mode="connectivity").fit_transform(np.eye(3))
     np.testing.assert_array_equal(graph.toarray(), np.eye(3))
+
+
+def test_a_pruned_search_gives_the_graph_of_a_full_scan(rng, monkeypatch):
+    X = ["".join(rng.choice(["a", "b"], size)) for size in rng.integers(6, size=15)]
+    scanned = el.NeighborsTransformer(el.distance, radius=2).fit_transform(X)
+    monkeypatch.setattr(el.EditDistance, "pairwise", None)
+    pruned = el.NeighborsTransformer(radius=2).fit_transform(X)
+    for part in ("indptr", "indices", "data"):
+        np.testing.assert_array_equal(getattr(pruned, part), getattr(scanned, part))

@@ -59,6 +59,7 @@ def test_the_validated_model_is_the_one_of_its_penalty_and_of_its_norm():
 
 
 def test_threads_do_not_change_the_model_and_a_budget_is_kept(capfd):
+    X, Y = blobs(36, classes=3, gap=3)
     one, three = (sparse_model(n_jobs=n).fit(X, Y) for n in (1, 3))
     np.testing.assert_array_equal(one.coef_, three.coef_)
     budget = len(one.landmarks_) - 1
@@ -94,6 +95,8 @@ def test_a_model_without_landmarks_warns_and_predicts_the_commonest_class():
         ({"penalty": 1, "gamma": 1}, "not both"),
         ({"gamma": 1, "max_landmarks": 5}, "leave out"),
         ({"cv": 1}, "at least 2"),
+        ({"cv": []}, "no splits"),
+        ({"cv": [([0, 1], [90])]}, "Cannot use cv"),
         ({"class_weight": {0: -1}}, "must be positive"),
         ({"class_weight": "even"}, "Cannot use class_weight"),
     ],

@@ -118,10 +118,17 @@ def test_landmarks_are_random_medoids_given_or_unlabelled():
 
     assert chosen(4) == chosen(4) != chosen(4, random_state=1)
     assert chosen(99) == WORDS
-    assert chosen(unlabeled=["new"]) == [*WORDS, "new"]
+    assert chosen(unlabeled=iter(["new"])) == [*WORDS, "new"]
+    assert chosen(unlabeled=[]) == WORDS
     assert chosen(landmarks=np.array(["x", "yy"])) == ["x", "yy"]
     sizes = ["a" * size for size in (1, 2, 3, 21, 22, 23)]
     assert chosen(2, X=sizes[:3], unlabeled=sizes[3:], landmarks="medoids") == sizes[1::3]
+
+
+def test_a_function_of_rows_is_not_given_columns_in_another_order():
+    features = el.SimilarityMap(lambda a, b: np.abs(a - b).sum(), 2).fit(TABLE)
+    with pytest.raises(el.InputError, match="same order"):
+        features.transform(TABLE[["c", "b", "a"]])
 
 
 def test_a_function_goes_from_item_to_landmark_and_may_be_a_similarity():

@@ -76,7 +76,9 @@ def test_bad_values_and_shapes_are_located(metric):
 
 @pytest.mark.parametrize("learner", LEARNERS, ids=repr)
 def test_labels_that_teach_nothing_are_refused(learner):
-    cases = [([1] * 20, "only one class"), (range(20), "only 1 sample"), (Y[:5], "5 labels")]
+    cases = [([1] * 20, "only one class"), (Y[:5], "5 labels")]
+    if not hasattr(learner, "predict"):
+        cases.append((range(20), "only 1 sample"))
     for y, message in cases:
         with pytest.raises(InputError, match=message):
             clone(learner).fit(suited(learner, X), y)

@@ -20,12 +20,16 @@ from tests.vectors.common import LEARNERS, METRICS, blobs, labelled_pairs, suite
 
 EMPTY_ROW = "its data has a row of zeros, which has no mass to move and is refused"
 EXEMPT = {v.EarthMovers: {"check_estimators_dtypes": EMPTY_ROW, "check_fit2d_1feature": EMPTY_ROW}}
+ROUGH = {"tol": 0.9, "max_trees": 2, "n_anchors": 2}
 
 
+@pytest.mark.filterwarnings("ignore:No landmark is in use")
 @pytest.mark.parametrize("metric", METRICS, ids=repr)
 def test_scikit_learns_checks(metric):
     if isinstance(metric, v.EarthMovers):
         metric = v.EarthMovers(normalize=True)  # the rows of the checks differ in mass
+    # These checks are of the interface, so a rough fit will do.
+    metric = clone(metric).set_params(**{k: ROUGH[k] for k in ROUGH.keys() & metric.get_params()})
     exempt = EXEMPT.get(type(metric), {})
     results = check_estimator(metric, expected_failed_checks=exempt, on_skip=None, on_fail=None)
     failed = {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"}

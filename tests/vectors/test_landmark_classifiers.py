@@ -121,3 +121,15 @@ def test_sllc_reaches_the_optimum_over_all_matrices_with_one_landmark(gamma, bet
 def test_sllc_refuses_classes_with_the_same_sum():
     with pytest.raises(InputError, match="same sum"):
         SLLC().fit([[1, 1], [-1, -1], [1, -1], [-1, 1]], [0, 0, 1, 1])
+
+
+@pytest.mark.parametrize("model", [JSL(), SLLC()], ids=repr)
+def test_one_label_a_class_is_enough(model):
+    rows = 3 * np.eye(3)
+    assert model.fit(rows, [0, 1, 2]).predict(rows + 0.2).tolist() == [0, 1, 2]
+
+
+def test_a_model_without_landmarks_warns():
+    with pytest.warns(UserWarning, match="No landmark is in use"):
+        model = JSL().fit([[-1], [1], [0], [0], [0]], [0, 0, 1, 1, 1])
+    assert model.predict([[1]]).tolist() == [1]
