@@ -184,11 +184,11 @@ def _as_targets(distances: Any, y: Any, pairs: Pairs) -> Array | None:
 @kernel
 def _update(L: Array, X: Array, pairs: Array, lower: Array, upper: Array, eta: float) -> float:
     """Step L for each pair whose squared distance is out of bounds, and sum the losses."""
-    loss, z = 0.0, np.empty(X.shape[1])
+    loss, z, w, Mz = 0.0, np.empty(X.shape[1]), np.empty(len(L)), np.empty(X.shape[1])
     for p in range(len(pairs)):
         for j in range(len(z)):
             z[j] = X[pairs[p, 0], j] - X[pairs[p, 1], j]
-        w = L @ z
+        np.dot(L, z, w)
         h = w @ w
         target = min(max(h, lower[p]), upper[p])
         loss += (h - target) ** 2
@@ -200,7 +200,8 @@ def _update(L: Array, X: Array, pairs: Array, lower: Array, upper: Array, eta: f
         root = math.sqrt(t * t + 4 * eta * h * h)
         s = 2 * h / (root - t) if t < 0 else (t + root) / (2 * eta * h)
         # Stretching the output along w changes L'L by (s - h) / h^2 (Mz)(Mz)'.
-        Mz, stretch = w @ L, (math.sqrt(s / h) - 1) / h
+        np.dot(w, L, Mz)
+        stretch = (math.sqrt(s / h) - 1) / h
         for i in range(len(L)):
             row, weight = L[i], stretch * w[i]
             for j in range(len(row)):

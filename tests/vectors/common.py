@@ -20,6 +20,12 @@ VARIANTS = [
 ]
 
 
+def rough(metric):
+    """Return a clone that stops early, for the tests that do not need a good model."""
+    options = {"tol": 0.5, "max_trees": 2, "n_anchors": 2}
+    return clone(metric).set_params(**{k: options[k] for k in options.keys() & metric.get_params()})
+
+
 def blobs(n=24, d=3, classes=2, gap=1.5, seed=0):
     """Overlapping classes with correlated features."""
     rng = np.random.default_rng(seed)

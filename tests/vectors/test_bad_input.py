@@ -5,7 +5,7 @@ from sklearn.base import clone
 
 from editlearn import InputError
 from editlearn import vectors as v
-from tests.vectors.common import LEARNERS, METRICS, VARIANTS, blobs, labelled_pairs, suited
+from tests.vectors.common import LEARNERS, METRICS, VARIANTS, blobs, labelled_pairs, rough, suited
 
 X, Y = blobs(20, gap=4)
 PAIRS, SIGNS = labelled_pairs(X, Y, 20)
@@ -22,6 +22,7 @@ AWKWARD = {
     "one feature": (X[:, :1], Y),
     "wild units": (X * [1e-6, 1, 1e6] + [0, 1e6, 0], Y),
 }
+SMALLER = {v.GBLMNN: {"max_trees": 3}, v.PLML: {"n_anchors": 3}, v.DAML: {"n_components": 5}}
 
 
 @pytest.mark.filterwarnings("ignore:MLR found no metric", "ignore:Every pair already meets")
@@ -33,7 +34,7 @@ def test_awkward_data_gives_a_finite_model(learner):
             with pytest.raises(InputError, match="similar pairs of distinct vectors"):
                 clone(learner).fit(rows, y)
             continue
-        metric = clone(learner).fit(rows, y)
+        metric = clone(learner).set_params(**SMALLER.get(type(learner), {})).fit(rows, y)
         assert np.isfinite(metric.pairwise(rows, rows + 0.5)).all(), name
         assert np.isfinite(getattr(metric, "history_", 0)).all(), name
 
@@ -60,7 +61,7 @@ def test_identical_points_labelled_dissimilar_are_named_and_left_out(learner):
 @pytest.mark.parametrize("metric", METRICS, ids=repr)
 def test_bad_values_and_shapes_are_located(metric):
     rows = suited(metric, X)
-    fitted = clone(metric).fit(rows, Y)
+    fitted = rough(metric).fit(rows, Y)
     for value in (np.nan, np.inf, 1e200):
         bad = rows.copy()
         bad[7, 2] = value

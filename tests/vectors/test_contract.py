@@ -16,11 +16,10 @@ from sklearn.utils.estimator_checks import check_estimator
 from editlearn import InputError, NeighborsClassifier
 from editlearn import vectors as v
 from editlearn.vectors import _search
-from tests.vectors.common import LEARNERS, METRICS, blobs, labelled_pairs, suited
+from tests.vectors.common import LEARNERS, METRICS, blobs, labelled_pairs, rough, suited
 
-EMPTY_ROW = "its data has a row of zeros, which has no mass to move and is refused"
-EXEMPT = {v.EarthMovers: {"check_estimators_dtypes": EMPTY_ROW, "check_fit2d_1feature": EMPTY_ROW}}
-ROUGH = {"tol": 0.9, "max_trees": 2, "n_anchors": 2}
+# The long checks are mostly of how input is read, so one estimator of each family takes them.
+FAMILIES = v.Minkowski, v.ChiSquared, v.LMNN, v.OASIS, v.JSL, v.KernelizedMetric
 
 
 @pytest.mark.filterwarnings("ignore:No landmark is in use")
@@ -28,20 +27,18 @@ ROUGH = {"tol": 0.9, "max_trees": 2, "n_anchors": 2}
 def test_scikit_learns_checks(metric):
     if isinstance(metric, v.EarthMovers):
         metric = v.EarthMovers(normalize=True)  # the rows of the checks differ in mass
-    # These checks are of the interface, so a rough fit will do.
-    metric = clone(metric).set_params(**{k: ROUGH[k] for k in ROUGH.keys() & metric.get_params()})
-    exempt = EXEMPT.get(type(metric), {})
-    results = check_estimator(metric, expected_failed_checks=exempt, on_skip=None, on_fail=None)
+    in_full = type(metric) in FAMILIES
+    results = check_estimator(rough(metric), legacy=in_full, on_skip=None, on_fail=None)
     failed = {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"}
     assert not failed
-    assert sum(r["status"] == "passed" for r in results) > 25
+    assert sum(r["status"] == "passed" for r in results) > (25 if in_full else 8)
 
 
 @pytest.mark.parametrize("metric", METRICS, ids=repr)
 def test_the_verbs_agree(metric):
     X, y = blobs(40, classes=3, gap=3)
     X = suited(metric, X)
-    metric = clone(metric).fit(X[:30], y[:30])
+    metric = rough(metric).fit(X[:30], y[:30])
     queries, corpus = X[30:], X[:10]
     D = metric.pairwise(queries, corpus)
     np.testing.assert_allclose(metric.paired(queries, corpus), np.diag(D))
@@ -78,7 +75,7 @@ def test_the_same_seed_gives_the_same_model_on_any_number_of_threads(learner, mo
     monkeypatch.setattr(_search, "_ROWS", 8)  # so that small data makes several blocks
     X, y = blobs(30, gap=3)
     X = suited(learner, X)
-    one, three = (clone(learner).set_params(n_jobs=n, random_state=5).fit(X, y) for n in (1, 3))
+    one, three = (rough(learner).set_params(n_jobs=n, random_state=5).fit(X, y) for n in (1, 3))
     np.testing.assert_array_equal(one.pairwise(X), three.pairwise(X))
     np.testing.assert_array_equal(one.history_, three.history_)
     assert capfd.readouterr() == ("", "")

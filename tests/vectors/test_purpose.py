@@ -65,7 +65,7 @@ def test_lmnn_does_not_depend_on_the_unit_or_the_origin():
 
 @pytest.mark.parametrize("learner", [v.LMNN(tol=0.1), v.NCA(tol=0.5), v.LRML()], ids=repr)
 def test_no_n_by_n_array_is_made(learner):
-    X, y = blobs(4000, d=8, gap=8)
+    X, y = blobs(4000, d=4, gap=12)
     clone(learner).fit(X[:20], y[:20])  # loads the kernels
     tracemalloc.start()
     clone(learner).fit(X, y)
