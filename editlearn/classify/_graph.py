@@ -123,7 +123,8 @@ class NeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Me
         """Do as `_nearest`, for the neighbours within a radius."""
         if hasattr(self._comparer, "within"):  # which skips the pairs that a bound rules out
             graph = self._comparer.within(items, self._items, radius=radius * (1 + _SLACK))
-            return _by_distance(graph.shape[0], *graph.tocoo().coords, graph.data, radius)
+            found = graph.tocoo()
+            return _by_distance(count(items), found.row, found.col, found.data, radius)
         parts = []
         step = max(_BLOCK // self.n_samples_fit_, 1)
         for block in np.split(np.arange(count(items)), range(step, count(items), step)):
