@@ -82,7 +82,8 @@ class EditNCA(RankingMetric):
         How strongly the costs are pulled back to the start.
     softness : float, default=0.5
         The gradient averages over all scripts, with weights ``exp(-cost / softness)`` on that
-        same scale. Towards 0 it is the gradient of the cheapest script.
+        same scale. Towards 0 it is the gradient of the cheapest script. It is raised where gaps
+        are so dear that the weights would overflow.
     max_items : int, default=5000
         `fit` learns from a sample of this many items if there are more.
     max_symbols : int, default=1000
@@ -250,7 +251,7 @@ class EditNCA(RankingMetric):
             temperature = _soft_neighbors.spread(contests.distances) or form.unit
             slopes = _soft_neighbors.loss_and_slopes(contests, temperature)[1]
             slopes = _soft_neighbors.sparsify(slopes, _PAIRS_AN_ITEM * len(slopes), rng)
-            softness = self.softness * form.unit
+            softness = max(self.softness * form.unit, _soft_neighbors.least_softness(costs))
             descent.step(_soft_neighbors.gradient(arena.data, contests, slopes, costs, softness))
 
     def _scorer(self, engine: Engine, sources: Encoded, targets: Encoded) -> Scorer:

@@ -18,6 +18,7 @@ from ._supervision import Compare, Rankings, Supervision
 
 _FLOOR = 0.1
 _NEAREST = 12  # the neighbours whose spread sets the temperature
+_LOG_ODDS_A_MATCH = 32  # sums over sequences rescale after 16 rows, and a float holds exp(709)
 _CELLS_A_STEP = 1.5e8
 _FEWEST_CONTENDERS = 64
 _MOST_CONTENDERS = 4096
@@ -114,6 +115,15 @@ def sparsify(slopes: Array, count: int, rng: Generator) -> Array:
     stride = ends[-1] / count
     hits = np.diff(np.floor(ends / stride + rng.random()), prepend=0.0)
     return np.sign(slopes) * hits.reshape(slopes.shape) * stride
+
+
+def least_softness(costs: EditCosts) -> float:
+    """Return a softness at which sums seldom overflow, and so need no slow logarithms."""
+    matrix = costs.matrix
+    with np.errstate(invalid="ignore"):
+        savings = (matrix[:, 0] + matrix[0] - matrix.diagonal())[1:]
+    savings = savings[np.isfinite(savings)]
+    return float(np.median(savings)) / _LOG_ODDS_A_MATCH if len(savings) else 0.0
 
 
 def gradient(

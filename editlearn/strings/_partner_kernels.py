@@ -23,7 +23,7 @@ def partners(
     for k in range(len(first) - 1, -1, -1):  # as the moves run from last to first
         x, y = string(xs, first[k]), string(ys, second[k])
         top, j = first_row(y, table, gap_open), len(y)
-        for move in trace(x, y, table, gap_open, top, -len(x), len(y), np.int64(0))[0]:
+        for move in trace(x, y, table, gap_open, top, -len(x), len(y), 0)[0]:
             j -= move != DELETE
             if move != INSERT:
                 end -= 1
