@@ -12,6 +12,7 @@ from matplotlib import pyplot
 TUTORIALS = sorted((Path(__file__).parents[2] / "docs" / "tutorials").glob("*.md"))
 BLOCK = re.compile(r"```sh\n(.*?)```(?:\s*```text\n(.*?)```)?", re.DOTALL)
 COMMAND = re.compile(r"[^\n]*<<'EOF'\n.*?\nEOF\n|(?:[^\n]*\|\n)*[^\n]+\n", re.DOTALL)
+STARTS = {".html": b"<!", ".png": b"\x89PNG", ".model": b"PK"}
 
 
 def run(command, editlearn, capsys):
@@ -38,10 +39,12 @@ def shape(output):
 def test_tutorial(page, editlearn, capsys):
     pyplot.switch_backend("agg")
     text = page.read_text(encoding="utf-8")
+    assert "editlearn fit " in text
     for block, expected in BLOCK.findall(text):
         printed = "".join(run(command, editlearn, capsys) for command in COMMAND.findall(block))
         flags = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
         assert doctest.OutputChecker().check_output(shape(expected), shape(printed), flags), printed
     pyplot.close("all")
     for name in re.findall(r"[\w-]+\.(?:html|png|model)\b", text):
-        assert Path(name).stat().st_size
+        content = next(Path().rglob(name)).read_bytes()
+        assert content.startswith(STARTS[Path(name).suffix])
