@@ -18,7 +18,6 @@ from ..core._errors import InputError, TooLargeError, brief, check_integer
 from ..core._files import File, name_of
 from ._collection import read_rows
 from ._labels import composed, label_by_pattern, label_by_table, warn_of_twins
-from ._row import FORMATS as FORMATS
 from ._row import Options, Row
 
 MAX_ROWS = 10_000_000
@@ -203,6 +202,11 @@ def _read(path: File, options: Options, *, whole: bool) -> tuple[Iterator[Row], 
     elif options.labels:
         rows = label_by_table(rows, name_of(path), options)
     sample = list(_take(rows, _CASE_ROWS))
+    if options.features and not sample[0].features:
+        raise InputError(
+            f"{name_of(path)} must be a table of numbers, with the columns "
+            f"{brief(options.features, 200)}."
+        )
     texts = [side for row in sample for side in (row.item, row.target) if isinstance(side, str)]
     has_masks = sample[0].has_masks or (not options.tokens and _is_dna(texts))
     upper = options.ignore_case or (has_masks and not options.keep_case)

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from ..core._errors import InputError
+from ..core._errors import InputError, TooLargeError
 from ..core._files import name_of, read_bytes
 from ..trees._flat import ParseError
 from ..trees._json import ARRAY, OBJECT, read_json
@@ -108,7 +108,7 @@ def read_document(path: Path, format: str | None, xml: dict[str, bool]) -> Docum
     try:
         return parse_document(text, format or guess_format(text), name, xml)
     except ParseError as error:
-        if format:
+        if format or isinstance(error, TooLargeError):
             raise
         advice = f"It looked like {guess_format(text)}; for plain text, add --format sequence."
         raise InputError(f"{error} {advice}") from None

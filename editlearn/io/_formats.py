@@ -9,7 +9,7 @@ from pathlib import PurePath
 
 from ..core._errors import InputError
 from ..core._files import join, limited
-from ..trees._flat import ParseError, TooManyNodes
+from ..trees._flat import ParseError, TooLargeDocument
 from ..trees._json import read_json
 from ..trees._newick import split_newick
 from ..trees._tree import Tree
@@ -96,7 +96,7 @@ def read_file(chunks: Iterator[bytes], name: str, options: Options) -> Iterator[
         else:
             yield from _read_text(read_lines(chunks, name, options.encoding), name, format, options)
     except ParseError as error:
-        if options.format or format_of(name) or isinstance(error, TooManyNodes):
+        if options.format or format_of(name) or isinstance(error, TooLargeDocument):
             raise error.within(name) from None
         advice = "If the file is a plain list of items, add --format lines (format=)."
         raise ParseError(f"{error.cause} {advice}", error.line, error.column, name) from None

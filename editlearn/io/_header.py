@@ -65,22 +65,24 @@ def find_header(
         if numeric and (found := _numeric_header(where, row, candidates, names, features)):
             _warn_of_rows_above(where, row, candidates)
             return found
-    first = brief((candidates[0].delimiter or ", ").join(candidates[0].cells))
     if features:
         seen = {plain(cell) for row in candidates for cell in row.cells}
-        wanted = brief(
-            [n for n in (*features, *names.values()) if plain(n) not in seen] or features
-        )
+        absent = [n for n in (*features, *names.values()) if plain(n) not in seen]
+        wanted = brief(absent or features, 200)
         raise InputError(f"{grid.name} needs a header that names the columns {wanted}.")
     wanted = ", or ".join(
         " and ".join(repr(names.get(role, HEADERS[role][0])) for role in layout)
         for layout in layouts
         if len(layout) > 1
     )
+    # The first row of several cells, as a title has only one.
+    likeliest = max(candidates[:20], key=lambda row: sum(map(bool, row.cells)) > 1)
+    start = brief((likeliest.delimiter or ", ").join(likeliest.cells), 100)
     raise NoHeader(
-        f"{grid.name} needs a header that names the columns {wanted}, but it starts with {first}. "
-        "Add one, or name the columns with --column ROLE=HEADER (columns= in Python); the roles "
-        f"are {', '.join(HEADERS)}."
+        f"{grid.name} needs a header that names the columns {wanted}, but {grid.unit} "
+        f"{likeliest.line} has {start}. Add one, or name the "
+        "columns with --column ROLE=HEADER (columns= in Python); the roles are "
+        f"{', '.join(HEADERS)}."
     )
 
 

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from ..core._errors import InputError, brief
-from ..trees._flat import ParseError, TooManyNodes
+from ..trees._flat import ParseError, TooLargeDocument
 from ..trees._tree import Tree
 from ._grid import Converted, Grid
 from ._header import ITEMS, Header, NoHeader, find_header, plain
@@ -136,7 +136,7 @@ def tree_of(cell: str, where: str, options: Options) -> Tree:
             return Tree.from_xml(cell, **xml)
         is_newick = cell.startswith("(") or (cell.endswith(";") and not cell.startswith("{"))
         return Tree.from_newick(cell) if is_newick else Tree.from_brackets(cell)
-    except TooManyNodes as error:
+    except TooLargeDocument as error:
         raise error.within(where) from None
     except ParseError as error:
         raise InputError(

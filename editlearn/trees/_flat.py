@@ -64,14 +64,14 @@ class ParseError(InputError):
         return type(self)(self.cause, self.line, self.column, file)
 
 
-class TooManyNodes(ParseError, TooLargeError):
+class TooLargeDocument(ParseError, TooLargeError):
     """A document is too large to be read as a tree."""
 
 
 def check_nodes(count: int) -> None:
     """Refuse a tree that has grown too large."""
     if count > MAX_NODES:
-        raise TooManyNodes(f"the tree has over {MAX_NODES:,} nodes. Compare parts of it.")
+        raise TooLargeDocument(f"the tree has over {MAX_NODES:,} nodes. Compare parts of it.")
 
 
 class Cursor:

@@ -10,7 +10,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from ._flat import Flat, ParseError, check_nodes, grow
+from ._flat import Flat, ParseError, TooLargeDocument, check_nodes, grow
 
 _SPACE = "{http://www.w3.org/XML/1998/namespace}space"
 _BLANKS = " \t\r\n"
@@ -80,7 +80,10 @@ def parse_xml(source: str | bytes, huge: bool) -> Any:
 
 def _explain(message: str, line: int, column: int, source: str | bytes) -> ParseError:
     cause = re.sub(
-        r",? (use|try) XML_PARSE_HUGE.*|, line \d+, column \d+$", "", message, flags=re.S
+        r",? (use|try|see) (XML_PARSE_HUGE|xmlCtxt).*|, line \d+, column \d+$",
+        "",
+        message,
+        flags=re.S,
     )
     if "HUGE" in message:
         advice = "XML may be 256 deep with texts of 10 MB, or 2,048 deep with huge=True (--huge)."
@@ -90,4 +93,6 @@ def _explain(message: str, line: int, column: int, source: str | bytes) -> Parse
         advice = "To read a file, pass a pathlib.Path."
     else:
         advice = "Correct the XML."
-    return ParseError(f"{cause.strip().rstrip('.')}. {advice}", line, column)
+    is_limit = "HUGE" in message or re.search("amplification|nesting|reference loop", message)
+    kind = TooLargeDocument if is_limit else ParseError
+    return kind(f"{cause.strip().rstrip('.')}. {advice}", line, column)

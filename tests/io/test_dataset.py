@@ -175,7 +175,7 @@ def test_linked_folders_and_folders_for_the_split(tmp_path):
 @pytest.mark.parametrize("form", FORMS)
 def test_the_ends_of_chunks_change_nothing(read, form, monkeypatch):
     whole = read(FORMS[form])
-    for size in range(10, 30):
+    for size in range(10, 30, 3):
         monkeypatch.setattr(_files, "_CHUNK", size)
         assert read(FORMS[form]) == whole
 

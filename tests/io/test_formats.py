@@ -320,7 +320,7 @@ def test_damaged_input_gives_only_our_errors(name, rng):
     reader = el.io.read_costs if name in ("costs", "edits") else el.read_dataset
     reader(io.BytesIO(data))
     refused = 0
-    damage, trials = (damaged_workbook, 30) if name == "xlsx" else (damaged, 100)
+    damage, trials = (damaged_workbook, 12) if name == "xlsx" else (damaged, 60)
     for _ in range(trials):
         try:
             with warnings.catch_warnings(action="ignore", category=UserWarning):

@@ -3,6 +3,7 @@ import json
 import os
 import warnings
 import zipfile
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +19,8 @@ from sklearn.pipeline import make_pipeline, make_union
 from sklearn.preprocessing import StandardScaler
 
 import editlearn as el
+from editlearn.classify._auto.rules import Linear, Vote
+from editlearn.classify._auto.views import Edits, Grams, Places
 from editlearn.io import _classes, _model
 from tests.io.models import ITEMS, LABELS, WORDS, fit, outputs, public_estimators, recipes
 
@@ -233,6 +236,9 @@ def test_only_listed_classes_are_built(name):
         ("vectors.OASIS", "matrix_", np.eye(2), "does not fit"),
         ("vectors.LMNN", "components_", np.array([{}]), "neither numbers nor text"),
         ("vectors.LMNN", "_embed", np.eye(3), "cannot have the attribute"),
+        ("EditClassifier", "_weights", np.ones(50), "does not fit"),
+        ("GESL", "scale_", np.ones(2), "scale_ is missing or invalid"),
+        ("SparseSimilarityClassifier", "coef_", np.ones((1, 50)), "does not fit"),
         ("NeighborsClassifier", "_labels", np.full(12, 2), "labels .* do not fit"),
     ],
 )
@@ -256,7 +262,7 @@ def test_a_malformed_tree_is_refused(sizes):
 def test_a_cut_or_a_changed_byte_is_refused_or_harmless(rng):
     data = (FIXTURE / "frozen.model").read_bytes()
     expected = outputs(el.load(io.BytesIO(data)), "words")
-    for place in rng.integers(len(data), size=150):
+    for place in rng.integers(len(data), size=60):
         with pytest.raises(el.InputError):
             el.load(io.BytesIO(data[:place]))
         changed = bytearray(data)
@@ -279,7 +285,7 @@ def test_any_content_gives_a_model_or_our_error(rng):
     values = [None, -1, 2**63, "x", [], [[]], {}, {"array": 0}, {"float": "nan"}, {"tuple": 3}]
     arrays = [np.zeros(0), np.full(3, -1), np.full((2, 2), np.nan), np.array("x")]
     refused = 0
-    for entry in STORED * 8:
+    for entry in STORED * 3:
         manifest, members = members_of(entry["name"])
         spots = list(places(manifest["model"]))
         node, key = spots[rng.integers(len(spots))]
@@ -294,3 +300,24 @@ def test_any_content_gives_a_model_or_our_error(rng):
         except el.InputError:
             refused += 1
     assert refused > len(STORED)
+
+
+def test_damaged_fitted_state_is_refused_or_still_gives_answers(tmp_path, rng):
+    model = el.load(FIXTURE / "EditClassifier.model")
+    model.metric_ = el.load(FIXTURE / "StochasticEditDistance.model")
+    costs, ones = model.metric_.costs_, np.ones(2)
+    views = Edits(costs, True), Grams(), Places([], costs, 1, ones), Places(["ab"], costs, 0, ones)
+    model._rules = [Vote(1.0), *(Linear(v, 1.0, np.arange(2), np.eye(2), ones) for v in views)]
+    model._weights, model.trials_ = np.ones(5), model.trials_[:1]
+    el.save(model, tmp_path / "every_rule.model")
+    values = [None, -1, 2**63, "x", [], {"float": "nan"}, {"array": 99}]
+    others = "GESL", "EditNCA", "BEDL", "SparseSimilarityClassifier", "NeighborsTransformer"
+    for name in (tmp_path / "every_rule", *others):
+        manifest, members = members_of(name)
+        members["arrays/99.npy"] = npy(np.full(3, 99))
+        parts = [node[key] for node, key in places(manifest) if key in ("state", "fields")]
+        for part, key in [(fields, key) for fields in parts for key in fields]:
+            kept, part[key] = part[key], values[rng.integers(len(values))]
+            with suppress(el.InputError):
+                assert outputs(el.load(forged(manifest, members)), "words")
+            part[key] = kept

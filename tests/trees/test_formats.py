@@ -79,10 +79,10 @@ def test_xml_never_reads_another_file(tmp_path):
 
 def test_xml_limits():
     entities = "".join(f'<!ENTITY e{k + 1} "{f"&e{k};" * 10}">' for k in range(9))
-    with pytest.raises(el.InputError, match="ntit"):
+    with pytest.raises(el.TooLargeError, match="ntit"):
         Tree.from_xml(f'<!DOCTYPE a [<!ENTITY e0 "ha">{entities}]><a>&e9;</a>')
     deep = "<a>" * 300 + "</a>" * 300
-    with pytest.raises(el.InputError, match=r"256 deep.*huge=True"):
+    with pytest.raises(el.TooLargeError, match=r"256 deep.*huge=True"):
         Tree.from_xml(deep)
     assert len(Tree.from_xml(deep, huge=True)) == 300
 
