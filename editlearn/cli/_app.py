@@ -12,6 +12,7 @@ import typer
 from .. import __version__
 from ..core._display import printable
 from ..core._errors import InputError, TimeLimitError
+from ..core._files import name_of
 from ._options import (
     DocumentFormat,
     Huge,
@@ -191,6 +192,7 @@ def predict(
     """
     from . import _predict, _work
 
+    _work.check_paths([model, data], None)
     with _work.working(running, streaming=True):
         _predict.run(model, data, reading, probabilities, explain, json)
 
@@ -315,7 +317,7 @@ def diff(
     }
     documents = _diff.load(a, b, format and str(format), xml, literal=text)
     old, new = (_diff.as_in_training(document, stored) for document in documents)
-    names = ("A", "B") if text else (a, b)
+    names = ("A", "B") if text else (name_of(a), name_of(b))
     raise typer.Exit(_diff.run(names, old, new, costs, method_name, json, html))
 
 

@@ -20,11 +20,12 @@ from ..classify._evaluation import split_model
 from ..core._errors import InputError
 from ..core._progress import stage
 from ..io._dataset import Dataset, _shaped, read_batches, read_dataset
+from ..io._row import Options
 from ..learners._base import EditMetric
 from ..learners._baseline import EditDistance
 from ..search._index import Index
 from ..trees._tree import Tree
-from ._methods import given_costs, open_model, refuse_with_model
+from ._methods import NO_EDIT_COSTS, given_costs, items_for, open_model, refuse_with_model
 from ._options import Pricing, Reading
 from ._rows import cell, to_json, write_rows
 from ._work import require_files
@@ -40,6 +41,7 @@ class Ruler:
     metric: Any
     prepare: Callable[[Any], Any]
     reading: dict[str, Any]
+    model: Any = None
 
     @classmethod
     def of(
@@ -52,7 +54,7 @@ class Ruler:
         refuse_with_model(pricing, tree_method)
         loaded, stored = open_model(model)
         prepare, metric = split_model(loaded)
-        return cls(metric, prepare, reading.keywords(stored))
+        return cls(metric, prepare, reading.keywords(stored), loaded)
 
     @property
     def unlabelled(self) -> dict[str, Any]:
@@ -64,9 +66,11 @@ class Ruler:
     def like(self, data: Dataset) -> Ruler:
         """Return a ruler that reads other files as this data was read: in case, and in columns."""
         metric = self.metric
-        if data.features and isinstance(metric, EditDistance) and metric.costs is None:
+        if data.features and self.model is None:
             from ..vectors import Minkowski
 
+            if metric.costs is not None or metric.method:
+                raise InputError(NO_EDIT_COSTS)
             metric = Minkowski()  # what unit costs are to vectors
         return replace(self, metric=metric, reading=self.reading | data.reading)
 
@@ -74,16 +78,12 @@ class Ruler:
         """Return an argument as one item."""
         if self.reading.get("format") not in (None, "lines", "table"):
             return read_dataset(io.BytesIO(os.fsencode(text)), **self.unlabelled)
+        Options(**self.unlabelled)  # which checks them
         return Dataset(items=_shaped([text], self.reading), ids=["1"])
 
     def items(self, data: Dataset) -> Any:
         """Return items as the metric takes them."""
-        if isinstance(data.items, np.ndarray) == isinstance(self.metric, EditMetric):
-            raise InputError(
-                "A table of numbers goes only with other such tables, and with a model fitted on "
-                "one. To read a column of numbers as text, add --column item=HEADER."
-            )
-        return self.prepare(data.items)
+        return self.prepare(items_for(self.metric if self.model is None else self.model, data))
 
 
 def spelling(item: Any) -> str | None:
@@ -187,7 +187,8 @@ def distance(
         if b is None:
             raise InputError("--text compares two texts. Give B as well as A.")
         texts = (ruler.items(ruler.literal(text)) for text in (a, b))
-        value = float(ruler.metric.paired(*texts)[0])
+        with _naming(["A"], "--text", "X"), _naming(["B"], "--text", "Y"):
+            value = float(ruler.metric.paired(*texts)[0])
         sys.stdout.write((to_json({"distance": value}) if as_json else cell(value)) + "\n")
         return
     require_files(a, b)

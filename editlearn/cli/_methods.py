@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import inspect
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -15,13 +17,18 @@ from sklearn.utils.validation import check_is_fitted
 
 import editlearn as el
 
+from ..classify._evaluation import split_model, steps_of
 from ..core._costs import EditCosts
 from ..core._errors import InputError, brief
 from ..graphs._encoding import is_graph
+from ..io._dataset import Dataset
 from ..io._model import read_model
+from ..learners._base import EditMetric
 from ._options import Pricing
 
 Kind = Literal["items", "graphs", "pairs", "vectors"]
+
+NO_EDIT_COSTS = "A table of numbers has no edit costs. Leave out the options for them."
 
 _EDIT_METRICS = {
     "unit": "EditDistance",
@@ -95,9 +102,7 @@ class Settings:
     def check(self, names: list[str], kind: Kind) -> None:
         """Refuse methods that do not suit the data, and options that no method would use."""
         if kind == "vectors" and (self.costs or self.tree_method or self.gap_open is not None):
-            raise InputError(
-                "A table of numbers has no edit costs. Leave out the options for them."
-            )
+            raise InputError(NO_EDIT_COSTS)
         for name in names:
             if name not in _NAMES[kind]:
                 known = ", ".join(name for name in _NAMES[kind] if name != "given")
@@ -186,7 +191,39 @@ def open_model(path: Path) -> tuple[Any, dict[str, Any]]:
             fields = vars(part)
             fields.update({k: v for k, v in (("n_jobs", None), ("verbose", False)) if k in fields})
             waiting += [*fields.values(), *(step for _, step in fields.get("steps", ()))]
-    return model, saved.reading or {}
+    if unknown := saved.reading.keys() - inspect.signature(el.read_dataset).parameters:
+        raise InputError(
+            f"{path} reads its items with {brief(min(unknown))}, which is no option of "
+            "read_dataset. Upgrade editlearn, or save the model again without it."
+        )
+    names = getattr(model, "feature_names_in_", None)  # of a DataFrame, in Python
+    return model, ({} if names is None else {"features": list(names)}) | saved.reading
+
+
+def items_for(model: Any, data: Dataset) -> Any:
+    """Return the items of a file as a model takes them, unless it was fitted on another kind."""
+    width = getattr(model, "n_features_in_", None)
+    if bool(data.features) != (width is not None or _starts_with_vectors(model)):
+        raise InputError(
+            "A table of numbers goes only with other such tables, and with a model fitted on "
+            "one. To read a column of numbers as text, add --column item=HEADER."
+        )
+    if data.features and width not in (None, len(data.features)):
+        raise InputError(
+            f"The model takes {width} columns of numbers, not the {len(data.features)} of "
+            f"{brief(data.features)}. Name each with --feature, in the order of training."
+        )
+    if hasattr(model, "feature_names_in_"):
+        # They were put in order by name; scikit-learn would warn that an array has none.
+        warnings.filterwarnings("ignore", "X does not have valid feature names")
+    return data.items
+
+
+def _starts_with_vectors(model: Any) -> bool:
+    try:
+        return not isinstance(split_model(steps_of(model)[0])[1], EditMetric)
+    except InputError:  # such as a union of similarity maps
+        return False
 
 
 def refuse_with_model(pricing: Pricing, tree_method: str | None) -> None:

@@ -15,7 +15,7 @@ from ..core._display import symbol_name
 from ..core._errors import InputError
 from ..io._dataset import Dataset, read_batches
 from ._compare import BATCH, answers, spelling
-from ._methods import open_model
+from ._methods import items_for, open_model
 from ._options import Reading
 from ._rows import write_rows
 
@@ -43,9 +43,10 @@ def run(
     header += ["example", "distance", "edits"] if explain else []
 
     def rows(batch: Dataset) -> Iterator[list[Any]]:
-        shares: Any = model.predict_proba(batch.items) if graded or every_class else None
+        items = items_for(model, batch)
+        shares: Any = model.predict_proba(items) if graded or every_class else None
         # One pass over the items is enough where the likeliest class is the answer.
-        labels = model.classes_[shares.argmax(axis=1)] if graded else model.predict(batch.items)
+        labels = model.classes_[shares.argmax(axis=1)] if graded else model.predict(items)
         for k, (name, label) in enumerate(zip(batch.ids, labels.tolist(), strict=True)):
             row = [name, label]
             row += [round(float(shares[k].max()), 6)] if graded else []

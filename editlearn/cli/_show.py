@@ -32,6 +32,8 @@ def run(path: Path, picture: Path | None, table: Path | None, as_json: bool) -> 
     if costs is None and (picture or table):
         raise InputError(f"{path} has no edit costs. Leave out --plot and --save-costs.")
     if costs is not None and picture:
+        if not costs.alphabet:
+            raise InputError(f"{path} prices all symbols alike, so there is nothing to --plot.")
         _draw(costs, picture)
     if costs is not None and table:
         el.io.write_costs(costs, table)
@@ -85,13 +87,15 @@ def _costs(model: Any) -> EditCosts | None:
 def _facts(model: Any, reading: dict[str, Any] | None) -> dict[str, Any]:
     steps = steps_of(model)
     metric = _metric(model)
+    iterations = int(np.max(getattr(metric, "n_iter_", 0)))
+    converged = getattr(metric, "converged_", None) if iterations else None
     facts = {
         "model": " + ".join(type(step).__name__ for step in steps),
         "metric": None if metric in (None, model) else type(metric).__name__,
         "rule": getattr(steps[-1], "rule_", None),
         "classes": np.asarray(getattr(model, "classes_", [])).tolist() or None,
-        "iterations": int(np.max(getattr(metric, "n_iter_", 0))) or None,
-        "converged": bool(metric.converged_) if hasattr(metric, "converged_") else None,
+        "iterations": iterations or None,
+        "converged": None if converged is None else bool(converged),
         "reading": {key: value for key, value in (reading or {}).items() if value} or None,
         "summary": steps[-1].summary() if hasattr(steps[-1], "trials_") else None,
     }

@@ -9,8 +9,11 @@ import lzma
 import os
 import re
 import secrets
+import select
 import shutil
+import stat
 import sys
+import time
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -22,6 +25,8 @@ from ._errors import InputError, InputTypeError, TooLargeError, brief
 
 MAX_BYTES = 2**30
 _CHUNK = 2**20
+_HEAD = 4096  # bytes that suffice to tell a format
+_PATIENCE = 0.5  # seconds to wait for a pipe to fill a chunk
 _COMPRESSIONS: dict[str, tuple[bytes, Callable[[Any], Any]]] = {
     "gzip": (rb"\x1f\x8b", gzip.open),
     "bzip2": (rb"BZh[1-9]1AY&SY", bz2.open),
@@ -97,10 +102,36 @@ def _stored_chunks(file: File, name: str) -> Iterator[bytes]:
             if isinstance(stream, io.RawIOBase):  # which may return a few bytes at a time
                 stream = io.BufferedReader(stream)
                 stack.callback(stream.detach)
-            yield from iter(lambda: stream.read(_CHUNK), b"")
+            # Windows cannot ask a pipe whether it has more.
+            if os.name == "posix" and _is_pipe(stream):
+                yield from _pipe_chunks(stream)
+            else:
+                yield from iter(lambda: stream.read(_CHUNK), b"")
     except OSError as error:
         cause = error.strerror or error
         raise InputError(f"Cannot read {name}: {cause}. Check the path.") from None
+
+
+def _is_pipe(stream: Any) -> bool:
+    is_file = isinstance(stream, io.BufferedReader) and isinstance(stream.raw, io.FileIO)
+    return is_file and stat.S_ISFIFO(os.fstat(stream.fileno()).st_mode)
+
+
+def _pipe_chunks(pipe: io.BufferedReader) -> Iterator[bytes]:
+    """Yield whole chunks from a pipe that keeps up, and from a slow one what has come so far."""
+    watch = select.poll()
+    watch.register(pipe, select.POLLIN)
+    chunk, deadline = bytearray(pipe.read(_HEAD)), time.monotonic() + _PATIENCE
+    while True:
+        left = deadline - time.monotonic()
+        if chunk and (len(chunk) >= _CHUNK or left < 0 or not watch.poll(1000 * left)):
+            yield bytes(chunk)
+            chunk, deadline = bytearray(), time.monotonic() + _PATIENCE
+        if not (piece := pipe.read1(_CHUNK)):
+            break
+        chunk += piece
+    if chunk:
+        yield bytes(chunk)
 
 
 class _Stream(io.RawIOBase):
@@ -111,8 +142,8 @@ class _Stream(io.RawIOBase):
 
     def read(self, size: int = -1) -> bytes:
         data = self._current.read(size)
-        if len(data) < size:
-            self._current = io.BytesIO(next(self._chunks, b""))
+        while len(data) < size and (chunk := next(self._chunks, b"")):
+            self._current = io.BytesIO(chunk)
             data += self._current.read(size - len(data))
         return data
 

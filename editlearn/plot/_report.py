@@ -41,9 +41,9 @@ def report(title: str, task: Task, results: Sequence[Result], ids: Sequence[str]
     if priced := best_costs(results):
         name, costs = priced
         sections[f"Costs of {name}"] = _costs(costs)
+    if isinstance(task, Classification):
+        sections[f"Confusion matrix of {best.name}"] = _confusion(*task.confusion(best))
     if not best.correct.all():
-        if isinstance(task, Classification):
-            sections[f"Confusion matrix of {best.name}"] = _confusion(*task.confusion(best))
         sections[f"Worst mistakes of {best.name}"] = _mistakes(task, best, ids)
     body = "".join(f"<h2>{text(heading)}</h2>{part}" for heading, part in sections.items())
     return page(title, f"<p>{text(' '.join(summary))}</p>{body}")
@@ -122,6 +122,8 @@ def _confusion(classes: Any, counts: Any) -> str:
         for (a, b), count in pairs.most_common(_SHOWN_EDITS)
     ]
     matrix = heat_table([names[k] for k in shown], cells) + note(caption)
+    if not rows:
+        return matrix
     commonest = _table(["class", "taken for", "times"], 2, rows) + note("The commonest mistakes.")
     return f'<div class="columns"><div>{matrix}</div><div>{commonest}</div></div>'
 

@@ -4,6 +4,7 @@ import io
 import json
 import os
 import sys
+import threading
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,8 @@ from rapidfuzz.distance import Levenshtein
 
 import editlearn as el
 from editlearn.cli import _compare
+from editlearn.core import _files
+from editlearn.io._dataset import read_batches
 from tests.cli.common import column, table, write
 from tests.oracles import random_strings
 
@@ -131,6 +134,22 @@ def test_answers_come_before_the_input_ends_and_ctrl_c_is_quiet(editlearn):
     )
     assert (status, err) == (130, "")
     assert _compare.BATCH < len(out.splitlines()) < 10**4
+
+
+@pytest.mark.skipif(os.name != "posix", reason="Windows cannot watch a pipe")
+def test_a_slow_pipe_gives_what_has_come(monkeypatch):
+    monkeypatch.setattr(_files, "_PATIENCE", 0.01)
+    reader, writer = os.pipe()
+    with open(reader, "rb") as source, open(writer, "wb", buffering=0) as sink:
+        sink.write(b"cat\n" * 2000)
+        batches = read_batches(source, 1500)
+        closer = threading.Timer(30, sink.close)  # so that a failure is no hang
+        closer.start()
+        first = next(batches)
+        closer.cancel()
+        sink.write(b"dog")
+        sink.close()
+        assert first.items + next(batches).items == ["cat"] * 2000 + ["dog"]
 
 
 @pytest.mark.parametrize("arguments", ["sample rrna16s_v3", "diff --text a b"])

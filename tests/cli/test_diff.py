@@ -1,7 +1,4 @@
 import json
-import os
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -124,18 +121,20 @@ def test_trouble(diff, old, new, suffix, message):
     assert message in err
 
 
-def test_colour_on_a_terminal():
-    command = [sys.executable, "-m", "editlearn", "diff", "--text", "ab", "b"]
-    environment = {**os.environ, "FORCE_COLOR": "1", "TERM": "xterm", "NO_COLOR": ""}
-    done = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
-    assert "\x1b[31m'a'" in done.stdout
+def test_colour_on_a_terminal(editlearn, monkeypatch):
+    for name, value in {"FORCE_COLOR": "1", "TERM": "xterm", "NO_COLOR": ""}.items():
+        monkeypatch.setenv(name, value)
+    assert "\x1b[31m'a'" in editlearn("diff", "--text", "ab", "b")[1]
 
 
-def test_a_large_real_document_differs_just_where_it_was_changed(diff, extra_data):
+def test_a_real_document_differs_just_where_it_was_changed(diff, extra_data):
     old = (extra_data / "formats" / "my_blast.xml").read_text()
+    end = "</Hit></Iteration_hits></Iteration></BlastOutput_iterations></BlastOutput>"
+    old = "</Hit>".join(old.split("</Hit>")[:15]) + end
     lines = old.split("\n")
-    numbers = [k for k, line in enumerate(lines) if "<Hsp_score>" in line][5:40:12]
+    numbers = [k for k, line in enumerate(lines) if "<Hsp_score>" in line][2:15:5]
     for k in numbers:
         lines[k] = lines[k].replace("</", "00</")
     report = json.loads(diff(old, "\n".join(lines), ".xml", "--json")[1])
+    assert len(numbers) == 3
     assert [step["source"]["line"] - 1 for step in report["operations"]] == numbers

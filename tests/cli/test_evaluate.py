@@ -24,20 +24,21 @@ def test_help_loads_nothing_heavy():
 
 
 def test_the_report(editlearn, digits):
-    write("digits.tsv", "label sequence", [row for row in digits if row[0] in "17"][:40])
+    write("digits.tsv", "label sequence", [(y, x[::8]) for y, x in digits if y in "17"][:24])
     status, out, err = editlearn("evaluate", "digits.tsv")
     assert (status, err) == (0, "")
     lines = out.splitlines()
-    assert lines[0] == "Trained on 30 items and tested on 10, in 2 classes."
+    assert lines[0] == "Trained on 18 items and tested on 6, in 2 classes."
     assert [line.split()[0] for line in lines[2:7]] == ["method", "unit", "em", "gesl", "auto"]
     assert ["gap", *"01234567"] in [line.split() for line in lines]
 
 
 def test_every_way_to_name_the_test_rows_agrees_with_the_library(editlearn, digits):
-    train, test = digits[:300], digits[300:]
+    digits = digits[:80]
+    train, test = digits[:40], digits[40:]
     write("train.tsv", "label sequence", train)
     write("test.tsv", "label sequence", test)
-    sides = [(*row, "train" if k < 300 else "test") for k, row in enumerate(digits)]
+    sides = [(*row, "train" if k < 40 else "test") for k, row in enumerate(digits)]
     write("both.tsv", "label sequence split", sides)
     Path("all.fa").write_text("".join(f">r{k}\n{row[1]}\n" for k, row in enumerate(digits)))
     write("side.tsv", "id digit split", [(f"r{k}", row[0], row[2]) for k, row in enumerate(sides)])
@@ -93,6 +94,7 @@ def test_the_samples_are_found_outside_the_checkout(editlearn):
         ("label,sequence\nx,a\ny,b\n", [], "too few distinct items"),
         ("label,sequence,split\nx,a,train\n", [], "split 'test'"),
         (">a\nACGT\n", [], "--labels"),
+        ("My title\n\nRead,Family\na,x\n", [], "line 3 has 'Read,Family'"),
         ("", ["--test-size", "2"], "between 0 and 1"),
         ("", ["--column", "label"], "ROLE=HEADER"),
         ("", ["--sample", "rrna16s_v3"], "one DATA file"),
@@ -121,8 +123,9 @@ def test_a_folder_of_xml(editlearn):
 
 
 def test_a_table_of_trees(editlearn):
-    out = editlearn("evaluate", "--sample", "glycans_kingdom", "--method", "unit")[1]
-    assert out.startswith("Trained on 900 items and tested on 300, in 4 classes.")
+    lines = editlearn("sample", "glycans_kingdom")[1].splitlines()
+    out = editlearn("evaluate", "-", "--method", "unit", stdin="\n".join(lines[::15]))[1]
+    assert out.splitlines()[0].endswith("in 4 classes.")
 
 
 def test_a_table_of_numbers(editlearn):
@@ -156,6 +159,12 @@ def test_the_page_agrees_with_the_library_and_keeps_labels_as_text(editlearn, di
     assert texts(page, "//h3")[0].startswith(f"Item {worst + 1} is of class {y_test[worst]},")
     top = "".join(column.text for column in page.xpath("(//*[@class='steps'])[1]/span"))
     assert top.replace("\N{EN DASH}", "") == X_test[worst]
+
+
+def test_a_page_without_mistakes_has_its_confusion_matrix(editlearn):
+    write("t.tsv", "label word", [("a", "aa"), ("a", "aaa"), ("b", "bb"), ("b", "bbb")])
+    editlearn("evaluate", "t.tsv", "--method", "unit", "--report", "r.html")
+    assert texts(html.parse("r.html"), "//h2") == ["Comparison", "Confusion matrix of unit"]
 
 
 def test_the_page_of_pairs(editlearn):

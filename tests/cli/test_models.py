@@ -4,10 +4,11 @@ import json
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
-from PIL import Image
 from sklearn.datasets import load_wine
-from sklearn.pipeline import make_pipeline
+from sklearn.linear_model import RidgeClassifier
+from sklearn.pipeline import make_pipeline, make_union
 from sklearn.preprocessing import StandardScaler
 
 import editlearn as el
@@ -22,7 +23,11 @@ WORDS += [("ing", label_and_word[1][:-2] + "ing") for label_and_word in WORDS]
 @pytest.fixture
 def words(editlearn):
     write("words.tsv", "label word", WORDS)
-    editlearn("fit", "words.tsv", "-o", "words.model", "--method", "unit")
+    write("numbers.tsv", "label x y", [("a", 0.5, 1), ("b", 2, 0.5)])
+    el.save(el.NeighborsClassifier().fit(["walked", "walking"], ["ed", "ing"]), "words.model")
+    el.save(el.EditDistance(), "odd.model", reading={"colour": 1})
+    model = make_pipeline(StandardScaler(), el.NeighborsClassifier(el.vectors.Minkowski()))
+    el.save(model.fit(np.eye(2), ["a", "b"]), "numbers.model", reading={"features": ["x", "y"]})
 
 
 def test_the_default_is_the_automatic_classifier(editlearn, monkeypatch):
@@ -55,10 +60,11 @@ def test_the_default_is_the_automatic_classifier(editlearn, monkeypatch):
 )
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 def test_methods(editlearn, method, estimator):
-    write("words.tsv", "label word", WORDS)
+    words = [(end, stem + end[0]) for end in ("ed", "ing") for stem in ("a", "b", "ab")]
+    write("words.tsv", "label word", words)
     facts = json.loads(editlearn("fit", "words.tsv", "-o", "m", "--method", method, "--json")[1])
     assert (facts["metric"], facts["classes"]) == (estimator, ["ed", "ing"])
-    expected = el.load("m").predict([word for _, word in WORDS])
+    expected = el.load("m").predict([word for _, word in words])
     assert column(editlearn("predict", "m", "words.tsv"), "label") == list(expected)
 
 
@@ -79,6 +85,10 @@ def test_items_are_read_again_as_they_were_in_fit(editlearn):
     for new in (">q\ngggg\n", "sequence\ngggg\n", "gggg\n"):
         assert column(editlearn("predict", "m", "-", stdin=new), "label") == ["high"]
     assert editlearn("distance", "--text", "gggg", "GGGG", "--model", "m")[1] == "0\n"
+
+    write("t.tsv", "label text", [("accent", "e\u0301e\u0301"), ("plain", "xx")])
+    editlearn("fit", "t.tsv", "-o", "m", "--method", "unit", "--unicode-form", "NFC")
+    assert editlearn("distance", "--text", "\xe9", "e\u0301", "--model", "m")[1] == "0\n"
 
     for name in "ab":
         Path("x", name).mkdir(parents=True)
@@ -101,6 +111,22 @@ def test_numbers_are_standardised_and_found_by_their_headers(editlearn):
     assert column(editlearn("match", "new.tsv", "train.tsv", "--model", "m"), "label") == expected
 
 
+def test_pipelines_that_were_saved_in_python(editlearn):
+    frame = pd.DataFrame({"x": [0.0, 1], "y": [1.0, 0]})
+    model = make_pipeline(StandardScaler(), el.NeighborsClassifier(el.vectors.Minkowski()))
+    el.save(model.fit(frame, ["up", "right"]), "m")
+    write("new.tsv", "y x", [(0.9, 0.1)])
+    assert column(editlearn("predict", "m", "new.tsv"), "label") == ["up"]
+
+    write("words.tsv", "label word", WORDS)
+    y, X = zip(*WORDS, strict=True)
+    similarities = el.SimilarityMap(el.EditDistance(), 4)
+    for first in make_union(similarities), similarities:
+        model = make_pipeline(first, el.vectors.NCA(), RidgeClassifier()).fit(list(X), y)
+        el.save(model, "m")
+        assert column(editlearn("predict", "m", "words.tsv"), "label") == [*model.predict(list(X))]
+
+
 def test_labels_stay_text(editlearn):
     labels = [*AWKWARD_LABELS, "-1", "+", "@a", "\x1b[2J"]
     rows = [json.dumps({"label": label, "text": "a" * k + "b"}) for k, label in enumerate(labels)]
@@ -120,13 +146,10 @@ def test_show_exports_the_costs(editlearn):
     write("pairs.tsv", "source target", [("fone", "phone"), ("foto", "photo"), ("graf", "graph")])
     editlearn("fit", "pairs.tsv", "-o", "m")
     costs = el.load("m").costs_
-    facts = json.loads(
-        editlearn("show", "m", "--json", "--save-costs", "c.csv", "--plot", "c.png")[1]
-    )
+    facts = json.loads(editlearn("show", "m", "--json", "--save-costs", "c.csv")[1])
     assert (facts["model"], facts["costs"]) == ("StochasticEditDistance", costs.matrix.tolist())
     assert el.io.read_costs("c.csv") == costs
-    with Image.open("c.png") as picture:
-        assert picture.format == "PNG"
+    assert ".png" in editlearn("show", "m", "--plot", "costs.doc")[2]
     assert "fit on labelled items" in editlearn("predict", "m", "pairs.tsv")[2]
 
 
@@ -142,7 +165,15 @@ def test_show_exports_the_costs(editlearn):
         ("predict words.tsv words.model", "words.tsv"),
         ("predict words.model absent.txt", "absent.txt"),
         ("predict words.model words.tsv --explain", "--method auto"),
-        ("show words.model --plot costs.doc", ".png"),
+        ("predict words.model numbers.tsv", "A table of numbers goes only with"),
+        ("predict numbers.model words.tsv --format lines", "must be a table of numbers"),
+        ("predict numbers.model numbers.tsv --feature x", "takes 2 columns"),
+        ("predict - -", "only once"),
+        ("match words.tsv words.tsv --model odd.model", "'colour'"),
+        ("match numbers.tsv numbers.tsv --tree-method selkow", "no edit costs"),
+        ("distance --text a b --unicode-form C", "'NFC'"),
+        ("distance --text A u --costs BLOSUM62 --gap 1", "item B, has 'u'"),
+        ("show words.model --plot costs.png", "nothing to --plot"),
         ("match - -", "only once"),
         ("match words.tsv words.tsv --model words.model --costs c.csv", "its own costs"),
         ("distance words.tsv --costs BLOSUM62", "--gap"),
