@@ -80,7 +80,7 @@ class EditNCA(RankingMetric):
         About how far a cost moves in a step, where an edit costs 4.
     penalty : float, default=0.05
         How strongly the costs are pulled back to the start.
-    softness : float, default=0.5
+    softness : float, default=0.25
         The gradient averages over all scripts, with weights ``exp(-cost / softness)`` on that
         same scale. Towards 0 it is the gradient of the cheapest script. It is raised where gaps
         are so dear that the weights would overflow.
@@ -88,9 +88,9 @@ class EditNCA(RankingMetric):
         `fit` learns from a sample of this many items if there are more.
     max_symbols : int, default=1000
         Only this many of the commonest symbols get costs of their own.
-    max_iter : int, default=50
+    max_iter : int, default=100
         An iteration is ten steps, each on a tenth of the rows or 256 at most.
-    n_iter_no_change : int, default=4
+    n_iter_no_change : int, default=6
         Stop after this many iterations without a better held-out score. Reaching `max_iter`
         first warns.
     method : str, optional
@@ -134,11 +134,11 @@ class EditNCA(RankingMetric):
         true_metric: bool = False,
         learning_rate: float = 0.15,
         penalty: float = 0.05,
-        softness: float = 0.5,
+        softness: float = 0.25,
         max_items: int = 5000,
         max_symbols: int = 1000,
-        max_iter: int = 50,
-        n_iter_no_change: int = 4,
+        max_iter: int = 100,
+        n_iter_no_change: int = 6,
         method: str | None = None,
         n_jobs: int | None = None,
         random_state: Any = 0,

@@ -50,7 +50,7 @@ def learn_costs(data: Classes, method: str | None, rng: Generator) -> list[Candi
 
 
 def _by_sums(data: Classes, options: dict[str, Any], rng: Generator) -> list[Candidate]:
-    nca = EditNCA(**options)
+    nca = EditNCA(softness=0.5, n_iter_no_change=4, **options)  # quicker than its defaults
     folds = nca._learn(data)
     warn_unless_converged(nca, "The costs that it reached are used.")
     em = rough_em(len(nca.costs_.alphabet)).set_params(**options)
