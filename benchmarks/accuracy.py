@@ -37,7 +37,7 @@ GROUPS = {
     "others": {
         "promoters.tsv": None,
         "xml_osinfo.trees.tsv": 150,
-        "sentiment.trees.tsv": 1000,
+        "sentiment.trees.tsv": 200,
         "graphs/mutag.jsonl": None,
     },
     "pairs": {
