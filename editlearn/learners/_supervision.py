@@ -23,6 +23,7 @@ from ..core._items import as_columns, as_labels, as_signs, in_order, require_two
 from ..core._scorer import Scorer
 from ..core._table import Array
 from ..core._wrappers import Affine
+from ..search import _find
 from . import _partners
 
 Compare = Callable[[Encoded, Encoded], Scorer]
@@ -204,8 +205,8 @@ class Matches(Supervision):
 
     def _nearest_references(self, rows: Array, k: int, compare: Compare) -> Array:
         distinct = np.unique(self.targets.originals)
-        scorer = compare(self.sources.take(rows), self.targets.take(distinct))
-        return np.append(distinct, -1)[_tiling.nearest(scorer, k, self.n_jobs)[1]]
+        job = compare, self.sources.take(rows), self.targets.take(distinct)
+        return np.append(distinct, -1)[_find.nearest(*job, k, self.n_jobs)[1]]
 
     def _links(self, first: Array, second: Array) -> Array:
         return self.sources.originals[first] * len(self.targets) + self.targets.originals[second]
