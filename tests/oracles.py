@@ -1,6 +1,6 @@
 """Slow, plain definitions to test against, and random inputs for them."""
 
-from itertools import product
+from itertools import islice, product
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +16,8 @@ def words(alphabet, longest):
 
 def random_strings(rng, alphabet, count, shortest, longest):
     lengths = rng.integers(shortest, longest + 1, count)
-    return ["".join(rng.choice(list(alphabet), n)) for n in lengths]
+    symbols = iter(rng.choice(list(alphabet), lengths.sum()).tolist())
+    return ["".join(islice(symbols, n)) for n in lengths.tolist()]
 
 
 def random_costs(rng, alphabet, *, forbidden=0.0, free=0.0):

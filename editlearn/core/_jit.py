@@ -1,4 +1,4 @@
-"""The two decorators that compile our kernels."""
+"""The decorators that compile our kernels."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from ._simd import VECTOR_BYTES
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # IEEE division, not ZeroDivisionError. Never fastmath: forbidden edits cost inf.
-_OPTIONS = {"nogil": True, "error_model": "numpy"}
+_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 def kernel(function: Function) -> Function:
@@ -25,16 +25,34 @@ def kernel(function: Function) -> Function:
     # With a digest in the name, an edit to a helper in another file also forces a fresh build.
     function.__qualname__ += f"_{_digest(function):08x}"
     try:
-        return numba.njit(cache=True, **_OPTIONS)(function)
+        return _compile(function, cache=True)
     except RuntimeError:  # no writable cache folder, as in a read-only installation
-        return numba.njit(**_OPTIONS)(function)
+        return _compile(function)
 
 
 def helper(function: Function) -> Function:
     """Compile a function that only kernels call, and that LLVM inlines into them."""
-    return numba.njit(forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS)(
-        function
+    return _compile(function, no_cpython_wrapper=True, forceinline=True)
+
+
+def leaf(function: Function) -> Function:
+    """Compile a `helper` that makes no array, and so need not count references to those it gets."""
+    return _compile(function, no_cpython_wrapper=True, forceinline=True, _nrt=False)
+
+
+def routine(function: Function) -> Function:
+    """Compile a function that only kernels call, and that is too large to inline."""
+    return _compile(function, no_cpython_wrapper=True)
+
+
+def _compile(function: Function, **options: bool) -> Function:
+    dispatcher = numba.njit(**_OPTIONS, **options)(function)
+    # Left alone, numba compiles a function anew for each constant that a kernel passes to it.
+    resolve = dispatcher.get_call_template
+    dispatcher.get_call_template = lambda kinds, named: resolve(
+        tuple(map(numba.types.unliteral, kinds)), named
     )
+    return dispatcher
 
 
 def _digest(function: Callable[..., Any]) -> int:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ._jit import helper, kernel
+from ._jit import kernel, leaf
 
 Array = NDArray[Any]
 
@@ -44,7 +44,7 @@ class Table(NamedTuple):
         )
 
 
-@helper
+@leaf
 def lookup(table: Table, a: int, b: int) -> float:
     """Return the value of the edit ``a -> b``."""
     if a < len(table.core) and b < len(table.core):

@@ -86,17 +86,17 @@ def on_threads(
         with _pool(len(first)) as pool:
             started = ((pool.apply_async(work, (t,)), s) for t, s in chain(first, tiles))
             for task, seconds in ahead(started, _AHEAD * workers):
-                yield task.get(), seconds
+                yield _wait_for(task), seconds
         return
     with ExitStack() as stack:
         aside = None
         for tile, seconds in chain(first, tiles):
             checkpoint()
             if seconds <= LONG_SECONDS or hasattr(_thread, "stop"):
-                yield work(tile), seconds
+                yield run_here(work, tile), seconds
             else:
                 aside = aside or stack.enter_context(_pool(1))
-                yield aside.apply(work, (tile,)), seconds
+                yield _wait_for(aside.apply_async(work, (tile,))), seconds
 
 
 def ahead(items: Iterator[Result], count: int) -> Iterator[Result]:
@@ -132,9 +132,33 @@ def run(
 def run_one(work: Callable[[], Result], seconds: float) -> Result:
     """Call ``work()`` in such a way that Ctrl-C is not kept waiting."""
     if seconds <= LONG_SECONDS:
-        return work()
+        return run_here(work)
     [result] = run(lambda _: work(), [None], [seconds], 1, "Comparing")
     return result
+
+
+def run_here(work: Callable[..., Result], *arguments: Any) -> Result:
+    """Call `work` on this thread, and let Ctrl-C come out as itself.
+
+    If it is pressed during a kernel that returns several arrays, numba meets it while building
+    the tuple, and wraps it in a SystemError for each.
+    """
+    try:
+        return work(*arguments)
+    except SystemError as error:
+        cause: BaseException | None = error
+        while isinstance(cause, SystemError):
+            cause = cause.__cause__
+        if isinstance(cause, KeyboardInterrupt):
+            raise cause from None
+        raise
+
+
+def _wait_for(task: Any) -> Any:
+    """Wait in short spells: one endless wait would miss a Ctrl-C that came just as it began."""
+    while not task.ready():
+        task.wait(0.1)
+    return task.get()
 
 
 @contextmanager

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..core._jit import helper, kernel
+from ..core._jit import helper, kernel, leaf, routine
 from ..core._table import EMPTY, Array, Table, lookup
 
 GONE, OPEN = -1, -2
@@ -28,6 +28,7 @@ class Pair(NamedTuple):
     nodes: Table
     edges: Table
     directed: bool
+    stop: Array  # the thread's `stop_flag`
 
 
 class Search(NamedTuple):
@@ -42,7 +43,7 @@ class Search(NamedTuple):
 
 
 @kernel
-def assign(prices: Array, m: int, n: int, cap: float) -> tuple[float, Array]:
+def assign(prices: Array, m: int, n: int, cap: float, stop: Array) -> tuple[float, Array]:
     """Match m rows with n columns at the least price; row m and column n price going unmatched.
 
     Shortest augmenting paths, on what each pair saves against leaving both unmatched. SciPy's
@@ -65,6 +66,8 @@ def assign(prices: Array, m: int, n: int, cap: float) -> tuple[float, Array]:
     u, v = np.zeros(m), np.zeros(size + 1)
     reach, seen = np.empty(size), np.empty(size + 1, np.bool_)
     for row in range(m):
+        if stop[0]:
+            break
         column, owner[size] = size, row
         reach[:], seen[:] = np.inf, False
         while owner[column] >= 0:
@@ -99,7 +102,7 @@ def assign(prices: Array, m: int, n: int, cap: float) -> tuple[float, Array]:
     return total, matching
 
 
-@helper
+@leaf
 def _edge_cost(pair: Pair, u: int, v: int, p: int, q: int) -> float:
     """Return the cost of turning the edge u-v of x into the edge p-q of y; either may be absent."""
     a = pair.x_edges[u, v] if u != GONE and v != GONE else EMPTY
@@ -107,7 +110,7 @@ def _edge_cost(pair: Pair, u: int, v: int, p: int, q: int) -> float:
     return lookup(pair.edges, a, b) if a or b else 0.0
 
 
-@kernel
+@leaf
 def _step_cost(pair: Pair, matching: Array, level: int, u: int, p: int) -> float:
     """Return the cost of turning u into p, with their loops and their edges to settled nodes."""
     a, b = pair.x[u] if u != GONE else EMPTY, pair.y[p] if p != GONE else EMPTY
@@ -128,7 +131,7 @@ def _free(pair: Pair, matching: Array, level: int) -> Array:
     return np.flatnonzero(free)
 
 
-@kernel
+@routine
 def cost_of(pair: Pair, matching: Array) -> float:
     """Return the cost of a whole matching."""
     cost, free = 0.0, _free(pair, matching, len(matching))
@@ -142,7 +145,7 @@ def cost_of(pair: Pair, matching: Array) -> float:
     return cost
 
 
-@kernel
+@routine
 def _stars(edges: Array, nodes: Array, inward: bool) -> tuple[Array, Array]:
     """List each node's edges to the others of `nodes`, with one more empty list at the end."""
     stars = np.zeros((len(nodes) + 1, len(nodes) + 1), np.int32)
@@ -156,7 +159,7 @@ def _stars(edges: Array, nodes: Array, inward: bool) -> tuple[Array, Array]:
     return stars, degrees
 
 
-@kernel
+@routine
 def _relax(
     pair: Pair, matching: Array, level: int, cap: float
 ) -> tuple[float, Array, Array, Array]:
@@ -174,6 +177,8 @@ def _relax(
         x_twins, y_twins = _twins(x_stars), _twins(y_stars)
         halves = np.empty((m + 1, n + 1))
         for i in range(m + 1):
+            if pair.stop[0]:
+                break
             for j in range(n + 1):
                 if x_twins[i] < i or y_twins[j] < j:
                     halves[i, j] = halves[x_twins[i], y_twins[j]]
@@ -181,16 +186,17 @@ def _relax(
                     for k in range(x_degrees[i] + 1):
                         for h in range(y_degrees[j] + 1):
                             star[k, h] = lookup(pair.edges, x_stars[i, k], y_stars[j, h])
-                    halves[i, j] = assign(star, x_degrees[i], y_degrees[j], 2 * cap)[0] / 2
+                    both = assign(star, x_degrees[i], y_degrees[j], 2 * cap, pair.stop)[0]
+                    halves[i, j] = both / 2
                 prices[i, j] += halves[i, j]
-    bound, found = assign(prices, m, n, cap)
+    bound, found = assign(prices, m, n, cap, pair.stop)
     whole = matching.copy()
     for i in range(m):
         whole[level + i] = GONE if found[i] == GONE else free[found[i]]
     return bound, whole, prices, free
 
 
-@kernel
+@routine
 def _twins(stars: Array) -> Array:
     """Return the first node with the same list of edges as each; molecules have very few."""
     twins = np.arange(len(stars))
@@ -215,12 +221,8 @@ def bipartite(pair: Pair) -> tuple[float, Array]:
 @kernel
 def advance(pair: Pair, search: Search, steps: int) -> bool:
     """Take some steps of the exact search, and tell whether it is over."""
-    matching, choices, tried, level = (
-        search.matching,
-        search.choices,
-        search.tried,
-        int(search.state[1]),
-    )
+    matching, choices, tried = search.matching, search.choices, search.tried
+    level = int(search.state[1])
     while level >= 0 and steps:
         if tried[level] < 0:  # a new level: bound it, and list its options
             steps -= 1
@@ -231,12 +233,10 @@ def advance(pair: Pair, search: Search, steps: int) -> bool:
                 for u in range(len(whole)):
                     search.best[u] = whole[u]
             count = tried[level] = 0
-            if level < len(matching) and search.spent[level] + bound < search.state[0] * (
-                1 - 1e-12
-            ):
-                for j in range(
-                    len(free) + 1
-                ):  # an insertion sort, with the relaxation's pick first
+            may_win = search.spent[level] + bound < search.state[0] * (1 - 1e-12)
+            if level < len(matching) and may_win:
+                # An insertion sort, with the relaxation's pick first.
+                for j in range(len(free) + 1):
                     option = free[j] if j < len(free) else GONE
                     prices[0, j] = -1.0 if option == whole[level] else prices[0, j]
                     place = count

@@ -12,6 +12,7 @@ from ..core._errors import TimeLimitError
 from ..core._limits import check_memory
 from ..core._scorer import MappingScorer
 from ..core._table import EMPTY, Array, lookup_all
+from ..core._threads import checkpoint, stop_flag
 from . import _kernels
 from ._encoding import Edge, Graphs, mixed_directions
 from ._kernels import GONE, OPEN, Pair, Search
@@ -89,8 +90,9 @@ class GraphDistances(MappingScorer):
         ys = {j: self._unpack(self.targets, self.codes[1], j) for j in np.unique(second)}
         rule = self.costs.nodes, self.costs.edges, bool(self.sources.directed)
         for i, j in zip(first, second, strict=True):
-            pair = Pair(xs[i][0], ys[j][0], xs[i][1], ys[j][1], *rule)
+            pair = Pair(xs[i][0], ys[j][0], xs[i][1], ys[j][1], *rule, stop_flag())
             found = _kernels.bipartite(pair)
+            checkpoint()
             yield found if self.time_limit is None else self._search(pair, *found, i, j)
 
     @staticmethod
@@ -111,6 +113,7 @@ class GraphDistances(MappingScorer):
         deadline = time.monotonic() + (self.time_limit or 0.0)
         while not over:
             over = _kernels.advance(pair, search, max(100_000 // (m + n + 1) ** 2, 1))
+            checkpoint()
             if not over and time.monotonic() > deadline:
                 raise TimeLimitError(
                     f"The exact distance from {self.sources.name.format(i)} to "

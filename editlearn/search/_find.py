@@ -54,7 +54,7 @@ def nearest(
 
     `reused` says that the targets will be searched again, so that their layout costs nothing.
     """
-    job = _Job(compare, sources, targets, reused)
+    job, k = _Job(compare, sources, targets, reused), int(k)  # NumPy's integers can overflow
     if unless_equal is not None:
         unless_equal = unless_equal[0].astype(np.int64), unless_equal[1].astype(np.int64)
     found = job.prune(k, max_distance, unless_equal, n_jobs)

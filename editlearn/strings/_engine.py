@@ -12,7 +12,7 @@ from ..core._costs import Codebook, EditCosts
 from ..core._encoded import Encoded
 from ..core._engine import Draws, Engine
 from ..core._table import EMPTY, Array
-from ..core._threads import run_one
+from ..core._threads import run_here, run_one
 from . import _bit_kernels, _pair_kernels, _trace_kernels
 from ._affine_sums import AffineSums
 from ._encoding import encode, kind_of, number_text, rebuild, symbols_of, warn_of_tokens
@@ -51,8 +51,8 @@ class StringEngine(Engine):
     def script(self, a: Any, b: Any, costs: EditCosts) -> StringScript:
         source, target = symbols_of(a, "a"), symbols_of(b, "b")
         x, y, book = _encode_pair(source, target, costs)
-        moves = alignment(x, y, costs, len(book))
-        steps = _trace_kernels.steps(x, y, costs._table, costs.gap_open, moves)
+        moves = run_here(alignment, x, y, costs, len(book))
+        steps = run_here(_trace_kernels.steps, x, y, costs._table, costs.gap_open, moves)
         return StringScript(source, target, steps, kind_of(b))
 
     def fixed_scripts(self, sources: Encoded, targets: Encoded, costs: EditCosts) -> FixedScripts:

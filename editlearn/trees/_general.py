@@ -181,7 +181,8 @@ class GeneralSums(_GeneralScorer, SumScorer):
 
     def _solve(self, rows: Layout, columns: Layout, first: Array, second: Array) -> Array:
         odds = _pair_kernels.weigh(rows, columns, self.table, False)
-        totals = inside(rows, columns, odds, False)[np.ix_(rows.roots, columns.roots)]
+        totals = inside(rows, columns, odds, False, stop_flag())[np.ix_(rows.roots, columns.roots)]
+        checkpoint()
         with np.errstate(invalid="ignore"):
             scores = self._delete[first, None] + self._insert[second] - np.log(totals) + self.stop
         return np.where(np.isfinite(scores), scores, np.nan)
@@ -203,4 +204,6 @@ class GeneralSums(_GeneralScorer, SumScorer):
     def _sum(self, first: Array, second: Array, weights: Array, counts: Array) -> Array:
         mirrored, gaps = self._sides(first, second)[0], self._delete[first] + self._insert[second]
         job = *self.trees, first, second, mirrored
-        return _pair_kernels.sums(*job, self.table, gaps, weights, counts) + self.stop
+        scores = _pair_kernels.sums(*job, self.table, gaps, weights, counts, stop_flag())
+        checkpoint()
+        return scores + self.stop

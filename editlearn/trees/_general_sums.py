@@ -15,7 +15,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..core._jit import helper, kernel
+from ..core._jit import helper, kernel, routine
 from ..core._table import Array
 from ._layout import Layout
 
@@ -71,12 +71,14 @@ def _fill(
 
 
 @kernel
-def inside(rows: Layout, columns: Layout, w: Array, logs: bool) -> Array:
+def inside(rows: Layout, columns: Layout, w: Array, logs: bool, stop: Array) -> Array:
     """Turn `w`, laid out as by `edit_values`, into W. Return Z of each pair of subtrees."""
     z = np.empty((_longest(rows), _longest(columns)))
     totals = np.empty((len(rows.codes), len(columns.codes)))
     for r in range(len(rows.starts) - 1):
         for c in range(len(columns.starts) - 1):
+            if stop[0]:
+                return totals
             _fill(rows, r, columns, c, w, z, logs, True)
             top, side = rows.starts[r], columns.starts[c]
             for i in range(top + 1, rows.starts[r + 1]):
@@ -87,9 +89,9 @@ def inside(rows: Layout, columns: Layout, w: Array, logs: bool) -> Array:
     return totals
 
 
-@kernel
+@routine
 def outside(
-    rows: Layout, columns: Layout, weights: Array, w: Array, total: float, logs: bool
+    rows: Layout, columns: Layout, weights: Array, w: Array, total: float, logs: bool, stop: Array
 ) -> Array:
     """Return how often each pair of subtrees has its roots matched, for one pair of trees.
 
@@ -101,6 +103,8 @@ def outside(
     seed = -total if logs else 1 / total  # the last segments are the two whole trees
     for r in range(len(rows.starts) - 2, -1, -1):
         for c in range(len(columns.starts) - 2, -1, -1):
+            if stop[0]:
+                return w_back
             top, side = rows.starts[r], columns.starts[c]
             m, n = rows.starts[r + 1] - top - 1, columns.starts[c + 1] - side - 1
             _fill(rows, r, columns, c, w, z, logs, False)

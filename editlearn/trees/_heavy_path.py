@@ -10,7 +10,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..core._jit import helper, kernel
+from ..core._jit import helper, kernel, routine
 from ..core._table import Array
 from ._layout import traverse
 
@@ -136,7 +136,7 @@ def _grow_root(gap: float, g: tuple[Array, Array, Array], d: Array, t: Array, re
         d[x] = t[post[x] + 1, x]
 
 
-@kernel
+@routine
 def _pass(
     f: tuple[Array, Array],
     other: tuple[Array, Array],

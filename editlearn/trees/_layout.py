@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..core._jit import helper, kernel
+from ..core._jit import helper, kernel, routine
 from ..core._table import EMPTY, Array, Table, lookup
 
 
@@ -78,7 +78,7 @@ def number_subtrees(trees: Trees, chosen: Array) -> tuple[Array, Array]:
     return numbers, codes[: count + 1]
 
 
-@kernel
+@routine
 def traverse(sizes: Array, mirrored: bool) -> Array:
     """Return the nodes of one tree in postorder, or in the postorder of its mirror image."""
     order, ends = np.empty(len(sizes), np.int64), np.empty(len(sizes), np.int64)
@@ -121,9 +121,14 @@ def count_cells(trees: Trees) -> Array:
     return cells
 
 
-@kernel
 def lay_out(trees: Trees, chosen: Array, mirrored: bool) -> Layout:
     """Lay out some trees together."""
+    return Layout(*layout_fields(trees, chosen, mirrored))
+
+
+@kernel
+def layout_fields(trees: Trees, chosen: Array, mirrored: bool) -> tuple[Array, ...]:
+    """Return a layout as a plain tuple: numba crashes on returning a named one after Ctrl-C."""
     numbers, codes = number_subtrees(trees, chosen)
     total = len(numbers)
     subtree, size = np.empty(total, np.int32), np.empty(total, np.int32)  # in postorder
@@ -158,7 +163,7 @@ def lay_out(trees: Trees, chosen: Array, mirrored: bool) -> Layout:
             t = keyroots[segment] + 1 + cell - starts[segment + 1]
             cell_subtree[cell], cell_size[cell] = subtree[t], size[t]
             defines[cell] = definer[subtree[t]] == cell
-    return Layout(cell_subtree, cell_size, defines, starts[: segments + 1], codes, numbers, roots)
+    return cell_subtree, cell_size, defines, starts[: segments + 1], codes, numbers, roots
 
 
 @kernel

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..core._jit import helper, kernel
+from ..core._jit import helper, kernel, routine
 from ..core._table import EMPTY, Array, Table, lookup
 
 # The codes and subtree sizes of a tree's nodes in preorder, and each node's index into d.
@@ -17,7 +17,7 @@ def _under(nodes: Nodes, root: int) -> Nodes:
     return nodes[0][root:end], nodes[1][root:end], nodes[2][root:end]
 
 
-@kernel
+@routine
 def _fill(x: Nodes, y: Nodes, d: Array, table: Table, e: Array, moves: Array) -> None:
     """Find the distance ``e[i, j]`` of the forests from nodes i and j on, and its first move.
 

@@ -7,7 +7,7 @@ import numpy as np
 from ..core._jit import helper, kernel
 from ..core._table import Array, Table
 from ._general_sums import inside, outside
-from ._layout import Layout, Trees, edit_values, lay_out
+from ._layout import Layout, Trees, edit_values, layout_fields
 from ._mapping import Nodes, trace
 from ._zhang_shasha import sweep
 
@@ -34,8 +34,8 @@ def distances(
     """Return each pair's distance, and write its mapping to `partners`, if any, end to end."""
     out, filled = np.empty(len(first)), 0
     for k in range(len(first)):
-        rows = lay_out(xs, first[k : k + 1], mirrored[k])
-        columns = lay_out(ys, second[k : k + 1], mirrored[k])
+        rows = Layout(*layout_fields(xs, first[k : k + 1], mirrored[k]))
+        columns = Layout(*layout_fields(ys, second[k : k + 1], mirrored[k]))
         d = edit_values(table, rows.codes, columns.codes)
         sweep(rows, columns, d, stop)
         if stop[0]:
@@ -74,6 +74,7 @@ def sums(
     gaps: Array,
     factors: Array,
     counts: Array,
+    stop: Array,
 ) -> Array:
     """Return -ln Z of each pair, and add its expected substitutions to `counts`, if any.
 
@@ -82,17 +83,19 @@ def sums(
     """
     out = np.empty(len(first))
     for k in range(len(first)):
-        rows = lay_out(xs, first[k : k + 1], mirrored[k])
-        columns = lay_out(ys, second[k : k + 1], mirrored[k])
+        rows = Layout(*layout_fields(xs, first[k : k + 1], mirrored[k]))
+        columns = Layout(*layout_fields(ys, second[k : k + 1], mirrored[k]))
         for logs in (gaps[k] == np.inf, True):
             weights = weigh(rows, columns, table, logs)
             w = weights.copy()
-            total = inside(rows, columns, w, logs)[rows.roots[0], columns.roots[0]]
+            total = inside(rows, columns, w, logs, stop)[rows.roots[0], columns.roots[0]]
+            if stop[0]:
+                return out
             if logs or np.log(total) < _LARGEST_LOG:
                 break
         out[k] = -total if logs else gaps[k] - np.log(total)
         if len(counts) and out[k] < np.inf:
-            matched, last = outside(rows, columns, weights, w, total, logs), len(counts) - 1
+            matched, last = outside(rows, columns, weights, w, total, logs, stop), len(counts) - 1
             for a in range(1, len(rows.codes)):
                 row = min(rows.codes[a], last)
                 for b in range(1, len(columns.codes)):

@@ -9,11 +9,14 @@ from ..core._encoded import offsets_of
 from ..core._limits import check_memory
 from ..core._scorer import MappingScorer, PricedScorer, SumScorer
 from ..core._table import EMPTY, Array, lookup_all
+from ..core._threads import checkpoint, stop_flag
 from . import _selkow_kernels as kernels
 from ._forest import Forest
 from ._selkow_kernels import Model, Side
 
 _CACHED_PAIRS = 2**21
+
+_Roots = tuple[Side, Side, Array, Array]
 
 
 class _SelkowScorer(PricedScorer):
@@ -36,7 +39,7 @@ class _SelkowScorer(PricedScorer):
         self._rule = self.table, stop, soft, int(y.numbers.max(initial=0)) + 1
         self._distinct_pairs = (int(x.numbers.max(initial=0)) + 1) * self._rule[-1]
 
-    def _job(self, first: Array, second: Array) -> tuple[tuple[Side, Side, Array, Array], Model]:
+    def _job(self, first: Array, second: Array) -> tuple[_Roots, Model]:
         """Return the roots of some pairs, and fresh memory in which to compare them."""
         m, n = self.sources.sizes[first], self.targets.sizes[second]
         wanted = min(self._distinct_pairs, int(m @ n) // 8, _CACHED_PAIRS)
@@ -44,15 +47,21 @@ class _SelkowScorer(PricedScorer):
         cache = np.full(size, -1), np.empty(size)
         stacks = np.empty(height), np.empty((height, 4), np.int64), np.empty((height, 3))
         roots = self._x, self._y, self.sources.offsets[first], self.targets.offsets[second]
-        return roots, Model(*self._rule, *cache, *stacks)
+        return roots, Model(*self._rule, *cache, *stacks, stop_flag())
 
-    def _descend(
-        self, roots: tuple[Side, Side, Array, Array], weights: Array, model: Model
-    ) -> tuple[Array, Array]:
+    @staticmethod
+    def _scores(roots: _Roots, model: Model) -> Array:
+        scores = kernels.scores(*roots, model)
+        checkpoint()
+        return scores
+
+    def _descend(self, roots: _Roots, weights: Array, model: Model) -> tuple[Array, Array]:
         m, n = self.sources.widest, self.targets.widest
         what = f"Aligning lists of {m:,} and {n:,} children"
         check_memory(16.0 * m * n, what, "Compare smaller parts, or ask for the distance alone.")
-        return kernels.descend(*roots, weights, model)
+        matches = kernels.descend(*roots, weights, model)
+        checkpoint()
+        return matches
 
     def _count_matches(self, nodes: Array, chances: Array, counts: Array) -> None:
         a, b = (np.minimum(side.codes, len(counts) - 1) for side in (self._x, self._y))
@@ -68,7 +77,7 @@ class SelkowDistances(_SelkowScorer, MappingScorer):
 
     def pairs(self, first: Array, second: Array) -> Array:
         roots, model = self._job(first, second)
-        return kernels.scores(*roots, model)
+        return self._scores(roots, model)
 
     def partners(self, first: Array, second: Array) -> Array:
         roots, model = self._job(first, second)
@@ -90,13 +99,13 @@ class SoftSelkowDistances(_SelkowScorer, SumScorer):
 
     def pairs(self, first: Array, second: Array) -> Array:
         roots, model = self._job(first, second)
-        return kernels.scores(*roots, model)
+        return self._scores(roots, model)
 
     def expected_counts(
         self, first: Array, second: Array, weights: Array | None = None
     ) -> tuple[Array, Array]:
         roots, model = self._job(first, second)
-        scores = kernels.scores(*roots, model)
+        scores = self._scores(roots, model)
         possible = np.isfinite(scores).astype(float)
         weights = possible if weights is None else possible * weights
         nodes, chances = self._descend(roots, possible, model)
@@ -129,14 +138,14 @@ class SelkowSums(_SelkowScorer, SumScorer):
 
     def pairs(self, first: Array, second: Array) -> Array:
         roots, model = self._job(first, second)
-        return self._with_outer_list(kernels.scores(*roots, model), *roots[2:])
+        return self._with_outer_list(self._scores(roots, model), *roots[2:])
 
     def expected_counts(
         self, first: Array, second: Array, weights: Array | None = None
     ) -> tuple[Array, Array]:
         weights = np.ones(len(first)) if weights is None else weights
         roots, model = self._job(first, second)
-        matched = kernels.scores(*roots, model)
+        matched = self._scores(roots, model)
         scores = self._with_outer_list(matched, *roots[2:])
         possible = np.isfinite(scores)
         of_roots = np.exp(np.where(possible, scores, 0.0) - self.stop - matched) * possible

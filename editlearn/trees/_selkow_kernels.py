@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..core._jit import helper, kernel
+from ..core._jit import helper, kernel, routine
 from ..core._table import Array, Table, lookup
 from ._general_sums import log_add
 
@@ -40,6 +40,7 @@ class Model(NamedTuple):
     row: Array  # E[i, j], at the target's child j
     frames: Array  # for each level: v, w, and the children being compared
     edges: Array  # for each level: E[i, 0], E[i-1, j-1] and E[i, j-1]
+    abandoned: Array  # the thread's `stop_flag`
 
 
 @kernel
@@ -58,7 +59,7 @@ def _least(a: float, b: float, c: float, soft: bool) -> float:
     return -log_add(log_add(-a, -b), -c) if soft else min(a, b, c)
 
 
-@kernel
+@routine
 def subtrees(x: Side, y: Side, v: int, w: int, model: Model) -> float:
     """Return S(v, w), keeping a frame for each level instead of recursing."""
     frames, edges, row, base = model.frames, model.edges, model.row, w
@@ -91,6 +92,8 @@ def subtrees(x: Side, y: Side, v: int, w: int, model: Model) -> float:
             edges[depth, 1], edges[depth, 2] = above, value
             w += y.sizes[w]
             if w == other + y.sizes[other]:
+                if model.abandoned[0]:
+                    return np.nan
                 v, w = v + x.sizes[v], other + 1
                 if v == parent + x.sizes[parent]:
                     value += lookup(model.table, x.codes[parent], y.codes[other]) + model.stop
@@ -136,7 +139,7 @@ def descend(
     """
     pairs, chances = [(v[k], w[k], k) for k in range(len(v))], list(weights)
     done = 0
-    while done < len(pairs):
+    while done < len(pairs) and not model.abandoned[0]:
         left, right = _children(x, pairs[done][0]), _children(y, pairs[done][1])
         m, n = len(left), len(right)
         e, s = np.zeros((m + 1, n + 1)), np.empty((m, n))  # e: from children i and j onwards

@@ -6,6 +6,7 @@ import socket
 import sys
 import time
 import warnings
+from multiprocessing import forkserver
 
 import joblib
 import numpy as np
@@ -20,6 +21,18 @@ dask = pytest.importorskip("dask")
 distributed = pytest.importorskip("distributed")
 
 
+@pytest.fixture
+def quick_workers():
+    """Where possible, start workers from one new process that does the imports for them all."""
+    method = "forkserver" if os.name == "posix" else "spawn"
+    if method == "forkserver":
+        forkserver.set_forkserver_preload(["distributed", "editlearn.learners._gesl", "pytest"])
+        forkserver.ensure_running()
+    with dask.config.set({"distributed.worker.multiprocessing-method": method}):
+        yield
+
+
+@pytest.mark.usefixtures("quick_workers")
 def test_a_cluster_gives_the_local_results(rng, tmp_path, monkeypatch):
     """One test, as starting the workers takes longer than all of its parts."""
     options = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}

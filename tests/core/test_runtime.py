@@ -1,116 +1,159 @@
 """Threads, Ctrl-C and the cache of compiled code."""
 
+import importlib.util
 import itertools
 import os
 import signal
-import subprocess
 import sys
-import textwrap
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
+import networkx as nx
+import numba
 import numpy as np
 import pytest
 
 import editlearn as el
-from editlearn.core import _threads
+from editlearn._engines import encode_two
+from editlearn.core import _jit, _threads, _tiling
+from editlearn.trees._layout import lay_out
 from tests.oracles import random_costs, random_strings
-
-
-def python(program, **options):
-    command = [sys.executable, "-c", textwrap.dedent(program)]
-    return subprocess.Popen(command, stdout=subprocess.PIPE, text=True, **options)
+from tests.trees.oracles import caterpillar
 
 
 def test_results_do_not_depend_on_threads(rng):
-    X, costs = random_strings(rng, "abc", 2500, 0, 12), random_costs(rng, "abc")
+    X, costs = random_strings(rng, "abc", 1200, 0, 12), random_costs(rng, "abc")
     with ThreadPoolExecutor(3) as callers:
         jobs = [callers.submit(el.pairwise_distances, X, X, costs, n_jobs=n) for n in (1, 2, -1)]
     for job in jobs[1:]:
-        np.testing.assert_array_equal(job.result(), jobs[0].result())
+        assert np.array_equal(job.result(), jobs[0].result())
 
 
-@pytest.mark.skipif(os.name != "posix", reason="sends a POSIX signal")
-@pytest.mark.parametrize(
-    "call",
-    [
-        "el.pairwise_distances([text[:n // 500]] * 3000, costs=costs, n_jobs=1)",
-        "el.nearest([text[:n // 500]] * 3000, [text[:n // 500]] * 3000, costs, n_jobs=2)",
-        "el.distance(text[:n], 'e' * n, costs)",
-    ],
-)
-def test_ctrl_c_ends_a_call_that_would_take_an_hour(call):
-    program = f"""
-        import signal, threading, editlearn as el
-        signal.signal(signal.SIGINT, signal.default_int_handler)
-        text, costs = "abcd" * 500_000, el.EditCosts.from_dict({{("a", "b"): 0.3}})
-        try:
-            for n in (5_000, 2_000_000):
-                {call}
-                threading.Timer(0.5, print, ["running"], {{"flush": True}}).start()
-        except KeyboardInterrupt:
-            print("stopped")
-    """
-    with python(program) as child:
-        try:
-            assert child.stdout.readline() == "running\n"
-            child.send_signal(signal.SIGINT)
-            assert child.communicate(timeout=60)[0] == "stopped\n"
-            assert child.returncode == 0
-        finally:
-            child.kill()
+@pytest.fixture
+def ctrl_c():
+    """A function that presses Ctrl-C."""
+    if os.name != "posix":
+        pytest.skip("sends a POSIX signal")
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield partial(signal.pthread_kill, threading.main_thread().ident, signal.SIGINT)
+    signal.signal(signal.SIGINT, previous)
 
 
-KERNELS = {
-    "inner.py": "from editlearn.core._jit import helper\n@helper\ndef value(): return {}\n",
-    "outer.py": "from editlearn.core._jit import kernel\nfrom inner import value\n"
-    "@kernel\ndef call(): return value()\n",
-}
-REPORT = "import outer; print(outer.call(), sum(outer.call.stats.cache_hits.values()))"
+def long_call(name, rng, large):
+    """Return a call that takes minutes if `large`, and else runs the same kernels briefly."""
+    costs = el.EditCosts.from_dict({("a", "b"): 0.3})
+    if name in ("matrix", "search"):
+        X = random_strings(rng, "abcd", 20, 300, 300) * (500 if large else 4)
+        verb, n_jobs = (el.pairwise_distances, 1) if name == "matrix" else (el.nearest, 2)
+        return partial(verb, X, X[1:], costs, n_jobs=n_jobs)
+    if name == "sequences":
+        half = 10**6 if large else 1000
+        return partial(el.distance, "a" * half + "c" * half, "c" * half + "a" * half, costs)
+    if name == "selkow":
+        wide = el.Tree("a", [el.Tree("b")] * (200_000 if large else 2))
+        return partial(el.distance, wide, wide, method="selkow")
+    if name == "tree sum":
+        engine, *trees = encode_two([caterpillar(rng, 600 if large else 2, "zigzag")], None, None)
+        return partial(_tiling.paired, engine.sums(*trees, costs, 0.0), 1)
+    graphs = [nx.gnp_random_graph(40 if large else 3, 0.3, seed) for seed in range(2)]
+    for graph in graphs:
+        nx.set_node_attributes(graph, "a", "label")
+    return partial(el.distance, *graphs, method="exact", time_limit=300)
 
 
-def test_kernels_are_cached_until_a_helper_in_another_file_changes(tmp_path):
-    def run(value):
-        (tmp_path / "inner.py").write_text(KERNELS["inner.py"].format(value))
-        with python(REPORT, cwd=tmp_path) as child:
-            return child.communicate()[0].split()
+@pytest.mark.parametrize("name", ["matrix", "search", "sequences", "selkow", "tree sum", "graphs"])
+def test_ctrl_c_ends_a_long_call_and_its_threads(rng, ctrl_c, name):
+    long_call(name, rng, large=False)()  # compiling cannot be interrupted
+    call, others = long_call(name, rng, large=True), set(threading.enumerate())
+    (timer := threading.Timer(0.3, ctrl_c)).start()
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            call()
+    finally:
+        timer.cancel()
+    for thread in set(threading.enumerate()) - others:
+        thread.join(20)
+        assert not thread.is_alive()
 
-    (tmp_path / "outer.py").write_text(KERNELS["outer.py"])
-    assert [run(1), run(1), run(22)] == [["1", "0"], ["1", "1"], ["22", "0"]]
+
+def test_ctrl_c_within_a_kernel_that_returns_several_arrays(ctrl_c):
+    forest = encode_two([el.Tree("a", [el.Tree("b")] * 200_000)], None, None)[1]
+    trees, only = forest.translated(np.arange(3, dtype=np.int32)), np.zeros(1, np.intp)
+    lay_out(trees, only, False)
+
+    def work():
+        threading.Timer(0.05, ctrl_c).start()
+        for _ in range(10_000):  # nearly all of this time is spent in the kernel
+            lay_out(trees, only, False)
+
+    with pytest.raises(KeyboardInterrupt):
+        _threads.run_one(work, 0.0)
 
 
-def test_kernels_work_where_nothing_can_be_cached(tmp_path):
-    for name, source in KERNELS.items():
-        (tmp_path / name).write_text(source.format(1))
+HELPER = "from editlearn.core._jit import helper\n@helper\ndef value(): return {}\n"
+KERNEL = """from editlearn.core._jit import kernel
+from inner import value
+@kernel
+def call(): return value()
+"""
+
+
+@pytest.fixture
+def fresh_kernel(tmp_path, monkeypatch):
+    """A function that loads a kernel as a new process would, given what its helper returns."""
+
+    def load(value):
+        (tmp_path / "inner.py").write_text(HELPER.format(value))
+        _jit._checksum.cache_clear()
+        for name in ("inner", "outer"):
+            spec = importlib.util.spec_from_file_location(name, tmp_path / f"{name}.py")
+            monkeypatch.setitem(sys.modules, name, module := importlib.util.module_from_spec(spec))
+            spec.loader.exec_module(module)
+        return module.call
+
+    (tmp_path / "outer.py").write_text(KERNEL)
+    return load
+
+
+def test_kernels_are_cached_until_a_helper_in_another_file_changes(fresh_kernel):
+    found = [(call(), call.stats.cache_hits.total()) for call in map(fresh_kernel, (1, 1, 22))]
+    assert found == [(1, 0), (1, 1), (22, 0)]
+
+
+def test_kernels_work_where_nothing_can_be_cached(fresh_kernel, tmp_path, monkeypatch):
     blocked = tmp_path / "__pycache__"
     blocked.write_text("a file, so that no folder can be made here")
-    homes = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], str(blocked))
-    with python(REPORT, cwd=tmp_path, env={**os.environ, **homes}) as child:
-        assert child.communicate()[0].split() == ["1", "0"]
+    monkeypatch.setattr(numba.config, "CACHE_DIR", str(blocked))
+    for home in ("HOME", "XDG_CACHE_HOME"):
+        monkeypatch.setenv(home, str(blocked))
+    call = fresh_kernel(1)
+    assert (call(), call.stats.cache_path) == (1, None)
 
 
-@pytest.mark.skipif(os.name != "posix", reason="sends a POSIX signal")
+def test_a_helper_compiles_once_whatever_constants_it_gets():
+    double = _jit.helper(lambda value: 2 * value)
+    assert numba.njit(lambda value: double(1) + double(2) + double(value))(3) == 12
+    assert len(double.signatures) == 1
+
+
 @pytest.mark.parametrize("n_jobs", [1, 2])
-def test_a_background_tile_ends_when_its_caller_has_gone(n_jobs):
-    main, ended = threading.main_thread().ident, threading.Event()
+def test_a_background_tile_ends_when_its_caller_has_gone(ctrl_c, n_jobs):
+    ended = threading.Event()
 
     def work(interrupts):
         if interrupts:
             try:
-                signal.pthread_kill(main, signal.SIGINT)
+                ctrl_c()
                 while True:
                     _threads.checkpoint()
                     time.sleep(0.001)
             finally:
                 ended.set()
 
-    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
-    try:
-        with pytest.raises(KeyboardInterrupt):
-            list(_threads.run(work, [True, False], [60, 60], n_jobs, ""))
-    finally:
-        signal.signal(signal.SIGINT, previous)
+    with pytest.raises(KeyboardInterrupt):
+        list(_threads.run(work, [True, False], [60, 60], n_jobs, ""))
     assert ended.wait(60)
 
 

@@ -6,6 +6,7 @@ import pytest
 from scipy.optimize import linear_sum_assignment
 
 import editlearn as el
+from editlearn.core._threads import stop_flag
 from editlearn.graphs._kernels import assign
 from tests.oracles import price_list, random_costs
 
@@ -57,7 +58,8 @@ def test_assignment_equals_scipy(rng):
         )
         square = np.minimum(square, 1e6)
         expected = square[linear_sum_assignment(square)].sum()
-        assert assign(prices, m, n, np.inf)[0] == (expected if expected < 1e6 else np.inf)
+        found = assign(prices, m, n, np.inf, stop_flag())[0]
+        assert found == (expected if expected < 1e6 else np.inf)
 
 
 @pytest.mark.parametrize("kind", [nx.Graph, nx.DiGraph])

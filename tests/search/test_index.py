@@ -152,6 +152,11 @@ def test_bad_input(call, message):
         call()
 
 
+def test_k_may_be_a_narrow_numpy_integer(corpus):
+    index = el.Index(corpus)
+    np.testing.assert_equal(index.nearest(corpus[:9], np.int8(100)), index.nearest(corpus[:9], 100))
+
+
 def test_an_unfitted_metric_is_refused():
     with pytest.raises(NotFittedError):
         el.Index(["a"], el.GESL())

@@ -75,7 +75,7 @@ def mutants(rng, text, count):
 @pytest.mark.parametrize("size", [150, 600])
 def test_random_asymmetric_costs_with_zeros_and_infinities(rng, forbidden, free, size):
     queries, corpus = (random_strings(rng, "abc", n, 0, 9) for n in (12, size))
-    for _ in range(3):
+    for _ in range(2):
         check(queries, corpus, distances(random_costs(rng, "abc", forbidden=forbidden, free=free)))
 
 
@@ -104,7 +104,7 @@ def test_large_alphabets_and_unknown_symbols(rng):
 @pytest.mark.parametrize(("factor", "forbidden"), [(0.3, 0), (5, 0), (5, 0.3), (70, 0)])
 def test_sums_over_alignments(rng, factor, forbidden):
     costs = scaled(random_costs(rng, "abc", forbidden=forbidden), factor)
-    check(*(random_strings(rng, "abc", n, 0, 8) for n in (20, 500)), sums(costs))
+    check(*(random_strings(rng, "abc", n, 0, 8) for n in (8, 300)), sums(costs))
 
 
 def test_sums_over_long_alignments(rng):

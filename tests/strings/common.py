@@ -1,12 +1,14 @@
 """Inputs and definitions that the tests of sequences share."""
 
+import numpy as np
+
 import editlearn as el
 
 
 def mutate(rng, text, rate):
     """Replace some symbols by none, one or two others."""
-    pieces = [rng.choice(["", "a", "b", "cd"]) if rng.random() < rate else s for s in text]
-    return "".join(pieces)
+    others, changes = rng.choice(["", "a", "b", "cd"], len(text)), rng.random(len(text)) < rate
+    return "".join(np.where(changes, others, list(text)).tolist())
 
 
 def with_gap_open(costs, gap_open):

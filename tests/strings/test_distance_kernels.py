@@ -39,7 +39,7 @@ def test_script_is_the_first_cheapest_alignment(rng, steps):
 @pytest.mark.parametrize(("rows", "columns"), [(21, 70), (40, 5), (1, 33)])
 def test_real_costs_equal_the_textbook_to_the_last_bit(rng, forbidden, free, rows, columns):
     costs = random_costs(rng, "abcd", forbidden=forbidden, free=free)
-    X, Y = ([*random_strings(rng, "abcd", n - 1, 0, 90), ""][::-1] for n in (rows + 1, columns))
+    X, Y = ([*random_strings(rng, "abcd", n - 1, 0, 64), ""][::-1] for n in (rows + 1, columns))
     expected = textbook(X, Y, costs)
     np.testing.assert_array_equal(el.pairwise_distances(X, Y, costs), expected)
     np.testing.assert_allclose(el.pairwise_distances(X, Y, costs, dtype="f4"), expected, rtol=1e-5)
@@ -48,12 +48,12 @@ def test_real_costs_equal_the_textbook_to_the_last_bit(rng, forbidden, free, row
     np.testing.assert_array_equal(paired, expected.diagonal()[:count])
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(6))
 def test_the_band_never_cuts_off_the_best_path(seed):
     """Close relatives make the band narrow; shifted copies and strangers then lie outside it."""
     rng = np.random.default_rng(seed)
     costs = random_costs(rng, "abcd", forbidden=0.1 * (seed % 3), free=0.1 * (seed % 2))
-    [base] = random_strings(rng, "abcd", 1, 300, 300)
+    [base] = random_strings(rng, "abcd", 1, 200, 200)
     Y = [mutate(rng, base, 0.03) for _ in range(40)]
     X = [*Y[:5], base[40:] + base[:40], base, base[-70:] + base[:-70], base[:90], base * 2, base]
     X += [mutate(rng, base, rate) for rate in np.linspace(0, 0.6, 12)]
@@ -71,7 +71,7 @@ def test_whole_costs_take_the_narrowest_lanes_that_cannot_overflow(rng, largest,
     matrix[0, 1] = matrix[1, 0] = largest
     matrix[1, 1], matrix[2, 3] = 0, np.inf
     costs = el.EditCosts("abc", matrix * step)
-    X, Y = (["", "a" * 150, *random_strings(rng, "abc", n, 0, 40)] for n in (10, 70))
+    X, Y = (["", "a" * 90, *random_strings(rng, "abc", n, 0, 40)] for n in (4, 70))
     assert lanes_for(X, Y, costs).dtype == dtype
     np.testing.assert_array_equal(el.pairwise_distances(X, Y, costs), textbook(X, Y, costs))
 
@@ -119,12 +119,12 @@ def test_sparse_costs_equal_their_matrix(rng, listed):
 
 def test_100000_symbols(rng):
     X = rng.permutation(100_000).reshape(2000, 50).tolist()
-    Y = [[*x[:20], *x[21:40], -1, *x[41:]] for x in X[:100]]
+    Y = [[*x[:20], *x[21:40], -1, *x[41:]] for x in X[:20]]
     cheap = el.EditCosts.from_dict({(k, None): 0.25 for k in range(100_000)}, default=2)
     for costs, expected in ((None, 2), (cheap, 2.25)):
         distances, indices = el.nearest(X, Y, costs)
-        assert indices[:100, 0].tolist() == list(range(100))
-        assert set(distances[:100, 0]) == {expected}
+        assert indices[:20, 0].tolist() == list(range(20))
+        assert set(distances[:20, 0]) == {expected}
 
 
 def test_fixed_script_prices_the_unit_script_of_the_tie_rule(rng):

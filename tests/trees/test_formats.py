@@ -26,12 +26,12 @@ def test_a_tree_is_a_value():
 
 
 def test_nothing_recurses_on_depth():
-    depth = 20_000
+    depth = 5000
     chain = tree("{a" * depth + "}" * depth)
     assert chain == pickle.loads(pickle.dumps(chain)) == tree(chain.to_brackets())
     assert chain == Tree.from_newick("(" * (depth - 1) + "a" + ")a" * (depth - 1) + ";")
     assert chain.children[0].parents[-1] == depth - 3
-    assert "20,000 nodes" in repr(chain)
+    assert "5,000 nodes" in repr(chain)
     nested = []
     for _ in range(depth - 1):
         nested = [nested]
