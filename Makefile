@@ -16,11 +16,13 @@ lint: .venv/has-lint
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 
-.venv/has-package: pyproject.toml
+$(BIN)/pip:
 	$(PYTHON) -m venv .venv
+
+.venv/has-package: pyproject.toml | $(BIN)/pip
 	$(INSTALL) -e .
 	touch $@
 
-.venv/has-%: .venv/has-package
+.venv/has-%: pyproject.toml | $(BIN)/pip
 	$(INSTALL) -e ".[$*]"
 	touch $@
