@@ -11,6 +11,7 @@ import sys
 import common
 import numpy as np
 from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 
@@ -69,6 +70,14 @@ def timed_fit(fit, *data):
     return common.timed(lambda: fit(*data))[0]
 
 
+def ngram_svm():
+    """A linear SVM on TF-IDF of 1- to 5-grams, tuned by cross-validation on the training rows."""
+    grams = TfidfVectorizer(analyzer="char_wb", ngram_range=(1, 5), lowercase=False)
+    grid = {"tfidfvectorizer__sublinear_tf": [True, False], "linearsvc__C": [0.1, 1, 10, 100]}
+    model = make_pipeline(grams, LinearSVC(random_state=0, max_iter=10_000))
+    return GridSearchCV(model, grid, cv=KFold(3), n_jobs=-1)
+
+
 def classify(data, train, test):
     """Return a row of each table, from the first 800 test rows."""
     X, y = rows(data.items, train), np.array(rows(data.labels, train))
@@ -85,8 +94,7 @@ def classify(data, train, test):
     model, svm = el.EditClassifier(n_jobs=-1), np.nan
     seconds = timed_fit(model.fit, X, y)
     if isinstance(X[0], str):
-        grams = TfidfVectorizer(analyzer="char", ngram_range=(1, 5), lowercase=False)
-        svm = 100 * make_pipeline(grams, LinearSVC(random_state=0)).fit(X, y).score(new, truth)
+        svm = 100 * ngram_svm().fit(X, y).score(new, truth)
     p = model.predict_proba(new)
     unit, chosen = costs[0], nearest(model.metric_)
     final = 100 * np.mean(model.classes_[p.argmax(axis=1)] == truth)
