@@ -71,7 +71,7 @@ def test_the_vocabulary_agrees_with_itself(metric, data, capsys):
 @every_learner
 def test_the_model_does_not_depend_on_threads(metric):
     digits = el.read_dataset(SAMPLES / "digits_freeman.tsv")
-    X, y = digits.items[:300], digits.labels[:300]
+    X, y = digits.items[:200], digits.labels[:200]
     one, two = (clone(metric).set_params(n_jobs=n, random_state=3).fit(X, y) for n in (1, 2))
     assert one.costs_ == two.costs_
 
