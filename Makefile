@@ -5,7 +5,7 @@ INSTALL := $(BIN)/pip install -q --no-compile
 .PHONY: demo test lint
 
 demo: .venv/has-package
-	$(BIN)/editlearn evaluate data/digits_freeman.tsv
+	$(BIN)/editlearn evaluate data/digits_freeman.tsv --method em --method gesl
 
 test: .venv/has-test
 	$(BIN)/pytest -q -n auto --maxprocesses 4
