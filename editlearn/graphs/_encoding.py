@@ -35,6 +35,9 @@ class Edge:
 
     label: Hashable = ""
 
+    def __str__(self) -> str:
+        return f"edge {self.label}".rstrip()
+
 
 def is_graph(item: object) -> bool:
     """Tell whether an item is a networkx graph, without importing networkx."""

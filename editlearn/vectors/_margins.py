@@ -7,6 +7,7 @@ import numpy as np
 from ..core._jit import kernel
 from ..core._limits import check_memory
 from ..core._table import Array
+from ..core._threads import run_here
 from ._constraints import classes_and_others
 from ._models import Model
 from ._solvers import smooth_hinge
@@ -55,7 +56,9 @@ class LargeMargin(_Margins):
 
     def objective(self, x: Array, width: float) -> tuple[float, Array]:
         distances, pullback = self.model.distances(x, self._pairs)
-        loss, weights = _large_margin(distances, self._pairs, self._starts, self.mu, width)
+        loss, weights = run_here(
+            _large_margin, distances, self._pairs, self._starts, self.mu, width
+        )
         penalty, gradient = self.model.penalty(x)
         return loss + penalty, pullback(weights) + gradient
 
@@ -136,7 +139,7 @@ class TripletMargin(_Margins):
 
     def objective(self, x: Array, width: float) -> tuple[float, Array]:
         distances, pullback = self.model.distances(x, self.pairs)
-        loss, weights = _triplet_margin(distances, self._places, width)
+        loss, weights = run_here(_triplet_margin, distances, self._places, width)
         penalty, gradient = self.model.penalty(x)
         value = self._pull @ distances + self._C * loss + penalty
         return float(value), pullback(self._pull + self._C * weights) + gradient

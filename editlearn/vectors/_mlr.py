@@ -11,6 +11,7 @@ import numpy as np
 
 from ..core._errors import check_choice
 from ..core._table import Array
+from ..core._threads import run_here
 from ._base import LinearMetric, estimator
 from ._learner import Learner
 from ._linalg import block_scatter
@@ -97,8 +98,14 @@ class MLR(Learner, LinearMetric):
 
         def of_block(rows: slice) -> tuple[float, Array]:
             distances = queries[rows] @ references.T
-            violation, weights = worst_rankings(
-                distances, distances.argsort(), labels, rows.start, LOSSES.index(self.loss), self.k
+            violation, weights = run_here(
+                worst_rankings,
+                distances,
+                distances.argsort(),
+                labels,
+                rows.start,
+                LOSSES.index(self.loss),
+                self.k,
             )
             return violation, block_scatter(X, rows, weights)
 

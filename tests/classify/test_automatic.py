@@ -148,6 +148,14 @@ def test_many_rows_and_rare_classes_beyond_the_sample(rng, monkeypatch):
     assert model.predict([word[1:] for word in rare]).tolist() == rare
 
 
+def test_classes_of_one_item_are_left_to_the_neighbours(rng):
+    X, y = easy(rng, 5)
+    alone = [letter * 7 for letter in "defgh"]
+    model = el.EditClassifier().fit(X + alone, y + alone)
+    assert model.rule_ == "neighbors"
+    assert model.predict([word[1:] for word in alone]).tolist() == alone
+
+
 def test_samples_keep_classmates_together(rng):
     labels = rng.permutation(np.r_[np.zeros(5000, int), np.arange(1, 11).repeat(3)])
     assert np.bincount(labels[sample_of_classes(labels, 200, rng)]).tolist() == [170] + [3] * 10

@@ -22,10 +22,11 @@ from .trials import Ridge, Trials
 
 # Limits on the work of a fit. They count rows and cells, never time, so that fits repeat.
 _SAMPLE = 200, 1500  # the rows on which rules are tried
-_SAMPLE_CELLS = 150  # of all their pairs, in seconds of one pair at a time; lanes are far faster
+_SAMPLE_WORK = 150  # estimated seconds for all their pairs, one at a time; lanes are far faster
 _SAMPLES_A_FIT = 16  # the pairs of a dense rule's final fit, over those of the sample
 _CHECKED = 1000  # rows on which the blend is weighted again, if most are outside the sample
 _SPARSE_SCORES = 1500  # rows times classes, beyond which the programme is not tried unasked
+_MOST_ALONE = 0.2  # the share of rows that may be the only ones of their class
 
 
 class Trial(NamedTuple):
@@ -54,6 +55,8 @@ def choose(
     n_classes = data.labels.max() + 1
     rows = sample_of_classes(data.labels, _sample_size(data), rng)
     sample = data.take(rows)
+    if kind == "auto" and np.sum(np.bincount(sample.labels) == 1) > _MOST_ALONE * len(rows):
+        kind = "neighbors"  # those are wrong whenever held out, so a blend would neglect them
     with stage("Learning costs"):
         candidates = learn_costs(sample, method, rng)
     trials = Trials(sample, [items[row] for row in rows], n_classes)
@@ -91,7 +94,7 @@ def _sample_size(data: Classes) -> int:
     real = EditCosts.from_dict({}, default=math.pi)
     scorer = data.engine.distances(data.sources, data.sources, real)
     seconds = math.prod(extent.mean() for extent in scorer.extents()) / scorer.pair_speed
-    return int(np.clip(math.sqrt(_SAMPLE_CELLS / seconds), *_SAMPLE))
+    return int(np.clip(math.sqrt(_SAMPLE_WORK / seconds), *_SAMPLE))
 
 
 def _suits_sparse(data: Classes, sample: Classes) -> bool:
