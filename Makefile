@@ -2,13 +2,16 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install -q --no-compile
 
-.PHONY: demo test lint
+.PHONY: demo test test-bounds lint
 
 demo: .venv/has-package
 	$(BIN)/editlearn evaluate data/digits_freeman.tsv --method em --method gesl
 
 test: .venv/has-test
 	$(BIN)/pytest -q -n auto --maxprocesses 4
+
+test-bounds: .venv/has-test
+	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -q -n auto --maxprocesses 4
 
 lint: .venv/has-lint
 	$(BIN)/ruff check .
