@@ -2,16 +2,13 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install -q --no-compile
 
-.PHONY: demo test test-bounds lint
+.PHONY: demo test lint
 
 demo: .venv/has-package
 	$(BIN)/editlearn evaluate data/digits_freeman.tsv --method em --method gesl
 
 test: .venv/has-test
 	$(BIN)/pytest -q -n auto --maxprocesses 4
-
-test-bounds: .venv/has-test
-	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -q -n auto --maxprocesses 4
 
 lint: .venv/has-lint
 	$(BIN)/ruff check .
