@@ -31,7 +31,7 @@ from ._ranking import RankingMetric
 from ._soft_neighbors import Arena
 from ._stochastic import StochasticEditDistance
 from ._supervision import Compare, Rankings, Supervision
-from ._transducer import Transducer, estimate, pseudo_counts
+from ._transducer import Transducer, estimate, median_edit, pseudo_counts
 
 _STEPS = 10  # between two looks at the held-out rows
 _PAIRS_AN_ITEM = 8  # that are aligned for a gradient
@@ -296,10 +296,7 @@ def _extend(prior: EditCosts, alphabet: list[Any], data: Supervision) -> EditCos
     symbols = list(dict.fromkeys([*prior.alphabet, *alphabet]))
     codes = np.r_[EMPTY, book.codes(symbols)]
     matrix = lookup_all(prior._table, codes[:, None], codes)
-    edits = matrix[~np.eye(len(matrix), dtype=bool) & np.isfinite(matrix)]
-    unknown = prior.unknown
-    if unknown in ("error", math.inf):
-        unknown = float(np.median(edits)) if len(edits) else 1.0
+    unknown = median_edit(matrix) if prior.unknown in ("error", math.inf) else prior.unknown
     return EditCosts(symbols, matrix, gap_open=prior.gap_open, unknown=unknown)
 
 

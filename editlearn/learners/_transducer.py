@@ -59,9 +59,7 @@ class Transducer(NamedTuple):
         with np.errstate(divide="ignore"):
             matrix = np.maximum(-np.log(self.c.T), 0.0)
         matrix[EMPTY, EMPTY] = 0.0
-        edits = matrix[~np.eye(len(matrix), dtype=bool) & np.isfinite(matrix)]
-        unknown = np.median(edits) if len(edits) else 1.0
-        return EditCosts(self.alphabet, matrix, unknown=unknown)
+        return EditCosts(self.alphabet, matrix, unknown=median_edit(matrix))
 
     def draws(self, rng: Generator) -> Draws:
         """Return random steps of a conditional model."""
@@ -94,6 +92,12 @@ class Transducer(NamedTuple):
         inputs: list[Any] = [[self.alphabet[code] for code in row] for row in codes]
         is_text = all(isinstance(symbol, str) and len(symbol) == 1 for symbol in self.alphabet)
         return list(map("".join, inputs)) if is_text else inputs
+
+
+def median_edit(matrix: Array) -> float:
+    """Return the median cost of the edits that are allowed and no match, or 1 if there are none."""
+    edits = matrix[~np.eye(len(matrix), dtype=bool) & np.isfinite(matrix)]
+    return float(np.median(edits)) if len(edits) else 1.0
 
 
 def maximise(counts: Array, model: str) -> Array:

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.random import Generator
 
 from ...core._costs import EditCosts
+from ...core._encoded import Encoded
 from ...core._progress import stage
 from ...core._table import Array
 from ...learners._base import EditMetric
@@ -65,7 +66,8 @@ def choose(
         best = int(np.argmax(nearest))
         entries = [votes[best]] if kind in ("auto", "neighbors") else []
         if kind in ("auto", "dense"):
-            entries += [*map(trials.dense, candidates), *trials.other_views(candidates[best or -1])]
+            learned = candidates[best or -1]  # unit costs come first, and have no folds
+            entries += [*map(trials.dense, candidates), *trials.other_views(learned)]
         if kind == "sparse" or (kind == "auto" and _suits_sparse(data, sample)):
             entries.append(trials.sparse(candidates[best], rng))
     scores = np.array([entry.scores for entry in entries])
@@ -131,14 +133,14 @@ class _Final:
         landmarks = data.sources.take(self._landmarks)
         measure = model.view.against(data.engine, landmarks, data.n_jobs)
 
-        def similarities(rows: Array) -> tuple[Array, Array]:
-            items = landmarks if rows is self._landmarks else data.sources.take(rows)
-            return np.exp(-measure(items) / model.scale), data.labels[rows]
+        def similarities(items: Encoded) -> Array:
+            return np.exp(-measure(items) / model.scale)
 
         shares = np.bincount(data.labels[self._rows], minlength=data.labels.max() + 1)
         shares = shares / shares.sum()
-        own, more = similarities(self._landmarks), map(similarities, batches(rest))
-        coef = fit_ridge(*own, more, shares, model.step)
+        K, labels = similarities(landmarks), data.labels[self._landmarks]
+        more = ((similarities(data.sources.take(r)), data.labels[r]) for r in batches(rest))
+        coef = fit_ridge(K, labels, more, shares, model.step)
         return Linear(model.view, model.scale, self._landmarks, coef, shares)
 
     def check(self, rule: Vote | Linear, rows: Array, metric: EditMetric) -> Array:

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from functools import cached_property
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -50,7 +49,6 @@ class Trials:
 
     def __init__(self, data: Classes, items: list[Any], n_classes: int) -> None:
         self._data, self._items, self._n_classes = data, items, n_classes
-        self._everything = np.ones(len(items), bool)
 
     def neighbors(self, candidate: Candidate) -> tuple[Entry, float]:
         """Try a vote, and also return how often the very nearest item is right."""
@@ -74,13 +72,15 @@ class Trials:
 
     def other_views(self, candidate: Candidate) -> Iterator[Entry]:
         """Try ridge regression on short runs, and on places that the candidate aligns."""
-        yield self._ridge("short runs", Grams(), iter([(self._everything, self._measure(Grams()))]))
-        items, none = self._data.sources, np.zeros(0)
+        data, items, none = self._data, self._data.sources, np.zeros(0)
+        everything = np.ones(len(items), bool)
+        yield self._ridge("short runs", Grams(), [(everything, self._measure(Grams()))])
         masks = [held for held, _ in candidate.folds]
         if isinstance(items, Graphs) or len(masks) < 2:
             return
         costs = Edits.of(candidate.metric.costs_, soft=False).costs
-        references = [self._items[row] for row in medoids(self._unit_distances, _REFERENCES)]
+        d = _tiling.pairwise(data.engine.distances(items, items, UNIT), data.n_jobs)
+        references = [self._items[row] for row in medoids(d, _REFERENCES)]
         yield self._places("aligned places", Places(references, costs, 0, none), masks)
         if not isinstance(items, Forest):
             reach = min(int(np.median(items.sizes)), _REACH)
@@ -117,13 +117,6 @@ class Trials:
         data = self._data
         return view.against(data.engine, data.sources, data.n_jobs)(data.sources)
 
-    @cached_property
-    def _unit_distances(self) -> Array:
-        data = self._data
-        return _tiling.pairwise(
-            data.engine.distances(data.sources, data.sources, UNIT), data.n_jobs
-        )
-
     def _edit_folds(self, candidate: Candidate) -> Iterator[tuple[Array, Array]]:
         for held, costs in candidate.folds:
             yield held, self._measure(Edits.of(costs, candidate.soft))
@@ -135,7 +128,7 @@ class Trials:
         folds = ((held, part.between(symbols, symbols)) for held, part in parts)
         return self._ridge(name, view.weighted(symbols, data.labels), folds)
 
-    def _ridge(self, name: str, view: View, folds: Iterator[tuple[Array, Array]]) -> Entry:
+    def _ridge(self, name: str, view: View, folds: Iterable[tuple[Array, Array]]) -> Entry:
         """Score each fold's rows by leave-one-out under its own distances, and pick the ridge."""
         labels, paths, rows, scales = self._data.labels, [], [], []
         for held, d in folds:
