@@ -2,12 +2,11 @@
 
     python -m tests.io.models
 
-writes the models, and what each gave, to ``models_v<version>``. Once a release has shipped, its
-folder must never be written again: it shows that later releases still read that release's files.
+adds the models that ``models_v<version>`` lacks, and what each gave. It never changes one that is
+there: those show that later releases still read the files of the release that wrote them.
 """
 
 import json
-import shutil
 import warnings
 from pathlib import Path
 
@@ -26,18 +25,48 @@ from editlearn.io._model import VERSION
 
 LABELS = ["a", "b"] * 6
 WORDS = ["aab", "bba", "aaab", "bbb", "aac", "bcb", "aaa", "bbab", "caa", "bbc", "abaa", "cbb"]
-ITEMS = {
+
+
+def motifs(seed):
+    """Return 72 words, every other one with a mark at an offset, anywhere, or at its end."""
+    rng, words = np.random.default_rng(seed), []
+    for k in range(72):
+        word = list(rng.choice(list("abc"), rng.integers(8, 13)))
+        if k % 6 == 1:
+            word[1] = "c"
+        elif k % 6 == 3:
+            start = rng.integers(len(word) - 2)
+            word[start : start + 3] = "cac"
+        elif k % 6 == 5:
+            word[-2:] = "bb"
+        words.append("".join(word))
+    return words
+
+
+def as_tree(word):
+    return el.Tree(word[0], map(el.Tree, word[1:]))
+
+
+def as_graph(word):
+    graph = nx.path_graph(len(word))
+    nx.set_node_attributes(graph, dict(enumerate(word)), "label")
+    graph.edges[0, 1]["label"] = "double"
+    return graph
+
+
+# With these seeds, the classifiers that are fitted on them keep every kind of rule and view.
+MOTIFS = {f"motifs{seed}": motifs(seed) for seed in (0, 2, 4, 6)}
+ITEMS = MOTIFS | {
     "words": WORDS,
-    "trees": [el.Tree(word[0], map(el.Tree, word[1:])) for word in WORDS],
-    "graphs": [nx.path_graph(len(word)) for word in WORDS],
+    "trees": list(map(as_tree, WORDS)),
+    "graphs": list(map(as_graph, WORDS)),
+    "motif trees": list(map(as_tree, MOTIFS["motifs0"])),
+    "motif graphs": list(map(as_graph, MOTIFS["motifs0"][:24])),
     "vectors": np.array(
         [[word.count(letter) + 0.1 * k for letter in "abc"] for k, word in enumerate(WORDS, 1)]
     ),
 }
 ITEMS["vectors"] /= ITEMS["vectors"].sum(axis=1, keepdims=True)
-for graph, word in zip(ITEMS["graphs"], WORDS, strict=True):
-    nx.set_node_attributes(graph, dict(enumerate(word)), "label")
-    graph.edges[0, 1]["label"] = "double"
 
 QUICK = {"max_iter": 2, "max_trees": 2, "validation_fraction": None}
 
@@ -62,7 +91,13 @@ def recipes():
     frozen = FrozenEstimator(el.EditDistance(costs).fit(WORDS))
     affine = el.EditCosts.from_dict({("a", None): 0.5}, gap_open=0.25)
     similarities = el.SimilarityMap(el.EditDistance(), 4)
+    found |= {f"auto.{kind}": (el.EditClassifier(), kind) for kind in MOTIFS}
     return found | {
+        "auto.trees": (el.EditClassifier("dense"), "motif trees"),
+        "auto.graphs": (el.EditClassifier("dense"), "motif graphs"),
+        "joint": (el.StochasticEditDistance("joint", "viterbi", max_iter=2), "words"),
+        "selkow": (el.StochasticEditDistance(method="selkow", max_iter=2), "trees"),
+        "paper": (el.GESL("absolute", "fixed_script", beta=0.1, symmetric=True), "words"),
         "affine": (el.EditDistance(affine), "words"),
         "frozen": (el.NeighborsClassifier(frozen), "words"),
         "trees": (el.NeighborsClassifier(), "trees"),
@@ -74,7 +109,7 @@ def recipes():
 
 def fit(model, kind):
     with warnings.catch_warnings(action="ignore"):  # two iterations do not converge
-        return model.fit(ITEMS[kind], LABELS)
+        return model.fit(ITEMS[kind], ["a", "b"] * (len(ITEMS[kind]) // 2))
 
 
 def outputs(model, kind):
@@ -88,15 +123,15 @@ def outputs(model, kind):
     return found
 
 
-def write_fixture(folder):
-    shutil.rmtree(folder, ignore_errors=True)
-    folder.mkdir()
-    lines = []
+def add_to_fixture(folder):
+    folder.mkdir(exist_ok=True)
     for name, (model, kind) in recipes().items():
-        el.save(fit(model, kind), folder / f"{name}.model")
-        lines.append(json.dumps({"name": name, "kind": kind, "outputs": outputs(model, kind)}))
-    (folder / "outputs.jsonl").write_text("\n".join(lines) + "\n")
+        if not (path := folder / f"{name}.model").exists():
+            el.save(fit(model, kind), path)
+            entry = {"name": name, "kind": kind, "outputs": outputs(model, kind)}
+            with open(folder / "outputs.jsonl", "a") as lines:
+                lines.write(json.dumps(entry) + "\n")
 
 
 if __name__ == "__main__":
-    write_fixture(Path(__file__).with_name(f"models_v{VERSION}"))
+    add_to_fixture(Path(__file__).with_name(f"models_v{VERSION}"))

@@ -78,6 +78,12 @@ def test_the_fixture_has_every_public_estimator():
     assert {name for name, _ in public_estimators()} <= {entry["name"] for entry in STORED}
 
 
+def test_the_fixture_has_every_part_of_an_estimator():
+    manifests = [members_of(entry["name"])[0] for entry in STORED]
+    named = {node[key] for each in manifests for node, key in places(each) if key == "class"}
+    assert _classes.PARTS.keys() <= named
+
+
 @pytest.mark.filterwarnings("ignore:.*steps from scikit-learn")
 @pytest.mark.parametrize("entry", STORED, ids=lambda entry: entry["name"])
 def test_files_of_version_1_give_what_they_gave(entry):
