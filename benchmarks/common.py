@@ -19,7 +19,7 @@ def use_one_core():
 def machine():
     from llvmlite import binding
 
-    from editlearn.core._simd import VECTOR_BYTES
+    from editlearn.runtime._simd import VECTOR_BYTES
 
     return (
         f"{binding.get_host_cpu_name()}, {VECTOR_BYTES * 4}-bit vectors, "

@@ -19,7 +19,7 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
 import editlearn as el
-from editlearn.core import _tiling
+from editlearn.runtime import _tiling
 
 REFERENCES, QUERIES, K = 1_000_000, 2_000, 5
 SCANNED = 256  # queries: the height of a tile, so that more would take as long each

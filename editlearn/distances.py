@@ -10,12 +10,12 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from ._engines import encode_two, engine_for
-from .core import _tiling
 from .core._costs import EditCosts, check_costs
 from .core._errors import InputError
 from .core._items import as_list
-from .core._progress import show_progress
 from .core._script import EditScript
+from .runtime import _tiling
+from .runtime._progress import show_progress
 from .search import _find
 from .search._bounds import is_symmetric
 from .search._index import check_search

@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from ..core._errors import InputError, brief, check_number
 from ..core._items import as_labels
-from ..core._table import Array
+from ..runtime._arrays import Array
 from ..similarity._path import class_signs
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..core._errors import InputError, InputTypeError, brief, input_errors
 from ..core._items import as_labels, as_list, require_two_classes
-from ..core._table import Array
+from ..runtime._arrays import Array
 from ..similarity._wrapper import count
 
 _POINTS = 100

@@ -10,7 +10,7 @@ import numpy as np
 from ..core._errors import InputTypeError, brief, check_integer, check_number
 from ..core._items import as_labels
 from ..core._metric import as_generator
-from ..core._table import Array
+from ..runtime._arrays import Array
 from ..vectors import JSL
 from ..vectors._search import slices, squared_distances
 from ._bound import Bound, fitted, scaled_sample, unit_ball_assumptions, violations

@@ -15,12 +15,12 @@ from .._engines import encode
 from ..core._errors import check_choice, check_integer
 from ..core._items import as_labels, as_list
 from ..core._metric import as_generator
-from ..core._progress import show_progress
 from ..core._script import EditScript
-from ..core._table import Array
 from ..distances import edit_script
 from ..learners._baseline import EditDistance
 from ..learners._supervision import from_labels
+from ..runtime._arrays import Array
+from ..runtime._progress import show_progress
 from ..search._index import Index
 from ._auto.choice import choose
 from ._auto.rules import VOTERS, Vote

@@ -18,8 +18,8 @@ from .._engines import encode_two
 from ..core._costs import EditCosts
 from ..core._errors import InputError
 from ..core._items import as_labels
-from ..core._progress import stage
-from ..core._table import Array
+from ..runtime._arrays import Array
+from ..runtime._progress import stage
 
 
 class Result(NamedTuple):

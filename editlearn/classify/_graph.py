@@ -10,8 +10,8 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from ..core._errors import InputError, check_choice, check_integer, check_number
-from ..core._table import Array
 from ..learners._baseline import EditDistance
+from ..runtime._arrays import Array
 from ..similarity._wrapper import MetricWrapper, count, take
 
 _BLOCK = 2**22  # distances held at once

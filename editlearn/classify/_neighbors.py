@@ -11,9 +11,9 @@ from sklearn.utils.validation import check_is_fitted
 
 from ..core._errors import InputError, InputTypeError, brief, check_choice, check_integer
 from ..core._items import as_labels, as_list, require_two_classes
-from ..core._table import Array
 from ..core._voting import vote
 from ..learners._baseline import EditDistance
+from ..runtime._arrays import Array
 from ..search._index import Index
 
 

@@ -22,9 +22,9 @@ from ..core._errors import (
 )
 from ..core._items import as_labels, require_two_classes
 from ..core._metric import as_generator
-from ..core._progress import show_progress
-from ..core._table import Array
 from ..learners._baseline import EditDistance
+from ..runtime._arrays import Array
+from ..runtime._progress import show_progress
 from ..similarity._map import LandmarkModel
 from ..similarity._path import (
     Fold,

@@ -10,9 +10,9 @@ from typing import Annotated, Any
 import typer
 
 from .. import __version__
-from ..core._display import printable
 from ..core._errors import InputError, TimeLimitError
-from ..core._files import name_of
+from ..display._text import printable
+from ..runtime._files import name_of
 from ._options import (
     DocumentFormat,
     Huge,

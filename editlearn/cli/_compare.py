@@ -18,11 +18,11 @@ import numpy as np
 
 from ..classify._evaluation import split_model
 from ..core._errors import InputError
-from ..core._progress import stage
 from ..io._dataset import Dataset, _shaped, read_batches, read_dataset
 from ..io._row import Options
 from ..learners._base import EditMetric
 from ..learners._baseline import EditDistance
+from ..runtime._progress import stage
 from ..search._index import Index
 from ..trees._tree import Tree
 from ._methods import NO_EDIT_COSTS, given_costs, items_for, open_model, refuse_with_model

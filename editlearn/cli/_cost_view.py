@@ -9,7 +9,7 @@ from rich.table import Table
 from rich.text import Text
 
 from ..core._costs import EditCosts
-from ..core._display import cheapest_edits, submatrix, symbol_name
+from ..display._text import cheapest_edits, submatrix, symbol_name
 
 _LISTED_EDITS = 12
 

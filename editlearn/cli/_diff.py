@@ -11,13 +11,13 @@ from rich.text import Text
 
 from .._engines import engine_for
 from ..core._costs import EditCosts
-from ..core._display import printable
 from ..core._errors import InputError
-from ..core._files import write_atomically
-from ..core._progress import show_progress
 from ..core._script import EditOperation
+from ..display._text import printable
 from ..distances import edit_script
 from ..io._document import Document, SequenceDocument, parse_document, read_document
+from ..runtime._files import write_atomically
+from ..runtime._progress import show_progress
 from ._options import Pricing
 from ._rows import print_json
 from ._terminal import console

@@ -20,7 +20,7 @@ from ..classify._evaluation import (
     verdict,
 )
 from ..core._errors import InputError
-from ..core._files import write_atomically
+from ..runtime._files import write_atomically
 from ._cost_view import cost_table, costs_as_json
 from ._fit import read_examples
 from ._methods import COMPARED, Settings, kind_of

@@ -10,9 +10,9 @@ import numpy as np
 
 from ..classify._evaluation import take
 from ..core._errors import InputError
-from ..core._progress import stage
 from ..io._dataset import Dataset, read_dataset
 from ..io._model import save
+from ..runtime._progress import stage
 from ._methods import Settings, kind_of
 
 

@@ -11,8 +11,8 @@ from sklearn.base import is_classifier
 from ..classify._automatic import EditClassifier
 from ..classify._evaluation import steps_of
 from ..classify._neighbors import NeighborsClassifier
-from ..core._display import symbol_name
 from ..core._errors import InputError
+from ..display._text import symbol_name
 from ..io._dataset import Dataset, read_batches
 from ._compare import BATCH, answers, spelling
 from ._methods import items_for, open_model

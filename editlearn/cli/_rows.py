@@ -11,7 +11,7 @@ import sys
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from ..core._display import printable
+from ..display._text import printable
 
 # What ends a cell, or gives orders to a terminal; other invisible characters belong to words.
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")

@@ -14,10 +14,10 @@ import editlearn as el
 
 from ..classify._evaluation import split_model, steps_of
 from ..core._costs import EditCosts
-from ..core._display import printable, shorten
 from ..core._errors import InputError
-from ..core._files import write_atomically
+from ..display._text import printable, shorten
 from ..io._model import read_model
+from ..runtime._files import write_atomically
 from ._cost_view import cost_table, costs_as_json
 from ._rows import print_json
 from ._terminal import console

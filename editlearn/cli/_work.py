@@ -9,7 +9,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from ..core._errors import InputError
-from ..core._progress import show_progress
+from ..runtime._progress import show_progress
 from ._options import Running
 
 
@@ -52,7 +52,7 @@ def working(running: Running, *, streaming: bool = False) -> Iterator[None]:
         if running.scheduler is None:
             stack.enter_context(joblib.parallel_config("threading", n_jobs=running.jobs))
         else:
-            from ..core._cluster import connect
+            from ..runtime._cluster import connect
 
             stack.enter_context(connect(running.scheduler))
         # Bars would be drawn over rows that stream to the same terminal.

@@ -10,10 +10,11 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..runtime._arrays import Array
+from ..runtime._limits import check_memory
 from ._errors import InputError, InputTypeError, brief, check_number
 from ._items import in_order, is_missing, long_symbol
-from ._limits import check_memory
-from ._table import EMPTY, Array, Table, lookup_all
+from ._table import EMPTY, Table, lookup_all
 
 _DENSE_SYMBOLS = 1024  # from_dict keeps the costs of a larger alphabet sparse
 _MATRIX_BYTES = 2**30
@@ -241,7 +242,7 @@ class EditCosts:
         return "\n".join([*lines, f"gap_open: {self.gap_open:.3g}"] if self.gap_open else lines)
 
     def _repr_html_(self) -> str | None:
-        from ._html import cost_table, for_notebook
+        from ..display._html import cost_table, for_notebook
 
         return for_notebook(cost_table(self)) if self._codes else None
 

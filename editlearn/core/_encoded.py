@@ -9,9 +9,10 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from ..runtime._arrays import Array
+from ..runtime._jit import kernel
 from ._costs import Codebook
-from ._jit import kernel
-from ._table import EMPTY, Array
+from ._table import EMPTY
 
 
 @dataclass(frozen=True, eq=False)

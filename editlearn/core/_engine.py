@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import DTypeLike
 
-from . import _tiling
+from ..runtime import _tiling
 from ._costs import Codebook, EditCosts
 from ._encoded import Encoded
 from ._scorer import Scorer, ScriptScorer, SumScorer

@@ -12,7 +12,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from ._table import Array
+from ..runtime._arrays import Array
 
 
 class Metric(BaseEstimator, ABC):

@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..runtime._arrays import Array
 from ._costs import Codebook, EditCosts
 from ._encoded import Encoded
-from ._table import EMPTY, Array, lookup_all
+from ._table import EMPTY, lookup_all
 
 
 class Scorer(ABC):

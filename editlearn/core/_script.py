@@ -133,12 +133,12 @@ class EditScript(Sequence[EditOperation]):
         return "\n".join(map(str, self.edits))
 
     def _repr_html_(self) -> str:
-        from ._html import for_notebook, note
+        from ..display._html import for_notebook, note
 
         return for_notebook(self._html() + note(self._totals()))
 
     def _html(self) -> str:
-        from ._html import alignment
+        from ..display._html import alignment
 
         return alignment(self)
 

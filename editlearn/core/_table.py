@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ._jit import kernel, leaf
-
-Array = NDArray[Any]
+from ..runtime._arrays import Array
+from ..runtime._jit import kernel, leaf
 
 EMPTY = 0  # the code of the empty symbol; real symbols count from 1
 

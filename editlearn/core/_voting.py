@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
+from ..runtime._arrays import Array
 from ._errors import InputError
-from ._table import Array
 
 
 def vote(distances: Array, indices: Array, labels: Array, weights: str) -> tuple[Array, Array]:

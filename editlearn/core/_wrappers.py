@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from ..runtime._arrays import Array
 from ._scorer import Scorer
-from ._table import Array
 
 
 class _Wrapper(Scorer):

@@ -13,7 +13,7 @@ import numpy as np
 from ..core._encoded import Encoded, number_symbols, offsets_of
 from ..core._errors import InputError, brief
 from ..core._items import check_label
-from ..core._table import Array
+from ..runtime._arrays import Array
 
 
 @dataclass(frozen=True)

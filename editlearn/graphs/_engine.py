@@ -9,13 +9,14 @@ from typing import Any, NoReturn
 import numpy as np
 from numpy.typing import DTypeLike
 
-from ..core import _tiling
 from ..core._costs import UNIT, EditCosts, without_gap_open
 from ..core._engine import Engine
 from ..core._errors import InputError
 from ..core._scorer import FrozenMappings
 from ..core._script import EditOperation, EditScript
-from ..core._table import EMPTY, Array
+from ..core._table import EMPTY
+from ..runtime import _tiling
+from ..runtime._arrays import Array
 from ._encoding import Edge, Graphs, is_graph, symbols_of
 from ._scorers import GraphCosts, GraphDistances
 

@@ -9,10 +9,11 @@ import numpy as np
 
 from ..core._costs import UNIT, Codebook, EditCosts
 from ..core._errors import TimeLimitError
-from ..core._limits import check_memory
 from ..core._scorer import MappingScorer
-from ..core._table import EMPTY, Array, lookup_all
-from ..core._threads import checkpoint, stop_flag
+from ..core._table import EMPTY, lookup_all
+from ..runtime._arrays import Array
+from ..runtime._limits import check_memory
+from ..runtime._threads import checkpoint, stop_flag
 from . import _kernels
 from ._encoding import Edge, Graphs, mixed_directions
 from ._kernels import GONE, OPEN, Pair, Search

@@ -15,7 +15,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
 from ..core._errors import InputError, TooLargeError, brief
-from ..core._files import check_size, read_chunks
+from ..runtime._files import check_size, read_chunks
 from ._row import SPLITS
 
 MAX_FILES = 1_000_000

@@ -15,8 +15,8 @@ import numpy as np
 
 from ..core._costs import EditCosts
 from ..core._errors import InputError, InputTypeError, brief
-from ..core._files import File, limited, name_of, read_chunks, write_atomically
 from ..graphs._encoding import Edge
+from ..runtime._files import File, limited, name_of, read_chunks, write_atomically
 from ._formats import read_grids
 from ._grid import Candidate, Grid
 from ._header import NoHeader, plain

@@ -12,7 +12,7 @@ from functools import cached_property
 from pathlib import Path
 
 from ..core._errors import InputError, TooLargeError
-from ..core._files import name_of, read_bytes
+from ..runtime._files import name_of, read_bytes
 from ..trees._flat import ParseError
 from ..trees._json import ARRAY, OBJECT, read_json
 from ..trees._tree import Tree

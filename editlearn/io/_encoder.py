@@ -15,8 +15,8 @@ from sklearn.base import BaseEstimator
 from ..core._costs import EditCosts
 from ..core._errors import InputError, InputTypeError, brief
 from ..core._items import is_biopython
-from ..core._table import Array
 from ..graphs._encoding import is_graph
+from ..runtime._arrays import Array
 from ..trees._tree import Tree
 from ._classes import stored_name
 from ._consistency import ARRAY_KINDS, check_estimator, is_state_name

@@ -8,7 +8,7 @@ from itertools import chain, islice
 from pathlib import PurePath
 
 from ..core._errors import InputError
-from ..core._files import join, limited
+from ..runtime._files import join, limited
 from ..trees._flat import ParseError, TooLargeDocument
 from ..trees._json import read_json
 from ..trees._newick import split_newick

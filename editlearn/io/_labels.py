@@ -11,7 +11,7 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from ..core._errors import InputError, brief
-from ..core._files import limited, name_of, read_chunks
+from ..runtime._files import limited, name_of, read_chunks
 from ._formats import read_grids
 from ._header import find_header
 from ._row import Options, Row, as_split

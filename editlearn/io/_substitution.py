@@ -9,8 +9,9 @@ import numpy as np
 
 from ..core._costs import EditCosts
 from ..core._errors import InputError, InputTypeError, brief, check_choice, check_number
-from ..core._files import name_of
-from ..core._table import EMPTY, Array
+from ..core._table import EMPTY
+from ..runtime._arrays import Array
+from ..runtime._files import name_of
 from ._costs import check_exportable
 from ._text import read_text
 

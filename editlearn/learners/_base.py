@@ -11,16 +11,16 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from .._engines import encode_two
-from ..core import _tiling
 from ..core._costs import EditCosts
 from ..core._encoded import Encoded
 from ..core._engine import Engine
 from ..core._errors import check_number
 from ..core._items import as_labels
 from ..core._metric import Metric, typical_scale
-from ..core._progress import show_progress
 from ..core._scorer import Scorer
-from ..core._table import Array
+from ..runtime import _tiling
+from ..runtime._arrays import Array
+from ..runtime._progress import show_progress
 from ..search import _find
 from ..search._bounds import is_symmetric
 from ..search._index import check_search

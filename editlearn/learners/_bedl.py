@@ -8,15 +8,15 @@ from typing import Any, Literal
 import numpy as np
 from scipy.optimize import minimize
 
-from ..core import _tiling
 from ..core._costs import EditCosts
 from ..core._encoded import Encoded
 from ..core._engine import Engine
 from ..core._errors import check_integer, check_number
 from ..core._metric import as_generator, warn_unless_converged
-from ..core._progress import stage
 from ..core._scorer import Scorer
-from ..core._table import Array
+from ..runtime import _tiling
+from ..runtime._arrays import Array
+from ..runtime._progress import stage
 from . import _prototypes
 from ._embedding import FrozenScripts, as_costs, first_points
 from ._partners import sample_of_classes

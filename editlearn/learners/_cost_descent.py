@@ -11,7 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ..core._costs import EditCosts
-from ..core._table import EMPTY, Array
+from ..core._table import EMPTY
+from ..runtime._arrays import Array
 
 _MOMENTUM = 0.8
 _MEMORY = 0.99  # of the squared gradients

@@ -10,10 +10,10 @@ from numpy.random import Generator
 from scipy import sparse
 from scipy.spatial.distance import pdist, squareform
 
-from ..core import _tiling
 from ..core._costs import EditCosts
 from ..core._scorer import FrozenMappings, MappingScorer
-from ..core._table import Array
+from ..runtime import _tiling
+from ..runtime._arrays import Array
 from ._prototypes import contrast, contrast_slopes
 from ._supervision import Rankings, Supervision
 

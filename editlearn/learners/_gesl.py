@@ -15,10 +15,10 @@ from ..core._encoded import Encoded
 from ..core._engine import Engine
 from ..core._errors import InputError, brief, check_choice, check_integer, check_number
 from ..core._metric import as_generator, warn_unless_converged
-from ..core._progress import stage
 from ..core._scorer import Scorer
-from ..core._table import Array
 from ..core._wrappers import BothWays
+from ..runtime._arrays import Array
+from ..runtime._progress import stage
 from ._margin_problem import MarginProblem, solve, solve_with_cvxpy
 from ._ranking import RankingMetric
 from ._script_counts import ScriptCounts

@@ -21,9 +21,10 @@ from ..core._errors import (
     check_number,
 )
 from ..core._metric import as_generator, warn_unless_converged
-from ..core._progress import stage
 from ..core._scorer import Scorer
-from ..core._table import EMPTY, Array, lookup_all
+from ..core._table import EMPTY, lookup_all
+from ..runtime._arrays import Array
+from ..runtime._progress import stage
 from ..strings._engine import StringEngine
 from . import _soft_neighbors
 from ._cost_descent import CostForm, Descent

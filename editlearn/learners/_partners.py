@@ -7,10 +7,10 @@ from collections.abc import Callable
 import numpy as np
 from numpy.random import Generator
 
-from ..core import _tiling
 from ..core._encoded import Encoded
 from ..core._scorer import Scorer
-from ..core._table import Array
+from ..runtime import _tiling
+from ..runtime._arrays import Array
 
 _BUNCH = 5
 

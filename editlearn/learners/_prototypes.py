@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..core._table import Array
+from ..runtime._arrays import Array
 from ._partners import groups
 
 _EPSILON = 1e-5

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, Self
 
-from ..core._progress import show_progress
+from ..runtime._progress import show_progress
 from ._base import EditMetric
 from ._supervision import from_triplets
 

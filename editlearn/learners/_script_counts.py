@@ -7,10 +7,10 @@ from collections.abc import Hashable, Sequence
 import numpy as np
 from scipy import sparse
 
-from ..core import _tiling
 from ..core._costs import EditCosts
 from ..core._scorer import ScriptScorer
-from ..core._table import Array
+from ..runtime import _tiling
+from ..runtime._arrays import Array
 from ._supervision import Supervision
 
 

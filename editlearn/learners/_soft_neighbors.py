@@ -11,9 +11,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from ..core import _tiling
 from ..core._costs import EditCosts
-from ..core._table import Array
+from ..runtime import _tiling
+from ..runtime._arrays import Array
 from ._supervision import Compare, Rankings, Supervision
 
 _FLOOR = 0.1

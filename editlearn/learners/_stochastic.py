@@ -11,7 +11,6 @@ from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
 from .._engines import encode_two, engine_for
-from ..core import _tiling
 from ..core._costs import EditCosts
 from ..core._encoded import Encoded
 from ..core._engine import Engine
@@ -19,7 +18,9 @@ from ..core._errors import InputError, check_choice, check_integer, check_number
 from ..core._items import as_list
 from ..core._metric import as_generator, warn_unless_converged
 from ..core._scorer import Scorer
-from ..core._table import EMPTY, Array
+from ..core._table import EMPTY
+from ..runtime import _tiling
+from ..runtime._arrays import Array
 from ._base import EditMetric
 from ._supervision import SignedPairs, Supervision
 from ._transducer import Transducer, estimate, pseudo_counts

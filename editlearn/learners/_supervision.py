@@ -14,15 +14,15 @@ from numpy.random import Generator
 from sklearn.metrics import roc_auc_score
 
 from .._engines import encode, encode_two
-from ..core import _tiling
 from ..core._costs import UNIT
 from ..core._encoded import Encoded
 from ..core._engine import Engine
 from ..core._errors import InputError
 from ..core._items import as_columns, as_labels, as_signs, in_order, require_two_classes
 from ..core._scorer import Scorer
-from ..core._table import Array
 from ..core._wrappers import Affine
+from ..runtime import _tiling
+from ..runtime._arrays import Array
 from ..search import _find
 from . import _partners
 

@@ -17,12 +17,13 @@ import numpy as np
 from numpy.random import Generator
 from scipy.special import xlogy
 
-from ..core import _tiling
 from ..core._costs import EditCosts
 from ..core._engine import Draws
 from ..core._errors import InputError, brief
-from ..core._progress import stage
-from ..core._table import EMPTY, Array
+from ..core._table import EMPTY
+from ..runtime import _tiling
+from ..runtime._arrays import Array
+from ..runtime._progress import stage
 from ._supervision import Supervision
 
 

@@ -7,8 +7,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from ..core._html import outlines, side_by_side, text
 from ..core._script import EditOperation, EditScript
+from ..display._html import outlines, side_by_side, text
 from ..io._document import Document, SequenceDocument, TreeDocument
 from ._page import KEY, page
 

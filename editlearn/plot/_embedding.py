@@ -9,7 +9,7 @@ import numpy as np
 
 from ..core._errors import InputError, check_integer
 from ..core._items import as_labels, as_list
-from ..core._table import Array
+from ..runtime._arrays import Array
 from ._style import legend, new_axes
 
 if TYPE_CHECKING:

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..core._display import depths, printable, shorten
 from ..core._errors import InputError, InputTypeError, TooLargeError, brief, check_integer
 from ..core._script import EditScript
-from ..core._table import Array
+from ..display._text import depths, printable, shorten
 from ..distances import edit_script
+from ..runtime._arrays import Array
 from ..strings._chain_code import _STEPS
 from ..strings._encoding import is_sequence
 from ..trees._tree import Tree

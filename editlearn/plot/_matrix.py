@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..core._costs import EditCosts, check_costs
-from ..core._display import notable_symbols, submatrix, symbol_name
 from ..core._errors import InputError
+from ..display._text import notable_symbols, submatrix, symbol_name
 from ._style import PLAIN, new_axes
 
 if TYPE_CHECKING:

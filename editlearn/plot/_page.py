@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from .. import __version__
-from ..core._html import STYLE, text
+from ..display._html import STYLE, text
 
 _PAGE_STYLE = """
 :root { color-scheme: light dark; --rule: rgba(128, 128, 128, .28); }

@@ -21,9 +21,9 @@ from ..classify._evaluation import (
     verdict,
 )
 from ..core._costs import EditCosts
-from ..core._display import cheapest_edits, printable, shorten, symbol_name
 from ..core._errors import TooLargeError
-from ..core._html import cost_table, heat_table, note, text
+from ..display._html import cost_table, heat_table, note, text
+from ..display._text import cheapest_edits, printable, shorten, symbol_name
 from ..distances import edit_script
 from ._items import outline
 from ._page import KEY, page

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from ..core._display import printable, shorten
+from ..display._text import printable, shorten
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -19,8 +19,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..core._scorer import FrozenMappings, PricedScorer, Scorer, SumScorer
-from ..core._table import EMPTY, Array, lookup_all
+from ..core._table import EMPTY, lookup_all
 from ..core._wrappers import Affine, BothWays
+from ..runtime._arrays import Array
 from ..strings._scorers import Distances, FixedScripts
 from ..strings._sums import Sums
 from ..trees._general import GeneralDistances, GeneralSums

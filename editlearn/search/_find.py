@@ -10,15 +10,15 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..core import _tiling
-from ..core._cluster import find_client
 from ..core._encoded import Encoded, offsets_of
-from ..core._limits import check_memory
 from ..core._scorer import Scorer
-from ..core._table import Array
-from ..core._threads import TILE_SECONDS, run_one
-from ..core._top_k import Hits, TopK
 from ..graphs._encoding import Graphs
+from ..runtime import _tiling
+from ..runtime._arrays import Array
+from ..runtime._cluster import find_client
+from ..runtime._limits import check_memory
+from ..runtime._threads import TILE_SECONDS, run_one
+from ..runtime._top_k import Hits, TopK
 from ..trees._forest import Forest
 from ._bounds import bound_of, has_bound
 from ._layout import layout_of

@@ -15,8 +15,8 @@ from ..core._encoded import Encoded
 from ..core._engine import Engine
 from ..core._errors import InputError, InputTypeError, brief, check_integer, check_number
 from ..core._items import as_list
-from ..core._progress import show_progress
-from ..core._threads import check_jobs
+from ..runtime._progress import show_progress
+from ..runtime._threads import check_jobs
 from . import _find
 from ._pruning import Compare
 

@@ -8,9 +8,10 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from ..core._encoded import Encoded, offsets_of
-from ..core._jit import kernel
-from ..core._simd import VECTOR_BYTES, lane_array
-from ..core._table import EMPTY, Array
+from ..core._table import EMPTY
+from ..runtime._arrays import Array
+from ..runtime._jit import kernel
+from ..runtime._simd import VECTOR_BYTES, lane_array
 from ._shuffle import ENTRIES
 
 LANES = VECTOR_BYTES

@@ -10,11 +10,11 @@ import numpy as np
 
 from ..core._encoded import Encoded
 from ..core._scorer import Scorer
-from ..core._simd import lane_array
-from ..core._table import Array
-from ..core._threads import TILE_SECONDS, checkpoint, stop_flag
-from ..core._tiling import Keys, cut, pair_seconds
-from ..core._top_k import Hits, TopK
+from ..runtime._arrays import Array
+from ..runtime._simd import lane_array
+from ..runtime._threads import TILE_SECONDS, checkpoint, stop_flag
+from ..runtime._tiling import Keys, cut, pair_seconds
+from ..runtime._top_k import Hits, TopK
 from ._bounds import Bound
 from ._layout import LANES, STRIP, layout_of
 from ._rescore import rescore

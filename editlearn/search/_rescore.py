@@ -10,11 +10,11 @@ from typing import Any
 
 import numpy as np
 
-from ..core._jit import kernel
-from ..core._simd import lane_array
-from ..core._table import Array
-from ..core._threads import checkpoint, stop_flag
 from ..core._wrappers import Affine
+from ..runtime._arrays import Array
+from ..runtime._jit import kernel
+from ..runtime._simd import lane_array
+from ..runtime._threads import checkpoint, stop_flag
 from ..strings._encoding import Strings
 from ..strings._lane_kernels import STRIP, log_sums
 from ..strings._sums import Sums

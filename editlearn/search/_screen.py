@@ -18,10 +18,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..core._jit import helper, kernel
-from ..core._simd import add_to, load, splat, store
-from ..core._table import EMPTY, Array
-from ..core._top_k import Hits, offer
+from ..core._table import EMPTY
+from ..runtime._arrays import Array
+from ..runtime._jit import helper, kernel
+from ..runtime._simd import add_to, load, splat, store
+from ..runtime._top_k import Hits, offer
 from ._layout import LANES, STRIP, Layout
 from ._shuffle import look_up
 

@@ -10,9 +10,9 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from ..core._jit import helper
-from ..core._simd import VECTOR_BYTES, Vector
-from ..core._table import Array
+from ..runtime._arrays import Array
+from ..runtime._jit import helper
+from ..runtime._simd import VECTOR_BYTES, Vector
 
 ENTRIES = 32
 

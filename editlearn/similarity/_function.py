@@ -12,7 +12,7 @@ from sklearn.utils import Tags
 
 from ..core._errors import InputError, brief
 from ..core._metric import Metric
-from ..core._table import Array
+from ..runtime._arrays import Array
 
 
 class FunctionMetric(Metric):

@@ -6,7 +6,7 @@ import heapq
 
 import numpy as np
 
-from ..core._table import Array
+from ..runtime._arrays import Array
 
 _MAX_ROUNDS = 20
 

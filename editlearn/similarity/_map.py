@@ -10,9 +10,9 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from ..core._errors import InputError, check_choice, check_integer, check_number
-from ..core._limits import check_memory
 from ..core._metric import Metric, as_generator, typical_scale
-from ..core._table import Array
+from ..runtime._arrays import Array
+from ..runtime._limits import check_memory
 from ._function import FunctionMetric
 from ._landmarks import medoids, random_landmarks
 from ._wrapper import MetricWrapper, count, join, take

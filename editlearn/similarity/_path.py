@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..core._progress import stage
-from ..core._table import Array
-from ..core._threads import run
+from ..runtime._arrays import Array
+from ..runtime._progress import stage
+from ..runtime._threads import run
 from ._programme import Programme, Separator
 
 _STEP, _SHORTEST_STEP = 2**-0.5, 0.98

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..core._table import Array
+from ..runtime._arrays import Array
 
 _TOL = 1e-6  # ten times that of HiGHS, so that nothing it has accepted looks violated
 _SMALL = 2000  # entries of a model that is quicker to hold whole than to search or prune

@@ -15,9 +15,10 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..core._jit import helper, kernel
-from ..core._simd import fma, load, splat, store
-from ..core._table import EMPTY, Array, Table
+from ..core._table import EMPTY, Table
+from ..runtime._arrays import Array
+from ..runtime._jit import helper, kernel
+from ..runtime._simd import fma, load, splat, store
 from ._encoding import Strings
 from ._lane_kernels import STRIP, STRIPS_UNSCALED, batch_of, fill_profile, log_of_last
 from ._pair_kernels import longest, string

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 
 from ..core._encoded import Encoded
-from ..core._table import Array
+from ..runtime._arrays import Array
 from . import _affine_sum_kernels
 from ._lanes import AffineSumLanes, Lanes
 from ._sums import Sums

@@ -12,9 +12,10 @@ from typing import Any
 
 import numpy as np
 
-from ..core._jit import helper, kernel
-from ..core._simd import Vector, popcount
-from ..core._table import EMPTY, Array, Table, lookup
+from ..core._table import EMPTY, Table, lookup
+from ..runtime._arrays import Array
+from ..runtime._jit import helper, kernel
+from ..runtime._simd import Vector, popcount
 from ._encoding import Strings
 from ._pair_kernels import longest, string
 

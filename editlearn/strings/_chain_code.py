@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from scipy import ndimage
 
 from ..core._errors import InputError, check_choice
-from ..core._table import Array
+from ..runtime._arrays import Array
 
 # Direction d as a step in (row, column): anticlockwise from east, with rows running down.
 _STEPS = ((0, 1), (-1, 1), (-1, 0), (-1, -1), (0, -1), (1, -1), (1, 0), (1, 1))

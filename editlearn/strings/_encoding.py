@@ -12,7 +12,7 @@ from ..core._costs import EditCosts
 from ..core._encoded import Encoded, number_symbols, offsets_of
 from ..core._errors import InputError, InputTypeError, brief
 from ..core._items import is_biopython, is_missing, long_symbol
-from ..core._table import Array
+from ..runtime._arrays import Array
 
 
 class Strings(NamedTuple):

@@ -11,8 +11,9 @@ from numpy.typing import DTypeLike
 from ..core._costs import Codebook, EditCosts
 from ..core._encoded import Encoded
 from ..core._engine import Draws, Engine
-from ..core._table import EMPTY, Array
-from ..core._threads import run_here, run_one
+from ..core._table import EMPTY
+from ..runtime._arrays import Array
+from ..runtime._threads import run_here, run_one
 from . import _bit_kernels, _pair_kernels, _trace_kernels
 from ._affine_sums import AffineSums
 from ._encoding import encode, kind_of, number_text, rebuild, symbols_of, warn_of_tokens

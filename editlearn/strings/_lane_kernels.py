@@ -14,9 +14,10 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..core._jit import helper, kernel
-from ..core._simd import add_to, fma, load, splat, store
-from ..core._table import EMPTY, Array
+from ..core._table import EMPTY
+from ..runtime._arrays import Array
+from ..runtime._jit import helper, kernel
+from ..runtime._simd import add_to, fma, load, splat, store
 from ._encoding import Strings
 from ._pair_kernels import longest, string
 

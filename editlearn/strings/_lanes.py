@@ -13,9 +13,10 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from ..core._encoded import Encoded
-from ..core._simd import PLANE_BYTES, VECTOR_BYTES, lane_array, lane_count
-from ..core._table import EMPTY, Array
-from ..core._threads import checkpoint, stop_flag
+from ..core._table import EMPTY
+from ..runtime._arrays import Array
+from ..runtime._simd import PLANE_BYTES, VECTOR_BYTES, lane_array, lane_count
+from ..runtime._threads import checkpoint, stop_flag
 from . import _affine_sum_kernels, _band_kernels, _unit_kernels
 from . import _lane_kernels as kernels
 from ._encoding import Strings

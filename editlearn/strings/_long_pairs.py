@@ -18,8 +18,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..core._costs import EditCosts
-from ..core._table import EMPTY, Array, lookup_all
-from ..core._threads import checkpoint
+from ..core._table import EMPTY, lookup_all
+from ..runtime._arrays import Array
+from ..runtime._threads import checkpoint
 from . import _trace_kernels, _wave_kernels
 from ._wave_kernels import REAL_STRIPE, UNIT_STRIPE
 

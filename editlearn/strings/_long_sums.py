@@ -13,8 +13,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from ..core._table import EMPTY, Array, Table, lookup_all
-from ..core._threads import checkpoint
+from ..core._table import EMPTY, Table, lookup_all
+from ..runtime._arrays import Array
+from ..runtime._threads import checkpoint
 from . import _affine_sum_kernels, _log_sum_kernels
 from ._sum_kernels import BLOCK
 

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..core._jit import kernel
-from ..core._table import Array, Table
+from ..core._table import Table
+from ..runtime._arrays import Array
+from ..runtime._jit import kernel
 from ._encoding import Strings
 from ._pair_kernels import string
 from ._trace_kernels import DELETE, DIAGONAL, INSERT, first_row, trace

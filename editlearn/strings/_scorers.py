@@ -13,8 +13,9 @@ from numpy.typing import DTypeLike
 from ..core._costs import UNIT, EditCosts
 from ..core._encoded import Encoded
 from ..core._scorer import MappingScorer, Operations, PricedScorer, Scorer, ScriptScorer
-from ..core._table import EMPTY, Array, lookup_all
-from ..core._threads import LONG_SECONDS
+from ..core._table import EMPTY, lookup_all
+from ..runtime._arrays import Array
+from ..runtime._threads import LONG_SECONDS
 from . import _bit_kernels, _pair_kernels, _partner_kernels, _trace_kernels
 from ._encoding import Strings, Texts, warn_of_tokens
 from ._lanes import AffineLanes, IntegerLanes, Lanes, RealLanes, UnitLanes

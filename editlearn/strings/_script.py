@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..core._script import EditOperation, EditScript
-from ..core._table import Array
+from ..runtime._arrays import Array
 from ._encoding import is_sequence, rebuild, symbols_of
 
 

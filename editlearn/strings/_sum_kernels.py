@@ -17,9 +17,10 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..core._jit import helper, kernel
-from ..core._simd import fma
-from ..core._table import EMPTY, Array, Table, lookup
+from ..core._table import EMPTY, Table, lookup
+from ..runtime._arrays import Array
+from ..runtime._jit import helper, kernel
+from ..runtime._simd import fma
 from ._encoding import Strings
 from ._pair_kernels import longest, string
 

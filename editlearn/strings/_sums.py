@@ -7,7 +7,8 @@ import numpy as np
 from ..core._costs import EditCosts
 from ..core._encoded import Encoded
 from ..core._scorer import SumScorer
-from ..core._table import EMPTY, Array, lookup_all
+from ..core._table import EMPTY, lookup_all
+from ..runtime._arrays import Array
 from . import _sum_kernels
 from ._lanes import Lanes, SumLanes
 from ._long_sums import NO_COUNTS, LogSum, ScaledSum

@@ -9,8 +9,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..core._jit import helper, kernel
-from ..core._simd import (
+from ..runtime._arrays import Array
+from ..runtime._jit import helper, kernel
+from ..runtime._simd import (
     PLANE_BYTES,
     Vector,
     load,
@@ -20,7 +21,6 @@ from ..core._simd import (
     store,
     store_plane,
 )
-from ..core._table import Array
 from ._bit_kernels import advance
 from ._encoding import Strings
 from ._lane_kernels import STRIP, batch_of

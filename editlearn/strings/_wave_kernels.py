@@ -13,9 +13,10 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..core._jit import helper, kernel
-from ..core._simd import gather, gather_four, lane_count, lane_of, shift_in, splat, window
-from ..core._table import EMPTY, Array, Table, lookup
+from ..core._table import EMPTY, Table, lookup
+from ..runtime._arrays import Array
+from ..runtime._jit import helper, kernel
+from ..runtime._simd import gather, gather_four, lane_count, lane_of, shift_in, splat, window
 from ._bit_kernels import advance
 from ._trace_kernels import widened
 

@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from ..core import _tiling
 from ..core._costs import UNIT, EditCosts, without_gap_open
 from ..core._engine import Draws, Engine
 from ..core._errors import InputError
 from ..core._scorer import FrozenMappings
+from ..runtime import _tiling
 from ._flat import grow
 from ._forest import Forest
 from ._general import GeneralDistances, GeneralSums

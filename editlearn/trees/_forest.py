@@ -9,7 +9,7 @@ from typing import ClassVar, Self
 import numpy as np
 
 from ..core._encoded import Encoded, number_symbols, offsets_of
-from ..core._table import Array
+from ..runtime._arrays import Array
 from ._layout import Trees, count_cells, find_parents, number_subtrees
 from ._tree import Tree
 

@@ -8,10 +8,11 @@ from functools import cached_property
 import numpy as np
 
 from ..core._costs import EditCosts
-from ..core._limits import check_memory
 from ..core._scorer import MappingScorer, PricedScorer, SumScorer
-from ..core._table import EMPTY, Array, lookup_all
-from ..core._threads import checkpoint, stop_flag
+from ..core._table import EMPTY, lookup_all
+from ..runtime._arrays import Array
+from ..runtime._limits import check_memory
+from ..runtime._threads import checkpoint, stop_flag
 from . import _heavy_path, _pair_kernels
 from ._forest import Forest
 from ._general_sums import inside

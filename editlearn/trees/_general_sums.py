@@ -15,8 +15,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..core._jit import helper, kernel, routine
-from ..core._table import Array
+from ..runtime._arrays import Array
+from ..runtime._jit import helper, kernel, routine
 from ._layout import Layout
 
 

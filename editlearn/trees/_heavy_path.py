@@ -10,8 +10,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..core._jit import helper, kernel, routine
-from ..core._table import Array
+from ..runtime._arrays import Array
+from ..runtime._jit import helper, kernel, routine
 from ._layout import traverse
 
 _SIDE_BY_SIDE = 128  # more would push the scratch tables out of the cache

@@ -13,8 +13,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..core._jit import helper, kernel, routine
-from ..core._table import EMPTY, Array, Table, lookup
+from ..core._table import EMPTY, Table, lookup
+from ..runtime._arrays import Array
+from ..runtime._jit import helper, kernel, routine
 
 
 class Trees(NamedTuple):

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..core._jit import helper, kernel
-from ..core._table import Array, Table
+from ..core._table import Table
+from ..runtime._arrays import Array
+from ..runtime._jit import helper, kernel
 from ._general_sums import inside, outside
 from ._layout import Layout, Trees, edit_values, layout_fields
 from ._mapping import Nodes, trace

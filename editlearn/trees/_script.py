@@ -9,7 +9,8 @@ import numpy as np
 
 from ..core._scorer import PricedScorer
 from ..core._script import EditOperation, EditScript
-from ..core._table import EMPTY, Array, lookup_all
+from ..core._table import EMPTY, lookup_all
+from ..runtime._arrays import Array
 from ._flat import Flat
 from ._tree import Tree
 
@@ -60,6 +61,6 @@ class TreeScript(EditScript):
         return Tree._from_flat(flat)
 
     def _html(self) -> str:
-        from ..core._html import outlines
+        from ..display._html import outlines
 
         return outlines(self, (self._source.parents, self.apply(self._source).parents))

@@ -6,10 +6,11 @@ import numpy as np
 
 from ..core._costs import EditCosts
 from ..core._encoded import offsets_of
-from ..core._limits import check_memory
 from ..core._scorer import MappingScorer, PricedScorer, SumScorer
-from ..core._table import EMPTY, Array, lookup_all
-from ..core._threads import checkpoint, stop_flag
+from ..core._table import EMPTY, lookup_all
+from ..runtime._arrays import Array
+from ..runtime._limits import check_memory
+from ..runtime._threads import checkpoint, stop_flag
 from . import _selkow_kernels as kernels
 from ._forest import Forest
 from ._selkow_kernels import Model, Side

@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 
 from ..core._errors import InputError, InputTypeError, brief
-from ..core._files import read_bytes
 from ..core._items import check_label
-from ..core._table import Array
+from ..runtime._arrays import Array
+from ..runtime._files import read_bytes
 from ._brackets import read_brackets, write_brackets
 from ._flat import Flat, ParseError, grow
 from ._json import flatten_json

@@ -13,8 +13,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..core._jit import helper, kernel
-from ..core._table import Array
+from ..runtime._arrays import Array
+from ..runtime._jit import helper, kernel
 from ._layout import Layout
 
 _CHUNK = 768  # columns that are swept together, so that their rows stay in the cache

@@ -17,9 +17,9 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ..core._errors import InputError, check_choice, check_integer, input_errors
 from ..core._items import as_signs
-from ..core._limits import check_memory
 from ..core._metric import Metric, typical_scale
-from ..core._table import Array
+from ..runtime._arrays import Array
+from ..runtime._limits import check_memory
 from ._checks import as_vectors, check_columns, split_tuples
 from ._search import Comparison, squared_distances
 from ._threshold import STRATEGIES, best_threshold

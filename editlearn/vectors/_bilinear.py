@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from ..core._table import Array
+from ..runtime._arrays import Array
 from ._base import VectorMetric
 from ._linalg import reciprocal
 from ._search import inner_products, map_blocks

@@ -18,8 +18,8 @@ from ..core._errors import (
     check_number,
     input_errors,
 )
-from ..core._table import Array
-from ..core._threads import count_workers
+from ..runtime._arrays import Array
+from ..runtime._threads import count_workers
 
 _LARGEST = 1e50  # objectives hold fourth powers of the data
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..core._errors import InputError, brief
-from ..core._table import Array
+from ..runtime._arrays import Array
 from ._linalg import pair_distances
 from ._search import Comparison, all_distances, squared_distances
 

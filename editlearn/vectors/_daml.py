@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from ..core._errors import InputError
-from ..core._table import Array
+from ..runtime._arrays import Array
 from ._base import estimator
 from ._kernel_map import KernelMetric
 from ._linalg import scatter

@@ -12,7 +12,7 @@ from sklearn.utils import Tags
 
 from ..core._errors import InputError, brief, check_number
 from ..core._items import as_signs
-from ..core._table import Array
+from ..runtime._arrays import Array
 from ._base import LinearMetric, VectorMetric, estimator
 from ._bilinear import BilinearMetric, unit_rows
 from ._checks import as_psd_matrix, as_vectors, check_columns, check_options

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..core._progress import stage
-from ..core._table import Array
+from ..runtime._arrays import Array
+from ..runtime._progress import stage
 from ._base import EmbeddingMetric, estimator
 from ._linalg import centred, principal_axes, reciprocal
 from ._lmnn import LargeMarginLearner

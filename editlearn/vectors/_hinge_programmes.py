@@ -12,7 +12,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
 
-from ..core._table import Array
+from ..runtime._arrays import Array
 from ..similarity._programme import new_model, packed, run
 
 # The solution stops changing as an SVM's C grows, and beyond this the solver loses its digits.

@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 from scipy import sparse
 
-from ..core._jit import kernel
-from ..core._table import Array
+from ..runtime._arrays import Array
+from ..runtime._jit import kernel
 from ._base import VectorMetric
 from ._checks import check_columns
 

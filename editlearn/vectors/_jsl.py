@@ -8,8 +8,8 @@ from typing import Any, Literal, Self
 import numpy as np
 
 from ..core._errors import check_choice
-from ..core._limits import check_memory
-from ..core._table import Array
+from ..runtime._arrays import Array
+from ..runtime._limits import check_memory
 from ..similarity._path import class_signs
 from ..similarity._programme import Programme, Separator
 from ._base import estimator

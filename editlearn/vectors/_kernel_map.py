@@ -8,9 +8,9 @@ import numpy as np
 from scipy.linalg import eigh
 
 from ..core._errors import InputError, check_choice
-from ..core._limits import check_memory
 from ..core._metric import typical_scale
-from ..core._table import Array
+from ..runtime._arrays import Array
+from ..runtime._limits import check_memory
 from ._base import EmbeddingMetric
 from ._checks import as_vectors
 from ._logdet import typical_distances

@@ -15,10 +15,10 @@ from threadpoolctl import ThreadpoolController
 
 from ..core._errors import InputError
 from ..core._items import as_labels, as_signs, require_two_classes
-from ..core._limits import check_memory
 from ..core._metric import as_generator, warn_unless_converged
-from ..core._progress import show_progress, stage
-from ..core._table import Array
+from ..runtime._arrays import Array
+from ..runtime._limits import check_memory
+from ..runtime._progress import show_progress, stage
 from ._base import VectorMetric
 from ._checks import check_options
 from ._constraints import (

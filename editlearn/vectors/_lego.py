@@ -9,8 +9,8 @@ from typing import Any, Self
 import numpy as np
 
 from ..core._errors import InputError, input_errors
-from ..core._jit import kernel
-from ..core._table import Array
+from ..runtime._arrays import Array
+from ..runtime._jit import kernel
 from ._base import LinearMetric, estimator
 from ._checks import as_vectors
 from ._constraints import Pairs

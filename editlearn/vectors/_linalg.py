@@ -8,9 +8,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..core._jit import kernel
-from ..core._simd import fma, lane_array, lane_count, load, splat, store
-from ..core._table import Array
+from ..runtime._arrays import Array
+from ..runtime._jit import kernel
+from ..runtime._simd import fma, lane_array, lane_count, load, splat, store
 
 _LANES = lane_count(np.float64)
 

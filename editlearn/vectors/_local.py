@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..core._table import Array
+from ..runtime._arrays import Array
 from ._base import VectorMetric
 from ._linalg import centred, laplacian_product, pair_distances
 from ._models import Model, Pullback

@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from ..core._errors import InputError
-from ..core._table import Array
+from ..runtime._arrays import Array
 from ._base import LinearMetric, estimator
 from ._constraints import members, neighbor_graph
 from ._learner import Learner

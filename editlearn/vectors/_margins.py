@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..core._jit import kernel
-from ..core._limits import check_memory
-from ..core._table import Array
-from ..core._threads import run_here
+from ..runtime._arrays import Array
+from ..runtime._jit import kernel
+from ..runtime._limits import check_memory
+from ..runtime._threads import run_here
 from ._constraints import classes_and_others
 from ._models import Model
 from ._solvers import smooth_hinge

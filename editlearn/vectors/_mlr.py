@@ -10,8 +10,8 @@ from typing import Any, Literal
 import numpy as np
 
 from ..core._errors import check_choice
-from ..core._table import Array
-from ..core._threads import run_here
+from ..runtime._arrays import Array
+from ..runtime._threads import run_here
 from ._base import LinearMetric, estimator
 from ._learner import Learner
 from ._linalg import block_scatter

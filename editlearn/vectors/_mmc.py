@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from ..core._errors import InputError
-from ..core._table import Array
+from ..runtime._arrays import Array
 from ._base import LinearMetric, estimator
 from ._checks import count_components
 from ._constraints import Pairs, with_other_references

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ..core._table import Array
+from ..runtime._arrays import Array
 from ._base import estimator
 from ._lmnn import LargeMarginLearner
 from ._local import REFERENCE, LocalMetric, Mixture, mixed_distances

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from ..core._errors import InputError
-from ..core._table import Array
+from ..runtime._arrays import Array
 from ._checks import as_vectors, check_columns
 from ._linalg import (
     centred,

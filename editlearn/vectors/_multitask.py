@@ -9,7 +9,7 @@ import numpy as np
 
 from ..core._errors import InputError, brief, input_errors
 from ..core._items import as_labels
-from ..core._table import Array
+from ..runtime._arrays import Array
 from ._base import LinearMetric, estimator
 from ._constraints import members
 from ._fixed import Mahalanobis, Minkowski

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from ..core._jit import helper, kernel
-from ..core._table import Array
+from ..runtime._arrays import Array
+from ..runtime._jit import helper, kernel
 from ._base import LinearMetric, estimator
 from ._checks import count_components
 from ._learner import Learner

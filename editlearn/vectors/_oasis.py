@@ -8,9 +8,9 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 
-from ..core._jit import helper, kernel
-from ..core._limits import check_memory
-from ..core._table import Array
+from ..runtime._arrays import Array
+from ..runtime._jit import helper, kernel
+from ..runtime._limits import check_memory
 from ._base import estimator
 from ._bilinear import BilinearMetric, unit_rows
 from ._constraints import default_count, random_triplets

@@ -9,8 +9,8 @@ from typing import Any, Self
 import numpy as np
 
 from ..core._items import as_labels
-from ..core._progress import stage
-from ..core._table import Array
+from ..runtime._arrays import Array
+from ..runtime._progress import stage
 from ..similarity._wrapper import join
 from ._constraints import members
 from ._learner import Learner

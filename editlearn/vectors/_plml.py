@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ..core._table import Array
+from ..runtime._arrays import Array
 from ._base import estimator
 from ._constraints import nearest_triplets, neighbor_graph
 from ._learner import Learner

@@ -9,8 +9,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..core._jit import helper, kernel
-from ..core._table import Array
+from ..runtime._arrays import Array
+from ..runtime._jit import helper, kernel
 
 LOSSES = ("auc", "precision_at_k", "map")
 _AUC, _PRECISION = 0, 1

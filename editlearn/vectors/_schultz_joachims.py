@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from ..core._errors import InputError
-from ..core._table import Array
+from ..runtime._arrays import Array
 from ._base import LinearMetric, estimator
 from ._checks import as_vectors, check_columns
 from ._constraints import index_tuples, nearest_triplets

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from ..core._jit import kernel
-from ..core._table import Array
-from ..core._threads import run
-from ..core._top_k import TopK
+from ..runtime._arrays import Array
+from ..runtime._jit import kernel
+from ..runtime._threads import run
+from ..runtime._top_k import TopK
 from ._checks import check_columns
 from ._linalg import centred
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..core._errors import InputError, brief
-from ..core._table import Array
+from ..runtime._arrays import Array
 from ..similarity._landmarks import random_landmarks
 from ..similarity._path import class_signs
 from ..similarity._programme import Programme, Separator

@@ -10,10 +10,10 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from ..core._jit import helper
-from ..core._limits import check_memory
-from ..core._progress import stage
-from ..core._table import Array
+from ..runtime._arrays import Array
+from ..runtime._jit import helper
+from ..runtime._limits import check_memory
+from ..runtime._progress import stage
 
 Objective = Callable[[Array], tuple[float, Array]]  # the value and the gradient
 Preconditioner = Callable[[Array], Array]  # multiplies by a guess at the inverse Hessian

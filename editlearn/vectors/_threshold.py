@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from ..core._errors import InputError, check_number
-from ..core._table import Array
+from ..runtime._arrays import Array
 
 STRATEGIES = ("accuracy", "balanced_accuracy", "f1")
 

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from ..core._table import Array
 from ..core._voting import vote
+from ..runtime._arrays import Array
 from ._constraints import members
 from ._search import Comparison
 

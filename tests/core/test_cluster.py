@@ -13,8 +13,8 @@ import numpy as np
 import pytest
 
 import editlearn as el
-from editlearn.core import _cluster, _tiling
 from editlearn.core._wrappers import Affine
+from editlearn.runtime import _cluster, _tiling
 from tests.oracles import random_costs, random_strings
 
 dask = pytest.importorskip("dask")

@@ -17,7 +17,7 @@ import pytest
 
 import editlearn as el
 from editlearn._engines import encode_two
-from editlearn.core import _jit, _threads, _tiling
+from editlearn.runtime import _jit, _threads, _tiling
 from editlearn.trees._layout import lay_out
 from tests.oracles import random_costs, random_strings
 from tests.trees.oracles import caterpillar

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import editlearn as el
-from editlearn.core import _tiling
+from editlearn.runtime import _tiling
 from editlearn.strings._scorers import Distances
 from tests.oracles import random_costs, random_strings, textbook
 

@@ -6,8 +6,8 @@ import pytest
 from scipy.optimize import linear_sum_assignment
 
 import editlearn as el
-from editlearn.core._threads import stop_flag
 from editlearn.graphs._kernels import assign
+from editlearn.runtime._threads import stop_flag
 from tests.oracles import price_list, random_costs
 
 

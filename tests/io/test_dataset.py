@@ -8,9 +8,9 @@ import pytest
 from Bio import SeqIO
 
 import editlearn as el
-from editlearn.core import _files
 from editlearn.io import _collection, _dataset, _text
 from editlearn.io._dataset import read_batches
+from editlearn.runtime import _files
 from editlearn.trees import _flat
 
 CLEAN = "label\tsequence\nNA\t007\nné\tnull\n"

@@ -15,8 +15,8 @@ from Bio import SeqIO
 from PIL import Image
 
 import editlearn as el
-from editlearn.core import _files
 from editlearn.io import _images
+from editlearn.runtime import _files
 
 
 def workbook(**sheets):

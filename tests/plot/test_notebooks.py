@@ -2,7 +2,7 @@ import pytest
 from lxml import html
 
 import editlearn as el
-from editlearn.core._display import fold
+from editlearn.display._text import fold
 from tests.plot.common import AWKWARD_LABELS, texts
 
 

@@ -12,8 +12,8 @@ from sklearn.exceptions import NotFittedError
 from sklearn.frozen import FrozenEstimator
 
 import editlearn as el
-from editlearn.core import _limits
 from editlearn.core._wrappers import Affine
+from editlearn.runtime import _limits
 from editlearn.search import _find
 from tests.oracles import random_costs, random_strings
 

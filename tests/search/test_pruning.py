@@ -7,9 +7,9 @@ import pytest
 
 import editlearn as el
 from editlearn._engines import encode_two
-from editlearn.core import _tiling
 from editlearn.core._costs import UNIT
 from editlearn.core._wrappers import Affine, BothWays
+from editlearn.runtime import _tiling
 from editlearn.search import _find, _pruning
 from tests.oracles import random_costs, random_strings
 

@@ -11,7 +11,7 @@ from Bio.Align.substitution_matrices import Array
 
 import editlearn as el
 from editlearn._engines import encode_two
-from editlearn.core import _tiling
+from editlearn.runtime import _tiling
 from tests.oracles import alignments, price_list, random_costs, random_strings, words
 from tests.strings.common import mutate, step_costs, with_gap_open
 

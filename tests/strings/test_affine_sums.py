@@ -7,7 +7,7 @@ import pytest
 
 import editlearn as el
 from editlearn._engines import encode_two
-from editlearn.core import _tiling
+from editlearn.runtime import _tiling
 from editlearn.strings import _affine_sums, _long_sums, _sums
 from tests.oracles import alignments, price_list, random_costs, random_strings, words
 from tests.strings.common import openings, step_costs, with_gap_open

@@ -9,7 +9,7 @@ from rapidfuzz.distance import Levenshtein
 
 import editlearn as el
 from editlearn._engines import encode_two
-from editlearn.core import _tiling
+from editlearn.runtime import _tiling
 from editlearn.strings import _lanes
 from tests.oracles import alignments, price_list, random_costs, random_strings, textbook, words
 from tests.strings.common import mutate

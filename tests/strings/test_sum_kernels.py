@@ -5,7 +5,7 @@ import pytest
 
 import editlearn as el
 from editlearn._engines import encode_two
-from editlearn.core import _tiling
+from editlearn.runtime import _tiling
 from editlearn.strings import _sums
 from tests.oracles import (
     alignments,

@@ -7,7 +7,7 @@ import zss
 
 import editlearn as el
 from editlearn._engines import encode_two
-from editlearn.core import _tiling
+from editlearn.runtime import _tiling
 from editlearn.trees import _general, _heavy_path, _selkow
 from tests.oracles import price_list, random_costs
 from tests.trees.oracles import caterpillar, is_mapping, mappings, random_tree

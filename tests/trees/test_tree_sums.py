@@ -7,7 +7,7 @@ import pytest
 
 import editlearn as el
 from editlearn._engines import encode_two
-from editlearn.core import _tiling
+from editlearn.runtime import _tiling
 from tests.oracles import price_list, random_costs
 from tests.trees.oracles import caterpillar, derivations, mappings, random_tree
 

@@ -11,11 +11,11 @@ from numpy.random import Generator
 
 from ...core._costs import EditCosts
 from ...core._encoded import Encoded
-from ...core._progress import stage
-from ...core._table import Array
 from ...learners._base import EditMetric
 from ...learners._partners import sample_of_classes
 from ...learners._supervision import Classes
+from ...runtime._arrays import Array
+from ...runtime._progress import stage
 from ...search import _find
 from .costs import learn_costs
 from .rules import VOTERS, Linear, Vote, batches, blend, fit_ridge, lean_blend

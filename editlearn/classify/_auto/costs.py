@@ -12,13 +12,13 @@ from ...core._encoded import Encoded
 from ...core._engine import Engine
 from ...core._metric import warn_unless_converged
 from ...core._scorer import Scorer
-from ...core._table import Array
 from ...graphs._encoding import Graphs
 from ...learners._base import EditMetric
 from ...learners._baseline import EditDistance
 from ...learners._gesl import GESL
 from ...learners._nca import EditNCA, rough_em
 from ...learners._supervision import Classes
+from ...runtime._arrays import Array
 
 _FEWEST_ITEMS = 12  # below this, held-out rows could not tell learned costs from luck
 

@@ -8,8 +8,8 @@ import numpy as np
 from scipy import sparse
 
 from ...core._encoded import Encoded
-from ...core._table import Array
 from ...graphs._encoding import Graphs
+from ...runtime._arrays import Array
 from ...trees._forest import Forest
 
 _MIX = np.uint64(0x9E3779B97F4A7C15)  # a run is known by a 64-bit hash

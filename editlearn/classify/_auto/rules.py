@@ -14,8 +14,8 @@ from scipy.special import log_softmax
 
 from ...core._encoded import Encoded
 from ...core._engine import Engine
-from ...core._table import Array
 from ...learners._soft_neighbors import chances
+from ...runtime._arrays import Array
 from .views import View
 
 VOTERS = 32

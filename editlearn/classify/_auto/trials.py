@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from ...core import _tiling
 from ...core._costs import UNIT
 from ...core._metric import typical_scale
-from ...core._table import Array
 from ...graphs._encoding import Graphs
 from ...learners._soft_neighbors import spread
 from ...learners._supervision import Classes
+from ...runtime import _tiling
+from ...runtime._arrays import Array
 from ...similarity._landmarks import medoids
 from ...similarity._path import Fold, OneVsRest, deal_folds, fit_validated
 from ...trees._forest import Forest

@@ -11,12 +11,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from ...core import _tiling
 from ...core._costs import EditCosts
 from ...core._encoded import Encoded
 from ...core._engine import Engine
 from ...core._scorer import MappingScorer
-from ...core._table import EMPTY, Array
+from ...core._table import EMPTY
+from ...runtime import _tiling
+from ...runtime._arrays import Array
 from ...search._bounds import is_symmetric
 from . import grams
 

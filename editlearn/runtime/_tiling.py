@@ -13,11 +13,11 @@ from itertools import pairwise as consecutive
 import numpy as np
 from numpy.typing import DTypeLike
 
+from ..core._errors import InputError, InputTypeError
+from ..core._scorer import MappingScorer, Scorer
+from ._arrays import Array
 from ._cluster import find_client, on_cluster
-from ._errors import InputError, InputTypeError
 from ._limits import check_memory
-from ._scorer import MappingScorer, Scorer
-from ._table import Array
 from ._threads import TILE_SECONDS, Result, Tile, Timed, count_workers, on_threads, tracked
 from ._top_k import Hits, TopK
 

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ._arrays import Array
 from ._jit import helper, kernel
 from ._limits import check_memory
-from ._table import Array
 
 
 class Hits(NamedTuple):

@@ -7,8 +7,8 @@ from itertools import groupby
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
-    from ._costs import EditCosts
-    from ._table import Array
+    from ..core._costs import EditCosts
+    from ..runtime._arrays import Array
 
 GAP = "gap"
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-from ._errors import TooLargeError
+from ..core._errors import TooLargeError
 
 
 @cache

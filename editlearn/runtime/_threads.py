@@ -14,9 +14,9 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from ._errors import InputError, brief
+from ..core._errors import InputError, brief
+from ._arrays import Array
 from ._progress import stage
-from ._table import Array
 
 Tile = TypeVar("Tile")
 Result = TypeVar("Result")

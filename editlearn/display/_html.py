@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ._display import depths, fold, notable_symbols, printable, submatrix, symbol_name
+from ._text import depths, fold, notable_symbols, printable, submatrix, symbol_name
 
 if TYPE_CHECKING:
-    from ._costs import EditCosts
-    from ._script import EditOperation, EditScript
+    from ..core._costs import EditCosts
+    from ..core._script import EditOperation, EditScript
 
 _SHOWN_SYMBOLS = 26
 _SHOWN_STEPS = 1500

@@ -16,8 +16,8 @@ from itertools import cycle
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from ._encoded import Encoded
-from ._errors import InputError, brief
+from ..core._encoded import Encoded
+from ..core._errors import InputError, brief
 from ._threads import Result, Tile, Timed, ahead, check_jobs
 
 _TASK_SECONDS = 0.5  # long beside the scheduler's millisecond, short enough to cancel

@@ -1,0 +1,1 @@
+"""Private: costs and scripts as text and as HTML."""

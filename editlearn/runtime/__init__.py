@@ -1,0 +1,1 @@
+"""Private: compilation, vectors, tiles, threads, clusters, limits and files."""
