@@ -31,7 +31,7 @@ _HOMES = {
     "TimeLimitError": "core._errors",
     "TooLargeError": "core._errors",
     "Tree": "trees._tree",
-    "chain_code": "strings._chain_code",
+    "chain_code": "shapes._chain_code",
     "distance": "distances",
     "edit_script": "distances",
     "load": "io._model",
@@ -77,8 +77,8 @@ if _TYPE_CHECKING:
     from .learners._stochastic import StochasticEditDistance as StochasticEditDistance
     from .search._index import Index as Index
     from .search._index import within as within
+    from .shapes._chain_code import chain_code as chain_code
     from .similarity._map import SimilarityMap as SimilarityMap
-    from .strings._chain_code import chain_code as chain_code
     from .trees._tree import Tree as Tree
 else:
 

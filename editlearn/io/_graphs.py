@@ -8,7 +8,7 @@ from typing import Any
 
 from ..core._errors import InputError, brief
 from ..trees._flat import ParseError
-from ..trees._xml import parse_xml
+from ..trees.formats._xml import parse_xml
 from ._row import Options, Row
 
 _GRAPHML = "{http://graphml.graphdrawing.org/xmlns}"

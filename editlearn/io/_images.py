@@ -16,7 +16,7 @@ _FORMATS = ("PNG", "JPEG", "GIF", "BMP", "TIFF", "WEBP", "PPM")
 
 def read_glyph(data: bytes, name: str, ink: Any) -> str:
     """Return the outline of the glyph in an image file."""
-    from ..strings._chain_code import chain_code
+    from ..shapes._chain_code import chain_code
 
     pixels = _pixels(data, name)
     try:

@@ -13,7 +13,7 @@ from ..core._script import EditScript
 from ..display._text import depths, printable, shorten
 from ..distances import edit_script
 from ..runtime._arrays import Array
-from ..strings._chain_code import _STEPS
+from ..shapes._chain_code import _STEPS
 from ..strings._encoding import is_sequence
 from ..trees._tree import Tree
 from ._matrix import costs_of

@@ -24,8 +24,8 @@ from ..core._wrappers import Affine, BothWays
 from ..runtime._arrays import Array
 from ..strings._scorers import Distances, FixedScripts
 from ..strings._sums import Sums
-from ..trees._general import GeneralDistances, GeneralSums
-from ..trees._selkow import SelkowDistances
+from ..trees.general._scorers import GeneralDistances, GeneralSums
+from ..trees.selkow._scorers import SelkowDistances
 from ._screen import MOST_SAVED, Rounded
 from ._shuffle import ENTRIES
 

@@ -16,8 +16,8 @@ from ..runtime._jit import kernel
 from ..runtime._simd import lane_array
 from ..runtime._threads import checkpoint, stop_flag
 from ..strings._encoding import Strings
-from ..strings._lane_kernels import STRIP, log_sums
 from ..strings._sums import Sums
+from ..strings.kernels._lanes import STRIP, log_sums
 
 _TILE_ROWS = 256  # the matrix takes the lanes if they suit a tile of about so many sources
 

@@ -1,1 +1,1 @@
-"""Private: the engine for sequences, and chain codes."""
+"""Private: the engine for sequences."""

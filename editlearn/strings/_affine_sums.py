@@ -6,9 +6,9 @@ import math
 
 from ..core._encoded import Encoded
 from ..runtime._arrays import Array
-from . import _affine_sum_kernels
 from ._lanes import AffineSumLanes, Lanes
 from ._sums import Sums
+from .kernels import _affine_sums as _affine_sum_kernels
 
 
 class AffineSums(Sums):

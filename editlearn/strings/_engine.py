@@ -14,13 +14,15 @@ from ..core._engine import Draws, Engine
 from ..core._table import EMPTY
 from ..runtime._arrays import Array
 from ..runtime._threads import run_here, run_one
-from . import _bit_kernels, _pair_kernels, _trace_kernels
 from ._affine_sums import AffineSums
 from ._encoding import encode, kind_of, number_text, rebuild, symbols_of, warn_of_tokens
 from ._long_pairs import NEVER_LONG, LongPair, alignment, is_long
 from ._scorers import Distances, FixedScripts
 from ._script import StringScript
 from ._sums import Sums
+from .kernels import _bits as _bit_kernels
+from .kernels import _pairs as _pair_kernels
+from .kernels import _trace as _trace_kernels
 
 _LONG_ASCII, _LONG_TEXT = 300, 20_000  # beyond these lengths NumPy encodes faster than a loop
 

@@ -17,11 +17,13 @@ from ..core._table import EMPTY
 from ..runtime._arrays import Array
 from ..runtime._simd import PLANE_BYTES, VECTOR_BYTES, lane_array, lane_count
 from ..runtime._threads import checkpoint, stop_flag
-from . import _affine_sum_kernels, _band_kernels, _unit_kernels
-from . import _lane_kernels as kernels
 from ._encoding import Strings
-from ._lane_kernels import STRIP
-from ._unit_kernels import PLANE_BITS, WORD_BITS
+from .kernels import _affine_sums as _affine_sum_kernels
+from .kernels import _band as _band_kernels
+from .kernels import _lanes as kernels
+from .kernels import _unit as _unit_kernels
+from .kernels._lanes import STRIP
+from .kernels._unit import PLANE_BITS, WORD_BITS
 
 _PROFILE_BYTES = 2**27
 _FEWEST_TARGETS = 3

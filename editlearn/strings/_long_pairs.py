@@ -21,8 +21,9 @@ from ..core._costs import EditCosts
 from ..core._table import EMPTY, lookup_all
 from ..runtime._arrays import Array
 from ..runtime._threads import checkpoint
-from . import _trace_kernels, _wave_kernels
-from ._wave_kernels import REAL_STRIPE, UNIT_STRIPE
+from .kernels import _trace as _trace_kernels
+from .kernels import _waves as _wave_kernels
+from .kernels._waves import REAL_STRIPE, UNIT_STRIPE
 
 _ROUNDING = 1 + 1e-7  # bounds are products, and may be a little above the sums that they bound
 _DEAREST_GAP = 1e30  # keeps the bounds finite where gaps are forbidden

@@ -16,8 +16,9 @@ import numpy as np
 from ..core._table import EMPTY, Table, lookup_all
 from ..runtime._arrays import Array
 from ..runtime._threads import checkpoint
-from . import _affine_sum_kernels, _log_sum_kernels
-from ._sum_kernels import BLOCK
+from .kernels import _affine_sums as _affine_sum_kernels
+from .kernels import _log_sums as _log_sum_kernels
+from .kernels._sums import BLOCK
 
 NO_COUNTS = np.zeros((0, 0))
 _TABLE_CELLS = 2**19  # of 24 bytes

@@ -16,10 +16,13 @@ from ..core._scorer import MappingScorer, Operations, PricedScorer, Scorer, Scri
 from ..core._table import EMPTY, lookup_all
 from ..runtime._arrays import Array
 from ..runtime._threads import LONG_SECONDS
-from . import _bit_kernels, _pair_kernels, _partner_kernels, _trace_kernels
 from ._encoding import Strings, Texts, warn_of_tokens
 from ._lanes import AffineLanes, IntegerLanes, Lanes, RealLanes, UnitLanes
 from ._long_pairs import LongPair, alignment, is_long, pace
+from .kernels import _bits as _bit_kernels
+from .kernels import _pairs as _pair_kernels
+from .kernels import _partners as _partner_kernels
+from .kernels import _trace as _trace_kernels
 
 _DENSE_ENTRIES = 2**22
 _FEW_TARGETS = 16

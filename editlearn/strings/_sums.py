@@ -9,10 +9,10 @@ from ..core._encoded import Encoded
 from ..core._scorer import SumScorer
 from ..core._table import EMPTY, lookup_all
 from ..runtime._arrays import Array
-from . import _sum_kernels
 from ._lanes import Lanes, SumLanes
 from ._long_sums import NO_COUNTS, LogSum, ScaledSum
 from ._scorers import LaneScorer
+from .kernels import _sums as _sum_kernels
 
 _LARGEST_GAP = 150.0  # with dearer gaps, a product of odds could leave the range of a float
 

@@ -16,10 +16,10 @@ from ..core._scorer import FrozenMappings
 from ..runtime import _tiling
 from ._flat import grow
 from ._forest import Forest
-from ._general import GeneralDistances, GeneralSums
 from ._script import TreeScript
-from ._selkow import SelkowDistances, SelkowSums, SoftSelkowDistances
 from ._tree import Tree
+from .general._scorers import GeneralDistances, GeneralSums
+from .selkow._scorers import SelkowDistances, SelkowSums, SoftSelkowDistances
 
 _ATTEMPTS = 1000
 _LARGEST_SAMPLE = 10**6

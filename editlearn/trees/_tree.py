@@ -13,12 +13,12 @@ from ..core._errors import InputError, InputTypeError, brief
 from ..core._items import check_label
 from ..runtime._arrays import Array
 from ..runtime._files import read_bytes
-from ._brackets import read_brackets, write_brackets
 from ._flat import Flat, ParseError, grow
-from ._json import flatten_json
 from ._layout import find_parents
-from ._newick import read_newick
-from ._xml import read_xml
+from .formats._brackets import read_brackets, write_brackets
+from .formats._json import flatten_json
+from .formats._newick import read_newick
+from .formats._xml import read_xml
 
 
 class Tree:

@@ -9,7 +9,7 @@ import pytest
 from Bio import Phylo
 
 import editlearn as el
-from editlearn.trees._json import read_json
+from editlearn.trees.formats._json import read_json
 from tests.trees.oracles import random_tree
 
 Tree = el.Tree

@@ -8,7 +8,9 @@ import zss
 import editlearn as el
 from editlearn._engines import encode_two
 from editlearn.runtime import _tiling
-from editlearn.trees import _general, _heavy_path, _selkow
+from editlearn.trees.general import _heavy_path
+from editlearn.trees.general import _scorers as _general
+from editlearn.trees.selkow import _scorers as _selkow
 from tests.oracles import price_list, random_costs
 from tests.trees.oracles import caterpillar, is_mapping, mappings, random_tree
 

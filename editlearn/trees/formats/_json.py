@@ -14,8 +14,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..core._errors import InputError, InputTypeError, brief
-from ._flat import Cursor, Flat, check_nodes, grow
+from ...core._errors import InputError, InputTypeError, brief
+from .._flat import Cursor, Flat, check_nodes, grow
 
 OBJECT, ARRAY = "{}", "[]"
 

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..core._table import Table
-from ..runtime._arrays import Array
-from ..runtime._jit import kernel
-from ._encoding import Strings
-from ._pair_kernels import string
-from ._trace_kernels import DELETE, DIAGONAL, INSERT, first_row, trace
+from ...core._table import Table
+from ...runtime._arrays import Array
+from ...runtime._jit import kernel
+from .._encoding import Strings
+from ._pairs import string
+from ._trace import DELETE, DIAGONAL, INSERT, first_row, trace
 
 
 @kernel

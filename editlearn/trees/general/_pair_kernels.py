@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..core._table import Table
-from ..runtime._arrays import Array
-from ..runtime._jit import helper, kernel
-from ._general_sums import inside, outside
-from ._layout import Layout, Trees, edit_values, layout_fields
+from ...core._table import Table
+from ...runtime._arrays import Array
+from ...runtime._jit import helper, kernel
+from .._layout import Layout, Trees, edit_values, layout_fields
 from ._mapping import Nodes, trace
+from ._sums import inside, outside
 from ._zhang_shasha import sweep
 
 _LARGEST_LOG = 690.0

@@ -13,9 +13,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..runtime._arrays import Array
-from ..runtime._jit import helper, kernel
-from ._layout import Layout
+from ...runtime._arrays import Array
+from ...runtime._jit import helper, kernel
+from .._layout import Layout
 
 _CHUNK = 768  # columns that are swept together, so that their rows stay in the cache
 

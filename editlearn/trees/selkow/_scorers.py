@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..core._costs import EditCosts
-from ..core._encoded import offsets_of
-from ..core._scorer import MappingScorer, PricedScorer, SumScorer
-from ..core._table import EMPTY, lookup_all
-from ..runtime._arrays import Array
-from ..runtime._limits import check_memory
-from ..runtime._threads import checkpoint, stop_flag
-from . import _selkow_kernels as kernels
-from ._forest import Forest
-from ._selkow_kernels import Model, Side
+from ...core._costs import EditCosts
+from ...core._encoded import offsets_of
+from ...core._scorer import MappingScorer, PricedScorer, SumScorer
+from ...core._table import EMPTY, lookup_all
+from ...runtime._arrays import Array
+from ...runtime._limits import check_memory
+from ...runtime._threads import checkpoint, stop_flag
+from .._forest import Forest
+from . import _kernels as kernels
+from ._kernels import Model, Side
 
 _CACHED_PAIRS = 2**21
 

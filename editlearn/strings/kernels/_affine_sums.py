@@ -15,14 +15,14 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..core._table import EMPTY, Table
-from ..runtime._arrays import Array
-from ..runtime._jit import helper, kernel
-from ..runtime._simd import fma, load, splat, store
-from ._encoding import Strings
-from ._lane_kernels import STRIP, STRIPS_UNSCALED, batch_of, fill_profile, log_of_last
-from ._pair_kernels import longest, string
-from ._sum_kernels import BLOCK, add_substitutions, fill_odds
+from ...core._table import EMPTY, Table
+from ...runtime._arrays import Array
+from ...runtime._jit import helper, kernel
+from ...runtime._simd import fma, load, splat, store
+from .._encoding import Strings
+from ._lanes import STRIP, STRIPS_UNSCALED, batch_of, fill_profile, log_of_last
+from ._pairs import longest, string
+from ._sums import BLOCK, add_substitutions, fill_odds
 
 _F, _X, _Y = 0, 1, 2
 _RATIO = 2  # where a block's first row keeps its ratios, as nothing reads Y there

@@ -15,9 +15,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..runtime._arrays import Array
-from ..runtime._jit import helper, kernel, routine
-from ._layout import Layout
+from ...runtime._arrays import Array
+from ...runtime._jit import helper, kernel, routine
+from .._layout import Layout
 
 
 @helper

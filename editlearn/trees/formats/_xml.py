@@ -10,7 +10,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from ._flat import Flat, ParseError, TooLargeDocument, check_nodes, grow
+from .._flat import Flat, ParseError, TooLargeDocument, check_nodes, grow
 
 _SPACE = "{http://www.w3.org/XML/1998/namespace}space"
 _BLANKS = " \t\r\n"

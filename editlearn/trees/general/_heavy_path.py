@@ -10,9 +10,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..runtime._arrays import Array
-from ..runtime._jit import helper, kernel, routine
-from ._layout import traverse
+from ...runtime._arrays import Array
+from ...runtime._jit import helper, kernel, routine
+from .._layout import traverse
 
 _SIDE_BY_SIDE = 128  # more would push the scratch tables out of the cache
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..core._table import EMPTY, Table, lookup
-from ..runtime._arrays import Array
-from ..runtime._jit import helper, kernel, routine
+from ...core._table import EMPTY, Table, lookup
+from ...runtime._arrays import Array
+from ...runtime._jit import helper, kernel, routine
 
 # The codes and subtree sizes of a tree's nodes in preorder, and each node's index into d.
 Nodes = tuple[Array, Array, Array]

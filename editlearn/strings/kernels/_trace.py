@@ -8,9 +8,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..core._table import EMPTY, Table, lookup
-from ..runtime._arrays import Array
-from ..runtime._jit import helper, kernel
+from ...core._table import EMPTY, Table, lookup
+from ...runtime._arrays import Array
+from ...runtime._jit import helper, kernel
 
 DIAGONAL, DELETE, INSERT = 0, 1, 2
 

@@ -13,10 +13,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..core._table import Table, lookup
-from ..runtime._arrays import Array
-from ..runtime._jit import helper, kernel, routine
-from ._general_sums import log_add
+from ...core._table import Table, lookup
+from ...runtime._arrays import Array
+from ...runtime._jit import helper, kernel, routine
+from ..general._sums import log_add
 
 
 class Side(NamedTuple):

@@ -9,9 +9,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..runtime._arrays import Array
-from ..runtime._jit import helper, kernel
-from ..runtime._simd import (
+from ...runtime._arrays import Array
+from ...runtime._jit import helper, kernel
+from ...runtime._simd import (
     PLANE_BYTES,
     Vector,
     load,
@@ -21,10 +21,10 @@ from ..runtime._simd import (
     store,
     store_plane,
 )
-from ._bit_kernels import advance
-from ._encoding import Strings
-from ._lane_kernels import STRIP, batch_of
-from ._pair_kernels import longest, string
+from .._encoding import Strings
+from ._bits import advance
+from ._lanes import STRIP, batch_of
+from ._pairs import longest, string
 
 WORD_BITS = 16
 PLANE_BITS = 8 * PLANE_BYTES

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..core._table import EMPTY
-from ..runtime._arrays import Array
-from ..runtime._jit import helper, kernel
-from ..runtime._simd import load, splat, store
-from ._encoding import Strings
-from ._lane_kernels import STRIP, batch_of, fill_profile
-from ._pair_kernels import string
+from ...core._table import EMPTY
+from ...runtime._arrays import Array
+from ...runtime._jit import helper, kernel
+from ...runtime._simd import load, splat, store
+from .._encoding import Strings
+from ._lanes import STRIP, batch_of, fill_profile
+from ._pairs import string
 
 _STRIPS_A_BAND = 8
 _SHORTEST_BANDED = 40

@@ -12,12 +12,12 @@ from typing import Any
 
 import numpy as np
 
-from ..core._table import EMPTY, Table, lookup
-from ..runtime._arrays import Array
-from ..runtime._jit import helper, kernel
-from ..runtime._simd import Vector, popcount
-from ._encoding import Strings
-from ._pair_kernels import longest, string
+from ...core._table import EMPTY, Table, lookup
+from ...runtime._arrays import Array
+from ...runtime._jit import helper, kernel
+from ...runtime._simd import Vector, popcount
+from .._encoding import Strings
+from ._pairs import longest, string
 
 _ONE, _TOP = np.uint64(1), np.uint64(63)
 _signed: Any = np.int64  # numba would add a signed and an unsigned integer as floats

@@ -18,10 +18,10 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..core._table import EMPTY, Table, lookup
-from ..runtime._arrays import Array
-from ..runtime._jit import helper, kernel
-from ._encoding import Strings
+from ...core._table import EMPTY, Table, lookup
+from ...runtime._arrays import Array
+from ...runtime._jit import helper, kernel
+from .._encoding import Strings
 
 
 @helper

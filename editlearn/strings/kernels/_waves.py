@@ -13,12 +13,12 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..core._table import EMPTY, Table, lookup
-from ..runtime._arrays import Array
-from ..runtime._jit import helper, kernel
-from ..runtime._simd import gather, gather_four, lane_count, lane_of, shift_in, splat, window
-from ._bit_kernels import advance
-from ._trace_kernels import widened
+from ...core._table import EMPTY, Table, lookup
+from ...runtime._arrays import Array
+from ...runtime._jit import helper, kernel
+from ...runtime._simd import gather, gather_four, lane_count, lane_of, shift_in, splat, window
+from ._bits import advance
+from ._trace import widened
 
 _LANES = lane_count(np.float64)
 _LAG = _LANES - 1

@@ -14,12 +14,12 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..core._table import EMPTY
-from ..runtime._arrays import Array
-from ..runtime._jit import helper, kernel
-from ..runtime._simd import add_to, fma, load, splat, store
-from ._encoding import Strings
-from ._pair_kernels import longest, string
+from ...core._table import EMPTY
+from ...runtime._arrays import Array
+from ...runtime._jit import helper, kernel
+from ...runtime._simd import add_to, fma, load, splat, store
+from .._encoding import Strings
+from ._pairs import longest, string
 
 STRIP = 4
 STRIPS_UNSCALED = 4

@@ -7,17 +7,17 @@ from functools import cached_property
 
 import numpy as np
 
-from ..core._costs import EditCosts
-from ..core._scorer import MappingScorer, PricedScorer, SumScorer
-from ..core._table import EMPTY, lookup_all
-from ..runtime._arrays import Array
-from ..runtime._limits import check_memory
-from ..runtime._threads import checkpoint, stop_flag
+from ...core._costs import EditCosts
+from ...core._scorer import MappingScorer, PricedScorer, SumScorer
+from ...core._table import EMPTY, lookup_all
+from ...runtime._arrays import Array
+from ...runtime._limits import check_memory
+from ...runtime._threads import checkpoint, stop_flag
+from .._forest import Forest
+from .._layout import Layout, Trees, edit_values, lay_out
 from . import _heavy_path, _pair_kernels
-from ._forest import Forest
-from ._general_sums import inside
-from ._layout import Layout, Trees, edit_values, lay_out
 from ._mapping import trace
+from ._sums import inside
 from ._zhang_shasha import sweep
 
 _SHARED_ENTRIES = 2**23  # the most distances between distinct subtrees that a thread holds

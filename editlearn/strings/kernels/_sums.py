@@ -17,12 +17,12 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..core._table import EMPTY, Table, lookup
-from ..runtime._arrays import Array
-from ..runtime._jit import helper, kernel
-from ..runtime._simd import fma
-from ._encoding import Strings
-from ._pair_kernels import longest, string
+from ...core._table import EMPTY, Table, lookup
+from ...runtime._arrays import Array
+from ...runtime._jit import helper, kernel
+from ...runtime._simd import fma
+from .._encoding import Strings
+from ._pairs import longest, string
 
 BLOCK = 16
 _KEPT_CELLS = 2**18

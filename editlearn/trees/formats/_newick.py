@@ -9,8 +9,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from ..core._errors import brief
-from ._flat import Cursor, Flat
+from ...core._errors import brief
+from .._flat import Cursor, Flat
 
 _TOKEN = re.compile(
     r"""(?P<blank> \s+ | \[[^\]]*\] )

@@ -1,0 +1,1 @@
+"""Private: images as strings."""

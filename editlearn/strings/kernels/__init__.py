@@ -1,0 +1,1 @@
+"""Private: the compiled recurrences of sequences."""

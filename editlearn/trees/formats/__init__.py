@@ -1,0 +1,1 @@
+"""Private: trees from and to text."""

@@ -1,0 +1,1 @@
+"""Private: the general tree edit distance, and the sum over its mappings."""

@@ -1,0 +1,1 @@
+"""Private: Selkow's distance and its stochastic model."""
