@@ -11,23 +11,23 @@ __version__ = "0.1.0"
 
 # Names load on first use: numba and scikit-learn take a second or more to import.
 _HOMES = {
-    "BEDL": "learners._bedl",
+    "BEDL": "learners.bedl._estimator",
     "Dataset": "io._dataset",
     "Edge": "graphs._encoding",
-    "EditClassifier": "classify._automatic",
+    "EditClassifier": "classify.auto._estimator",
     "EditCosts": "core._costs",
     "EditDistance": "learners._baseline",
-    "EditNCA": "learners._nca",
+    "EditNCA": "learners.nca._estimator",
     "EditOperation": "core._script",
     "EditScript": "core._script",
-    "GESL": "learners._gesl",
+    "GESL": "learners.gesl._estimator",
     "Index": "search._index",
     "InputError": "core._errors",
     "NeighborsClassifier": "classify._neighbors",
     "NeighborsTransformer": "classify._graph",
     "SimilarityMap": "similarity._map",
     "SparseSimilarityClassifier": "classify._sparse",
-    "StochasticEditDistance": "learners._stochastic",
+    "StochasticEditDistance": "learners.em._estimator",
     "TimeLimitError": "core._errors",
     "TooLargeError": "core._errors",
     "Tree": "trees._tree",
@@ -50,10 +50,10 @@ if _TYPE_CHECKING:
     from . import io as io
     from . import plot as plot
     from . import vectors as vectors
-    from .classify._automatic import EditClassifier as EditClassifier
     from .classify._graph import NeighborsTransformer as NeighborsTransformer
     from .classify._neighbors import NeighborsClassifier as NeighborsClassifier
     from .classify._sparse import SparseSimilarityClassifier as SparseSimilarityClassifier
+    from .classify.auto._estimator import EditClassifier as EditClassifier
     from .core._costs import EditCosts as EditCosts
     from .core._errors import InputError as InputError
     from .core._errors import TimeLimitError as TimeLimitError
@@ -71,10 +71,10 @@ if _TYPE_CHECKING:
     from .io._model import load as load
     from .io._model import save as save
     from .learners._baseline import EditDistance as EditDistance
-    from .learners._bedl import BEDL as BEDL
-    from .learners._gesl import GESL as GESL
-    from .learners._nca import EditNCA as EditNCA
-    from .learners._stochastic import StochasticEditDistance as StochasticEditDistance
+    from .learners.bedl._estimator import BEDL as BEDL
+    from .learners.em._estimator import StochasticEditDistance as StochasticEditDistance
+    from .learners.gesl._estimator import GESL as GESL
+    from .learners.nca._estimator import EditNCA as EditNCA
     from .search._index import Index as Index
     from .search._index import within as within
     from .shapes._chain_code import chain_code as chain_code

@@ -10,7 +10,7 @@ import numpy as np
 from .._engines import encode_two
 from ..core._errors import InputError, InputTypeError, brief
 from ..core._items import as_labels
-from ..learners._gesl import GESL
+from ..learners.gesl._estimator import GESL
 from ..vectors import SLLC
 from ._bound import Bound, fitted, scaled_sample, unit_ball_assumptions, violations
 

@@ -1,1 +1,1 @@
-"""Private: classifiers and held-out evaluation."""
+"""Private: classifiers."""

@@ -16,7 +16,6 @@ from typing import Any
 
 import numpy as np
 
-from ..classify._evaluation import split_model
 from ..core._errors import InputError
 from ..io._dataset import Dataset, _shaped, read_batches, read_dataset
 from ..io._row import Options
@@ -24,6 +23,7 @@ from ..learners._base import EditMetric
 from ..learners._baseline import EditDistance
 from ..runtime._progress import stage
 from ..search._index import Index
+from ..tasks._evaluation import split_model
 from ..trees._tree import Tree
 from ._methods import NO_EDIT_COSTS, given_costs, items_for, open_model, refuse_with_model
 from ._options import Pricing, Reading

@@ -32,7 +32,7 @@ def prices(
     """Return the costs, the tree method, and the way that a model's items were read."""
     if model is None and pricing == Pricing():
         return None, method, {}
-    from ..classify._evaluation import split_model
+    from ..tasks._evaluation import split_model
     from ._methods import given_costs, open_model, refuse_with_model
 
     if model is None:

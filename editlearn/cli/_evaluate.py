@@ -10,7 +10,9 @@ import numpy as np
 from rich.table import Table
 from rich.text import Text
 
-from ..classify._evaluation import (
+from ..core._errors import InputError
+from ..runtime._files import write_atomically
+from ..tasks._evaluation import (
     Classification,
     Matching,
     Result,
@@ -19,8 +21,6 @@ from ..classify._evaluation import (
     hold_out,
     verdict,
 )
-from ..core._errors import InputError
-from ..runtime._files import write_atomically
 from ._cost_view import cost_table, costs_as_json
 from ._fit import read_examples
 from ._methods import COMPARED, Settings, kind_of

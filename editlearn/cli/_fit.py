@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from ..classify._evaluation import take
 from ..core._errors import InputError
 from ..io._dataset import Dataset, read_dataset
 from ..io._model import save
 from ..runtime._progress import stage
+from ..tasks._evaluation import take
 from ._methods import Settings, kind_of
 
 

@@ -17,13 +17,13 @@ from sklearn.utils.validation import check_is_fitted
 
 import editlearn as el
 
-from ..classify._evaluation import split_model, steps_of
 from ..core._costs import EditCosts
 from ..core._errors import InputError, brief
 from ..graphs._encoding import is_graph
 from ..io._dataset import Dataset
 from ..io._model import read_model
 from ..learners._base import EditMetric
+from ..tasks._evaluation import split_model, steps_of
 from ._options import Pricing
 
 Kind = Literal["items", "graphs", "pairs", "vectors"]

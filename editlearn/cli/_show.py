@@ -12,12 +12,12 @@ from rich.text import Text
 
 import editlearn as el
 
-from ..classify._evaluation import split_model, steps_of
 from ..core._costs import EditCosts
 from ..core._errors import InputError
 from ..display._text import printable, shorten
 from ..io._model import read_model
 from ..runtime._files import write_atomically
+from ..tasks._evaluation import split_model, steps_of
 from ._cost_view import cost_table, costs_as_json
 from ._rows import print_json
 from ._terminal import console

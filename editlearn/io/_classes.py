@@ -14,13 +14,13 @@ PACKAGE = __name__.partition(".")[0]
 PARTS = {
     "Edge": (PACKAGE, "Edge"),
     "LandmarkPath": (f"{PACKAGE}.similarity._path", "LandmarkPath"),
-    "Transducer": (f"{PACKAGE}.learners._transducer", "Transducer"),
-    "auto.Edits": (f"{PACKAGE}.classify._auto.views", "Edits"),
-    "auto.Grams": (f"{PACKAGE}.classify._auto.views", "Grams"),
-    "auto.Linear": (f"{PACKAGE}.classify._auto.rules", "Linear"),
-    "auto.Places": (f"{PACKAGE}.classify._auto.views", "Places"),
-    "auto.Trial": (f"{PACKAGE}.classify._auto.choice", "Trial"),
-    "auto.Vote": (f"{PACKAGE}.classify._auto.rules", "Vote"),
+    "Transducer": (f"{PACKAGE}.learners.em._transducer", "Transducer"),
+    "auto.Edits": (f"{PACKAGE}.classify.auto._views", "Edits"),
+    "auto.Grams": (f"{PACKAGE}.classify.auto._views", "Grams"),
+    "auto.Linear": (f"{PACKAGE}.classify.auto._rules", "Linear"),
+    "auto.Places": (f"{PACKAGE}.classify.auto._views", "Places"),
+    "auto.Trial": (f"{PACKAGE}.classify.auto._choice", "Trial"),
+    "auto.Vote": (f"{PACKAGE}.classify.auto._rules", "Vote"),
     "vectors.RegressionTree": (f"{PACKAGE}.vectors._gblmnn", "_Tree"),
 }
 

@@ -9,7 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from ..classify._evaluation import (
+from ..core._costs import EditCosts
+from ..core._errors import TooLargeError
+from ..display._html import cost_table, heat_table, note, text
+from ..display._text import cheapest_edits, printable, shorten, symbol_name
+from ..distances import edit_script
+from ..tasks._evaluation import (
     Candidate,
     Classification,
     Mistake,
@@ -20,11 +25,6 @@ from ..classify._evaluation import (
     split_model,
     verdict,
 )
-from ..core._costs import EditCosts
-from ..core._errors import TooLargeError
-from ..display._html import cost_table, heat_table, note, text
-from ..display._text import cheapest_edits, printable, shorten, symbol_name
-from ..distances import edit_script
 from ._items import outline
 from ._page import KEY, page
 

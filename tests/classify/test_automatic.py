@@ -12,7 +12,9 @@ from sklearn.model_selection import cross_val_score
 
 import editlearn as el
 from editlearn._engines import encode_two
-from editlearn.classify._auto import choice, grams, rules
+from editlearn.classify.auto import _choice as choice
+from editlearn.classify.auto import _grams as grams
+from editlearn.classify.auto import _rules as rules
 from editlearn.learners._partners import sample_of_classes
 from tests.oracles import SAMPLES, random_strings
 

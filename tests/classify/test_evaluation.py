@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.stats import binomtest
 
-from editlearn.classify._evaluation import Result, hold_out
+from editlearn.tasks._evaluation import Result, hold_out
 from tests.oracles import random_strings
 
 

@@ -19,8 +19,8 @@ from sklearn.pipeline import make_pipeline, make_union
 from sklearn.preprocessing import StandardScaler
 
 import editlearn as el
-from editlearn.classify._auto.rules import Linear, Vote
-from editlearn.classify._auto.views import Edits, Grams, Places
+from editlearn.classify.auto._rules import Linear, Vote
+from editlearn.classify.auto._views import Edits, Grams, Places
 from editlearn.io import _classes, _model
 from tests.io.models import ITEMS, LABELS, WORDS, fit, outputs, public_estimators, recipes
 

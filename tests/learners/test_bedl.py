@@ -3,9 +3,9 @@ import pytest
 from scipy.spatial.distance import cdist
 
 import editlearn as el
-from editlearn.learners import _prototypes
-from editlearn.learners._embedding import FrozenScripts, as_costs, first_points
 from editlearn.learners._supervision import Rankings, from_labels
+from editlearn.learners.bedl import _prototypes
+from editlearn.learners.bedl._embedding import FrozenScripts, as_costs, first_points
 from tests.oracles import random_strings
 from tests.trees.oracles import random_tree
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..runtime._arrays import Array
-from ._partners import groups
+from ...runtime._arrays import Array
+from .._partners import groups
 
 _EPSILON = 1e-5
 _SWEEPS = 10

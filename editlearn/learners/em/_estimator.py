@@ -10,19 +10,19 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
-from .._engines import encode_two, engine_for
-from ..core._costs import EditCosts
-from ..core._encoded import Encoded
-from ..core._engine import Engine
-from ..core._errors import InputError, check_choice, check_integer, check_number
-from ..core._items import as_list
-from ..core._metric import as_generator, warn_unless_converged
-from ..core._scorer import Scorer
-from ..core._table import EMPTY
-from ..runtime import _tiling
-from ..runtime._arrays import Array
-from ._base import EditMetric
-from ._supervision import SignedPairs, Supervision
+from ..._engines import encode_two, engine_for
+from ...core._costs import EditCosts
+from ...core._encoded import Encoded
+from ...core._engine import Engine
+from ...core._errors import InputError, check_choice, check_integer, check_number
+from ...core._items import as_list
+from ...core._metric import as_generator, warn_unless_converged
+from ...core._scorer import Scorer
+from ...core._table import EMPTY
+from ...runtime import _tiling
+from ...runtime._arrays import Array
+from .._base import EditMetric
+from .._supervision import SignedPairs, Supervision
 from ._transducer import Transducer, estimate, pseudo_counts
 
 

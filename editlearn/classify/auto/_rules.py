@@ -14,9 +14,9 @@ from scipy.special import log_softmax
 
 from ...core._encoded import Encoded
 from ...core._engine import Engine
-from ...learners._soft_neighbors import chances
+from ...learners.nca._soft_neighbors import chances
 from ...runtime._arrays import Array
-from .views import View
+from ._views import View
 
 VOTERS = 32
 _BATCH = 2048

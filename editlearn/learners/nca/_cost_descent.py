@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..core._costs import EditCosts
-from ..core._table import EMPTY
-from ..runtime._arrays import Array
+from ...core._costs import EditCosts
+from ...core._table import EMPTY
+from ...runtime._arrays import Array
 
 _MOMENTUM = 0.8
 _MEMORY = 0.99  # of the squared gradients

@@ -8,20 +8,20 @@ from typing import Any, Literal
 import numpy as np
 from scipy.optimize import minimize
 
-from ..core._costs import EditCosts
-from ..core._encoded import Encoded
-from ..core._engine import Engine
-from ..core._errors import check_integer, check_number
-from ..core._metric import as_generator, warn_unless_converged
-from ..core._scorer import Scorer
-from ..runtime import _tiling
-from ..runtime._arrays import Array
-from ..runtime._progress import stage
+from ...core._costs import EditCosts
+from ...core._encoded import Encoded
+from ...core._engine import Engine
+from ...core._errors import check_integer, check_number
+from ...core._metric import as_generator, warn_unless_converged
+from ...core._scorer import Scorer
+from ...runtime import _tiling
+from ...runtime._arrays import Array
+from ...runtime._progress import stage
+from .._partners import sample_of_classes
+from .._ranking import RankingMetric
+from .._supervision import Classes, Rankings, Supervision
 from . import _prototypes
 from ._embedding import FrozenScripts, as_costs, first_points
-from ._partners import sample_of_classes
-from ._ranking import RankingMetric
-from ._supervision import Classes, Rankings, Supervision
 
 _RIVALS = 3  # near and far pairs for each item
 _DRAWS = 4  # of scripts at the start, when many tie; learned costs hardly ever do

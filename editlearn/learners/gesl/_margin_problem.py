@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from scipy import optimize, sparse, special
 
-from ..runtime._arrays import Array
+from ...runtime._arrays import Array
 
 _FIRST_SHARPNESS = 1.0
 _LAST_SHARPNESS = 1e3

@@ -11,10 +11,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from ..core._costs import EditCosts
-from ..runtime import _tiling
-from ..runtime._arrays import Array
-from ._supervision import Compare, Rankings, Supervision
+from ...core._costs import EditCosts
+from ...runtime import _tiling
+from ...runtime._arrays import Array
+from .._supervision import Compare, Rankings, Supervision
 
 _FLOOR = 0.1
 _NEAREST = 12  # the neighbours whose spread sets the temperature

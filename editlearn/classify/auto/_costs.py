@@ -15,9 +15,9 @@ from ...core._scorer import Scorer
 from ...graphs._encoding import Graphs
 from ...learners._base import EditMetric
 from ...learners._baseline import EditDistance
-from ...learners._gesl import GESL
-from ...learners._nca import EditNCA, rough_em
 from ...learners._supervision import Classes
+from ...learners.gesl._estimator import GESL
+from ...learners.nca._estimator import EditNCA, rough_em
 from ...runtime._arrays import Array
 
 _FEWEST_ITEMS = 12  # below this, held-out rows could not tell learned costs from luck

@@ -9,10 +9,10 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from ..core._costs import UNIT, Codebook, EditCosts
-from ..core._encoded import Encoded
-from ..core._engine import Engine
-from ..core._errors import (
+from ...core._costs import UNIT, Codebook, EditCosts
+from ...core._encoded import Encoded
+from ...core._engine import Engine
+from ...core._errors import (
     InputError,
     InputTypeError,
     brief,
@@ -20,19 +20,19 @@ from ..core._errors import (
     check_integer,
     check_number,
 )
-from ..core._metric import as_generator, warn_unless_converged
-from ..core._scorer import Scorer
-from ..core._table import EMPTY, lookup_all
-from ..runtime._arrays import Array
-from ..runtime._progress import stage
-from ..strings._engine import StringEngine
+from ...core._metric import as_generator, warn_unless_converged
+from ...core._scorer import Scorer
+from ...core._table import EMPTY, lookup_all
+from ...runtime._arrays import Array
+from ...runtime._progress import stage
+from ...strings._engine import StringEngine
+from .._ranking import RankingMetric
+from .._supervision import Compare, Rankings, Supervision
+from ..em._estimator import StochasticEditDistance
+from ..em._transducer import Transducer, estimate, median_edit, pseudo_counts
 from . import _soft_neighbors
 from ._cost_descent import CostForm, Descent
-from ._ranking import RankingMetric
 from ._soft_neighbors import Arena
-from ._stochastic import StochasticEditDistance
-from ._supervision import Compare, Rankings, Supervision
-from ._transducer import Transducer, estimate, median_edit, pseudo_counts
 
 _STEPS = 10  # between two looks at the held-out rows
 _PAIRS_AN_ITEM = 8  # that are aligned for a gradient

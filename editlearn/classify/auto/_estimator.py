@@ -11,19 +11,19 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags, get_tags
 from sklearn.utils.validation import check_is_fitted
 
-from .._engines import encode
-from ..core._errors import check_choice, check_integer
-from ..core._items import as_labels, as_list
-from ..core._metric import as_generator
-from ..core._script import EditScript
-from ..distances import edit_script
-from ..learners._baseline import EditDistance
-from ..learners._supervision import from_labels
-from ..runtime._arrays import Array
-from ..runtime._progress import show_progress
-from ..search._index import Index
-from ._auto.choice import choose
-from ._auto.rules import VOTERS, Vote
+from ..._engines import encode
+from ...core._errors import check_choice, check_integer
+from ...core._items import as_labels, as_list
+from ...core._metric import as_generator
+from ...core._script import EditScript
+from ...distances import edit_script
+from ...learners._baseline import EditDistance
+from ...learners._supervision import from_labels
+from ...runtime._arrays import Array
+from ...runtime._progress import show_progress
+from ...search._index import Index
+from ._choice import choose
+from ._rules import VOTERS, Vote
 
 
 class Example(NamedTuple):

@@ -10,19 +10,19 @@ import numpy as np
 from scipy import sparse
 from threadpoolctl import threadpool_limits
 
-from ..core._costs import EditCosts
-from ..core._encoded import Encoded
-from ..core._engine import Engine
-from ..core._errors import InputError, brief, check_choice, check_integer, check_number
-from ..core._metric import as_generator, warn_unless_converged
-from ..core._scorer import Scorer
-from ..core._wrappers import BothWays
-from ..runtime._arrays import Array
-from ..runtime._progress import stage
+from ...core._costs import EditCosts
+from ...core._encoded import Encoded
+from ...core._engine import Engine
+from ...core._errors import InputError, brief, check_choice, check_integer, check_number
+from ...core._metric import as_generator, warn_unless_converged
+from ...core._scorer import Scorer
+from ...core._wrappers import BothWays
+from ...runtime._arrays import Array
+from ...runtime._progress import stage
+from .._ranking import RankingMetric
+from .._supervision import Rankings, Supervision
 from ._margin_problem import MarginProblem, solve, solve_with_cvxpy
-from ._ranking import RankingMetric
 from ._script_counts import ScriptCounts
-from ._supervision import Rankings, Supervision
 
 _BETAS = {
     "relative": (math.inf, 1.0, 1e-1, 1e-2, 1e-3, 1e-4, 1e-5),

@@ -17,14 +17,14 @@ import numpy as np
 from numpy.random import Generator
 from scipy.special import xlogy
 
-from ..core._costs import EditCosts
-from ..core._engine import Draws
-from ..core._errors import InputError, brief
-from ..core._table import EMPTY
-from ..runtime import _tiling
-from ..runtime._arrays import Array
-from ..runtime._progress import stage
-from ._supervision import Supervision
+from ...core._costs import EditCosts
+from ...core._engine import Draws
+from ...core._errors import InputError, brief
+from ...core._table import EMPTY
+from ...runtime import _tiling
+from ...runtime._arrays import Array
+from ...runtime._progress import stage
+from .._supervision import Supervision
 
 
 class Transducer(NamedTuple):

@@ -17,9 +17,9 @@ from ...learners._supervision import Classes
 from ...runtime._arrays import Array
 from ...runtime._progress import stage
 from ...search import _find
-from .costs import learn_costs
-from .rules import VOTERS, Linear, Vote, batches, blend, fit_ridge, lean_blend
-from .trials import Ridge, Trials
+from ._costs import learn_costs
+from ._rules import VOTERS, Linear, Vote, batches, blend, fit_ridge, lean_blend
+from ._trials import Ridge, Trials
 
 # Limits on the work of a fit. They count rows and cells, never time, so that fits repeat.
 _SAMPLE = 200, 1500  # the rows on which rules are tried

@@ -11,16 +11,16 @@ from numpy.random import Generator
 from ...core._costs import UNIT
 from ...core._metric import typical_scale
 from ...graphs._encoding import Graphs
-from ...learners._soft_neighbors import spread
 from ...learners._supervision import Classes
+from ...learners.nca._soft_neighbors import spread
 from ...runtime import _tiling
 from ...runtime._arrays import Array
 from ...similarity._landmarks import medoids
 from ...similarity._path import Fold, OneVsRest, deal_folds, fit_validated
 from ...trees._forest import Forest
-from .costs import Candidate
-from .rules import VOTERS, Linear, Vote, blend, ridge_paths
-from .views import Edits, Grams, Places, View
+from ._costs import Candidate
+from ._rules import VOTERS, Linear, Vote, blend, ridge_paths
+from ._views import Edits, Grams, Places, View
 
 _SHARPNESS = 1.5  # similarity is exp(-this) at the median distance
 _REFERENCES = 4

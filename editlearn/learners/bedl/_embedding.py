@@ -10,12 +10,12 @@ from numpy.random import Generator
 from scipy import sparse
 from scipy.spatial.distance import pdist, squareform
 
-from ..core._costs import EditCosts
-from ..core._scorer import FrozenMappings, MappingScorer
-from ..runtime import _tiling
-from ..runtime._arrays import Array
+from ...core._costs import EditCosts
+from ...core._scorer import FrozenMappings, MappingScorer
+from ...runtime import _tiling
+from ...runtime._arrays import Array
+from .._supervision import Rankings, Supervision
 from ._prototypes import contrast, contrast_slopes
-from ._supervision import Rankings, Supervision
 
 _NUDGE = 1e-9
 

@@ -7,11 +7,11 @@ from collections.abc import Hashable, Sequence
 import numpy as np
 from scipy import sparse
 
-from ..core._costs import EditCosts
-from ..core._scorer import ScriptScorer
-from ..runtime import _tiling
-from ..runtime._arrays import Array
-from ._supervision import Supervision
+from ...core._costs import EditCosts
+from ...core._scorer import ScriptScorer
+from ...runtime import _tiling
+from ...runtime._arrays import Array
+from .._supervision import Supervision
 
 
 class ScriptCounts:

@@ -19,7 +19,7 @@ from ...core._table import EMPTY
 from ...runtime import _tiling
 from ...runtime._arrays import Array
 from ...search._bounds import is_symmetric
-from . import grams
+from . import _grams as grams
 
 Measure = Callable[[Encoded], Array]  # items -> their distances to the landmarks
 

@@ -1,1 +1,0 @@
-"""The parts of `EditClassifier`: views of items, decision rules, and the choice among them."""

@@ -1,0 +1,1 @@
+"""Private: edit costs that are distances between learned points."""

@@ -1,0 +1,1 @@
+"""Private: edit probabilities learned by EM."""

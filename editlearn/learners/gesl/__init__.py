@@ -1,0 +1,1 @@
+"""Private: edit costs learned by a convex problem over frozen scripts."""

@@ -1,0 +1,1 @@
+"""Private: edit costs learned for nearest neighbours."""

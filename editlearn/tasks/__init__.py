@@ -1,0 +1,1 @@
+"""Private: what people do with a distance besides classifying; held-out evaluation."""
