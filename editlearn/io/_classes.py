@@ -21,7 +21,7 @@ PARTS = {
     "auto.Places": (f"{PACKAGE}.classify.auto._views", "Places"),
     "auto.Trial": (f"{PACKAGE}.classify.auto._choice", "Trial"),
     "auto.Vote": (f"{PACKAGE}.classify.auto._rules", "Vote"),
-    "vectors.RegressionTree": (f"{PACKAGE}.vectors._gblmnn", "_Tree"),
+    "vectors.RegressionTree": (f"{PACKAGE}.vectors.local._gblmnn", "_Tree"),
 }
 
 # These predict with NumPy alone, which checks its bounds, or are fitted again on loading.

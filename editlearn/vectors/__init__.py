@@ -4,25 +4,25 @@ All have the vocabulary of the edit metrics (`fit`, `pairwise`, `paired`, `neare
 `similarity`) on 2-D arrays, and are scikit-learn estimators.
 """
 
-from ._chi2_lmnn import Chi2LMNN
-from ._daml import DAML
 from ._fixed import Bilinear, ChiSquared, Cosine, EarthMovers, Mahalanobis, Minkowski
-from ._gblmnn import GBLMNN
-from ._itml import ITML
-from ._jsl import JSL
-from ._kernelized import KernelizedMetric
-from ._lego import LEGO
-from ._lmnn import LMNN
-from ._lrml import LRML
-from ._mlr import MLR
-from ._mmc import MMC
-from ._mmlmnn import MMLMNN
-from ._multitask import MultiTaskLMNN
-from ._nca import NCA
-from ._oasis import OASIS
-from ._plml import PLML
-from ._schultz_joachims import SchultzJoachims
-from ._sllc import SLLC
+from .kernel._daml import DAML
+from .kernel._kernelized import KernelizedMetric
+from .linear._itml import ITML
+from .linear._jsl import JSL
+from .linear._lego import LEGO
+from .linear._lmnn import LMNN
+from .linear._lrml import LRML
+from .linear._mlr import MLR
+from .linear._mmc import MMC
+from .linear._multitask import MultiTaskLMNN
+from .linear._nca import NCA
+from .linear._oasis import OASIS
+from .linear._schultz_joachims import SchultzJoachims
+from .linear._sllc import SLLC
+from .local._chi2_lmnn import Chi2LMNN
+from .local._gblmnn import GBLMNN
+from .local._mmlmnn import MMLMNN
+from .local._plml import PLML
 
 __all__ = [
     "DAML",

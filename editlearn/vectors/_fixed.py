@@ -18,7 +18,7 @@ from ._bilinear import BilinearMetric, unit_rows
 from ._checks import as_psd_matrix, as_vectors, check_columns, check_options
 from ._histograms import ChiSquaredMetric, transport_cost
 from ._linalg import factor, reciprocal
-from ._logdet import inverse_covariance_factor
+from .linear._logdet import inverse_covariance_factor
 
 
 class FixedMetric(VectorMetric):

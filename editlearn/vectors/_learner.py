@@ -30,7 +30,7 @@ from ._constraints import (
     without_contradictions,
 )
 from ._linalg import centred
-from ._solvers import Solution
+from .solvers._descent import Solution
 
 _thread_pools = cache(ThreadpoolController)  # finding them takes longer than a small fit
 _WORKING_MATRICES = 8  # of features by features, before a solver asks for its own

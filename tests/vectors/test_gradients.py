@@ -8,10 +8,11 @@ from scipy.special import softmax
 from sklearn.base import clone
 
 from editlearn import vectors as v
-from editlearn.vectors import _itml, _mlr, _mmc, _nca, _solvers
-from editlearn.vectors._margins import LargeMargin
-from editlearn.vectors._models import Embedding
-from editlearn.vectors._rankings import LOSSES, worst_rankings
+from editlearn.vectors.linear import _itml, _mlr, _mmc, _nca
+from editlearn.vectors.linear._rankings import LOSSES, worst_rankings
+from editlearn.vectors.solvers import _descent as _solvers
+from editlearn.vectors.solvers._margins import LargeMargin
+from editlearn.vectors.solvers._models import Embedding
 from tests.vectors.common import LEARNERS, VARIANTS, blobs, squares, suited, targets_of
 from tests.vectors.test_optima import ranking_loss
 

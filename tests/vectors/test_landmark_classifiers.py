@@ -9,7 +9,7 @@ import pytest
 
 from editlearn import InputError, SparseSimilarityClassifier
 from editlearn.vectors import JSL, SLLC, Bilinear
-from editlearn.vectors._jsl import kl_prior
+from editlearn.vectors.linear._jsl import kl_prior
 from tests.vectors.common import blobs
 
 X, Y = blobs(16, gap=1)

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from editlearn import vectors as v
-from editlearn.vectors import _margins
+from editlearn.vectors.solvers import _margins
 from tests.vectors.common import blobs, labelled_pairs, nearest_of, targets_of, triplets_of
 
 TIGHT = {"tol": 1e-7, "max_iter": 20_000}

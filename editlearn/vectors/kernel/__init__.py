@@ -1,0 +1,1 @@
+"""Private: learners in the feature space of a kernel."""

@@ -1,0 +1,1 @@
+"""Private: learners of one Mahalanobis or bilinear matrix."""

@@ -1,0 +1,112 @@
+"""What SLLC and JSL share: a similarity for each class, and a sparse classifier on it."""
+
+from __future__ import annotations
+
+import warnings
+from typing import Any
+
+import numpy as np
+from sklearn.base import ClassifierMixin
+from sklearn.utils import column_or_1d
+
+from ...runtime._arrays import Array
+from ...similarity._path import winners
+from ...similarity._programme import Separator
+from .._bilinear import BilinearMetric
+from .._learner import Learner
+from .._linalg import reciprocal
+from ..solvers._descent import Solution
+
+
+class LandmarkClassifier(ClassifierMixin, Learner, BilinearMetric):
+    """Scores ``sum_j alpha_j K(x, landmark j) + b``, on rows scaled into the unit ball.
+
+    With more than two classes each has its own K. As a metric, it is their mean.
+    """
+
+    normalize: bool
+    matrices_: Array
+
+    _takes_sparse = False
+
+    def decision_function(self, X: Any) -> Array:
+        """Return each row's score for each class.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_rows, n_features)
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_classes)
+            With two classes, of shape (n_rows,): the score for ``classes_[1]``.
+        """
+        scores = self._scores(X)
+        return scores[:, 0] if len(self.coef_) == 1 else scores
+
+    def predict(self, X: Any) -> Array:
+        """Return the class of each row.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_rows, n_features)
+
+        Returns
+        -------
+        ndarray of shape (n_rows,)
+        """
+        found = winners(self._scores(X))
+        return self.classes_[found]
+
+    def _scores(self, X: Any) -> Array:
+        self._require_model()
+        rows, landmarks = self._embed(self._read(X, "X")), self._embed(self.landmarks_)
+        scores = [
+            self._similarities(rows, landmarks[coef != 0], matrix) @ coef[coef != 0]
+            for matrix, coef in zip(self.matrices_, self.coef_, strict=True)
+        ]
+        return np.column_stack(scores) + self.intercept_
+
+    def _similarities(self, A: Array, B: Array, matrix: Array) -> Array:
+        """Return K between scaled rows."""
+        return A @ matrix @ B.T
+
+    def _read_labels(self, y: Any, count: int) -> tuple[Array, Array]:
+        if getattr(y, "shape", ())[1:] == (1,):
+            y = column_or_1d(y, warn=True)
+        self.classes_, labels = super()._read_labels(y, count)
+        return self.classes_, labels
+
+    def _fit_scaling(self, X: Array) -> None:
+        """Centre the columns, give them one range, and give the longest row the norm 1."""
+        self.mean_, self.scaling_ = np.zeros(X.shape[1]), np.ones(X.shape[1])
+        if self.normalize:
+            self.mean_ = X.mean(axis=0)
+            self.scaling_ = reciprocal(np.ptp(X, axis=0))
+            self.scaling_ /= np.linalg.norm(self._embed(X), axis=1).max()
+
+    def _keep(self, landmarks: Array, matrices: list[Array], separators: list[Separator]) -> None:
+        coef = np.array([separator.coef for separator in separators])
+        used = coef.any(axis=0)
+        self.landmarks_, self.coef_ = landmarks[used], coef[:, used]
+        self.intercept_ = np.array([separator.intercept for separator in separators])
+        self.matrices_ = np.array(matrices)
+        if not used.any():
+            warnings.warn(
+                "No landmark is in use, so every row gets the same class. Lower gamma, or map the "
+                "rows first, for example with KernelPCA.",
+                stacklevel=3,
+            )
+
+    def _embed(self, X: Array) -> Array:
+        return (X - self.mean_) * self.scaling_
+
+    def _times_matrix(self, A: Array) -> Array:
+        return A @ self.matrices_.mean(axis=0)
+
+
+def summed(solutions: list[Solution]) -> Solution:
+    """Add up the histories of the classes. One that has finished stays at its last value."""
+    length = max(len(solution.history) for solution in solutions)
+    padded = [np.pad(s.history, (0, length - len(s.history)), "edge") for s in solutions]
+    return Solution(np.empty(0), list(np.sum(padded, axis=0)), all(s.converged for s in solutions))

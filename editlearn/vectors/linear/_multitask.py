@@ -1,0 +1,176 @@
+"""LMNN for several related tasks at once."""
+
+from __future__ import annotations
+
+from dataclasses import KW_ONLY
+from typing import Any, Self
+
+import numpy as np
+
+from ...core._errors import InputError, brief, input_errors
+from ...core._items import as_labels
+from ...runtime._arrays import Array
+from .._base import LinearMetric, estimator
+from .._constraints import members
+from .._fixed import Mahalanobis, Minkowski
+from .._linalg import centred, principal_axes, scatter
+from ..solvers._descent import Preconditioner, Solution
+from ..solvers._models import Embedding, Linear, Pullback, frobenius_penalty, whitening
+from ._lmnn import LargeMarginLearner
+
+
+@estimator
+class MultiTaskLMNN(LargeMarginLearner, LinearMetric):
+    """Multi-task LMNN (Parameswaran and Weinberger 2010).
+
+    Task t uses the matrix ``M_0 + M_t``. With the objective of `LMNN` taken inside each task::
+
+        minimise  shared_penalty ||M_0 - I||^2 + sum_t (task_penalty ||M_t||^2 + LMNN_t)
+
+    The tasks share their features, but need not share their classes. `for_task` gives the metric
+    of a task. The estimator itself compares by M_0, which suits a new task, or by ``M_0 + M_1``
+    if there is only one task.
+
+    Parameters
+    ----------
+    n_neighbors, mu
+        As for `LMNN`.
+    shared_penalty : float, default=1.0
+        A large value keeps M_0 at the identity, and so parts the tasks.
+    task_penalty : float, default=1.0
+        A large value gives every task the same metric.
+    max_iter, tol, n_jobs, random_state, verbose
+        As for `LMNN`.
+
+    Attributes
+    ----------
+    tasks_ : ndarray of shape (n_tasks,)
+    task_components_ : ndarray of shape (n_tasks, n_features, n_features)
+        A factor of each task's whole matrix.
+    components_ : ndarray of shape (n_features, n_features)
+    scale_, objective_, history_, n_iter_, converged_
+        As for `LMNN`.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> metric = MultiTaskLMNN().fit(X, y, tasks=["spring", "autumn"] * 75)
+    >>> metric.for_task("spring").pairwise(X[:2], X).shape
+    (2, 150)
+    """
+
+    n_neighbors: int = 3
+    _: KW_ONLY
+    mu: float = 0.5
+    shared_penalty: float = 1.0
+    task_penalty: float = 1.0
+    max_iter: int = 2000
+    tol: float = 1e-3
+    n_jobs: int | None = None
+    random_state: Any = 0
+    verbose: bool = False
+
+    def fit(self, X: Any, y: Any, tasks: Any = None) -> Self:
+        """Learn from class labels, comparing only rows of the same task.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_rows, n_features)
+        y : array-like of shape (n_rows,)
+        tasks : array-like of shape (n_rows,), optional
+            The name or number of each row's task. By default there is one task, 0.
+
+        Returns
+        -------
+        self
+        """
+        with self._fitting() as rng:
+            X, labels = self._read_labelled(X, y)
+            with input_errors("tasks, which is read as y is"):
+                self.tasks_, codes = as_labels([0] * len(X) if tasks is None else tasks, len(X))
+            for task, rows in zip(self.tasks_.tolist(), members(codes), strict=True):
+                if not 1 < len(np.unique(labels[rows])) < len(rows):
+                    raise InputError(
+                        f"Task {brief(task)} needs at least two classes, one of them with two rows."
+                    )
+            return self._finish(self._fit(X, labels, rng, codes), X)
+
+    def for_task(self, task: Any) -> Mahalanobis:
+        """Return the fitted metric of one task.
+
+        Parameters
+        ----------
+        task : one of `tasks_`
+
+        Returns
+        -------
+        Mahalanobis
+        """
+        self._require_model()
+        known = self.tasks_.tolist()
+        if task not in known:
+            raise InputError(f"There is no task {brief(task)}. The tasks are {brief(known)}.")
+        L = self.task_components_[known.index(task)]
+        metric = Mahalanobis(L.T @ L, n_jobs=self.n_jobs)
+        metric.components_, metric.scale_ = L, float(self._task_scales[known.index(task)])
+        metric.n_features_in_ = self.n_features_in_
+        if hasattr(self, "feature_names_in_"):
+            metric.feature_names_in_ = self.feature_names_in_
+        return metric
+
+    def _fit(
+        self, X: Array, labels: Array, rng: np.random.Generator, tasks: Array | None = None
+    ) -> Solution:
+        rows = [np.arange(len(X))] if tasks is None else members(tasks)
+        model = _SharedAndOwn(X, rows, self.shared_penalty, self.task_penalty)
+        targets = self._targets(X, labels, tasks)
+        start = model.rescaled(np.tile(Linear(X).standardizer(), (len(rows) + 1, 1, 1)), targets)
+        # Near the identity, unless that would let a column in large units drown the rest.
+        start = np.minimum(start, 1.0)
+        start[0] = np.diag(2 / np.maximum(X.std(axis=0), 2))
+        precondition = model.preconditioner(targets)
+        solution = self._solve(model, start, targets, labels, precondition, tasks=tasks)
+
+        shared, *own = solution.x
+        self.task_components_ = np.array([principal_axes(np.vstack([shared, L])) for L in own])
+        self._task_scales = np.array(
+            [
+                Minkowski().fit(X[task] @ L.T).scale_
+                for task, L in zip(rows, self.task_components_, strict=True)
+            ]
+        )
+        self.components_ = principal_axes(shared) if len(rows) > 1 else self.task_components_[0]
+        return solution
+
+
+class _SharedAndOwn(Embedding):
+    """Maps a row of task t to ``(L_0 row, L_t row)``."""
+
+    def __init__(self, X: Array, rows: list[Array], shared: float, own: float) -> None:
+        self.X, self._rows, self._shared, self._own = centred(X), rows, shared, own
+
+    def embed(self, x: Array) -> tuple[Array, Pullback]:
+        X, width = self.X, self.X.shape[1]
+        Z = np.empty((len(X), 2 * width))
+        Z[:, :width] = X @ x[0].T
+        for rows, L in zip(self._rows, x[1:], strict=True):
+            Z[rows, width:] = X[rows] @ L.T
+
+        def pullback(gradient: Array) -> Array:
+            own = [gradient[rows, width:].T @ X[rows] for rows in self._rows]
+            return np.array([gradient[:, :width].T @ X, *own])
+
+        return Z, pullback
+
+    def penalty(self, x: Array) -> tuple[float, Array]:
+        shared, of_shared = frobenius_penalty(x[:1], np.eye(x.shape[-1]))
+        own, of_own = frobenius_penalty(x[1:])
+        gradient = np.concatenate([self._shared * of_shared, self._own * of_own])
+        return self._shared * shared + self._own * own, gradient
+
+    def preconditioner(self, targets: Array) -> Preconditioner:
+        spread, identity = scatter(self.X, targets), np.eye(self.X.shape[1])
+        shared = whitening(spread, self.X, 4 * self._shared * identity)
+        own = whitening(spread / len(self._rows), self.X, self._own * identity)
+        return lambda gradient: np.concatenate([shared(gradient[:1]), own(gradient[1:])])

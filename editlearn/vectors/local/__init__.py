@@ -1,0 +1,1 @@
+"""Private: learners of metrics that vary over the space."""

@@ -1,0 +1,172 @@
+"""LMNN with a nonlinear map, grown by gradient boosting."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import KW_ONLY
+from itertools import islice
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...runtime._arrays import Array
+from ...runtime._progress import stage
+from .._base import EmbeddingMetric, estimator
+from .._linalg import centred, principal_axes, reciprocal
+from .._search import Comparison, squared_distances
+from ..linear._lmnn import LargeMarginLearner
+from ..solvers._descent import Solution
+from ..solvers._margins import LargeMargin
+from ..solvers._models import Embedding, Linear
+from ._validation import best_stage, hold_out, score_stages
+
+_HALVINGS = 10
+_TREES_A_STAGE = 10
+
+
+class _Tree(NamedTuple):
+    """A regression tree as arrays over its nodes. The children of a leaf are -1."""
+
+    children: Array
+    features: Array
+    thresholds: Array
+    values: Array
+
+    @classmethod
+    def grow(cls, X: Array, outputs: Array, depth: int, rng: np.random.Generator) -> _Tree:
+        from sklearn.tree import DecisionTreeRegressor
+
+        # scikit-learn splits in single precision, which would lose large offsets and tiny scales.
+        origin, scale = X.mean(axis=0), X.std(axis=0)
+        regressor = DecisionTreeRegressor(max_depth=depth, random_state=int(rng.integers(2**31)))
+        tree = regressor.fit(centred(X) * reciprocal(scale), outputs).tree_
+        features = np.maximum(tree.feature, 0)
+        return cls(
+            np.column_stack([tree.children_left, tree.children_right]),
+            features,
+            origin[features] + scale[features] * tree.threshold,
+            tree.value[:, :, 0].copy(),
+        )
+
+    def predict(self, X: Array) -> Array:
+        nodes = np.zeros(len(X), np.intp)
+        while len(rows := np.flatnonzero(self.children[nodes, 0] >= 0)):
+            at = nodes[rows]
+            goes_right = X[rows, self.features[at]] > self.thresholds[at]
+            nodes[rows] = self.children[at, goes_right.astype(np.intp)]
+        return self.values[nodes]
+
+
+@estimator
+class GBLMNN(LargeMarginLearner, EmbeddingMetric):
+    """Gradient-boosted LMNN (Kedem, Tyree, Weinberger, Sha and Lanckriet 2012).
+
+    It minimises the objective of `LMNN` over the map ``L x + sum of regression trees``. L is
+    LMNN's solution, and each tree is fitted to the negative gradient in the mapped rows.
+
+    Parameters
+    ----------
+    n_neighbors, n_components, mu
+        As for `LMNN`.
+    max_trees : int, default=200
+    max_depth : int, default=4
+    learning_rate : float, default=0.05
+        The step along each tree. It is halved for as long as it would raise the objective.
+    validation_fraction : float or None, default=0.2
+        A first fit holds out this share of each class, to find the number of trees with the best
+        k-NN accuracy; the final fit uses every row. None grows `max_trees`.
+    max_iter, tol, n_jobs, random_state, verbose
+        As for `LMNN`. The first two govern the linear part. `random_state` picks the held rows.
+
+    Attributes
+    ----------
+    linear_components_ : ndarray of shape (n_components, n_features)
+    n_trees_ : int
+    validation_scores_ : dict of int to float
+        The held-out accuracy at each number of trees that was tried.
+    scale_, objective_, history_, n_iter_, converged_
+        As for `LMNN`. The history runs through LMNN's iterations, and then the trees.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_circles
+    >>> X, y = make_circles(60, noise=0.1, random_state=0)
+    >>> metric = GBLMNN(max_trees=5, validation_fraction=None).fit(X, y)
+    >>> metric.n_trees_, bool(metric.history_[-1] < metric.history_[-6])
+    (5, True)
+    """
+
+    n_neighbors: int = 3
+    _: KW_ONLY
+    n_components: int | None = None
+    mu: float = 0.5
+    max_trees: int = 200
+    max_depth: int = 4
+    learning_rate: float = 0.05
+    validation_fraction: float | None = 0.2
+    max_iter: int = 2000
+    tol: float = 1e-3
+    n_jobs: int | None = None
+    random_state: Any = 0
+    verbose: bool = False
+
+    def _fit(self, X: Array, labels: Array, rng: np.random.Generator) -> Solution:
+        held = hold_out(labels, self.validation_fraction, rng)
+        stages = self._stages(X[~held], labels[~held], X[held], rng) if held.any() else []
+        self.validation_scores_ = score_stages(stages, labels, held, self.n_neighbors, self.n_jobs)
+        count = best_stage(self.validation_scores_) if self.validation_fraction else self.max_trees
+
+        linear, problem = self._fit_linear(X, labels)
+        self.linear_components_, self._trees, history = linear.x, [], linear.history
+        for tree, value in islice(self._boost(problem, X, X @ linear.x.T, rng), count):
+            self._trees.append(tree)
+            history.append(value)
+        self.n_trees_ = len(self._trees)
+        return linear._replace(history=history)
+
+    def _fit_linear(self, X: Array, labels: Array) -> tuple[Solution, LargeMargin]:
+        targets = self._targets(X, labels)
+        solution = self._solve_linear(Linear(X), targets, labels, self.n_components)
+        problem = LargeMargin(Embedding(), targets, labels, self.mu, self.n_jobs)
+        return solution._replace(x=principal_axes(solution.x)), problem
+
+    def _stages(
+        self, X: Array, labels: Array, queries: Array, rng: np.random.Generator
+    ) -> Iterator[tuple[int, Comparison]]:
+        linear, problem = self._fit_linear(X, labels)
+        Z, mapped = X @ linear.x.T, queries @ linear.x.T
+        yield 0, Comparison(squared_distances, mapped, Z)
+        trees = islice(self._boost(problem, X, Z, rng), self.max_trees)
+        for count, (tree, _) in enumerate(trees, 1):
+            Z, mapped = Z + tree.predict(X), mapped + tree.predict(queries)
+            if count % _TREES_A_STAGE == 0 or count == self.max_trees:
+                yield count, Comparison(squared_distances, mapped, Z)
+
+    def _boost(
+        self, problem: LargeMargin, X: Array, Z: Array, rng: np.random.Generator
+    ) -> Iterator[tuple[_Tree, float]]:
+        """Yield each new tree and the objective after it, until no step along one helps."""
+        problem.extend(Z)
+        with stage("Boosting") as advance:
+            while True:
+                # Rounded hinges give the direction, since an optimum sits on their corners.
+                tree = _Tree.grow(X, -problem.objective(Z, 1.0)[1], self.max_depth, rng)
+                direction, before = tree.predict(X), problem.objective(Z, 0.0)[0]
+                for step in self.learning_rate / 2 ** np.arange(_HALVINGS):
+                    moved = Z + step * direction
+                    if problem.objective(moved, 0.0)[0] < before:
+                        problem.extend(moved)
+                        if (after := problem.objective(moved, 0.0)[0]) < before:
+                            break
+                else:
+                    return
+                Z = moved
+                problem.prune(Z)
+                advance(1)
+                yield tree._replace(values=step * tree.values), after
+
+    def _embed(self, X: Array) -> Array:
+        Z = X @ self.linear_components_.T
+        for tree in self._trees:
+            Z += tree.predict(X)
+        return Z

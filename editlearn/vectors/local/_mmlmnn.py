@@ -1,0 +1,111 @@
+"""LMNN with one metric for each class."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import KW_ONLY
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from ...runtime._arrays import Array
+from .._base import estimator
+from .._search import Comparison
+from ..linear._lmnn import LargeMarginLearner
+from ..solvers._descent import Solution
+from ..solvers._models import Linear
+from ._base import REFERENCE, LocalMetric, Mixture, mixed_distances
+from ._validation import best_stage, hold_out, score_stages
+
+
+@estimator
+class MMLMNN(LargeMarginLearner, LocalMetric):
+    """Multi-metric LMNN (Weinberger and Saul 2009).
+
+    It minimises the objective of `LMNN`, but the distance *to* a row uses the matrix of that
+    row's class, and so is not symmetric. A reference that is not a training row takes the class
+    of the nearest one. The problem is convex, but its optimum overfits, so the matrices start at
+    LMNN's solution and stop early.
+
+    Parameters
+    ----------
+    n_neighbors, n_components, mu
+        As for `LMNN`.
+    validation_fraction : float or None, default=0.2
+        A first fit holds out this share of each class, to find the number of iterations with the
+        best k-NN accuracy; the final fit uses every row. None goes on to the optimum.
+    max_iter, tol, n_jobs, random_state, verbose
+        As for `LMNN`. `max_iter` holds for each of the two phases. `random_state` picks the held
+        rows.
+
+    Attributes
+    ----------
+    local_components_ : ndarray of shape (n_classes, n_components, n_features)
+        The map of each class, in the sorted order of the labels.
+    weights_ : ndarray of shape (n_rows, n_classes)
+        1 where a training row is of a class.
+    validation_scores_ : dict of int to float
+        The held-out accuracy at each number of iterations that was tried.
+    scale_, objective_, history_, n_iter_, converged_
+        As for `LMNN`. The history runs through both phases. Stopping early counts as converged.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> MMLMNN().fit(*load_iris(return_X_y=True)).get_mahalanobis_matrices().shape
+    (3, 4, 4)
+    """
+
+    n_neighbors: int = 3
+    _: KW_ONLY
+    n_components: int | None = None
+    mu: float = 0.5
+    validation_fraction: float | None = 0.2
+    max_iter: int = 2000
+    tol: float = 1e-3
+    n_jobs: int | None = None
+    random_state: Any = 0
+    verbose: bool = False
+
+    _owner = REFERENCE
+
+    def _fit(self, X: Array, labels: Array, rng: np.random.Generator) -> Solution:
+        held = hold_out(labels, self.validation_fraction, rng)
+        stages = self._stages(X[~held], labels[~held], X[held]) if held.any() else []
+        self.validation_scores_ = score_stages(stages, labels, held, self.n_neighbors, self.n_jobs)
+        budget = best_stage(self.validation_scores_) if self.validation_fraction else self.max_iter
+
+        shared, refine = self._fit_shared(X, labels)
+        local = refine(max_iter=budget)
+        self.local_components_, self.weights_, self._rows = local.x, _one_hot(labels), X.copy()
+        converged = shared.converged if budget < self.max_iter else local.converged
+        return Solution(local.x, shared.history + local.history[1:], converged)
+
+    def _fit_shared(self, X: Array, labels: Array) -> tuple[Solution, Callable[..., Solution]]:
+        """Solve LMNN, and return also a function that goes on from there with a matrix a class."""
+        linear, targets = Linear(X), self._targets(X, labels)
+        shared = self._solve_linear(linear, targets, labels, self.n_components)
+        model = Mixture(X, _one_hot(labels), REFERENCE)
+        start = np.tile(shared.x, (labels.max() + 1, 1, 1))
+        precondition = linear.preconditioner(targets)
+        return shared, partial(self._solve, model, start, targets, labels, precondition)
+
+    def _stages(self, X: Array, labels: Array, queries: Array) -> Iterator[tuple[int, Comparison]]:
+        _, refine = self._fit_shared(X, labels)
+        references = np.hstack([X, _one_hot(labels)])
+        budget = 0
+        while True:
+            solution = refine(max_iter=budget)
+            yield budget, Comparison(partial(_to_references, solution.x), queries, references)
+            if solution.converged or budget == self.max_iter:
+                return
+            budget = min(max(2 * budget, 8), self.max_iter)
+
+
+def _one_hot(labels: Array) -> Array:
+    return np.eye(labels.max() + 1)[labels]
+
+
+def _to_references(factors: Array, queries: Array, references: Array) -> Array:
+    return mixed_distances(references, queries, factors).T.copy()

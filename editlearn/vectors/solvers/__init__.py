@@ -1,0 +1,1 @@
+"""Private: the objectives and solvers that the vector learners share."""

@@ -1,0 +1,182 @@
+"""The solvers that the learners share."""
+
+from __future__ import annotations
+
+import math
+from collections import deque
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from ...runtime._arrays import Array
+from ...runtime._jit import helper
+from ...runtime._limits import check_memory
+from ...runtime._progress import stage
+
+Objective = Callable[[Array], tuple[float, Array]]  # the value and the gradient
+Preconditioner = Callable[[Array], Array]  # multiplies by a guess at the inverse Hessian
+
+_MEMORY = 10
+_WINDOW = 5
+_TRIALS = 30
+_FLOOR = 0.01
+_FIRST_ROUND, _LONGEST_ROUND = 8, 128
+
+
+class Solution(NamedTuple):
+    """Where a solver stopped, and the objective at its start and after each iteration."""
+
+    x: Array
+    history: list[float]
+    converged: bool
+
+
+def is_small(change: float, value: float, tol: float, floor: float = _FLOOR) -> bool:
+    """Compare a change with an objective, or with `floor` if the objective is on its way to 0."""
+    return bool(change <= tol * max(abs(value), floor))
+
+
+def minimize(
+    objective: Objective,
+    x: Array,
+    *,
+    tol: float,
+    max_iter: int,
+    precondition: Preconditioner = np.copy,
+    floor: float = _FLOOR,
+) -> Solution:
+    """Run L-BFGS from a non-zero `x` until five iterations gain less than a fraction `tol`.
+
+    SciPy's version takes no preconditioner, and its strong Wolfe search gives up at the kinks
+    of hinge and ranking losses, which a weak Wolfe search steps over.
+    """
+    check_memory(
+        3 * _MEMORY * x.nbytes,
+        f"Optimising {x.size:,} parameters",
+        "Reduce the features first, for example with PCA.",
+    )
+    value, gradient = objective(x)
+    history = [float(value)]
+    memory: deque[tuple[Array, Array, float]] = deque(maxlen=_MEMORY)
+    with stage("Optimising") as advance:
+        while len(history) <= max_iter:
+            direction = -_inverse_hessian_times(gradient, memory, precondition)
+            if not memory and direction.any():
+                direction *= 0.1 * np.linalg.norm(x) / np.linalg.norm(direction)
+            found = _line_search(objective, x, value, gradient, direction)
+            if found is None:
+                if not memory:  # not even the gradient leads down
+                    return Solution(x, [*history, history[-1]], math.isfinite(value))
+                memory.clear()
+                continue
+            step, change = found[0] - x, found[2] - gradient
+            if (curvature := float(np.vdot(step, change))) > 0:
+                memory.append((step, change, curvature))
+            x, value, gradient = found
+            history.append(float(value))
+            advance(1)
+            gain = history[-1 - _WINDOW] - value if len(history) > _WINDOW else math.inf
+            if is_small(gain, value, tol, floor):
+                return Solution(x, history, True)
+    return Solution(x, history, False)
+
+
+def _inverse_hessian_times(
+    gradient: Array, memory: deque[tuple[Array, Array, float]], precondition: Preconditioner
+) -> Array:
+    result, shares = gradient.copy(), []
+    for step, change, curvature in reversed(memory):
+        shares.append(np.vdot(step, result) / curvature)
+        result -= shares[-1] * change
+    result = precondition(result)
+    if memory:
+        _, change, curvature = memory[-1]
+        result *= curvature / np.vdot(change, precondition(change))
+    for (step, change, curvature), share in zip(memory, reversed(shares), strict=True):
+        result += (share - np.vdot(change, result) / curvature) * step
+    return result
+
+
+def _line_search(
+    objective: Objective, x: Array, value: float, gradient: Array, direction: Array
+) -> tuple[Array, float, Array] | None:
+    """Find a lower point at which the slope has flattened, by doubling and bisection."""
+    slope = np.vdot(gradient, direction)
+    low, length, high, best = 0.0, 1.0, math.inf, None
+    for _ in range(_TRIALS if slope < 0 else 0):
+        point = x + length * direction
+        new_value, new_gradient = objective(point)
+        if new_value < value + 1e-4 * length * slope:
+            low, best = length, (point, new_value, new_gradient)
+            if np.vdot(new_gradient, direction) >= 0.9 * slope:
+                break
+        else:
+            high = length
+        length = min(2 * length, (low + high) / 2)
+    return best
+
+
+@helper
+def smooth_hinge(t: float, width: float) -> tuple[float, float]:
+    """Return ``max(t, 0)`` and its slope, with the corner rounded over `width`, which may be 0."""
+    if t <= -width / 2:
+        return 0.0, 0.0
+    if t >= width / 2:
+        return t, 1.0
+    slope = t / width + 0.5
+    return slope * slope * width / 2, slope
+
+
+class HingeProblem(Protocol):
+    """A sum of hinges, of which only a working set need be known at a time."""
+
+    def objective(self, x: Array, width: float) -> tuple[float, Array]:
+        """Return the value and gradient on the working set, with hinges rounded over `width`."""
+
+    def extend(self, x: Array) -> None:
+        """Add to the working set the hinges that are active at `x`, or nearly so."""
+
+    def prune(self, x: Array) -> None:
+        """Forget hinges that are far from active at `x`."""
+
+    def revive(self, x: Array, amount: float) -> Array:
+        """Lift weights that have died at zero, where a factor has no gradient."""
+
+
+def minimize_hinges(
+    problem: HingeProblem,
+    x: Array,
+    *,
+    tol: float,
+    max_iter: int,
+    precondition: Preconditioner = np.copy,
+) -> Solution:
+    """Run rounds of L-BFGS, sharpening the hinges and renewing the working set between rounds.
+
+    It has converged when the iterations, the rounding and the hinges that the last round did
+    not know each account for less than `tol`. The history ends with the unrounded objective.
+    """
+    width, length = 1.0, _FIRST_ROUND
+    problem.extend(x)
+    history = [problem.objective(x, 0.0)[0]]
+    while len(history) <= max_iter:
+        objective = partial(problem.objective, width=width)
+        budget = min(length, max_iter + 1 - len(history))
+        run = minimize(objective, x, tol=tol, max_iter=budget, precondition=precondition)
+        problem.extend(run.x)
+        value = objective(run.x)[0]
+        complete = is_small(value - run.history[-1], value, tol)
+        if complete or value < objective(x)[0]:  # or else it only exploited unknown hinges
+            x, length = run.x, min(2 * length, _LONGEST_ROUND)
+            problem.prune(x)
+        history += run.history[1:] if complete else history[-1:] * (len(run.history) - 1)
+        history[-1] = problem.objective(x, 0.0)[0]
+        if run.converged and complete:
+            if is_small(value - history[-1], value, tol):
+                return Solution(x, history, True)
+            width /= 4
+            if len(history) <= max_iter:
+                x = problem.revive(x, width)
+    return Solution(x, history, False)
