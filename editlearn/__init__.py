@@ -12,7 +12,7 @@ __version__ = "0.1.0"
 # Names load on first use: numba and scikit-learn take a second or more to import.
 _HOMES = {
     "BEDL": "learners.bedl._estimator",
-    "Dataset": "io._dataset",
+    "Dataset": "io.readers._dataset",
     "Edge": "graphs._encoding",
     "EditClassifier": "classify.auto._estimator",
     "EditCosts": "core._costs",
@@ -34,12 +34,12 @@ _HOMES = {
     "chain_code": "shapes._chain_code",
     "distance": "distances",
     "edit_script": "distances",
-    "load": "io._model",
+    "load": "io.model_file._container",
     "nearest": "distances",
     "paired_distances": "distances",
     "pairwise_distances": "distances",
-    "read_dataset": "io._dataset",
-    "save": "io._model",
+    "read_dataset": "io.readers._dataset",
+    "save": "io.model_file._container",
     "within": "search._index",
 }
 _MODULES = ("bounds", "io", "plot", "vectors")
@@ -66,10 +66,10 @@ if _TYPE_CHECKING:
     from .distances import paired_distances as paired_distances
     from .distances import pairwise_distances as pairwise_distances
     from .graphs._encoding import Edge as Edge
-    from .io._dataset import Dataset as Dataset
-    from .io._dataset import read_dataset as read_dataset
-    from .io._model import load as load
-    from .io._model import save as save
+    from .io.model_file._container import load as load
+    from .io.model_file._container import save as save
+    from .io.readers._dataset import Dataset as Dataset
+    from .io.readers._dataset import read_dataset as read_dataset
     from .learners._baseline import EditDistance as EditDistance
     from .learners.bedl._estimator import BEDL as BEDL
     from .learners.em._estimator import StochasticEditDistance as StochasticEditDistance

@@ -17,8 +17,8 @@ from typing import Any
 import numpy as np
 
 from ..core._errors import InputError
-from ..io._dataset import Dataset, _shaped, read_batches, read_dataset
-from ..io._row import Options
+from ..io.readers._dataset import Dataset, _shaped, read_batches, read_dataset
+from ..io.readers._row import Options
 from ..learners._base import EditMetric
 from ..learners._baseline import EditDistance
 from ..runtime._progress import stage

@@ -15,7 +15,7 @@ from ..core._errors import InputError
 from ..core._script import EditOperation
 from ..display._text import printable
 from ..distances import edit_script
-from ..io._document import Document, SequenceDocument, parse_document, read_document
+from ..io.readers._document import Document, SequenceDocument, parse_document, read_document
 from ..runtime._files import write_atomically
 from ..runtime._progress import show_progress
 from ._options import Pricing
@@ -67,7 +67,7 @@ def as_in_training(document: Document, stored: dict[str, Any]) -> Document:
     """Give text the letter case and Unicode form of a model's items."""
     if not stored or not isinstance(document, SequenceDocument):
         return document
-    from ..io._dataset import _shaped
+    from ..io.readers._dataset import _shaped
 
     return replace(document, item=_shaped([document.item], stored)[0])
 

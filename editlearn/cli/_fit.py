@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from ..core._errors import InputError
-from ..io._dataset import Dataset, read_dataset
-from ..io._model import save
+from ..io.model_file._container import save
+from ..io.readers._dataset import Dataset, read_dataset
 from ..runtime._progress import stage
 from ..tasks._evaluation import take
 from ._methods import Settings, kind_of

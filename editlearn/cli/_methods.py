@@ -20,8 +20,8 @@ import editlearn as el
 from ..core._costs import EditCosts
 from ..core._errors import InputError, brief
 from ..graphs._encoding import is_graph
-from ..io._dataset import Dataset
-from ..io._model import read_model
+from ..io.model_file._container import read_model
+from ..io.readers._dataset import Dataset
 from ..learners._base import EditMetric
 from ..tasks._evaluation import split_model, steps_of
 from ._options import Pricing

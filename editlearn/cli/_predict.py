@@ -12,7 +12,7 @@ from ..classify._neighbors import NeighborsClassifier
 from ..classify.auto._estimator import EditClassifier
 from ..core._errors import InputError
 from ..display._text import symbol_name
-from ..io._dataset import Dataset, read_batches
+from ..io.readers._dataset import Dataset, read_batches
 from ..tasks._evaluation import steps_of
 from ._compare import BATCH, answers, spelling
 from ._methods import items_for, open_model

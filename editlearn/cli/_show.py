@@ -15,7 +15,7 @@ import editlearn as el
 from ..core._costs import EditCosts
 from ..core._errors import InputError
 from ..display._text import printable, shorten
-from ..io._model import read_model
+from ..io.model_file._container import read_model
 from ..runtime._files import write_atomically
 from ..tasks._evaluation import split_model, steps_of
 from ._cost_view import cost_table, costs_as_json

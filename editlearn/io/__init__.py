@@ -5,28 +5,28 @@ from typing import TYPE_CHECKING as _TYPE_CHECKING
 
 # Names load on first use, so that reading a document does not import scikit-learn.
 _HOMES = {
-    "Dataset": "_dataset",
-    "from_substitution_matrix": "_substitution",
-    "load": "_model",
-    "read_costs": "_costs",
-    "read_dataset": "_dataset",
-    "save": "_model",
-    "to_aligner": "_substitution",
-    "to_substitution_matrix": "_substitution",
-    "write_costs": "_costs",
+    "Dataset": "readers._dataset",
+    "from_substitution_matrix": "cost_tables._substitution",
+    "load": "model_file._container",
+    "read_costs": "cost_tables._labelled",
+    "read_dataset": "readers._dataset",
+    "save": "model_file._container",
+    "to_aligner": "cost_tables._substitution",
+    "to_substitution_matrix": "cost_tables._substitution",
+    "write_costs": "cost_tables._labelled",
 }
 __all__ = list(_HOMES)
 
 if _TYPE_CHECKING:
-    from ._costs import read_costs as read_costs
-    from ._costs import write_costs as write_costs
-    from ._dataset import Dataset as Dataset
-    from ._dataset import read_dataset as read_dataset
-    from ._model import load as load
-    from ._model import save as save
-    from ._substitution import from_substitution_matrix as from_substitution_matrix
-    from ._substitution import to_aligner as to_aligner
-    from ._substitution import to_substitution_matrix as to_substitution_matrix
+    from .cost_tables._labelled import read_costs as read_costs
+    from .cost_tables._labelled import write_costs as write_costs
+    from .cost_tables._substitution import from_substitution_matrix as from_substitution_matrix
+    from .cost_tables._substitution import to_aligner as to_aligner
+    from .cost_tables._substitution import to_substitution_matrix as to_substitution_matrix
+    from .model_file._container import load as load
+    from .model_file._container import save as save
+    from .readers._dataset import Dataset as Dataset
+    from .readers._dataset import read_dataset as read_dataset
 else:
 
     def __getattr__(name: str) -> object:

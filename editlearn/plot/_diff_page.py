@@ -9,7 +9,7 @@ from itertools import groupby
 
 from ..core._script import EditOperation, EditScript
 from ..display._html import outlines, side_by_side, text
-from ..io._document import Document, SequenceDocument, TreeDocument
+from ..io.readers._document import Document, SequenceDocument, TreeDocument
 from ._page import KEY, page
 
 _LONGEST_WORD = 50  # so DNA comes in rows of this length

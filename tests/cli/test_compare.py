@@ -14,7 +14,7 @@ from rapidfuzz.distance import Levenshtein
 
 import editlearn as el
 from editlearn.cli import _compare
-from editlearn.io._dataset import read_batches
+from editlearn.io.readers._dataset import read_batches
 from editlearn.runtime import _files
 from tests.cli.common import column, table, write
 from tests.oracles import random_strings

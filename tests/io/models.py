@@ -21,7 +21,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import editlearn as el
-from editlearn.io._model import VERSION
+from editlearn.io.model_file._container import VERSION
 
 LABELS = ["a", "b"] * 6
 WORDS = ["aab", "bba", "aaab", "bbb", "aac", "bcb", "aaa", "bbab", "caa", "bbc", "abaa", "cbb"]

@@ -8,8 +8,8 @@ import pytest
 from Bio import SeqIO
 
 import editlearn as el
-from editlearn.io import _collection, _dataset, _text
-from editlearn.io._dataset import read_batches
+from editlearn.io.readers import _collection, _dataset, _text
+from editlearn.io.readers._dataset import read_batches
 from editlearn.runtime import _files
 from editlearn.trees import _flat
 

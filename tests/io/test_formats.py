@@ -15,7 +15,7 @@ from Bio import SeqIO
 from PIL import Image
 
 import editlearn as el
-from editlearn.io import _images
+from editlearn.io.readers import _images
 from editlearn.runtime import _files
 
 

@@ -21,7 +21,8 @@ from sklearn.preprocessing import StandardScaler
 import editlearn as el
 from editlearn.classify.auto._rules import Linear, Vote
 from editlearn.classify.auto._views import Edits, Grams, Places
-from editlearn.io import _classes, _model
+from editlearn.io.model_file import _classes
+from editlearn.io.model_file import _container as _model
 from tests.io.models import ITEMS, LABELS, WORDS, fit, outputs, public_estimators, recipes
 
 FIXTURE = Path(__file__).with_name("models_v1")

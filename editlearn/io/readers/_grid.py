@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
-from ..core._errors import InputError, brief
+from ...core._errors import InputError, brief
 from ._text import MAX_ITEM
 
 DELIMITERS = "\t,;|"

@@ -6,7 +6,7 @@ from importlib import import_module
 
 from sklearn.base import BaseEstimator
 
-from ..core._errors import InputError, brief
+from ...core._errors import InputError, brief
 
 PACKAGE = __name__.partition(".")[0]
 

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import Any
 
-from ..core._errors import InputError, brief
-from ..trees._tree import Tree
+from ...core._errors import InputError, brief
+from ...trees._tree import Tree
 from ._graphs import graph_of
 from ._header import ITEMS, assign_roles, plain
 from ._row import Options, Row, as_sign, as_split

@@ -10,9 +10,9 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from ..core._errors import InputError, brief
-from ..trees._flat import ParseError, TooLargeDocument
-from ..trees._tree import Tree
+from ...core._errors import InputError, brief
+from ...trees._flat import ParseError, TooLargeDocument
+from ...trees._tree import Tree
 from ._grid import Converted, Grid
 from ._header import ITEMS, Header, NoHeader, find_header, plain
 from ._numbers import Numbers

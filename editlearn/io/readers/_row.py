@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from ..core._errors import InputError, InputTypeError, brief, check_choice
+from ...core._errors import InputError, InputTypeError, brief, check_choice
 from ._text import check_encoding
 
 FORMATS = (

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ..core._errors import InputError, TooLargeError, brief
+from ...core._errors import InputError, TooLargeError, brief
 
 MAX_PIXELS = 2**26
 _FORMATS = ("PNG", "JPEG", "GIF", "BMP", "TIFF", "WEBP", "PPM")
@@ -16,7 +16,7 @@ _FORMATS = ("PNG", "JPEG", "GIF", "BMP", "TIFF", "WEBP", "PPM")
 
 def read_glyph(data: bytes, name: str, ink: Any) -> str:
     """Return the outline of the glyph in an image file."""
-    from ..shapes._chain_code import chain_code
+    from ...shapes._chain_code import chain_code
 
     pixels = _pixels(data, name)
     try:

@@ -14,8 +14,8 @@ from typing import Any, Literal
 
 import numpy as np
 
-from ..core._errors import InputError, TooLargeError, brief, check_integer
-from ..runtime._files import File, name_of
+from ...core._errors import InputError, TooLargeError, brief, check_integer
+from ...runtime._files import File, name_of
 from ._collection import read_rows
 from ._labels import composed, label_by_pattern, label_by_table, warn_of_twins
 from ._row import Options, Row

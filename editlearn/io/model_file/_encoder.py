@@ -12,12 +12,12 @@ import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator
 
-from ..core._costs import EditCosts
-from ..core._errors import InputError, InputTypeError, brief
-from ..core._items import is_biopython
-from ..graphs._encoding import is_graph
-from ..runtime._arrays import Array
-from ..trees._tree import Tree
+from ...core._costs import EditCosts
+from ...core._errors import InputError, InputTypeError, brief
+from ...core._items import is_biopython
+from ...graphs._encoding import is_graph
+from ...runtime._arrays import Array
+from ...trees._tree import Tree
 from ._classes import stored_name
 from ._consistency import ARRAY_KINDS, check_estimator, is_state_name
 

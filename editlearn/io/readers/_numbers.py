@@ -9,8 +9,8 @@ from contextlib import suppress
 
 import numpy as np
 
-from ..core._errors import InputError, brief
-from ..runtime._arrays import Array
+from ...core._errors import InputError, brief
+from ...runtime._arrays import Array
 from ._grid import Converted
 
 _SPACES = " \u00a0\u202f'\u2019"  # which group thousands, whatever the decimal mark

@@ -10,8 +10,8 @@ from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
 
-from ..core._errors import InputError, TooLargeError
-from ..runtime._files import File, check_size, join, name_of, read_chunks
+from ...core._errors import InputError, TooLargeError
+from ...runtime._files import File, check_size, join, name_of, read_chunks
 from ._archive import Member, folder_members, open_zip, tar_members, without_wrapping, zip_members
 from ._formats import format_of, is_workbook, read_file
 from ._row import SPLITS, Options, Row

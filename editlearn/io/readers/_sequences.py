@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator
 from itertools import accumulate
 from typing import NamedTuple
 
-from ..core._errors import InputError, brief
+from ...core._errors import InputError, brief
 from ._row import Row
 from ._text import check_length
 

@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from ..core._errors import InputError
+from ...core._errors import InputError
 
 ARRAY_KINDS = "biufSU"
 

@@ -7,8 +7,8 @@ import io
 import re
 from collections.abc import Iterable, Iterator
 
-from ..core._errors import InputError, TooLargeError, brief
-from ..runtime._files import File, name_of, read_bytes
+from ...core._errors import InputError, TooLargeError, brief
+from ...runtime._files import File, name_of, read_bytes
 
 MAX_ITEM = 2**26  # characters in a line, cell or sequence
 

@@ -14,8 +14,8 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
-from ..core._errors import InputError, TooLargeError, brief
-from ..runtime._files import check_size, read_chunks
+from ...core._errors import InputError, TooLargeError, brief
+from ...runtime._files import check_size, read_chunks
 from ._row import SPLITS
 
 MAX_FILES = 1_000_000

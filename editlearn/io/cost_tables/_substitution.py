@@ -7,13 +7,13 @@ from typing import Any, Literal
 
 import numpy as np
 
-from ..core._costs import EditCosts
-from ..core._errors import InputError, InputTypeError, brief, check_choice, check_number
-from ..core._table import EMPTY
-from ..runtime._arrays import Array
-from ..runtime._files import name_of
-from ._costs import check_exportable
-from ._text import read_text
+from ...core._costs import EditCosts
+from ...core._errors import InputError, InputTypeError, brief, check_choice, check_number
+from ...core._table import EMPTY
+from ...runtime._arrays import Array
+from ...runtime._files import name_of
+from ..readers._text import read_text
+from ._labelled import check_exportable
 
 
 def from_substitution_matrix(

@@ -20,11 +20,11 @@ import sklearn
 from numpy.lib import format as npy
 from sklearn.base import BaseEstimator
 
-from ..core._costs import EditCosts
-from ..core._errors import InputError, InputTypeError, TooLargeError, brief
-from ..runtime._arrays import Array
-from ..runtime._files import File, join, name_of, read_chunks, write_atomically
-from ..runtime._limits import memory_limit
+from ...core._costs import EditCosts
+from ...core._errors import InputError, InputTypeError, TooLargeError, brief
+from ...runtime._arrays import Array
+from ...runtime._files import File, join, name_of, read_chunks, write_atomically
+from ...runtime._limits import memory_limit
 from ._classes import PACKAGE
 from ._consistency import ARRAY_KINDS, require
 from ._decoder import Decoder

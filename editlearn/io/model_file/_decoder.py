@@ -11,11 +11,11 @@ import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator
 
-from ..core._costs import EditCosts, _number_symbols
-from ..core._errors import InputError, brief
-from ..core._items import check_label
-from ..runtime._arrays import Array
-from ..trees._tree import Tree
+from ...core._costs import EditCosts, _number_symbols
+from ...core._errors import InputError, brief
+from ...core._items import check_label
+from ...runtime._arrays import Array
+from ...trees._tree import Tree
 from ._classes import stored_class
 from ._consistency import check_estimator, check_record, is_state_name, require
 

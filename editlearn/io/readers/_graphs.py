@@ -6,9 +6,9 @@ import warnings
 from collections.abc import Hashable, Iterator
 from typing import Any
 
-from ..core._errors import InputError, brief
-from ..trees._flat import ParseError
-from ..trees.formats._xml import parse_xml
+from ...core._errors import InputError, brief
+from ...trees._flat import ParseError
+from ...trees.formats._xml import parse_xml
 from ._row import Options, Row
 
 _GRAPHML = "{http://graphml.graphdrawing.org/xmlns}"

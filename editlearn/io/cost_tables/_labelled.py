@@ -13,16 +13,16 @@ from typing import IO, Any, Literal
 
 import numpy as np
 
-from ..core._costs import EditCosts
-from ..core._errors import InputError, InputTypeError, brief
-from ..graphs._encoding import Edge
-from ..runtime._files import File, limited, name_of, read_chunks, write_atomically
-from ._formats import read_grids
-from ._grid import Candidate, Grid
-from ._header import NoHeader, plain
-from ._numbers import Numbers
-from ._row import Options
-from ._table import choose_sheet
+from ...core._costs import EditCosts
+from ...core._errors import InputError, InputTypeError, brief
+from ...graphs._encoding import Edge
+from ...runtime._files import File, limited, name_of, read_chunks, write_atomically
+from ..readers._formats import read_grids
+from ..readers._grid import Candidate, Grid
+from ..readers._header import NoHeader, plain
+from ..readers._numbers import Numbers
+from ..readers._row import Options
+from ..readers._table import choose_sheet
 
 _GAP = "<gap>"
 _LIST_HEADER = ["source", "target", "cost"]

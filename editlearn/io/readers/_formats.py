@@ -7,12 +7,12 @@ from collections.abc import Callable, Iterator
 from itertools import chain, islice
 from pathlib import PurePath
 
-from ..core._errors import InputError
-from ..runtime._files import join, limited
-from ..trees._flat import ParseError, TooLargeDocument
-from ..trees._tree import Tree
-from ..trees.formats._json import read_json
-from ..trees.formats._newick import split_newick
+from ...core._errors import InputError
+from ...runtime._files import join, limited
+from ...trees._flat import ParseError, TooLargeDocument
+from ...trees._tree import Tree
+from ...trees.formats._json import read_json
+from ...trees.formats._newick import split_newick
 from ._archive import open_zip
 from ._graphs import read_graphml
 from ._grid import DELIMITERS, Grid, TextGrid, read_sheets

@@ -11,11 +11,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from ..core._errors import InputError, TooLargeError
-from ..runtime._files import name_of, read_bytes
-from ..trees._flat import ParseError
-from ..trees._tree import Tree
-from ..trees.formats._json import ARRAY, OBJECT, read_json
+from ...core._errors import InputError, TooLargeError
+from ...runtime._files import name_of, read_bytes
+from ...trees._flat import ParseError
+from ...trees._tree import Tree
+from ...trees.formats._json import ARRAY, OBJECT, read_json
 from ._sequences import fasta_records, is_fasta
 from ._text import decode
 

@@ -10,7 +10,7 @@ from collections.abc import Mapping, Sequence
 from itertools import zip_longest
 from typing import NamedTuple
 
-from ..core._errors import InputError, brief
+from ...core._errors import InputError, brief
 from ._grid import Candidate, Grid
 from ._numbers import is_number
 from ._row import HEADERS

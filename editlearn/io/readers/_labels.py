@@ -10,8 +10,8 @@ from dataclasses import replace
 from pathlib import PurePosixPath
 from typing import Any
 
-from ..core._errors import InputError, brief
-from ..runtime._files import limited, name_of, read_chunks
+from ...core._errors import InputError, brief
+from ...runtime._files import limited, name_of, read_chunks
 from ._formats import read_grids
 from ._header import find_header
 from ._row import Options, Row, as_split

@@ -1,0 +1,1 @@
+"""Private: costs to and from tables and Biopython."""

@@ -1,0 +1,1 @@
+"""Private: the format in which models are saved."""

@@ -1,0 +1,1 @@
+"""Private: data sets and documents, whatever their format."""
