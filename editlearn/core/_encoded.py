@@ -11,12 +11,13 @@ import numpy as np
 
 from ..runtime._arrays import Array
 from ..runtime._jit import kernel
+from ..runtime._tiled import Reusable
 from ._costs import Codebook
 from ._table import EMPTY
 
 
 @dataclass(frozen=True, eq=False)
-class Encoded:
+class Encoded(Reusable):
     """Items as codes plus offsets: item k is ``codes[offsets[k]:offsets[k + 1]]``.
 
     Code c stands for ``symbols[c - 1]``. The codes are the collection's own, so that it is

@@ -2,57 +2,35 @@
 
 from __future__ import annotations
 
-from abc import ABC, abstractmethod
-from functools import cached_property
-from typing import Any, NamedTuple
+from abc import abstractmethod
+from typing import NamedTuple
 
 import numpy as np
 
+from ..runtime import _tiling
 from ..runtime._arrays import Array
+from ..runtime._tiled import Tiled
 from ._costs import Codebook, EditCosts
 from ._encoded import Encoded
 from ._table import EMPTY, lookup_all
 
 
-class Scorer(ABC):
-    """A dissimilarity between the items of two collections, computed a tile at a time.
-
-    Tiles run on several threads at once, so their methods must not change shared state.
-    """
-
-    pair_speed = 3e8  # rough cells a second, by which tiles are sized
+class Scorer(Tiled):
+    """A dissimilarity between the items of two collections."""
 
     def __init__(self, sources: Encoded, targets: Encoded) -> None:
         self.sources = sources
         self.targets = targets
 
-    def __getstate__(self) -> dict[str, Any]:
-        """Leave out the caches, which a cluster's workers build faster than they receive."""
-        return {
-            name: value
-            for name, value in vars(self).items()
-            if not isinstance(getattr(type(self), name, None), cached_property)
-        }
-
-    def block_speed(self) -> float:
-        """Return the rough cells a second of `block`."""
-        return self.pair_speed
-
-    def admit(self, first: Array, second: Array) -> None:  # noqa: B027
-        """Refuse a job before it starts, if one of these pairs is too large."""
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.sources), len(self.targets)
 
     def extents(self) -> tuple[Array, Array]:
-        """Return a number for each source and each target, whose product is a pair's cells."""
         return self.sources.sizes + 4.0, self.targets.sizes + 4.0
 
-    @abstractmethod
-    def pairs(self, first: Array, second: Array) -> Array:
-        """Score ``sources[first[k]]`` against ``targets[second[k]]``."""
-
-    def block(self, rows: slice, columns: slice, out: Array) -> None:
-        """Score ``sources[rows]`` against ``targets[columns]``, into `out`."""
-        first, second = np.mgrid[rows, columns]
-        out[:] = self.pairs(first.ravel(), second.ravel()).reshape(out.shape)
+    def admit_all(self) -> None:
+        self.admit(*(np.argmax(side.sizes, keepdims=True) for side in (self.sources, self.targets)))
 
 
 class PricedScorer(Scorer):
@@ -131,6 +109,12 @@ class MappingScorer(Scorer):
     @abstractmethod
     def partners(self, first: Array, second: Array) -> Array:
         """Return the position in its target of each source symbol's partner, or -1, end to end."""
+
+    def only_mapping(self) -> Array:
+        """Return the partners of the only source in the only target."""
+        only = np.zeros(1, np.intp)
+        [partners] = _tiling.map_pairs(self.partners, self, only, only, 1)
+        return partners
 
 
 class FrozenMappings(ScriptScorer):

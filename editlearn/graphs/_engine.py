@@ -15,7 +15,6 @@ from ..core._errors import InputError
 from ..core._scorer import FrozenMappings
 from ..core._script import EditOperation, EditScript
 from ..core._table import EMPTY
-from ..runtime import _tiling
 from ..runtime._arrays import Array
 from ._encoding import Edge, Graphs, is_graph, symbols_of
 from ._scorers import GraphCosts, GraphDistances
@@ -100,7 +99,7 @@ class GraphEngine(Engine):
 
     def script(self, a: Any, b: Any, costs: EditCosts) -> GraphScript:
         scorer = self.distances(self.encode([a], "a"), self.encode([b], "b"), costs)
-        return GraphScript(a, b, scorer, _tiling.only_mapping(scorer))
+        return GraphScript(a, b, scorer, scorer.only_mapping())
 
     def fixed_scripts(self, sources: Any, targets: Any, costs: EditCosts) -> FrozenMappings:
         return FrozenMappings(self.distances(sources, targets, UNIT), _linear(costs))

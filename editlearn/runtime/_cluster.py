@@ -16,16 +16,16 @@ from itertools import cycle
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from ..core._encoded import Encoded
 from ..core._errors import InputError, brief
 from ._threads import Result, Tile, Timed, ahead, check_jobs
+from ._tiled import Reusable
 
 _TASK_SECONDS = 0.5  # long beside the scheduler's millisecond, short enough to cancel
 _TASKS_A_CORE = 4
 _PIECE_BYTES = 2**23  # Dask warns of larger tasks
 
 # For each collection, the future that holds it on each client.
-_sent: WeakKeyDictionary[Encoded, WeakKeyDictionary[Any, Any]] = WeakKeyDictionary()
+_sent: WeakKeyDictionary[Reusable, WeakKeyDictionary[Any, Any]] = WeakKeyDictionary()
 _inherited: list[Any] = []  # clients that came through a fork, without the thread that runs them
 
 
@@ -118,11 +118,11 @@ def _send_work(client: Any, work: Callable[..., Any]) -> list[Any]:
     """Return the futures of a parcel of `work`, and of each collection that it refers to."""
     import cloudpickle  # type: ignore[import-untyped]
 
-    numbers: dict[Encoded, int] = {}
+    numbers: dict[Reusable, int] = {}
 
     class Packer(cloudpickle.Pickler):
         def persistent_id(self, value: Any) -> int | None:
-            return numbers.setdefault(value, len(numbers)) if isinstance(value, Encoded) else None
+            return numbers.setdefault(value, len(numbers)) if isinstance(value, Reusable) else None
 
     Packer(stream := io.BytesIO()).dump(work)
     parcels = [_send(client, stream.getvalue())]

@@ -14,11 +14,11 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from ..core._errors import InputError, InputTypeError
-from ..core._scorer import MappingScorer, Scorer
 from ._arrays import Array
 from ._cluster import find_client, on_cluster
 from ._limits import check_memory
 from ._threads import TILE_SECONDS, Result, Tile, Timed, count_workers, on_threads, tracked
+from ._tiled import Tiled
 from ._top_k import Hits, TopK
 
 Block = tuple[slice, slice]
@@ -48,7 +48,7 @@ def map_tiles(
 
 
 def pairwise(
-    scorer: Scorer,
+    scorer: Tiled,
     n_jobs: int | None,
     dtype: DTypeLike = np.float64,
     *,
@@ -56,7 +56,7 @@ def pairwise(
     symmetric: bool = False,
 ) -> Array:
     """Score every source against every target; if `symmetric`, one half is mirrored."""
-    shape = len(scorer.sources), len(scorer.targets)
+    shape = scorer.shape
     if out is None:
         check_memory(
             math.prod(shape) * np.dtype(dtype).itemsize,
@@ -105,21 +105,14 @@ def check_out(out: object) -> None:
         raise InputError("out is read-only. Open a memory map with mode 'w+' or 'r+'.")
 
 
-def paired(scorer: Scorer, n_jobs: int | None, pairs: tuple[Array, Array] | None = None) -> Array:
+def paired(scorer: Tiled, n_jobs: int | None, pairs: tuple[Array, Array] | None = None) -> Array:
     """Score each source against the target in its row, or else the given pairs of indices."""
-    first, second = pairs or (np.arange(len(scorer.sources)),) * 2
+    first, second = pairs or (np.arange(scorer.shape[0]),) * 2
     return np.concatenate([np.zeros(0), *map_pairs(scorer.pairs, scorer, first, second, n_jobs)])
 
 
-def only_mapping(scorer: MappingScorer) -> Array:
-    """Return the partners of a scorer's only source in its only target."""
-    only = np.zeros(1, np.intp)
-    [partners] = map_pairs(scorer.partners, scorer, only, only, 1)
-    return partners
-
-
 def nearest(
-    scorer: Scorer,
+    scorer: Tiled,
     k: int,
     n_jobs: int | None,
     *,
@@ -132,13 +125,13 @@ def nearest(
         scores = _scores(scorer, block, unless_equal)
         return block[0], TopK.of(scores, block[1].start, k, max_distance)
 
-    best = TopK.empty(len(scorer.sources), k)
+    best = TopK.empty(scorer.shape[0], k)
     for rows, found in map_tiles(search, *_blocks(scorer), n_jobs, "Searching"):
         best.merge(rows, found)
     return best.sorted()
 
 
-def within(scorer: Scorer, radius: float, n_jobs: int | None) -> Iterator[Hits]:
+def within(scorer: Tiled, radius: float, n_jobs: int | None) -> Iterator[Hits]:
     """Find the finite scores up to `radius` by a full scan, a tile at a time."""
 
     def search(block: Block) -> Hits:
@@ -151,7 +144,7 @@ def within(scorer: Scorer, radius: float, n_jobs: int | None) -> Iterator[Hits]:
 
 def map_pairs(
     work: Callable[[Array, Array], Result],
-    scorer: Scorer,
+    scorer: Tiled,
     first: Array,
     second: Array,
     n_jobs: int | None,
@@ -166,21 +159,14 @@ def map_pairs(
     return map_tiles(lambda tile: work(*tile), tiles, seconds.sum(), n_jobs, "Aligning")
 
 
-def pair_seconds(scorer: Scorer, first: Array, second: Array) -> Array:
+def pair_seconds(scorer: Tiled, first: Array, second: Array) -> Array:
     """Estimate how long each of these pairs takes."""
     heights, widths = scorer.extents()
     return heights[first] * widths[second] / scorer.pair_speed
 
 
-def admit_largest(scorer: Scorer) -> None:
-    """Refuse a job of all pairs before it starts, if its largest is too large."""
-    scorer.admit(
-        *(np.argmax(items.sizes, keepdims=True) for items in (scorer.sources, scorer.targets))
-    )
-
-
 def _scores(
-    scorer: Scorer, block: Block, unless_equal: Keys | None, dtype: DTypeLike = np.float64
+    scorer: Tiled, block: Block, unless_equal: Keys | None, dtype: DTypeLike = np.float64
 ) -> Array:
     rows, columns = block
     scores = np.empty((rows.stop - rows.start, columns.stop - columns.start), dtype)
@@ -190,7 +176,7 @@ def _scores(
     return scores
 
 
-def _blocks(scorer: Scorer, *, half: bool = False) -> tuple[Timed[Block], float]:
+def _blocks(scorer: Tiled, *, half: bool = False) -> tuple[Timed[Block], float]:
     """Cut the matrix, or its upper `half`, into blocks; also estimate the seconds of them all.
 
     The blocks come one at a time, as a list of them would grow with sources times targets.
@@ -198,7 +184,7 @@ def _blocks(scorer: Scorer, *, half: bool = False) -> tuple[Timed[Block], float]
     heights, widths = scorer.extents()
     if not len(heights) or not len(widths):
         return [], 0.0
-    admit_largest(scorer)
+    scorer.admit_all()
     speed = scorer.block_speed()
     cells = TILE_SECONDS * speed
     height, width = heights.mean(), widths.mean()

@@ -144,7 +144,7 @@ class _Job:
             return None
         if (bound := bound_of(model, layout_of(targets).groups)) is None:
             return None
-        _tiling.admit_largest(model)
+        model.admit_all()
         whole = model if model.targets is targets else None
         return Pruner(self.compare, sources, targets, whole, bound, k, radius, unless_equal)
 

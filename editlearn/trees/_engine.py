@@ -13,7 +13,6 @@ from ..core._costs import UNIT, EditCosts, without_gap_open
 from ..core._engine import Draws, Engine
 from ..core._errors import InputError
 from ..core._scorer import FrozenMappings
-from ..runtime import _tiling
 from ._flat import grow
 from ._forest import Forest
 from ._script import TreeScript
@@ -36,7 +35,7 @@ class _TreeEngine(Engine):
 
     def script(self, a: Tree, b: Tree, costs: EditCosts) -> TreeScript:
         scorer = self.distances(self.encode([a], "a"), self.encode([b], "b"), costs)
-        return TreeScript(a, b, scorer, _tiling.only_mapping(scorer))
+        return TreeScript(a, b, scorer, scorer.only_mapping())
 
     def fixed_scripts(self, sources: Any, targets: Any, costs: EditCosts) -> FrozenMappings:
         return FrozenMappings(self.distances(sources, targets, UNIT), _linear(costs))

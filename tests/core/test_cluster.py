@@ -26,9 +26,7 @@ def quick_workers():
     """Where possible, start workers from one new process that does the imports for them all."""
     method = "forkserver" if os.name == "posix" else "spawn"
     if method == "forkserver":
-        forkserver.set_forkserver_preload(
-            ["distributed", "editlearn.learners.gesl._estimator", "pytest"]
-        )
+        forkserver.set_forkserver_preload(["distributed", "editlearn.learners._base", "pytest"])
         forkserver.ensure_running()
     with dask.config.set({"distributed.worker.multiprocessing-method": method}):
         yield

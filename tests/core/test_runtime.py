@@ -92,8 +92,8 @@ def test_ctrl_c_within_a_kernel_that_returns_several_arrays(ctrl_c):
         _threads.run_one(work, 0.0)
 
 
-HELPER = "from editlearn.core._jit import helper\n@helper\ndef value(): return {}\n"
-KERNEL = """from editlearn.core._jit import kernel
+HELPER = "from editlearn.runtime._jit import helper\n@helper\ndef value(): return {}\n"
+KERNEL = """from editlearn.runtime._jit import kernel
 from inner import value
 @kernel
 def call(): return value()
