@@ -90,6 +90,7 @@ def test_a_refit_forgets_the_old_items(rng):
     assert model.fit(["b", "aa", "aa"], [5, 7, 7]).predict(["b"]) == [5]
 
 
+@pytest.mark.oldest
 @pytest.mark.parametrize("rule", ["neighbors", "dense", "sparse"])
 def test_each_rule_alone(rule, rng):
     X, y = easy(rng)

@@ -41,6 +41,7 @@ def test_an_unreachable_item_takes_the_commonest_class():
     assert model.predict(["z", "c"]).tolist() == [1, 0]
 
 
+@pytest.mark.oldest
 def test_a_frozen_metric_is_not_fitted_again():
     trained = el.StochasticEditDistance().fit_pairs([("0", "o"), ("l", "l"), ("o", "o")])
     model = el.NeighborsClassifier(FrozenEstimator(trained)).fit(["ll", "lo"], ["LL", "LO"])

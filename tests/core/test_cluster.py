@@ -32,6 +32,7 @@ def quick_workers():
         yield
 
 
+@pytest.mark.oldest
 @pytest.mark.usefixtures("quick_workers")
 def test_a_cluster_gives_the_local_results(rng, tmp_path, monkeypatch):
     """One test, as starting the workers takes longer than all of its parts."""

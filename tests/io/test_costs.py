@@ -7,6 +7,8 @@ from Bio.Align import PairwiseAligner, substitution_matrices
 
 import editlearn as el
 
+pytestmark = pytest.mark.oldest
+
 
 def table(text, **options):
     return el.io.read_costs(io.BytesIO(text.encode()), **options)

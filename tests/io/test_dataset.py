@@ -13,6 +13,8 @@ from editlearn.io.readers._dataset import read_batches
 from editlearn.runtime import _files
 from editlearn.trees import _flat
 
+pytestmark = pytest.mark.oldest
+
 CLEAN = "label\tsequence\nNA\t007\nné\tnull\n"
 FORMS = {
     "clean": CLEAN.encode(),

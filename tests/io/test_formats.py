@@ -18,6 +18,8 @@ import editlearn as el
 from editlearn.io.readers import _images
 from editlearn.runtime import _files
 
+pytestmark = pytest.mark.oldest
+
 
 def workbook(**sheets):
     book = openpyxl.Workbook()

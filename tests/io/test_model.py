@@ -85,6 +85,7 @@ def test_the_fixture_has_every_part_of_an_estimator():
     assert _classes.PARTS.keys() <= named
 
 
+@pytest.mark.oldest
 @pytest.mark.filterwarnings("ignore:.*steps from scikit-learn")
 @pytest.mark.parametrize("entry", STORED, ids=lambda entry: entry["name"])
 def test_files_of_version_1_give_what_they_gave(entry):
@@ -100,6 +101,7 @@ STEPS = [_classes.stored_class(name) for name in _classes._LISTED if name.starts
 WRAPPERS = ("FeatureUnion", "FrozenEstimator", "LabelBinarizer", "Pipeline")
 
 
+@pytest.mark.oldest
 @pytest.mark.parametrize(
     "step",
     [cls for cls in STEPS if issubclass(cls, BaseEstimator) and cls.__name__ not in WRAPPERS],

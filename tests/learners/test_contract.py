@@ -36,6 +36,7 @@ def data(rng):
     return X, ["left"] * 20 + ["right"] * 20
 
 
+@pytest.mark.oldest
 @every_metric
 def test_clone_refit_and_pickle(metric, data):
     X, y = data
@@ -100,6 +101,7 @@ def test_tiny_and_degenerate_data_give_a_finite_model(metric, X, y):
     assert np.isfinite(clone(metric).fit(X, y).similarity([*X, "z"])).all()
 
 
+@pytest.mark.oldest
 @every_metric
 @pytest.mark.parametrize("routing", [False, True])
 def test_pipeline_and_grid_search(metric, data, routing):

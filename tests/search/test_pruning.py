@@ -154,6 +154,8 @@ def test_few_pairs_get_their_true_score(rng, monkeypatch):
     assert 3 * 20 <= len(scored) <= 20 * 20
 
 
+@pytest.mark.oldest
+@pytest.mark.portable
 def test_every_entry_of_the_lanes_table_is_reached():
     alphabet = [chr(code) for code in range(65, 96)]
     corpus = [a + b for a in alphabet for b in alphabet]

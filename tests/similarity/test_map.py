@@ -49,6 +49,7 @@ KINDS = {
 }
 
 
+@pytest.mark.oldest
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize("wrapper", WRAPPERS)
 def test_any_metric_works_in_a_pipeline(wrapper, kind):
@@ -82,6 +83,7 @@ def test_scikit_learns_checks(model):
     assert not {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"}
 
 
+@pytest.mark.oldest
 @pytest.mark.parametrize(
     ("metric", "X"), [(el.GESL(beta=0.1), WORDS), (v.ITML(), ROWS), (v.Bilinear(), ROWS)], ids=repr
 )

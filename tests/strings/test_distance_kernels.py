@@ -35,6 +35,8 @@ def test_script_is_the_first_cheapest_alignment(rng, steps):
             assert [s.target_index for s in script if s.target] == list(range(len(y)))
 
 
+@pytest.mark.oldest
+@pytest.mark.portable
 @pytest.mark.parametrize(("forbidden", "free"), [(0, 0), (0.3, 0), (0, 0.3), (0.3, 0.3), (0.8, 0)])
 @pytest.mark.parametrize(("rows", "columns"), [(21, 70), (40, 5), (1, 33)])
 def test_real_costs_equal_the_textbook_to_the_last_bit(rng, forbidden, free, rows, columns):
@@ -62,6 +64,8 @@ def test_the_band_never_cuts_off_the_best_path(seed):
     np.testing.assert_allclose(el.pairwise_distances(X, Y, costs, dtype="f4"), expected, rtol=1e-4)
 
 
+@pytest.mark.oldest
+@pytest.mark.portable
 @pytest.mark.parametrize(
     ("largest", "step", "dtype"),
     [(7, 1, "u1"), (31, 1, "u1"), (32, 1, "u2"), (9, 0.25, "u1"), (8191, 1, "u2"), (8192, 1, "f8")],
@@ -76,6 +80,8 @@ def test_whole_costs_take_the_narrowest_lanes_that_cannot_overflow(rng, largest,
     np.testing.assert_array_equal(el.pairwise_distances(X, Y, costs), textbook(X, Y, costs))
 
 
+@pytest.mark.oldest
+@pytest.mark.portable
 @pytest.mark.parametrize("planes", [False, True])
 @pytest.mark.parametrize("longest", [0, 1, 16, 17, 140])
 def test_both_unit_kernels_equal_rapidfuzz(rng, monkeypatch, planes, longest):

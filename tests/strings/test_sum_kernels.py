@@ -51,6 +51,8 @@ def overflowing(rng):
     return el.EditCosts("abc", matrix)
 
 
+@pytest.mark.oldest
+@pytest.mark.portable
 @pytest.mark.parametrize(
     "make",
     [

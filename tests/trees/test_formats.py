@@ -12,6 +12,8 @@ import editlearn as el
 from editlearn.trees.formats._json import read_json
 from tests.trees.oracles import random_tree
 
+pytestmark = pytest.mark.oldest
+
 Tree = el.Tree
 tree = Tree.from_brackets
 

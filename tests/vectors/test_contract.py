@@ -34,6 +34,7 @@ def test_scikit_learns_checks(metric):
     assert sum(r["status"] == "passed" for r in results) > (25 if in_full else 8)
 
 
+@pytest.mark.oldest
 @pytest.mark.parametrize("metric", METRICS, ids=repr)
 def test_the_verbs_agree(metric):
     X, y = blobs(40, classes=3, gap=3)
@@ -60,6 +61,7 @@ def test_the_verbs_agree(metric):
         np.testing.assert_allclose(np.einsum("ij,jk,ik->i", Z, M, Z), np.diag(D) ** 2)
 
 
+@pytest.mark.oldest
 @pytest.mark.parametrize("learner", LEARNERS, ids=repr)
 def test_three_neighbours_reach_92_percent_on_wine(learner):
     X, y = load_wine(return_X_y=True)
@@ -137,6 +139,7 @@ def test_a_threshold_can_keep_a_precision_and_does_not_outlive_its_model():
         metric.fit([[0], [1]]).predict_pairs(pairs)
 
 
+@pytest.mark.oldest
 def test_tables_keep_their_names_and_pairs_need_none():
     X, y = blobs()
     table = pd.DataFrame(X, columns=["a", "b", "c"])
