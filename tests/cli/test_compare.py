@@ -19,6 +19,8 @@ from editlearn.runtime import _files
 from tests.cli.common import column, table, write
 from tests.oracles import random_strings
 
+pytestmark = pytest.mark.oldest
+
 
 @pytest.fixture
 def lists(editlearn, rng, monkeypatch):

@@ -6,6 +6,8 @@ from lxml import html
 
 from tests.plot.common import texts
 
+pytestmark = pytest.mark.oldest
+
 OLD = """<?xml version="1.0"?>
 <shop xmlns="urn:shop">
   <item id="1"><price>5</price></item>

@@ -14,6 +14,8 @@ from tests.cli.common import write
 from tests.oracles import random_strings
 from tests.plot.common import AWKWARD_LABELS, texts
 
+pytestmark = pytest.mark.oldest
+
 
 def test_help_loads_nothing_heavy():
     command = [sys.executable, "-X", "importtime", "-m", "editlearn", "evaluate", "--help"]

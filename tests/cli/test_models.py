@@ -16,6 +16,8 @@ from editlearn.cli import _predict
 from tests.cli.common import column, table, write
 from tests.plot.common import AWKWARD_LABELS
 
+pytestmark = pytest.mark.oldest
+
 WORDS = [("ed", w) for w in ("walked", "talked", "jumped", "banged", "played", "cooked")]
 WORDS += [("ing", label_and_word[1][:-2] + "ing") for label_and_word in WORDS]
 

@@ -22,6 +22,8 @@ from editlearn.trees._layout import lay_out
 from tests.oracles import random_costs, random_strings
 from tests.trees.oracles import caterpillar
 
+pytestmark = pytest.mark.oldest
+
 
 def test_results_do_not_depend_on_threads(rng):
     X, costs = random_strings(rng, "abc", 1200, 0, 12), random_costs(rng, "abc")

@@ -11,6 +11,8 @@ from editlearn.plot._style import FILLS
 from tests.oracles import SAMPLES
 from tests.plot.common import AWKWARD_LABELS
 
+pytestmark = pytest.mark.oldest
+
 BAD_FORMULA = r"$\nonsense$"  # matplotlib raises if it tries to typeset this
 
 

@@ -7,7 +7,11 @@
 import math
 from pathlib import Path
 
+import pytest
+
 import editlearn as el
+
+pytestmark = pytest.mark.oldest
 
 FILES = Path(__file__).with_name("files")
 
