@@ -7,7 +7,7 @@ from typing import Any
 from .core._costs import EditCosts, check_costs
 from .core._encoded import Encoded
 from .core._engine import Engine
-from .core._errors import InputError, InputTypeError, brief, check_choice, check_number
+from .core._errors import InputError, InputTypeError, Place, brief, check_choice, check_number
 from .core._items import as_list, is_missing
 from .graphs._encoding import is_graph
 from .graphs._engine import GraphEngine
@@ -83,18 +83,20 @@ def encode_two(
 
 def _common_kind(collections: dict[str, list[Any]]) -> str | None:
     """Return the kind of all the items, or None if there are none."""
-    firsts: dict[str, str] = {}
+    firsts: dict[str, Place] = {}
     for name, items in collections.items():
         all_text = set(map(type, items)) == {str}
         for index, item in enumerate(items[:1] if all_text else items):
             kind = _kind(item)
             if kind is None:
-                raise _not_an_item(item, name.format(index))
+                raise _not_an_item(item, Place(name, index))
             if kind not in firsts:
-                firsts[kind] = name.format(index)
+                firsts[kind] = Place(name, index)
     if len(firsts) > 1:
-        found = " but ".join(f"{name} is a {kind}" for kind, name in list(firsts.items())[:2])
-        raise InputTypeError(f"{found}. Compare items of one kind.")
+        (one, first), (other, second), *_ = firsts.items()
+        raise InputTypeError._about(
+            first, f" is a {one} but ", second, f" is a {other}. Compare items of one kind."
+        )
     return next(iter(firsts), None)
 
 
@@ -104,12 +106,13 @@ def _kind(item: object) -> str | None:
     return "tree" if isinstance(item, Tree) else "graph" if is_graph(item) else None
 
 
-def _not_an_item(item: object, name: str) -> InputError:
+def _not_an_item(item: object, place: Place) -> InputError:
     if is_missing(item):
-        return InputError(
-            f"{name} is missing ({item!r}). Leave it out, or use '' for an empty sequence."
+        return InputError._about(
+            place, f" is missing ({item!r}). Leave it out, or use '' for an empty sequence."
         )
-    return InputTypeError(
-        f"{name} is {brief(item)}, of type {type(item).__name__}. Items must be text, lists or "
-        "tuples of tokens, Trees or networkx graphs. Read codes such as 007 as text."
+    return InputTypeError._about(
+        place,
+        f" is {brief(item)}, of type {type(item).__name__}. Items must be text, lists or tuples "
+        "of tokens, Trees or networkx graphs. Read codes such as 007 as text.",
     )

@@ -1,6 +1,7 @@
 """The five verbs: worked examples, known traps, and bad input."""
 
 import math
+import pickle
 import unicodedata
 
 import numpy as np
@@ -185,3 +186,22 @@ def test_text_beside_symbols_that_no_character_can_equal_warns(b, edits, message
         el.distance("to be", b, priced(edits))
     with pytest.warns(UserWarning, match=message):
         el.nearest(["to be"], [b], priced(edits))
+
+
+@pytest.mark.parametrize(
+    ("call", "argument", "index"),
+    [
+        (lambda: el.pairwise_distances(["a"], ["b", None]), "Y", 1),
+        (lambda: el.nearest([["a"], ["b"], ["X[7]", {}]], [["a"]]), "queries", 2),
+        (lambda: el.Index(["a", "ab"], el.EditCosts("a", np.ones((2, 2)))), "corpus", 1),
+        (lambda: el.GESL().fit_pairs([("a", "b"), ("c", 5)]), "pairs", 1),
+        (lambda: el.GESL().fit(["a", "b", "c"], [0, 1, None]), "y", 2),
+        (lambda: el.distance("a", 5), "b", None),
+        (lambda: el.nearest(["a"], ["a"], k=0), None, None),
+    ],
+)
+def test_errors_carry_the_argument_and_the_index(call, argument, index):
+    with pytest.raises(el.InputError) as caught:
+        call()
+    for error in (caught.value, pickle.loads(pickle.dumps(caught.value))):
+        assert (error.argument, error.index, str(error)) == (argument, index, str(caught.value))

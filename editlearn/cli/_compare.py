@@ -5,7 +5,6 @@ from __future__ import annotations
 import io
 import math
 import os
-import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -16,7 +15,7 @@ from typing import Any
 
 import numpy as np
 
-from ..core._errors import InputError
+from ..core._errors import InputError, Place
 from ..io.readers._dataset import Dataset, _shaped, read_batches, read_dataset
 from ..io.readers._row import Options
 from ..learners._base import EditMetric
@@ -96,12 +95,14 @@ def spelling(item: Any) -> str | None:
 @contextmanager
 def _naming(ids: Sequence[str], path: object, *arguments: str) -> Iterator[None]:
     """Reword an error about ``argument[k]`` as one about an item of a file."""
+
+    def rename(place: Place) -> str | Place:
+        return f"{path}, item {ids[place.index]}," if place.argument in arguments else place
+
     try:
         yield
     except InputError as error:
-        place = rf"\b(?:{'|'.join(arguments)})\[(\d+)\]"
-        message = re.sub(place, lambda k: f"{path}, item {ids[int(k[1])]},", str(error), count=1)
-        raise InputError(message) from None
+        raise error._renamed(rename) from None
 
 
 def answers(

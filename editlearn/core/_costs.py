@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from ..runtime._arrays import Array
 from ..runtime._limits import check_memory
-from ._errors import InputError, InputTypeError, brief, check_number
+from ._errors import InputError, InputTypeError, Place, brief, check_number
 from ._items import in_order, is_missing, long_symbol
 from ._table import EMPTY, Table, lookup_all
 
@@ -273,13 +273,14 @@ class Codebook:
         codes = [known(s) or others.setdefault(s, first + len(others)) for s in symbols]
         return np.array(codes, np.int32)
 
-    def refusal(self, symbol: Hashable, item: str, place: str) -> InputError:
+    def refusal(self, symbol: Hashable, item: Place | str, where: str) -> InputError:
         """Make the error for a refused symbol."""
         flipped = isinstance(symbol, str) and symbol.swapcase() in self._known
-        return InputError(
-            f"{item} has {brief(symbol)}{place}, but the costs cover only "
+        return InputError._about(
+            item,
+            f" has {brief(symbol)}{where}, but the costs cover only "
             f"{brief(self._costs.alphabet)}. {'Letter case counts. ' if flipped else ''}"
-            "Add it to the alphabet, or price other symbols with EditCosts(..., unknown=COST)."
+            "Add it to the alphabet, or price other symbols with EditCosts(..., unknown=COST).",
         )
 
 

@@ -13,6 +13,7 @@ from ..runtime._arrays import Array
 from ..runtime._jit import kernel
 from ..runtime._tiled import Reusable
 from ._costs import Codebook
+from ._errors import Place
 from ._table import EMPTY
 
 
@@ -24,7 +25,7 @@ class Encoded(Reusable):
     encoded once whatever costs it meets; `translate` relates them to those of some costs.
     """
 
-    name: str  # how errors refer to item k: name.format(k)
+    name: str  # how errors refer to the items, such as "X[{}]"
     symbols: tuple[Hashable, ...]
     codes: Array
     offsets: Array
@@ -89,11 +90,11 @@ class Encoded(Reusable):
             raise book.refusal(symbol, *self.locate(self.symbols.index(symbol) + 1))
         return codes
 
-    def locate(self, code: int) -> tuple[str, str]:
+    def locate(self, code: int) -> tuple[Place, str]:
         """Name the item in which a code first occurs, and the place."""
         position = int(np.argmax(self.codes == code))
         item = int(np.searchsorted(self.offsets, position, side="right")) - 1
-        return self.name.format(item), f" at {self.part} {position - self.offsets[item]}"
+        return Place(self.name, item), f" at {self.part} {position - self.offsets[item]}"
 
 
 def number_symbols(items: Iterable[Iterable[Hashable]]) -> tuple[tuple[Hashable, ...], Array]:

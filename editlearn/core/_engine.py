@@ -12,6 +12,7 @@ from numpy.typing import DTypeLike
 from ..runtime import _tiling
 from ._costs import Codebook, EditCosts
 from ._encoded import Encoded
+from ._errors import Place
 from ._scorer import Scorer, ScriptScorer, SumScorer
 from ._script import EditScript
 from ._table import EMPTY, lookup_all
@@ -32,7 +33,7 @@ class Engine(ABC):
 
     @abstractmethod
     def encode(self, items: list[Any], name: str) -> Encoded:
-        """Check and encode a collection; errors call item k ``name.format(k)``."""
+        """Check and encode a collection; errors call item k ``Place(name, k)``."""
 
     @abstractmethod
     def distances(
@@ -75,6 +76,6 @@ class Engine(ABC):
         """Return the cost of the cheapest of the alignments that `sums` adds up."""
         return Affine(self.distances(sources, targets, costs), shift=stop)
 
-    def transduce(self, item: Any, draws: Draws, name: str) -> Any:
+    def transduce(self, item: Any, draws: Draws, name: Place) -> Any:
         """Edit an item at random, if the engine `is_normalised`."""
         raise NotImplementedError

@@ -3,13 +3,58 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from numbers import Integral, Real
+from typing import Self
+
+
+@dataclass(frozen=True)
+class Place:
+    """An item as errors name it: ``Place("X[{}]", 3)`` reads ``X[3]``."""
+
+    pattern: str
+    index: int = 0
+
+    @property
+    def argument(self) -> str:
+        """The name of the argument that holds the item."""
+        return self.pattern.partition("[")[0]
+
+    def __str__(self) -> str:
+        return self.pattern.format(self.index)
 
 
 class InputError(ValueError):
-    """An argument, item or file cannot be used; the message says which, and what to do."""
+    """An argument, item or file cannot be used; the message says which, and what to do.
+
+    Attributes
+    ----------
+    argument : str or None
+        If the fault lies in an item, the argument that holds it, such as "X" or "queries".
+    index : int or None
+        That item's index, if the argument is a collection.
+    """
+
+    argument: str | None = None
+    index: int | None = None
+    _parts: tuple[str | Place, ...] = ()
+
+    @classmethod
+    def _about(cls, *parts: str | Place) -> Self:
+        """Make the error whose message is these parts; the first item in it is at fault."""
+        error = cls("".join(map(str, parts)))
+        error._parts = parts
+        for place in [part for part in parts if isinstance(part, Place)][:1]:
+            error.argument = place.argument
+            error.index = int(place.index) if "{}" in place.pattern else None
+        return error
+
+    def _renamed(self, rename: Callable[[Place], str | Place]) -> Self:
+        """Return the same error, with other names for the items that it speaks of."""
+        parts = [rename(part) if isinstance(part, Place) else part for part in self._parts]
+        return self._about(*parts) if parts else self
 
 
 class InputTypeError(InputError, TypeError):

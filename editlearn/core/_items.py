@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ._errors import InputError, InputTypeError, brief
+from ._errors import InputError, InputTypeError, Place, brief
 
 
 def is_missing(value: object) -> bool:
@@ -38,16 +38,16 @@ def long_symbol(symbols: Iterable[Hashable]) -> Hashable:
     return next(odd, None)
 
 
-def check_label(label: Any, owner: str) -> Hashable:
+def check_label(label: Any, *owner: str | Place) -> Hashable:
     """Refuse a label of a node or edge that cannot be a symbol."""
     try:
         hash(label)
     except TypeError:
-        raise InputTypeError(
-            f"{owner} has the label {brief(label)}, which is not hashable."
+        raise InputTypeError._about(
+            *owner, f" has the label {brief(label)}, which is not hashable."
         ) from None
     if is_missing(label):
-        raise InputError(f"{owner} has a missing label, {label!r}. Use '' for none.")
+        raise InputError._about(*owner, f" has a missing label, {label!r}. Use '' for none.")
     return label
 
 
@@ -84,7 +84,9 @@ def as_columns(rows: Any, width: int, name: str) -> list[list[Any]]:
         raise InputError(f"{name} is empty, so there is nothing to learn from.")
     for index, row in enumerate(rows):
         if not isinstance(row, list | tuple | np.ndarray) or len(row) != width:
-            raise InputError(f"{name}[{index}] must be a tuple of {width} items, not {brief(row)}.")
+            raise InputError._about(
+                Place(name + "[{}]", index), f" must be a tuple of {width} items, not {brief(row)}."
+            )
     return [list(column) for column in zip(*rows, strict=True)]
 
 
@@ -95,10 +97,13 @@ def as_labels(y: Any, count: int) -> tuple[NDArray[Any], NDArray[np.intp]]:
     labels = _as_values(y, count, "items")
     for index, label in enumerate(labels):
         if isinstance(label, float) and not label.is_integer():
-            raise InputError(f"y[{index}] is {label}: y must hold classes, not continuous values.")
+            raise InputError._about(
+                Place("y[{}]", index), f" is {label}: y must hold classes, not continuous values."
+            )
         if not np.isscalar(label) or isinstance(label, str) != isinstance(labels[0], str):
-            raise InputError(
-                f"y[{index}] is {brief(label)}, but labels must be all text or all whole numbers."
+            raise InputError._about(
+                Place("y[{}]", index),
+                f" is {brief(label)}, but labels must be all text or all whole numbers.",
             )
     return np.unique(labels, return_inverse=True)
 
@@ -117,8 +122,9 @@ def as_signs(y: Any, count: int) -> NDArray[np.bool_]:
     signs = _as_values(y, count, "pairs")
     for index, sign in enumerate(signs):
         if sign not in (1, -1):
-            raise InputError(
-                f"y[{index}] is {brief(sign)}. Label a similar pair +1 and a dissimilar one -1."
+            raise InputError._about(
+                Place("y[{}]", index),
+                f" is {brief(sign)}. Label a similar pair +1 and a dissimilar one -1.",
             )
     return np.array(signs) == 1
 
@@ -129,5 +135,7 @@ def _as_values(y: Any, count: int, what: str) -> list[Any]:
         raise InputError(f"There are {count} {what} but {len(values)} labels; give one for each.")
     for index, value in enumerate(values):
         if is_missing(value):
-            raise InputError(f"y[{index}] is missing ({value!r}). Label that row or leave it out.")
+            raise InputError._about(
+                Place("y[{}]", index), f" is missing ({value!r}). Label that row or leave it out."
+            )
     return values

@@ -11,7 +11,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from ..core._encoded import Encoded, number_symbols, offsets_of
-from ..core._errors import InputError, brief
+from ..core._errors import InputError, Place, brief
 from ..core._items import check_label
 from ..runtime._arrays import Array
 
@@ -60,13 +60,14 @@ class Graphs(Encoded):
         symbols, ends = [], []
         for index, graph in enumerate(graphs):
             if graph.is_multigraph():
-                raise InputError(
-                    f"{name.format(index)} is a multigraph. Merge its parallel edges into one "
-                    "labelled edge of a Graph or DiGraph."
+                raise InputError._about(
+                    Place(name, index),
+                    " is a multigraph. Merge its parallel edges into one "
+                    "labelled edge of a Graph or DiGraph.",
                 )
             if graph.is_directed() != graphs[0].is_directed():
-                raise mixed_directions(name.format(0), name.format(index))
-            symbols.append(symbols_of(graph, name.format(index)))
+                raise mixed_directions(Place(name, 0), Place(name, index))
+            symbols.append(symbols_of(graph, Place(name, index)))
             places = {node: place for place, node in enumerate(graph)}
             ends += [(-1, -1)] * len(places) + [(places[u], places[v]) for u, v in graph.edges]
         offsets = offsets_of(np.array([len(parts) for parts in symbols], np.int64))
@@ -101,23 +102,25 @@ class Graphs(Encoded):
         return super()._content(index), self.ends[self.span(index)].tobytes()
 
 
-def symbols_of(graph: Any, name: str) -> list[Hashable]:
+def symbols_of(graph: Any, name: Place) -> list[Hashable]:
     """Return the labels of a graph's nodes, then the symbols of its edges."""
     symbols = []
     for node, data in graph.nodes(data=True):
         if "label" not in data:
-            raise InputError(
-                f"Node {brief(node)} of {name} has no 'label' attribute. To compare by structure "
-                "alone, call networkx.set_node_attributes(graph, '', 'label')."
+            raise InputError._about(
+                f"Node {brief(node)} of ",
+                name,
+                " has no 'label' attribute. To compare by structure "
+                "alone, call networkx.set_node_attributes(graph, '', 'label').",
             )
-        symbols.append(check_label(data["label"], f"Node {brief(node)} of {name}"))
+        symbols.append(check_label(data["label"], f"Node {brief(node)} of ", name))
     for u, v, label in graph.edges(data="label", default=""):
-        symbols.append(Edge(check_label(label, f"Edge {brief((u, v))} of {name}")))
+        symbols.append(Edge(check_label(label, f"Edge {brief((u, v))} of ", name)))
     return symbols
 
 
-def mixed_directions(one: str, other: str) -> InputError:
+def mixed_directions(one: Place, other: Place) -> InputError:
     """Make the error for a directed graph beside an undirected one."""
-    return InputError(
-        f"Only one of {one} and {other} is directed. Convert it with to_undirected()."
+    return InputError._about(
+        "Only one of ", one, " and ", other, " is directed. Convert it with to_undirected()."
     )

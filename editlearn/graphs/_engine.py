@@ -11,7 +11,7 @@ from numpy.typing import DTypeLike
 
 from ..core._costs import UNIT, EditCosts, without_gap_open
 from ..core._engine import Engine
-from ..core._errors import InputError
+from ..core._errors import InputError, Place
 from ..core._scorer import FrozenMappings
 from ..core._script import EditOperation, EditScript
 from ..core._table import EMPTY
@@ -42,7 +42,7 @@ class GraphScript(EditScript):
         on_edge = np.where(sources >= 0, sources >= len(a), targets >= len(b))
         x, y = (np.append(codes, EMPTY) for codes in scorer.codes)
         prices = scorer.costs.prices(x[sources], y[targets], on_edge)
-        x_symbols, y_symbols = symbols_of(a, "a"), symbols_of(b, "b")
+        x_symbols, y_symbols = symbols_of(a, Place("a")), symbols_of(b, Place("b"))
         x_keys, y_keys = [*a, *a.edges, None], [*b, *b.edges, None]
         super().__init__(
             GraphOperation(
@@ -74,7 +74,7 @@ def _contents(graph: Any) -> dict[Hashable, Hashable]:
     """Return a graph's symbols by node and edge, whatever the order they were added in."""
     edges = graph.edges if graph.is_directed() else map(frozenset, graph.edges)
     keys = [*((False, node) for node in graph), *((True, edge) for edge in edges)]
-    return dict(zip(keys, symbols_of(graph, "source"), strict=True))
+    return dict(zip(keys, symbols_of(graph, Place("source")), strict=True))
 
 
 @dataclass

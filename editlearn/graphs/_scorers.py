@@ -8,7 +8,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..core._costs import UNIT, Codebook, EditCosts
-from ..core._errors import TimeLimitError
+from ..core._errors import Place, TimeLimitError
 from ..core._scorer import MappingScorer
 from ..core._table import EMPTY, lookup_all
 from ..runtime._arrays import Array
@@ -62,7 +62,7 @@ class GraphDistances(MappingScorer):
     ) -> None:
         super().__init__(sources, targets)
         if {sources.directed, targets.directed} == {True, False}:
-            raise mixed_directions(sources.name.format(0), targets.name.format(0))
+            raise mixed_directions(Place(sources.name, 0), Place(targets.name, 0))
         self.costs, self.time_limit = costs, time_limit
         self.codes = costs.translate(sources), costs.translate(targets)
         if time_limit is not None:
@@ -117,8 +117,8 @@ class GraphDistances(MappingScorer):
             checkpoint()
             if not over and time.monotonic() > deadline:
                 raise TimeLimitError(
-                    f"The exact distance from {self.sources.name.format(i)} to "
-                    f"{self.targets.name.format(j)} was not found in {self.time_limit:g} s; it is "
+                    f"The exact distance from {Place(self.sources.name, i)} to "
+                    f"{Place(self.targets.name, j)} was not found in {self.time_limit:g} s; it is "
                     f"at most {search.state[0]:g}. Raise time_limit, or use method='bipartite'."
                 )
         return search.state[0], best

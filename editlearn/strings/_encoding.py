@@ -10,7 +10,7 @@ import numpy as np
 
 from ..core._costs import EditCosts
 from ..core._encoded import Encoded, number_symbols, offsets_of
-from ..core._errors import InputError, InputTypeError, brief
+from ..core._errors import InputError, InputTypeError, Place, brief
 from ..core._items import is_biopython, is_missing, long_symbol
 from ..runtime._arrays import Array
 
@@ -45,7 +45,7 @@ def is_sequence(item: object) -> bool:
     return isinstance(item, str | bytes | bytearray | list | tuple) or is_biopython(item)
 
 
-def symbols_of(item: Any, name: str) -> Sequence[Hashable]:
+def symbols_of(item: Any, name: Place) -> Sequence[Hashable]:
     """Return the symbols of a sequence: a `str` for any kind of text, else a list of tokens."""
     if isinstance(item, str):
         return item
@@ -55,7 +55,7 @@ def symbols_of(item: Any, name: str) -> Sequence[Hashable]:
         try:
             return symbols_of(bytes(getattr(item, "seq", item)), name)
         except (TypeError, ValueError):
-            raise InputError(f"{name} is a record without letters; leave it out.") from None
+            raise InputError._about(name, " is a record without letters; leave it out.") from None
     tokens = item.tolist() if isinstance(item, np.ndarray) else list(item)
     try:
         suspects = any(map(is_missing, set(tokens)))
@@ -63,16 +63,18 @@ def symbols_of(item: Any, name: str) -> Sequence[Hashable]:
         suspects = True
     for position, token in enumerate(tokens if suspects else ()):
         if is_missing(token):
-            raise InputError(
-                f"{name} has a missing value, {token!r}, at position {position}. "
-                "Remove it, or replace it with a token of its own."
+            raise InputError._about(
+                name,
+                f" has a missing value, {token!r}, at position {position}. "
+                "Remove it, or replace it with a token of its own.",
             )
         try:
             hash(token)
         except TypeError:
-            raise InputTypeError(
-                f"{name} has {brief(token)} at position {position}, which is not hashable. "
-                "Use tokens such as strings, numbers or tuples."
+            raise InputTypeError._about(
+                name,
+                f" has {brief(token)} at position {position}, which is not hashable. "
+                "Use tokens such as strings, numbers or tuples.",
             ) from None
     return tokens
 
@@ -96,7 +98,7 @@ def kind_of(item: Any) -> type:
 def encode(items: list[Any], name: str) -> Encoded:
     """Encode a collection of sequences."""
     if set(map(type, items)) != {str}:
-        items = [symbols_of(item, name.format(index)) for index, item in enumerate(items)]
+        items = [symbols_of(item, Place(name, index)) for index, item in enumerate(items)]
     offsets = offsets_of(np.fromiter(map(len, items), np.int64, len(items)))
     try:
         text = "".join(items)
@@ -124,7 +126,9 @@ def _refuse_text_among_tokens(items: list[Any], name: str) -> None:
         return
     for index, item in enumerate(items):
         if isinstance(item, list) and not all(isinstance(t, str) and len(t) == 1 for t in item):
-            raise InputTypeError(
-                f"{name.format(text)} is text, {brief(items[text], 30)}, but {name.format(index)} "
-                f"is a list of tokens, {brief(item, 30)}. Make every item the same kind."
+            raise InputTypeError._about(
+                Place(name, text),
+                f" is text, {brief(items[text], 30)}, but ",
+                Place(name, index),
+                f" is a list of tokens, {brief(item, 30)}. Make every item the same kind.",
             )

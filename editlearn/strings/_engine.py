@@ -11,6 +11,7 @@ from numpy.typing import DTypeLike
 from ..core._costs import Codebook, EditCosts
 from ..core._encoded import Encoded
 from ..core._engine import Draws, Engine
+from ..core._errors import Place
 from ..core._table import EMPTY
 from ..runtime._arrays import Array
 from ..runtime._threads import run_here, run_one
@@ -24,6 +25,7 @@ from .kernels import _bits as _bit_kernels
 from .kernels import _pairs as _pair_kernels
 from .kernels import _trace as _trace_kernels
 
+_A, _B = Place("a"), Place("b")
 _LONG_ASCII, _LONG_TEXT = 300, 20_000  # beyond these lengths NumPy encodes faster than a loop
 
 
@@ -41,7 +43,7 @@ class StringEngine(Engine):
         return Distances(sources, targets, costs, dtype)
 
     def distance(self, a: Any, b: Any, costs: EditCosts) -> float:
-        x, y, book = _encode_pair(symbols_of(a, "a"), symbols_of(b, "b"), costs)
+        x, y, book = _encode_pair(symbols_of(a, _A), symbols_of(b, _B), costs)
         cells = len(x) * len(y)
         if cells >= NEVER_LONG and is_long(len(x), len(y), costs):
             return LongPair(x, y, costs, len(book)).distance()
@@ -52,7 +54,7 @@ class StringEngine(Engine):
         return run_one(lambda: _pair_kernels.distance(x, y, costs._table, gap_open), seconds)
 
     def script(self, a: Any, b: Any, costs: EditCosts) -> StringScript:
-        source, target = symbols_of(a, "a"), symbols_of(b, "b")
+        source, target = symbols_of(a, _A), symbols_of(b, _B)
         x, y, book = _encode_pair(source, target, costs)
         moves = run_here(alignment, x, y, costs, len(book))
         steps = run_here(_trace_kernels.steps, x, y, costs._table, costs.gap_open, moves)
@@ -64,7 +66,7 @@ class StringEngine(Engine):
     def sums(self, sources: Encoded, targets: Encoded, costs: EditCosts, stop: float) -> Sums:
         return (AffineSums if costs.gap_open else Sums)(sources, targets, costs, stop)
 
-    def transduce(self, item: Any, draws: Draws, name: str) -> Any:
+    def transduce(self, item: Any, draws: Draws, name: Place) -> Any:
         output: list[Hashable] = []
         for symbol in symbols_of(item, name):
             output.extend(iter(draws.insertion, None))
@@ -83,10 +85,10 @@ def _encode_pair(
         other = b if isinstance(a, str) else a
         warn_of_tokens(() if isinstance(other, str) else other, costs)
     book = Codebook(costs)
-    return _codes(a, book, "a"), _codes(b, book, "b"), book
+    return _codes(a, book, _A), _codes(b, book, _B), book
 
 
-def _codes(symbols: Sequence[Hashable], book: Codebook, name: str) -> Array:
+def _codes(symbols: Sequence[Hashable], book: Codebook, name: Place) -> Array:
     if isinstance(symbols, str) and len(symbols) > (
         _LONG_ASCII if symbols.isascii() else _LONG_TEXT
     ):

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from ..core._errors import Place
 from ..core._script import EditOperation, EditScript
 from ..runtime._arrays import Array
 from ._encoding import is_sequence, rebuild, symbols_of
@@ -50,7 +51,9 @@ class StringScript(EditScript):
         return self._make(self._changes)
 
     def apply(self, source: Any) -> Any:
-        if not is_sequence(source) or list(symbols_of(source, "source")) != list(self._source):
+        if not is_sequence(source) or list(symbols_of(source, Place("source"))) != list(
+            self._source
+        ):
             raise self._wrong_source(source)
         return rebuild([step.target for step in self if step.target_index is not None], self._kind)
 

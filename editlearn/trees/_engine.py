@@ -11,7 +11,7 @@ from numpy.typing import DTypeLike
 
 from ..core._costs import UNIT, EditCosts, without_gap_open
 from ..core._engine import Draws, Engine
-from ..core._errors import InputError
+from ..core._errors import InputError, Place
 from ..core._scorer import FrozenMappings
 from ._flat import grow
 from ._forest import Forest
@@ -72,7 +72,7 @@ class SelkowEngine(_TreeEngine):
     def best_paths(self, sources: Any, targets: Any, costs: EditCosts, stop: float) -> SelkowSums:
         return SelkowSums(sources, targets, _linear(costs), stop, soft=False)
 
-    def transduce(self, item: Tree, draws: Draws, name: str) -> Tree:
+    def transduce(self, item: Tree, draws: Draws, name: Place) -> Tree:
         """Draw until the output is one tree: the model can also write none, or several."""
         sizes, written = item._sizes.tolist(), 0
 
@@ -95,7 +95,7 @@ class SelkowEngine(_TreeEngine):
         for _ in range(_ATTEMPTS):
             if len(roots := list(write(0, len(item)))) == 1:
                 return Tree._from_flat(grow(roots[0], expand))
-        raise InputError(f"This model almost never turns {name} into a single tree.")
+        raise InputError._about("This model almost never turns ", name, " into a single tree.")
 
 
 def _linear(costs: EditCosts) -> EditCosts:

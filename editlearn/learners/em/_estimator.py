@@ -14,7 +14,7 @@ from ..._engines import encode_two, engine_for
 from ...core._costs import EditCosts
 from ...core._encoded import Encoded
 from ...core._engine import Engine
-from ...core._errors import InputError, check_choice, check_integer, check_number
+from ...core._errors import InputError, Place, check_choice, check_integer, check_number
 from ...core._items import as_list
 from ...core._metric import as_generator, warn_unless_converged
 from ...core._scorer import Scorer
@@ -211,7 +211,9 @@ class StochasticEditDistance(EditMetric):
         engine = engine_for({"given[{}]": items}, self.method)
         _require_distribution(engine)
         draws = self._conditional.draws(self._generator(random_state))
-        return [engine.transduce(item, draws, f"given[{k}]") for k, item in enumerate(items)]
+        return [
+            engine.transduce(item, draws, Place("given[{}]", k)) for k, item in enumerate(items)
+        ]
 
     def sample_pairs(self, n_pairs: int, *, random_state: Any = None) -> list[tuple[Any, Any]]:
         """Draw pairs of sequences from a joint model.
