@@ -2,32 +2,28 @@
 
 from __future__ import annotations
 
-import inspect
-import zlib
-from collections.abc import Callable
-from functools import cache
-from pathlib import Path
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 import numba
+from numba.core.compiler_lock import global_compiler_lock
+from numba.core.registry import CPUDispatcher
 
+from ._cache import checksum, keep_on_disk
 from ._simd import VECTOR_BYTES
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # IEEE division, not ZeroDivisionError. Never fastmath: forbidden edits cost inf.
-_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+_OPTIONS = {"nopython": True, "nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 def kernel(function: Function) -> Function:
     """Compile a serial function that Python calls, and cache it on disk where possible."""
-    # numba names the cache file after the function, and watches only that function's own file.
-    # With a digest in the name, an edit to a helper in another file also forces a fresh build.
-    function.__qualname__ += f"_{_digest(function):08x}"
-    try:
-        return _compile(function, cache=True)
-    except RuntimeError:  # no writable cache folder, as in a read-only installation
-        return _compile(function)
+    dispatcher = _compile(function)
+    keep_on_disk(dispatcher, VECTOR_BYTES, numba.config.BOUNDSCHECK, checksum(__file__))
+    return dispatcher
 
 
 def helper(function: Function) -> Function:
@@ -45,8 +41,12 @@ def routine(function: Function) -> Function:
     return _compile(function, no_cpython_wrapper=True)
 
 
-def _compile(function: Function, **options: bool) -> Function:
-    dispatcher = numba.njit(**_OPTIONS, **options)(function)
+def _compile(function: Callable[..., Any], **options: bool) -> Any:
+    # Our vectors exist only in compiled code, so NUMBA_DISABLE_JIT must not reach the kernels.
+    # Under it, `numba.njit` would give back the plain function.
+    dispatcher = CPUDispatcher(function, targetoptions=_OPTIONS | options)
+    if numba.config.DISABLE_JIT:
+        dispatcher.compile = _jit_enabled()(dispatcher.compile)
     # Left alone, numba compiles a function anew for each constant that a kernel passes to it.
     resolve = dispatcher.get_call_template
     dispatcher.get_call_template = lambda kinds, named: resolve(
@@ -55,23 +55,12 @@ def _compile(function: Function, **options: bool) -> Function:
     return dispatcher
 
 
-def _digest(function: Callable[..., Any]) -> int:
-    """Digest the build options and every file whose compiled code `function` can reach."""
-    files = {str(Path(__file__).with_name("_simd.py")), __file__}
-    pending = [function]
-    while pending:
-        for value in pending.pop().__globals__.values():
-            if numba.extending.is_jitted(value) and inspect.getfile(value.py_func) not in files:
-                files.add(inspect.getfile(value.py_func))
-                pending.append(value.py_func)
-    files.discard(inspect.getfile(function))
-    options = VECTOR_BYTES, numba.config.BOUNDSCHECK
-    return zlib.crc32(repr([options, sorted(map(_checksum, files))]).encode())
-
-
-@cache
-def _checksum(path: str) -> int:
-    try:
-        return zlib.crc32(Path(path).read_bytes())
-    except OSError:  # a frozen application has no source to edit
-        return 0
+@contextmanager
+def _jit_enabled() -> Iterator[None]:
+    """Lift NUMBA_DISABLE_JIT for one compilation, in which numba builds its own parts too."""
+    with global_compiler_lock:
+        before, numba.config.DISABLE_JIT = numba.config.DISABLE_JIT, False
+        try:
+            yield
+        finally:
+            numba.config.DISABLE_JIT = before
