@@ -6,10 +6,11 @@ import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from concurrent.futures import Future
+from contextlib import ExitStack, contextmanager, suppress
 from itertools import chain, islice
-from multiprocessing.pool import ThreadPool
 from numbers import Integral
+from queue import SimpleQueue
 from typing import Any, TypeVar
 
 import numpy as np
@@ -83,8 +84,8 @@ def on_threads(
     tiles = iter(tiles)
     first = list(islice(tiles, workers))
     if len(first) > 1:
-        with _pool(len(first)) as pool:
-            started = ((pool.apply_async(work, (t,)), s) for t, s in chain(first, tiles))
+        with _pool(work, len(first)) as submit:
+            started = ((submit(tile), seconds) for tile, seconds in chain(first, tiles))
             for task, seconds in ahead(started, _AHEAD * workers):
                 yield _wait_for(task), seconds
         return
@@ -95,8 +96,8 @@ def on_threads(
             if seconds <= LONG_SECONDS or hasattr(_thread, "stop"):
                 yield run_here(work, tile), seconds
             else:
-                aside = aside or stack.enter_context(_pool(1))
-                yield _wait_for(aside.apply_async(work, (tile,))), seconds
+                aside = aside or stack.enter_context(_pool(work, 1))
+                yield _wait_for(aside(tile)), seconds
 
 
 def ahead(items: Iterator[Result], count: int) -> Iterator[Result]:
@@ -154,18 +155,45 @@ def run_here(work: Callable[..., Result], *arguments: Any) -> Result:
         raise
 
 
-def _wait_for(task: Any) -> Any:
+def _wait_for(task: Future[Result]) -> Result:
     """Wait in short spells: one endless wait would miss a Ctrl-C that came just as it began."""
-    while not task.ready():
-        task.wait(0.1)
-    return task.get()
+    while not task.done():
+        with suppress(TimeoutError):
+            task.exception(timeout=0.1)
+    return task.result()
 
 
 @contextmanager
-def _pool(workers: int) -> Iterator[Any]:
+def _pool(
+    work: Callable[[Tile], Result], workers: int
+) -> Iterator[Callable[[Tile], Future[Result]]]:
+    """Give a function that starts ``work(tile)`` on a thread. Leaving waits for no tile.
+
+    These are daemon threads. Python would wait at exit for those of a `ThreadPoolExecutor`, and
+    one that is compiling, or is inside another library, reaches no checkpoint for a long time.
+    """
     stop = np.zeros(1, np.uint8)
-    with ThreadPool(workers, setattr, (_thread, "stop", stop)) as pool:
-        try:
-            yield pool
-        finally:
-            stop[0] = 1
+    tasks: SimpleQueue[tuple[Future[Result], Tile] | None] = SimpleQueue()
+
+    def serve() -> None:
+        _thread.stop = stop
+        for task, tile in iter(tasks.get, None):
+            try:
+                checkpoint()
+                task.set_result(work(tile))
+            except BaseException as error:
+                task.set_exception(error)
+
+    def submit(tile: Tile) -> Future[Result]:
+        task: Future[Result] = Future()
+        tasks.put((task, tile))
+        return task
+
+    try:
+        for _ in range(workers):
+            threading.Thread(target=serve, name="editlearn", daemon=True).start()
+        yield submit
+    finally:
+        stop[0] = 1
+        for _ in range(workers):
+            tasks.put(None)

@@ -1,24 +1,22 @@
-"""Threads, Ctrl-C and the cache of compiled code."""
+"""Threads and Ctrl-C."""
 
-import importlib.util
 import itertools
 import os
 import signal
-import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 import networkx as nx
-import numba
 import numpy as np
 import pytest
 
 import editlearn as el
 from editlearn._engines import encode_two
-from editlearn.runtime import _jit, _threads, _tiling
+from editlearn.runtime import _threads, _tiling
 from editlearn.trees._layout import lay_out
+from tests.core.common import run_python
 from tests.oracles import random_costs, random_strings
 from tests.trees.oracles import caterpillar
 
@@ -94,52 +92,6 @@ def test_ctrl_c_within_a_kernel_that_returns_several_arrays(ctrl_c):
         _threads.run_one(work, 0.0)
 
 
-HELPER = "from editlearn.runtime._jit import helper\n@helper\ndef value(): return {}\n"
-KERNEL = """from editlearn.runtime._jit import kernel
-from inner import value
-@kernel
-def call(): return value()
-"""
-
-
-@pytest.fixture
-def fresh_kernel(tmp_path, monkeypatch):
-    """A function that loads a kernel as a new process would, given what its helper returns."""
-
-    def load(value):
-        (tmp_path / "inner.py").write_text(HELPER.format(value))
-        _jit._checksum.cache_clear()
-        for name in ("inner", "outer"):
-            spec = importlib.util.spec_from_file_location(name, tmp_path / f"{name}.py")
-            monkeypatch.setitem(sys.modules, name, module := importlib.util.module_from_spec(spec))
-            spec.loader.exec_module(module)
-        return module.call
-
-    (tmp_path / "outer.py").write_text(KERNEL)
-    return load
-
-
-def test_kernels_are_cached_until_a_helper_in_another_file_changes(fresh_kernel):
-    found = [(call(), call.stats.cache_hits.total()) for call in map(fresh_kernel, (1, 1, 22))]
-    assert found == [(1, 0), (1, 1), (22, 0)]
-
-
-def test_kernels_work_where_nothing_can_be_cached(fresh_kernel, tmp_path, monkeypatch):
-    blocked = tmp_path / "__pycache__"
-    blocked.write_text("a file, so that no folder can be made here")
-    monkeypatch.setattr(numba.config, "CACHE_DIR", str(blocked))
-    for home in ("HOME", "XDG_CACHE_HOME"):
-        monkeypatch.setenv(home, str(blocked))
-    call = fresh_kernel(1)
-    assert (call(), call.stats.cache_path) == (1, None)
-
-
-def test_a_helper_compiles_once_whatever_constants_it_gets():
-    double = _jit.helper(lambda value: 2 * value)
-    assert numba.njit(lambda value: double(1) + double(2) + double(value))(3) == 12
-    assert len(double.signatures) == 1
-
-
 @pytest.mark.parametrize("n_jobs", [1, 2])
 def test_a_background_tile_ends_when_its_caller_has_gone(ctrl_c, n_jobs):
     ended = threading.Event()
@@ -179,3 +131,60 @@ def test_a_forked_child_can_search_on_threads(rng):
         finally:
             os._exit(2)
     assert os.waitpid(child, 0)[1] == 0
+
+
+def test_an_error_in_a_tile_reaches_the_caller_in_its_turn():
+    def work(tile):
+        if tile == 2:
+            raise TimeoutError("the tile's own")
+        return tile
+
+    results = _threads.run(work, range(50), [0.0] * 50, 2, "")
+    assert (next(results), next(results)) == (0, 1)
+    with pytest.raises(TimeoutError, match="the tile's own"):
+        next(results)
+
+
+def test_threads_need_no_semaphore_and_leave_the_start_method_open():
+    program = """
+        import _multiprocessing, multiprocessing
+        del _multiprocessing.SemLock
+        from editlearn.runtime._threads import run
+        print(*run(abs, [-1, -2, -3], [1, 1, 1], 2, ""))
+        multiprocessing.set_start_method("spawn")
+    """
+    assert run_python(program) == "1 2 3\n"
+
+
+@pytest.mark.skipif(os.name != "posix", reason="sends a POSIX signal")
+def test_python_exits_after_ctrl_c_though_a_tile_never_ends():
+    program = """
+        import signal, threading
+        from editlearn.runtime._threads import run
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+
+        def work(interrupts):
+            if interrupts:
+                signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+            threading.Event().wait()
+
+        try:
+            list(run(work, [True, False], [1, 1], 2, ""))
+        except KeyboardInterrupt:
+            print("interrupted")
+    """
+    assert run_python(program) == "interrupted\n"
+
+
+def test_threads_serve_a_caller_that_outlives_the_main_thread():
+    program = """
+        import threading
+        from editlearn.runtime._threads import run
+
+        def late():
+            threading.main_thread().join()
+            print(*run(abs, [-1, -2], [1, 1], 2, ""))
+
+        threading.Thread(target=late).start()
+    """
+    assert run_python(program) == "1 2\n"
