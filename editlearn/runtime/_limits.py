@@ -2,24 +2,22 @@
 
 from __future__ import annotations
 
-import os
+import sys
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
 from ..core._errors import TooLargeError
 
+# The type of file system, and the file that holds a group's limit.
+_CGROUP_V1 = "cgroup", "memory.limit_in_bytes"
+_CGROUP_V2 = "cgroup2", "memory.max"
 
-@cache
+
 def memory_limit() -> int:
-    """Return the most bytes that one table may take: half the memory of machine or container."""
-    try:
-        total = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-    except (AttributeError, ValueError, OSError):  # Windows has no sysconf
-        total = 16 * 2**30
-    with suppress(OSError, ValueError):
-        total = min(total, int(Path("/sys/fs/cgroup/memory.max").read_text()))
-    return total // 2
+    """Return the most bytes that one table may take: half of what this process may have."""
+    return min([_capacity(), *_left_by_ulimit()]) // 2
 
 
 def check_memory(needed: float, what: str, way_out: str, limit: int | None = None) -> None:
@@ -30,3 +28,45 @@ def check_memory(needed: float, what: str, way_out: str, limit: int | None = Non
             f"{what} would take {needed / 2**30:,.1f} GiB, and the limit is "
             f"{limit / 2**30:,.1f} GiB. {way_out}"
         )
+
+
+@cache
+def _capacity() -> int:
+    """Return the memory of the machine, or of the container or batch job if that is less."""
+    import psutil
+
+    return min([psutil.virtual_memory().total, *_cgroup_limits(Path("/proc/self"))])
+
+
+def _left_by_ulimit() -> Iterator[int]:
+    """Yield the room under ``ulimit -v`` and ``-d``, of which libraries alone take a great deal."""
+    if sys.platform == "linux":
+        import resource
+
+        for kind, used in (resource.RLIMIT_AS, "vms"), (resource.RLIMIT_DATA, "data"):
+            if (limit := resource.getrlimit(kind)[0]) != resource.RLIM_INFINITY:
+                import psutil
+
+                yield max(limit - getattr(psutil.Process().memory_info(), used), 0)
+
+
+def _cgroup_limits(process: Path) -> Iterator[int]:
+    """Yield the limits of a process's control group, v1 or v2, and of the groups around it."""
+    for membership in _lines(process / "cgroup"):
+        _, controllers, name = membership.split(":", 2)
+        if controllers and "memory" not in controllers.split(","):
+            continue
+        system, file = _CGROUP_V1 if controllers else _CGROUP_V2
+        group = Path(name)
+        for mount in _lines(process / "mountinfo"):
+            if f" - {system} " in mount:
+                root, folder = mount.split()[3:5]  # a container mounts only its own subtree
+                inner = group.relative_to(root) if group.is_relative_to(root) else Path()
+                for level in inner, *inner.parents:
+                    yield from (int(n) for n in _lines(folder / level / file) if n.isdigit())
+
+
+def _lines(path: Path) -> list[str]:
+    with suppress(OSError):
+        return path.read_text(errors="surrogateescape").splitlines()
+    return []
