@@ -1,9 +1,10 @@
 """Each tutorial's commands run in an empty folder, and print what the page says that they do."""
 
-import doctest
+import math
 import re
 import shlex
 import subprocess
+from decimal import Decimal
 from pathlib import Path
 
 import pytest
@@ -12,6 +13,8 @@ from matplotlib import pyplot
 TUTORIALS = sorted((Path(__file__).parents[2] / "docs" / "tutorials").glob("*.md"))
 BLOCK = re.compile(r"```sh\n(.*?)```(?:\s*```text\n(.*?)```)?", re.DOTALL)
 COMMAND = re.compile(r"[^\n]*<<'EOF'\n.*?\nEOF\n|(?:[^\n]*\|\n)*[^\n]+\n", re.DOTALL)
+TIME = re.compile(r"\d+\.\d+ s\b")
+DECIMAL = r"(\d+\.\d+(?:e-\d+)?)"
 STARTS = {".html": b"<!", ".png": b"\x89PNG", ".model": b"PK"}
 
 
@@ -30,9 +33,32 @@ def run(command, editlearn, capsys):
     return subprocess.run(shell, input=piped, stdout=subprocess.PIPE, text=True, check=True).stdout
 
 
-def shape(output):
-    """Mask what depends on the machine or on rounding: times, and figures with decimals."""
-    return re.sub(r"\d+\.\d+(e-\d+)?", "#", output)
+def agrees(shown, printed):
+    """Tell whether a page shows what was printed, but for spacing, `...`, times and rounding."""
+    shown, printed = (" ".join(TIME.sub("TIME", text).split()) for text in (shown, printed))
+    pieces = [re.escape(piece).replace(r"\.\.\.", ".*?") for piece in re.split(DECIMAL, shown)[::2]]
+    found = re.fullmatch(DECIMAL.join(pieces), printed)
+    return bool(found) and all(map(is_near, re.findall(DECIMAL, shown), found.groups()))
+
+
+def is_near(shown, printed):
+    """Allow one in the last digit shown, or a thousandth of the value."""
+    unit = 10.0 ** Decimal(shown).as_tuple().exponent
+    return math.isclose(float(shown), float(printed), rel_tol=1e-3, abs_tol=1.001 * unit)
+
+
+@pytest.mark.parametrize(
+    ("printed", "expected"),
+    [
+        ("em 97.3%  2 0.1 s\nA 1.5\np = 0.38", True),
+        ("em 97.4% 2 12.0 s A p = 0.37", True),
+        ("em 96.0% 2 0.1 s A p = 0.38", False),
+        ("em 97.3% 3 0.1 s A p = 0.38", False),
+        ("em 97.3% 2 0.1 s A p = 0.83", False),
+    ],
+)
+def test_figures_must_agree_but_not_times(printed, expected):
+    assert agrees("em  97.3%  2  0.1 s\n...\np = 0.38", printed) == expected
 
 
 @pytest.mark.parametrize("page", TUTORIALS, ids=lambda page: page.stem)
@@ -42,8 +68,7 @@ def test_tutorial(page, editlearn, capsys):
     assert "editlearn fit " in text
     for block, expected in BLOCK.findall(text):
         printed = "".join(run(command, editlearn, capsys) for command in COMMAND.findall(block))
-        flags = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
-        assert doctest.OutputChecker().check_output(shape(expected), shape(printed), flags), printed
+        assert agrees(expected, printed), printed
     pyplot.close("all")
     for name in re.findall(r"[\w-]+\.(?:html|png|model)\b", text):
         content = next(Path().rglob(name)).read_bytes()
