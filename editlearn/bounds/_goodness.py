@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..core._errors import InputError, InputTypeError, brief, input_errors
-from ..core._items import as_labels, as_list, require_two_classes
+from ..core._items import as_labels, as_list, require_two_classes, take_rows
 from ..runtime._arrays import Array
 from ..similarity._wrapper import count
 
@@ -116,8 +116,8 @@ def _as_indices(reasonable: Any, size: int) -> Array:
 def _similarities(metric: Any, X: Any, size: int, chosen: Array) -> Array:
     """Return the similarity of each item to each reasonable one."""
     if hasattr(metric, "similarity"):
-        rows = X.tocsr() if hasattr(X, "tocsr") else getattr(X, "iloc", X)
-        return metric.similarity(X, rows[chosen] if hasattr(X, "shape") else [X[j] for j in chosen])
+        rows = take_rows(X, chosen) if hasattr(X, "shape") else [X[j] for j in chosen]
+        return metric.similarity(X, rows)
     if not isinstance(metric, str) or metric != "precomputed":
         raise InputTypeError(
             f"metric must be a fitted metric or 'precomputed', not {brief(metric)}."

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from copy import deepcopy
 from functools import cached_property
 from typing import Any, Literal, Self
 
@@ -84,7 +85,7 @@ class NeighborsClassifier(ClassifierMixin, BaseEstimator):
                 f"n_neighbors is {self.n_neighbors}, but there are only {count} training items."
             )
         if is_vectors and hasattr(X, "columns"):
-            items = X.copy()  # so that the metric knows the names of the features
+            items = deepcopy(X)  # so that the metric knows the names of the features
         self.metric_ = clone(metric).fit(items, classes[labels])
         self.classes_, self._items, self._labels = classes, items, labels
         self.__dict__.pop("_index", None)

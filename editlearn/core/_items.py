@@ -53,13 +53,16 @@ def check_label(label: Any, *owner: str | Place) -> Hashable:
 
 def as_list(collection: Any, name: str) -> list[Any]:
     """Return the items of a list, tuple, 1-D array, Series or one-column table."""
+    if _is_arrow(collection) and not _is_table(collection):
+        return _arrow_values(collection, name)
     if isinstance(collection, str | bytes | bytearray) or is_biopython(collection):
         raise InputTypeError(
             f"{name} is a single string, {brief(collection, 30)}, but a collection is needed. "
             "Wrap it in a list."
         )
     is_graph = hasattr(collection, "adj")
-    if is_graph or isinstance(collection, Mapping | Set) or not isinstance(collection, Iterable):
+    has_rows = isinstance(collection, Iterable) or _is_arrow(collection)
+    if is_graph or isinstance(collection, Mapping | Set) or not has_rows:
         raise InputTypeError(
             f"{name} must be an ordered collection such as a list, array or Series, "
             f"not a {type(collection).__name__}."
@@ -72,12 +75,25 @@ def as_list(collection: Any, name: str) -> list[Any]:
             f"{name} has shape {shape}, but must have one item a row. Pick one column, "
             "or pass a list of lists if each row is a sequence of tokens."
         )
+    if _is_arrow(collection):
+        return _arrow_columns(collection, name)[0]
     return np.asarray(collection, dtype=object).ravel().tolist()
+
+
+def take_rows(table: Any, rows: NDArray[np.intp]) -> Any:
+    """Return some rows of an array, a sparse matrix or a table, with any names of columns."""
+    if hasattr(table, "tocsr"):
+        return table.tocsr()[rows]
+    if _is_arrow(table) and hasattr(table, "take"):
+        return table.take(rows)
+    return getattr(table, "iloc", table)[rows]
 
 
 def as_columns(rows: Any, width: int, name: str) -> list[list[Any]]:
     """Split pairs (width 2) or triplets (width 3) into their columns."""
-    if getattr(rows, "ndim", 1) > 1:
+    if _is_arrow(rows) and _is_table(rows):
+        rows = zip(*_arrow_columns(rows, name), strict=True)
+    elif getattr(rows, "ndim", 1) > 1:
         rows = np.asarray(rows, dtype=object).tolist()
     rows = as_list(rows, name)
     if not rows:
@@ -139,3 +155,33 @@ def _as_values(y: Any, count: int, what: str) -> list[Any]:
                 Place("y[{}]", index), f" is missing ({value!r}). Label that row or leave it out."
             )
     return values
+
+
+def _is_arrow(data: object) -> bool:
+    """Tell whether a column or table offers Arrow's interface, as those of pyarrow and polars do.
+
+    Through NumPy, a column of fixed-size arrays would come out flat, and integers beside a null
+    as floats. pandas offers the interface too, but NumPy keeps its values as they are.
+    """
+    kind = type(data)
+    offered = hasattr(kind, "__arrow_c_stream__") or hasattr(kind, "__arrow_c_array__")
+    return offered and not hasattr(kind, "iloc")
+
+
+def _is_table(data: object) -> bool:
+    return len(getattr(data, "shape", ())) == 2
+
+
+def _arrow_columns(table: Any, name: str) -> list[list[Any]]:
+    columns = table if isinstance(table, Iterable) else table.columns  # polars; pyarrow
+    return [_arrow_values(column, name) for column in columns]
+
+
+def _arrow_values(column: Any, name: str) -> list[Any]:
+    for method in ("to_pylist", "to_list"):
+        if hasattr(column, method):
+            return getattr(column, method)()
+    raise InputTypeError(
+        f"{name} is a {type(column).__name__}, but a column or a table is needed. "
+        "Read it into one first, as pyarrow.table does."
+    )

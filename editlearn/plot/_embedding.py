@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..core._errors import InputError, check_integer
-from ..core._items import as_labels, as_list
+from ..core._items import as_labels, as_list, take_rows
 from ..runtime._arrays import Array
 from ._style import legend, new_axes
 
@@ -65,7 +65,7 @@ def embedding(
         raise InputError(f"A map needs at least 4 items, and X has {len(labels)}.")
     rows = np.sort(rng.permutation(len(labels))[:max_items])
     labels = labels[rows]
-    items = [items[k] for k in rows] if isinstance(items, list) else getattr(X, "iloc", X)[rows]
+    items = [items[k] for k in rows] if isinstance(items, list) else take_rows(X, rows)
     plain = Minkowski() if is_vectors else EditDistance(method=metric.method, n_jobs=metric.n_jobs)
     matrices = plain.pairwise(items), metric.pairwise(items)
 
