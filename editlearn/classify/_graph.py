@@ -10,6 +10,12 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from ..core._errors import InputError, check_choice, check_integer, check_number
+from ..core._state import (
+    is_collection,
+    needed,
+    stored,
+    whole,
+)
 from ..learners._baseline import EditDistance
 from ..runtime._arrays import Array
 from ..similarity._wrapper import MetricWrapper, count, take
@@ -18,6 +24,7 @@ _BLOCK = 2**22  # distances held at once
 _SLACK = 1e-9  # of the radius, so that three edits of 0.1 are within 0.3
 
 
+@stored(items=needed("_items", is_collection), n_samples_fit=needed("n_samples_fit_", whole()))
 class NeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, MetricWrapper):
     """Turn items into a sparse graph of distances to their nearest training items.
 

@@ -12,12 +12,28 @@ from sklearn.utils.validation import check_is_fitted
 
 from ..core._errors import InputError, InputTypeError, brief, check_choice, check_integer
 from ..core._items import as_labels, as_list, require_two_classes
+from ..core._state import (
+    Axes,
+    is_collection,
+    is_metric,
+    is_vector,
+    needed,
+    require_labels,
+    stored,
+)
 from ..core._voting import vote
 from ..learners._baseline import EditDistance
 from ..runtime._arrays import Array
 from ..search._index import Index
+from ..similarity._wrapper import count
 
 
+@stored(
+    metric=needed("metric_", is_metric),
+    classes=needed("classes_", is_vector),
+    items=needed("_items", is_collection),
+    labels=needed("_labels", is_vector),
+)
 class NeighborsClassifier(ClassifierMixin, BaseEstimator):
     """Classify each item as its nearest training items are, under a learned metric.
 
@@ -55,6 +71,9 @@ class NeighborsClassifier(ClassifierMixin, BaseEstimator):
         self.n_neighbors = n_neighbors
         self.weights = weights
 
+    def _check_stored(self, axes: Axes) -> None:
+        require_labels(self._labels, count(self._items), len(self.classes_))
+
     def fit(self, X: Any, y: Any) -> Self:
         """Fit the metric, and keep the training items.
 
@@ -77,12 +96,12 @@ class NeighborsClassifier(ClassifierMixin, BaseEstimator):
             )
         is_vectors = get_tags(metric).input_tags.two_d_array
         items: Any = check_array(X, accept_sparse="csr") if is_vectors else as_list(X, "X")
-        count = items.shape[0] if is_vectors else len(items)
-        classes, labels = as_labels(y, count)
+        n_items = count(items)
+        classes, labels = as_labels(y, n_items)
         require_two_classes(classes)
-        if self.n_neighbors > count:
+        if self.n_neighbors > n_items:
             raise InputError(
-                f"n_neighbors is {self.n_neighbors}, but there are only {count} training items."
+                f"n_neighbors is {self.n_neighbors}, but there are only {n_items} training items."
             )
         if is_vectors and hasattr(X, "columns"):
             items = deepcopy(X)  # so that the metric knows the names of the features

@@ -22,6 +22,12 @@ from ..core._errors import (
 )
 from ..core._items import as_labels, require_two_classes
 from ..core._metric import as_generator
+from ..core._state import (
+    Axes,
+    is_vector,
+    needed,
+    stored,
+)
 from ..learners._baseline import EditDistance
 from ..runtime._arrays import Array
 from ..runtime._progress import show_progress
@@ -70,6 +76,15 @@ class Explanation(NamedTuple):
         return "\n".join([*lines, f"{self.baseline:+7.2f}  baseline"])
 
 
+@stored(
+    classes=needed("classes_", is_vector),
+    coef=needed("coef_", np.ndarray, "cl"),
+    intercept=needed("intercept_", is_vector, "c"),
+    means=needed("_means", is_vector, "l"),
+    penalty="penalty_",
+    path="path_",
+    objective="objective_",
+)
 class SparseSimilarityClassifier(ClassifierMixin, LandmarkModel):
     """Classify by similarities to the few landmarks that an L1 linear programme keeps.
 
@@ -168,6 +183,11 @@ class SparseSimilarityClassifier(ClassifierMixin, LandmarkModel):
         self.n_jobs = n_jobs
         self.random_state = random_state
         self.verbose = verbose
+
+    def _check_stored(self, axes: Axes) -> None:
+        axes.update(
+            c=1 if len(self.classes_) == 2 else len(self.classes_), l=count(self.landmarks_)
+        )
 
     def fit(self, X: Any, y: Any, unlabeled: Any = None) -> Self:
         """Fit the metric, and solve the programme.

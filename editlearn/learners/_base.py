@@ -18,6 +18,12 @@ from ..core._errors import check_number
 from ..core._items import as_labels
 from ..core._metric import Metric, typical_scale
 from ..core._scorer import Scorer
+from ..core._state import (
+    is_scale,
+    needed,
+    stored,
+    whole,
+)
 from ..runtime import _tiling
 from ..runtime._arrays import Array
 from ..runtime._progress import show_progress
@@ -34,6 +40,13 @@ _SCALE_PAIRS = 128
 _SCALE_SECONDS = 0.3
 
 
+@stored(
+    costs=needed("costs_", EditCosts),
+    scale=needed("scale_", is_scale),
+    n_iter=needed("n_iter_", whole()),
+    history="history_",
+    converged="converged_",
+)
 class EditMetric(Metric):
     """A metric made of edit costs. A subclass learns them in `_fit` and uses them in `_scorer`."""
 

@@ -11,6 +11,12 @@ from sklearn.utils.validation import check_is_fitted
 
 from ..core._errors import InputError, check_choice, check_integer, check_number
 from ..core._metric import Metric, as_generator, typical_scale
+from ..core._state import (
+    is_collection,
+    is_scale,
+    needed,
+    stored,
+)
 from ..runtime._arrays import Array
 from ..runtime._limits import check_memory
 from ._function import FunctionMetric
@@ -23,6 +29,11 @@ _MISFIT = 5  # this many scales away, a similarity is within 0.014 of -1
 _SATURATED = 20  # and here within the tolerance of a solver
 
 
+@stored(
+    landmarks=needed("landmarks_", is_collection),
+    scale=needed("scale_", lambda scale: scale is None or is_scale(scale)),
+    landmark_indices="landmark_indices_",
+)
 class LandmarkModel(MetricWrapper):
     """An estimator that fits a metric, picks landmarks, and compares items with them."""
 

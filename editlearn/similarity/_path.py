@@ -8,6 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..core._state import (
+    stored,
+)
 from ..runtime._arrays import Array
 from ..runtime._progress import stage
 from ..runtime._threads import run
@@ -45,6 +48,7 @@ class Fold(NamedTuple):
     held: Array
 
 
+@stored(penalties="penalties", n_landmarks="n_landmarks", accuracy="accuracy")
 class LandmarkPath(NamedTuple):
     """Falling penalties, how many landmarks each keeps, and its cross-validated accuracy."""
 

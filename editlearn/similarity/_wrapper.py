@@ -12,10 +12,20 @@ from sklearn.utils.validation import validate_data
 
 from ..core._errors import InputError, InputTypeError, brief, input_errors
 from ..core._items import as_list
+from ..core._state import (
+    is_metric,
+    needed,
+    stored,
+)
 from ..runtime._arrays import Array
 from ._function import FunctionMetric
 
 
+@stored(
+    metric=needed("metric_", is_metric),
+    n_features_in="n_features_in_",
+    feature_names_in="feature_names_in_",
+)
 class MetricWrapper(BaseEstimator):
     """Holds items as a list, or as a matrix if they are vectors."""
 

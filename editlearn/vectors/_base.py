@@ -18,6 +18,11 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from ..core._errors import InputError, check_choice, check_integer, input_errors
 from ..core._items import as_signs
 from ..core._metric import Metric, typical_scale
+from ..core._state import (
+    Axes,
+    shaped,
+    stored,
+)
 from ..runtime._arrays import Array
 from ..runtime._limits import check_memory
 from ._checks import as_vectors, check_columns, split_tuples
@@ -36,6 +41,12 @@ def estimator(cls: Class) -> Class:
     return cls
 
 
+@stored(
+    n_features_in="n_features_in_",
+    feature_names_in="feature_names_in_",
+    scale="scale_",
+    threshold="threshold_",
+)
 class VectorMetric(Metric):
     """A dissimilarity between the rows of 2-D arrays."""
 
@@ -45,6 +56,9 @@ class VectorMetric(Metric):
 
     _takes_sparse = False
     _takes_negative = True
+
+    def _check_stored(self, axes: Axes) -> None:
+        axes["d"] = getattr(self, "n_features_in_", None)
 
     def pairwise(self, X: Any, Y: Any = None) -> Array:
         """Return the dissimilarity from each row of `X` to each row of `Y`.
@@ -261,6 +275,7 @@ class EmbeddingMetric(ClassNamePrefixFeaturesOutMixin, TransformerMixin, VectorM
         return self._embed(np.ones((1, self.n_features_in_))).shape[1]
 
 
+@stored(components=shaped("components_", "?d"))
 class LinearMetric(EmbeddingMetric):
     """The Euclidean distance after the linear map `components_`."""
 

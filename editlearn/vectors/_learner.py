@@ -16,6 +16,9 @@ from threadpoolctl import ThreadpoolController
 from ..core._errors import InputError
 from ..core._items import as_labels, as_signs, require_two_classes
 from ..core._metric import as_generator, warn_unless_converged
+from ..core._state import (
+    stored,
+)
 from ..runtime._arrays import Array
 from ..runtime._limits import check_memory
 from ..runtime._progress import show_progress, stage
@@ -36,6 +39,7 @@ _thread_pools = cache(ThreadpoolController)  # finding them takes longer than a 
 _WORKING_MATRICES = 8  # of features by features, before a solver asks for its own
 
 
+@stored(history="history_", objective="objective_", n_iter="n_iter_", converged="converged_")
 class Learner(VectorMetric):
     """A vector metric that is learned, from class labels if from nothing else."""
 

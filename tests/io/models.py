@@ -8,6 +8,7 @@ there: those show that later releases still read the files of the release that w
 
 import json
 import warnings
+import zipfile
 from pathlib import Path
 
 import networkx as nx
@@ -21,7 +22,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import editlearn as el
-from editlearn.io.model_file._container import VERSION
+from editlearn.io.model_file._migrations import VERSION
 
 LABELS = ["a", "b"] * 6
 WORDS = ["aab", "bba", "aaab", "bbb", "aac", "bcb", "aaa", "bbab", "caa", "bbc", "abaa", "cbb"]
@@ -121,6 +122,14 @@ def outputs(model, kind):
             result = getattr(model, method)(queries)
             found[method] = (result.toarray() if sparse.issparse(result) else result).tolist()
     return found
+
+
+def undeclared(path):
+    """Return the names of the attributes that a file holds beyond what its estimators declare."""
+    objects = []
+    with zipfile.ZipFile(path) as archive:
+        json.loads(archive.read("model.json"), object_hook=lambda o: objects.append(o) or o)
+    return {name for each in objects for name in each.get("extras", ())}
 
 
 def add_to_fixture(folder):

@@ -23,10 +23,25 @@ from editlearn.classify.auto._rules import Linear, Vote
 from editlearn.classify.auto._views import Edits, Grams, Places
 from editlearn.io.model_file import _classes
 from editlearn.io.model_file import _container as _model
-from tests.io.models import ITEMS, LABELS, WORDS, fit, outputs, public_estimators, recipes
+from editlearn.io.model_file._migrations import VERSION
+from tests.io.models import (
+    ITEMS,
+    LABELS,
+    WORDS,
+    fit,
+    outputs,
+    public_estimators,
+    recipes,
+    undeclared,
+)
 
-FIXTURE = Path(__file__).with_name("models_v1")
-STORED = [json.loads(line) for line in (FIXTURE / "outputs.jsonl").read_text().splitlines()]
+VERSIONS = range(1, VERSION + 1)
+FOLDERS = {version: Path(__file__).with_name(f"models_v{version}") for version in VERSIONS}
+FIXTURE = FOLDERS[VERSION]
+STORED = {
+    version: [json.loads(line) for line in (folder / "outputs.jsonl").read_text().splitlines()]
+    for version, folder in FOLDERS.items()
+}
 RECIPES = recipes()
 
 
@@ -39,8 +54,8 @@ def again(tmp_path):
     return again
 
 
-def members_of(name):
-    with zipfile.ZipFile(FIXTURE / f"{name}.model") as archive:
+def members_of(name, version=VERSION):
+    with zipfile.ZipFile(FOLDERS[version] / f"{name}.model") as archive:
         members = {entry: archive.read(entry) for entry in archive.namelist()}
     manifest = json.loads(members.pop("model.json"))
     return manifest | {"scikit-learn": None}, members
@@ -73,23 +88,30 @@ def test_every_estimator_comes_back_with_identical_outputs(name, again, tmp_path
     assert outputs(loaded, kind) == outputs(model, kind) != {}
     again(loaded)
     assert (tmp_path / "m").read_bytes() == written
+    assert not undeclared(tmp_path / "m")
 
 
 def test_the_fixture_has_every_public_estimator():
-    assert {name for name, _ in public_estimators()} <= {entry["name"] for entry in STORED}
+    assert {name for name, _ in public_estimators()} <= {e["name"] for e in STORED[VERSION]}
 
 
 def test_the_fixture_has_every_part_of_an_estimator():
-    manifests = [members_of(entry["name"])[0] for entry in STORED]
+    manifests = [members_of(entry["name"])[0] for entry in STORED[VERSION]]
     named = {node[key] for each in manifests for node, key in places(each) if key == "class"}
     assert _classes.PARTS.keys() <= named
 
 
 @pytest.mark.oldest
 @pytest.mark.filterwarnings("ignore:.*steps from scikit-learn")
-@pytest.mark.parametrize("entry", STORED, ids=lambda entry: entry["name"])
-def test_files_of_version_1_give_what_they_gave(entry):
-    found = outputs(el.load(FIXTURE / f"{entry['name']}.model"), entry["kind"])
+@pytest.mark.parametrize(
+    ("version", "entry"),
+    [pytest.param(v, entry, id=f"{v}-{entry['name']}") for v in VERSIONS for entry in STORED[v]],
+)
+def test_files_of_every_version_give_what_they_gave(version, entry, tmp_path):
+    model = el.load(FOLDERS[version] / f"{entry['name']}.model")
+    el.save(model, tmp_path / "m")
+    assert not undeclared(tmp_path / "m")
+    found = outputs(model, entry["kind"])
     for method, expected in entry["outputs"].items():
         if method == "predict":
             assert found[method] == expected
@@ -165,7 +187,7 @@ def test_deep_trees_generators_and_splitters(again):
 
 def test_reading_options_are_stored(tmp_path):
     el.save(el.EditDistance(), tmp_path / "m", reading={"tokens": True})
-    assert _model.read_model(tmp_path / "m")[1:] == ({"tokens": True}, 1, el.__version__)
+    assert _model.read_model(tmp_path / "m")[1:] == ({"tokens": True}, VERSION, el.__version__)
 
 
 class Subclass(el.EditDistance):
@@ -217,8 +239,12 @@ def test_files_that_are_no_model_or_too_new_or_too_large(monkeypatch):
     for data in (b"", b"label,sequence\n", b"\x80\x04a pickle"):
         with pytest.raises(el.InputError, match="is not an editlearn model"):
             el.load(io.BytesIO(data))
-    with pytest.raises(el.InputError, match=r"version 2 .* Upgrade to editlearn '9\.0'"):
-        el.load(forged(manifest | {"version": 2, "editlearn": "9.0"}, members, sums=False))
+    with pytest.raises(
+        el.InputError, match=rf"version {VERSION + 1} .* Upgrade to editlearn '9\.0'"
+    ):
+        el.load(
+            forged(manifest | {"version": VERSION + 1, "editlearn": "9.0"}, members, sums=False)
+        )
     with pytest.raises(el.InputError, match="checksums do not match"):
         el.load(forged(manifest | {"reading": {"text": True}}, members, sums=False))
     with pytest.warns(UserWarning, match=r"steps from scikit-learn '0\.1'"):
@@ -227,6 +253,13 @@ def test_files_that_are_no_model_or_too_new_or_too_large(monkeypatch):
         monkeypatch.setattr(_model, limit, 10)
         with pytest.raises(el.TooLargeError, match="limit of a model file"):
             el.load(FIXTURE / "GESL.model")
+
+
+def test_a_parameter_that_a_file_lacks_takes_its_default():
+    manifest, members = members_of("paper")
+    del manifest["model"]["estimator"]["parameters"]["beta"]
+    model = el.load(forged(manifest, members))
+    assert (model.beta, model.margin) == ("auto", "absolute")
 
 
 @pytest.mark.parametrize("name", ["os.system", "load", "vectors._Tree", "sklearn.SVC", "Tree"])
@@ -242,6 +275,10 @@ def test_only_listed_classes_are_built(name):
     [
         ("vectors.MMLMNN", "_rows", np.zeros((12, 2)), "does not fit"),
         ("vectors.KernelizedMetric", "_landmarks", np.zeros((12, 1)), "does not fit"),
+        ("vectors.KernelizedMetric", "_origin", np.zeros(1), "does not fit"),
+        ("vectors.GBLMNN", "linear_components_", np.eye(3)[:2], "does not fit"),
+        ("vectors.LEGO", "components_", np.eye(3)[:2], "does not fit"),
+        ("StochasticEditDistance", "probabilities_", np.eye(2), "does not fit"),
         ("vectors.OASIS", "matrix_", np.eye(2), "does not fit"),
         ("vectors.LMNN", "components_", np.array([{}]), "neither numbers nor text"),
         ("vectors.LMNN", "_embed", np.eye(3), "cannot have the attribute"),
@@ -251,9 +288,11 @@ def test_only_listed_classes_are_built(name):
         ("NeighborsClassifier", "_labels", np.full(12, 2), "labels .* do not fit"),
     ],
 )
-def test_parts_that_do_not_fit_never_reach_a_kernel(name, attribute, value, message):
-    manifest, members = members_of(name)
-    manifest["model"]["estimator"]["state"][attribute] = {"array": 99}
+@pytest.mark.parametrize("version", VERSIONS)
+def test_parts_that_do_not_fit_never_reach_a_kernel(version, name, attribute, value, message):
+    manifest, members = members_of(name, version)
+    key = attribute if version == 1 else attribute.strip("_")
+    manifest["model"]["estimator"]["state"][key] = {"array": 99}
     with pytest.raises(el.InputError, match=message):
         el.load(forged(manifest, members | {"arrays/99.npy": npy(value)}))
 
@@ -263,7 +302,7 @@ def test_parts_that_do_not_fit_never_reach_a_kernel(name, attribute, value, mess
 )
 def test_a_malformed_tree_is_refused(sizes):
     manifest, members = members_of("trees")
-    manifest["model"]["estimator"]["state"]["_items"][0]["tree"]["sizes"] = sizes
+    manifest["model"]["estimator"]["state"]["items"][0]["tree"]["sizes"] = sizes
     with pytest.raises(el.InputError, match="a tree"):
         el.load(forged(manifest, members))
 
@@ -290,12 +329,13 @@ def places(node):
             yield from places(node[key])
 
 
-def test_any_content_gives_a_model_or_our_error(rng):
+@pytest.mark.parametrize("version", VERSIONS)
+def test_any_content_gives_a_model_or_our_error(version, rng):
     values = [None, -1, 2**63, "x", [], [[]], {}, {"array": 0}, {"float": "nan"}, {"tuple": 3}]
     arrays = [np.zeros(0), np.full(3, -1), np.full((2, 2), np.nan), np.array("x")]
     refused = 0
-    for entry in STORED * 3:
-        manifest, members = members_of(entry["name"])
+    for entry in STORED[version] * 3:
+        manifest, members = members_of(entry["name"], version)
         spots = list(places(manifest["model"]))
         node, key = spots[rng.integers(len(spots))]
         if (choice := rng.integers(len(values) + 4)) < len(values):
@@ -308,7 +348,7 @@ def test_any_content_gives_a_model_or_our_error(rng):
             assert isinstance(el.load(forged(manifest, members)), BaseEstimator)
         except el.InputError:
             refused += 1
-    assert refused > len(STORED)
+    assert refused > len(STORED[version])
 
 
 def test_damaged_fitted_state_is_refused_or_still_gives_answers(tmp_path, rng):

@@ -11,6 +11,11 @@ from numpy.random import Generator
 
 from ...core._costs import EditCosts
 from ...core._encoded import Encoded
+from ...core._state import (
+    is_number,
+    needed,
+    stored,
+)
 from ...learners._base import EditMetric
 from ...learners._partners import sample_of_classes
 from ...learners._supervision import Classes
@@ -30,6 +35,12 @@ _SPARSE_SCORES = 1500  # rows times classes, beyond which the programme is not t
 _MOST_ALONE = 0.2  # the share of rows that may be the only ones of their class
 
 
+@stored(
+    metric=needed("metric", str),
+    rule=needed("rule", str),
+    accuracy=needed("accuracy", is_number),
+    weight=needed("weight", is_number),
+)
 class Trial(NamedTuple):
     """A rule that was tried, its held-out accuracy, and its weight in the blend."""
 

@@ -16,14 +16,26 @@ from ...core._errors import check_choice, check_integer
 from ...core._items import as_labels, as_list
 from ...core._metric import as_generator
 from ...core._script import EditScript
+from ...core._state import (
+    Axes,
+    are_indices,
+    is_number,
+    is_vector,
+    list_of,
+    needed,
+    require,
+    require_labels,
+    stored,
+)
 from ...distances import edit_script
+from ...learners._base import EditMetric
 from ...learners._baseline import EditDistance
 from ...learners._supervision import from_labels
 from ...runtime._arrays import Array
 from ...runtime._progress import show_progress
 from ...search._index import Index
-from ._choice import choose
-from ._rules import VOTERS, Vote
+from ._choice import Trial, choose
+from ._rules import VOTERS, Linear, Vote
 
 
 class Example(NamedTuple):
@@ -44,6 +56,19 @@ class Explanation(NamedTuple):
     examples: list[Example]
 
 
+@stored(
+    metric=needed(
+        "metric_", lambda metric: isinstance(metric, EditMetric) and hasattr(metric, "costs_")
+    ),
+    classes=needed("classes_", is_vector),
+    items=needed("_items", list),
+    labels=needed("_labels", is_vector),
+    rules=needed("_rules", list_of(Linear | Vote)),
+    weights=needed("_weights", is_vector, "r"),
+    rule=needed("rule_", str),
+    trials=needed("trials_", list_of(Trial)),
+    validation_score=needed("validation_score_", is_number),
+)
 class EditClassifier(ClassifierMixin, BaseEstimator):
     """Classify sequences, trees or graphs, choosing the costs and the decision rule by itself.
 
@@ -110,6 +135,15 @@ class EditClassifier(ClassifierMixin, BaseEstimator):
         self.n_jobs = n_jobs
         self.random_state = random_state
         self.verbose = verbose
+
+    def _check_stored(self, axes: Axes) -> None:
+        require_labels(self._labels, len(self._items), len(self.classes_))
+        axes.update(r=len(self._rules), c=len(self.classes_))
+        for rule in self._rules:
+            if isinstance(rule, Linear):
+                axes.check("a rule's coefficients", rule.coef, "?c")
+                axes.check("a rule's intercept", rule.intercept, "c")
+                require(are_indices(rule.landmarks, len(self._items)), "a landmark is no item")
 
     def fit(self, X: Any, y: Any) -> Self:
         """Choose costs and rules, fit them, and keep the training items.

@@ -14,6 +14,14 @@ from scipy.special import log_softmax
 
 from ...core._encoded import Encoded
 from ...core._engine import Engine
+from ...core._state import (
+    Axes,
+    is_scale,
+    is_vector,
+    needed,
+    require,
+    stored,
+)
 from ...learners.nca._soft_neighbors import chances
 from ...runtime._arrays import Array
 from ._views import View
@@ -26,6 +34,7 @@ _LEAST_WEIGHT = 0.05  # of the first rule in a blend, so that there always is an
 _WORTH = 1.0  # nats that a rule must add to the held-out log-likelihood
 
 
+@stored(temperature=needed("temperature", is_scale))
 class Vote(NamedTuple):
     """The nearest training items vote, the nearer with more weight."""
 
@@ -39,6 +48,13 @@ class Vote(NamedTuple):
         return shares
 
 
+@stored(
+    view=needed("view", View),
+    scale=needed("scale", is_scale),
+    landmarks=needed("landmarks", is_vector),
+    coef="coef",
+    intercept="intercept",
+)
 class Linear(NamedTuple):
     """Scores that are linear in the similarities ``exp(-distance / scale)`` to landmarks."""
 
@@ -47,6 +63,9 @@ class Linear(NamedTuple):
     landmarks: Array  # rows of the training items
     coef: Array  # of shape (landmarks, classes)
     intercept: Array
+
+    def _check_stored(self, axes: Axes) -> None:
+        require(len(self.coef) == len(self.landmarks), "a linear rule does not fit its landmarks")
 
     def scores(
         self, engine: Engine, landmarks: Encoded, items: Encoded, n_jobs: int | None

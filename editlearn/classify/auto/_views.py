@@ -15,6 +15,13 @@ from ...core._costs import EditCosts
 from ...core._encoded import Encoded
 from ...core._engine import Engine
 from ...core._scorer import MappingScorer
+from ...core._state import (
+    Axes,
+    is_vector,
+    needed,
+    stored,
+    whole,
+)
 from ...core._table import EMPTY
 from ...runtime import _tiling
 from ...runtime._arrays import Array
@@ -27,6 +34,7 @@ _COLUMNS = 128
 _PRIOR_ITEMS = 5
 
 
+@stored(costs=needed("costs", EditCosts), soft=needed("soft", bool))
 class Edits(NamedTuple):
     """The edit distance for each symbol, less what the two items cost against themselves."""
 
@@ -60,6 +68,7 @@ class Edits(NamedTuple):
         return measure
 
 
+@stored(longest=needed("longest", whole(1, 100)))
 class Grams(NamedTuple):
     """One minus the cosine of TF-IDF counts of short runs, wherever in the items they lie."""
 
@@ -71,6 +80,12 @@ class Grams(NamedTuple):
         return lambda items: 1 - index.cosines(items)
 
 
+@stored(
+    references=needed("references", list),
+    costs=needed("costs", EditCosts),
+    reach=needed("reach", whole(0, 10**6)),
+    weights=needed("weights", is_vector, "p"),
+)
 class Places(NamedTuple):
     """A Hamming distance between the symbols at given places, weighted by what each place tells.
 
@@ -82,6 +97,9 @@ class Places(NamedTuple):
     costs: EditCosts
     reach: int  # the number of offsets from each end
     weights: Array
+
+    def _check_stored(self, axes: Axes) -> None:
+        axes["p"] = sum(map(len, self.references)) if self.references else 2 * self.reach
 
     def read(
         self, engine: Engine, items: Encoded, book: dict[Hashable, int], n_jobs: int | None

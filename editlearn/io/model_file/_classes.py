@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import inspect
 from importlib import import_module
 
 from sklearn.base import BaseEstimator
 
 from ...core._errors import InputError, brief
+from ...core._state import fields_of
 
 PACKAGE = __name__.partition(".")[0]
 
@@ -47,6 +49,8 @@ _LISTED = PARTS | {
     for name in names.split()
 }
 
+ARRAY_KINDS = "biufSU"  # of the NumPy arrays that a file holds as they are
+
 
 def stored_name(cls: type) -> str | None:
     """Return the name under which a class is stored, or None if it cannot be."""
@@ -60,6 +64,19 @@ def stored_class(name: str) -> type:
     if (cls := _find(name)) is None:
         raise InputError(f"it names the class {brief(name)}, which model files cannot hold")
     return cls
+
+
+def is_data_name(cls: type, name: str) -> bool:
+    """Tell whether an attribute can be data: one that hides a method or a constant cannot."""
+    if cls.__module__.startswith("sklearn."):
+        return not name.startswith("__") and not callable(getattr(cls, name, None))
+    return not hasattr(cls, name)
+
+
+def record_attributes(cls: type) -> dict[str, str]:
+    """Return the attribute for each field of a record: those declared, or its public parameters."""
+    declared = {name: field.attribute for name, field in fields_of(cls).items()}
+    return declared or {name: name for name in inspect.signature(cls).parameters}
 
 
 def _find(stored: str) -> type | None:

@@ -22,15 +22,16 @@ from sklearn.base import BaseEstimator
 
 from ...core._costs import EditCosts
 from ...core._errors import InputError, InputTypeError, TooLargeError, brief
+from ...core._state import require
 from ...runtime._arrays import Array
 from ...runtime._files import File, join, name_of, read_chunks, write_atomically
 from ...runtime._limits import memory_limit
-from ._classes import PACKAGE
-from ._consistency import ARRAY_KINDS, require
+from ._classes import ARRAY_KINDS, PACKAGE
 from ._decoder import Decoder
 from ._encoder import Encoder
+from ._migrations import VERSION
 
-FORMAT, VERSION = "editlearn-model", 1
+FORMAT = "editlearn-model"
 MAX_MODEL_BYTES = 2**31
 MAX_MODEL_VALUES = 50_000_000  # in the JSON, where three bytes can take sixty once parsed
 
@@ -149,7 +150,8 @@ def read_model(path: File) -> ModelFile:
     with _damage(name, release):
         require(members.pop(_SUMS, None) == _checksums(members), "its checksums do not match")
         # Each array is used once, so the model cannot be much larger than its file.
-        model = Decoder(lambda k: _array(members.pop(_member(k)))).decode(manifest["model"])
+        decoder = Decoder(version, lambda k: _array(members.pop(_member(k))))
+        model = decoder.decode(manifest["model"])
         require(isinstance(model, BaseEstimator | EditCosts), "it holds no model")
         require(isinstance(manifest["reading"], dict), "its reading options are no mapping")
         steps = str(manifest["scikit-learn"] or sklearn.__version__)

@@ -14,17 +14,18 @@ from sklearn.base import BaseEstimator
 from ...core._costs import EditCosts, _number_symbols
 from ...core._errors import InputError, brief
 from ...core._items import check_label
+from ...core._state import check_stored, fields_of, require
 from ...runtime._arrays import Array
 from ...trees._tree import Tree
-from ._classes import stored_class
-from ._consistency import check_estimator, check_record, is_state_name, require
+from ._classes import is_data_name, record_attributes, stored_class
+from ._migrations import MIGRATIONS
 
 
 class Decoder:
-    """Builds the values that `Encoder` wrote; `array` reads the array that has a given number."""
+    """Builds the values of a file of some `version`; `array` reads an array by its number."""
 
-    def __init__(self, array: Callable[[int], Array]) -> None:
-        self._array = array
+    def __init__(self, version: int, array: Callable[[int], Array]) -> None:
+        self._migrations, self._array = MIGRATIONS[version - 1 :], array
 
     def decode(self, node: Any) -> Any:
         """Return the value of a piece of JSON."""
@@ -32,12 +33,14 @@ class Decoder:
             return [part if type(part) is str else self.decode(part) for part in node]
         if not isinstance(node, dict):
             return node
+        for migrate in self._migrations:
+            node = migrate(node)
         [(kind, content)] = node.items()
         if kind == "array":
             return self._array(content)
         if kind == "estimator":
-            parameters, state = self._fields(content["parameters"]), self._fields(content["state"])
-            return _estimator(content["class"], parameters, state)
+            parts = content["parameters"], content["state"], content.get("extras", {})
+            return _estimator(content["class"], *map(self._fields, parts))
         if kind == "record":
             return _record(content["class"], self._fields(content["fields"]))
         if kind in _FROM_FIELDS:
@@ -49,7 +52,9 @@ class Decoder:
         return {name: self.decode(node) for name, node in content.items()}
 
 
-def _estimator(name: str, parameters: dict[str, Any], state: dict[str, Any]) -> Any:
+def _estimator(
+    name: str, parameters: dict[str, Any], state: dict[str, Any], extras: dict[str, Any]
+) -> Any:
     cls: Any = stored_class(name)
     require(issubclass(cls, BaseEstimator), f"{name} is not an estimator")
     known = inspect.signature(cls).parameters.keys() - {"memory"}
@@ -57,23 +62,34 @@ def _estimator(name: str, parameters: dict[str, Any], state: dict[str, Any]) -> 
     # scikit-learn retires parameters; one that we have added since takes its default.
     require(name.startswith("sklearn.") or not unknown, f"{name} has no parameters {unknown}")
     model = cls(**{key: parameters[key] for key in parameters.keys() & known})
-    if name == "sklearn.KNeighborsClassifier" and "X" in state:
+    if not name.startswith("sklearn."):
+        declared = {key: field.attribute for key, field in fields_of(cls).items()}
+        state = _by_attribute(name, state, declared)
+    elif name == "sklearn.FrozenEstimator":
+        require(hasattr(model.estimator, "fit"), "a FrozenEstimator holds no estimator")
+    elif name == "sklearn.KNeighborsClassifier" and "X" in state:
         model.fit(state["X"], state["y"])  # its search tree is compiled code
         state = {} if state["names"] is None else {"feature_names_in_": state["names"]}
-    for key in state:
-        is_new = key not in parameters and is_state_name(cls, key)
+    for key, value in (extras | state).items():
+        is_new = key not in parameters and is_data_name(cls, key)
         require(is_new, f"{name} cannot have the attribute {brief(key)}")
-    vars(model).update(state)
-    check_estimator(model)
+        vars(model)[key] = value
+    check_stored(model)
     return model
 
 
 def _record(name: str, fields: dict[str, Any]) -> Any:
     cls = stored_class(name)
     require(not issubclass(cls, BaseEstimator), f"{name} is not a record")
-    record = cls(**fields)
-    check_record(name, record)
+    record = cls(**_by_attribute(name, fields, record_attributes(cls)))
+    check_stored(record)
     return record
+
+
+def _by_attribute(name: str, values: dict[str, Any], attributes: dict[str, str]) -> dict[str, Any]:
+    for key in values:
+        require(key in attributes, f"{name} cannot have the attribute {brief(key)}")
+    return {attributes[key]: value for key, value in values.items()}
 
 
 def _costs(

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import inspect
 import math
 import sys
 from functools import cached_property
@@ -15,11 +14,11 @@ from sklearn.base import BaseEstimator
 from ...core._costs import EditCosts
 from ...core._errors import InputError, InputTypeError, brief
 from ...core._items import is_biopython
+from ...core._state import check_stored, fields_of, require
 from ...graphs._encoding import is_graph
 from ...runtime._arrays import Array
 from ...trees._tree import Tree
-from ._classes import stored_name
-from ._consistency import ARRAY_KINDS, check_estimator, is_state_name
+from ._classes import ARRAY_KINDS, is_data_name, record_attributes, stored_name
 
 
 class Encoder:
@@ -105,17 +104,38 @@ class Encoder:
         self.classes.add(name)
         if isinstance(value, BaseEstimator):
             return {"estimator": {"class": name, **self._estimator(name, value, where)}}
-        names = inspect.signature(type(value)).parameters
-        fields = self._fields({field: getattr(value, field) for field in names}, where)
-        return {"record": {"class": name, "fields": fields}}
+        attributes = record_attributes(type(value)).items()
+        fields = {key: getattr(value, attribute) for key, attribute in attributes}
+        return {"record": {"class": name, "fields": self._fields(fields, where)}}
 
     def _estimator(self, name: str, model: Any, where: str) -> dict[str, Any]:
         cls, parameters = type(model), model.get_params(deep=False)
-        state = {
+        attributes = {
             key: value
             for key, value in vars(model).items()
             if key not in parameters and not isinstance(getattr(cls, key, None), cached_property)
         }
+        try:
+            for key in attributes:
+                require(is_data_name(cls, key), f"its attribute {key!r} has been replaced")
+            if name == "sklearn.FrozenEstimator":
+                require(hasattr(model.estimator, "fit"), "it holds no estimator")
+            check_stored(model)
+        except InputError as error:
+            raise InputError(f"Cannot save {where}: {error}.") from None
+        if name.startswith("sklearn."):
+            return self._step(name, model, parameters, attributes, where)
+        content = {"parameters": self._fields(parameters, where), "state": {}}
+        for key, (attribute, *_) in fields_of(cls).items():
+            if attribute in attributes:
+                value = attributes.pop(attribute)
+                content["state"][key] = self.encode(value, f"{where}.{attribute}")
+        return content | {"extras": self._fields(attributes, where)}
+
+    def _step(
+        self, name: str, model: Any, parameters: dict[str, Any], state: dict[str, Any], where: str
+    ) -> dict[str, Any]:
+        """Store an estimator of scikit-learn, which declares nothing, by its attributes."""
         if name in ("sklearn.Pipeline", "sklearn.FeatureUnion"):
             for step, part in parameters.get("steps") or parameters.get("transformer_list") or ():
                 if isinstance(part, BaseEstimator) and not stored_name(type(part)):
@@ -126,12 +146,6 @@ class Encoder:
                 raise InputError(f"Cannot save {where}: it predicts several labels for each row.")
             names = getattr(model, "feature_names_in_", None)
             state = {"X": model._fit_X, "y": model.classes_[model._y], "names": names}
-        try:
-            if odd := [key for key in state if not is_state_name(cls, key)]:
-                raise InputError(f"its attribute {odd[0]!r} has been replaced")
-            check_estimator(model)
-        except InputError as error:
-            raise InputError(f"Cannot save {where}: {error}.") from None
         return {"parameters": self._fields(parameters, where), "state": self._fields(state, where)}
 
 

@@ -14,6 +14,9 @@ from ...core._engine import Engine
 from ...core._errors import check_integer, check_number
 from ...core._metric import as_generator, warn_unless_converged
 from ...core._scorer import Scorer
+from ...core._state import (
+    stored,
+)
 from ...runtime import _tiling
 from ...runtime._arrays import Array
 from ...runtime._progress import stage
@@ -30,6 +33,7 @@ _FIRST_PENALTY = 0.2
 _PATIENCE = 3
 
 
+@stored(embedding="embedding_", prototypes="prototypes_")
 class BEDL(RankingMetric):
     """Embedding edit distance learning (Paassen, Gallicchio, Micheli and Hammer 2018).
 

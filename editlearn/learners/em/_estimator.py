@@ -18,6 +18,12 @@ from ...core._errors import InputError, Place, check_choice, check_integer, chec
 from ...core._items import as_list
 from ...core._metric import as_generator, warn_unless_converged
 from ...core._scorer import Scorer
+from ...core._state import (
+    Axes,
+    needed,
+    shaped,
+    stored,
+)
 from ...core._table import EMPTY
 from ...runtime import _tiling
 from ...runtime._arrays import Array
@@ -26,6 +32,11 @@ from .._supervision import SignedPairs, Supervision
 from ._transducer import Transducer, estimate, pseudo_counts
 
 
+@stored(
+    probabilities=shaped("probabilities_", "ss"),
+    conditional=needed("_conditional", Transducer),
+    is_joint=needed("_is_joint", bool),
+)
 class StochasticEditDistance(EditMetric):
     """A memoryless transducer that edits a reference into what is observed, fitted by EM.
 
@@ -124,6 +135,9 @@ class StochasticEditDistance(EditMetric):
         self.n_jobs = n_jobs
         self.random_state = random_state
         self.verbose = verbose
+
+    def _check_stored(self, axes: Axes) -> None:
+        axes["s"] = len(self.costs_.alphabet) + 1
 
     @classmethod
     def from_probabilities(

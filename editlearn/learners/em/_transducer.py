@@ -20,6 +20,11 @@ from scipy.special import xlogy
 from ...core._costs import EditCosts
 from ...core._engine import Draws
 from ...core._errors import InputError, brief
+from ...core._state import (
+    Axes,
+    require,
+    stored,
+)
 from ...core._table import EMPTY
 from ...runtime import _tiling
 from ...runtime._arrays import Array
@@ -27,11 +32,17 @@ from ...runtime._progress import stage
 from .._supervision import Supervision
 
 
+@stored(alphabet="alphabet", probabilities="c")
 class Transducer(NamedTuple):
     """Edit probabilities over an alphabet."""
 
     alphabet: Sequence[Hashable]
     c: Array
+
+    def _check_stored(self, axes: Axes) -> None:
+        axes["s"] = len(self.alphabet) + 1
+        axes.check("a transducer", self.c, "ss")
+        require(self.c[EMPTY, EMPTY] > 0 and self.c.min() >= 0, "a transducer has no probabilities")
 
     @classmethod
     def initial(cls, alphabet: Sequence[Hashable], model: str) -> Transducer:

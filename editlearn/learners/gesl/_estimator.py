@@ -16,6 +16,9 @@ from ...core._engine import Engine
 from ...core._errors import InputError, brief, check_choice, check_integer, check_number
 from ...core._metric import as_generator, warn_unless_converged
 from ...core._scorer import Scorer
+from ...core._state import (
+    stored,
+)
 from ...core._wrappers import BothWays
 from ...runtime._arrays import Array
 from ...runtime._progress import stage
@@ -32,6 +35,12 @@ _ROUGH_TOL = 1e-3  # enough for validation
 _PATIENCE = 2  # stop lowering beta after this many values that are worse than the best
 
 
+@stored(
+    beta="beta_",
+    validation_scores="validation_scores_",
+    objective="objective_",
+    thresholds="thresholds_",
+)
 class GESL(RankingMetric):
     """Good edit similarity learning (Bellet, Habrard and Sebban 2012).
 

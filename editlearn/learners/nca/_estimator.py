@@ -22,6 +22,9 @@ from ...core._errors import (
 )
 from ...core._metric import as_generator, warn_unless_converged
 from ...core._scorer import Scorer
+from ...core._state import (
+    stored,
+)
 from ...core._table import EMPTY, lookup_all
 from ...runtime._arrays import Array
 from ...runtime._progress import stage
@@ -50,6 +53,7 @@ class Fold(NamedTuple):
     learned: EditCosts
 
 
+@stored(best_iteration="best_iteration_")
 class EditNCA(RankingMetric):
     """Neighbourhood components analysis of the edit distance, for sequences and trees.
 

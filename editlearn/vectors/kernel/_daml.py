@@ -8,6 +8,10 @@ from typing import Any, Self
 import numpy as np
 
 from ...core._errors import InputError
+from ...core._state import (
+    shaped,
+    stored,
+)
 from ...runtime._arrays import Array
 from .._base import estimator
 from .._linalg import scatter
@@ -17,6 +21,7 @@ from ..solvers._models import Linear, whitening
 from ._map import KernelMetric
 
 
+@stored(kernel_components=shaped("kernel_components_", "?k"), discrepancy="discrepancy_")
 @estimator
 class DAML(LargeMarginLearner, KernelMetric):
     """Domain adaptation metric learning, after Geng, Tao and Xu (2011).

@@ -12,6 +12,10 @@ from sklearn.utils import Tags
 from sklearn.utils.metaestimators import available_if
 
 from ...core._errors import InputError, InputTypeError, brief
+from ...core._state import (
+    Axes,
+    stored,
+)
 from ...runtime._arrays import Array
 from .._base import EmbeddingMetric, VectorMetric, estimator
 from .._constraints import index_tuples
@@ -43,6 +47,7 @@ class _TransformsIfItsLearnerDoes:
         return EmbeddingMetric.get_feature_names_out(self, input_features)
 
 
+@stored(learner="learner_")
 @estimator
 class KernelizedMetric(_TransformsIfItsLearnerDoes, Learner, KernelMetric):
     """The KPCA trick (Chatpatanasiri et al. 2010).
@@ -97,6 +102,10 @@ class KernelizedMetric(_TransformsIfItsLearnerDoes, Learner, KernelMetric):
     n_jobs: int | None = None
     random_state: Any = 0
     verbose: bool = False
+
+    def _check_stored(self, axes: Axes) -> None:
+        if hasattr(self, "learner_"):
+            axes["k"] = getattr(self.learner_, "n_features_in_", None)
 
     def fit(self, X: Any, y: Any, **options: Any) -> Self:
         """Learn from class labels.

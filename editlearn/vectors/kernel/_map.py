@@ -9,6 +9,11 @@ from scipy.linalg import eigh
 
 from ...core._errors import InputError, check_choice
 from ...core._metric import typical_scale
+from ...core._state import (
+    Axes,
+    shaped,
+    stored,
+)
 from ...runtime._arrays import Array
 from ...runtime._limits import check_memory
 from .._base import EmbeddingMetric
@@ -19,6 +24,13 @@ from ..linear._logdet import typical_distances
 KERNELS = ("rbf", "laplacian", "linear", "poly", "cosine", "precomputed")
 
 
+@stored(
+    landmarks="_landmarks",
+    gamma="gamma_",
+    eigenvalues=shaped("eigenvalues_", "k"),
+    projection=shaped("_projection", "nk"),
+    origin=shaped("_origin", "k"),
+)
 class KernelMetric(EmbeddingMetric):
     """A metric that first maps rows to their kernel principal components."""
 
@@ -26,6 +38,10 @@ class KernelMetric(EmbeddingMetric):
     gamma: float | None
     n_components: int | None
     n_landmarks: int | None
+
+    def _check_stored(self, axes: Axes) -> None:
+        if hasattr(self, "_landmarks") and self.kernel != "precomputed":
+            axes.check("the landmarks of a kernel", self._landmarks, "nd")
 
     def _fit_map(self, X: Array, rng: np.random.Generator) -> None:
         """Diagonalise the centred kernel matrix of the landmarks, and keep its positive part."""

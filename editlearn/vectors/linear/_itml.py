@@ -10,6 +10,9 @@ from typing import Any
 import numpy as np
 
 from ...core._errors import InputError
+from ...core._state import (
+    stored,
+)
 from ...runtime._arrays import Array
 from .._base import LinearMetric, estimator
 from .._constraints import Pairs
@@ -20,6 +23,7 @@ from ..solvers._models import Linear
 from ._logdet import as_bounds, prior_factor, typical_distances, warn_if_idle
 
 
+@stored(bounds="bounds_")
 @estimator
 class ITML(PairLearner, LinearMetric):
     """Information-theoretic metric learning (Davis, Kulis, Jain, Sra and Dhillon 2007).

@@ -9,6 +9,9 @@ import numpy as np
 from sklearn.base import ClassifierMixin
 from sklearn.utils import column_or_1d
 
+from ...core._state import (
+    stored,
+)
 from ...runtime._arrays import Array
 from ...similarity._path import winners
 from ...similarity._programme import Separator
@@ -18,6 +21,15 @@ from .._linalg import reciprocal
 from ..solvers._descent import Solution
 
 
+@stored(
+    classes="classes_",
+    mean="mean_",
+    scaling="scaling_",
+    landmarks="landmarks_",
+    coef="coef_",
+    intercept="intercept_",
+    matrices="matrices_",
+)
 class LandmarkClassifier(ClassifierMixin, Learner, BilinearMetric):
     """Scores ``sum_j alpha_j K(x, landmark j) + b``, on rows scaled into the unit ball.
 

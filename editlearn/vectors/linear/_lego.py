@@ -9,6 +9,10 @@ from typing import Any, Self
 import numpy as np
 
 from ...core._errors import InputError, input_errors
+from ...core._state import (
+    shaped,
+    stored,
+)
 from ...runtime._arrays import Array
 from ...runtime._jit import kernel
 from .._base import LinearMetric, estimator
@@ -20,6 +24,7 @@ from ._logdet import as_bounds, prior_factor, typical_distances, warn_if_idle
 from ._online import OnlineLearner, Pass
 
 
+@stored(components=shaped("components_", "dd"), bounds=shaped("bounds_", "?"), eta="eta_")
 @estimator
 class LEGO(OnlineLearner, PairLearner, LinearMetric):
     """LogDet exact gradient online (Jain, Kulis, Dhillon and Grauman 2008).

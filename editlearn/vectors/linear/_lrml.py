@@ -9,6 +9,9 @@ from typing import Any, Self
 import numpy as np
 
 from ...core._errors import InputError
+from ...core._state import (
+    stored,
+)
 from ...runtime._arrays import Array
 from .._base import LinearMetric, estimator
 from .._constraints import members, neighbor_graph
@@ -17,6 +20,7 @@ from .._linalg import centred, factor, principal_axes, scatter, with_ridge
 from ..solvers._descent import Solution
 
 
+@stored(dissimilar_weight="dissimilar_weight_")
 @estimator
 class LRML(Learner, LinearMetric):
     """Laplacian regularised metric learning (Hoi, Liu and Chang 2008).

@@ -9,6 +9,10 @@ import numpy as np
 
 from ...core._errors import InputError, brief, input_errors
 from ...core._items import as_labels
+from ...core._state import (
+    shaped,
+    stored,
+)
 from ...runtime._arrays import Array
 from .._base import LinearMetric, estimator
 from .._constraints import members
@@ -19,6 +23,11 @@ from ..solvers._models import Embedding, Linear, Pullback, frobenius_penalty, wh
 from ._lmnn import LargeMarginLearner
 
 
+@stored(
+    tasks="tasks_",
+    task_components=shaped("task_components_", "t?d"),
+    task_scales=shaped("_task_scales", "t"),
+)
 @estimator
 class MultiTaskLMNN(LargeMarginLearner, LinearMetric):
     """Multi-task LMNN (Parameswaran and Weinberger 2010).

@@ -8,6 +8,10 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 
+from ...core._state import (
+    shaped,
+    stored,
+)
 from ...runtime._arrays import Array
 from ...runtime._jit import helper, kernel
 from ...runtime._limits import check_memory
@@ -17,6 +21,7 @@ from .._constraints import default_count, random_triplets
 from ._online import OnlineLearner, Pass
 
 
+@stored(matrix=shaped("matrix_", "dd"))
 @estimator
 class OASIS(OnlineLearner, BilinearMetric):
     """Online algorithm for scalable image similarity (Chechik, Shalit, Sharma and Bengio 2009).

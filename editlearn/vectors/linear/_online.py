@@ -9,6 +9,9 @@ from typing import Any, Self
 import numpy as np
 
 from ...core._items import as_labels
+from ...core._state import (
+    stored,
+)
 from ...runtime._arrays import Array
 from ...runtime._progress import stage
 from ...similarity._wrapper import join
@@ -24,6 +27,7 @@ _KEPT_OF_A_CLASS, _KEPT = 16, 512  # recent rows, for batches that cannot teach 
 _CHUNK_WORK = 5e7  # multiplications between two chances for Python to notice Ctrl-C
 
 
+@stored(n_seen="n_seen_", earlier="_earlier_")
 class OnlineLearner(Learner):
     """A learner that can also go on from where it is, a batch at a time."""
 

@@ -8,6 +8,9 @@ from typing import Any
 import numpy as np
 
 from ...core._errors import InputError, brief
+from ...core._state import (
+    stored,
+)
 from ...runtime._arrays import Array
 from ...similarity._landmarks import random_landmarks
 from ...similarity._path import class_signs
@@ -18,6 +21,7 @@ from ..solvers._hinge_programmes import support_vector_machine
 from ._landmark_classifier import LandmarkClassifier, summed
 
 
+@stored(reasonable="reasonable_")
 @estimator
 class SLLC(LandmarkClassifier):
     """Similarity learning for linear classification (Bellet, Habrard and Sebban 2012).

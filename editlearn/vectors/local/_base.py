@@ -7,6 +7,10 @@ from __future__ import annotations
 
 import numpy as np
 
+from ...core._state import (
+    shaped,
+    stored,
+)
 from ...runtime._arrays import Array
 from .._base import VectorMetric
 from .._linalg import centred, laplacian_product, pair_distances
@@ -55,6 +59,11 @@ class Mixture(Model):
         return Comparison(inner_products, *sides)
 
 
+@stored(
+    local_components=shaped("local_components_", "m?d"),
+    weights=shaped("weights_", "nm"),
+    rows=shaped("_rows", "nd"),
+)
 class LocalMetric(VectorMetric):
     """A metric under which a row takes the weights of the training row nearest to it."""
 

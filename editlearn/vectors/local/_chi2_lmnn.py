@@ -10,6 +10,10 @@ from scipy.spatial.distance import pdist
 from scipy.special import softmax
 
 from ...core._metric import typical_scale
+from ...core._state import (
+    shaped,
+    stored,
+)
 from ...runtime._arrays import Array
 from .._base import EmbeddingMetric, estimator
 from .._checks import count_components
@@ -25,6 +29,7 @@ _MARGIN_SHARE = 0.25
 _START_ODDS = 10.0  # of a bin's mass staying in its own output
 
 
+@stored(components=shaped("components_", "?d"), margin="margin_")
 @estimator
 class Chi2LMNN(LargeMarginLearner, ChiSquaredMetric, EmbeddingMetric):
     """Chi-squared LMNN (Kedem, Tyree, Weinberger, Sha and Lanckriet 2012).

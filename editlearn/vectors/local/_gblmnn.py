@@ -9,6 +9,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ...core._state import (
+    Axes,
+    are_indices,
+    require,
+    shaped,
+    stored,
+)
 from ...runtime._arrays import Array
 from ...runtime._progress import stage
 from .._base import EmbeddingMetric, estimator
@@ -24,6 +31,7 @@ _HALVINGS = 10
 _TREES_A_STAGE = 10
 
 
+@stored(children="children", features="features", thresholds="thresholds", values="values")
 class _Tree(NamedTuple):
     """A regression tree as arrays over its nodes. The children of a leaf are -1."""
 
@@ -31,6 +39,17 @@ class _Tree(NamedTuple):
     features: Array
     thresholds: Array
     values: Array
+
+    def _check_stored(self, axes: Axes) -> None:
+        children, count = self.children, len(self.values)
+        require(
+            children.shape == (count, 2)
+            and are_indices(children + 1, count + 1)
+            and self.features.shape == self.thresholds.shape == (count,)
+            # Children come after their parent, or a walk from the root might never end.
+            and np.all((children > np.arange(count)[:, None]) | (children[:, :1] < 0)),
+            "a regression tree is malformed",
+        )
 
     @classmethod
     def grow(cls, X: Array, outputs: Array, depth: int, rng: np.random.Generator) -> _Tree:
@@ -57,6 +76,12 @@ class _Tree(NamedTuple):
         return self.values[nodes]
 
 
+@stored(
+    linear_components=shaped("linear_components_", "kd"),
+    trees="_trees",
+    n_trees="n_trees_",
+    validation_scores="validation_scores_",
+)
 @estimator
 class GBLMNN(LargeMarginLearner, EmbeddingMetric):
     """Gradient-boosted LMNN (Kedem, Tyree, Weinberger, Sha and Lanckriet 2012).
@@ -109,6 +134,11 @@ class GBLMNN(LargeMarginLearner, EmbeddingMetric):
     n_jobs: int | None = None
     random_state: Any = 0
     verbose: bool = False
+
+    def _check_stored(self, axes: Axes) -> None:
+        for tree in getattr(self, "_trees", ()):
+            axes.check("a tree's values", tree.values, "?k")
+            require(are_indices(tree.features, axes["d"]), "a tree splits on no feature")
 
     def _fit(self, X: Array, labels: Array, rng: np.random.Generator) -> Solution:
         held = hold_out(labels, self.validation_fraction, rng)

@@ -9,6 +9,9 @@ from typing import Any
 
 import numpy as np
 
+from ...core._state import (
+    stored,
+)
 from ...runtime._arrays import Array
 from .._base import estimator
 from .._search import Comparison
@@ -19,6 +22,7 @@ from ._base import REFERENCE, LocalMetric, Mixture, mixed_distances
 from ._validation import best_stage, hold_out, score_stages
 
 
+@stored(validation_scores="validation_scores_")
 @estimator
 class MMLMNN(LargeMarginLearner, LocalMetric):
     """Multi-metric LMNN (Weinberger and Saul 2009).

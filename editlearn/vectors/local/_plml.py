@@ -8,6 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from ...core._state import (
+    stored,
+)
 from ...runtime._arrays import Array
 from .._base import estimator
 from .._constraints import nearest_triplets, neighbor_graph
@@ -22,6 +25,7 @@ from ._base import QUERY, LocalMetric, Mixture
 _GRAPH_NEIGHBORS = 6
 
 
+@stored(anchors="anchors_")
 @estimator
 class PLML(Learner, LocalMetric):
     """Parametric local metric learning (Wang, Woznica and Kalousis 2012).
