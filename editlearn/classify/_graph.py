@@ -10,12 +10,7 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from ..core._errors import InputError, check_choice, check_integer, check_number
-from ..core._state import (
-    is_collection,
-    needed,
-    stored,
-    whole,
-)
+from ..core._state import is_collection, needed, stored, whole
 from ..learners._baseline import EditDistance
 from ..runtime._arrays import Array
 from ..similarity._wrapper import MetricWrapper, count, take

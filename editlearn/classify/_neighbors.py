@@ -12,15 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from ..core._errors import InputError, InputTypeError, brief, check_choice, check_integer
 from ..core._items import as_labels, as_list, require_two_classes
-from ..core._state import (
-    Axes,
-    is_collection,
-    is_metric,
-    is_vector,
-    needed,
-    require_labels,
-    stored,
-)
+from ..core._state import Axes, is_collection, is_metric, is_vector, needed, require_labels, stored
 from ..core._voting import vote
 from ..learners._baseline import EditDistance
 from ..runtime._arrays import Array

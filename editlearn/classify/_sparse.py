@@ -22,12 +22,7 @@ from ..core._errors import (
 )
 from ..core._items import as_labels, require_two_classes
 from ..core._metric import as_generator
-from ..core._state import (
-    Axes,
-    is_vector,
-    needed,
-    stored,
-)
+from ..core._state import Axes, is_vector, needed, stored
 from ..learners._baseline import EditDistance
 from ..runtime._arrays import Array
 from ..runtime._progress import show_progress

@@ -18,12 +18,7 @@ from ..core._errors import check_number
 from ..core._items import as_labels
 from ..core._metric import Metric, typical_scale
 from ..core._scorer import Scorer
-from ..core._state import (
-    is_scale,
-    needed,
-    stored,
-    whole,
-)
+from ..core._state import is_scale, needed, stored, whole
 from ..runtime import _tiling
 from ..runtime._arrays import Array
 from ..runtime._progress import show_progress

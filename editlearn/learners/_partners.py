@@ -9,16 +9,11 @@ from numpy.random import Generator
 
 from ..core._encoded import Encoded
 from ..core._scorer import Scorer
+from ..core._splits import groups
 from ..runtime import _tiling
 from ..runtime._arrays import Array
 
 _BUNCH = 5
-
-
-def groups(keys: Array) -> list[Array]:
-    """Return the indices of each distinct key."""
-    order = np.argsort(keys, kind="stable")
-    return np.split(order, np.flatnonzero(np.diff(keys[order])) + 1)
 
 
 def sample_of_classes(labels: Array, size: int, rng: Generator) -> Array:

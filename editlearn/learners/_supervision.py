@@ -20,6 +20,7 @@ from ..core._engine import Engine
 from ..core._errors import InputError
 from ..core._items import as_columns, as_labels, as_signs, in_order, require_two_classes
 from ..core._scorer import Scorer
+from ..core._splits import Splitter
 from ..core._wrappers import Affine
 from ..runtime import _tiling
 from ..runtime._arrays import Array
@@ -100,9 +101,8 @@ class Supervision(ABC):
         """Return masks of sources to hold out in turn. Equal items stay together."""
         originals = self.sources.originals
         distinct = rng.permutation(np.unique(originals))[: _FOLDS * _HELD_OUT]
-        distinct = distinct[np.argsort(self._strata()[distinct], kind="stable")]
-        folds = [np.isin(originals, distinct[fold::_FOLDS]) for fold in range(_FOLDS)]
-        return [held for held in folds if held.any() and not held.all()]
+        folds = Splitter(self._strata(), distinct, originals).folds(_FOLDS)
+        return [held for held in folds if not held.all()]
 
     def _strata(self) -> Array:
         return np.zeros(len(self.sources))

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import heapq
-
 import numpy as np
 
+from ..core._medoids import greedy_medoids
 from ..runtime._arrays import Array
 
 _MAX_ROUNDS = 20
@@ -25,7 +24,7 @@ def medoids(D: Array, count: int) -> Array:
     """
     finite = np.isfinite(D)
     D = np.where(finite, D, 2 * np.abs(D[finite]).max(initial=0) + 1)
-    chosen = _greedy(D, min(count, len(D)))
+    chosen = greedy_medoids(D, count, lazy=True)
     for _ in range(_MAX_ROUNDS):
         clusters, before = D[:, chosen].argmin(axis=1), chosen.copy()
         clusters[chosen] = np.arange(len(chosen))
@@ -37,19 +36,3 @@ def medoids(D: Array, count: int) -> Array:
         if np.array_equal(chosen, before):
             break
     return np.sort(chosen)
-
-
-def _greedy(D: Array, count: int) -> Array:
-    chosen = [int(D.sum(axis=0).argmin())]
-    nearest = D[:, chosen[0]]
-    # A candidate's gain only falls as others are chosen, so stale gains are upper bounds.
-    queue = [(-np.inf, j) for j in range(len(D)) if j != chosen[0]]
-    while len(chosen) < count:
-        j = heapq.heappop(queue)[1]
-        change = np.minimum(D[:, j] - nearest, 0).sum()
-        if queue and change > queue[0][0]:
-            heapq.heappush(queue, (change, j))
-        else:
-            chosen.append(j)
-            nearest = np.minimum(nearest, D[:, j])
-    return np.array(chosen)

@@ -11,12 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from ..core._errors import InputError, check_choice, check_integer, check_number
 from ..core._metric import Metric, as_generator, typical_scale
-from ..core._state import (
-    is_collection,
-    is_scale,
-    needed,
-    stored,
-)
+from ..core._state import is_collection, is_scale, needed, stored
 from ..runtime._arrays import Array
 from ..runtime._limits import check_memory
 from ._function import FunctionMetric

@@ -8,9 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..core._state import (
-    stored,
-)
+from ..core._splits import Splitter
+from ..core._state import stored
 from ..runtime._arrays import Array
 from ..runtime._progress import stage
 from ..runtime._threads import run
@@ -108,12 +107,11 @@ class OneVsRest:
 
 def deal_folds(labels: Array, count: int, rng: np.random.Generator) -> list[Fold]:
     """Deal each class out among the folds. The only item of a class is never held out."""
-    order = np.lexsort((rng.random(len(labels)), labels))
+    order = np.argsort(rng.random(len(labels)), kind="stable")
     order = order[np.bincount(labels)[labels[order]] > 1]
-    count = min(count, len(order))
-    needed = math.ceil(_ENOUGH_HELD * count / max(len(order), 1))
-    masks = [np.isin(np.arange(len(labels)), order[k::count]) for k in range(min(count, needed))]
-    return [Fold(~held, held) for held in masks]
+    masks = Splitter(labels, order).folds(count)
+    enough = math.ceil(_ENOUGH_HELD * len(masks) / max(len(order), 1))
+    return [Fold(~held, held) for held in masks[:enough]]
 
 
 def fit_validated(

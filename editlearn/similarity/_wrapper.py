@@ -12,11 +12,7 @@ from sklearn.utils.validation import validate_data
 
 from ..core._errors import InputError, InputTypeError, brief, input_errors
 from ..core._items import as_list
-from ..core._state import (
-    is_metric,
-    needed,
-    stored,
-)
+from ..core._state import is_metric, needed, stored
 from ..runtime._arrays import Array
 from ._function import FunctionMetric
 

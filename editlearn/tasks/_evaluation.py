@@ -18,6 +18,7 @@ from .._engines import encode_two
 from ..core._costs import EditCosts
 from ..core._errors import InputError
 from ..core._items import as_labels
+from ..core._splits import Splitter
 from ..runtime._arrays import Array
 from ..runtime._progress import stage
 
@@ -255,11 +256,8 @@ def hold_out(items: Any, labels: list[Any] | None, share: float, seed: int) -> A
         originals = encode_two(items, None, None)[1].originals
     strata = as_labels(labels, len(items))[1] if labels else np.zeros(len(items), int)
     distinct = np.random.default_rng(seed).permutation(np.unique(originals))
-    chosen = []
-    for stratum in np.unique(strata):
-        members = distinct[strata[distinct] == stratum]
-        chosen.append(members[: min(max(round(share * len(members)), 1), len(members) - 1)])
-    held = np.isin(originals, np.concatenate(chosen))
+    splitter = Splitter(strata, distinct, originals)
+    held = splitter.share(lambda n: min(max(round(share * n), 1), n - 1))
     if not held.any():
         raise InputError("There are too few distinct items to hold any out. Give more rows.")
     return held

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..core._errors import InputError, brief
+from ..core._splits import groups
 from ..runtime._arrays import Array
 from ._linalg import pair_distances
 from ._search import Comparison, all_distances, squared_distances
@@ -28,14 +29,9 @@ class Pairs(NamedTuple):
         return Pairs(self.X, self.indices[which], self.similar[which])
 
 
-def members(labels: Array) -> list[Array]:
-    """Return the rows of each label, for labels that count from 0."""
-    return np.split(np.argsort(labels, kind="stable"), np.cumsum(np.bincount(labels))[:-1])
-
-
 def classes_and_others(labels: Array, tasks: Array | None = None) -> Iterator[tuple[Array, Array]]:
     """Yield the rows of each class, and those of the other classes of the same task."""
-    for rows in [np.arange(len(labels))] if tasks is None else members(tasks):
+    for rows in [np.arange(len(labels))] if tasks is None else groups(tasks):
         for label in np.unique(labels[rows]):
             inside = labels[rows] == label
             yield rows[inside], rows[~inside]

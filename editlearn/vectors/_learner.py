@@ -16,9 +16,7 @@ from threadpoolctl import ThreadpoolController
 from ..core._errors import InputError
 from ..core._items import as_labels, as_signs, require_two_classes
 from ..core._metric import as_generator, warn_unless_converged
-from ..core._state import (
-    stored,
-)
+from ..core._state import stored
 from ..runtime._arrays import Array
 from ..runtime._limits import check_memory
 from ..runtime._progress import show_progress, stage

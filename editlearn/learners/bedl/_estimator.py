@@ -14,9 +14,7 @@ from ...core._engine import Engine
 from ...core._errors import check_integer, check_number
 from ...core._metric import as_generator, warn_unless_converged
 from ...core._scorer import Scorer
-from ...core._state import (
-    stored,
-)
+from ...core._state import stored
 from ...runtime import _tiling
 from ...runtime._arrays import Array
 from ...runtime._progress import stage

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
+from ...core._medoids import greedy_medoids
+from ...core._splits import groups
 from ...runtime._arrays import Array
-from .._partners import groups
 
 _EPSILON = 1e-5
 _SWEEPS = 10
@@ -24,15 +25,9 @@ def contrast_slopes(near: Array, far: Array) -> tuple[Array, Array]:
 
 def spread_out(d: Array, labels: Array, count: int) -> Array:
     """Pick `count` items of each class, each of which brings its classmates nearest to one."""
-    chosen = []
-    for members in groups(labels):
-        within, nearest = d[np.ix_(members, members)], np.full((len(members), 1), np.inf)
-        free = np.ones(len(members), bool)
-        for _ in range(min(count, len(members))):
-            pick = np.where(free, np.minimum(within, nearest).sum(axis=0), np.inf).argmin()
-            free[pick], nearest = False, np.minimum(nearest, within[:, [pick]])
-            chosen.append(members[pick])
-    return np.array(chosen)
+    return np.concatenate(
+        [rows[greedy_medoids(d[np.ix_(rows, rows)], count)] for rows in groups(labels)]
+    )
 
 
 def improve(d: Array, labels: Array, prototypes: Array) -> Array:

@@ -18,12 +18,7 @@ from ...core._errors import InputError, Place, check_choice, check_integer, chec
 from ...core._items import as_list
 from ...core._metric import as_generator, warn_unless_converged
 from ...core._scorer import Scorer
-from ...core._state import (
-    Axes,
-    needed,
-    shaped,
-    stored,
-)
+from ...core._state import Axes, needed, shaped, stored
 from ...core._table import EMPTY
 from ...runtime import _tiling
 from ...runtime._arrays import Array

@@ -20,11 +20,7 @@ from scipy.special import xlogy
 from ...core._costs import EditCosts
 from ...core._engine import Draws
 from ...core._errors import InputError, brief
-from ...core._state import (
-    Axes,
-    require,
-    stored,
-)
+from ...core._state import Axes, require, stored
 from ...core._table import EMPTY
 from ...runtime import _tiling
 from ...runtime._arrays import Array

@@ -16,9 +16,7 @@ from ...core._engine import Engine
 from ...core._errors import InputError, brief, check_choice, check_integer, check_number
 from ...core._metric import as_generator, warn_unless_converged
 from ...core._scorer import Scorer
-from ...core._state import (
-    stored,
-)
+from ...core._state import stored
 from ...core._wrappers import BothWays
 from ...runtime._arrays import Array
 from ...runtime._progress import stage

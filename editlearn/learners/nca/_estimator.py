@@ -22,9 +22,7 @@ from ...core._errors import (
 )
 from ...core._metric import as_generator, warn_unless_converged
 from ...core._scorer import Scorer
-from ...core._state import (
-    stored,
-)
+from ...core._state import stored
 from ...core._table import EMPTY, lookup_all
 from ...runtime._arrays import Array
 from ...runtime._progress import stage

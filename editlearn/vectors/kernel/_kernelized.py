@@ -12,10 +12,7 @@ from sklearn.utils import Tags
 from sklearn.utils.metaestimators import available_if
 
 from ...core._errors import InputError, InputTypeError, brief
-from ...core._state import (
-    Axes,
-    stored,
-)
+from ...core._state import Axes, stored
 from ...runtime._arrays import Array
 from .._base import EmbeddingMetric, VectorMetric, estimator
 from .._constraints import index_tuples

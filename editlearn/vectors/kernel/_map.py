@@ -9,11 +9,7 @@ from scipy.linalg import eigh
 
 from ...core._errors import InputError, check_choice
 from ...core._metric import typical_scale
-from ...core._state import (
-    Axes,
-    shaped,
-    stored,
-)
+from ...core._state import Axes, shaped, stored
 from ...runtime._arrays import Array
 from ...runtime._limits import check_memory
 from .._base import EmbeddingMetric

@@ -9,9 +9,7 @@ import numpy as np
 from sklearn.base import ClassifierMixin
 from sklearn.utils import column_or_1d
 
-from ...core._state import (
-    stored,
-)
+from ...core._state import stored
 from ...runtime._arrays import Array
 from ...similarity._path import winners
 from ...similarity._programme import Separator

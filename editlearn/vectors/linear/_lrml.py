@@ -9,12 +9,11 @@ from typing import Any, Self
 import numpy as np
 
 from ...core._errors import InputError
-from ...core._state import (
-    stored,
-)
+from ...core._splits import groups
+from ...core._state import stored
 from ...runtime._arrays import Array
 from .._base import LinearMetric, estimator
-from .._constraints import members, neighbor_graph
+from .._constraints import neighbor_graph
 from .._learner import Learner
 from .._linalg import centred, factor, principal_axes, scatter, with_ridge
 from ..solvers._descent import Solution
@@ -114,10 +113,10 @@ class LRML(Learner, LinearMetric):
 
     def _fit(self, X: Array, labels: Array, rng: np.random.Generator) -> Solution:
         """Learn from `X`, of which only the first rows have labels."""
-        groups = [X[rows] for rows in members(labels)]
-        similar = sum(map(_scatter_of_all_pairs, groups), np.zeros((X.shape[1],) * 2))
+        classes = [X[rows] for rows in groups(labels)]
+        similar = sum(map(_scatter_of_all_pairs, classes), np.zeros((X.shape[1],) * 2))
         dissimilar = _scatter_of_all_pairs(X[: len(labels)]) - similar
-        n_similar = sum(math.comb(len(group), 2) for group in groups)
+        n_similar = sum(math.comb(len(rows), 2) for rows in classes)
         n_dissimilar = math.comb(len(labels), 2) - n_similar
         return self._solve(X, similar / n_similar, dissimilar / n_dissimilar)
 

@@ -9,13 +9,10 @@ import numpy as np
 
 from ...core._errors import InputError, brief, input_errors
 from ...core._items import as_labels
-from ...core._state import (
-    shaped,
-    stored,
-)
+from ...core._splits import groups
+from ...core._state import shaped, stored
 from ...runtime._arrays import Array
 from .._base import LinearMetric, estimator
-from .._constraints import members
 from .._fixed import Mahalanobis, Minkowski
 from .._linalg import centred, principal_axes, scatter
 from ..solvers._descent import Preconditioner, Solution
@@ -98,7 +95,7 @@ class MultiTaskLMNN(LargeMarginLearner, LinearMetric):
             X, labels = self._read_labelled(X, y)
             with input_errors("tasks, which is read as y is"):
                 self.tasks_, codes = as_labels([0] * len(X) if tasks is None else tasks, len(X))
-            for task, rows in zip(self.tasks_.tolist(), members(codes), strict=True):
+            for task, rows in zip(self.tasks_.tolist(), groups(codes), strict=True):
                 if not 1 < len(np.unique(labels[rows])) < len(rows):
                     raise InputError(
                         f"Task {brief(task)} needs at least two classes, one of them with two rows."
@@ -131,7 +128,7 @@ class MultiTaskLMNN(LargeMarginLearner, LinearMetric):
     def _fit(
         self, X: Array, labels: Array, rng: np.random.Generator, tasks: Array | None = None
     ) -> Solution:
-        rows = [np.arange(len(X))] if tasks is None else members(tasks)
+        rows = [np.arange(len(X))] if tasks is None else groups(tasks)
         model = _SharedAndOwn(X, rows, self.shared_penalty, self.task_penalty)
         targets = self._targets(X, labels, tasks)
         start = model.rescaled(np.tile(Linear(X).standardizer(), (len(rows) + 1, 1, 1)), targets)

@@ -8,10 +8,7 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 
-from ...core._state import (
-    shaped,
-    stored,
-)
+from ...core._state import shaped, stored
 from ...runtime._arrays import Array
 from ...runtime._jit import helper, kernel
 from ...runtime._limits import check_memory

@@ -9,13 +9,11 @@ from typing import Any, Self
 import numpy as np
 
 from ...core._items import as_labels
-from ...core._state import (
-    stored,
-)
+from ...core._splits import groups
+from ...core._state import stored
 from ...runtime._arrays import Array
 from ...runtime._progress import stage
 from ...similarity._wrapper import join
-from .._constraints import members
 from .._learner import Learner
 from .._search import slices
 from ..solvers._descent import Solution
@@ -125,4 +123,4 @@ def _can_teach(labels: Array) -> bool:
 
 def _latest(labels: Array) -> Array:
     """Return the last few rows of each class."""
-    return np.sort(np.concatenate([rows[-_KEPT_OF_A_CLASS:] for rows in members(labels)]))[-_KEPT:]
+    return np.sort(np.concatenate([rows[-_KEPT_OF_A_CLASS:] for rows in groups(labels)]))[-_KEPT:]

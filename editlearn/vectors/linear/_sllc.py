@@ -8,9 +8,7 @@ from typing import Any
 import numpy as np
 
 from ...core._errors import InputError, brief
-from ...core._state import (
-    stored,
-)
+from ...core._state import stored
 from ...runtime._arrays import Array
 from ...similarity._landmarks import random_landmarks
 from ...similarity._path import class_signs

@@ -7,10 +7,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...core._state import (
-    shaped,
-    stored,
-)
+from ...core._state import shaped, stored
 from ...runtime._arrays import Array
 from .._base import VectorMetric
 from .._linalg import centred, laplacian_product, pair_distances

@@ -10,10 +10,7 @@ from scipy.spatial.distance import pdist
 from scipy.special import softmax
 
 from ...core._metric import typical_scale
-from ...core._state import (
-    shaped,
-    stored,
-)
+from ...core._state import shaped, stored
 from ...runtime._arrays import Array
 from .._base import EmbeddingMetric, estimator
 from .._checks import count_components

@@ -9,13 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...core._state import (
-    Axes,
-    are_indices,
-    require,
-    shaped,
-    stored,
-)
+from ...core._state import Axes, are_indices, require, shaped, stored
 from ...runtime._arrays import Array
 from ...runtime._progress import stage
 from .._base import EmbeddingMetric, estimator

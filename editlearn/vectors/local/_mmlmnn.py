@@ -9,9 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ...core._state import (
-    stored,
-)
+from ...core._state import stored
 from ...runtime._arrays import Array
 from .._base import estimator
 from .._search import Comparison

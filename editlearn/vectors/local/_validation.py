@@ -6,9 +6,9 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from ...core._splits import Splitter
 from ...core._voting import vote
 from ...runtime._arrays import Array
-from .._constraints import members
 from .._search import Comparison
 
 _PATIENCE = 3
@@ -16,11 +16,10 @@ _PATIENCE = 3
 
 def hold_out(labels: Array, fraction: float | None, rng: np.random.Generator) -> Array:
     """Mark a fraction of each class, leaving it at least two rows."""
-    held = np.zeros(len(labels), bool)
-    for rows in members(labels) if fraction else []:
-        count = min(int(len(rows) * (fraction or 0)), max(len(rows) - 2, 0))
-        held[rng.choice(rows, count, replace=False)] = True
-    return held
+    if not fraction:
+        return np.zeros(len(labels), bool)
+    splitter = Splitter(labels, np.arange(len(labels)))
+    return splitter.share(lambda n: min(int(n * fraction), max(n - 2, 0)), rng)
 
 
 def score_stages(
