@@ -1,4 +1,6 @@
 import pickle
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import networkx as nx
 import numpy as np
@@ -16,6 +18,7 @@ from editlearn.classify.auto import _choice as choice
 from editlearn.classify.auto import _grams as grams
 from editlearn.classify.auto import _rules as rules
 from editlearn.learners._partners import sample_of_classes
+from tests.io.models import as_tree
 from tests.oracles import SAMPLES, random_strings
 
 
@@ -82,6 +85,23 @@ def test_threads_batches_and_copies_change_nothing(fitted, digits, tmp_path, mon
     np.testing.assert_allclose(fitted.predict_proba(new[::-1])[::-1], expected, atol=1e-9)
     assert fitted.predict([]).shape == (0,)
     assert capsys.readouterr() == ("", "")
+
+
+@pytest.mark.parametrize("name", ["auto.motifs0", "auto.motifs4", "auto.trees", "auto.graphs"])
+def test_later_predictions_encode_no_training_item_and_may_share_a_model(name, monkeypatch):
+    model = el.load(Path(__file__).parents[1] / "io" / "models_v1" / f"{name}.model")
+    make = {"auto.trees": as_tree, "auto.graphs": as_graph}.get(name, str)
+    batches = [[make(f"ca{chr(200 + k)}bb"), make("abcabc" + chr(300 + k))] for k in range(12)]
+    expected = [pickle.loads(pickle.dumps(model)).predict_proba(batch) for batch in batches]
+    with ThreadPoolExecutor(4) as pool:
+        np.testing.assert_array_equal(list(pool.map(model.predict_proba, batches)), expected)
+    assert np.array_equal(pickle.loads(pickle.dumps(model)).predict_proba(batches[0]), expected[0])
+
+    engine, sizes = type(encode_two(batches[0], None, None)[0]), []
+    encode = engine.encode
+    monkeypatch.setattr(engine, "encode", lambda *args: sizes.append(len(args[1])) or encode(*args))
+    model.predict_proba(batches[0])
+    assert [size for size in sizes if size > 1] == [2]  # the queries, once
 
 
 def test_a_refit_forgets_the_old_items(rng):

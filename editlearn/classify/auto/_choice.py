@@ -11,11 +11,7 @@ from numpy.random import Generator
 
 from ...core._costs import EditCosts
 from ...core._encoded import Encoded
-from ...core._state import (
-    is_number,
-    needed,
-    stored,
-)
+from ...core._state import is_number, needed, stored
 from ...learners._base import EditMetric
 from ...learners._partners import sample_of_classes
 from ...learners._supervision import Classes
@@ -145,7 +141,7 @@ class _Final:
         measure = model.view.against(data.engine, landmarks, data.n_jobs)
 
         def similarities(items: Encoded) -> Array:
-            return np.exp(-measure(items) / model.scale)
+            return np.exp(-measure(items, data.n_jobs) / model.scale)
 
         shares = np.bincount(data.labels[self._rows], minlength=data.labels.max() + 1)
         shares = shares / shares.sum()
@@ -158,9 +154,8 @@ class _Final:
         """Score rows that the rule was not fitted on."""
         data, items = self._data, self._data.sources
         if isinstance(rule, Linear):
-            return rule.scores(
-                data.engine, items.take(rule.landmarks), items.take(rows), data.n_jobs
-            )
+            measure = rule.view.against(data.engine, items.take(rule.landmarks), data.n_jobs)
+            return rule.scores(measure, items.take(rows), data.n_jobs)
         compare, keys = partial(metric._scorer, data.engine), (rows, np.arange(len(items)))
         distances, voters = _find.nearest(
             compare, items.take(rows), items, VOTERS, data.n_jobs, unless_equal=keys

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from functools import cached_property
+from collections.abc import Callable
+from functools import cached_property, partial
 from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
@@ -11,7 +12,9 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags, get_tags
 from sklearn.utils.validation import check_is_fitted
 
-from ..._engines import encode
+from ..._engines import engine_for
+from ...core._encoded import Encoded
+from ...core._engine import Engine
 from ...core._errors import check_choice, check_integer
 from ...core._items import as_labels, as_list
 from ...core._metric import as_generator
@@ -33,9 +36,13 @@ from ...learners._baseline import EditDistance
 from ...learners._supervision import from_labels
 from ...runtime._arrays import Array
 from ...runtime._progress import show_progress
-from ...search._index import Index
+from ...search import _find
 from ._choice import Trial, choose
 from ._rules import VOTERS, Linear, Vote
+
+Scores = Callable[[Encoded, int | None], Array]  # of each class, given items and `n_jobs`
+
+_TRAINING = "Training item {}"
 
 
 class Example(NamedTuple):
@@ -163,7 +170,7 @@ class EditClassifier(ClassifierMixin, BaseEstimator):
         data = from_labels(items, classes[labels], self.method, self.n_jobs)
         with show_progress(self.verbose):
             fitted = choose(data, items, self.rule, self.method, rng)
-        self.__dict__.pop("_index", None)
+        self.__dict__.pop("_prepared_rules", None)
         self.classes_, self._items, self._labels = classes, items, labels
         self.metric_, self.trials_, self.validation_score_ = fitted[:3]
         self._rules, self._weights = fitted[3:]
@@ -197,18 +204,12 @@ class EditClassifier(ClassifierMixin, BaseEstimator):
         """
         check_is_fitted(self)
         queries = as_list(X, "X")
-        named = {"X[{}]": queries, "Training item {}": self._items[:1]}
-        engine, (encoded, _) = encode(named, self.method)
+        engine = engine_for({"X[{}]": queries, _TRAINING: self._items[:1]}, self.method)
+        encoded = engine.encode(queries, "X[{}]")
         total = np.zeros((len(queries), len(self.classes_)))
         with show_progress(self.verbose):
-            for rule, weight in zip(self._rules, self._weights, strict=True):
-                if isinstance(rule, Vote):
-                    distances, voters = self._index.nearest(queries, k=VOTERS)
-                    total += weight * rule.scores(distances, self._labels[voters], total.shape[1])
-                else:
-                    landmarks = [self._items[row] for row in rule.landmarks]
-                    known = engine.encode(landmarks, "Landmark {}")
-                    total += weight * rule.scores(engine, known, encoded, self.n_jobs)
+            for scores, weight in zip(self._prepared_rules, self._weights, strict=True):
+                total += weight * scores(encoded, self.n_jobs)
         return softmax(total, axis=1) if len(total) else total
 
     def explain(self, x: Any, n_neighbors: int = 3) -> Explanation:
@@ -255,8 +256,32 @@ class EditClassifier(ClassifierMixin, BaseEstimator):
         return "\n".join(lines)
 
     @cached_property
-    def _index(self) -> Index:
-        return Index(self._items, self.metric_)
+    def _prepared_rules(self) -> list[Scores]:
+        """Each rule, with the training items that it needs encoded once for all predictions."""
+        engine = engine_for({_TRAINING: self._items[:1]}, self.method)
+        return [self._prepare(rule, engine) for rule in self._rules]
+
+    def _prepare(self, rule: Vote | Linear, engine: Engine) -> Scores:
+        if isinstance(rule, Linear):
+            landmarks = engine.encode([self._items[row] for row in rule.landmarks], "Landmark {}")
+            return partial(rule.scores, rule.view.against(engine, landmarks, self.n_jobs))
+        compare, corpus = (
+            partial(self.metric_._scorer, engine),
+            engine.encode(self._items, _TRAINING),
+        )
+        labels, n_classes = self._labels, len(self.classes_)
+        _find.prepare(corpus)
+
+        def scores(items: Encoded, n_jobs: int | None) -> Array:
+            distances, voters = _find.nearest(compare, items, corpus, VOTERS, n_jobs, reused=True)
+            return rule.scores(distances, labels[voters], n_classes)
+
+        return scores
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = dict(super().__getstate__())
+        state.pop("_prepared_rules", None)  # functions, which pickle cannot hold
+        return state
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -28,7 +28,7 @@ class Index:
     def __init__(self, landmarks: Encoded, longest: int) -> None:
         self._book: dict[Hashable, int] = {}
         self._longest = longest
-        owners, runs = self._runs(landmarks)
+        owners, runs = self._runs(landmarks, self._book)
         self._known = np.unique(runs)
         counts = self._count(owners, runs, len(landmarks))
         holders = np.bincount(counts.indices, minlength=len(self._known))
@@ -37,13 +37,12 @@ class Index:
 
     def cosines(self, items: Encoded) -> Array:
         """Return the cosine between each item and each landmark."""
-        return (
-            self._weigh(self._count(*self._runs(items), len(items))) @ self._landmarks
-        ).toarray()
+        owners, runs = self._runs(items, self._book.copy())  # as threads may share this index
+        return (self._weigh(self._count(owners, runs, len(items))) @ self._landmarks).toarray()
 
-    def _runs(self, items: Encoded) -> tuple[Array, Array]:
+    def _runs(self, items: Encoded, book: dict[Hashable, int]) -> tuple[Array, Array]:
         """Return the item and the hash of every run."""
-        symbols, owners = renumber(items, self._book).astype(np.uint64), items.owners
+        symbols, owners = renumber(items, book).astype(np.uint64), items.owners
         found = [(owners, symbols)]
         for way, (before, longest) in enumerate(_chains(items, self._longest), 1):
             runs, whole = symbols, np.ones(len(symbols), bool)

@@ -13,21 +13,13 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax
 
 from ...core._encoded import Encoded
-from ...core._engine import Engine
-from ...core._state import (
-    Axes,
-    is_scale,
-    is_vector,
-    needed,
-    require,
-    stored,
-)
+from ...core._state import Axes, is_scale, is_vector, needed, require, stored
 from ...learners.nca._soft_neighbors import chances
 from ...runtime._arrays import Array
-from ._views import View
+from ._views import Measure, View
 
 VOTERS = 32
-_BATCH = 2048
+_BATCH = 2048  # rows, whose similarities to the most landmarks (3,000) take 50 MB
 _RIDGES = (1e-3, 1e-2, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0)
 _SHRINKAGE = 0.05  # of the weights of a blend
 _LEAST_WEIGHT = 0.05  # of the first rule in a blend, so that there always is an answer
@@ -67,14 +59,11 @@ class Linear(NamedTuple):
     def _check_stored(self, axes: Axes) -> None:
         require(len(self.coef) == len(self.landmarks), "a linear rule does not fit its landmarks")
 
-    def scores(
-        self, engine: Engine, landmarks: Encoded, items: Encoded, n_jobs: int | None
-    ) -> Array:
-        """Score each class for each item."""
-        measure = self.view.against(engine, landmarks, n_jobs)
+    def scores(self, measure: Measure, items: Encoded, n_jobs: int | None) -> Array:
+        """Score each class for each item, by the view as prepared `against` the landmarks."""
         scores = np.tile(self.intercept, (len(items), 1))
         for rows in batches(np.arange(len(items))):
-            scores[rows] += np.exp(-measure(items.take(rows)) / self.scale) @ self.coef
+            scores[rows] += np.exp(-measure(items.take(rows), n_jobs) / self.scale) @ self.coef
         return scores
 
 

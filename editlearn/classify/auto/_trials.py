@@ -115,7 +115,7 @@ class Trials:
 
     def _measure(self, view: View) -> Array:
         data = self._data
-        return view.against(data.engine, data.sources, data.n_jobs)(data.sources)
+        return view.against(data.engine, data.sources, data.n_jobs)(data.sources, data.n_jobs)
 
     def _edit_folds(self, candidate: Candidate) -> Iterator[tuple[Array, Array]]:
         for held, costs in candidate.folds:

@@ -15,20 +15,15 @@ from ...core._costs import EditCosts
 from ...core._encoded import Encoded
 from ...core._engine import Engine
 from ...core._scorer import MappingScorer
-from ...core._state import (
-    Axes,
-    is_vector,
-    needed,
-    stored,
-    whole,
-)
+from ...core._state import Axes, is_vector, needed, stored, whole
 from ...core._table import EMPTY
 from ...runtime import _tiling
 from ...runtime._arrays import Array
 from ...search._bounds import is_symmetric
 from . import _grams as grams
 
-Measure = Callable[[Encoded], Array]  # items -> their distances to the landmarks
+# From items and `n_jobs` to their distances to the landmarks. Several threads may call one at once.
+Measure = Callable[[Encoded, int | None], Array]
 
 _COLUMNS = 128
 _PRIOR_ITEMS = 5
@@ -53,16 +48,16 @@ class Edits(NamedTuple):
         """Prepare to measure items against some landmarks."""
         compare = engine.soft_distances if self.soft else engine.distances
 
-        def halves(items: Encoded) -> Array:
+        def halves(items: Encoded, n_jobs: int | None) -> Array:
             return _tiling.paired(compare(items, items, self.costs), n_jobs) / 2
 
-        own = halves(landmarks)
+        own = halves(landmarks, n_jobs)
 
-        def measure(items: Encoded) -> Array:
+        def measure(items: Encoded, n_jobs: int | None) -> Array:
             scorer = compare(items, landmarks, self.costs)
             symmetric = items is landmarks and (self.soft or is_symmetric(scorer))
             d = _tiling.pairwise(scorer, n_jobs, symmetric=symmetric)
-            d -= halves(items)[:, None] + own
+            d -= halves(items, n_jobs)[:, None] + own
             return np.maximum(d, 0.0) / np.maximum(items.sizes[:, None] + landmarks.sizes, 1)
 
         return measure
@@ -77,7 +72,7 @@ class Grams(NamedTuple):
     def against(self, engine: Engine, landmarks: Encoded, n_jobs: int | None) -> Measure:
         """Prepare to measure items against some landmarks."""
         index = grams.Index(landmarks, self.longest)
-        return lambda items: 1 - index.cosines(items)
+        return lambda items, n_jobs: 1 - index.cosines(items)
 
 
 @stored(
@@ -157,7 +152,11 @@ class Places(NamedTuple):
         """Prepare to measure items against some landmarks."""
         book: dict[Hashable, int] = {}
         known = self.read(engine, landmarks, book, n_jobs)
-        return lambda items: self.between(self.read(engine, items, book, n_jobs), known)
+
+        def measure(items: Encoded, n_jobs: int | None) -> Array:
+            return self.between(self.read(engine, items, book.copy(), n_jobs), known)
+
+        return measure
 
 
 View = Edits | Grams | Places
