@@ -17,7 +17,7 @@ from ._bound import Bound, fitted, scaled_sample, unit_ball_assumptions, violati
 
 _ADMISSIBLE = {"bilinear": (0, 1), "mahalanobis": (1, 4)}
 _CELL_SIZES = 2.0 ** np.arange(1, -15, -1)  # diameters, in units of the radius
-_BLOCK = 2**22
+_BLOCK = 2**22  # distances held at once: 32 MiB
 
 
 def rademacher_bound(

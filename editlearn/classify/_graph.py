@@ -15,7 +15,7 @@ from ..learners._baseline import EditDistance
 from ..runtime._arrays import Array
 from ..similarity._wrapper import MetricWrapper, count, take
 
-_BLOCK = 2**22  # distances held at once
+_BLOCK = 2**22  # distances held at once: 32 MiB
 _SLACK = 1e-9  # of the radius, so that three edits of 0.1 are within 0.3
 
 

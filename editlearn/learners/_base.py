@@ -31,7 +31,9 @@ from ._supervision import Supervision, from_labels, from_pairs
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
-_SCALE_PAIRS = 128
+_SCALE_PAIRS = 128  # whose median is within about a tenth of a standard deviation of the true one
+# A budget for long items, which get fewer pairs. It is estimated from the scorer's `pair_speed` and
+# never timed, so that `scale_` is the same on any machine.
 _SCALE_SECONDS = 0.3
 
 

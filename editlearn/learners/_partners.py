@@ -1,4 +1,7 @@
-"""Choosing whom to compare each item with. Results have k columns, padded with -1."""
+"""Choosing whom to compare each item with: similar items (positives) and others (negatives).
+
+Results have k columns, padded with -1.
+"""
 
 from __future__ import annotations
 
@@ -34,7 +37,7 @@ def sample_of_classes(labels: Array, size: int, rng: Generator) -> Array:
     return np.sort(np.argsort(turns, kind="stable")[:size])
 
 
-def nearest_friends(
+def nearest_positives(
     items: Encoded,
     labels: Array,
     k: int,
@@ -45,36 +48,36 @@ def nearest_friends(
 
     Copies of the item teach nothing about edits, so they count only in a class with no other.
     """
-    friends = np.full((len(labels), k), -1)
+    positives = np.full((len(labels), k), -1)
     for members in groups(labels):
         if len(members) > 1:
             keys = items.originals[members] if np.ptp(items.originals[members]) else members
             mates = items.take(members)
             found = _tiling.nearest(compare(mates, mates), k, n_jobs, unless_equal=(keys, keys))[1]
-            friends[members] = np.append(members, -1)[found]
-    return friends
+            positives[members] = np.append(members, -1)[found]
+    return positives
 
 
 def random_partners(labels: Array, k: int, rng: Generator) -> tuple[Array, Array]:
     """Draw classmates and members of other classes for each item."""
-    friends, foes = np.full((2, len(labels), k), -1)
+    positives, negatives = np.full((2, len(labels), k), -1)
     for members in groups(labels):
         others = np.flatnonzero(labels != labels[members[0]])
         for place, item in enumerate(members):
             steps = rng.choice(len(members) - 1, min(k, len(members) - 1), replace=False)
-            friends[item, : len(steps)] = members[(place + 1 + steps) % len(members)]
-            foes[item, : len(others)] = rng.choice(others, min(k, len(others)), replace=False)
-    return friends, foes
+            positives[item, : len(steps)] = members[(place + 1 + steps) % len(members)]
+            negatives[item, : len(others)] = rng.choice(others, min(k, len(others)), replace=False)
+    return positives, negatives
 
 
-def rival_pairs(observed: Array, similar: Array, k: int, rng: Generator) -> Array:
+def opposite_pairs(observed: Array, similar: Array, k: int, rng: Generator) -> Array:
     """Draw pairs of the other sign for each pair: those of its observed item, if there are any."""
-    rivals = np.full((len(similar), k), -1)
+    opposites = np.full((len(similar), k), -1)
     of_sign = {sign: np.flatnonzero(similar == sign) for sign in (False, True)}
     for rows in groups(observed):
         own = {sign: rows[similar[rows] == sign] for sign in (False, True)}
         for row in rows:
             other = not similar[row]
             pool = own[other] if len(own[other]) else of_sign[other]
-            rivals[row, : len(pool)] = rng.choice(pool, min(k, len(pool)), replace=False)
-    return rivals
+            opposites[row, : len(pool)] = rng.choice(pool, min(k, len(pool)), replace=False)
+    return opposites

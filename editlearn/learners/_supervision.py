@@ -33,7 +33,7 @@ _FOLDS = 3
 # Validation takes at most this many rows a fold, and labelled neighbours for them. More would
 # cost much and tell little.
 _HELD_OUT = 500
-_CANDIDATES = 1500
+_MOST_NEIGHBORS = 1500
 
 
 class Rankings(NamedTuple):
@@ -49,14 +49,14 @@ class Rankings(NamedTuple):
     far: Array
 
     @classmethod
-    def of_partners(cls, anchors: Array, friends: Array, foes: Array) -> Rankings:
+    def of_partners(cls, anchors: Array, positives: Array, negatives: Array) -> Rankings:
         """Rank each anchor's similar targets above its dissimilar ones."""
-        partners = np.hstack([friends, foes])
+        partners = np.hstack([positives, negatives])
         rows, columns = np.nonzero(partners >= 0)
         numbers = np.full(partners.shape, -1)
         numbers[rows, columns] = np.arange(len(rows))
-        similar = columns < friends.shape[1]
-        near, far = np.hsplit(numbers, [friends.shape[1]])
+        similar = columns < positives.shape[1]
+        near, far = np.hsplit(numbers, [positives.shape[1]])
         return cls(anchors[rows], partners[rows, columns], similar, near, far)
 
 
@@ -85,12 +85,12 @@ class Supervision(ABC):
         """Mark the pairs that may be trained on while some sources are held out."""
         return ~held[pairs.first]
 
-    def contenders(self, held: Array) -> Array | None:
+    def candidates(self, held: Array) -> Array | None:
         """Return the targets that any source may be compared with, or None if pairs are given."""
         return None
 
-    def verdicts(self, first: Array, second: Array) -> Array:
-        """Mark sources and `contenders` as similar (1), dissimilar (-1) or teaching nothing (0)."""
+    def signs(self, first: Array, second: Array) -> Array:
+        """Mark sources and `candidates` as similar (1), dissimilar (-1) or teaching nothing (0)."""
         raise NotImplementedError
 
     def thinned(self, most: int, rng: Generator) -> Supervision:
@@ -126,25 +126,27 @@ class Classes(Supervision):
     labels: Array
 
     def similar_pairs(self, k: int) -> tuple[Array, Array]:
-        friends = _partners.nearest_friends(self.sources, self.labels, k, self._unit, self.n_jobs)
-        first, second = np.nonzero(friends >= 0)[0], friends[friends >= 0]
+        positives = _partners.nearest_positives(
+            self.sources, self.labels, k, self._unit, self.n_jobs
+        )
+        first, second = np.nonzero(positives >= 0)[0], positives[positives >= 0]
         return np.r_[first, second], np.r_[second, first]
 
     def rankings(self, k: int, pairing: str, rng: Generator) -> Rankings:
         if pairing == "random":
-            friends, foes = _partners.random_partners(self.labels, k, rng)
+            positives, negatives = _partners.random_partners(self.labels, k, rng)
         else:
             items, labels = self.sources, self.labels
-            friends = _partners.nearest_friends(items, labels, k, self._unit, self.n_jobs)
+            positives = _partners.nearest_positives(items, labels, k, self._unit, self.n_jobs)
             scorer = self._unit(items, items)
             if pairing == "levenshtein":
                 scorer = Affine(scorer, factor=-1.0)
-            foes = _tiling.nearest(scorer, k, self.n_jobs, unless_equal=(labels, labels))[1]
-        return Rankings.of_partners(np.arange(len(self.labels)), friends, foes)
+            negatives = _tiling.nearest(scorer, k, self.n_jobs, unless_equal=(labels, labels))[1]
+        return Rankings.of_partners(np.arange(len(self.labels)), positives, negatives)
 
     def judge(self, held: Array, compare: Compare) -> float:
         queries, rest = np.flatnonzero(held), np.flatnonzero(~held)
-        rest = rest[np.linspace(0, len(rest) - 1, min(len(rest), _CANDIDATES)).astype(int)]
+        rest = rest[np.linspace(0, len(rest) - 1, min(len(rest), _MOST_NEIGHBORS)).astype(int)]
         scorer = compare(self.sources.take(queries), self.sources.take(rest))
         found = _tiling.nearest(scorer, 1, self.n_jobs)[1][:, 0]
         return float(np.mean(self.labels[rest[found]] == self.labels[queries]))
@@ -152,13 +154,13 @@ class Classes(Supervision):
     def unheld(self, held: Array, pairs: Rankings) -> Array:
         return ~held[pairs.first] & ~held[pairs.second]
 
-    def contenders(self, held: Array) -> Array:
+    def candidates(self, held: Array) -> Array:
         return np.flatnonzero(~held)
 
-    def verdicts(self, first: Array, second: Array) -> Array:
+    def signs(self, first: Array, second: Array) -> Array:
         originals = self.sources.originals
-        signs = np.where(self.labels[first] == self.labels[second], 1, -1)
-        return signs * (originals[first] != originals[second])
+        by_class = np.where(self.labels[first] == self.labels[second], 1, -1)
+        return by_class * (originals[first] != originals[second])
 
     def thinned(self, most: int, rng: Generator) -> Classes:
         return self.take(_partners.sample_of_classes(self.labels, most, rng))
@@ -181,26 +183,26 @@ class Matches(Supervision):
 
     def rankings(self, k: int, pairing: str, rng: Generator) -> Rankings:
         rows = np.arange(len(self.sources))
-        # An item may have several references, none of which is a foe.
+        # An item may have several references, none of which is a negative.
         spare = min(np.bincount(self._known_links // len(rows)).max(), 10 * k)
         found = self._nearest_references(rows, k + spare, self._unit)
         found[self._belongs(rows[:, None], found)] = -1
-        foes = np.take_along_axis(found, np.argsort(found < 0, kind="stable")[:, :k], 1)
-        if foes.max() < 0:
+        negatives = np.take_along_axis(found, np.argsort(found < 0, kind="stable")[:, :k], 1)
+        if negatives.max() < 0:
             raise InputError(
                 "Every item matches every reference, so there is nothing to tell apart. "
                 "Give pairs with different references, or dissimilar pairs (y = -1)."
             )
-        return Rankings.of_partners(rows, rows[:, None], foes)
+        return Rankings.of_partners(rows, rows[:, None], negatives)
 
     def judge(self, held: Array, compare: Compare) -> float:
         rows = np.flatnonzero(held)
         return float(np.mean(self._belongs(rows, self._nearest_references(rows, 1, compare)[:, 0])))
 
-    def contenders(self, held: Array) -> Array:
+    def candidates(self, held: Array) -> Array:
         return np.unique(self.targets.originals)
 
-    def verdicts(self, first: Array, second: Array) -> Array:
+    def signs(self, first: Array, second: Array) -> Array:
         return np.where(self._belongs(first, second), 1, -1)
 
     def _nearest_references(self, rows: Array, k: int, compare: Compare) -> Array:
@@ -232,10 +234,10 @@ class SignedPairs(Supervision):
 
     def rankings(self, k: int, pairing: str, rng: Generator) -> Rankings:
         rows = np.arange(len(self.similar))
-        rivals = _partners.rival_pairs(self.sources.originals, self.similar, k, rng)
+        opposites = _partners.opposite_pairs(self.sources.originals, self.similar, k, rng)
         own = np.pad(rows[:, None], ((0, 0), (0, k - 1)), constant_values=-1)
         is_near = self.similar[:, None]
-        near, far = np.where(is_near, own, rivals), np.where(is_near, rivals, own)
+        near, far = np.where(is_near, own, opposites), np.where(is_near, opposites, own)
         return Rankings(rows, rows, self.similar, near, far)
 
     def judge(self, held: Array, compare: Compare) -> float:

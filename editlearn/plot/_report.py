@@ -15,9 +15,9 @@ from ..display._html import cost_table, heat_table, note, text
 from ..display._text import cheapest_edits, printable, shorten, symbol_name
 from ..distances import edit_script
 from ..tasks._evaluation import (
-    Candidate,
     Classification,
     Mistake,
+    Neighbor,
     Result,
     Task,
     best_costs,
@@ -142,8 +142,8 @@ def _mistakes(task: Task, result: Result, ids: Sequence[str]) -> str:
         else:
             heading, roles = f"Pair {ids[mistake.row]}", ("Found", "Wanted")
         views = "".join(
-            _against(mistake, candidate, role, result, glyphs)
-            for candidate, role in zip((mistake.wrong, mistake.right), roles, strict=True)
+            _against(mistake, neighbor, role, result, glyphs)
+            for neighbor, role in zip((mistake.wrong, mistake.right), roles, strict=True)
         )
         cards.append(f'<div class="card"><h3>{text(heading)}</h3>{views}</div>')
     order = "those whose wrong reference is nearer than the right one by the most"
@@ -154,15 +154,15 @@ def _mistakes(task: Task, result: Result, ids: Sequence[str]) -> str:
 
 
 def _against(
-    mistake: Mistake, candidate: Candidate | None, role: str, result: Result, glyphs: bool
+    mistake: Mistake, neighbor: Neighbor | None, role: str, result: Result, glyphs: bool
 ) -> str:
     """Show a test item against one reference."""
-    if candidate is None:
+    if neighbor is None:
         return note("No training item is of its class.")
-    view = note(f"{role}, at {candidate.distance:.4g}")
+    view = note(f"{role}, at {neighbor.distance:.4g}")
     if result.costs is not None:
-        view += _aligned(mistake.item, candidate.item, result)
-    drawn = [item for item in (mistake.item, candidate.item) if glyphs and _is_contour(item)]
+        view += _aligned(mistake.item, neighbor.item, result)
+    drawn = [item for item in (mistake.item, neighbor.item) if glyphs and _is_contour(item)]
     return f'<div class="comparison">{"".join(map(_glyph, drawn))}<div>{view}</div></div>'
 
 

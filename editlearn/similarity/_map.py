@@ -18,8 +18,8 @@ from ._function import FunctionMetric
 from ._landmarks import medoids, random_landmarks
 from ._wrapper import MetricWrapper, count, join, take
 
-_MEDOID_SAMPLE = 2000
-_SCALE_PAIRS = 128
+_MEDOID_SAMPLE = 2000  # items, whose matrix of distances takes 32 MB
+_SCALE_PAIRS = 128  # whose median is within about a tenth of a standard deviation of the true one
 _MISFIT = 5  # this many scales away, a similarity is within 0.014 of -1
 _SATURATED = 20  # and here within the tolerance of a solver
 

@@ -20,6 +20,7 @@ _MAX_STEPS = 40
 _PATIENCE = 3
 _MORE_LANDMARKS = 30  # the first steps add few, and accuracy can stand still over several
 _ENOUGH_HELD = 1500  # held-out items; further folds would change the choice little
+_SOLVE_SECONDS = 0.1  # nominal: under `LONG_SECONDS`, so it only shares out the progress bar
 
 
 class Hyperplanes(NamedTuple):
@@ -99,8 +100,8 @@ class OneVsRest:
         return self._each(lambda programme: programme.constrained(radius))
 
     def _each(self, solve: Callable[[Programme], Separator]) -> Hyperplanes:
-        shares = [1 / len(self._programmes) / 10] * len(self._programmes)
-        found = run(solve, self._programmes, shares, self._n_jobs, "Solving")
+        seconds = [_SOLVE_SECONDS / len(self._programmes)] * len(self._programmes)
+        found = run(solve, self._programmes, seconds, self._n_jobs, "Solving")
         coef, intercept, losses = zip(*found, strict=True)
         return Hyperplanes(np.array(coef), np.array(intercept), sum(losses))
 

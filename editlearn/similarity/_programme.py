@@ -10,7 +10,7 @@ from ..runtime._arrays import Array
 
 _TOL = 1e-6  # ten times that of HiGHS, so that nothing it has accepted looks violated
 _SMALL = 2000  # entries of a model that is quicker to hold whole than to search or prune
-_BATCH = 10
+_BATCH = 10  # landmarks that a round may add, beyond a third of those in the model
 _PRUNING_ROUNDS = 200  # after these the working sets only grow, so the loop must end
 _CLEAR_MARGIN = 1.3
 _TIE_PENALTIES = (1e-3, 1e-5, 1e-7)

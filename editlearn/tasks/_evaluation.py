@@ -90,7 +90,7 @@ def verdict(results: Sequence[Result]) -> tuple[str, str]:
     )
 
 
-class Candidate(NamedTuple):
+class Neighbor(NamedTuple):
     """A reference that a test item was compared with, and its class if it has one."""
 
     item: Any
@@ -103,8 +103,8 @@ class Mistake(NamedTuple):
 
     row: int
     item: Any
-    wrong: Candidate
-    right: Candidate | None
+    wrong: Neighbor
+    right: Neighbor | None
 
 
 @dataclass
@@ -179,7 +179,7 @@ class Classification(Task):
             if row in wrong:
                 yield Mistake(row, self.items[row], wrong[row], right.get(row))
 
-    def _nearest_of_class(self, model: Any, rows: Array, classes: Array) -> dict[int, Candidate]:
+    def _nearest_of_class(self, model: Any, rows: Array, classes: Array) -> dict[int, Neighbor]:
         prepare, metric = split_model(model)
         labels, nearest = np.array(self.labels)[self.train], {}
         for label in np.intersect1d(classes, labels).tolist():
@@ -188,7 +188,7 @@ class Classification(Task):
                 prepare(take(self.items, queries)), prepare(take(self.items, members))
             )
             for row, distance, k in zip(queries, distances[:, 0], found[:, 0], strict=True):
-                nearest[int(row)] = Candidate(self.items[members[k]], distance, label)
+                nearest[int(row)] = Neighbor(self.items[members[k]], distance, label)
         return nearest
 
 
@@ -224,7 +224,7 @@ class Matching(Task):
         rows = self.test[places].tolist()
         observed = [self.pairs[row][0] for row in rows]
         wrong, right = (
-            map(Candidate, references, result.model.paired(observed, references))
+            map(Neighbor, references, result.model.paired(observed, references))
             for chosen in (result.answers[places], rows)
             for references in [[self.pairs[row][1] for row in chosen]]
         )

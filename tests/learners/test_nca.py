@@ -29,25 +29,27 @@ def test_the_gradient_matches_finite_differences(kind, gap_open, softness, rng):
     X = random_strings(rng, "ab", 12, 1, 6)
     X, method = (X, None) if kind == "strings" else ([random_tree(rng, 5, "ab") for _ in X], kind)
     data = from_labels(X, np.arange(12) % 2, method, 1)
-    arena = soft.Arena(data, _training_pairs(data, rng), np.zeros(12, bool))
+    sampler = soft.BatchSampler(data, _training_pairs(data, rng), np.zeros(12, bool))
     matrix = rng.uniform(0.3, 2, (3, 3))
     matrix[0, 0] = gap_open
 
     def costs(matrix):
         return el.EditCosts("ab", matrix, gap_open=matrix[0, 0], unknown=1)
 
-    def contests(matrix):
+    def batch(matrix):
         hard = softness < 0.01
         compare = data.engine.distances if hard else data.engine.soft_distances
         factor = 1 if hard else softness
-        drawn = arena.draw(partial(compare, costs=costs(matrix / factor)), np.random.default_rng(0))
+        drawn = sampler.draw(
+            partial(compare, costs=costs(matrix / factor)), np.random.default_rng(0)
+        )
         return drawn._replace(distances=factor * drawn.distances)
 
-    slopes = soft.loss_and_slopes(contests(matrix), 0.8)[1]
-    found = soft.gradient(data, contests(matrix), slopes, costs(matrix), softness)
+    slopes = soft.loss_and_slopes(batch(matrix), 0.8)[1]
+    found = soft.gradient(data, batch(matrix), slopes, costs(matrix), softness)
     assert np.abs(found).max() > 0.01
     for step in 1e-6 * np.eye(9).reshape(9, 3, 3)[0 if gap_open else 1 :]:
-        up, down = (soft.loss_and_slopes(contests(matrix + s * step), 0.8)[0] for s in (1, -1))
+        up, down = (soft.loss_and_slopes(batch(matrix + s * step), 0.8)[0] for s in (1, -1))
         assert np.sum(found * step) == pytest.approx((up - down) / 2, abs=1e-10)
 
 

@@ -24,7 +24,9 @@ from ._trials import Ridge, Trials
 
 # Limits on the work of a fit. They count rows and cells, never time, so that fits repeat.
 _SAMPLE = 200, 1500  # the rows on which rules are tried
-_SAMPLE_WORK = 150  # estimated seconds for all their pairs, one at a time; lanes are far faster
+# A budget for all their pairs, in seconds at the scorer's `pair_speed`; lanes are far faster. At a
+# plain recurrence's speed it allows the largest sample up to a length of about 140.
+_SAMPLE_WORK = 150
 _SAMPLES_A_FIT = 16  # the pairs of a dense rule's final fit, over those of the sample
 _CHECKED = 1000  # rows on which the blend is weighted again, if most are outside the sample
 _SPARSE_SCORES = 1500  # rows times classes, beyond which the programme is not tried unasked
@@ -66,21 +68,21 @@ def choose(
     if kind == "auto" and np.sum(np.bincount(sample.labels) == 1) > _MOST_ALONE * len(rows):
         kind = "neighbors"  # those are wrong whenever held out, so a blend would neglect them
     with stage("Learning costs"):
-        candidates = learn_costs(sample, method, rng)
+        metrics = learn_costs(sample, method, rng)
     trials = Trials(sample, [items[row] for row in rows], n_classes)
     with stage("Trying decision rules"):
-        votes, nearest = zip(*map(trials.neighbors, candidates), strict=True)
+        votes, nearest = zip(*map(trials.neighbors, metrics), strict=True)
         best = int(np.argmax(nearest))
         entries = [votes[best]] if kind in ("auto", "neighbors") else []
         if kind in ("auto", "dense"):
-            learned = candidates[best or -1]  # unit costs come first, and have no folds
-            entries += [*map(trials.dense, candidates), *trials.other_views(learned)]
+            learned = metrics[best or -1]  # unit costs come first, and have no folds
+            entries += [*map(trials.dense, metrics), *trials.other_views(learned)]
         if kind == "sparse" or (kind == "auto" and _suits_sparse(data, sample)):
-            entries.append(trials.sparse(candidates[best], rng))
+            entries.append(trials.sparse(metrics[best], rng))
     scores = np.array([entry.scores for entry in entries])
     weights, truth = lean_blend(scores, sample.labels), sample.labels
     accuracies = np.mean(scores.argmax(axis=2) == truth, axis=1)
-    used, metric = np.flatnonzero(weights), candidates[best].metric
+    used, metric = np.flatnonzero(weights), metrics[best].metric
 
     with stage("Fitting the chosen rules"):
         final = _Final(data, rows, rng)
@@ -92,7 +94,7 @@ def choose(
             truth = data.labels[checked]
             weights[used] = blend(scores, truth)[0]
 
-    tried = [Trial(c.name, "nearest", a, 0.0) for c, a in zip(candidates, nearest, strict=True)]
+    tried = [Trial(c.name, "nearest", a, 0.0) for c, a in zip(metrics, nearest, strict=True)]
     for entry, accuracy, weight in zip(entries, accuracies.tolist(), weights.tolist(), strict=True):
         tried.append(Trial(entry.metric, entry.rule, accuracy, weight))
     accuracy = np.mean(np.tensordot(weights[used], scores, 1).argmax(axis=1) == truth)
@@ -112,23 +114,35 @@ def _suits_sparse(data: Classes, sample: Classes) -> bool:
     return rows == len(sample.labels) and rows * (data.labels.max() + 1) <= _SPARSE_SCORES
 
 
+def _one_of_each_new_class(labels: Array, rows: Array, sample: Array, rng: Generator) -> Array:
+    """Draw one of `rows` for each class that the sample lacks, in a random order."""
+    shuffled = rng.permutation(rows)
+    classes, firsts = np.unique(labels[shuffled], return_index=True)
+    return rng.permutation(shuffled[firsts][~np.isin(classes, labels[sample])])
+
+
 class _Final:
-    """Fits rules on more rows than the sample that they were tried on, as many as pays."""
+    """Fits rules on more rows than the sample that they were tried on, as many as pays.
+
+    If there are plenty, it keeps the rows `checked` aside, on which to weigh the fitted rules.
+    """
 
     def __init__(self, data: Classes, sample: Array, rng: Generator) -> None:
         self._data, self._sample = data, sample
-        labels = data.labels
-        others = rng.permutation(np.setdiff1d(np.arange(len(labels)), sample))
+        labels, size = data.labels, len(sample)
+        outside = np.setdiff1d(np.arange(len(labels)), sample)
         # A class without a landmark could hardly win.
-        firsts = others[np.unique(labels[others], return_index=True)[1]]
-        envoys = rng.permutation(firsts[~np.isin(labels[firsts], labels[sample])])[: len(sample)]
-        others = rng.permutation(np.setdiff1d(others, envoys))  # again: those came early
-        self.checked, others = np.split(others, [_CHECKED * (len(others) >= 3 * _CHECKED)])
-        most = _SAMPLES_A_FIT * len(sample)
-        others = others[sample_of_classes(labels[others], most - len(sample), rng)]
-        self._rows = np.r_[sample, envoys, others]
-        count = min(most * len(sample) // len(self._rows), 2 * len(sample))
-        self._landmarks = self._rows[: max(count, len(sample) + len(envoys))]
+        representatives = _one_of_each_new_class(labels, outside, sample, rng)[:size]
+        spare = rng.permutation(np.setdiff1d(outside, representatives))
+
+        n_checked = _CHECKED if len(spare) >= 3 * _CHECKED else 0
+        self.checked, spare = spare[:n_checked], spare[n_checked:]
+        more = spare[sample_of_classes(labels[spare], (_SAMPLES_A_FIT - 1) * size, rng)]
+        self._rows = np.r_[sample, representatives, more]
+
+        # The landmarks are the first rows, and every row is compared with each of them.
+        affordable = min(_SAMPLES_A_FIT * size**2 // len(self._rows), 2 * size)
+        self._landmarks = self._rows[: max(affordable, size + len(representatives))]
 
     def fit(self, model: Vote | Ridge | Linear) -> Vote | Linear:
         """Return the fitted rule."""

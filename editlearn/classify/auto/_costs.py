@@ -23,7 +23,7 @@ from ...runtime._arrays import Array
 _FEWEST_ITEMS = 12  # below this, held-out rows could not tell learned costs from luck
 
 
-class Candidate(NamedTuple):
+class CrossFitted(NamedTuple):
     """A fitted metric, and masks of rows with costs that were learned without them."""
 
     name: str
@@ -36,12 +36,12 @@ class Candidate(NamedTuple):
         return engine.sums(x, y, costs, 0.0) if self.soft else engine.distances(x, y, costs)
 
 
-def learn_costs(data: Classes, method: str | None, rng: Generator) -> list[Candidate]:
+def learn_costs(data: Classes, method: str | None, rng: Generator) -> list[CrossFitted]:
     """Fit unit costs, and the learners that suit this kind of item."""
     options: dict[str, Any] = {"method": method, "n_jobs": data.n_jobs}
     unit = EditDistance(**options)
     unit._fit(data)
-    found = [Candidate("unit costs", unit, [(np.ones(len(data.labels), bool), UNIT)])]
+    found = [CrossFitted("unit costs", unit, [(np.ones(len(data.labels), bool), UNIT)])]
     if len(np.unique(data.sources.originals)) < _FEWEST_ITEMS:
         return found
     options["random_state"] = int(rng.integers(2**31))
@@ -49,19 +49,19 @@ def learn_costs(data: Classes, method: str | None, rng: Generator) -> list[Candi
     return found + learn(data, options, rng)
 
 
-def _by_sums(data: Classes, options: dict[str, Any], rng: Generator) -> list[Candidate]:
+def _by_sums(data: Classes, options: dict[str, Any], rng: Generator) -> list[CrossFitted]:
     nca = EditNCA(softness=0.5, n_iter_no_change=4, **options)  # quicker than its defaults
     folds = nca._learn(data)
     warn_unless_converged(nca, "The costs that it reached are used.")
     em = rough_em(len(nca.costs_.alphabet)).set_params(**options)
     em._fit(data)
-    found = [Candidate("EM", em, [(fold.held, fold.start) for fold in folds], soft=True)]
+    found = [CrossFitted("EM", em, [(fold.held, fold.start) for fold in folds], soft=True)]
     if nca.best_iteration_ is not None:
-        found.append(Candidate("EditNCA", nca, [(fold.held, fold.learned) for fold in folds]))
+        found.append(CrossFitted("EditNCA", nca, [(fold.held, fold.learned) for fold in folds]))
     return found
 
 
-def _by_scripts(data: Classes, options: dict[str, Any], rng: Generator) -> list[Candidate]:
+def _by_scripts(data: Classes, options: dict[str, Any], rng: Generator) -> list[CrossFitted]:
     gesl = GESL(**options)
     gesl._fit(data)
     if gesl.beta_ == np.inf:
@@ -71,4 +71,4 @@ def _by_scripts(data: Classes, options: dict[str, Any], rng: Generator) -> list[
         part = GESL(beta=gesl.beta_, **options)
         part._fit(data.take(np.flatnonzero(~held)))
         folds.append((held, part.costs_))
-    return [Candidate("GESL", gesl, folds)]
+    return [CrossFitted("GESL", gesl, folds)]

@@ -18,7 +18,7 @@ from ...runtime._arrays import Array
 from ...similarity._landmarks import medoids
 from ...similarity._path import Fold, OneVsRest, deal_folds, fit_validated
 from ...trees._forest import Forest
-from ._costs import Candidate
+from ._costs import CrossFitted
 from ._rules import VOTERS, Linear, Vote, blend, ridge_paths
 from ._views import Edits, Grams, Places, View
 
@@ -50,35 +50,33 @@ class Trials:
     def __init__(self, data: Classes, items: list[Any], n_classes: int) -> None:
         self._data, self._items, self._n_classes = data, items, n_classes
 
-    def neighbors(self, candidate: Candidate) -> tuple[Entry, float]:
+    def neighbors(self, fitted: CrossFitted) -> tuple[Entry, float]:
         """Try a vote, and also return how often the very nearest item is right."""
         data, rows = self._data, np.arange(len(self._items))
         distances, voters = np.empty((len(rows), VOTERS)), np.empty((len(rows), VOTERS), int)
-        for held, costs in candidate.folds:
-            scorer = candidate.compare(
-                data.engine, data.sources.take(rows[held]), data.sources, costs
-            )
+        for held, costs in fitted.folds:
+            scorer = fitted.compare(data.engine, data.sources.take(rows[held]), data.sources, costs)
             found = _tiling.nearest(scorer, VOTERS, data.n_jobs, unless_equal=(rows[held], rows))
             distances[held], voters[held] = found
         vote, labels = Vote(spread(distances) / 2 or 1.0), data.labels[voters]
         scores = vote.scores(distances, labels, self._n_classes)
-        entry = Entry(candidate.name, "neighbors", vote, scores)
+        entry = Entry(fitted.name, "neighbors", vote, scores)
         return entry, float(np.mean(labels[:, 0] == data.labels))
 
-    def dense(self, candidate: Candidate) -> Entry:
+    def dense(self, fitted: CrossFitted) -> Entry:
         """Try ridge regression on edit similarities."""
-        view = Edits.of(candidate.metric.costs_, candidate.soft)
-        return self._ridge(candidate.name, view, self._edit_folds(candidate))
+        view = Edits.of(fitted.metric.costs_, fitted.soft)
+        return self._ridge(fitted.name, view, self._edit_folds(fitted))
 
-    def other_views(self, candidate: Candidate) -> Iterator[Entry]:
-        """Try ridge regression on short runs, and on places that the candidate aligns."""
+    def other_views(self, fitted: CrossFitted) -> Iterator[Entry]:
+        """Try ridge regression on short runs, and on places that the fitted costs align."""
         data, items, none = self._data, self._data.sources, np.zeros(0)
         everything = np.ones(len(items), bool)
         yield self._ridge("short runs", Grams(), [(everything, self._measure(Grams()))])
-        masks = [held for held, _ in candidate.folds]
+        masks = [held for held, _ in fitted.folds]
         if isinstance(items, Graphs) or len(masks) < 2:
             return
-        costs = Edits.of(candidate.metric.costs_, soft=False).costs
+        costs = Edits.of(fitted.metric.costs_, soft=False).costs
         d = _tiling.pairwise(data.engine.distances(items, items, UNIT), data.n_jobs)
         references = [self._items[row] for row in medoids(d, _REFERENCES)]
         yield self._places("aligned places", Places(references, costs, 0, none), masks)
@@ -86,14 +84,14 @@ class Trials:
             reach = min(int(np.median(items.sizes)), _REACH)
             yield self._places("offsets", Places([], UNIT, reach, none), masks)
 
-    def sparse(self, candidate: Candidate, rng: Generator) -> Entry:
+    def sparse(self, fitted: CrossFitted, rng: Generator) -> Entry:
         """Try the L1 programme on edit similarities."""
         data, rows = self._data, np.arange(len(self._items))
-        view = Edits.of(candidate.metric.costs_, candidate.soft)
+        view = Edits.of(fitted.metric.costs_, fitted.soft)
         d = self._measure(view)
         scale = typical_scale(d)
         present, labels = np.unique(data.labels, return_inverse=True)
-        parts = [Fold(~held, held) for held, _ in candidate.folds]
+        parts = [Fold(~held, held) for held, _ in fitted.folds]
         parts = parts if len(parts) > 1 else deal_folds(labels, 3, rng)
         K = np.exp(-d / scale)
         planes, penalty, _ = fit_validated(K, labels, parts, rows=rows, n_jobs=data.n_jobs)
@@ -103,7 +101,7 @@ class Trials:
         spread_out = np.diff(spread_out, axis=0) if len(present) == 2 else spread_out
         absent = np.where(np.isin(np.arange(self._n_classes), present), 0.0, -1.0)
         scores = np.zeros((len(rows), self._n_classes))
-        for held, d in self._edit_folds(candidate):
+        for held, d in self._edit_folds(fitted):
             K = np.exp(-d / scale)
             for kept, scored in (part for part in parts if held[part.held].all()):
                 solver = OneVsRest(K, labels, 1.0 * kept, allowed=kept, n_jobs=data.n_jobs)
@@ -111,15 +109,15 @@ class Trials:
                 scores[scored] = found @ spread_out + absent
         coef, intercept = planes.coef.T[planes.used] @ spread_out, planes.intercept @ spread_out
         model = Linear(view, scale, planes.used, coef, intercept + absent)
-        return Entry(candidate.name, "sparse", model, scores)
+        return Entry(fitted.name, "sparse", model, scores)
 
     def _measure(self, view: View) -> Array:
         data = self._data
         return view.against(data.engine, data.sources, data.n_jobs)(data.sources, data.n_jobs)
 
-    def _edit_folds(self, candidate: Candidate) -> Iterator[tuple[Array, Array]]:
-        for held, costs in candidate.folds:
-            yield held, self._measure(Edits.of(costs, candidate.soft))
+    def _edit_folds(self, fitted: CrossFitted) -> Iterator[tuple[Array, Array]]:
+        for held, costs in fitted.folds:
+            yield held, self._measure(Edits.of(costs, fitted.soft))
 
     def _places(self, name: str, view: Places, masks: list[Array]) -> Entry:
         data = self._data

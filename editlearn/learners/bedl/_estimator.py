@@ -24,7 +24,7 @@ from .._supervision import Classes, Rankings, Supervision
 from . import _prototypes
 from ._embedding import FrozenScripts, as_costs, first_points
 
-_RIVALS = 3  # near and far pairs for each item
+_PARTNERS = 3  # near and far pairs for each item
 _DRAWS = 4  # of scripts at the start, when many tie; learned costs hardly ever do
 _INNER_ITERATIONS = 30
 _FIRST_PENALTY = 0.2
@@ -131,7 +131,7 @@ class BEDL(RankingMetric):
             rows = sample_of_classes(data.labels, self.max_items, rng)
             data = data.take(rows)
         else:
-            pairs = data.rankings(_RIVALS, "nearest", rng)
+            pairs = data.rankings(_PARTNERS, "nearest", rng)
         is_auto = self.penalty == "auto"
         masks, alphabet = data.folds(rng) if is_auto else [], data.alphabet(self.max_symbols)
         points = start = first_points(len(alphabet), self.n_components, rng)
@@ -181,7 +181,7 @@ class BEDL(RankingMetric):
         alike, sides = labels[:, None] == labels[prototypes], []
         for wanted in (alike, ~alike):
             order = np.argsort(np.where(wanted, d[:, prototypes], np.inf), kind="stable")[
-                :, :_RIVALS
+                :, :_PARTNERS
             ]
             sides.append(np.where(np.take_along_axis(wanted, order, 1), prototypes[order], -1))
         return prototypes, Rankings.of_partners(np.arange(len(labels)), *sides)

@@ -33,12 +33,12 @@ from ..em._estimator import StochasticEditDistance
 from ..em._transducer import Transducer, estimate, median_edit, pseudo_counts
 from . import _soft_neighbors
 from ._cost_descent import CostForm, Descent
-from ._soft_neighbors import Arena
+from ._soft_neighbors import BatchSampler
 
 _STEPS = 10  # between two looks at the held-out rows
 _PAIRS_AN_ITEM = 8  # that are aligned for a gradient
-_RIVALS = 5  # of a given pair
-_EM_PAIRS = 20_000
+_PARTNERS = 5  # pairs of the other sign, for each given pair
+_EM_PAIRS = 20_000  # a cap on the work of the start, which need only be rough
 _NATS_AN_EDIT = 4.0
 _FIRST_GAP_OPEN = 0.5
 
@@ -176,8 +176,10 @@ class EditNCA(RankingMetric):
         data = data.thinned(self.max_items, rng)
         masks = data.folds(rng)
         pairs = _training_pairs(data, rng)
-        arenas = [Arena(data, pairs, held) for held in masks or [np.zeros(len(data.sources), bool)]]
-        form, starts = self._starts(data, arenas, rng)
+        samplers = [
+            BatchSampler(data, pairs, held) for held in masks or [np.zeros(len(data.sources), bool)]
+        ]
+        form, starts = self._starts(data, samplers, rng)
         descents = [Descent(form, start, self.learning_rate, self.penalty) for start in starts]
         starts = [descent.mean for descent in descents]
 
@@ -189,8 +191,8 @@ class EditNCA(RankingMetric):
         best, ends = 0, starts
         with stage("EditNCA"):
             while history and len(history) <= min(self.max_iter, best + self.n_iter_no_change):
-                for arena, descent in zip(arenas, descents, strict=True):
-                    self._iterate(arena, form, descent, rng)
+                for sampler, descent in zip(samplers, descents, strict=True):
+                    self._iterate(sampler, form, descent, rng)
                 history.append(judge([form.costs(descent.mean) for descent in descents]))
                 if history[-1] > history[best]:
                     best, ends = len(history) - 1, [descent.mean for descent in descents]
@@ -224,14 +226,14 @@ class EditNCA(RankingMetric):
             check_integer(name, getattr(self, name), 1)
 
     def _starts(
-        self, data: Supervision, arenas: list[Arena], rng: Generator
+        self, data: Supervision, samplers: list[BatchSampler], rng: Generator
     ) -> tuple[CostForm, list[Array]]:
         """Return the form of the costs, and the matrix that each fold starts from."""
         alphabet = data.alphabet(self.max_symbols)
         if self.prior is None:
-            starts, unit = [_fit_em(arena, alphabet, rng) for arena in arenas], 1.0
+            starts, unit = [_fit_em(sampler, alphabet, rng) for sampler in samplers], 1.0
         else:
-            starts = [_extend(self.prior, alphabet, data)] * len(arenas)
+            starts = [_extend(self.prior, alphabet, data)] * len(samplers)
             unit = _typical_edit(starts[0].matrix) / _NATS_AN_EDIT
         matrices = [start.matrix.copy() for start in starts]
         gap_open = starts[0].gap_open
@@ -247,15 +249,17 @@ class EditNCA(RankingMetric):
         constraints = self.symmetric, self.true_metric, self.gap_open == "learn"
         return CostForm(starts[0].alphabet, unknown, unit, *constraints), matrices
 
-    def _iterate(self, arena: Arena, form: CostForm, descent: Descent, rng: Generator) -> None:
+    def _iterate(
+        self, sampler: BatchSampler, form: CostForm, descent: Descent, rng: Generator
+    ) -> None:
         for _ in range(_STEPS):
             costs = form.costs(descent.current)
-            contests = arena.draw(_compare(arena.data, costs), rng)
-            temperature = _soft_neighbors.spread(contests.distances) or form.unit
-            slopes = _soft_neighbors.loss_and_slopes(contests, temperature)[1]
+            batch = sampler.draw(_compare(sampler.data, costs), rng)
+            temperature = _soft_neighbors.spread(batch.distances) or form.unit
+            slopes = _soft_neighbors.loss_and_slopes(batch, temperature)[1]
             slopes = _soft_neighbors.sparsify(slopes, _PAIRS_AN_ITEM * len(slopes), rng)
             softness = max(self.softness * form.unit, _soft_neighbors.least_softness(costs))
-            descent.step(_soft_neighbors.gradient(arena.data, contests, slopes, costs, softness))
+            descent.step(_soft_neighbors.gradient(sampler.data, batch, slopes, costs, softness))
 
     def _scorer(self, engine: Engine, sources: Encoded, targets: Encoded) -> Scorer:
         return engine.distances(sources, targets, self.costs_)
@@ -266,9 +270,9 @@ def _compare(data: Supervision, costs: EditCosts) -> Compare:
 
 
 def _training_pairs(data: Supervision, rng: Generator) -> Rankings:
-    """Return the given pairs, or only the similar ones if each step finds its own rivals."""
-    if data.contenders(np.zeros(len(data.sources), bool)) is None:
-        return data.rankings(_RIVALS, "nearest", rng)
+    """Return the given pairs, or only the similar ones if each step finds its own negatives."""
+    if data.candidates(np.zeros(len(data.sources), bool)) is None:
+        return data.rankings(_PARTNERS, "nearest", rng)
     first, second = data.similar_pairs(1)
     none = np.zeros((0, 0), int)
     return Rankings(first, second, np.ones(len(first), bool), none, none)
@@ -280,15 +284,15 @@ def rough_em(symbols: int) -> StochasticEditDistance:
     return StochasticEditDistance(smoothing=smoothing, match_smoothing=1.0, tol=1e-3)
 
 
-def _fit_em(arena: Arena, alphabet: list[Any], rng: Generator) -> EditCosts:
-    first, second = arena.similar_pairs()
+def _fit_em(sampler: BatchSampler, alphabet: list[Any], rng: Generator) -> EditCosts:
+    first, second = sampler.similar_pairs()
     some = np.sort(rng.permutation(len(first))[:_EM_PAIRS])
     start = Transducer.initial(alphabet, "conditional")
     if not len(some):
         return start.costs()
     pairs, em = (first[some], second[some]), rough_em(len(alphabet))
     added = pseudo_counts(len(alphabet), em.smoothing, em.match_smoothing)
-    return estimate(start, em.model, arena.data, pairs, added, em.max_iter, em.tol)[0].costs()
+    return estimate(start, em.model, sampler.data, pairs, added, em.max_iter, em.tol)[0].costs()
 
 
 def _extend(prior: EditCosts, alphabet: list[Any], data: Supervision) -> EditCosts:

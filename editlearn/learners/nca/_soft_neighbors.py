@@ -19,13 +19,15 @@ from .._supervision import Compare, Rankings, Supervision
 _FLOOR = 0.1
 _NEAREST = 12  # the neighbours whose spread sets the temperature
 _LOG_ODDS_A_MATCH = 32  # sums over sequences rescale after 16 rows, and a float holds exp(709)
+# A budget, not a measurement: half a second at `Tiled.pair_speed`, and far less on the lanes.
+# It counts cells and not time, so that a fit is the same on any machine.
 _CELLS_A_STEP = 1.5e8
-_FEWEST_CONTENDERS = 64
-_MOST_CONTENDERS = 4096
+_FEWEST_CANDIDATES = 64
+_MOST_CANDIDATES = 4096
 
 
-class Contests(NamedTuple):
-    """Rows of pairs that compete to be picked. Those with an infinite distance take no part."""
+class Batch(NamedTuple):
+    """For each source, a row of the pairs that it may pick. An infinite distance rules one out."""
 
     first: Array
     second: Array
@@ -33,8 +35,8 @@ class Contests(NamedTuple):
     distances: Array
 
 
-class Arena:
-    """Draws contests from the training rows that are not held out.
+class BatchSampler:
+    """Draws mini-batches from the training rows that are not held out.
 
     Where any two items can be compared, a batch of sources meets all the targets, or a sample and
     their own partners. Neighbours are so found afresh under the costs of each step: a list kept
@@ -44,23 +46,23 @@ class Arena:
     def __init__(self, data: Supervision, pairs: Rankings, held: Array) -> None:
         self.data, self._pairs = data, pairs
         self._usable = data.unheld(held, pairs)
-        self._contenders = data.contenders(held)
+        self._candidates = data.candidates(held)
         self._rows = np.flatnonzero(~held)
-        self._batch = min(max(len(self._rows) // 10, 16), 256, len(self._rows))
+        self._size = min(max(len(self._rows) // 10, 16), 256, len(self._rows))
 
     def similar_pairs(self) -> tuple[Array, Array]:
         """Return the similar pairs that may be trained on."""
         chosen = self._usable & self._pairs.similar
         return self._pairs.first[chosen], self._pairs.second[chosen]
 
-    def draw(self, compare: Compare, rng: Generator) -> Contests:
-        """Return the contests of a random batch of sources."""
-        rows = rng.choice(self._rows, self._batch, replace=False)
-        if self._contenders is None:
+    def draw(self, compare: Compare, rng: Generator) -> Batch:
+        """Return the pairs of some random sources."""
+        rows = rng.choice(self._rows, self._size, replace=False)
+        if self._candidates is None:
             return self._given(rows, compare)
-        return self._open(rows, self._contenders, compare, rng)
+        return self._mined(rows, self._candidates, compare, rng)
 
-    def _given(self, rows: Array, compare: Compare) -> Contests:
+    def _given(self, rows: Array, compare: Compare) -> Batch:
         data, pairs = self.data, self._pairs
         numbers = np.hstack([pairs.near[rows], pairs.far[rows]])
         first, second = pairs.first[numbers], pairs.second[numbers]
@@ -68,21 +70,21 @@ class Arena:
         distances = np.full(numbers.shape, np.inf)
         scorer = compare(data.sources.take(first[present]), data.targets.take(second[present]))
         distances[present] = _tiling.paired(scorer, data.n_jobs)
-        return Contests(first, second, pairs.similar[numbers], distances)
+        return Batch(first, second, pairs.similar[numbers], distances)
 
-    def _open(self, rows: Array, pool: Array, compare: Compare, rng: Generator) -> Contests:
+    def _mined(self, rows: Array, pool: Array, compare: Compare, rng: Generator) -> Batch:
         data = self.data
         cells = len(rows) * (data.sources.sizes.mean() + 4) * (data.targets.sizes.mean() + 4)
-        size = int(np.clip(_CELLS_A_STEP / cells, _FEWEST_CONTENDERS, _MOST_CONTENDERS))
+        size = int(np.clip(_CELLS_A_STEP / cells, _FEWEST_CANDIDATES, _MOST_CANDIDATES))
         if size < len(pool):
             first, second = self.similar_pairs()
             partners = data.targets.originals[second[np.isin(first, rows)]]
             pool = np.union1d(rng.choice(pool, size, replace=False), partners)
         scorer = compare(data.sources.take(rows), data.targets.take(pool))
-        verdicts = data.verdicts(rows[:, None], pool)
-        distances = np.where(verdicts == 0, np.inf, _tiling.pairwise(scorer, data.n_jobs))
+        signs = data.signs(rows[:, None], pool)
+        distances = np.where(signs == 0, np.inf, _tiling.pairwise(scorer, data.n_jobs))
         first, second = np.broadcast_arrays(rows[:, None], pool)
-        return Contests(first, second, verdicts > 0, distances)
+        return Batch(first, second, signs > 0, distances)
 
 
 def spread(distances: Array) -> float:
@@ -99,11 +101,11 @@ def chances(distances: Array, temperature: float) -> Array:
     return odds / np.maximum(odds.sum(axis=1, keepdims=True), 1.0)
 
 
-def loss_and_slopes(contests: Contests, temperature: float) -> tuple[float, Array]:
+def loss_and_slopes(batch: Batch, temperature: float) -> tuple[float, Array]:
     """Return the mean loss, and its derivative in each distance."""
-    p = chances(contests.distances, temperature)
-    right = np.sum(p * contests.similar, axis=1, keepdims=True)
-    slopes = p * (contests.similar - right) / (_FLOOR + right)
+    p = chances(batch.distances, temperature)
+    right = np.sum(p * batch.similar, axis=1, keepdims=True)
+    slopes = p * (batch.similar - right) / (_FLOOR + right)
     return -float(np.log(_FLOOR + right).mean()), slopes / (temperature * len(p))
 
 
@@ -127,7 +129,7 @@ def least_softness(costs: EditCosts) -> float:
 
 
 def gradient(
-    data: Supervision, contests: Contests, slopes: Array, costs: EditCosts, softness: float
+    data: Supervision, batch: Batch, slopes: Array, costs: EditCosts, softness: float
 ) -> Array:
     """Carry slopes back to the cost matrix; entry [0, 0] is that of `gap_open`, if it is positive.
 
@@ -142,7 +144,7 @@ def gradient(
     )
     used = slopes != 0
     weights, rows = slopes[used], np.arange(used.sum())
-    items = data.sources.take(contests.first[used]), data.targets.take(contests.second[used])
+    items = data.sources.take(batch.first[used]), data.targets.take(batch.second[used])
     scorer = data.engine.soft_distances(*items, sharp)
 
     def count(first: Array, second: Array) -> Array:

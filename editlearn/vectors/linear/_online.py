@@ -22,7 +22,8 @@ Pass = Callable[[np.random.Generator], float]  # learns from some constraints; t
 
 _PATIENCE = 3
 _KEPT_OF_A_CLASS, _KEPT = 16, 512  # recent rows, for batches that cannot teach alone
-_CHUNK_WORK = 5e7  # multiplications between two chances for Python to notice Ctrl-C
+# Multiplications between two chances to notice Ctrl-C: `TILE_SECONDS` at about one a nanosecond.
+_CHUNK_WORK = 5e7
 
 
 @stored(n_seen="n_seen_", earlier="_earlier_")
