@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from typing import Any
 
-from .core._costs import EditCosts, check_costs
+from .core._costs import check_costs
 from .core._encoded import Encoded
 from .core._engine import Engine
 from .core._errors import InputError, InputTypeError, Place, brief, check_choice, check_number
 from .core._items import as_list, is_missing
+from .core._options import DEFAULTS, Options
 from .graphs._encoding import is_graph
 from .graphs._engine import GraphEngine
 from .strings._encoding import is_sequence
@@ -22,13 +23,9 @@ _GRAPH_METHODS = (None, "bipartite", "exact")
 _TIME_LIMIT = 60.0
 
 
-def engine_for(
-    collections: dict[str, list[Any]],
-    method: str | None,
-    edge_costs: EditCosts | None = None,
-    time_limit: float | None = None,
-) -> Engine:
+def engine_for(collections: dict[str, list[Any]], options: Options = DEFAULTS) -> Engine:
     """Pick the engine for some collections, keyed by how errors name their items."""
+    method, edge_costs, time_limit = options
     kind = _common_kind(collections)
     if kind is None:  # with no items, any engine that takes these options will do
         kind = "tree" if method in _TREES and edge_costs is None else "graph"
@@ -51,27 +48,26 @@ def engine_for(
 
 
 def encode(
-    collections: dict[str, list[Any]], method: str | None, **options: Any
+    collections: dict[str, list[Any]], options: Options = DEFAULTS
 ) -> tuple[Engine, list[Encoded]]:
     """Pick the engine for some collections, and encode each."""
-    engine = engine_for(collections, method, **options)
+    engine = engine_for(collections, options)
     return engine, [engine.encode(items, name) for name, items in collections.items()]
 
 
 def encode_two(
     X: Any,
     Y: Any,
-    method: str | None,
+    options: Options = DEFAULTS,
     names: tuple[str, str] = ("X", "Y"),
     *,
     paired: bool = False,
-    **options: Any,
 ) -> tuple[Engine, Encoded, Encoded]:
     """Check and encode the two collections of a comparison; unless `paired`, `Y` may be None."""
     collections = {names[0] + "[{}]": as_list(X, names[0])}
     if (Y is not None and Y is not X) or paired:
         collections[names[1] + "[{}]"] = as_list(Y, names[1])
-    engine, encoded = encode(collections, method, **options)
+    engine, encoded = encode(collections, options)
     sources, targets = encoded[0], encoded[-1]
     if paired and len(sources) != len(targets):
         raise InputError(

@@ -1,9 +1,8 @@
-"""The five verbs: edit distances and scripts under given costs."""
+"""The verbs that give edit distances and scripts under given costs."""
 
 from __future__ import annotations
 
 import math
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,11 +12,11 @@ from ._engines import encode_two, engine_for
 from .core._costs import EditCosts, check_costs
 from .core._errors import InputError
 from .core._items import as_list
+from .core._options import Options
 from .core._script import EditScript
 from .runtime import _tiling
 from .runtime._progress import show_progress
 from .search import _find
-from .search._bounds import is_symmetric
 from .search._index import check_search
 
 __all__ = ["distance", "edit_script", "nearest", "paired_distances", "pairwise_distances"]
@@ -69,7 +68,7 @@ def distance(
     2.25
     """
     costs = check_costs(costs)
-    engine = engine_for({"a": [a], "b": [b]}, method, edge_costs, time_limit)
+    engine = engine_for({"a": [a], "b": [b]}, Options(method, edge_costs, time_limit))
     value = engine.distance(a, b, costs)
     if not normalize:
         return value
@@ -112,7 +111,7 @@ def edit_script(
     >>> [step.kind for step in edit_script("aab", "abc")]
     ['match', 'substitute', 'substitute']
     """
-    return engine_for({"a": [a], "b": [b]}, method, edge_costs, time_limit).script(
+    return engine_for({"a": [a], "b": [b]}, Options(method, edge_costs, time_limit)).script(
         a, b, check_costs(costs)
     )
 
@@ -167,12 +166,10 @@ def pairwise_distances(
     dtype = dtype if out is None else out.dtype
     if isinstance(Y, EditCosts):
         raise InputError("The second argument is Y. Write pairwise_distances(X, costs=costs).")
-    engine, sources, targets = encode_two(
-        X, Y, method, edge_costs=edge_costs, time_limit=time_limit
-    )
+    engine, sources, targets = encode_two(X, Y, Options(method, edge_costs, time_limit))
     scorer = engine.distances(sources, targets, check_costs(costs), dtype)
     with show_progress(progress):
-        return _tiling.pairwise(scorer, n_jobs, dtype, out=out, symmetric=is_symmetric(scorer))
+        return _tiling.pairwise(scorer, n_jobs, dtype, out=out, symmetric=scorer.is_symmetric)
 
 
 def paired_distances(
@@ -204,9 +201,8 @@ def paired_distances(
     >>> paired_distances(["cat", "cart"], ["cut", ""])
     array([1., 4.])
     """
-    engine, sources, targets = encode_two(
-        X, Y, method, paired=True, edge_costs=edge_costs, time_limit=time_limit
-    )
+    options = Options(method, edge_costs, time_limit)
+    engine, sources, targets = encode_two(X, Y, options, paired=True)
     with show_progress(progress):
         return _tiling.paired(engine.distances(sources, targets, check_costs(costs)), n_jobs)
 
@@ -252,17 +248,11 @@ def nearest(
     (array([[ 1.,  2., inf]]), array([[ 0,  1, -1]]))
     """
     limit = check_search(k, max_distance)
-    engine, sources, targets = encode_two(
-        queries,
-        as_list(corpus, "corpus"),
-        method,
-        ("queries", "corpus"),
-        edge_costs=edge_costs,
-        time_limit=time_limit,
-    )
-    compare = partial(engine.distances, costs=check_costs(costs))
+    options, names = Options(method, edge_costs, time_limit), ("queries", "corpus")
+    engine, sources, targets = encode_two(queries, as_list(corpus, "corpus"), options, names)
+    scorer = engine.distances(sources, targets, check_costs(costs))
     with show_progress(progress):
-        return _find.nearest(compare, sources, targets, k, n_jobs, max_distance=limit)
+        return _find.nearest(scorer, k, n_jobs, max_distance=limit)
 
 
 def _is_float(dtype: DTypeLike) -> bool:

@@ -64,6 +64,12 @@ def textbook(X, Y, costs, combine=np.minimum):
     return out
 
 
+def as_matrix(edits, other):
+    """Put one other count in the corner that no edit takes, to compare all at once."""
+    assert edits[0, 0] == 0
+    return edits + other * np.outer(*[np.arange(len(edits)) == 0] * 2)
+
+
 def soft_minimum(a, b):
     return -np.logaddexp(-a, -b)
 

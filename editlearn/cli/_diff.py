@@ -12,6 +12,7 @@ from rich.text import Text
 from .._engines import engine_for
 from ..core._costs import EditCosts
 from ..core._errors import InputError
+from ..core._options import Options
 from ..core._script import EditOperation
 from ..display._text import printable
 from ..distances import edit_script
@@ -105,7 +106,7 @@ def run(
     ]
     most = float(len(old.item) + len(new.item))  # what replacing everything costs
     if costs is not None:
-        engine = engine_for({"A": [old.item], "B": [new.item]}, method)
+        engine = engine_for({"A": [old.item], "B": [new.item]}, Options(method))
         most = engine.replacement_cost(old.item, new.item, costs)
     score = distance / most if distance < most else float(distance > 0)
     if as_json:

@@ -17,7 +17,7 @@ from sklearn.utils.validation import check_is_fitted
 
 import editlearn as el
 
-from ..core._costs import EditCosts
+from ..core._costs import UNIT, EditCosts
 from ..core._errors import InputError, brief
 from ..graphs._encoding import is_graph
 from ..io.model_file._container import read_model
@@ -162,16 +162,14 @@ def given_costs(pricing: Pricing) -> EditCosts | None:
         )
     if pricing.costs is None:
         opening = pricing.gap_open
-        return None if opening is None else EditCosts((), [[0]], gap_open=opening, unknown=1.0)
+        return None if opening is None else UNIT._replace(gap_open=opening)
     if pricing.costs != "-" and not Path(pricing.costs).exists():
         raise InputError(
             f"There is no file {pricing.costs}. For a substitution matrix such as BLOSUM62, "
             "add its gap penalty with --gap."
         )
     costs = el.io.read_costs(pricing.costs)
-    if pricing.gap_open is None:
-        return costs
-    return EditCosts(costs.alphabet, costs.matrix, gap_open=pricing.gap_open, unknown=costs.unknown)
+    return costs if pricing.gap_open is None else costs._replace(gap_open=pricing.gap_open)
 
 
 def open_model(path: Path) -> tuple[Any, dict[str, Any]]:

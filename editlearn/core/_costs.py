@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 
 from ..runtime._arrays import Array
 from ..runtime._limits import check_memory
+from ._counts import join_parameters, split_parameters
 from ._errors import InputError, InputTypeError, Place, brief, check_number
 from ._items import in_order, is_missing, long_symbol
 from ._table import EMPTY, Table, lookup_all
@@ -180,7 +181,31 @@ class EditCosts:
         """
         size = len(self._codes) + 1
         chains = _cheapest_chains(self._with_outsider(), 2 * self.gap_open)[:size, :size]
-        return EditCosts(self.alphabet, chains, gap_open=self.gap_open, unknown=self.unknown)
+        return self._replace(matrix=chains)
+
+    def _replace(self, **changes: Any) -> EditCosts:
+        """Return a copy with some arguments of the constructor changed, and all else kept."""
+        if changes.keys() == {"gap_open"}:  # the table is shared, so sparse costs stay sparse
+            copy = EditCosts((), [[0.0]], unknown=self.unknown, **changes)
+            copy._codes, copy._table = self._codes, self._table
+            return copy
+        kept: dict[str, Any] = {
+            "alphabet": self.alphabet,
+            "gap_open": self.gap_open,
+            "unknown": self.unknown,
+        }
+        matrix = changes.pop("matrix") if "matrix" in changes else self.matrix
+        return EditCosts(matrix=matrix, **(kept | changes))
+
+    @property
+    def _parameters(self) -> Array:
+        """All that a learner may move, as one vector in the order of `Counts.flat`."""
+        return join_parameters(self.gap_open, self.matrix)
+
+    def _with_parameters(self, parameters: Array, **changes: Any) -> EditCosts:
+        """Return a copy that has these `_parameters`."""
+        gap_open, matrix = split_parameters(parameters)
+        return self._replace(gap_open=gap_open, matrix=matrix, **changes)
 
     def _with_outsider(self) -> Array:
         """Return the matrix, plus one symbol that stands for all those outside the alphabet."""
@@ -203,6 +228,15 @@ class EditCosts:
         unit[EMPTY, EMPTY] = table.core[EMPTY, EMPTY]
         usable = (self._strict or table.other == 1) and not self.gap_open
         return usable and not len(table.values) and np.array_equal(table.core, unit)
+
+    @cached_property
+    def _is_symmetric(self) -> bool:
+        table = self._table
+        sources = np.repeat(np.arange(len(table.starts) - 1), np.diff(table.starts))
+        return np.array_equal(table.core, table.core.T) and (
+            not len(sources)
+            or np.array_equal(lookup_all(table, table.targets, sources), table.values)
+        )
 
     def __getitem__(self, edit: tuple[Hashable, Hashable]) -> float:
         if not isinstance(edit, tuple) or len(edit) != 2:

@@ -43,10 +43,33 @@ class Encoded(Reusable):
         """The number of symbols in each item."""
         return np.diff(self.offsets)
 
+    @cached_property
+    def largest(self) -> Array:
+        """The index of the largest item, in an array that is empty if there is none."""
+        return np.argmax(self.sizes, keepdims=True) if len(self) else np.zeros(0, np.intp)
+
+    @property
+    def longest(self) -> int:
+        """The size of the largest item."""
+        return int(self.sizes[self.largest].sum())
+
+    @cached_property
+    def extents(self) -> Array:
+        """The sizes, and a few cells more for what a pair takes to set up."""
+        return self.sizes + 4.0
+
     @property
     def owners(self) -> Array:
         """The item that each code belongs to."""
         return np.repeat(np.arange(len(self)), self.sizes)
+
+    def chains(self, longest: int) -> list[tuple[Array, int]]:
+        """List the ways to walk along the items, for runs of up to `longest` symbols.
+
+        Each is the position before every symbol, or -1, and the longest run that suits it.
+        """
+        positions = np.arange(len(self.codes))
+        return [(np.where(positions > self.offsets[self.owners], positions - 1, -1), longest)]
 
     def span(self, index: int) -> slice:
         """Return where one item lies in `codes`."""
@@ -71,9 +94,10 @@ class Encoded(Reusable):
         first: dict[Hashable, int] = {}
         return np.array([first.setdefault(self._content(k), k) for k in range(len(self))], np.intp)
 
-    def totals(self, values: Array) -> Array:
-        """Sum ``values[code]`` over each item."""
-        return _totals(self.codes, self.offsets, np.array(values, float))
+    def totals(self, values: Array, chosen: Array | None = None) -> Array:
+        """Sum ``values[code]`` over each item, or over each of those chosen."""
+        chosen = np.arange(len(self)) if chosen is None else np.array(chosen, np.intp)
+        return _totals(self.codes, self.offsets, chosen, np.array(values, float))
 
     def occurrences(self, chosen: Array, weights: Array) -> Array:
         """Count each code in the chosen items, where item ``chosen[k]`` counts ``weights[k]``."""
@@ -113,13 +137,13 @@ def offsets_of(sizes: Array) -> Array:
 
 # These two run at every step of EM, where NumPy's versions would keep the other threads waiting.
 @kernel
-def _totals(codes: Array, offsets: Array, values: Array) -> Array:
-    totals = np.empty(len(offsets) - 1)
-    for item in range(len(totals)):
+def _totals(codes: Array, offsets: Array, chosen: Array, values: Array) -> Array:
+    totals = np.empty(len(chosen))
+    for k in range(len(chosen)):
         total = 0.0
-        for position in range(offsets[item], offsets[item + 1]):
+        for position in range(offsets[chosen[k]], offsets[chosen[k] + 1]):
             total += values[codes[position]]
-        totals[item] = total
+        totals[k] = total
     return totals
 
 

@@ -10,13 +10,13 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from ..runtime import _tiling
-from ._costs import Codebook, EditCosts
+from ._costs import UNIT, Codebook, EditCosts
 from ._encoded import Encoded
 from ._errors import Place
-from ._scorer import Scorer, ScriptScorer, SumScorer
+from ._scorer import MappingScorer, Scorer, ScriptScorer, SumScorer
 from ._script import EditScript
 from ._table import EMPTY, lookup_all
-from ._wrappers import Affine
+from ._wrappers import Rescaled
 
 
 class Draws(NamedTuple):
@@ -27,9 +27,13 @@ class Draws(NamedTuple):
 
 
 class Engine(ABC):
-    """The algorithms for one kind of object."""
+    """The algorithms for one kind of object. It says what it can do, so none need test its type."""
 
+    has_sums = True  # whether `sums` can answer
     is_normalised = False  # whether `sums` is a distribution over sources, given a target
+    has_gap_open = False  # whether runs of gaps can have a cost
+    has_places = True  # whether like items have like symbols in a like order
+    has_offsets = False  # whether a distance from either end is such a place
 
     @abstractmethod
     def encode(self, items: list[Any], name: str) -> Encoded:
@@ -38,7 +42,7 @@ class Engine(ABC):
     @abstractmethod
     def distances(
         self, sources: Encoded, targets: Encoded, costs: EditCosts, dtype: DTypeLike = np.float64
-    ) -> Scorer:
+    ) -> MappingScorer:
         """Return the edit distance; blocks may be computed in `dtype`."""
 
     def distance(self, a: Any, b: Any, costs: EditCosts) -> float:
@@ -58,12 +62,14 @@ class Engine(ABC):
     def script(self, a: Any, b: Any, costs: EditCosts) -> EditScript:
         """Return the cheapest script of one pair."""
 
-    @abstractmethod
     def fixed_scripts(self, sources: Encoded, targets: Encoded, costs: EditCosts) -> ScriptScorer:
         """Return the cost of unit-cost scripts, and their operations."""
+        return self.distances(sources, targets, UNIT).frozen(costs)
 
     @abstractmethod
-    def sums(self, sources: Encoded, targets: Encoded, costs: EditCosts, stop: float) -> SumScorer:
+    def sums(
+        self, sources: Encoded, targets: Encoded, costs: EditCosts, end_cost: float
+    ) -> SumScorer:
         """Return the sum over all alignments, and its expected counts."""
 
     def soft_distances(self, sources: Encoded, targets: Encoded, costs: EditCosts) -> SumScorer:
@@ -71,10 +77,10 @@ class Engine(ABC):
         return self.sums(sources, targets, costs, 0.0)
 
     def best_paths(
-        self, sources: Encoded, targets: Encoded, costs: EditCosts, stop: float
+        self, sources: Encoded, targets: Encoded, costs: EditCosts, end_cost: float
     ) -> Scorer:
         """Return the cost of the cheapest of the alignments that `sums` adds up."""
-        return Affine(self.distances(sources, targets, costs), shift=stop)
+        return Rescaled(self.distances(sources, targets, costs), shift=end_cost)
 
     def transduce(self, item: Any, draws: Draws, name: Place) -> Any:
         """Edit an item at random, if the engine `is_normalised`."""

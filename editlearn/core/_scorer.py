@@ -1,4 +1,8 @@
-"""Dissimilarities between two encoded collections, as engines hand them to the tiling layer."""
+"""Dissimilarities between two encoded collections, as engines hand them to the other layers.
+
+A scorer says what holds for it, so that no other layer need know its type. The defaults are the
+safe ones: not symmetric, and no bound for search.
+"""
 
 from __future__ import annotations
 
@@ -11,12 +15,30 @@ from ..runtime import _tiling
 from ..runtime._arrays import Array
 from ..runtime._tiled import Tiled
 from ._costs import Codebook, EditCosts
+from ._counts import Counts
 from ._encoded import Encoded
 from ._table import EMPTY, lookup_all
 
 
+class LowerBound(NamedTuple):
+    """No score is under ``factor * d + shift``, where d aligns the symbols as plain sequences.
+
+    d is the edit distance without `gap_open`, or with `is_sum` the sum over all alignments.
+    """
+
+    priced: PricedScorer  # whose items and costs d takes
+    is_sum: bool = False
+    is_tight: bool = False  # whether the scores equal the bound
+    factor: float = 1.0
+    shift: float = 0.0
+
+
 class Scorer(Tiled):
-    """A dissimilarity between the items of two collections."""
+    """A dissimilarity between the items of two collections.
+
+    Making one takes time for the alphabets, but should take none for each target: an index makes
+    one for every search.
+    """
 
     def __init__(self, sources: Encoded, targets: Encoded) -> None:
         self.sources = sources
@@ -26,15 +48,28 @@ class Scorer(Tiled):
     def shape(self) -> tuple[int, int]:
         return len(self.sources), len(self.targets)
 
+    @property
+    def is_symmetric(self) -> bool:
+        """Whether the matrix of scores is known to equal its transpose."""
+        return False
+
+    def lower_bounds(self) -> list[LowerBound]:
+        """Return bounds of which at least one holds for each pair, or none if none is known."""
+        return []
+
+    def rescore(self, first: Array, second: Array) -> Array:
+        """Score pairs, sorted by source, to the very bits that `block` gives them."""
+        return self.pairs(first, second)
+
     def extents(self) -> tuple[Array, Array]:
-        return self.sources.sizes + 4.0, self.targets.sizes + 4.0
+        return self.sources.extents, self.targets.extents
 
     def admit_all(self) -> None:
-        self.admit(*(np.argmax(side.sizes, keepdims=True) for side in (self.sources, self.targets)))
+        self.admit(self.sources.largest, self.targets.largest)
 
 
 class PricedScorer(Scorer):
-    """A scorer under some costs, with both collections translated into the costs' codes."""
+    """A scorer under some costs, with both alphabets translated into the costs' codes."""
 
     def __init__(self, sources: Encoded, targets: Encoded, costs: EditCosts) -> None:
         super().__init__(sources, targets)
@@ -45,6 +80,11 @@ class PricedScorer(Scorer):
         self.target_codes = targets.translate(book)
         self.code_count = len(book)
 
+    @property
+    def _is_reversible(self) -> bool:
+        """Whether exchanging sources and targets changes neither the items nor the costs."""
+        return self.sources is self.targets and self.costs._is_symmetric
+
 
 class Operations(NamedTuple):
     """Scripts laid end to end: step k turns ``source[k]`` into ``target[k]`` for ``pair[k]``."""
@@ -54,39 +94,36 @@ class Operations(NamedTuple):
     target: Array
 
 
-class ScriptScorer(PricedScorer):
-    """What the *unit-cost* script of a pair costs under other costs."""
+class ScriptScorer(Scorer):
+    """What the script of a pair costs under other costs than those that chose it."""
 
     @abstractmethod
     def operations(self, first: Array, second: Array) -> Operations:
-        """Return the unit-cost scripts of these pairs, matches included, in the costs' codes."""
-
-    def pairs(self, first: Array, second: Array) -> Array:
-        steps = self.operations(first, second)
-        prices = lookup_all(self.table, steps.source, steps.target)
-        return np.bincount(steps.pair, prices, len(first)).astype(float)
+        """Return the scripts of these pairs, matches included, in the costs' codes."""
 
 
-class SumScorer(PricedScorer):
-    """``-ln`` of the sum, over every alignment of a pair, of ``exp(-cost)``.
-
-    The cost of an alignment includes `stop` for each termination.
-    """
-
-    def __init__(self, sources: Encoded, targets: Encoded, costs: EditCosts, stop: float) -> None:
-        super().__init__(sources, targets, costs)
-        self.stop = stop
+class SumScorer(Scorer):
+    """``-ln`` of the sum, over every alignment of a pair, of ``exp(-cost)``."""
 
     @abstractmethod
     def expected_counts(
         self, first: Array, second: Array, weights: Array | None = None
-    ) -> tuple[Array, Array]:
-        """Return these pairs' scores, and how often their alignments use each edit.
+    ) -> tuple[Array, Counts]:
+        """Return these pairs' scores, and how often their alignments use each cost.
 
-        The counts are laid out as the costs' matrix, with terminations at [0, 0]. Edits that
-        involve a symbol outside the alphabet are not counted. Each pair counts `weights` times,
-        which may be negative, so the counts are the gradient of ``weights @ scores`` in the costs.
+        Each pair counts `weights` times, which may be negative, so the counts are the gradient
+        of ``weights @ scores``.
         """
+
+
+class PricedSums(PricedScorer, SumScorer):
+    """A sum in which each ending costs `end_cost`."""
+
+    def __init__(
+        self, sources: Encoded, targets: Encoded, costs: EditCosts, end_cost: float
+    ) -> None:
+        super().__init__(sources, targets, costs)
+        self.end_cost = end_cost
 
     def _new_counts(self) -> Array:
         """Return zero counts, with one more row and column for symbols outside the alphabet."""
@@ -116,24 +153,37 @@ class MappingScorer(Scorer):
         [partners] = _tiling.map_pairs(self.partners, self, only, only, 1)
         return partners
 
+    def frozen(self, costs: EditCosts) -> ScriptScorer:
+        """Return what our cheapest scripts cost under other costs."""
+        return FrozenMappings(self, costs)
 
-class FrozenMappings(ScriptScorer):
-    """Unit-cost scripts, from a scorer that finds mappings under unit costs."""
 
-    def __init__(self, unit: MappingScorer, costs: EditCosts) -> None:
-        super().__init__(unit.sources, unit.targets, costs)
-        self._unit = unit
-        self.pair_speed = unit.pair_speed / 2
+class FrozenMappings(PricedScorer, ScriptScorer):
+    """The scripts that follow from the mappings of another scorer."""
+
+    def __init__(self, mappings: MappingScorer, costs: EditCosts) -> None:
+        super().__init__(mappings.sources, mappings.targets, costs)
+        self._mappings = mappings
+        self.pair_speed = mappings.pair_speed / 2
 
     def admit(self, first: Array, second: Array) -> None:
-        self._unit.admit(first, second)
+        self._mappings.admit(first, second)
 
     def extents(self) -> tuple[Array, Array]:
-        return self._unit.extents()
+        return self._mappings.extents()
+
+    def lower_bounds(self) -> list[LowerBound]:
+        """No script costs less than the cheapest."""
+        return [b._replace(priced=self, is_tight=False) for b in self._mappings.lower_bounds()]
+
+    def pairs(self, first: Array, second: Array) -> Array:
+        steps = self.operations(first, second)
+        prices = lookup_all(self.table, steps.source, steps.target)
+        return np.bincount(steps.pair, prices, len(first)).astype(float)
 
     def operations(self, first: Array, second: Array) -> Operations:
         x, y = self.sources.take(first), self.targets.take(second)
-        partners = self._unit.partners(first, second)
+        partners = self._mappings.partners(first, second)
         kept = partners >= 0
         matched = y.offsets[x.owners[kept]] + partners[kept]
         becomes, inserted = np.full(len(partners), EMPTY), np.ones(len(y.codes), bool)

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from ..runtime._arrays import Array
-from ._scorer import Scorer
+from ._scorer import LowerBound, Scorer
 
 
-class _Wrapper(Scorer):
+class Wrapper(Scorer):
+    """A scorer whose work is that of another."""
+
     def __init__(self, inner: Scorer) -> None:
         super().__init__(inner.sources, inner.targets)
         self.inner = inner
@@ -19,12 +21,22 @@ class _Wrapper(Scorer):
         return self.inner.extents()
 
 
-class Affine(_Wrapper):
+class Rescaled(Wrapper):
     """``factor * score + shift``."""
 
     def __init__(self, inner: Scorer, *, factor: float = 1.0, shift: float = 0.0) -> None:
         super().__init__(inner)
         self.factor, self.shift = factor, shift
+
+    @property
+    def is_symmetric(self) -> bool:
+        return self.inner.is_symmetric
+
+    def lower_bounds(self) -> list[LowerBound]:
+        return [
+            b._replace(factor=self.factor * b.factor, shift=self.factor * b.shift + self.shift)
+            for b in (self.inner.lower_bounds() if self.factor > 0 else [])
+        ]
 
     def block_speed(self) -> float:
         return self.inner.block_speed()
@@ -32,19 +44,29 @@ class Affine(_Wrapper):
     def pairs(self, first: Array, second: Array) -> Array:
         return self.factor * self.inner.pairs(first, second) + self.shift
 
+    def rescore(self, first: Array, second: Array) -> Array:
+        return self.factor * self.inner.rescore(first, second) + self.shift
+
     def block(self, rows: slice, columns: slice, out: Array) -> None:
         self.inner.block(rows, columns, out)
         out *= self.factor
         out += self.shift
 
 
-class BothWays(_Wrapper):
-    """The mean of a scorer and of one with sources and targets exchanged."""
+class BothWays(Wrapper):
+    """The mean of a scorer and of its like with sources and targets exchanged."""
 
     def __init__(self, inner: Scorer, reverse: Scorer) -> None:
         super().__init__(inner)
         self.reverse = reverse
         self.pair_speed /= 2
+
+    def lower_bounds(self) -> list[LowerBound]:
+        """A bound that is the same both ways holds for the mean."""
+        bounds = self.inner.lower_bounds()
+        if len(bounds) != 1 or bounds[0].is_sum or not bounds[0].priced.costs._is_symmetric:
+            return []
+        return [bounds[0]._replace(is_tight=False)]
 
     def pairs(self, first: Array, second: Array) -> Array:
         return (self.inner.pairs(first, second) + self.reverse.pairs(second, first)) / 2

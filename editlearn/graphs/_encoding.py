@@ -95,6 +95,10 @@ class Graphs(Encoded):
             matrix[v, u] = values[order:]
         return matrix
 
+    def chains(self, longest: int) -> list[tuple[Array, int]]:
+        """Nodes have no order to walk in."""
+        return []
+
     def _select(self, positions: Array, offsets: Array) -> Self:
         return replace(super()._select(positions, offsets), ends=self.ends[positions])
 

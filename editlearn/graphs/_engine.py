@@ -9,10 +9,10 @@ from typing import Any, NoReturn
 import numpy as np
 from numpy.typing import DTypeLike
 
-from ..core._costs import UNIT, EditCosts, without_gap_open
+from ..core._costs import EditCosts, without_gap_open
 from ..core._engine import Engine
 from ..core._errors import InputError, Place
-from ..core._scorer import FrozenMappings
+from ..core._scorer import ScriptScorer
 from ..core._script import EditOperation, EditScript
 from ..core._table import EMPTY
 from ..runtime._arrays import Array
@@ -84,6 +84,8 @@ class GraphEngine(Engine):
     edge_costs: EditCosts | None
     time_limit: float | None
 
+    has_sums = has_places = False
+
     def encode(self, items: list[Any], name: str) -> Graphs:
         return Graphs.of(items, name)
 
@@ -101,10 +103,10 @@ class GraphEngine(Engine):
         scorer = self.distances(self.encode([a], "a"), self.encode([b], "b"), costs)
         return GraphScript(a, b, scorer, scorer.only_mapping())
 
-    def fixed_scripts(self, sources: Any, targets: Any, costs: EditCosts) -> FrozenMappings:
-        return FrozenMappings(self.distances(sources, targets, UNIT), _linear(costs))
+    def fixed_scripts(self, sources: Any, targets: Any, costs: EditCosts) -> ScriptScorer:
+        return super().fixed_scripts(sources, targets, _linear(costs))
 
-    def sums(self, sources: Any, targets: Any, costs: EditCosts, stop: float) -> NoReturn:
+    def sums(self, sources: Any, targets: Any, costs: EditCosts, end_cost: float) -> NoReturn:
         raise InputError("There is no stochastic model of graphs. Learn their costs with GESL.")
 
 

@@ -55,7 +55,7 @@ class GraphDistances(MappingScorer):
 
     sources: Graphs
     targets: Graphs
-    pair_speed = 2e7
+    pair_speed = 2e7  # an assignment problem, at tens of steps for each pair of parts
 
     def __init__(
         self, sources: Graphs, targets: Graphs, costs: GraphCosts, time_limit: float | None
@@ -66,7 +66,7 @@ class GraphDistances(MappingScorer):
         self.costs, self.time_limit = costs, time_limit
         self.codes = costs.translate(sources), costs.translate(targets)
         if time_limit is not None:
-            self.pair_speed = 1e4
+            self.pair_speed = 1e4  # a guess, low enough that each pair is a tile of its own
 
     def admit(self, first: Array, second: Array) -> None:
         most = max(

@@ -3,29 +3,28 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from .._engines import encode_two
+from .._engines import encode_two, engine_for
 from ..core._costs import EditCosts
 from ..core._encoded import Encoded
 from ..core._engine import Engine
 from ..core._errors import check_number
 from ..core._items import as_labels
 from ..core._metric import Metric, typical_scale
+from ..core._options import Options
 from ..core._scorer import Scorer
+from ..core._script import EditScript
 from ..core._state import is_scale, needed, stored, whole
 from ..runtime import _tiling
 from ..runtime._arrays import Array
 from ..runtime._progress import show_progress
 from ..search import _find
-from ..search._bounds import is_symmetric
 from ..search._index import check_search
-from ..search._pruning import Compare
 from ._supervision import Supervision, from_labels, from_pairs
 
 if TYPE_CHECKING:
@@ -74,7 +73,7 @@ class EditMetric(Metric):
         self
         """
         with show_progress(self.verbose):
-            self._fit(from_labels(X, y, self.method, self.n_jobs))
+            self._fit(from_labels(X, y, self._options, self.n_jobs))
         return self
 
     def fit_pairs(self, pairs: Any, y: Any = None) -> Self:
@@ -92,7 +91,7 @@ class EditMetric(Metric):
         self
         """
         with show_progress(self.verbose):
-            self._fit(from_pairs(pairs, y, self.method, self.n_jobs))
+            self._fit(from_pairs(pairs, y, self._options, self.n_jobs))
         return self
 
     def pairwise(self, X: Any, Y: Any = None, *, out: Array | None = None) -> Array:
@@ -112,7 +111,7 @@ class EditMetric(Metric):
         _tiling.check_out(out)
         scorer = self._compare(X, Y)
         with show_progress(self.verbose):
-            return _tiling.pairwise(scorer, self.n_jobs, out=out, symmetric=is_symmetric(scorer))
+            return _tiling.pairwise(scorer, self.n_jobs, out=out, symmetric=scorer.is_symmetric)
 
     def paired(self, X: Any, Y: Any) -> Array:
         """Return the dissimilarity from ``X[k]`` to ``Y[k]``, for each k.
@@ -147,9 +146,9 @@ class EditMetric(Metric):
             As from `editlearn.nearest`.
         """
         limit = check_search(k, max_distance)
-        job = self._job(queries, corpus, names=("queries", "corpus"))
+        scorer = self._compare(queries, corpus, names=("queries", "corpus"))
         with show_progress(self.verbose):
-            return _find.nearest(*job, k, self.n_jobs, max_distance=limit)
+            return _find.nearest(scorer, k, self.n_jobs, max_distance=limit)
 
     def within(self, queries: Any, corpus: Any = None, *, radius: float) -> csr_array:
         """Find every item of `corpus` whose dissimilarity from a query is at most `radius`.
@@ -166,9 +165,9 @@ class EditMetric(Metric):
             As from `editlearn.within`, with zeros stored.
         """
         radius = check_number("radius", radius, infinite=True)
-        job = self._job(queries, corpus, names=("queries", "corpus"))
+        scorer = self._compare(queries, corpus, names=("queries", "corpus"))
         with show_progress(self.verbose):
-            return _find.within(*job, radius, self.n_jobs)
+            return _find.within(scorer, radius, self.n_jobs)
 
     def score(self, X: Any, y: Any) -> float:
         """Return the share of items whose nearest other item in `X` is of their class.
@@ -182,20 +181,23 @@ class EditMetric(Metric):
         -------
         float
         """
-        job = self._job(X, None)
-        labels = as_labels(y, len(job[1]))[1]
+        scorer = self._compare(X, None)
+        labels = as_labels(y, len(scorer.sources))[1]
         rows = np.arange(len(labels))
-        found = _find.nearest(*job, 1, self.n_jobs, unless_equal=(rows, rows))[1][:, 0]
+        found = _find.nearest(scorer, 1, self.n_jobs, unless_equal=(rows, rows))[1][:, 0]
         return float(np.mean((found >= 0) & (labels[found] == labels)))
 
-    def _job(self, X: Any, Y: Any, **options: Any) -> tuple[Compare, Encoded, Encoded]:
-        check_is_fitted(self)
-        engine, sources, targets = encode_two(X, Y, self.method, **options)
-        return partial(self._scorer, engine), sources, targets
+    @property
+    def _options(self) -> Options:
+        return Options(self.method)
 
-    def _compare(self, X: Any, Y: Any, **options: Any) -> Scorer:
-        compare, sources, targets = self._job(X, Y, **options)
-        return compare(sources, targets)
+    def _compare(self, X: Any, Y: Any, **encoding: Any) -> Scorer:
+        check_is_fitted(self)
+        return self._scorer(*encode_two(X, Y, self._options, **encoding))
+
+    def _script(self, a: Any, b: Any) -> EditScript:
+        """Return the cheapest script of a pair under `costs_`."""
+        return engine_for({"a": [a], "b": [b]}, self._options).script(a, b, self.costs_)
 
     def _measure_scale(self, engine: Engine, sources: Encoded, targets: Encoded) -> float:
         """Return the median dissimilarity of a fixed sample of training pairs."""

@@ -71,7 +71,7 @@ class EditDistance(EditMetric):
         -------
         self
         """
-        self._record(*encode_two(X, None, self.method))
+        self._record(*encode_two(X, None, self._options))
         return self
 
     def _fit(self, data: Supervision) -> None:

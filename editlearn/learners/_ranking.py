@@ -24,5 +24,5 @@ class RankingMetric(EditMetric):
         self
         """
         with show_progress(self.verbose):
-            self._fit(from_triplets(triplets, self.method, self.n_jobs))
+            self._fit(from_triplets(triplets, self._options, self.n_jobs))
         return self

@@ -19,9 +19,10 @@ from ..core._encoded import Encoded
 from ..core._engine import Engine
 from ..core._errors import InputError
 from ..core._items import as_columns, as_labels, as_signs, in_order, require_two_classes
+from ..core._options import Options
 from ..core._scorer import Scorer
 from ..core._splits import Splitter
-from ..core._wrappers import Affine
+from ..core._wrappers import Rescaled
 from ..runtime import _tiling
 from ..runtime._arrays import Array
 from ..search import _find
@@ -140,7 +141,7 @@ class Classes(Supervision):
             positives = _partners.nearest_positives(items, labels, k, self._unit, self.n_jobs)
             scorer = self._unit(items, items)
             if pairing == "levenshtein":
-                scorer = Affine(scorer, factor=-1.0)
+                scorer = Rescaled(scorer, factor=-1.0)
             negatives = _tiling.nearest(scorer, k, self.n_jobs, unless_equal=(labels, labels))[1]
         return Rankings.of_partners(np.arange(len(self.labels)), positives, negatives)
 
@@ -207,8 +208,8 @@ class Matches(Supervision):
 
     def _nearest_references(self, rows: Array, k: int, compare: Compare) -> Array:
         distinct = np.unique(self.targets.originals)
-        job = compare, self.sources.take(rows), self.targets.take(distinct)
-        return np.append(distinct, -1)[_find.nearest(*job, k, self.n_jobs)[1]]
+        scorer = compare(self.sources.take(rows), self.targets.take(distinct))
+        return np.append(distinct, -1)[_find.nearest(scorer, k, self.n_jobs)[1]]
 
     def _links(self, first: Array, second: Array) -> Array:
         return self.sources.originals[first] * len(self.targets) + self.targets.originals[second]
@@ -268,9 +269,9 @@ class Triplets(Supervision):
         return float(np.mean(np.sign(far - near) + 1) / 2)
 
 
-def from_labels(X: Any, y: Any, method: str | None, n_jobs: int | None) -> Classes:
+def from_labels(X: Any, y: Any, options: Options, n_jobs: int | None) -> Classes:
     """Check and encode the arguments of `fit`."""
-    engine, items, _ = encode_two(X, None, method)
+    engine, items, _ = encode_two(X, None, options)
     classes, labels = as_labels(y, len(items))
     require_two_classes(classes)
     if len(classes) == len(labels):
@@ -281,11 +282,11 @@ def from_labels(X: Any, y: Any, method: str | None, n_jobs: int | None) -> Class
     return Classes(engine, items, items, n_jobs, labels)
 
 
-def from_pairs(pairs: Any, y: Any, method: str | None, n_jobs: int | None) -> Supervision:
+def from_pairs(pairs: Any, y: Any, options: Options, n_jobs: int | None) -> Supervision:
     """Check and encode the arguments of `fit_pairs`."""
     observed, references = as_columns(pairs, 2, "pairs")
     columns = {"pairs[{}][0]": observed, "pairs[{}][1]": references}
-    engine, (sources, targets) = encode(columns, method)
+    engine, (sources, targets) = encode(columns, options)
     similar = as_signs(y, len(sources))
     if similar.all():
         return Matches(engine, sources, targets, n_jobs)
@@ -294,10 +295,10 @@ def from_pairs(pairs: Any, y: Any, method: str | None, n_jobs: int | None) -> Su
     return SignedPairs(engine, sources, targets, n_jobs, similar)
 
 
-def from_triplets(triplets: Any, method: str | None, n_jobs: int | None) -> Triplets:
+def from_triplets(triplets: Any, options: Options, n_jobs: int | None) -> Triplets:
     """Check and encode the argument of `fit_triplets`."""
     columns = as_columns(triplets, 3, "triplets")
     named = {f"triplets[{{}}][{place}]": column for place, column in enumerate(columns)}
-    engine, (sources, _, _) = encode(named, method)
+    engine, (sources, _, _) = encode(named, options)
     targets = engine.encode(columns[1] + columns[2], "Reference {} of the triplets")
     return Triplets(engine, sources, targets, n_jobs)

@@ -13,7 +13,6 @@ from ..core._costs import EditCosts
 from ..core._errors import TooLargeError
 from ..display._html import cost_table, heat_table, note, text
 from ..display._text import cheapest_edits, printable, shorten, symbol_name
-from ..distances import edit_script
 from ..tasks._evaluation import (
     Classification,
     Mistake,
@@ -168,7 +167,7 @@ def _against(
 
 def _aligned(a: Any, b: Any, result: Result) -> str:
     try:
-        script = edit_script(a, b, result.costs, method=split_model(result.model)[1].method)
+        script = split_model(result.model)[1]._script(a, b)
     except TooLargeError:
         return note("The two are too large to align.")
     return script._html()

@@ -1,37 +1,27 @@
-"""Lower bounds on the scores that we know, for any costs.
+"""Rounding the lower bound that a scorer declares down to what the screen can compute.
 
-An edit distance can only fall when its costs do, or when gaps open for free. A mapping of trees
-aligns their preorders at the same cost. A frozen script costs at least the cheapest one.
+An edit distance can only fall when its costs do, or when gaps open for free.
 
 For the sum over alignments, take g from the cost of each gap. Then
 
     sum exp(-cost) <= max exp(-reduced cost) * sum exp(-g gaps),
 
-and the last sum, Z, depends on the two lengths alone. Trees have fewer mappings than their
-preorders have alignments.
+and the last sum, Z, depends on the two lengths alone.
 """
 
 from __future__ import annotations
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from ..core._scorer import FrozenMappings, PricedScorer, Scorer, SumScorer
+from ..core._encoded import Encoded
+from ..core._scorer import LowerBound, PricedScorer
 from ..core._table import EMPTY, lookup_all
-from ..core._wrappers import Affine, BothWays
 from ..runtime._arrays import Array
-from ..strings._scorers import Distances, FixedScripts
-from ..strings._sums import Sums
-from ..trees.general._scorers import GeneralDistances, GeneralSums
-from ..trees.selkow._scorers import SelkowDistances
 from ._screen import MOST_SAVED, Rounded
 from ._shuffle import ENTRIES
-
-# Exact types: a subclass may score otherwise.
-_DISTANCES = Distances, GeneralDistances, SelkowDistances
-_OTHERS = FixedScripts, Sums, GeneralSums
 
 _GAP_SHARE = 1.2  # g: a larger one lowers Z, but also the reduced costs
 _LOOKUPS = 2**20  # at a time
@@ -41,39 +31,24 @@ _MOST_LOOKUPS = 2**26
 class Bound(NamedTuple):
     """A lower bound on the scores of a job."""
 
+    sources: Encoded
     costs: Rounded
     bases: Array  # of each source
     is_tight: bool  # whether rounding is all that it loses
 
 
-def is_symmetric(scorer: Scorer) -> bool:
-    """Tell whether a scorer is known to give a symmetric matrix."""
-    if scorer.sources is not scorer.targets:
-        return False
-    if type(scorer) is Affine:
-        return is_symmetric(scorer.inner)
-    return type(scorer) in _DISTANCES and _has_symmetric_costs(scorer)
-
-
-def has_bound(scorer: Scorer) -> bool:
-    """Tell whether a scorer is of a kind that we can bound."""
-    return _priced(_unscaled(scorer)[0]) is not None
-
-
-def bound_of(scorer: Scorer, groups: Array) -> Bound | None:
-    """Return a bound for a scorer whose target codes fall in these groups, if we have one."""
-    scorer, factor, shift = _unscaled(scorer)
-    priced = _priced(scorer)
-    if priced is None or len(priced.source_codes) * len(groups) > _MOST_LOOKUPS:
+def rounded(bound: LowerBound, groups: Array) -> Bound | None:
+    """Return a bound for targets whose codes fall in these groups, unless that is too much work."""
+    priced, factor = bound.priced, bound.factor
+    if len(priced.source_codes) * len(groups) > _MOST_LOOKUPS:
         return None
     matrix = _by_group(priced, groups)
     shares = 0.0, 0.0
-    if isinstance(priced, SumScorer):
+    if bound.is_sum:
         gaps = matrix[1:, EMPTY], matrix[EMPTY, 1:]
         shares = gaps[0].min(initial=_GAP_SHARE), gaps[1].min(initial=_GAP_SHARE)
         matrix[1:, EMPTY] -= shares[0]
         matrix[EMPTY, 1:] -= shares[1]
-        shift += factor * priced.stop
     # Every source symbol is edited once, so its cheapest edit is paid in full, without rounding.
     floors = np.nan_to_num(matrix.min(axis=1), posinf=0.0)
     savings, delete, scale = _round_down(matrix - floors[:, None])
@@ -82,41 +57,11 @@ def bound_of(scorer: Scorer, groups: Array) -> Bound | None:
         delete,
         int(savings[EMPTY, 1 : groups.max() + 1].min(initial=MOST_SAVED)),
         factor / scale,
-        factor if isinstance(priced, SumScorer) else 0.0,
+        factor if bound.is_sum else 0.0,
         (math.exp(-shares[0]), math.exp(-shares[1])),
     )
-    is_tight = type(scorer) is Distances and not priced.costs.gap_open
-    bases = factor * scorer.sources.totals(floors) + shift
-    return Bound(costs, bases, is_tight) if np.isfinite(bases).all() else None
-
-
-def _unscaled(scorer: Scorer) -> tuple[Scorer, float, float]:
-    """Write a score as ``factor * inner + shift`` with a positive factor, and return those."""
-    factor, shift = 1.0, 0.0
-    while type(scorer) is Affine and scorer.factor > 0:
-        factor, shift, scorer = factor * scorer.factor, shift + factor * scorer.shift, scorer.inner
-    return scorer, factor, shift
-
-
-def _priced(scorer: Any) -> PricedScorer | None:
-    """Return the scorer whose costs bound this one's scores."""
-    if type(scorer) is BothWays:
-        there, back = _priced(scorer.inner), _priced(scorer.reverse)
-        if there is None or back is None or any(isinstance(s, SumScorer) for s in (there, back)):
-            return None
-        return there if there.costs == back.costs and _has_symmetric_costs(there) else None
-    if type(scorer) is FrozenMappings:
-        return scorer if type(scorer._unit) in _DISTANCES else None
-    is_single = getattr(scorer, "dtype", np.float64) != np.float64  # its sums may round down
-    return scorer if type(scorer) in _DISTANCES + _OTHERS and not is_single else None
-
-
-def _has_symmetric_costs(scorer: Any) -> bool:
-    table = scorer.table
-    sources = np.repeat(np.arange(len(table.starts) - 1), np.diff(table.starts))
-    return np.array_equal(table.core, table.core.T) and (
-        not len(sources) or np.array_equal(lookup_all(table, table.targets, sources), table.values)
-    )
+    bases = factor * priced.sources.totals(floors) + bound.shift
+    return Bound(priced.sources, costs, bases, bound.is_tight) if np.isfinite(bases).all() else None
 
 
 def _by_group(scorer: PricedScorer, groups: Array) -> Array:

@@ -4,34 +4,32 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Iterator
-from functools import cached_property
 from itertools import chain
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..core._encoded import Encoded, offsets_of
+from ..core._encoded import offsets_of
 from ..core._scorer import Scorer
-from ..graphs._encoding import Graphs
 from ..runtime import _tiling
 from ..runtime._arrays import Array
 from ..runtime._cluster import find_client
 from ..runtime._limits import check_memory
 from ..runtime._threads import TILE_SECONDS, run_one
 from ..runtime._top_k import Hits, TopK
-from ..trees._forest import Forest
-from ._bounds import bound_of, has_bound
+from ._bounds import rounded
 from ._layout import layout_of
-from ._pruning import Compare, Meter, OverBudget, Pruner
+from ._pruning import Meter, OverBudget, Pruner
 from ._shuffle import LANE_SPEED
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
-_FEWEST_TARGETS = 64
-_FEWEST_SECONDS = 0.02
+# Rough figures from benchmarks/scale.py. They only choose between exact routes.
+_FEWEST_TARGETS = 64  # about a vector of the screen
+_FEWEST_SECONDS = 0.02  # what it takes to set up a bound and try it
 _LONGEST = 2**24  # the bound adds up in 32 bits
-_SAMPLE = 4096  # for more targets than this, even making a scorer takes a while
+_LARGE_CORPUS = 4096  # beyond this, an index prunes even single queries
 _TRIAL_ROWS = 8
 _MOST_ROWS = 4096
 _PAIR_SECONDS = 1e-9  # what a scan spends on a pair, beyond its cells
@@ -40,9 +38,7 @@ _BYTES_A_HIT = 72  # while the result is put together
 
 
 def nearest(
-    compare: Compare,
-    sources: Encoded,
-    targets: Encoded,
+    scorer: Scorer,
     k: int,
     n_jobs: int | None,
     *,
@@ -50,132 +46,111 @@ def nearest(
     unless_equal: _tiling.Keys | None = None,
     reused: bool = False,
 ) -> tuple[Array, Array]:
-    """Return what `_tiling.nearest` does for the scorer ``compare(sources, targets)``.
+    """Return what `_tiling.nearest` does.
 
     `reused` says that the targets will be searched again, so that their layout costs nothing.
     """
-    job, k = _Job(compare, sources, targets, reused), int(k)  # NumPy's integers can overflow
+    k = int(k)  # NumPy's integers can overflow
     if unless_equal is not None:
         unless_equal = unless_equal[0].astype(np.int64), unless_equal[1].astype(np.int64)
-    found = job.prune(k, max_distance, unless_equal, n_jobs)
+    found = _prune(scorer, k, max_distance, unless_equal, n_jobs, reused)
     if found is None:
         return _tiling.nearest(
-            job.scorer, k, n_jobs, max_distance=max_distance, unless_equal=unless_equal
+            scorer, k, n_jobs, max_distance=max_distance, unless_equal=unless_equal
         )
-    best = TopK.empty(len(sources), k)
+    best = TopK.empty(len(scorer.sources), k)
     for hits in found:
         best.add(hits)
     return best.sorted()
 
 
 def within(
-    compare: Compare,
-    sources: Encoded,
-    targets: Encoded,
+    scorer: Scorer,
     radius: float,
     n_jobs: int | None,
     *,
     reused: bool = False,
 ) -> csr_array:
     """Return the finite scores up to `radius`, with zeros stored."""
-    job = _Job(compare, sources, targets, reused)
-    found = job.prune(0, radius, None, n_jobs)
+    found = _prune(scorer, 0, radius, None, n_jobs, reused)
     if found is None:
-        found = _tiling.within(job.scorer, radius, n_jobs)
-    return _as_sparse(found, (len(sources), len(targets)))
+        found = _tiling.within(scorer, radius, n_jobs)
+    return _as_sparse(found, scorer.shape)
 
 
-def prepare(targets: Encoded) -> None:
-    """Lay out a corpus now, if even single queries will be pruned."""
-    if len(targets) > _SAMPLE and _can_lay_out(targets):
-        layout_of(targets)
+def prepare(scorer: Scorer) -> None:
+    """Lay out a scorer's targets now, if even single queries will be pruned."""
+    if len(scorer.targets) > _LARGE_CORPUS and _can_prune(scorer):
+        layout_of(scorer.targets)
 
 
-def _can_lay_out(items: Encoded) -> bool:
-    return not isinstance(items, Graphs) and items.sizes.max(initial=0) < _LONGEST
+def _can_prune(scorer: Scorer) -> bool:
+    longest = max(scorer.sources.longest, scorer.targets.longest)
+    return longest < _LONGEST and bool(scorer.lower_bounds())
 
 
-class _Job:
-    def __init__(self, compare: Compare, sources: Encoded, targets: Encoded, reused: bool) -> None:
-        self.compare, self.sources, self.targets, self.reused = compare, sources, targets, reused
+def _prune(
+    scorer: Scorer,
+    k: int,
+    radius: float,
+    unless_equal: _tiling.Keys | None,
+    n_jobs: int | None,
+    reused: bool,
+) -> Iterator[Hits] | None:
+    """Search by bounds, unless there are none or a few queries show that they do not pay."""
+    sources, targets = scorer.sources, scorer.targets
+    if not len(sources) or len(targets) < max(_FEWEST_TARGETS, 2 * k) or not _can_prune(scorer):
+        return None
+    if not (reused and len(targets) > _LARGE_CORPUS) and _is_short(scorer):
+        return None
+    bounds = [rounded(bound, layout_of(targets).groups) for bound in scorer.lower_bounds()]
+    if None in bounds:
+        return None
+    scorer.admit_all()
+    pruner = Pruner(scorer, [bound for bound in bounds if bound], k, radius, unless_equal)
+    scan = _scan_seconds(scorer)
+    cells = (sources.sizes + 2.0) * (len(targets.codes) + len(targets))
+    screening = len(bounds) * cells / LANE_SPEED
+    # A trial that fails should be a small part of the job.
+    tried = _spread(len(sources), min(max(len(sources) // 32, 2), _TRIAL_ROWS))
+    meter = Meter(scan[tried].sum())
+    try:
+        found = [
+            run_one(lambda: pruner.search(tried, meter), meter.budget + screening[tried].sum())
+        ]
+    except OverBudget:
+        return None
+    rows = np.delete(np.arange(len(sources)), tried)
+    if find_client(n_jobs) is not None:  # which gets the whole job, however small
+        rows, found = np.arange(len(sources)), []
+    # Other queries may skip less than those tried, so a tile's estimate allows for none.
+    likely = np.maximum(scan * meter.seconds / meter.budget, screening / 4)[rows]
+    most = np.maximum(likely, screening[rows])
+    tiles = ((rows[t], most[t].sum()) for t in _tiling.cut(likely, TILE_SECONDS, _MOST_ROWS))
+    rest = _tiling.map_tiles(
+        lambda tile: pruner.search(tile, Meter()), tiles, most.sum(), n_jobs, "Searching"
+    )
+    return chain(found, rest)
 
-    @cached_property
-    def scorer(self) -> Scorer:
-        return self.compare(self.sources, self.targets)
 
-    def prune(
-        self, k: int, radius: float, unless_equal: _tiling.Keys | None, n_jobs: int | None
-    ) -> Iterator[Hits] | None:
-        """Search by a bound, unless there is none or a few queries show that it does not pay."""
-        if (pruner := self._pruner(k, radius, unless_equal)) is None:
-            return None
-        sources, targets, scan = self.sources, self.targets, self._scan_seconds
-        screening = (sources.sizes + 2.0) * (len(targets.codes) + len(targets)) / LANE_SPEED
+def _is_short(scorer: Scorer) -> bool:
+    """Tell whether a scan would be over before a bound was set up and tried."""
+    rough = _cells(scorer).sum() / scorer.pair_speed / 4  # far cheaper to know than a block's speed
+    rough += _PAIR_SECONDS * math.prod(scorer.shape)
+    return rough < _FEWEST_SECONDS or _scan_seconds(scorer).sum() < _FEWEST_SECONDS
 
-        # A trial that fails should be a small part of the job.
-        tried = _spread(len(sources), min(max(len(sources) // 32, 2), _TRIAL_ROWS))
-        meter = Meter(scan[tried].sum())
-        longest = meter.budget + screening[tried].sum()
-        try:
-            found = [run_one(lambda: pruner.search(tried, meter), longest)]
-        except OverBudget:
-            return None
-        rows = np.delete(np.arange(len(sources)), tried)
-        if find_client(n_jobs) is not None:  # which gets the whole job, however small
-            rows, found = np.arange(len(sources)), []
 
-        # Other queries may skip less than those tried, so a tile's estimate allows for none.
-        likely = np.maximum(scan * meter.seconds / meter.budget, screening / 4)[rows]
-        most = np.maximum(likely, screening[rows])
-        tiles = ((rows[t], most[t].sum()) for t in _tiling.cut(likely, TILE_SECONDS, _MOST_ROWS))
-        rest = _tiling.map_tiles(
-            lambda tile: pruner.search(tile, Meter()), tiles, most.sum(), n_jobs, "Searching"
-        )
-        return chain(found, rest)
+def _scan_seconds(scorer: Scorer) -> Array:
+    """Estimate each source's share of a full scan."""
+    sources, targets = scorer.sources, scorer.targets
+    shared = _SYMBOL_SECONDS * len(targets.codes) / min(len(sources), 256)
+    return _cells(scorer) / scorer.block_speed() + _PAIR_SECONDS * len(targets) + shared
 
-    def _pruner(self, k: int, radius: float, unless_equal: _tiling.Keys | None) -> Pruner | None:
-        sources, targets = self.sources, self.targets
-        if not len(sources) or len(targets) < max(_FEWEST_TARGETS, 2 * k):
-            return None
-        model, is_laid_out = self._model, self.reused and len(targets) > _SAMPLE
-        if not has_bound(model) or (not is_laid_out and self._is_short()):
-            return None
-        if not (_can_lay_out(sources) and _can_lay_out(targets)):
-            return None
-        if (bound := bound_of(model, layout_of(targets).groups)) is None:
-            return None
-        model.admit_all()
-        whole = model if model.targets is targets else None
-        return Pruner(self.compare, sources, targets, whole, bound, k, radius, unless_equal)
 
-    def _is_short(self) -> bool:
-        """Tell whether a scan would be over before a bound was set up and tried."""
-        heights, widths = self._model.extents()
-        cells = heights.sum() * widths.mean() * len(self.targets)
-        rough = cells / self._model.pair_speed / 4  # far cheaper to work out than a block's speed
-        rough += _PAIR_SECONDS * len(heights) * len(self.targets)
-        return rough < _FEWEST_SECONDS or self._scan_seconds.sum() < _FEWEST_SECONDS
-
-    @cached_property
-    def _model(self) -> Scorer:
-        """Return the scorer, or one for a sample of many sequences, which is far quicker to make.
-
-        Trees get the whole: they choose the order of their sums by both collections.
-        """
-        if len(self.targets) <= _SAMPLE or isinstance(self.targets, Forest | Graphs):
-            return self.scorer
-        try:
-            return self.compare(self.sources, self.targets.take(_spread(len(self.targets), 256)))
-        except ValueError:
-            return self.scorer  # a symbol has no price: this raises it again, naming its item
-
-    @cached_property
-    def _scan_seconds(self) -> Array:
-        """Estimate each source's share of a full scan."""
-        heights, widths = self._model.extents()
-        cells = heights * widths.mean() * len(self.targets)
-        shared = _SYMBOL_SECONDS * len(self.targets.codes) / min(len(self.sources), 256)
-        return cells / self._model.block_speed() + _PAIR_SECONDS * len(self.targets) + shared
+def _cells(scorer: Scorer) -> Array:
+    """Estimate each source's cells from a sample of the targets, which may be millions."""
+    heights, widths = scorer.extents()
+    return heights * widths[_spread(len(widths), _LARGE_CORPUS)].mean() * len(widths)
 
 
 def _spread(count: int, wanted: int) -> Array:

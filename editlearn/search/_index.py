@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,14 +10,13 @@ from numpy.typing import NDArray
 
 from .._engines import encode, encode_two, engine_for
 from ..core._costs import EditCosts, check_costs
-from ..core._encoded import Encoded
-from ..core._engine import Engine
 from ..core._errors import InputError, InputTypeError, brief, check_integer, check_number
 from ..core._items import as_list
+from ..core._options import Options
+from ..core._scorer import Scorer
 from ..runtime._progress import show_progress
 from ..runtime._threads import check_jobs
 from . import _find
-from ._pruning import Compare
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -63,22 +61,15 @@ class Index:
         time_limit: float | None = None,
     ) -> None:
         check_jobs(n_jobs)
+        options = Options(method, edge_costs, time_limit)
         if costs is not None and not isinstance(costs, EditCosts):
-            _check_metric(costs)
-            if method not in (None, costs.method) or (edge_costs, time_limit) != (None, None):
-                raise InputError(
-                    "A metric compares items in its own way; leave out method, edge_costs and "
-                    "time_limit, or pass its costs_."
-                )
-            method = costs.method
-        self._costs, self._method, self._n_jobs = costs, method, n_jobs
-        self._options: dict[str, Any] = {"edge_costs": edge_costs, "time_limit": time_limit}
+            options = _options_of(costs, options)
+        self._costs, self._options, self._n_jobs = costs, options, n_jobs
         items = as_list(corpus, "corpus")
-        engine, [self._corpus] = encode({_CORPUS: items}, method, **self._options)
+        _, [self._corpus] = encode({_CORPUS: items}, options)
         self._example = items[:1]  # of the kind that queries must be
-        if items:  # refuse now what the costs cannot price
-            self._compare(engine)(engine.encode([], _QUERIES), self._corpus)
-        _find.prepare(self._corpus)
+        if items:  # which also refuses now what the costs cannot price
+            _find.prepare(self._scorer([]))
 
     def __len__(self) -> int:
         return len(self._corpus)
@@ -111,7 +102,7 @@ class Index:
         limit = check_search(k, max_distance)
         with show_progress(progress):
             return _find.nearest(
-                *self._job(queries), k, self._workers(), max_distance=limit, reused=True
+                self._scorer(queries), k, self._workers(), max_distance=limit, reused=True
             )
 
     def within(self, queries: Any, radius: float, *, progress: bool = False) -> csr_array:
@@ -130,20 +121,16 @@ class Index:
         """
         radius = check_number("radius", radius, infinite=True)
         with show_progress(progress):
-            return _find.within(*self._job(queries), radius, self._workers(), reused=True)
+            return _find.within(self._scorer(queries), radius, self._workers(), reused=True)
 
-    def _job(self, queries: Any) -> tuple[Compare, Encoded, Encoded]:
+    def _scorer(self, queries: Any) -> Scorer:
         items = as_list(queries, "queries")
-        engine = engine_for(
-            {_QUERIES: items, _CORPUS: self._example}, self._method, **self._options
-        )
+        engine = engine_for({_QUERIES: items, _CORPUS: self._example}, self._options)
+        sources = engine.encode(items, _QUERIES)
         corpus = self._corpus if len(self) else engine.encode([], _CORPUS)
-        return self._compare(engine), engine.encode(items, _QUERIES), corpus
-
-    def _compare(self, engine: Engine) -> Compare:
         if hasattr(self._costs, "_scorer"):
-            return partial(self._costs._scorer, engine)
-        return partial(engine.distances, costs=check_costs(self._costs))
+            return self._costs._scorer(engine, sources, corpus)
+        return engine.distances(sources, corpus, check_costs(self._costs))
 
     def _workers(self) -> int | None:
         return getattr(self._costs, "n_jobs", None) if self._n_jobs is None else self._n_jobs
@@ -191,12 +178,11 @@ def within(
     radius = check_number("radius", radius, infinite=True)
     if isinstance(corpus, EditCosts):
         raise InputError("The second argument is the corpus. Write within(X, costs=costs, ...).")
-    engine, sources, targets = encode_two(
-        queries, corpus, method, ("queries", "corpus"), edge_costs=edge_costs, time_limit=time_limit
-    )
-    compare = partial(engine.distances, costs=check_costs(costs))
+    options = Options(method, edge_costs, time_limit)
+    engine, sources, targets = encode_two(queries, corpus, options, ("queries", "corpus"))
+    scorer = engine.distances(sources, targets, check_costs(costs))
     with show_progress(progress):
-        return _find.within(compare, sources, targets, radius, n_jobs)
+        return _find.within(scorer, radius, n_jobs)
 
 
 def check_search(k: int, max_distance: float | None) -> float:
@@ -206,7 +192,8 @@ def check_search(k: int, max_distance: float | None) -> float:
     return check_number("max_distance", limit, infinite=True)
 
 
-def _check_metric(metric: Any) -> None:
+def _options_of(metric: Any, given: Options) -> Options:
+    """Return the options of a fitted metric, unless others were given."""
     if isinstance(metric, type) or not hasattr(metric, "_scorer"):
         raise InputTypeError(
             f"costs must be an EditCosts, a fitted edit metric such as GESL().fit(X, y), or None, "
@@ -215,3 +202,11 @@ def _check_metric(metric: Any) -> None:
     from sklearn.utils.validation import check_is_fitted
 
     check_is_fitted(metric)
+    for name, value, own, default in zip(
+        Options._fields, given, metric._options, Options(), strict=True
+    ):
+        if value not in (own, default):
+            raise InputError(
+                f"A metric compares items in its own way; leave out {name}, or pass its costs_."
+            )
+    return metric._options

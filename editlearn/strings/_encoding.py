@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,12 +15,80 @@ from ..core._errors import InputError, InputTypeError, Place, brief
 from ..core._items import is_biopython, is_missing, long_symbol
 from ..runtime._arrays import Array
 
+_FEW = 64  # under one item in so many is cheaper to pick out than to translate with all the rest
+
 
 class Strings(NamedTuple):
     """Sequences as kernels take them: string k is ``codes[offsets[k]:offsets[k + 1]]``."""
 
     codes: Array
     offsets: Array
+
+
+class Pairs(NamedTuple):
+    """The pairs of ``xs[first[k]]`` and ``ys[second[k]]``, whose codes are below `code_count`."""
+
+    xs: Strings
+    ys: Strings
+    first: Array
+    second: Array
+    code_count: int
+
+    @property
+    def arrays(self) -> tuple[Strings, Strings, Array, Array]:
+        """The first arguments of every kernel that takes a list of pairs."""
+        return self[:4]
+
+    @property
+    def heights(self) -> Array:
+        """The length of each pair's source."""
+        return self.xs.offsets[1:][self.first] - self.xs.offsets[self.first]
+
+    @property
+    def widths(self) -> Array:
+        """The length of each pair's target."""
+        return self.ys.offsets[1:][self.second] - self.ys.offsets[self.second]
+
+    def each(self) -> Iterator[tuple[Array, Array]]:
+        """Yield the codes of each pair."""
+        (xs, x_starts), (ys, y_starts) = self.xs, self.ys
+        for i, j in zip(self.first.tolist(), self.second.tolist(), strict=True):
+            yield xs[x_starts[i] : x_starts[i + 1]], ys[y_starts[j] : y_starts[j + 1]]
+
+    def where(self, mask: Array) -> Pairs:
+        """Return the pairs that a mask marks."""
+        return self._replace(first=self.first[mask], second=self.second[mask])
+
+    def by_length(self, long: Array, if_short: Route, if_long: Route) -> Array:
+        """Score the pairs that are marked `long` by one route, and the others by another."""
+        if not long.any():
+            return if_short(self)
+        scores = np.empty(len(long))
+        scores[long] = if_long(self.where(long))
+        if not long.all():
+            scores[~long] = if_short(self.where(~long))
+        return scores
+
+
+Route = Callable[[Pairs], Array]
+
+
+class Recoded:
+    """A collection in other codes, which `codes` gives for each of its own."""
+
+    def __init__(self, items: Encoded, codes: Array) -> None:
+        self._items, self._codes = items, codes
+
+    def pick(self, chosen: Array) -> tuple[Strings, Array]:
+        """Return strings that include the chosen ones, and where those are among them."""
+        if len(chosen) * _FEW > len(self._items):
+            return self._whole, chosen
+        some = self._items.take(chosen)  # a few of a large corpus, as in a search
+        return Strings(self._codes[some.codes], some.offsets), np.arange(len(chosen))
+
+    @cached_property
+    def _whole(self) -> Strings:
+        return Strings(self._codes[self._items.codes], self._items.offsets)
 
 
 class Texts(Encoded):

@@ -12,18 +12,15 @@ from ..core._costs import Codebook, EditCosts
 from ..core._encoded import Encoded
 from ..core._engine import Draws, Engine
 from ..core._errors import Place
+from ..core._scorer import SumScorer
 from ..core._table import EMPTY
 from ..runtime._arrays import Array
-from ..runtime._threads import run_here, run_one
-from ._affine_sums import AffineSums
+from ..runtime._threads import run_here
 from ._encoding import encode, kind_of, number_text, rebuild, symbols_of, warn_of_tokens
-from ._long_pairs import NEVER_LONG, LongPair, alignment, is_long
-from ._scorers import Distances, FixedScripts
+from ._fixed_scripts import FixedScripts
+from ._scorers import Distances
 from ._script import StringScript
-from ._sums import Sums
-from .kernels import _bits as _bit_kernels
-from .kernels import _pairs as _pair_kernels
-from .kernels import _trace as _trace_kernels
+from .models import model_for
 
 _A, _B = Place("a"), Place("b")
 _LONG_ASCII, _LONG_TEXT = 300, 20_000  # beyond these lengths NumPy encodes faster than a loop
@@ -32,7 +29,7 @@ _LONG_ASCII, _LONG_TEXT = 300, 20_000  # beyond these lengths NumPy encodes fast
 class StringEngine(Engine):
     """Edit distances between sequences."""
 
-    is_normalised = True
+    is_normalised = has_gap_open = has_offsets = True
 
     def encode(self, items: list[Any], name: str) -> Encoded:
         return encode(items, name)
@@ -40,31 +37,25 @@ class StringEngine(Engine):
     def distances(
         self, sources: Encoded, targets: Encoded, costs: EditCosts, dtype: DTypeLike = np.float64
     ) -> Distances:
-        return Distances(sources, targets, costs, dtype)
+        return Distances(sources, targets, model_for(costs), dtype)
 
     def distance(self, a: Any, b: Any, costs: EditCosts) -> float:
         x, y, book = _encode_pair(symbols_of(a, _A), symbols_of(b, _B), costs)
-        cells = len(x) * len(y)
-        if cells >= NEVER_LONG and is_long(len(x), len(y), costs):
-            return LongPair(x, y, costs, len(book)).distance()
-        seconds = cells / Distances.pair_speed
-        if costs._is_unit:
-            return run_one(lambda: _bit_kernels.distance(x, y, len(book)), seconds / 32)
-        gap_open = costs.gap_open or None
-        return run_one(lambda: _pair_kernels.distance(x, y, costs._table, gap_open), seconds)
+        return model_for(costs).distance(x, y, len(book))
 
     def script(self, a: Any, b: Any, costs: EditCosts) -> StringScript:
         source, target = symbols_of(a, _A), symbols_of(b, _B)
         x, y, book = _encode_pair(source, target, costs)
-        moves = run_here(alignment, x, y, costs, len(book))
-        steps = run_here(_trace_kernels.steps, x, y, costs._table, costs.gap_open, moves)
+        steps = run_here(model_for(costs).trace, x, y, len(book))
         return StringScript(source, target, steps, kind_of(b))
 
     def fixed_scripts(self, sources: Encoded, targets: Encoded, costs: EditCosts) -> FixedScripts:
         return FixedScripts(sources, targets, costs)
 
-    def sums(self, sources: Encoded, targets: Encoded, costs: EditCosts, stop: float) -> Sums:
-        return (AffineSums if costs.gap_open else Sums)(sources, targets, costs, stop)
+    def sums(
+        self, sources: Encoded, targets: Encoded, costs: EditCosts, end_cost: float
+    ) -> SumScorer:
+        return model_for(costs).sums(sources, targets, end_cost)
 
     def transduce(self, item: Any, draws: Draws, name: Place) -> Any:
         output: list[Hashable] = []

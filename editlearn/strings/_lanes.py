@@ -1,88 +1,117 @@
-"""Setting up the lane kernels: which one suits some costs, and the memory that it works in.
+"""Setting up the lane kernels of distances: their tables, and the memory that they work in.
 
-A `matrix` here is a dense table of costs by (source code, target code).
+A `matrix` here is a dense table of costs by (code of a row's symbol, code of a column's symbol).
 """
 
 from __future__ import annotations
 
 import math
 from abc import ABC, abstractmethod
-from functools import partial
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from ..core._encoded import Encoded
-from ..core._table import EMPTY
+from ..core._table import EMPTY, Table, lookup_all
 from ..runtime._arrays import Array
-from ..runtime._simd import PLANE_BYTES, VECTOR_BYTES, lane_array, lane_count
-from ..runtime._threads import checkpoint, stop_flag
+from ..runtime._simd import VECTOR_BYTES, lane_array, lane_count
+from ..runtime._threads import checkpoint
 from ._encoding import Strings
-from .kernels import _affine_sums as _affine_sum_kernels
-from .kernels import _band as _band_kernels
-from .kernels import _lanes as kernels
-from .kernels import _unit as _unit_kernels
+from .kernels import _band, _lanes
 from .kernels._lanes import STRIP
-from .kernels._unit import PLANE_BITS, WORD_BITS
 
-_PROFILE_BYTES = 2**27
-_FEWEST_TARGETS = 3
+PROFILE_BYTES = 2**27
+_DENSE_ENTRIES = 2**22
 
-_Job = tuple[Strings, Array, Strings, Array, Array]  # the first arguments of every kernel
+Job = tuple[Strings, Array, Strings, Array, Array]  # the first arguments of every kernel
+
+
+@dataclass(frozen=True)
+class Sides:
+    """Two collections as lane kernels take them: the items of one are rows, the others lanes.
+
+    Targets go in the lanes, unless they are too few to fill them.
+    """
+
+    sources: Encoded
+    targets: Encoded
+    source_codes: Array
+    target_codes: Array
+    table: Table
+    few_targets: int = 16  # the lanes of the widest vector of float64
+
+    @property
+    def swapped(self) -> bool:
+        """Whether the sources are in the lanes."""
+        return len(self.targets) < min(self.few_targets, len(self.sources))
+
+    def matrix(self) -> Array | None:
+        """Return the costs by the collections' own codes, unless the alphabets are too large."""
+        if len(self.source_codes) * len(self.target_codes) > _DENSE_ENTRIES:
+            return None
+        matrix = lookup_all(self.table, self.source_codes[:, None], self.target_codes)
+        matrix[EMPTY, EMPTY] = 0.0
+        return matrix.T if self.swapped else matrix
 
 
 class Lanes(ABC):
-    """A way to fill blocks of a matrix with one target in each lane.
+    """A way to fill blocks of a matrix with one pair in each lane.
 
-    A score is ``source_terms[i] + target_terms[j] + factor * (the kernel's result)``.
+    A score is ``a term for the row + a term for the column + factor * (the kernel's result)``.
     """
 
-    vector_speed = 4e8  # rough vectors of cells a second
+    vector_speed = 4e8  # vectors of cells a second: six operations on two registers, at 2.5 GHz
+    fewest_lanes = 3  # fewer are faster a pair at a time
+    factor = 1.0
 
-    def __init__(self, sources: Encoded, targets: Encoded, table: Array) -> None:
-        self.sources, self.targets = sources, targets
+    def __init__(self, sides: Sides, table: Array) -> None:
+        self.swapped = sides.swapped
+        self.rows, self.columns = (sides.sources, sides.targets)[:: -1 if self.swapped else 1]
         self.table = np.ascontiguousarray(table)
         self.dtype = self.table.dtype
-        self.source_terms, self.target_terms = np.zeros(len(sources)), np.zeros(len(targets))
-        self.factor = 1.0
 
     @property
     def speed(self) -> float:
         """Rough cells a second."""
         return self.vector_speed * lane_count(self.dtype)
 
-    def seconds(self, heights: Array, widths: Array) -> float:
-        """Estimate the time of a block of these lengths, idle lanes included."""
-        columns = _longest_of_batches(np.sort(widths), lane_count(self.dtype))
-        return float(heights.sum()) * float(columns.sum()) / self.vector_speed
+    def seconds(self, sources: slice, targets: slice) -> float:
+        """Estimate the time of a block, idle lanes included."""
+        rows, columns = (targets, sources) if self.swapped else (sources, targets)
+        widths = longest_of_batches(np.sort(self.columns.sizes[columns]), lane_count(self.dtype))
+        return float(self.rows.sizes[rows].sum()) * float(widths.sum()) / self.vector_speed
 
-    def fill(self, rows: slice, columns: slice, out: Array) -> bool:
+    def fill(self, sources: slice, targets: slice, out: Array) -> bool:
         """Score one block, or return False if it is better done a pair at a time."""
-        heights, widths = self.sources.sizes[rows], self.targets.sizes[columns]
-        if len(widths) < _FEWEST_TARGETS or not self._suits(heights, int(widths.max())):
+        if self.swapped:
+            sources, targets, out = targets, sources, out.T
+        rows, columns = (np.arange(side.start, side.stop) for side in (sources, targets))
+        heights, widths = self.rows.sizes[sources], self.columns.sizes[targets]
+        if len(widths) < self.fewest_lanes or not self._suits(heights, int(widths.max())):
             return False
         order = np.argsort(widths, kind="stable")
-        job = (
-            Strings(self.sources.codes, self.sources.offsets),
-            np.arange(rows.start, rows.stop),
-            Strings(self.targets.codes, self.targets.offsets),
-            order + columns.start,
-            self.table,
-        )
-        values = self._compute(job, heights, widths[order])
+        values = self._compute(self._job(rows, columns[order]), heights, widths[order])
         checkpoint()
-        terms = self.source_terms[rows], self.target_terms[columns]
-        kernels.unsort(values.reshape(len(out), -1), np.argsort(order), self.factor, *terms, out)
+        terms = self._terms(rows, columns)
+        _lanes.unsort(values.reshape(len(out), -1), np.argsort(order), self.factor, *terms, out)
         return True
+
+    def _job(self, rows: Array, columns: Array) -> Job:
+        xs, ys = (Strings(side.codes, side.offsets) for side in (self.rows, self.columns))
+        return xs, rows, ys, columns, self.table
 
     def _suits(self, heights: Array, width: int) -> bool:
         """Tell whether the profile fits in memory, and is used enough to repay its making."""
         symbols = len(self.table)
-        return symbols * width * VECTOR_BYTES <= _PROFILE_BYTES and symbols <= 2 * heights.sum()
+        return symbols * width * VECTOR_BYTES <= PROFILE_BYTES and symbols <= 2 * heights.sum()
 
     @abstractmethod
-    def _compute(self, job: _Job, heights: Array, widths: Array) -> Array:
-        """Run the kernel on sources and sorted targets of these lengths."""
+    def _compute(self, job: Job, heights: Array, widths: Array) -> Array:
+        """Run the kernel on rows and sorted columns of these lengths."""
+
+    def _terms(self, rows: Array, columns: Array) -> tuple[Array, Array]:
+        return np.zeros(len(rows)), np.zeros(len(columns))
 
     def _vectors(self, *shape: int) -> Array:
         return lane_array(shape, self.dtype)
@@ -93,60 +122,24 @@ class Lanes(ABC):
     def _results(self, heights: Array, widths: Array) -> Array:
         return self._vectors(len(heights), math.ceil(len(widths) / lane_count(self.dtype)))
 
-    def _add_gaps(self, matrix: Array) -> None:
-        """Start each score from the cost of deleting the source and inserting the target."""
-        self.source_terms = self.sources.totals(matrix[:, EMPTY])
-        self.target_terms = self.targets.totals(matrix[EMPTY])
 
+class SavingsLanes(Lanes):
+    """Lanes whose kernel finds what a pair saves against deleting one and inserting the other."""
 
-class UnitLanes(Lanes):
-    """Unit costs, by whichever bit-parallel kernel has less to do on a block."""
+    factor = -1.0
 
-    vector_speed = 4e9
+    def __init__(self, sides: Sides, table: Array, matrix: Array) -> None:
+        super().__init__(sides, table)
+        self.gaps = matrix[:, EMPTY], matrix[EMPTY]
 
-    def __init__(self, sources: Encoded, targets: Encoded) -> None:
-        codes = {symbol: code for code, symbol in enumerate(sources.symbols, 1)}
-        table = np.array([EMPTY, *(codes.get(symbol, EMPTY) for symbol in targets.symbols)])
-        super().__init__(sources, targets, table)
-        self.dtype = np.dtype(np.uint16)
-        self.source_terms += sources.sizes
-        self.target_terms += targets.sizes
-        self.factor = -1.0
-        self._mask_rows = len(sources.symbols) + 2
-
-    def _suits(self, heights: Array, width: int) -> bool:
-        masks = self._mask_rows * math.ceil(width / WORD_BITS) * VECTOR_BYTES
-        return 2 * min(heights.max(), width) < 2**WORD_BITS and masks <= _PROFILE_BYTES
-
-    def _compute(self, job: _Job, heights: Array, widths: Array) -> Array:
-        height, width = int(heights.max()), int(widths[-1])
-        if not self._planes_win(heights, widths):
-            masks = self._vectors(math.ceil(width / WORD_BITS), self._mask_rows)
-            out = self._results(heights, widths)
-            _unit_kernels.by_words(*job, masks, self._vectors(height, 2), out)
-            return out
-        planes = partial(lane_array, dtype=self.dtype, width=PLANE_BYTES)
-        masks = planes((math.ceil(width / STRIP), self._mask_rows, STRIP))
-        out = planes((len(heights), math.ceil(len(widths) / PLANE_BITS), WORD_BITS))
-        counter = planes((max(2 * min(height, width), 1).bit_length(),))
-        _unit_kernels.by_planes(*job, masks, planes((height, 2)), out, counter)
-        return out
-
-    def _planes_win(self, heights: Array, widths: Array) -> bool:
-        """Compare the two kernels' operations on registers, padding and overheads included."""
-        if self._mask_rows * widths[-1] * PLANE_BYTES > _PROFILE_BYTES:
-            return False
-        columns = _longest_of_batches(widths, PLANE_BITS)
-        planes = (columns * (8 * heights.sum() + 30 * len(heights) + self._mask_rows)).sum()
-        planes += 400 * len(columns) * len(heights)
-        words = np.ceil(_longest_of_batches(widths, lane_count(self.dtype)) / WORD_BITS)
-        return planes < 2 * np.where(words > 1, 22 * words, 15).sum() * heights.sum()
+    def _terms(self, rows: Array, columns: Array) -> tuple[Array, Array]:
+        return self.rows.totals(self.gaps[0], rows), self.columns.totals(self.gaps[1], columns)
 
 
 class RealLanes(Lanes):
     """Any costs, in float64 or float32."""
 
-    def __init__(self, sources: Encoded, targets: Encoded, matrix: Array, dtype: DTypeLike) -> None:
+    def __init__(self, sides: Sides, matrix: Array, dtype: DTypeLike) -> None:
         with np.errstate(over="ignore"):
             table = matrix.astype(dtype, order="C")
         self.delete = table[:, EMPTY].copy()
@@ -155,48 +148,44 @@ class RealLanes(Lanes):
         self.gaps = down, across
         table[:, EMPTY] = math.inf
         table[EMPTY, EMPTY] = 0.0
-        super().__init__(sources, targets, table)
+        super().__init__(sides, table)
 
-    def _compute(self, job: _Job, heights: Array, widths: Array) -> Array:
+    def _compute(self, job: Job, heights: Array, widths: Array) -> Array:
         column, out = self._vectors(heights.max() + 2), self._results(heights, widths)
-        _band_kernels.real_costs(
-            *job, self._profile(widths), column, out, self.delete, self.gaps, None
-        )
+        profile, affine = self._profile(widths), self._affine(len(column))
+        _band.real_costs(*job, profile, column, out, self.delete, self.gaps, affine)
         return out
+
+    def _affine(self, height: int) -> tuple[Array, Array] | None:
+        return None
 
 
 class AffineLanes(RealLanes):
     """Any costs with affine gaps. The table's extra row prices the first insertion of a run."""
 
-    def __init__(
-        self, sources: Encoded, targets: Encoded, matrix: Array, dtype: DTypeLike, gap_open: float
-    ) -> None:
+    vector_speed = Lanes.vector_speed / 2  # a cell takes twice the operations
+
+    def __init__(self, sides: Sides, matrix: Array, dtype: DTypeLike, gap_open: float) -> None:
         matrix = np.vstack([matrix, gap_open + matrix[EMPTY]])
         matrix[-1, EMPTY] = math.inf  # no symbol, so it must not count as the cheapest deletion
         first_delete = gap_open + matrix[:, EMPTY]
-        steps = sources.sizes.max(initial=0) + targets.sizes.max(initial=0)
+        steps = sides.sources.longest + sides.targets.longest
         if _fits_float32(np.r_[matrix.ravel(), first_delete], steps):
             dtype = np.float32
-        super().__init__(sources, targets, matrix, dtype)
+        super().__init__(sides, matrix, dtype)
         self.table[-1, EMPTY] = 0.0
         with np.errstate(over="ignore"):
             self.first_delete = first_delete.astype(dtype)
-        self.vector_speed /= 2
 
-    def _compute(self, job: _Job, heights: Array, widths: Array) -> Array:
-        column, out = self._vectors(heights.max() + 2), self._results(heights, widths)
-        affine = self.first_delete, self._vectors(len(column))
-        _band_kernels.real_costs(
-            *job, self._profile(widths), column, out, self.delete, self.gaps, affine
-        )
-        return out
+    def _affine(self, height: int) -> tuple[Array, Array]:
+        return self.first_delete, self._vectors(height)
 
 
-class IntegerLanes(Lanes):
+class IntegerLanes(SavingsLanes):
     """Small whole costs, or costs in steps of 1/2 to 1/256, exactly and in 8 or 16 bits."""
 
     @classmethod
-    def of(cls, sources: Encoded, targets: Encoded, matrix: Array) -> IntegerLanes | None:
+    def of(cls, sides: Sides, matrix: Array) -> IntegerLanes | None:
         """Return the lanes for these costs, or None if they are not of that kind."""
         with np.errstate(over="ignore"):
             gaps = matrix[:, [EMPTY]] + matrix[EMPTY]
@@ -208,54 +197,22 @@ class IntegerLanes(Lanes):
         savings = (gaps - costs) * scale
         # The kernel adds a strip of savings within a lane, and their total in 32 bits.
         dtype = np.min_scalar_type(int(STRIP * savings.max()))
-        shorter = min(sources.sizes.max(initial=0), targets.sizes.max(initial=0))
+        shorter = min(sides.sources.longest, sides.targets.longest)
         if dtype.itemsize > 2 or savings.max() * shorter >= 2**32:
             return None
-        lanes = cls(sources, targets, savings.astype(dtype))
-        lanes._add_gaps(matrix)
+        lanes = cls(sides, savings.astype(dtype), matrix)
         lanes.factor = -1 / scale
         return lanes
 
-    def _compute(self, job: _Job, heights: Array, widths: Array) -> Array:
+    def _compute(self, job: Job, heights: Array, widths: Array) -> Array:
         out = self._results(heights, widths).astype(np.uint32)
-        kernels.integer_savings(*job, self._profile(widths), self._vectors(heights.max() + 1), out)
+        _lanes.integer_savings(*job, self._profile(widths), self._vectors(heights.max() + 1), out)
         return out
 
 
-class SumLanes(Lanes):
-    """-ln of the sum over all alignments, for finite gap costs; not finite on overflow."""
-
-    def __init__(self, sources: Encoded, targets: Encoded, matrix: Array) -> None:
-        odds = np.exp(matrix[:, [EMPTY]] + matrix[EMPTY] - matrix)
-        odds[:, EMPTY] = 0.0
-        super().__init__(sources, targets, odds)
-        self._add_gaps(matrix)
-        self.factor = -1.0
-
-    def _compute(self, job: _Job, heights: Array, widths: Array) -> Array:
-        column, bottom = self._vectors(heights.max(), 2), self._vectors(widths[-1] + STRIP)
-        out = self._results(heights, widths)
-        kernels.log_sums(*job, self._profile(widths), column, out, bottom, stop_flag())
-        return out
-
-
-class AffineSumLanes(SumLanes):
-    """The same sum with affine gaps."""
-
-    vector_speed = 2e8
-
-    def __init__(self, sources: Encoded, targets: Encoded, matrix: Array, gap_open: float) -> None:
-        super().__init__(sources, targets, matrix)
-        self.source_terms += gap_open
-        self.weight = math.exp(-gap_open)
-
-    def _compute(self, job: _Job, heights: Array, widths: Array) -> Array:
-        column, bottom = self._vectors(heights.max(), 3), self._vectors(widths[-1] + STRIP)
-        out = self._results(heights, widths)
-        _affine_sum_kernels.log_sums(
-            *job, self._profile(widths), column, out, bottom, self.weight, stop_flag()
-        )
-        return out
+def longest_of_batches(widths: Array, lanes: int) -> Array:
+    """Return the length to which each batch of so many lanes is padded."""
+    return np.maximum.reduceat(widths, np.arange(0, len(widths), lanes))
 
 
 def _fits_float32(costs: Array, steps: int) -> bool:
@@ -271,7 +228,3 @@ def _whole_scale(costs: Array) -> float | None:
     """Return the least power of two, up to 256, that makes all these costs whole."""
     scales = (2.0**bits for bits in range(9))
     return next((s for s in scales if np.array_equal(costs * s, np.rint(costs * s))), None)
-
-
-def _longest_of_batches(widths: Array, lanes: int) -> Array:
-    return np.maximum.reduceat(widths, np.arange(0, len(widths), lanes))

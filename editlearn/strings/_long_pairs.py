@@ -17,12 +17,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..core._costs import EditCosts
-from ..core._table import EMPTY, lookup_all
+from ..core._table import EMPTY, Table, lookup_all
 from ..runtime._arrays import Array
 from ..runtime._threads import checkpoint
-from .kernels import _trace as _trace_kernels
-from .kernels import _waves as _wave_kernels
+from .kernels import _trace, _waves
 from .kernels._waves import REAL_STRIPE, UNIT_STRIPE
 
 _ROUNDING = 1 + 1e-7  # bounds are products, and may be a little above the sums that they bound
@@ -30,42 +28,6 @@ _DEAREST_GAP = 1e30  # keeps the bounds finite where gaps are forbidden
 _TABLE_CELLS = 2**20  # of a byte
 _KEPT_VALUES = 2**22  # of 8 bytes, in the rows that one level of slabs keeps
 _FEWEST_SLABS, _MOST_SLABS = 4, 64
-
-
-class Pace(NamedTuple):
-    """How one of the two wavefront kernels is best used."""
-
-    stripe: int  # rows that it fills at once
-    shortest: int  # with a shorter sequence, the plain kernels are faster
-    fewest_cells: int  # and so they are with a smaller table
-    speed: float  # rough cells a second
-    first_reach: int  # diagonals to each side in the first band
-
-
-NEVER_LONG = 2**19  # cells; fewer than this need no call to `is_long`
-_REAL = Pace(REAL_STRIPE, 64, NEVER_LONG, 4e9, 32)
-_UNIT = Pace(UNIT_STRIPE, 512, 2**23, 8e10, 192)
-
-
-def pace(costs: EditCosts) -> Pace:
-    """Return the pace of the kernel for these costs."""
-    return _UNIT if costs._is_unit else _REAL
-
-
-def is_long(height: Any, width: Any, costs: EditCosts) -> Any:
-    """Tell whether a pair of these lengths, or each of several, is one for `LongPair`."""
-    best = pace(costs)
-    is_thick = (height >= best.shortest) & (width >= best.shortest)
-    return is_thick & (height * width >= best.fewest_cells)
-
-
-def alignment(x: Array, y: Array, costs: EditCosts, code_count: int) -> Array:
-    """Return the moves of any pair's cheapest alignment, as `_trace_kernels.trace` does."""
-    if len(x) * len(y) >= pace(costs).fewest_cells:  # however thin: the table is what counts
-        return LongPair(x, y, costs, code_count).alignment()
-    table, gap_open = costs._table, costs.gap_open or None
-    top = _trace_kernels.first_row(y, table, gap_open)
-    return _trace_kernels.trace(x, y, table, gap_open, top, -len(x), len(y), 0)[0]
 
 
 class _Row(NamedTuple):
@@ -92,15 +54,27 @@ class _Band(NamedTuple):
 
 
 class LongPair:
-    """The table of two coded sequences."""
+    """The table of two coded sequences, under any costs."""
 
-    def __init__(self, x: Array, y: Array, costs: EditCosts, code_count: int) -> None:
-        self.x, self.y = x, y
-        self.table, self.gap_open, self.pace = costs._table, costs.gap_open or None, pace(costs)
-        self.is_unit = costs._is_unit
-        self.floor = (1.0, 1.0, 0.0) if self.is_unit else self._least_costs()
+    stripe = REAL_STRIPE  # rows that the kernel fills at once
+    shortest = 64  # with a shorter sequence, the plain kernels are faster
+    fewest_cells = 2**19  # and so they are with a smaller table
+    speed = 4e9  # cells a second, about what benchmarks/long.py finds without a band
+    first_reach = 32  # diagonals to each side in the first band
+
+    def __init__(
+        self, x: Array, y: Array, table: Table, gap_open: float | None, code_count: int
+    ) -> None:
+        self.x, self.y, self.table, self.gap_open = x, y, table, gap_open
+        self.floor = self._least_costs()
         self.stray = self.floor[0] + self.floor[1] - self.floor[2]  # a diagonal, out and back
         self.seen = np.zeros(code_count, np.intp)
+
+    @classmethod
+    def suits(cls, height: Any, width: Any) -> Any:
+        """Tell whether a pair of these lengths, or each of several, is long enough."""
+        is_thick = (height >= cls.shortest) & (width >= cls.shortest)
+        return is_thick & (height * width >= cls.fewest_cells)
 
     def distance(self) -> float:
         """Return the edit distance."""
@@ -121,15 +95,18 @@ class LongPair:
             return down, across, 0.0
         return down, across, float(lookup_all(self.table, a[:, None], b).min(initial=down + across))
 
+    def _rows(self, x: Array, y: Array, top: Array, low: int, high: int) -> Array:
+        return _waves.real_rows(x, y, self.table, self.gap_open, self.seen, top, low, high)
+
+    def _first_row(self) -> Array:
+        return _trace.first_row(self.y, self.table, self.gap_open)
+
     def _solve(self, keep: bool) -> list[_Row]:
         """Return the first and last rows, and some between if `keep`, from a sufficient band."""
         m, n, (down, across, along) = len(self.x), len(self.y), self.floor
-        if self.is_unit:
-            top = _Row(0, 0, np.arange(n + 1.0)[None])
-        else:
-            top = _Row(0, 0, _trace_kernels.first_row(self.y, self.table, self.gap_open))
+        top = _Row(0, 0, self._first_row())
         least = max((m - n) * down, (n - m) * across) + min(m, n) * along
-        slack, found = self.pace.first_reach * self.stray + 2 * (self.gap_open or 0.0), math.inf
+        slack, found = self.first_reach * self.stray + 2 * (self.gap_open or 0.0), math.inf
         while True:
             is_whole = slack >= min(m, n) * self.stray
             goal = _Goal(m, n, min(found, math.inf if is_whole else least + slack))
@@ -147,7 +124,7 @@ class LongPair:
         The guess is too high where sequences differ only in places. If it is also dear to act on,
         we first try bands that cost little beside it.
         """
-        is_cheap = len(self.x) * guess <= 4 * self.pace.fewest_cells * self.stray
+        is_cheap = len(self.x) * guess <= 4 * self.fewest_cells * self.stray
         if not is_cheap and guess > 6 * slack:
             guess = min(6 * slack, guess / 4)
         return max(guess, 1.5 * slack)
@@ -156,7 +133,7 @@ class LongPair:
         """Return the last row of each slab, of as many as we can keep a row for."""
         states = 2 if self.gap_open else 1
         most = min(max(_KEPT_VALUES // (states * width), _FEWEST_SLABS), _MOST_SLABS)
-        stripe = self.pace.stripe if end - start > self.pace.stripe else REAL_STRIPE
+        stripe = self.stripe if end - start > self.stripe else REAL_STRIPE
         height = stripe * math.ceil((end - start) / (most * stripe))
         return [*range(start + height, end, height), end]
 
@@ -173,7 +150,7 @@ class LongPair:
     def _reach(self, row: _Row, goal: _Goal) -> tuple[float, float, float]:
         """Return the outermost diagonals of paths through a row, and a bound on their cost."""
         values, limit = row.values[0, : goal.j - row.start + 1], goal.limit * _ROUNDING
-        return _wave_kernels.band(
+        return _waves.band(
             values, row.start - row.i, goal.i - row.i, goal.j - goal.i, self.floor, limit
         )
 
@@ -189,7 +166,7 @@ class LongPair:
 
     def _descend(self, row: _Row, cuts: list[int], goal: _Goal) -> list[_Row]:
         """Return this row and those at `cuts`, or as far as the row where the limit runs out."""
-        rows, stripe = [row], self.pace.stripe
+        rows, stripe = [row], self.stripe
         for cut in cuts:
             while row.i < cut:
                 checkpoint()
@@ -197,17 +174,10 @@ class LongPair:
                     return [*rows, row]
                 # A piece is soon over, and short enough for the band to narrow often.
                 width = min(band.high - band.low, goal.j) + stripe
-                height = min(
-                    self.pace.speed / 100 / width, max(goal.i / 16, self.pace.fewest_cells / width)
-                )
+                height = min(self.speed / 100 / width, max(goal.i / 16, self.fewest_cells / width))
                 end = min(row.i + stripe * max(int(height / stripe), 1), cut)
                 left, x, y, top = self._piece(row, end, band, goal)
-                if self.is_unit:
-                    values = _wave_kernels.unit_rows(x, y, self.seen, *top)
-                else:
-                    values = _wave_kernels.real_rows(
-                        x, y, self.table, self.gap_open, self.seen, *top
-                    )
+                values = self._rows(x, y, *top)
                 row = _Row(end, max(end + band.low, left), values.copy())
             rows.append(row)
         return rows
@@ -218,7 +188,7 @@ class LongPair:
         """Walk from column j of the last of some rows up to the first, as `trace` does."""
         while len(rows) > 1:
             bottom = rows.pop()
-            state = -1 if later & _trace_kernels.X_EXTENDS else 0
+            state = -1 if later & _trace.X_EXTENDS else 0
             goal = _Goal(bottom.i, j, float(bottom.values[state, j - bottom.start]))
             j, later = self._walk(rows[-1], goal, bottom, later, moves)
         return j, later
@@ -235,6 +205,21 @@ class LongPair:
             return self._walk_slabs([*rows, bottom], goal.j, later, moves)
         checkpoint()
         left, x, y, bounds = self._piece(top, goal.i, band, goal)
-        found, j, later = _trace_kernels.trace(x, y, self.table, self.gap_open, *bounds, later)
+        found, j, later = _trace.trace(x, y, self.table, self.gap_open, *bounds, later)
         moves.append(found.copy())
         return left + j, later
+
+
+class LongUnitPair(LongPair):
+    """The same under unit costs, with 64 rows in each lane."""
+
+    stripe, shortest, fewest_cells, speed, first_reach = UNIT_STRIPE, 512, 2**23, 8e10, 192
+
+    def _least_costs(self) -> tuple[float, float, float]:
+        return 1.0, 1.0, 0.0
+
+    def _rows(self, x: Array, y: Array, top: Array, low: int, high: int) -> Array:
+        return _waves.unit_rows(x, y, self.seen, top, low, high)
+
+    def _first_row(self) -> Array:
+        return np.arange(len(self.y) + 1.0)[None]

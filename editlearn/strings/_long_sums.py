@@ -16,11 +16,9 @@ import numpy as np
 from ..core._table import EMPTY, Table, lookup_all
 from ..runtime._arrays import Array
 from ..runtime._threads import checkpoint
-from .kernels import _affine_sums as _affine_sum_kernels
-from .kernels import _log_sums as _log_sum_kernels
-from .kernels._sums import BLOCK
+from .kernels import _affine_sums, _log_sums
+from .kernels._sums import BLOCK, NO_TALLY, Tally
 
-NO_COUNTS = np.zeros((0, 0))
 _TABLE_CELLS = 2**19  # of 24 bytes
 _KEPT_COLUMNS = 2**21  # of 16 bytes, in the rows that one level of slabs keeps
 _FEWEST_SLABS = 4
@@ -35,22 +33,20 @@ class PairSum(ABC):
     table: Table
     gap_open: float
 
-    def score(self, factor: float, counts: Array) -> float:
-        """Return -ln of the sum; if it is finite, add `factor` times the edits to any `counts`.
-
-        Openings go to ``counts[0, 0]``, and mean nothing if `gap_open` is 0.
-        """
+    def score(self, factor: float, tally: Tally) -> float:
+        """Return -ln of the sum; if it is finite, add `factor` times the edits to the `tally`."""
+        counts = tally.edits
         row, cuts = self._first_row(), self._cuts(0, len(self.x)) if len(counts) else []
         tops, growth = self._forward(cuts or [0, len(self.x)], row)
         score = self._result(row, growth)
         if len(counts) and math.isfinite(score):
             flow = np.zeros_like(row)
             flow[0, -1] = factor
-            self._backward(cuts, tops, flow, counts)
+            self._backward(cuts, tops, flow, tally)
             # What reaches row 0 gets to the start by one run of insertions.
             inserted = np.cumsum(flow[0, :0:-1])[::-1]
             counts[EMPTY] += np.bincount(np.minimum(self.y, len(counts) - 1), inserted, len(counts))
-            counts[EMPTY, EMPTY] += inserted[:1].sum()
+            tally.openings[0] += inserted[:1].sum()
         return score
 
     def _height(self, cells: int) -> int:
@@ -71,25 +67,25 @@ class PairSum(ABC):
             tops.append(row.copy())
             for i in range(start, end, height):
                 checkpoint()
-                growth += self._rows(self.x[i : min(i + height, end)], row, row, NO_COUNTS)
+                growth += self._rows(self.x[i : min(i + height, end)], row, row, NO_TALLY)
                 if not math.isfinite(growth):
                     return tops, growth
         return tops, growth
 
-    def _backward(self, cuts: list[int], tops: list[Array], flow: Array, counts: Array) -> None:
+    def _backward(self, cuts: list[int], tops: list[Array], flow: Array, tally: Tally) -> None:
         for end, start in pairwise(reversed(cuts)):
             row, inner = tops.pop(), self._cuts(start, end)
             if len(inner) > 2:
-                self._backward(inner, [*self._forward(inner[:-1], row)[0], row], flow, counts)
+                self._backward(inner, [*self._forward(inner[:-1], row)[0], row], flow, tally)
             else:
                 checkpoint()
-                self._rows(self.x[start:end], row, flow, counts)
+                self._rows(self.x[start:end], row, flow, tally)
 
     @abstractmethod
     def _first_row(self) -> Array: ...
 
     @abstractmethod
-    def _rows(self, x: Array, row: Array, flow: Array, counts: Array) -> float:
+    def _rows(self, x: Array, row: Array, flow: Array, tally: Tally) -> float:
         """Run the kernel, and return whatever it takes out of the row's scale."""
 
     @abstractmethod
@@ -107,11 +103,9 @@ class ScaledSum(PairSum):
         row[0], row[0, 1:2] = 1.0, math.exp(self.gap_open)
         return row
 
-    def _rows(self, x: Array, row: Array, flow: Array, counts: Array) -> float:
+    def _rows(self, x: Array, row: Array, flow: Array, tally: Tally) -> float:
         w = math.exp(-self.gap_open)
-        return _affine_sum_kernels.scaled_rows(
-            x, self.y, self.table, w, self.code_count, row, flow, counts
-        )
+        return _affine_sums.scaled_rows(x, self.y, self.table, w, self.code_count, row, flow, tally)
 
     def _result(self, row: Array, growth: float) -> float:
         return (self.gap_open if len(self.y) else 0.0) - growth
@@ -127,8 +121,8 @@ class LogSum(PairSum):
         row[0, 0] = 0.0
         return row
 
-    def _rows(self, x: Array, row: Array, flow: Array, counts: Array) -> float:
-        _log_sum_kernels.log_rows(x, self.y, self.table, self.gap_open, row, flow, counts)
+    def _rows(self, x: Array, row: Array, flow: Array, tally: Tally) -> float:
+        _log_sums.log_rows(x, self.y, self.table, self.gap_open, row, flow, tally)
         return 0.0
 
     def _result(self, row: Array, growth: float) -> float:

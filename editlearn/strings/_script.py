@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,17 +14,25 @@ from ..runtime._arrays import Array
 from ._encoding import is_sequence, rebuild, symbols_of
 
 
+class Steps(NamedTuple):
+    """An alignment, from left to right."""
+
+    places: Array  # the positions of each step in the source and in the target; -1 is a gap
+    prices: Array
+    changes: Array  # whether it is other than a match
+
+
 class StringScript(EditScript):
     """Runs from left to right. Its operations take longer to make than to find, so they wait.
 
-    `steps` are as `_trace_kernels.steps` returns them, and `kind` is the type of the target.
+    `kind` is the type of the target.
     """
 
     def __init__(
         self,
         source: Sequence[Hashable],
         target: Sequence[Hashable],
-        steps: tuple[Array, Array, Array],
+        steps: Steps,
         kind: type,
     ) -> None:
         self._source, self._target, self._kind = source, target, kind

@@ -2,91 +2,143 @@
 
 from __future__ import annotations
 
+import math
+from abc import abstractmethod
+
 import numpy as np
 
 from ..core._costs import EditCosts
+from ..core._counts import Counts
 from ..core._encoded import Encoded
-from ..core._scorer import SumScorer
+from ..core._scorer import LowerBound, PricedSums
 from ..core._table import EMPTY, lookup_all
 from ..runtime._arrays import Array
-from ._lanes import Lanes, SumLanes
-from ._long_sums import NO_COUNTS, LogSum, ScaledSum
+from ._lanes import Sides
+from ._long_sums import LogSum, ScaledSum
 from ._scorers import LaneScorer
-from .kernels import _sums as _sum_kernels
+from ._sum_lanes import AffineSumLanes, SumLanes
+from .kernels import _affine_sums, _sums
+from .kernels._sums import NO_TALLY, Tally
 
 _LARGEST_GAP = 150.0  # with dearer gaps, a product of odds could leave the range of a float
 
 
-class Sums(LaneScorer, SumScorer):
+class Sums(LaneScorer, PricedSums):
     """The forward score: scaled where gaps are allowed and nothing overflows, else in logs."""
 
-    def __init__(self, sources: Encoded, targets: Encoded, costs: EditCosts, stop: float) -> None:
-        super().__init__(sources, targets, costs, stop)
+    def __init__(
+        self, sources: Encoded, targets: Encoded, costs: EditCosts, end_cost: float
+    ) -> None:
+        super().__init__(sources, targets, costs, end_cost)
         self._weights = self.table.weights()
-        delete = lookup_all(self.table, self.source_codes, EMPTY)
-        insert = lookup_all(self.table, EMPTY, self.target_codes)
-        self._scaled = np.all(np.r_[delete[1:], insert[1:], costs.gap_open] <= _LARGEST_GAP)
-        self._gaps = sources.totals(delete), targets.totals(insert)
+        self._delete = lookup_all(self.table, self.source_codes, EMPTY)
+        self._insert = lookup_all(self.table, EMPTY, self.target_codes)
+        gaps = np.r_[self._delete[1:], self._insert[1:], costs.gap_open]
+        self._scaled = np.all(gaps <= _LARGEST_GAP)
         if not self._scaled:
-            self.pair_speed = 2e7
+            self.pair_speed = 2e7  # a cell takes several exponentials and logarithms
 
     @property
+    @abstractmethod
     def _longest_short(self) -> int:
         """The length beyond which a pair goes a few rows at a time, to save memory."""
-        return 8192 if self.code_count <= 256 else 1024  # each symbol takes a row of odds
 
-    def _make_lanes(self, sources: Encoded, targets: Encoded) -> Lanes | None:
-        matrix = self._matrix() if self._scaled else None
-        return None if matrix is None else self._lanes_of(sources, targets, matrix)
-
-    def _lanes_of(self, sources: Encoded, targets: Encoded, matrix: Array) -> Lanes:
-        return SumLanes(sources, targets, matrix)
+    @abstractmethod
+    def _short_logs(self, first: Array, second: Array, weights: Array, tally: Tally) -> Array:
+        """Return ln F of short pairs, and add the edits of those that do not overflow."""
 
     def block(self, rows: slice, columns: slice, out: Array) -> None:
-        if self._fill_by_lanes(rows, columns, out):
-            out += self.stop
-            if not np.isfinite(out).all():
-                i, j = np.nonzero(~np.isfinite(out))
-                out[i, j] = self.pairs(i + rows.start, j + columns.start)
-        else:
-            SumScorer.block(self, rows, columns, out)
+        if not self._lanes or not self._lanes.fill(rows, columns, out):
+            super().block(rows, columns, out)
+            return
+        out += self.end_cost
+        if not np.isfinite(out).all():
+            i, j = np.nonzero(~np.isfinite(out))
+            out[i, j] = self.pairs(i + rows.start, j + columns.start)
 
     def pairs(self, first: Array, second: Array) -> Array:
-        return self._sum(first, second, np.ones(len(first)), NO_COUNTS)
+        return self._sum(first, second, np.ones(len(first)), NO_TALLY)
 
     def expected_counts(
         self, first: Array, second: Array, weights: Array | None = None
-    ) -> tuple[Array, Array]:
+    ) -> tuple[Array, Counts]:
         weights = np.ones(len(first)) if weights is None else weights
-        counts = self._new_counts()
-        scores = self._sum(first, second, weights, counts)
-        if not self.costs.gap_open:
-            counts[EMPTY, EMPTY] = weights[np.isfinite(scores)].sum()
-        return scores, counts[:-1, :-1]
+        tally = Tally(self._new_counts(), np.zeros(1))
+        scores = self._sum(first, second, weights, tally)
+        openings = tally.openings[0] if self.costs.gap_open else 0.0
+        return scores, Counts(tally.edits[:-1, :-1], openings, weights[np.isfinite(scores)].sum())
 
-    def _sum(self, first: Array, second: Array, weights: Array, counts: Array) -> Array:
+    def _sum(self, first: Array, second: Array, weights: Array, tally: Tally) -> Array:
         gap_open, scores = self.costs.gap_open, np.full(len(first), np.nan)
         if self._scaled:
             lengths = np.maximum(self.sources.sizes[first], self.targets.sizes[second])
             if (short := lengths <= self._longest_short).any():
-                logs = self._short_logs(first[short], second[short], weights[short], counts)
+                logs = self._short_logs(first[short], second[short], weights[short], tally)
                 scores[short] = -logs
-            for k in np.flatnonzero(~short):
-                x, y = self._pair(first[k], second[k])
+            for k, x, y in self._each(first, second, ~short):
                 pair = ScaledSum(x, y, self._weights, gap_open, self.code_count)
-                scores[k] = pair.score(weights[k], counts)
-            scores += self._gaps[0][first] + self._gaps[1][second]
-        for k in np.flatnonzero(~np.isfinite(scores)):
-            x, y = self._pair(first[k], second[k])
-            scores[k] = LogSum(x, y, self.table, gap_open).score(weights[k], counts)
-        return scores + self.stop
+                scores[k] = pair.score(weights[k], tally)
+            deleted = self.sources.totals(self._delete, first)
+            scores += deleted + self.targets.totals(self._insert, second)
+        for k, x, y in self._each(first, second, ~np.isfinite(scores)):
+            scores[k] = LogSum(x, y, self.table, gap_open).score(weights[k], tally)
+        return scores + self.end_cost
 
-    def _short_logs(self, first: Array, second: Array, weights: Array, counts: Array) -> Array:
-        """Return ln F of short pairs, and add the edits of those that do not overflow."""
-        logs = _sum_kernels.scaled_sums(
-            *self.strings, first, second, self._weights, self.code_count, weights, counts
-        )
-        if len(counts):
+    def _each(self, first: Array, second: Array, mask: Array) -> list[tuple[int, Array, Array]]:
+        """List the place and the codes of each pair that a mask marks."""
+        if not len(places := np.flatnonzero(mask)):
+            return []
+        pairs = self._coded(first[places], second[places]).each()
+        return [(k, x, y) for k, (x, y) in zip(places.tolist(), pairs, strict=True)]
+
+
+class LinearSums(Sums):
+    """Without `gap_open`, one state is enough."""
+
+    _lanes: SumLanes | None
+
+    @property
+    def _longest_short(self) -> int:
+        return 8192 if self.code_count <= 256 else 1024  # each symbol takes a row of odds
+
+    def lower_bounds(self) -> list[LowerBound]:
+        return [LowerBound(self, is_sum=True, shift=self.end_cost)]
+
+    def rescore(self, first: Array, second: Array) -> Array:
+        """Lanes round otherwise than single pairs, which could turn a tie, so use them here too."""
+        if not self._lanes or (scores := self._lanes.pairs(first, second)) is None:
+            return self.pairs(first, second)
+        scores += self.end_cost
+        if len(lost := np.flatnonzero(~np.isfinite(scores))):
+            scores[lost] = self.pairs(first[lost], second[lost])
+        return scores
+
+    def _make_lanes(self, sides: Sides) -> SumLanes | None:
+        matrix = sides.matrix() if self._scaled else None
+        return None if matrix is None else SumLanes(sides, matrix)
+
+    def _short_logs(self, first: Array, second: Array, weights: Array, tally: Tally) -> Array:
+        pairs = self._coded(first, second).arrays
+        logs = _sums.scaled_sums(*pairs, self._weights, self.code_count, weights, tally.edits)
+        if len(tally.edits):
             done = np.isfinite(logs)
-            self._count_gaps(first[done], second[done], weights[done], counts)
+            self._count_gaps(first[done], second[done], weights[done], tally.edits)
         return logs
+
+
+class AffineSums(Sums):
+    """With `gap_open`, three states."""
+
+    pair_speed = 2e8
+
+    @property
+    def _longest_short(self) -> int:
+        return 512  # the whole table is kept
+
+    def _make_lanes(self, sides: Sides) -> SumLanes | None:
+        matrix = sides.matrix() if self._scaled else None
+        return None if matrix is None else AffineSumLanes(sides, matrix, self.costs.gap_open)
+
+    def _short_logs(self, first: Array, second: Array, weights: Array, tally: Tally) -> Array:
+        pairs, w = self._coded(first, second).arrays, math.exp(-self.costs.gap_open)
+        return _affine_sums.scaled_sums(*pairs, self._weights, w, self.code_count, weights, tally)

@@ -212,7 +212,7 @@ class Matching(Task):
 
     def check(self, model: Any) -> tuple[Array, Array]:
         observed, references = map(list, zip(*self.pairs, strict=True))
-        sources, targets = (items.originals for items in encode_two(observed, references, None)[1:])
+        sources, targets = (items.originals for items in encode_two(observed, references)[1:])
         # Sorted, so that ties do not depend on the order of the rows.
         distinct = np.array(sorted(np.unique(targets), key=lambda row: str(references[row])))
         found = model.nearest(take(observed, self.test), take(references, distinct))[1][:, 0]
@@ -253,7 +253,7 @@ def hold_out(items: Any, labels: list[Any] | None, share: float, seed: int) -> A
         _, firsts, copies = np.unique(items, axis=0, return_index=True, return_inverse=True)
         originals = firsts[copies.ravel()]
     else:
-        originals = encode_two(items, None, None)[1].originals
+        originals = encode_two(items, None)[1].originals
     strata = as_labels(labels, len(items))[1] if labels else np.zeros(len(items), int)
     distinct = np.random.default_rng(seed).permutation(np.unique(originals))
     splitter = Splitter(strata, distinct, originals)

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from ..core._costs import UNIT, EditCosts, without_gap_open
+from ..core._costs import EditCosts, without_gap_open
 from ..core._engine import Draws, Engine
 from ..core._errors import InputError, Place
-from ..core._scorer import FrozenMappings
+from ..core._scorer import ScriptScorer
 from ._flat import grow
 from ._forest import Forest
 from ._script import TreeScript
@@ -37,8 +37,8 @@ class _TreeEngine(Engine):
         scorer = self.distances(self.encode([a], "a"), self.encode([b], "b"), costs)
         return TreeScript(a, b, scorer, scorer.only_mapping())
 
-    def fixed_scripts(self, sources: Any, targets: Any, costs: EditCosts) -> FrozenMappings:
-        return FrozenMappings(self.distances(sources, targets, UNIT), _linear(costs))
+    def fixed_scripts(self, sources: Any, targets: Any, costs: EditCosts) -> ScriptScorer:
+        return super().fixed_scripts(sources, targets, _linear(costs))
 
 
 class GeneralEngine(_TreeEngine):
@@ -49,8 +49,8 @@ class GeneralEngine(_TreeEngine):
     ) -> GeneralDistances:
         return GeneralDistances(sources, targets, _linear(costs))
 
-    def sums(self, sources: Any, targets: Any, costs: EditCosts, stop: float) -> GeneralSums:
-        return GeneralSums(sources, targets, _linear(costs), stop)
+    def sums(self, sources: Any, targets: Any, costs: EditCosts, end_cost: float) -> GeneralSums:
+        return GeneralSums(sources, targets, _linear(costs), end_cost)
 
 
 class SelkowEngine(_TreeEngine):
@@ -63,14 +63,16 @@ class SelkowEngine(_TreeEngine):
     ) -> SelkowDistances:
         return SelkowDistances(sources, targets, _linear(costs))
 
-    def sums(self, sources: Any, targets: Any, costs: EditCosts, stop: float) -> SelkowSums:
-        return SelkowSums(sources, targets, _linear(costs), stop, soft=True)
+    def sums(self, sources: Any, targets: Any, costs: EditCosts, end_cost: float) -> SelkowSums:
+        return SelkowSums(sources, targets, _linear(costs), end_cost, soft=True)
 
     def soft_distances(self, sources: Any, targets: Any, costs: EditCosts) -> SoftSelkowDistances:
         return SoftSelkowDistances(sources, targets, _linear(costs))
 
-    def best_paths(self, sources: Any, targets: Any, costs: EditCosts, stop: float) -> SelkowSums:
-        return SelkowSums(sources, targets, _linear(costs), stop, soft=False)
+    def best_paths(
+        self, sources: Any, targets: Any, costs: EditCosts, end_cost: float
+    ) -> SelkowSums:
+        return SelkowSums(sources, targets, _linear(costs), end_cost, soft=False)
 
     def transduce(self, item: Tree, draws: Draws, name: Place) -> Tree:
         """Draw until the output is one tree: the model can also write none, or several."""

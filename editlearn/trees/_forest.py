@@ -10,6 +10,7 @@ import numpy as np
 
 from ..core._encoded import Encoded, number_symbols, offsets_of
 from ..runtime._arrays import Array
+from ..runtime._threads import run_here
 from ._layout import Trees, count_cells, find_parents, number_subtrees
 from ._tree import Tree
 
@@ -51,7 +52,16 @@ class Forest(Encoded):
     @cached_property
     def numbers(self) -> Array:
         """A number for the subtree at each node, equal for equal subtrees."""
-        return number_subtrees(Trees(self.codes, self.spans, self.offsets), np.arange(len(self)))[0]
+        trees = Trees(self.codes, self.spans, self.offsets)
+        return run_here(number_subtrees, trees, np.arange(len(self)))[0]
+
+    def chains(self, longest: int) -> list[tuple[Array, int]]:
+        """Walk from parent to child, and from sibling to sibling."""
+        order = np.argsort(self.parents, kind="stable")
+        parents, elder = self.parents[order], np.full(len(order), -1)
+        follows = np.flatnonzero((parents[1:] == parents[:-1]) & (parents[1:] >= 0))
+        elder[order[follows + 1]] = order[follows]
+        return [(self.parents, min(longest, 3)), (elder, 2)]
 
     def _select(self, positions: Array, offsets: Array) -> Self:
         return replace(super()._select(positions, offsets), spans=self.spans[positions])

@@ -97,7 +97,7 @@ def test_later_predictions_encode_no_training_item_and_may_share_a_model(name, m
         np.testing.assert_array_equal(list(pool.map(model.predict_proba, batches)), expected)
     assert np.array_equal(pickle.loads(pickle.dumps(model)).predict_proba(batches[0]), expected[0])
 
-    engine, sizes = type(encode_two(batches[0], None, None)[0]), []
+    engine, sizes = type(encode_two(batches[0], None)[0]), []
     encode = engine.encode
     monkeypatch.setattr(engine, "encode", lambda *args: sizes.append(len(args[1])) or encode(*args))
     model.predict_proba(batches[0])
@@ -206,14 +206,14 @@ def test_short_runs_agree_with_scikit_learn(rng):
 
     known, new = random_strings(rng, "abc", 20, 0, 8), random_strings(rng, "dcba", 9, 0, 8)
     peer = TfidfVectorizer(analyzer=runs, sublinear_tf=True).fit(known)
-    _, items, landmarks = encode_two(new, known, None)
+    _, items, landmarks = encode_two(new, known)
     expected = (peer.transform(new) @ peer.transform(known).T).toarray()
     np.testing.assert_allclose(grams.Index(landmarks, 4).cosines(items), expected, atol=1e-12)
 
 
 def test_runs_of_trees_see_parents_and_siblings():
     trees = [*map(el.Tree.from_brackets, ["{r{a}{b}}", "{r{b}{a}}", "{r{a{b}}}", "{r{a}{b}}"])]
-    forest = encode_two(trees, None, None)[1]
+    forest = encode_two(trees, None)[1]
     cosines = grams.Index(forest, 5).cosines(forest)[0]
     assert (cosines > 1 - 1e-12).tolist() == [True, False, False, True]
 

@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 
 import editlearn as el
-from editlearn.core._wrappers import Affine
+from editlearn.core._wrappers import Rescaled
 from editlearn.runtime import _cluster, _tiling
 from tests.oracles import random_costs, random_strings
 
@@ -130,7 +130,7 @@ def errors(*_):
 def a_killed_worker(rng, folder, patch):
     marker, client = folder / "killed", os.getpid()
 
-    class Fatal(Affine):
+    class Fatal(Rescaled):
         def block(self, rows, columns, out):
             if columns.start == 2000 and os.getpid() != client and not marker.exists():
                 marker.touch()

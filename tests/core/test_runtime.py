@@ -55,7 +55,7 @@ def long_call(name, rng, large):
         wide = el.Tree("a", [el.Tree("b")] * (200_000 if large else 2))
         return partial(el.distance, wide, wide, method="selkow")
     if name == "tree sum":
-        engine, *trees = encode_two([caterpillar(rng, 600 if large else 2, "zigzag")], None, None)
+        engine, *trees = encode_two([caterpillar(rng, 600 if large else 2, "zigzag")], None)
         return partial(_tiling.paired, engine.sums(*trees, costs, 0.0), 1)
     graphs = [nx.gnp_random_graph(40 if large else 3, 0.3, seed) for seed in range(2)]
     for graph in graphs:
@@ -79,7 +79,7 @@ def test_ctrl_c_ends_a_long_call_and_its_threads(rng, ctrl_c, name):
 
 
 def test_ctrl_c_within_a_kernel_that_returns_several_arrays(ctrl_c):
-    forest = encode_two([el.Tree("a", [el.Tree("b")] * 200_000)], None, None)[1]
+    forest = encode_two([el.Tree("a", [el.Tree("b")] * 200_000)], None)[1]
     trees, only = forest.translated(np.arange(3, dtype=np.int32)), np.zeros(1, np.intp)
     lay_out(trees, only, False)
 

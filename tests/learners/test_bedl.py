@@ -3,6 +3,7 @@ import pytest
 from scipy.spatial.distance import cdist
 
 import editlearn as el
+from editlearn.core._options import Options
 from editlearn.learners._supervision import Rankings, from_labels
 from editlearn.learners.bedl import _prototypes
 from editlearn.learners.bedl._embedding import FrozenScripts, as_costs, first_points
@@ -14,7 +15,7 @@ from tests.trees.oracles import random_tree
 def test_frozen_scripts_cost_the_distance_and_give_the_gradient(trees, rng):
     X = [random_tree(rng, 6, "abcz") for _ in range(12)]
     X = X if trees else random_strings(rng, "abcz", 12, 2, 7)
-    data = from_labels(X, np.arange(12) % 2, None, 1)
+    data = from_labels(X, np.arange(12) % 2, Options(), 1)
     pairs, points = data.rankings(2, "random", rng), rng.normal(size=(3, 2))
     costs = as_costs("abc", points)
     scripts = FrozenScripts.of(data, pairs, costs, 3, rng)
@@ -29,7 +30,7 @@ def test_frozen_scripts_cost_the_distance_and_give_the_gradient(trees, rng):
 
 def test_tied_scripts_are_averaged(rng):
     """Two substitutions turn ab into ba, as does moving either letter."""
-    data = from_labels(["ab", "ba", "ba"], [0, 1, 1], None, 1)
+    data = from_labels(["ab", "ba", "ba"], [0, 1, 1], Options(), 1)
     pairs = Rankings.of_partners(np.array([0]), np.array([[1]]), np.array([[2]]))
     scripts = FrozenScripts.of(data, pairs, as_costs("ab", first_points(2, 2, rng)), 40, rng)
     counts = scripts.counts.toarray()[0]

@@ -6,10 +6,12 @@ from sklearn.exceptions import ConvergenceWarning
 
 import editlearn as el
 from editlearn import io
+from editlearn.core._counts import split_parameters
+from editlearn.core._options import Options
 from editlearn.learners._supervision import from_labels
 from editlearn.learners.nca import _soft_neighbors as soft
 from editlearn.learners.nca._estimator import _training_pairs
-from tests.oracles import random_strings
+from tests.oracles import as_matrix, random_strings
 from tests.trees.oracles import random_tree
 
 
@@ -28,7 +30,7 @@ def test_the_gradient_matches_finite_differences(kind, gap_open, softness, rng):
     """Exactly for the soft distance, and for the true one as the softness vanishes."""
     X = random_strings(rng, "ab", 12, 1, 6)
     X, method = (X, None) if kind == "strings" else ([random_tree(rng, 5, "ab") for _ in X], kind)
-    data = from_labels(X, np.arange(12) % 2, method, 1)
+    data = from_labels(X, np.arange(12) % 2, Options(method), 1)
     sampler = soft.BatchSampler(data, _training_pairs(data, rng), np.zeros(12, bool))
     matrix = rng.uniform(0.3, 2, (3, 3))
     matrix[0, 0] = gap_open
@@ -47,6 +49,7 @@ def test_the_gradient_matches_finite_differences(kind, gap_open, softness, rng):
 
     slopes = soft.loss_and_slopes(batch(matrix), 0.8)[1]
     found = soft.gradient(data, batch(matrix), slopes, costs(matrix), softness)
+    found = as_matrix(*split_parameters(found)[::-1])
     assert np.abs(found).max() > 0.01
     for step in 1e-6 * np.eye(9).reshape(9, 3, 3)[0 if gap_open else 1 :]:
         up, down = (soft.loss_and_slopes(batch(matrix + s * step), 0.8)[0] for s in (1, -1))

@@ -12,7 +12,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.frozen import FrozenEstimator
 
 import editlearn as el
-from editlearn.core._wrappers import Affine
+from editlearn.core._wrappers import Rescaled
 from editlearn.runtime import _limits
 from editlearn.search import _find
 from tests.oracles import random_costs, random_strings
@@ -56,7 +56,7 @@ class Negated(el.EditDistance):
     """A metric that search knows nothing about."""
 
     def _scorer(self, engine, sources, targets):
-        return Affine(super()._scorer(engine, sources, targets), factor=-1.0, shift=20.0)
+        return Rescaled(super()._scorer(engine, sources, targets), factor=-1.0, shift=20.0)
 
 
 @pytest.mark.parametrize(

@@ -1,14 +1,14 @@
 """Pruned search against the full matrix, to the last bit."""
 
-from functools import partial
-
 import numpy as np
 import pytest
 
 import editlearn as el
 from editlearn._engines import encode_two
 from editlearn.core._costs import UNIT
-from editlearn.core._wrappers import Affine, BothWays
+from editlearn.core._options import Options
+from editlearn.core._scorer import Scorer
+from editlearn.core._wrappers import BothWays, Rescaled
 from editlearn.runtime import _tiling
 from editlearn.search import _find, _pruning
 from tests.oracles import random_costs, random_strings
@@ -18,7 +18,6 @@ from tests.oracles import random_costs, random_strings
 def always_prune(monkeypatch):
     """Make a scan look slow and forbid it, and let small data take the paths of large data."""
     monkeypatch.setattr(_find, "_PAIR_SECONDS", 1.0)
-    monkeypatch.setattr(_find, "_SAMPLE", 200)
     monkeypatch.setattr(_pruning, "_HELD", 50)
     monkeypatch.delattr(_tiling, "nearest")
     monkeypatch.delattr(_tiling, "within")
@@ -26,9 +25,9 @@ def always_prune(monkeypatch):
 
 def check(queries, corpus, scorer, method=None):
     """Compare every kind of search under ``scorer(engine, sources, targets)`` with its matrix."""
-    engine, *items = encode_two(queries, corpus, method)
-    job = partial(scorer, engine), *items
-    matrix = _tiling.pairwise(scorer(engine, *items), 1)
+    engine, *items = encode_two(queries, corpus, Options(method))
+    job = scorer(engine, *items)
+    matrix = _tiling.pairwise(job, 1)
     finite = np.sort(matrix[np.isfinite(matrix)])
     radius = finite[len(finite) // 30] if len(finite) else 1.0  # some pair lies on the edge
     keys = np.arange(len(queries)) % 3, np.arange(len(corpus)) % 3
@@ -38,11 +37,11 @@ def check(queries, corpus, scorer, method=None):
             allowed[keys[0][:, None] == keys[1]] = np.inf
         order = np.argsort(allowed, kind="stable")[:, :k]
         expected = np.take_along_axis(allowed, order, 1)
-        found = _find.nearest(*job, k, 1, max_distance=limit, unless_equal=unless_equal)
+        found = _find.nearest(job, k, 1, max_distance=limit, unless_equal=unless_equal)
         np.testing.assert_array_equal(found[0], expected)
         np.testing.assert_array_equal(found[1], np.where(np.isfinite(expected), order, -1))
     for limit in (radius, np.inf):
-        near = _find.within(*job, limit, 1).tocoo()
+        near = _find.within(job, limit, 1).tocoo()
         expected = np.nonzero((matrix <= limit) & np.isfinite(matrix))
         np.testing.assert_array_equal(near.coords, expected)
         np.testing.assert_array_equal(near.data, matrix[expected])
@@ -119,7 +118,7 @@ def test_frozen_scripts_and_wrapped_scores(rng):
     for scorer in (
         lambda engine, x, y: engine.fixed_scripts(x, y, costs),
         lambda engine, x, y: engine.best_paths(x, y, costs, 0.4),
-        lambda engine, x, y: Affine(engine.sums(x, y, costs, 0.4), factor=0.3, shift=-9),
+        lambda engine, x, y: Rescaled(engine.sums(x, y, costs, 0.4), factor=0.3, shift=-9),
         lambda e, x, y: BothWays(e.fixed_scripts(x, y, even), e.fixed_scripts(y, x, even)),
     ):
         check(*(random_strings(rng, "abc", n, 0, 8) for n in (10, 300)), scorer)
@@ -147,8 +146,8 @@ def test_trees(rng, method):
 
 
 def test_few_pairs_get_their_true_score(rng, monkeypatch):
-    scored, rescore = [], _pruning.rescore
-    monkeypatch.setattr(_pruning, "rescore", lambda *job: scored.extend(job[1]) or rescore(*job))
+    scored, rescore = [], Scorer.rescore
+    monkeypatch.setattr(Scorer, "rescore", lambda *job: scored.extend(job[1]) or rescore(*job))
     queries, corpus = (random_strings(rng, "abcdefgh", n, 5, 12) for n in (20, 3000))
     el.nearest(queries, corpus, random_costs(rng, "abcdefgh"), k=3)
     assert 3 * 20 <= len(scored) <= 20 * 20

@@ -57,7 +57,7 @@ def test_agrees_with_biopython(rng):
 def test_fixed_scripts_pay_for_their_runs(rng):
     costs = with_gap_open(random_costs(rng, "abc"), 0.7)
     X, Y = (["", *random_strings(rng, "abc", 8, 0, 30)] for _ in range(2))
-    engine, sources, targets = encode_two(X, Y, None)
+    engine, sources, targets = encode_two(X, Y)
     found = _tiling.pairwise(engine.fixed_scripts(sources, targets, costs), 1)
     for (i, x), (j, y) in product(enumerate(X), enumerate(Y)):
         edits = [(step.source, step.target) for step in el.edit_script(x, y)]

@@ -8,19 +8,20 @@ import pytest
 import editlearn as el
 from editlearn._engines import encode_two
 from editlearn.runtime import _tiling
-from editlearn.strings import _affine_sums, _long_sums, _sums
-from tests.oracles import alignments, price_list, random_costs, random_strings, words
+from editlearn.strings import _long_sums, _sums
+from tests.oracles import alignments, as_matrix, price_list, random_costs, random_strings, words
 from tests.strings.common import openings, step_costs, with_gap_open
 
 
 def sums(X, Y, costs):
-    engine, sources, targets = encode_two(X, Y, None)
+    engine, sources, targets = encode_two(X, Y)
     return engine.sums(sources, targets, costs, 0.0)
 
 
 def expect(X, Y, costs, weights=None):
     rows = np.arange(len(X))
-    return sums(X, Y, costs).expected_counts(rows, rows, weights)
+    scores, counts = sums(X, Y, costs).expected_counts(rows, rows, weights)
+    return scores, as_matrix(counts.edits, counts.openings)
 
 
 @pytest.mark.parametrize(("forbidden", "gap_open"), [(0, 0.8), (0.3, 0.8), (0, 200)])
@@ -68,7 +69,7 @@ def test_slabs_within_slabs_equal_the_whole_table(rng, monkeypatch, gap_open, sc
     weights = rng.normal(size=5)
     scores, counts = expect(X, Y, costs, weights)
     np.testing.assert_allclose(_tiling.pairwise(sums(X, Y, costs), 1).diagonal(), scores)
-    for scorer in (_sums.Sums, _affine_sums.AffineSums):
+    for scorer in (_sums.LinearSums, _sums.AffineSums):
         monkeypatch.setattr(scorer, "_longest_short", 10)
     monkeypatch.setattr(_sums, "_LARGEST_GAP", 150 if scaled else -1)
     monkeypatch.setattr(_long_sums, "_TABLE_CELLS", 1)

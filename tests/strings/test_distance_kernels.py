@@ -10,13 +10,13 @@ from rapidfuzz.distance import Levenshtein
 import editlearn as el
 from editlearn._engines import encode_two
 from editlearn.runtime import _tiling
-from editlearn.strings import _lanes
+from editlearn.strings import _unit_lanes
 from tests.oracles import alignments, price_list, random_costs, random_strings, textbook, words
 from tests.strings.common import mutate
 
 
 def lanes_for(X, Y, costs):
-    engine, sources, targets = encode_two(X, Y, None)
+    engine, sources, targets = encode_two(X, Y)
     return engine.distances(sources, targets, costs)._lanes
 
 
@@ -85,7 +85,7 @@ def test_whole_costs_take_the_narrowest_lanes_that_cannot_overflow(rng, largest,
 @pytest.mark.parametrize("planes", [False, True])
 @pytest.mark.parametrize("longest", [0, 1, 16, 17, 140])
 def test_both_unit_kernels_equal_rapidfuzz(rng, monkeypatch, planes, longest):
-    monkeypatch.setattr(_lanes.UnitLanes, "_planes_win", lambda *_: planes)
+    monkeypatch.setattr(_unit_lanes.UnitLanes, "_planes_win", lambda *_: planes)
     X, Y = random_strings(rng, "abx", 25, 0, longest), random_strings(rng, "abc", 600, 0, longest)
     X += [max(Y, key=len), ""]
     expected = process.cdist(X, Y, scorer=Levenshtein.distance)
@@ -137,7 +137,7 @@ def test_fixed_script_prices_the_unit_script_of_the_tie_rule(rng):
     costs = random_costs(rng, "abc")
     prices = price_list(costs)
     X, Y = (["", *random_strings(rng, "abc", 12, 0, 150)] for _ in range(2))
-    engine, sources, targets = encode_two(X, Y, None)
+    engine, sources, targets = encode_two(X, Y)
     found = _tiling.pairwise(engine.fixed_scripts(sources, targets, costs), 1)
     expected = [
         [sum(prices[step.source, step.target] for step in el.edit_script(x, y)) for y in Y]
@@ -151,7 +151,7 @@ def test_fixed_script_prices_the_unit_script_of_the_tie_rule(rng):
 
 def test_the_fixed_script_is_not_the_optimal_one():
     costs = el.EditCosts.from_dict({("a", None): 0.1, ("b", None): 2}, symmetric=True)
-    engine, sources, targets = encode_two(["ab"], ["ba"], None)
+    engine, sources, targets = encode_two(["ab"], ["ba"])
     assert _tiling.paired(engine.fixed_scripts(sources, targets, costs), 1).tolist() == [2]
     assert el.distance("ab", "ba", costs) == 0.2
 
@@ -159,7 +159,7 @@ def test_the_fixed_script_is_not_the_optimal_one():
 def test_partners_are_those_of_the_scripts(rng):
     costs = random_costs(rng, "abc")
     X, Y = (["", *random_strings(rng, "abc", 8, 0, 20)] for _ in range(2))
-    engine, sources, targets = encode_two(X, Y[::-1], None)
+    engine, sources, targets = encode_two(X, Y[::-1])
     steps = [s for x, y in zip(X, Y[::-1], strict=True) for s in el.edit_script(x, y, costs)]
     expected = [s.target_index if s.target else -1 for s in steps if s.source]
     rows = np.arange(len(X))

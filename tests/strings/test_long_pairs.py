@@ -8,19 +8,18 @@ from rapidfuzz.distance import Levenshtein
 
 import editlearn as el
 from editlearn._engines import encode_two
-from editlearn.strings import _engine, _long_pairs, _scorers
+from editlearn.strings import _fixed_scripts, _long_pairs
 from tests.oracles import random_costs, random_strings
 from tests.strings.common import mutate, with_gap_open
 
 
 def count_all_as_long(monkeypatch):
-    for name in ("_REAL", "_UNIT"):
-        eager = getattr(_long_pairs, name)._replace(shortest=1, fewest_cells=1, first_reach=2)
-        monkeypatch.setattr(_long_pairs, name, eager)
-    monkeypatch.setattr(_engine, "NEVER_LONG", 1)
+    for pair in (_long_pairs.LongPair, _long_pairs.LongUnitPair):
+        for name, value in {"shortest": 1, "fewest_cells": 1, "first_reach": 2}.items():
+            monkeypatch.setattr(pair, name, value)
     monkeypatch.setattr(_long_pairs, "_TABLE_CELLS", 1)
     monkeypatch.setattr(_long_pairs, "_KEPT_VALUES", 1)
-    monkeypatch.setattr(_scorers, "_LONGEST_TRACED", 100)
+    monkeypatch.setattr(_fixed_scripts, "_LONGEST_TRACED", 100)
 
 
 def relatives(rng, length):
@@ -66,7 +65,7 @@ def test_waves_equal_the_whole_table_to_the_last_bit(rng, monkeypatch, kind, gap
 
 def test_unit_waves_equal_rapidfuzz_and_the_bit_vector_scripts(rng, monkeypatch):
     X, Y = relatives(rng, 2300)
-    engine, sources, targets = encode_two(X, Y, None)
+    engine, sources, targets = encode_two(X, Y)
     rows = np.arange(len(X))
     scorer = engine.fixed_scripts(sources, targets, with_gap_open(random_costs(rng, "abcd"), 0.5))
     prices, steps = scorer.pairs(rows, rows), np.array(scorer.operations(rows, rows))

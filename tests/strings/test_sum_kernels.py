@@ -9,6 +9,7 @@ from editlearn.runtime import _tiling
 from editlearn.strings import _sums
 from tests.oracles import (
     alignments,
+    as_matrix,
     price_list,
     random_costs,
     random_strings,
@@ -18,14 +19,15 @@ from tests.oracles import (
 )
 
 
-def sums(X, Y, costs, stop=0.0):
-    engine, sources, targets = encode_two(X, Y, None)
-    return engine.sums(sources, targets, costs, stop)
+def sums(X, Y, costs, end_cost=0.0):
+    engine, sources, targets = encode_two(X, Y)
+    return engine.sums(sources, targets, costs, end_cost)
 
 
 def expect(X, Y, costs):
     rows = np.arange(len(X))
-    return sums(X, Y, costs).expected_counts(rows, rows)
+    scores, counts = sums(X, Y, costs).expected_counts(rows, rows)
+    return scores, as_matrix(counts.edits, counts.endings)
 
 
 @pytest.mark.parametrize("forbidden", [0, 0.3])

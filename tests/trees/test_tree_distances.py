@@ -7,6 +7,7 @@ import zss
 
 import editlearn as el
 from editlearn._engines import encode_two
+from editlearn.core._options import Options
 from editlearn.runtime import _tiling
 from editlearn.trees.general import _heavy_path
 from editlearn.trees.general import _scorers as _general
@@ -115,7 +116,7 @@ def test_the_work_on_zigzags_is_cubic(rng):
     cells = []
     for levels in (100, 200, 400):
         shape = caterpillar(rng, levels, "zigzag")
-        engine, forest, _ = encode_two([shape], None, None)
+        engine, forest, _ = encode_two([shape], None)
         scorer, only = (
             engine.distances(forest, forest, el.EditCosts.from_dict({})),
             np.zeros(1, int),
@@ -191,7 +192,7 @@ def test_a_pair_too_large_is_refused_but_selkow_takes_it():
 def test_fixed_scripts_price_the_unit_script(rng, method):
     X, costs = [random_tree(rng, rng.integers(1, 15)) for _ in range(8)], random_costs(rng, "abc")
     X.append(caterpillar(rng, 60, "zigzag"))
-    engine, forest, _ = encode_two(X, None, method)
+    engine, forest, _ = encode_two(X, None, Options(method))
     price = price_list(costs)
     expected = [
         [sum(price[s.source, s.target] for s in el.edit_script(a, b, method=method)) for b in X]

@@ -7,8 +7,9 @@ import pytest
 
 import editlearn as el
 from editlearn._engines import encode_two
+from editlearn.core._options import Options
 from editlearn.runtime import _tiling
-from tests.oracles import price_list, random_costs
+from tests.oracles import as_matrix, price_list, random_costs
 from tests.trees.oracles import caterpillar, derivations, mappings, random_tree
 
 tree = el.Tree.from_brackets
@@ -17,7 +18,7 @@ NOISE = [[0.9, 0.07, 0.03], [0.02, 0.83, 0.05], [0.12, 0.18, 0.6]]
 
 
 def sums(X, Y, costs, method, stop=0.0):
-    engine, sources, targets = encode_two(X, Y, method)
+    engine, sources, targets = encode_two(X, Y, Options(method))
     return engine.sums(sources, targets, costs, stop)
 
 
@@ -30,7 +31,7 @@ def test_scores_and_counts_equal_enumeration(rng, method, kind):
     costs = el.EditCosts("ab", matrix)
     price = price_list(costs) | {(None, None): 0.3}
     X = [random_tree(rng, size, "ab") for size in (1, 2, 3, 4, 5)] + [tree("{a{a{b}}{a{b}}}")]
-    engine, forest, _ = encode_two(X, None, method)
+    engine, forest, _ = encode_two(X, None, Options(method))
     scorer = engine.sums(forest, forest, costs, 0.3)
     block = _tiling.pairwise(scorer, 1)
     best = _tiling.pairwise(engine.best_paths(forest, forest, costs, 0.3), 1)
@@ -45,6 +46,7 @@ def test_scores_and_counts_equal_enumeration(rng, method, kind):
             for a, b in edits if total < np.inf else ():
                 expected[CODES[a], CODES[b]] += np.exp(score - total)
         [found], counts = scorer.expected_counts(np.array([i]), np.array([j]))
+        counts = as_matrix(counts.edits, counts.endings)
         assert (found, block[i, j], best[i, j]) == pytest.approx((score, score, totals.min()))
         np.testing.assert_allclose(counts, expected, atol=1e-9)
 
@@ -73,7 +75,8 @@ def test_counts_of_large_trees_are_the_gradient(rng, method):
     matrix, rows = 4 + random_costs(rng, "ab").matrix - 4 * np.eye(3), np.arange(3)
 
     def expect(matrix):
-        return sums(X, X, el.EditCosts("ab", matrix), method).expected_counts(rows, rows)
+        scores, counts = sums(X, X, el.EditCosts("ab", matrix), method).expected_counts(rows, rows)
+        return scores, counts.edits
 
     step = 1e-5 * rng.normal(size=(3, 3))
     step[0, 0] = 0

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,6 +10,7 @@ from numpy.random import Generator
 
 from ...core._costs import EditCosts
 from ...core._encoded import Encoded
+from ...core._options import Options
 from ...core._state import is_number, needed, stored
 from ...learners._base import EditMetric
 from ...learners._partners import sample_of_classes
@@ -58,9 +58,7 @@ class Choice(NamedTuple):
     weights: Array
 
 
-def choose(
-    data: Classes, items: list[Any], kind: str, method: str | None, rng: Generator
-) -> Choice:
+def choose(data: Classes, items: list[Any], kind: str, options: Options, rng: Generator) -> Choice:
     """Try the rules of some `kind`, or all, and fit a blend of those that help."""
     n_classes = data.labels.max() + 1
     rows = sample_of_classes(data.labels, _sample_size(data), rng)
@@ -68,7 +66,7 @@ def choose(
     if kind == "auto" and np.sum(np.bincount(sample.labels) == 1) > _MOST_ALONE * len(rows):
         kind = "neighbors"  # those are wrong whenever held out, so a blend would neglect them
     with stage("Learning costs"):
-        metrics = learn_costs(sample, method, rng)
+        metrics = learn_costs(sample, options, rng)
     trials = Trials(sample, [items[row] for row in rows], n_classes)
     with stage("Trying decision rules"):
         votes, nearest = zip(*map(trials.neighbors, metrics), strict=True)
@@ -170,8 +168,7 @@ class _Final:
         if isinstance(rule, Linear):
             measure = rule.view.against(data.engine, items.take(rule.landmarks), data.n_jobs)
             return rule.scores(measure, items.take(rows), data.n_jobs)
-        compare, keys = partial(metric._scorer, data.engine), (rows, np.arange(len(items)))
-        distances, voters = _find.nearest(
-            compare, items.take(rows), items, VOTERS, data.n_jobs, unless_equal=keys
-        )
+        scorer = metric._scorer(data.engine, items.take(rows), items)
+        keys = (rows, np.arange(len(items)))
+        distances, voters = _find.nearest(scorer, VOTERS, data.n_jobs, unless_equal=keys)
         return rule.scores(distances, data.labels[voters], data.labels.max() + 1)

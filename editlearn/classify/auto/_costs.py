@@ -11,8 +11,8 @@ from ...core._costs import UNIT, EditCosts
 from ...core._encoded import Encoded
 from ...core._engine import Engine
 from ...core._metric import warn_unless_converged
+from ...core._options import Options
 from ...core._scorer import Scorer
-from ...graphs._encoding import Graphs
 from ...learners._base import EditMetric
 from ...learners._baseline import EditDistance
 from ...learners._supervision import Classes
@@ -36,16 +36,16 @@ class CrossFitted(NamedTuple):
         return engine.sums(x, y, costs, 0.0) if self.soft else engine.distances(x, y, costs)
 
 
-def learn_costs(data: Classes, method: str | None, rng: Generator) -> list[CrossFitted]:
+def learn_costs(data: Classes, compared: Options, rng: Generator) -> list[CrossFitted]:
     """Fit unit costs, and the learners that suit this kind of item."""
-    options: dict[str, Any] = {"method": method, "n_jobs": data.n_jobs}
+    options: dict[str, Any] = {"method": compared.method, "n_jobs": data.n_jobs}
     unit = EditDistance(**options)
     unit._fit(data)
     found = [CrossFitted("unit costs", unit, [(np.ones(len(data.labels), bool), UNIT)])]
     if len(np.unique(data.sources.originals)) < _FEWEST_ITEMS:
         return found
     options["random_state"] = int(rng.integers(2**31))
-    learn = _by_scripts if isinstance(data.sources, Graphs) else _by_sums
+    learn = _by_sums if data.engine.has_sums else _by_scripts
     return found + learn(data, options, rng)
 
 

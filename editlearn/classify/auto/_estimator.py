@@ -18,6 +18,7 @@ from ...core._engine import Engine
 from ...core._errors import check_choice, check_integer
 from ...core._items import as_labels, as_list
 from ...core._metric import as_generator
+from ...core._options import Options
 from ...core._script import EditScript
 from ...core._state import (
     Axes,
@@ -30,7 +31,6 @@ from ...core._state import (
     require_labels,
     stored,
 )
-from ...distances import edit_script
 from ...learners._base import EditMetric
 from ...learners._baseline import EditDistance
 from ...learners._supervision import from_labels
@@ -167,9 +167,9 @@ class EditClassifier(ClassifierMixin, BaseEstimator):
         check_choice("rule", self.rule, ("auto", "neighbors", "dense", "sparse"))
         rng, items = as_generator(self.random_state), as_list(X, "X")
         classes, labels = as_labels(y, len(items))
-        data = from_labels(items, classes[labels], self.method, self.n_jobs)
+        data = from_labels(items, classes[labels], self._options, self.n_jobs)
         with show_progress(self.verbose):
-            fitted = choose(data, items, self.rule, self.method, rng)
+            fitted = choose(data, items, self.rule, self._options, rng)
         self.__dict__.pop("_prepared_rules", None)
         self.classes_, self._items, self._labels = classes, items, labels
         self.metric_, self.trials_, self.validation_score_ = fitted[:3]
@@ -204,7 +204,7 @@ class EditClassifier(ClassifierMixin, BaseEstimator):
         """
         check_is_fitted(self)
         queries = as_list(X, "X")
-        engine = engine_for({"X[{}]": queries, _TRAINING: self._items[:1]}, self.method)
+        engine = engine_for({"X[{}]": queries, _TRAINING: self._items[:1]}, self._options)
         encoded = engine.encode(queries, "X[{}]")
         total = np.zeros((len(queries), len(self.classes_)))
         with show_progress(self.verbose):
@@ -236,7 +236,7 @@ class EditClassifier(ClassifierMixin, BaseEstimator):
         examples = []
         for row in map(int, rows):
             item, label = self._items[row], names[self._labels[row]]
-            script = edit_script(x, item, self.metric_.costs_, method=self.method)
+            script = self.metric_._script(x, item)
             examples.append(Example(row, item, label, float(distances[row]), script))
         return Explanation(names[winner], float(chances[winner]), examples)
 
@@ -255,25 +255,26 @@ class EditClassifier(ClassifierMixin, BaseEstimator):
         lines.append(f"{'the blend':27}{self.validation_score_:8.1%}")
         return "\n".join(lines)
 
+    @property
+    def _options(self) -> Options:
+        return Options(self.method)
+
     @cached_property
     def _prepared_rules(self) -> list[Scores]:
         """Each rule, with the training items that it needs encoded once for all predictions."""
-        engine = engine_for({_TRAINING: self._items[:1]}, self.method)
+        engine = engine_for({_TRAINING: self._items[:1]}, self._options)
         return [self._prepare(rule, engine) for rule in self._rules]
 
     def _prepare(self, rule: Vote | Linear, engine: Engine) -> Scores:
         if isinstance(rule, Linear):
             landmarks = engine.encode([self._items[row] for row in rule.landmarks], "Landmark {}")
             return partial(rule.scores, rule.view.against(engine, landmarks, self.n_jobs))
-        compare, corpus = (
-            partial(self.metric_._scorer, engine),
-            engine.encode(self._items, _TRAINING),
-        )
+        metric, corpus = self.metric_, engine.encode(self._items, _TRAINING)
         labels, n_classes = self._labels, len(self.classes_)
-        _find.prepare(corpus)
 
         def scores(items: Encoded, n_jobs: int | None) -> Array:
-            distances, voters = _find.nearest(compare, items, corpus, VOTERS, n_jobs, reused=True)
+            scorer = metric._scorer(engine, items, corpus)
+            distances, voters = _find.nearest(scorer, VOTERS, n_jobs, reused=True)
             return rule.scores(distances, labels[voters], n_classes)
 
         return scores

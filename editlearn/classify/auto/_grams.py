@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable
 
 import numpy as np
 from scipy import sparse
 
 from ...core._encoded import Encoded
-from ...graphs._encoding import Graphs
 from ...runtime._arrays import Array
-from ...trees._forest import Forest
 
 _MIX = np.uint64(0x9E3779B97F4A7C15)  # a run is known by a 64-bit hash
 _BOUNDARY = np.uint64(2**40)
@@ -44,7 +42,7 @@ class Index:
         """Return the item and the hash of every run."""
         symbols, owners = renumber(items, book).astype(np.uint64), items.owners
         found = [(owners, symbols)]
-        for way, (before, longest) in enumerate(_chains(items, self._longest), 1):
+        for way, (before, longest) in enumerate(items.chains(self._longest), 1):
             runs, whole = symbols, np.ones(len(symbols), bool)
             is_last = ~np.isin(np.arange(len(symbols)), before)
             for length in range(2, longest + 1):
@@ -70,17 +68,3 @@ class Index:
 
 def _extend(runs: Array, symbols: Array | np.uint64, way: int) -> Array:
     return (runs ^ (runs >> np.uint64(29))) * _MIX + symbols * np.uint64(4) + np.uint64(way)
-
-
-def _chains(items: Encoded, longest: int) -> Iterator[tuple[Array, int]]:
-    """Yield the position before each symbol, or -1, and the longest run, for each way to walk."""
-    positions = np.arange(len(items.codes))
-    if isinstance(items, Forest):
-        yield items.parents, min(longest, 3)
-        order = np.argsort(items.parents, kind="stable")
-        parents, elder = items.parents[order], np.full(len(order), -1)
-        follows = np.flatnonzero((parents[1:] == parents[:-1]) & (parents[1:] >= 0))
-        elder[order[follows + 1]] = order[follows]
-        yield elder, 2
-    elif not isinstance(items, Graphs):  # whose nodes have no order
-        yield np.where(positions > items.offsets[items.owners], positions - 1, -1), longest

@@ -10,14 +10,12 @@ from numpy.random import Generator
 
 from ...core._costs import UNIT
 from ...core._metric import typical_scale
-from ...graphs._encoding import Graphs
 from ...learners._supervision import Classes
 from ...learners.nca._soft_neighbors import spread
 from ...runtime import _tiling
 from ...runtime._arrays import Array
 from ...similarity._landmarks import medoids
 from ...similarity._path import Fold, OneVsRest, deal_folds, fit_validated
-from ...trees._forest import Forest
 from ._costs import CrossFitted
 from ._rules import VOTERS, Linear, Vote, blend, ridge_paths
 from ._views import Edits, Grams, Places, View
@@ -74,13 +72,13 @@ class Trials:
         everything = np.ones(len(items), bool)
         yield self._ridge("short runs", Grams(), [(everything, self._measure(Grams()))])
         masks = [held for held, _ in fitted.folds]
-        if isinstance(items, Graphs) or len(masks) < 2:
+        if not data.engine.has_places or len(masks) < 2:
             return
         costs = Edits.of(fitted.metric.costs_, soft=False).costs
         d = _tiling.pairwise(data.engine.distances(items, items, UNIT), data.n_jobs)
         references = [self._items[row] for row in medoids(d, _REFERENCES)]
         yield self._places("aligned places", Places(references, costs, 0, none), masks)
-        if not isinstance(items, Forest):
+        if data.engine.has_offsets:
             reach = min(int(np.median(items.sizes)), _REACH)
             yield self._places("offsets", Places([], UNIT, reach, none), masks)
 

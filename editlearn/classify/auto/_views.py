@@ -14,12 +14,10 @@ from scipy import sparse
 from ...core._costs import EditCosts
 from ...core._encoded import Encoded
 from ...core._engine import Engine
-from ...core._scorer import MappingScorer
 from ...core._state import Axes, is_vector, needed, stored, whole
 from ...core._table import EMPTY
 from ...runtime import _tiling
 from ...runtime._arrays import Array
-from ...search._bounds import is_symmetric
 from . import _grams as grams
 
 # From items and `n_jobs` to their distances to the landmarks. Several threads may call one at once.
@@ -42,7 +40,7 @@ class Edits(NamedTuple):
         factor = 0.5 if soft else 1.0
         matrix = factor * (costs.matrix + costs.matrix.T) / 2
         unknown, gap_open = factor * float(costs.unknown), factor * costs.gap_open
-        return cls(EditCosts(costs.alphabet, matrix, gap_open=gap_open, unknown=unknown), soft)
+        return cls(costs._replace(matrix=matrix, gap_open=gap_open, unknown=unknown), soft)
 
     def against(self, engine: Engine, landmarks: Encoded, n_jobs: int | None) -> Measure:
         """Prepare to measure items against some landmarks."""
@@ -55,7 +53,7 @@ class Edits(NamedTuple):
 
         def measure(items: Encoded, n_jobs: int | None) -> Array:
             scorer = compare(items, landmarks, self.costs)
-            symmetric = items is landmarks and (self.soft or is_symmetric(scorer))
+            symmetric = items is landmarks and (self.soft or scorer.is_symmetric)
             d = _tiling.pairwise(scorer, n_jobs, symmetric=symmetric)
             d -= halves(items, n_jobs)[:, None] + own
             return np.maximum(d, 0.0) / np.maximum(items.sizes[:, None] + landmarks.sizes, 1)
@@ -112,7 +110,6 @@ class Places(NamedTuple):
 
     def _aligned(self, engine: Engine, reference: Any, items: Encoded, n_jobs: int | None) -> Array:
         scorer = engine.distances(engine.encode([reference], "A reference"), items, self.costs)
-        assert isinstance(scorer, MappingScorer)
         rows = np.arange(len(items))
         found = _tiling.map_pairs(scorer.partners, scorer, 0 * rows, rows, n_jobs)
         return np.concatenate(list(found)).reshape(len(items), scorer.sources.sizes[0])

@@ -11,7 +11,6 @@ from scipy import sparse
 from scipy.spatial.distance import pdist, squareform
 
 from ...core._costs import EditCosts
-from ...core._scorer import FrozenMappings, MappingScorer
 from ...runtime import _tiling
 from ...runtime._arrays import Array
 from .._supervision import Rankings, Supervision
@@ -55,8 +54,7 @@ class FrozenScripts(NamedTuple):
         size, steps = len(costs.matrix), []
         for _ in range(draws):
             matrix = costs.matrix * (1 + _NUDGE * rng.random((size, size)))
-            nudged = EditCosts(costs.alphabet, matrix, unknown=costs.unknown)
-            steps.append(_edits(data, pairs, nudged))
+            steps.append(_edits(data, pairs, costs._replace(matrix=matrix)))
         pair, low, high = np.hstack(steps)
         inside = high < size
         edits, columns = np.unique((low * size + high)[inside], return_inverse=True)
@@ -83,9 +81,8 @@ class FrozenScripts(NamedTuple):
 def _edits(data: Supervision, pairs: Rankings, costs: EditCosts) -> Array:
     """Return rows of the pair, the lower code and the higher code of each edit but the matches."""
     items = data.sources.take(pairs.first), data.targets.take(pairs.second)
-    mappings = data.engine.distances(*items, costs)
-    assert isinstance(mappings, MappingScorer)
-    scorer, rows = FrozenMappings(mappings, costs), np.arange(len(pairs.first))
+    scorer = data.engine.distances(*items, costs).frozen(costs)
+    rows = np.arange(len(pairs.first))
 
     def edits(first: Array, second: Array) -> Array:
         pair, a, b = scorer.operations(first, second)

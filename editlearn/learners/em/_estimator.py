@@ -184,7 +184,7 @@ class StochasticEditDistance(EditMetric):
         ndarray of shape (len(outputs),)
         """
         check_is_fitted(self)
-        return self._log_sum(outputs, given, "given", self.costs_, self._conditional.stop_cost)
+        return self._log_sum(outputs, given, "given", self.costs_, self._conditional.end_cost)
 
     def log_joint_probability(self, outputs: Any, inputs: Any) -> Array:
         """Return ``ln p(outputs[k], inputs[k])`` under a joint model.
@@ -199,7 +199,7 @@ class StochasticEditDistance(EditMetric):
         ndarray of shape (len(outputs),)
         """
         joint = self._joint()
-        return self._log_sum(outputs, inputs, "inputs", joint.costs(), joint.stop_cost)
+        return self._log_sum(outputs, inputs, "inputs", joint.costs(), joint.end_cost)
 
     def sample(self, given: Any, *, random_state: Any = None) -> list[Any]:
         """Draw an output for each input, from p(output | input).
@@ -217,7 +217,7 @@ class StochasticEditDistance(EditMetric):
         """
         check_is_fitted(self)
         items = as_list(given, "given")
-        engine = engine_for({"given[{}]": items}, self.method)
+        engine = engine_for({"given[{}]": items}, self._options)
         _require_distribution(engine)
         draws = self._conditional.draws(self._generator(random_state))
         return [
@@ -287,18 +287,18 @@ class StochasticEditDistance(EditMetric):
         return as_generator(self.random_state if random_state is None else random_state)
 
     def _log_sum(
-        self, outputs: Any, inputs: Any, name: str, costs: EditCosts, stop: float
+        self, outputs: Any, inputs: Any, name: str, costs: EditCosts, end_cost: float
     ) -> Array:
-        engine, *items = encode_two(outputs, inputs, self.method, ("outputs", name), paired=True)
+        engine, *items = encode_two(outputs, inputs, self._options, ("outputs", name), paired=True)
         _require_distribution(engine)
-        return -_tiling.paired(engine.sums(items[0], items[1], costs, stop), self.n_jobs)
+        return -_tiling.paired(engine.sums(items[0], items[1], costs, end_cost), self.n_jobs)
 
     def _scorer(self, engine: Engine, sources: Encoded, targets: Encoded) -> Scorer:
         check_choice("scoring", self.scoring, ("forward", "viterbi"))
-        stop = self._conditional.stop_cost
+        end_cost = self._conditional.end_cost
         if self.scoring == "forward":
-            return engine.sums(sources, targets, self.costs_, stop)
-        return engine.best_paths(sources, targets, self.costs_, stop)
+            return engine.sums(sources, targets, self.costs_, end_cost)
+        return engine.best_paths(sources, targets, self.costs_, end_cost)
 
 
 def _require_distribution(engine: Engine) -> None:

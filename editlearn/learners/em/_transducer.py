@@ -18,6 +18,7 @@ from numpy.random import Generator
 from scipy.special import xlogy
 
 from ...core._costs import EditCosts
+from ...core._counts import Counts
 from ...core._engine import Draws
 from ...core._errors import InputError, brief
 from ...core._state import Axes, require, stored
@@ -55,7 +56,7 @@ class Transducer(NamedTuple):
         return Transducer(self.alphabet, maximise(self.c, "conditional"))
 
     @property
-    def stop_cost(self) -> float:
+    def end_cost(self) -> float:
         """The cost of terminating."""
         return -math.log(self.c[EMPTY, EMPTY])
 
@@ -139,8 +140,8 @@ def estimate(
     with stage("EM", max_iter) as advance:
         for _ in range(max_iter):
             # Symbols beyond the alphabet keep one price, or the objective could fall.
-            costs = EditCosts(start.alphabet, current.costs().matrix, unknown=unknown)
-            likelihood, counts = _expect(data, pairs, costs, current.stop_cost)
+            costs = current.costs()._replace(unknown=unknown)
+            likelihood, counts = _expect(data, pairs, costs, current.end_cost)
             history.append(likelihood + xlogy(smoothing, current.c).sum())
             current = Transducer(start.alphabet, maximise(counts + smoothing, model))
             advance(1)
@@ -150,11 +151,11 @@ def estimate(
 
 
 def _expect(
-    data: Supervision, pairs: tuple[Array, Array], costs: EditCosts, stop: float
+    data: Supervision, pairs: tuple[Array, Array], costs: EditCosts, end_cost: float
 ) -> tuple[float, Array]:
     """Return the log-likelihood, and the expected counts laid out as c: the E-step."""
-    scorer = data.engine.sums(data.sources, data.targets, costs, stop)
-    likelihood, total = 0.0, np.zeros(costs.matrix.shape)
+    scorer = data.engine.sums(data.sources, data.targets, costs, end_cost)
+    likelihood, total = 0.0, Counts(np.zeros(costs.matrix.shape))
     for scores, counts in _tiling.map_pairs(scorer.expected_counts, scorer, *pairs, data.n_jobs):
         likelihood -= scores.sum()
         total += counts
@@ -163,4 +164,6 @@ def _expect(
             "A training pair is impossible under the model that EM starts from. "
             "Give every edit some probability, or fit with warm_start=False."
         )
-    return likelihood, total.T
+    counts_of_c = total.edits.T
+    counts_of_c[EMPTY, EMPTY] = total.endings
+    return likelihood, counts_of_c

@@ -1,16 +1,13 @@
-"""Stochastic gradient steps on edit costs, which stay of the form that was asked for.
-
-Costs are held as one matrix, with `gap_open` at [0, 0], where no edit is.
-"""
+"""Stochastic gradient steps on edit costs, which stay of the form that was asked for."""
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from ...core._costs import EditCosts
+from ...core._counts import join_parameters, split_parameters
 from ...core._table import EMPTY
 from ...runtime._arrays import Array
 
@@ -21,36 +18,47 @@ _LEAST = 1e-3  # what stands for a positive cost, in units
 
 
 class CostForm(NamedTuple):
-    """The alphabet of some costs, and the constraints on them."""
+    """The constraints on the parameters of some costs."""
 
-    alphabet: Sequence[Hashable]
-    unknown: float
+    like: EditCosts  # which gives the alphabet, and all else that is no parameter
     unit: float  # the size of one nat: a typical edit costs about 4 more than a match
     symmetric: bool = False
     true_metric: bool = False
     learns_gap_open: bool = False
 
-    def project(self, matrix: Array) -> Array:
-        """Return nearby costs that meet every constraint but the triangle inequality."""
+    def free(self, parameters: Array) -> Array:
+        """Mark the parameters that may move. A forbidden edit stays forbidden."""
+        edits = np.isfinite(split_parameters(parameters)[1])
+        edits[EMPTY, EMPTY] = False
+        if self.true_metric:
+            np.fill_diagonal(edits, False)
+        return join_parameters(self.learns_gap_open, edits)
+
+    def tied(self, gradient: Array) -> Array:
+        """Add up the slopes of parameters that must stay equal."""
+        if not (self.symmetric or self.true_metric):
+            return gradient
+        gap_open, matrix = split_parameters(gradient)
+        return gradient + join_parameters(gap_open, matrix.T)
+
+    def project(self, parameters: Array) -> Array:
+        """Return nearby parameters that meet every constraint but the triangle inequality."""
+        gap_open, matrix = split_parameters(parameters)
         if self.symmetric or self.true_metric:
             matrix = (matrix + matrix.T) / 2
         if self.true_metric:
             # Charge each symbol's other edits for its match; this keeps which script is cheapest.
             halves = np.nan_to_num(np.r_[0.0, matrix.diagonal()[1:]], posinf=0.0) / 2
-            gap_open = matrix[EMPTY, EMPTY]
             matrix = np.maximum(matrix - (halves[:, None] + halves), _LEAST * self.unit)
             np.fill_diagonal(matrix, 0.0)
-            matrix[EMPTY, EMPTY] = gap_open
         matrix = np.maximum(matrix, 0.0)
-        if self.learns_gap_open:  # at 0 the openings would no longer be counted
-            matrix[EMPTY, EMPTY] = max(matrix[EMPTY, EMPTY], _LEAST * self.unit)
-        return matrix
+        matrix[EMPTY, EMPTY] = 0.0
+        least = _LEAST * self.unit * self.learns_gap_open  # at 0, openings are no longer counted
+        return join_parameters(max(gap_open, least), matrix)
 
-    def costs(self, matrix: Array) -> EditCosts:
-        """Return the costs that a projected matrix stands for."""
-        edits, gap_open = matrix.copy(), matrix[EMPTY, EMPTY]
-        edits[EMPTY, EMPTY] = 0.0
-        costs = EditCosts(self.alphabet, edits, gap_open=gap_open, unknown=self.unknown)
+    def costs(self, parameters: Array) -> EditCosts:
+        """Return the costs that projected parameters stand for."""
+        costs = self.like._with_parameters(parameters)
         return costs.closure() if self.true_metric else costs
 
 
@@ -64,18 +72,13 @@ class Descent:
     def __init__(self, form: CostForm, start: Array, rate: float, penalty: float) -> None:
         self._form, self._rate, self._penalty = form, rate, penalty
         self.current = self.mean = self._start = form.project(start)
-        self._free = np.isfinite(self._start)  # a forbidden edit stays forbidden
-        self._free[EMPTY, EMPTY] = form.learns_gap_open
-        if form.true_metric:
-            self._free[1:, 1:] &= ~np.eye(len(start) - 1, dtype=bool)
+        self._free = form.free(self._start)
         self._first, self._second = np.zeros((2, self._free.sum()))
         self._steps = 0
 
     def step(self, gradient: Array) -> None:
         """Move against a gradient."""
-        if self._form.symmetric or self._form.true_metric:
-            gradient = gradient + gradient.T
-        slopes, free = gradient[self._free], self._free
+        slopes, free = self._form.tied(gradient)[self._free], self._free
         if not slopes.any():
             return
         self._steps += 1

@@ -26,7 +26,6 @@ from ...core._state import stored
 from ...core._table import EMPTY, lookup_all
 from ...runtime._arrays import Array
 from ...runtime._progress import stage
-from ...strings._engine import StringEngine
 from .._ranking import RankingMetric
 from .._supervision import Compare, Rankings, Supervision
 from ..em._estimator import StochasticEditDistance
@@ -170,7 +169,7 @@ class EditNCA(RankingMetric):
     def _learn(self, data: Supervision) -> list[Fold]:
         """Fit, and return the models that were averaged."""
         self._check_parameters()
-        if self.gap_open and not isinstance(data.engine, StringEngine):
+        if self.gap_open and not data.engine.has_gap_open:
             raise InputError("gap_open is for sequences; leave it out for other items.")
         rng = as_generator(self.random_state)
         data = data.thinned(self.max_items, rng)
@@ -201,7 +200,8 @@ class EditNCA(RankingMetric):
         self.best_iteration_: int | None = best
         may_be_unit = self.prior is None and self.gap_open in (None, 0, "learn")
         if masks and may_be_unit and judge([UNIT] * len(masks)) > history[best]:
-            self.costs_ = EditCosts(form.alphabet, 1 - np.eye(len(starts[0])), unknown=1.0)
+            alphabet = self.costs_.alphabet
+            self.costs_ = EditCosts(alphabet, 1 - np.eye(len(alphabet) + 1), unknown=1.0)
             self.best_iteration_ = None
         self.history_, self.n_iter_ = np.array(history), max(len(history) - 1, 0)
         self.converged_ = not history or self.n_iter_ - best >= self.n_iter_no_change
@@ -228,26 +228,24 @@ class EditNCA(RankingMetric):
     def _starts(
         self, data: Supervision, samplers: list[BatchSampler], rng: Generator
     ) -> tuple[CostForm, list[Array]]:
-        """Return the form of the costs, and the matrix that each fold starts from."""
+        """Return the form of the costs, and the parameters that each fold starts from."""
         alphabet = data.alphabet(self.max_symbols)
         if self.prior is None:
             starts, unit = [_fit_em(sampler, alphabet, rng) for sampler in samplers], 1.0
         else:
             starts = [_extend(self.prior, alphabet, data)] * len(samplers)
             unit = _typical_edit(starts[0].matrix) / _NATS_AN_EDIT
-        matrices = [start.matrix.copy() for start in starts]
         gap_open = starts[0].gap_open
         if self.gap_open == "learn":
             gap_open = gap_open or _FIRST_GAP_OPEN * unit
         elif self.gap_open is not None:
             gap_open = self.gap_open
-        for matrix in matrices:
-            matrix[EMPTY, EMPTY] = gap_open
-        if self.true_metric and not np.isfinite(matrices[0]).all():
+        if self.true_metric and not np.isfinite(starts[0].matrix).all():
             raise InputError("A metric forbids no edit. Give a finite prior, or true_metric=False.")
         unknown = float(np.mean([float(start.unknown) for start in starts]))
         constraints = self.symmetric, self.true_metric, self.gap_open == "learn"
-        return CostForm(starts[0].alphabet, unknown, unit, *constraints), matrices
+        form = CostForm(starts[0]._replace(unknown=unknown), unit, *constraints)
+        return form, [start._replace(gap_open=gap_open)._parameters for start in starts]
 
     def _iterate(
         self, sampler: BatchSampler, form: CostForm, descent: Descent, rng: Generator
@@ -304,7 +302,7 @@ def _extend(prior: EditCosts, alphabet: list[Any], data: Supervision) -> EditCos
     codes = np.r_[EMPTY, book.codes(symbols)]
     matrix = lookup_all(prior._table, codes[:, None], codes)
     unknown = median_edit(matrix) if prior.unknown in ("error", math.inf) else prior.unknown
-    return EditCosts(symbols, matrix, gap_open=prior.gap_open, unknown=unknown)
+    return prior._replace(alphabet=symbols, matrix=matrix, unknown=unknown)
 
 
 def _typical_edit(matrix: Array) -> float:

@@ -131,27 +131,20 @@ def least_softness(costs: EditCosts) -> float:
 def gradient(
     data: Supervision, batch: Batch, slopes: Array, costs: EditCosts, softness: float
 ) -> Array:
-    """Carry slopes back to the cost matrix; entry [0, 0] is that of `gap_open`, if it is positive.
+    """Carry slopes back to the costs' parameters.
 
     The derivative of a distance in a cost is how often its script uses that edit. We average over
     all scripts, weighted by ``exp(-cost / softness)``, so that a near tie counts too.
     """
-    sharp = EditCosts(
-        costs.alphabet,
-        costs.matrix / softness,
-        gap_open=costs.gap_open / softness,
-        unknown=float(costs.unknown) / softness,
-    )
+    unknown = float(costs.unknown) / softness
+    sharp = costs._with_parameters(costs._parameters / softness, unknown=unknown)
     used = slopes != 0
     weights, rows = slopes[used], np.arange(used.sum())
     items = data.sources.take(batch.first[used]), data.targets.take(batch.second[used])
     scorer = data.engine.soft_distances(*items, sharp)
 
     def count(first: Array, second: Array) -> Array:
-        return scorer.expected_counts(first, second, weights[first])[1]
+        return scorer.expected_counts(first, second, weights[first])[1].flat()
 
-    total = sum(
-        _tiling.map_pairs(count, scorer, rows, rows, data.n_jobs), np.zeros(sharp.matrix.shape)
-    )
-    total[0, 0] *= costs.gap_open > 0
-    return total
+    parts = _tiling.map_pairs(count, scorer, rows, rows, data.n_jobs)
+    return sum(parts, np.zeros_like(costs._parameters))

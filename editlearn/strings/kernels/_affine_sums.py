@@ -1,4 +1,4 @@
-"""The sum over all alignments with affine gaps, scaled as in `_sum_kernels`.
+"""The sum over all alignments with affine gaps, scaled as in `_sums`.
 
 F sums all alignments, X those that end in a deletion and Y those that end in an insertion. With
 ``w = exp(-gap_open)``, a run opens from F - X, so that no alignment is counted twice:
@@ -22,7 +22,7 @@ from ...runtime._simd import fma, load, splat, store
 from .._encoding import Strings
 from ._lanes import STRIP, STRIPS_UNSCALED, batch_of, fill_profile, log_of_last
 from ._pairs import longest, string
-from ._sums import BLOCK, add_substitutions, fill_odds
+from ._sums import BLOCK, Tally, add_substitutions, fill_odds
 
 _F, _X, _Y = 0, 1, 2
 _RATIO = 2  # where a block's first row keeps its ratios, as nothing reads Y there
@@ -116,10 +116,11 @@ def _sweep(
     w: float,
     row: Array,
     flow: Array,
-    counts: Array,
+    tally: Tally,
     scratch: tuple[Array, ...],
 ) -> float:
     seen, slots, odds, tables, used, deleted = scratch
+    counts = tally.edits
     m, n, last = len(x), len(y), len(counts) - 1
     distinct = fill_odds(x, y, weights, seen, slots, odds)
     blocks, growth = (m + BLOCK - 1) // BLOCK, 0.0
@@ -135,7 +136,7 @@ def _sweep(
             used[slot, j] = 0.0
     for block in range(blocks - 1, -1, -1):
         part = slots[BLOCK * block : min(BLOCK * (block + 1), m)]
-        counts[EMPTY, EMPTY] += _backward(part, odds, w, n, flow, tables[block], used, deleted)
+        tally.openings[0] += _backward(part, odds, w, n, flow, tables[block], used, deleted)
     add_substitutions(x, y, slots, used, counts)
     for i in range(m):
         counts[min(x[i], last), EMPTY] += deleted[slots[i]]
@@ -154,14 +155,14 @@ def scaled_rows(
     code_count: int,
     row: Array,
     flow: Array,
-    counts: Array,
+    tally: Tally,
 ) -> float:
     """Move `row` down past x, and return ln of the growth of its last F; not finite on overflow.
 
-    If there are `counts`, also carry `flow` back up, and add the edits, with openings at [0, 0].
+    If the `tally` counts, also carry `flow` back up, and add the edits.
     """
-    scratch = _scratch(len(x), len(y), code_count, len(counts) > 0)
-    return _sweep(x, y, weights, w, row, flow, counts, scratch)
+    scratch = _scratch(len(x), len(y), code_count, len(tally.edits) > 0)
+    return _sweep(x, y, weights, w, row, flow, tally, scratch)
 
 
 @kernel
@@ -174,10 +175,10 @@ def scaled_sums(
     w: float,
     code_count: int,
     factors: Array,
-    counts: Array,
+    tally: Tally,
 ) -> Array:
-    """Return ln F[m, n] of each pair, and add ``factors[k]`` times its edits to `counts`."""
-    width = longest(ys, second)
+    """Return ln F[m, n] of each pair, and add ``factors[k]`` times its edits to the `tally`."""
+    width, counts = longest(ys, second), tally.edits
     scratch = _scratch(longest(xs, first), width, code_count, len(counts) > 0)
     out, row, flow = np.empty(len(first)), np.empty((2, width + 1)), np.empty((2, width + 1))
     for k in range(len(first)):
@@ -186,13 +187,13 @@ def scaled_sums(
         for j in range(n + 1):
             row[0, j], row[1, j] = 1 / w if j == 1 else 1.0, 0.0
             flow[0, j], flow[1, j] = factors[k] if j == n else 0.0, 0.0
-        out[k] = _sweep(x, y, weights, w, row, flow, counts, scratch) + (np.log(w) if n else 0.0)
+        out[k] = _sweep(x, y, weights, w, row, flow, tally, scratch) + (np.log(w) if n else 0.0)
         if len(counts) and np.isfinite(out[k]):
             inserted = 0.0  # what reaches row 0 gets to the start by one run of insertions
             for j in range(n - 1, -1, -1):
                 inserted += flow[0, j + 1]
                 counts[EMPTY, min(y[j], len(counts) - 1)] += inserted
-            counts[EMPTY, EMPTY] += inserted
+            tally.openings[0] += inserted
     return out
 
 
@@ -210,7 +211,7 @@ def log_sums(
     w: float,
     stop: Array,
 ) -> None:
-    """Compute ln(F[m, n] / w) as `_lane_kernels.log_sums` does, with Y in ``column[i, 2]``."""
+    """Compute ln(F[m, n] / w) as `_lanes.log_sums` does, with Y in ``column[i, 2]``."""
     for batch in range(out.shape[1]):
         members = batch_of(order, batch, column.shape[2])
         strips = fill_profile(profile, table, ys, members)

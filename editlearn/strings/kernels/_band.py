@@ -1,4 +1,4 @@
-"""Real costs in lanes, laid out as in `_lane_kernels`, and only within a band (after Ukkonen)."""
+"""Real costs in lanes, laid out as in `_lanes`, and only within a band (after Ukkonen)."""
 
 from __future__ import annotations
 

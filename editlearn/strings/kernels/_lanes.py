@@ -111,7 +111,7 @@ def log_sums(
     bottom: Array,
     stop: Array,
 ) -> None:
-    """Compute ln F[m, n] for the recurrence of `_sum_kernels`; it is not finite on overflow.
+    """Compute ln F[m, n] for the recurrence of `_sums`; it is not finite on overflow.
 
     Each row has a scale of its own: ``column[i]`` holds F in that scale, and the ratio of the
     scale above to it. `bottom` keeps the last row, from which each lane reads its own column.
@@ -167,3 +167,28 @@ def unsort(
     for i in range(len(row_terms)):
         for j in range(len(places)):
             out[i, j] = row_terms[i] + column_terms[j] + factor * values[i, np.uintp(places[j])]
+
+
+@kernel
+def log_sums_of_pairs(
+    xs: Strings,
+    first: Array,
+    ys: Strings,
+    second: Array,
+    table: Array,
+    profile: Array,
+    column: Array,
+    out: Array,
+    bottom: Array,
+    stop: Array,
+) -> Array:
+    """Run `log_sums` on each vector of pairs that share their source."""
+    logs, start = np.empty(len(first)), 0
+    for end in range(1, len(first) + 1):
+        if end == len(first) or first[end] != first[start] or end - start == out.shape[2]:
+            row, order = first[start : start + 1], second[start:end]
+            log_sums(xs, row, ys, order, table, profile, column, out, bottom, stop)
+            for lane in range(end - start):
+                logs[start + lane] = out[0, 0, lane]
+            start = end
+    return logs

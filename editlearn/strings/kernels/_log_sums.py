@@ -1,6 +1,6 @@
 """The sum over all alignments in logarithms: slow, but it takes any costs.
 
-The recurrence is that of `_affine_sum_kernels`, on E = -ln F and likewise X and Y, and with the
+The recurrence is that of `_affine_sums`, on E = -ln F and likewise X and Y, and with the
 costs of gaps left in. A `row` holds E and X, and its `flow` the derivatives of the result in them.
 """
 
@@ -11,6 +11,7 @@ import numpy as np
 from ...core._table import EMPTY, Table, lookup
 from ...runtime._arrays import Array
 from ...runtime._jit import helper, kernel
+from ._sums import Tally
 
 _E, _X, _Y = 0, 1, 2
 
@@ -38,9 +39,10 @@ def _split(
 
 @kernel
 def log_rows(
-    x: Array, y: Array, table: Table, gap_open: float, row: Array, flow: Array, counts: Array
+    x: Array, y: Array, table: Table, gap_open: float, row: Array, flow: Array, tally: Tally
 ) -> None:
-    """Move `row` down past x; if there are `counts`, carry `flow` back up and add the edits."""
+    """Move `row` down past x; if the `tally` counts, carry `flow` back up and add the edits."""
+    counts = tally.edits
     m, n, last = len(x), len(y), len(counts) - 1
     stay = -np.log(-np.expm1(-gap_open))
     e = np.empty((m + 1 if len(counts) else 2, n + 1, 3))
@@ -72,7 +74,7 @@ def log_rows(
                 down, e[i - 1, j, _E], e[i - 1, j, _X], gap_open, stay
             )
             flow[_E, j] = whole_up + diagonal
-            counts[EMPTY, EMPTY] += opened
+            tally.openings[0] += opened
             if j:
                 b = min(y[j - 1], last)
                 if whole != 0:
@@ -83,5 +85,5 @@ def log_rows(
                 sideways, across, opened = _split(
                     across, e[i, j - 1, _E], e[i, j - 1, _Y], gap_open, stay
                 )
-                counts[EMPTY, EMPTY] += opened
+                tally.openings[0] += opened
             diagonal = substituted

@@ -15,6 +15,8 @@ block still overflow, the result is not finite, and the pair is redone in logari
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 import numpy as np
 
 from ...core._table import EMPTY, Table, lookup
@@ -26,6 +28,16 @@ from ._pairs import longest, string
 
 BLOCK = 16
 _KEPT_CELLS = 2**18
+
+
+class Tally(NamedTuple):
+    """Where kernels add up expected counts. If there are no `edits`, nothing is counted."""
+
+    edits: Array  # by codes; the last row and column take all that are outside the alphabet
+    openings: Array  # of one entry
+
+
+NO_TALLY = Tally(np.zeros((0, 0)), np.zeros(1))
 
 
 @helper

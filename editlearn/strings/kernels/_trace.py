@@ -1,4 +1,4 @@
-"""The cheapest alignment, traced through a table of moves; `_pair_kernels` has the recurrence.
+"""The cheapest alignment, traced through a table of moves; `_pairs` has the recurrence.
 
 An alignment is an array of moves. The tie rule: walking back from the end, take the first of
 DIAGONAL, DELETE and INSERT that is on a cheapest path.

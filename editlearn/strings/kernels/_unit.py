@@ -1,7 +1,7 @@
 """Unit costs for many sources against many targets, bit-parallel in two ways.
 
-The arguments are those of `_lane_kernels`, except that `table` maps a target code to the source
-code of the same symbol, or to 0. The bits have the meanings that `_bit_kernels` gives them. The
+The arguments are those of `_lanes`, except that `table` maps a target code to the source
+code of the same symbol, or to 0. The bits have the meanings that `_bits` gives them. The
 result is ``len(x) + len(y) - distance``, at most twice the shorter length, in 16 bits.
 """
 

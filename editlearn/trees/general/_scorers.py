@@ -8,7 +8,8 @@ from functools import cached_property
 import numpy as np
 
 from ...core._costs import EditCosts
-from ...core._scorer import MappingScorer, PricedScorer, SumScorer
+from ...core._counts import Counts
+from ...core._scorer import LowerBound, MappingScorer, PricedScorer, PricedSums
 from ...core._table import EMPTY, lookup_all
 from ...runtime._arrays import Array
 from ...runtime._limits import check_memory
@@ -31,7 +32,7 @@ class _GeneralScorer(PricedScorer):
 
     sources: Forest
     targets: Forest
-    pair_speed = 2e8
+    pair_speed = 2e8  # a plain recurrence, after each pair is laid out
     bytes_a_pair_of_nodes = 24
 
     @cached_property
@@ -107,6 +108,14 @@ class _GeneralScorer(PricedScorer):
 class GeneralDistances(_GeneralScorer, MappingScorer):
     """The edit distance, along left, right or heavy paths."""
 
+    @property
+    def is_symmetric(self) -> bool:
+        return self._is_reversible
+
+    def lower_bounds(self) -> list[LowerBound]:
+        """A mapping aligns the preorders of two trees at the same cost."""
+        return [LowerBound(self)]
+
     def _solve(self, rows: Layout, columns: Layout, first: Array, second: Array) -> Array:
         d = edit_values(self.table, rows.codes, columns.codes)
         sweep(rows, columns, d, stop_flag())
@@ -169,23 +178,29 @@ class GeneralDistances(_GeneralScorer, MappingScorer):
         return d[1, 1], trace(x, y, d, self.table)
 
 
-class GeneralSums(_GeneralScorer, SumScorer):
+class GeneralSums(_GeneralScorer, PricedSums):
     """The sum over all mappings, along left or right paths."""
 
-    pair_speed = 5e7
+    pair_speed = 5e7  # with counts, a pass up and a pass down, and exponentials for the odds
     bytes_a_pair_of_nodes = 48
 
-    def __init__(self, sources: Forest, targets: Forest, costs: EditCosts, stop: float) -> None:
-        super().__init__(sources, targets, costs, stop)
+    def __init__(self, sources: Forest, targets: Forest, costs: EditCosts, end_cost: float) -> None:
+        super().__init__(sources, targets, costs, end_cost)
         self._delete = sources.totals(lookup_all(self.table, self.source_codes, EMPTY))
         self._insert = targets.totals(lookup_all(self.table, EMPTY, self.target_codes))
+
+    def lower_bounds(self) -> list[LowerBound]:
+        """Trees have fewer mappings than their preorders have alignments."""
+        return [LowerBound(self, is_sum=True, shift=self.end_cost)]
 
     def _solve(self, rows: Layout, columns: Layout, first: Array, second: Array) -> Array:
         odds = _pair_kernels.weigh(rows, columns, self.table, False)
         totals = inside(rows, columns, odds, False, stop_flag())[np.ix_(rows.roots, columns.roots)]
         checkpoint()
         with np.errstate(invalid="ignore"):
-            scores = self._delete[first, None] + self._insert[second] - np.log(totals) + self.stop
+            scores = (
+                self._delete[first, None] + self._insert[second] - np.log(totals) + self.end_cost
+            )
         return np.where(np.isfinite(scores), scores, np.nan)
 
     def pairs(self, first: Array, second: Array) -> Array:
@@ -193,18 +208,17 @@ class GeneralSums(_GeneralScorer, SumScorer):
 
     def expected_counts(
         self, first: Array, second: Array, weights: Array | None = None
-    ) -> tuple[Array, Array]:
+    ) -> tuple[Array, Counts]:
         weights = np.ones(len(first)) if weights is None else weights
         counts = self._new_counts()
         scores = self._sum(first, second, weights, counts)
         possible = np.isfinite(scores)
         self._count_gaps(first[possible], second[possible], weights[possible], counts)
-        counts[EMPTY, EMPTY] = weights[possible].sum()
-        return scores, counts[:-1, :-1]
+        return scores, Counts(counts[:-1, :-1], endings=weights[possible].sum())
 
     def _sum(self, first: Array, second: Array, weights: Array, counts: Array) -> Array:
         mirrored, gaps = self._sides(first, second)[0], self._delete[first] + self._insert[second]
         job = *self.trees, first, second, mirrored
         scores = _pair_kernels.sums(*job, self.table, gaps, weights, counts, stop_flag())
         checkpoint()
-        return scores + self.stop
+        return scores + self.end_cost

@@ -4,7 +4,7 @@
 
 where substituting one child by another costs S, and a gap costs what its `Side` says. With `soft`
 the minimum becomes ``-ln sum exp(-.)``, which gives the stochastic model; each list then ends with
-a cost `stop`. Memory is linear, apart from a cache of bounded size for pairs of equal subtrees.
+a cost `end_cost`. Memory is linear, apart from a cache of bounded size for pairs of equal subtrees.
 """
 
 from __future__ import annotations
@@ -33,7 +33,7 @@ class Model(NamedTuple):
     """Costs, how they combine, and the memory of one thread."""
 
     table: Table
-    stop: float
+    end_cost: float
     soft: bool
     stride: int  # a pair's key is its source's number times this, plus its target's
     keys: Array  # the cache, whose length is a power of two
@@ -41,7 +41,7 @@ class Model(NamedTuple):
     row: Array  # E[i, j], at the target's child j
     frames: Array  # for each level: v, w, and the children being compared
     edges: Array  # for each level: E[i, 0], E[i-1, j-1] and E[i, j-1]
-    abandoned: Array  # the thread's `stop_flag`
+    stop: Array  # the thread's `stop_flag`
 
 
 @kernel
@@ -68,7 +68,7 @@ def subtrees(x: Side, y: Side, v: int, w: int, model: Model) -> float:
     while True:
         key = np.int64(x.numbers[v]) * model.stride + y.numbers[w]
         if x.sizes[v] == 1 or y.sizes[w] == 1:
-            value = lookup(model.table, x.codes[v], y.codes[w]) + model.stop
+            value = lookup(model.table, x.codes[v], y.codes[w]) + model.end_cost
             value += x.inner_gap[v] + y.inner_gap[w]
         elif model.keys[key & (len(model.keys) - 1)] == key:
             value = model.values[key & (len(model.keys) - 1)]
@@ -93,11 +93,11 @@ def subtrees(x: Side, y: Side, v: int, w: int, model: Model) -> float:
             edges[depth, 1], edges[depth, 2] = above, value
             w += y.sizes[w]
             if w == other + y.sizes[other]:
-                if model.abandoned[0]:
+                if model.stop[0]:
                     return np.nan
                 v, w = v + x.sizes[v], other + 1
                 if v == parent + x.sizes[parent]:
-                    value += lookup(model.table, x.codes[parent], y.codes[other]) + model.stop
+                    value += lookup(model.table, x.codes[parent], y.codes[other]) + model.end_cost
                     key = np.int64(x.numbers[parent]) * model.stride + y.numbers[other]
                     place = key & (len(model.keys) - 1)
                     model.keys[place], model.values[place] = key, value
@@ -140,7 +140,7 @@ def descend(
     """
     pairs, chances = [(v[k], w[k], k) for k in range(len(v))], list(weights)
     done = 0
-    while done < len(pairs) and not model.abandoned[0]:
+    while done < len(pairs) and not model.stop[0]:
         left, right = _children(x, pairs[done][0]), _children(y, pairs[done][1])
         m, n = len(left), len(right)
         e, s = np.zeros((m + 1, n + 1)), np.empty((m, n))  # e: from children i and j onwards

@@ -5,8 +5,9 @@ from __future__ import annotations
 import numpy as np
 
 from ...core._costs import EditCosts
+from ...core._counts import Counts
 from ...core._encoded import offsets_of
-from ...core._scorer import MappingScorer, PricedScorer, SumScorer
+from ...core._scorer import LowerBound, MappingScorer, PricedScorer, PricedSums
 from ...core._table import EMPTY, lookup_all
 from ...runtime._arrays import Array
 from ...runtime._limits import check_memory
@@ -24,20 +25,20 @@ class _SelkowScorer(PricedScorer):
     sources: Forest
     targets: Forest
 
-    def _set_up(self, *, stop: float, soft: bool, generative: bool) -> None:
+    def _set_up(self, *, end_cost: float, soft: bool, generative: bool) -> None:
         """Price the gaps.
 
         In the generative model a source subtree is written node by node, each with a list of
-        children to stop, whereas a target subtree is skipped at the price of its root.
+        children to end, whereas a target subtree is skipped at the price of its root.
         """
         x, y = self.sources, self.targets
-        delete = lookup_all(self.table, self.source_codes, EMPTY)[x.codes] + stop
+        delete = lookup_all(self.table, self.source_codes, EMPTY)[x.codes] + end_cost
         insert = lookup_all(self.table, EMPTY, self.target_codes)[y.codes]
         x_gaps = kernels.gap_costs(x.parents, delete, True)
         y_gaps = kernels.gap_costs(y.parents, insert, not generative)
         self._x = Side(self.source_codes[x.codes], x.spans, x.numbers, *x_gaps)
         self._y = Side(self.target_codes[y.codes], y.spans, y.numbers, *y_gaps)
-        self._rule = self.table, stop, soft, int(y.numbers.max(initial=0)) + 1
+        self._rule = self.table, end_cost, soft, int(y.numbers.max(initial=0)) + 1
         self._distinct_pairs = (int(x.numbers.max(initial=0)) + 1) * self._rule[-1]
 
     def _job(self, first: Array, second: Array) -> tuple[_Roots, Model]:
@@ -74,7 +75,15 @@ class SelkowDistances(_SelkowScorer, MappingScorer):
 
     def __init__(self, sources: Forest, targets: Forest, costs: EditCosts) -> None:
         super().__init__(sources, targets, costs)
-        self._set_up(stop=0.0, soft=False, generative=False)
+        self._set_up(end_cost=0.0, soft=False, generative=False)
+
+    @property
+    def is_symmetric(self) -> bool:
+        return self._is_reversible
+
+    def lower_bounds(self) -> list[LowerBound]:
+        """A mapping aligns the preorders of two trees at the same cost."""
+        return [LowerBound(self)]
 
     def pairs(self, first: Array, second: Array) -> Array:
         roots, model = self._job(first, second)
@@ -89,14 +98,14 @@ class SelkowDistances(_SelkowScorer, MappingScorer):
         return partners
 
 
-class SoftSelkowDistances(_SelkowScorer, SumScorer):
+class SoftSelkowDistances(_SelkowScorer, PricedSums):
     """Selkow's distance with a soft minimum."""
 
-    pair_speed = 5e7
+    pair_speed = 5e7  # a logarithm and an exponential for each cell
 
     def __init__(self, sources: Forest, targets: Forest, costs: EditCosts) -> None:
         super().__init__(sources, targets, costs, 0.0)
-        self._set_up(stop=0.0, soft=True, generative=False)
+        self._set_up(end_cost=0.0, soft=True, generative=False)
 
     def pairs(self, first: Array, second: Array) -> Array:
         roots, model = self._job(first, second)
@@ -104,7 +113,7 @@ class SoftSelkowDistances(_SelkowScorer, SumScorer):
 
     def expected_counts(
         self, first: Array, second: Array, weights: Array | None = None
-    ) -> tuple[Array, Array]:
+    ) -> tuple[Array, Counts]:
         roots, model = self._job(first, second)
         scores = self._scores(roots, model)
         possible = np.isfinite(scores).astype(float)
@@ -113,29 +122,29 @@ class SoftSelkowDistances(_SelkowScorer, SumScorer):
         counts = self._new_counts()
         self._count_matches(nodes, chances * weights[nodes[:, 2]], counts)
         self._count_gaps(first, second, weights, counts)
-        return scores, counts[:-1, :-1]
+        return scores, Counts(counts[:-1, :-1])
 
 
-class SelkowSums(_SelkowScorer, SumScorer):
+class SelkowSums(_SelkowScorer, PricedSums):
     """-ln p(source | target), or with ``soft=False`` the cost of the best way to get it.
 
     The transducer of strings runs on each list of children, and on the list of the root alone.
     """
 
-    pair_speed = 5e7
+    pair_speed = 5e7  # a logarithm and an exponential for each cell
 
     def __init__(
-        self, sources: Forest, targets: Forest, costs: EditCosts, stop: float, *, soft: bool
+        self, sources: Forest, targets: Forest, costs: EditCosts, end_cost: float, *, soft: bool
     ) -> None:
-        super().__init__(sources, targets, costs, stop)
+        super().__init__(sources, targets, costs, end_cost)
         self._soft = soft
-        self._set_up(stop=stop, soft=soft, generative=True)
+        self._set_up(end_cost=end_cost, soft=soft, generative=True)
 
     def _with_outer_list(self, matched: Array, v: Array, w: Array) -> Array:
         apart = self._x.gap[v] + self._y.gap[w]  # the two gaps come in either order
         if self._soft:
-            return self.stop - np.logaddexp(-matched, np.log(2) - apart)
-        return self.stop + np.minimum(matched, apart)
+            return self.end_cost - np.logaddexp(-matched, np.log(2) - apart)
+        return self.end_cost + np.minimum(matched, apart)
 
     def pairs(self, first: Array, second: Array) -> Array:
         roots, model = self._job(first, second)
@@ -143,13 +152,13 @@ class SelkowSums(_SelkowScorer, SumScorer):
 
     def expected_counts(
         self, first: Array, second: Array, weights: Array | None = None
-    ) -> tuple[Array, Array]:
+    ) -> tuple[Array, Counts]:
         weights = np.ones(len(first)) if weights is None else weights
         roots, model = self._job(first, second)
         matched = self._scores(roots, model)
         scores = self._with_outer_list(matched, *roots[2:])
         possible = np.isfinite(scores)
-        of_roots = np.exp(np.where(possible, scores, 0.0) - self.stop - matched) * possible
+        of_roots = np.exp(np.where(possible, scores, 0.0) - self.end_cost - matched) * possible
         nodes, chances = self._descend(roots, of_roots, model)
         weights, least = weights * possible, 0.0 if np.all(weights >= 0) else -np.inf
         chances *= weights[nodes[:, 2]]
@@ -163,5 +172,5 @@ class SelkowSums(_SelkowScorer, SumScorer):
         reached = np.append(kept, 0.0)[self.targets.parents]
         np.add.at(reached, roots[3], weights)
         counts[EMPTY] = np.bincount(b, np.maximum(reached - kept, least), len(counts))
-        counts[EMPTY, EMPTY] = weights @ (self.sources.sizes[first] + 1)
-        return scores, counts[:-1, :-1]
+        endings = weights @ (self.sources.sizes[first] + 1)
+        return scores, Counts(counts[:-1, :-1], endings=endings)

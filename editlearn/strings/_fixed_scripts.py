@@ -1,0 +1,61 @@
+"""What the Levenshtein script of a pair costs under other costs: the dissimilarity of GESL."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..core._costs import UNIT
+from ..core._scorer import LowerBound, Operations, ScriptScorer
+from ..core._table import EMPTY
+from ..runtime._arrays import Array
+from ._encoding import Pairs
+from ._scorers import StringScorer
+from .kernels import _bits, _trace
+from .models._unit import UnitModel
+
+_LONGEST_TRACED = 8192  # through bit vectors, which take a quarter of a byte a cell
+
+
+class FixedScripts(StringScorer, ScriptScorer):
+    """Short scripts are traced back through Myers' bit vectors."""
+
+    pair_speed = 3e9  # that of unit costs, and the walk back
+
+    def lower_bounds(self) -> list[LowerBound]:
+        """No script costs less than the cheapest."""
+        return [LowerBound(self)]
+
+    def pairs(self, first: Array, second: Array) -> Array:
+        pairs = self._coded(first, second)
+        return pairs.by_length(_are_long(pairs), self._short_costs, self._long_costs)
+
+    def operations(self, first: Array, second: Array) -> Operations:
+        pairs = self._coded(first, second)
+        long = _are_long(pairs)
+        short = pairs.where(~long)
+        most = short.heights.sum() + short.widths.sum()
+        steps = _bits.script_operations(*short.arrays, self.code_count, most)
+        if long.any():
+            steps[:, 0] = np.flatnonzero(~long)[steps[:, 0]]
+            parts = [steps]
+            for k, (x, y) in zip(np.flatnonzero(long), pairs.where(long).each(), strict=True):
+                i, j = self._long_steps(x, y)[0].T  # a gap is -1, where we put the empty symbol
+                edits = np.full(len(i), k), np.append(x, EMPTY)[i], np.append(y, EMPTY)[j]
+                parts.append(np.stack(edits, axis=1, dtype=steps.dtype))
+            steps = np.concatenate(parts)
+            steps = steps[np.argsort(steps[:, 0], kind="stable")]
+        return Operations(*steps.T)
+
+    def _short_costs(self, pairs: Pairs) -> Array:
+        return _bits.script_costs(*pairs.arrays, self.code_count, self.table, self.costs.gap_open)
+
+    def _long_costs(self, pairs: Pairs) -> Array:
+        return np.array([self._long_steps(x, y)[1].sum() for x, y in pairs.each()])
+
+    def _long_steps(self, x: Array, y: Array) -> tuple[Array, Array, Array]:
+        moves = UnitModel(UNIT).moves(x, y, self.code_count)
+        return _trace.steps(x, y, self.table, self.costs.gap_open, moves)
+
+
+def _are_long(pairs: Pairs) -> Array:
+    return np.maximum(pairs.heights, pairs.widths) > _LONGEST_TRACED

@@ -1,0 +1,64 @@
+"""Setting up the lane kernels of the sum over all alignments."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from ..core._table import EMPTY
+from ..runtime._arrays import Array
+from ..runtime._threads import checkpoint, stop_flag
+from ._lanes import Job, SavingsLanes, Sides
+from .kernels import _affine_sums, _lanes
+from .kernels._lanes import STRIP
+
+_TILE_ROWS = 256  # a matrix takes the lanes if they suit a tile of about so many rows
+
+
+class SumLanes(SavingsLanes):
+    """-ln of the sum over all alignments, for finite gap costs; not finite on overflow."""
+
+    def __init__(self, sides: Sides, matrix: Array) -> None:
+        odds = np.exp(matrix[:, [EMPTY]] + matrix[EMPTY] - matrix)
+        odds[:, EMPTY] = 0.0
+        super().__init__(sides, odds, matrix)
+
+    def pairs(self, first: Array, second: Array) -> Array | None:
+        """Score some pairs, sorted by source, if blocks would put their targets in the lanes."""
+        if self.swapped:
+            return None
+        height, width = self.rows.sizes[first].max(), self.columns.sizes[second].max(keepdims=True)
+        if not self._suits(np.full(_TILE_ROWS, height), int(width[0])):
+            return None
+        space = self._vectors(height, 2), self._vectors(1, 1), self._vectors(width[0] + STRIP)
+        job = self._job(first, second)
+        logs = _lanes.log_sums_of_pairs(*job, self._profile(width), *space, stop_flag())
+        checkpoint()
+        return np.add(*self._terms(first, second)) - logs
+
+    def _compute(self, job: Job, heights: Array, widths: Array) -> Array:
+        column, bottom = self._vectors(heights.max(), 2), self._vectors(widths[-1] + STRIP)
+        out = self._results(heights, widths)
+        _lanes.log_sums(*job, self._profile(widths), column, out, bottom, stop_flag())
+        return out
+
+
+class AffineSumLanes(SumLanes):
+    """The same sum with affine gaps."""
+
+    vector_speed = SumLanes.vector_speed / 2  # a cell takes twice the operations
+
+    def __init__(self, sides: Sides, matrix: Array, gap_open: float) -> None:
+        super().__init__(sides, matrix)
+        self.gap_open = gap_open
+
+    def _terms(self, rows: Array, columns: Array) -> tuple[Array, Array]:
+        deleted, inserted = super()._terms(rows, columns)
+        return deleted + self.gap_open, inserted
+
+    def _compute(self, job: Job, heights: Array, widths: Array) -> Array:
+        column, bottom = self._vectors(heights.max(), 3), self._vectors(widths[-1] + STRIP)
+        out, w = self._results(heights, widths), math.exp(-self.gap_open)
+        _affine_sums.log_sums(*job, self._profile(widths), column, out, bottom, w, stop_flag())
+        return out

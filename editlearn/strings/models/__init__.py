@@ -1,0 +1,16 @@
+"""Private: the edit models of sequences, one to a file, and the choice among them."""
+
+from __future__ import annotations
+
+from ...core._costs import EditCosts
+from ._affine import AffineModel
+from ._base import EditModel
+from ._linear import LinearModel
+from ._unit import UnitModel
+
+
+def model_for(costs: EditCosts) -> EditModel:
+    """Return the simplest model that can price these costs."""
+    if costs._is_unit:
+        return UnitModel(costs)
+    return AffineModel(costs) if costs.gap_open else LinearModel(costs)

@@ -1,0 +1,29 @@
+"""Affine gaps: each run of deletions or of insertions costs `gap_open` more."""
+
+from __future__ import annotations
+
+from numpy.typing import DTypeLike
+
+from ...core._costs import EditCosts
+from ...core._encoded import Encoded
+from ...core._scorer import SumScorer
+from .._lanes import AffineLanes, Lanes, Sides
+from .._sums import AffineSums
+from ._linear import LinearModel
+
+
+class AffineModel(LinearModel):
+    """Gotoh's three states. The kernels of single pairs add them when they get an `opening`."""
+
+    is_plain = False
+
+    def __init__(self, costs: EditCosts) -> None:
+        super().__init__(costs)
+        self.opening = costs.gap_open
+
+    def lanes(self, sides: Sides, dtype: DTypeLike) -> Lanes | None:
+        matrix = sides.matrix()
+        return None if matrix is None else AffineLanes(sides, matrix, dtype, self.costs.gap_open)
+
+    def sums(self, sources: Encoded, targets: Encoded, end_cost: float) -> SumScorer:
+        return AffineSums(sources, targets, self.costs, end_cost)

@@ -1,0 +1,82 @@
+"""A cost for each substitution, deletion and insertion of one symbol."""
+
+from __future__ import annotations
+
+from functools import partial
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from ...core._encoded import Encoded
+from ...core._scorer import SumScorer
+from ...runtime._arrays import Array
+from ...runtime._threads import run_one
+from .._encoding import Pairs
+from .._lanes import IntegerLanes, Lanes, RealLanes, Sides
+from .._long_pairs import LongPair
+from .._script import Steps
+from .._sums import LinearSums
+from ..kernels import _pairs, _partners, _trace
+from ._base import EditModel
+
+
+class LinearModel(EditModel):
+    """The weighted edit distance."""
+
+    is_reversible = is_bounded = is_plain = True
+    long_pair = LongPair
+    opening: float | None = None  # as kernels take `gap_open`
+
+    def distance(self, x: Array, y: Array, code_count: int) -> float:
+        if self.long_pair.suits(len(x), len(y)):
+            return self._long(x, y, code_count).distance()
+        work = partial(self._short_distance, x, y, code_count)
+        return run_one(work, len(x) * len(y) / self.pair_speed)
+
+    def trace(self, x: Array, y: Array, code_count: int) -> Steps:
+        return self.price(x, y, self.moves(x, y, code_count))
+
+    def moves(self, x: Array, y: Array, code_count: int) -> Array:
+        """Return the moves of the cheapest alignment, from last to first."""
+        if len(x) * len(y) >= self.long_pair.fewest_cells:  # however thin: the table is what counts
+            return self._long(x, y, code_count).alignment()
+        table, opening = self.costs._table, self.opening
+        top = _trace.first_row(y, table, opening)
+        return _trace.trace(x, y, table, opening, top, -len(x), len(y), 0)[0]
+
+    def price(self, x: Array, y: Array, moves: Array) -> Steps:
+        """Return the steps of any alignment, under our costs."""
+        return Steps(*_trace.steps(x, y, self.costs._table, self.costs.gap_open, moves))
+
+    def distances(self, pairs: Pairs) -> Array:
+        long = self.long_pair.suits(pairs.heights, pairs.widths)
+        return pairs.by_length(long, self._short_distances, super().distances)
+
+    def partners(self, pairs: Pairs) -> Array:
+        if np.any(pairs.heights * pairs.widths >= self.long_pair.fewest_cells):
+            return super().partners(pairs)
+        return _partners.partners(*pairs.arrays, self.costs._table, self.opening)
+
+    def lanes(self, sides: Sides, dtype: DTypeLike) -> Lanes | None:
+        if (matrix := sides.matrix()) is None:
+            return None
+        return IntegerLanes.of(sides, matrix) or RealLanes(sides, matrix, dtype)
+
+    def seconds_if_long(self, heights: Array, widths: Array) -> float | None:
+        if not self.long_pair.suits(heights.max(initial=0), widths.max(initial=0)):
+            return None
+        long = self.long_pair.suits(heights[:, None], widths)
+        speeds = np.where(long, self.long_pair.speed, self.pair_speed)
+        return float((np.outer(heights, widths) / speeds).sum())
+
+    def sums(self, sources: Encoded, targets: Encoded, end_cost: float) -> SumScorer:
+        return LinearSums(sources, targets, self.costs, end_cost)
+
+    def _long(self, x: Array, y: Array, code_count: int) -> LongPair:
+        return self.long_pair(x, y, self.costs._table, self.opening, code_count)
+
+    def _short_distance(self, x: Array, y: Array, code_count: int) -> float:
+        return _pairs.distance(x, y, self.costs._table, self.opening)
+
+    def _short_distances(self, pairs: Pairs) -> Array:
+        return _pairs.distances(*pairs.arrays, self.costs._table, self.opening)

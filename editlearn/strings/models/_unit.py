@@ -1,0 +1,29 @@
+"""Unit costs, whose tables fit in bit vectors."""
+
+from __future__ import annotations
+
+from numpy.typing import DTypeLike
+
+from ...runtime._arrays import Array
+from .._encoding import Pairs
+from .._lanes import Lanes, Sides
+from .._long_pairs import LongUnitPair
+from .._unit_lanes import UnitLanes
+from ..kernels import _bits
+from ._linear import LinearModel
+
+
+class UnitModel(LinearModel):
+    """The Levenshtein distance."""
+
+    pair_speed = 5e9  # a step of Myers' recurrence fills 64 cells, of which short words use few
+    long_pair = LongUnitPair
+
+    def lanes(self, sides: Sides, dtype: DTypeLike) -> Lanes:
+        return UnitLanes(sides)
+
+    def _short_distance(self, x: Array, y: Array, code_count: int) -> float:
+        return _bits.distance(x, y, code_count)
+
+    def _short_distances(self, pairs: Pairs) -> Array:
+        return _bits.distances(*pairs.arrays, pairs.code_count)
