@@ -11,8 +11,9 @@ from ..core._errors import InputTypeError, brief, check_integer, check_number
 from ..core._items import as_labels
 from ..core._metric import as_generator
 from ..runtime._arrays import Array
+from ..runtime._tiling import slices
 from ..vectors import JSL
-from ..vectors._search import slices, squared_distances
+from ..vectors._comparison import squared_distances
 from ._bound import Bound, fitted, scaled_sample, unit_ball_assumptions, violations
 
 _ADMISSIBLE = {"bilinear": (0, 1), "mahalanobis": (1, 4)}

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from ._arrays import Array
 
@@ -24,6 +25,8 @@ class Tiled(ABC):
     # Cells a second. Speeds only size tiles and choose between exact routes, so a factor of two
     # does no harm. This one is that of a plain scalar recurrence: a cell in about ten cycles.
     pair_speed = 3e8
+    tile_shape: tuple[int, int] | None = None  # rows and columns, if not to be chosen by the work
+    is_local = False  # whether it stays on this machine even when there is a cluster
 
     def __getstate__(self) -> dict[str, Any]:
         """Leave out the caches, which a cluster's workers build faster than they receive."""
@@ -50,6 +53,12 @@ class Tiled(ABC):
         """Score the sources in `rows` against the targets in `columns`, into `out`."""
         first, second = np.mgrid[rows, columns]
         out[:] = self.pairs(first.ravel(), second.ravel()).reshape(out.shape)
+
+    def new_block(self, rows: slice, columns: slice, dtype: DTypeLike = np.float64) -> Array:
+        """Return a `block` in a new array. It may keep the type in which it was computed."""
+        out = np.empty((rows.stop - rows.start, columns.stop - columns.start), dtype)
+        self.block(rows, columns, out)
+        return out
 
     def block_speed(self) -> float:
         """Return the rough cells a second of `block`."""

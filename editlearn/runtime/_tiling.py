@@ -1,4 +1,4 @@
-"""Cutting a job into tiles, and putting their results together, for every engine.
+"""Cutting a job into tiles, and putting their results together, for edit and vector metrics.
 
 Tiles depend on the data alone and are combined in order, so results do not depend on `n_jobs`.
 The work on a tile may run on another machine: it must return all that it finds.
@@ -9,6 +9,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterator
 from itertools import pairwise as consecutive
+from itertools import product
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -17,7 +18,7 @@ from ..core._errors import InputError, InputTypeError
 from ._arrays import Array
 from ._cluster import find_client, on_cluster
 from ._limits import check_memory
-from ._threads import TILE_SECONDS, Result, Tile, Timed, count_workers, on_threads, tracked
+from ._threads import TILE_SECONDS, Result, Tile, Timed, count_workers, on_threads, run, tracked
 from ._tiled import Tiled
 from ._top_k import Hits, TopK
 
@@ -32,6 +33,9 @@ _MIN_ROWS = 32
 _MAX_SCORES = 2**19
 _STEPS = 8  # the fewest steps in the staircase of tiles that covers half a matrix
 _STEP_SECONDS = 1e-3  # a lower step would not repay its setting up
+# A matrix product is at full speed well before this many rows, and more would leave threads idle.
+_BAND_ROWS = 256
+_BAND_NUMBERS = 2**22  # 32 MiB for each thread
 
 
 def map_tiles(
@@ -40,9 +44,10 @@ def map_tiles(
     total: float,
     n_jobs: int | None,
     description: str,
+    local: bool = False,
 ) -> Iterator[Result]:
     """Yield ``work(tile)`` in order, from threads or a cluster; `total` sums the estimates."""
-    if (client := find_client(n_jobs)) is not None:
+    if not local and (client := find_client(n_jobs)) is not None:
         return tracked(on_cluster(client, work, tiles, total), total, description)
     return tracked(on_threads(work, tiles, count_workers(n_jobs)), total, description)
 
@@ -77,10 +82,10 @@ def pairwise(
         mirror(block)
 
     def fetch(block: Block) -> tuple[Block, Array]:
-        return block, _scores(scorer, block, None, kind)
+        return block, scorer.new_block(*block, kind)
 
-    job = *_blocks(scorer, half=symmetric), n_jobs, "Comparing"
-    if find_client(n_jobs) is None:
+    job = *_blocks(scorer, half=symmetric), n_jobs, "Comparing", scorer.is_local
+    if scorer.is_local or find_client(n_jobs) is None:
         for _ in map_tiles(fill, *job):
             pass
     else:
@@ -121,12 +126,18 @@ def nearest(
 ) -> tuple[Array, Array]:
     """Find the `k` lowest finite scores of each source by a full scan, padded with (inf, -1)."""
 
-    def search(block: Block) -> tuple[slice, TopK]:
-        scores = _scores(scorer, block, unless_equal)
-        return block[0], TopK.of(scores, block[1].start, k, max_distance)
+    def search(tile: tuple[Block, Array]) -> tuple[slice, TopK]:
+        (rows, columns), limits = tile
+        scores = scorer.new_block(rows, columns)
+        if unless_equal is not None:
+            scores[unless_equal[0][rows, None] == unless_equal[1][columns]] = math.inf
+        return rows, TopK.of(scores, columns.start, k, limits)
 
     best = TopK.empty(scorer.shape[0], k)
-    for rows, found in map_tiles(search, *_blocks(scorer), n_jobs, "Searching"):
+    blocks, total = _blocks(scorer)
+    # Tiles are drawn as they are needed, so each learns what scores are already too high to count.
+    tiles = (((block, best.limits(block[0], max_distance)), seconds) for block, seconds in blocks)
+    for rows, found in map_tiles(search, tiles, total, n_jobs, "Searching", scorer.is_local):
         best.merge(rows, found)
     return best.sorted()
 
@@ -135,11 +146,11 @@ def within(scorer: Tiled, radius: float, n_jobs: int | None) -> Iterator[Hits]:
     """Find the finite scores up to `radius` by a full scan, a tile at a time."""
 
     def search(block: Block) -> Hits:
-        scores = _scores(scorer, block, None)
+        scores = scorer.new_block(*block)
         i, j = np.nonzero(scores <= radius if radius < math.inf else scores < radius)
         return Hits(i + block[0].start, j + block[1].start, scores[i, j])
 
-    return map_tiles(search, *_blocks(scorer), n_jobs, "Searching")
+    return map_tiles(search, *_blocks(scorer), n_jobs, "Searching", scorer.is_local)
 
 
 def map_pairs(
@@ -156,24 +167,24 @@ def map_pairs(
         ((first[tile], second[tile]), seconds[tile].sum())
         for tile in cut(seconds, TILE_SECONDS / 4, _MAX_SCORES)
     )
-    return map_tiles(lambda tile: work(*tile), tiles, seconds.sum(), n_jobs, "Aligning")
+    return map_tiles(
+        lambda tile: work(*tile), tiles, seconds.sum(), n_jobs, "Aligning", scorer.is_local
+    )
+
+
+def map_bands(
+    work: Callable[[slice], Result], count: int, n_jobs: int | None, width: int = 1
+) -> Iterator[Result]:
+    """Yield `work` of each band of `count` rows, from threads; a row takes `width` numbers."""
+    bands = slices(count, min(max(_BAND_NUMBERS // width, 1), _BAND_ROWS))
+    seconds = [TILE_SECONDS] * len(bands)  # nominal: it only moves the progress bar
+    return run(work, bands, seconds, n_jobs, "Comparing")
 
 
 def pair_seconds(scorer: Tiled, first: Array, second: Array) -> Array:
     """Estimate how long each of these pairs takes."""
     heights, widths = scorer.extents()
     return heights[first] * widths[second] / scorer.pair_speed
-
-
-def _scores(
-    scorer: Tiled, block: Block, unless_equal: Keys | None, dtype: DTypeLike = np.float64
-) -> Array:
-    rows, columns = block
-    scores = np.empty((rows.stop - rows.start, columns.stop - columns.start), dtype)
-    scorer.block(rows, columns, scores)
-    if unless_equal is not None:
-        scores[unless_equal[0][rows, None] == unless_equal[1][columns]] = math.inf
-    return scores
 
 
 def _blocks(scorer: Tiled, *, half: bool = False) -> tuple[Timed[Block], float]:
@@ -186,22 +197,33 @@ def _blocks(scorer: Tiled, *, half: bool = False) -> tuple[Timed[Block], float]:
         return [], 0.0
     scorer.admit_all()
     speed = scorer.block_speed()
+    if scorer.tile_shape and not half:
+        rows, columns = map(slices, scorer.shape, scorer.tile_shape)
+        blocks: Iterator[Block] = product(rows, columns)
+    else:
+        blocks = _cut_by_work(heights, widths, speed, half)
+    timed = ((block, heights[block[0]].sum() * widths[block[1]].sum() / speed) for block in blocks)
+    return timed, heights.sum() * widths.sum() / speed / (1 + half)
+
+
+def _cut_by_work(heights: Array, widths: Array, speed: float, half: bool) -> Iterator[Block]:
+    """Yield blocks that each take about `TILE_SECONDS`."""
     cells = TILE_SECONDS * speed
     height, width = heights.mean(), widths.mean()
     # Long items get narrower tiles, but always enough columns to fill the vectors.
     columns = max(cells / (_MIN_ROWS * height * width), _MIN_COLUMNS)
     columns = min(columns, max(4 * cells / (height * width), _MIN_COLUMNS / 8), _MAX_COLUMNS)
     step = max(len(heights) // _STEPS, _MIN_ROWS, _STEP_SECONDS * speed / (height * widths.sum()))
+    for panel in cut(widths, math.inf, int(columns)):
+        most = int(min(_MAX_SCORES / (panel.stop - panel.start), step if half else math.inf))
+        row_cells = heights[: panel.stop if half else None] * widths[panel].sum()
+        for rows in cut(row_cells, cells, most):
+            yield rows, slice(max(panel.start, rows.start), panel.stop) if half else panel
 
-    def blocks() -> Iterator[tuple[Block, float]]:
-        for panel in cut(widths, math.inf, int(columns)):
-            most = int(min(_MAX_SCORES / (panel.stop - panel.start), step if half else math.inf))
-            row_cells = heights[: panel.stop if half else None] * widths[panel].sum()
-            for rows in cut(row_cells, cells, most):
-                kept = slice(max(panel.start, rows.start), panel.stop) if half else panel
-                yield (rows, kept), heights[rows].sum() * widths[kept].sum() / speed
 
-    return blocks(), heights.sum() * widths.sum() / speed / (1 + half)
+def slices(count: int, size: int) -> list[slice]:
+    """Cut ``range(count)`` into runs of `size`, and what is left."""
+    return [slice(start, min(start + size, count)) for start in range(0, count, size)]
 
 
 def cut(amounts: Array, budget: float, most: int) -> list[slice]:

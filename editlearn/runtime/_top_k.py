@@ -44,11 +44,15 @@ class TopK(NamedTuple):
         return cls(np.full((rows, k), math.inf), np.full((rows, k), -1, np.intp))
 
     @classmethod
-    def of(cls, scores: Array, first_index: int, k: int, limit: float) -> TopK:
-        """Keep the best finite scores, up to `limit`, of a block that starts at `first_index`."""
+    def of(cls, scores: Array, first_index: int, k: int, limits: Array) -> TopK:
+        """Keep the best scores, up to each row's limit, of a block that starts at `first_index`."""
         best = cls.empty(len(scores), min(k, scores.shape[1]))
-        _select(scores, first_index, min(limit, sys.float_info.max), *best)
+        _select(scores, first_index, limits, *best)
         return best
+
+    def limits(self, rows: slice, most: float) -> Array:
+        """Return the highest finite score, up to `most`, that each of some rows could take in."""
+        return np.minimum(self.scores[rows, 0], min(float(most), sys.float_info.max))
 
     def merge(self, rows: slice, other: TopK) -> None:
         """Take in what another search found for some of our rows."""
@@ -59,9 +63,11 @@ class TopK(NamedTuple):
         _add(*hits, *self)
 
     def sorted(self) -> tuple[Array, Array]:
-        """Return scores and indices, best first."""
+        """Return scores and indices, best first. They are sorted in place, and so heaps no more."""
         order = np.lexsort((self.indices, self.scores))
-        return np.take_along_axis(self.scores, order, 1), np.take_along_axis(self.indices, order, 1)
+        for part in self:
+            part[:] = np.take_along_axis(part, order, 1)
+        return self.scores, self.indices
 
 
 @helper
@@ -84,9 +90,9 @@ def offer(score: float, index: int, scores: Array, indices: Array) -> None:
 
 
 @kernel
-def _select(block: Array, first_index: int, limit: float, scores: Array, indices: Array) -> None:
+def _select(block: Array, first_index: int, limits: Array, scores: Array, indices: Array) -> None:
     for row in range(len(block)):
-        bound = np.nextafter(limit, np.inf)
+        bound = np.nextafter(limits[row], np.inf)
         for column in range(block.shape[1]):
             if block[row, column] < bound:  # indices rise, so a tie never wins
                 offer(float(block[row, column]), first_index + column, scores[row], indices[row])

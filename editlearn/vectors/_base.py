@@ -19,10 +19,11 @@ from ..core._errors import InputError, check_choice, check_integer, input_errors
 from ..core._items import as_signs
 from ..core._metric import Metric, typical_scale
 from ..core._state import Axes, shaped, stored
+from ..runtime import _tiling
 from ..runtime._arrays import Array
 from ..runtime._limits import check_memory
 from ._checks import as_vectors, check_columns, split_tuples
-from ._search import Comparison, squared_distances
+from ._comparison import Comparison, squared_distances
 from ._threshold import STRATEGIES, best_threshold
 
 Class = TypeVar("Class", bound=type)
@@ -71,7 +72,7 @@ class VectorMetric(Metric):
         A, B = self._encode_both(X, X if Y is None else Y, ("X", "Y"))
         size = A.shape[0], B.shape[0]
         check_memory(8 * size[0] * size[1], f"A matrix of shape {size}", "Use nearest instead.")
-        return Comparison(self._compare, A, B).matrix(self.n_jobs)
+        return _tiling.pairwise(Comparison(self._compare, A, B), self.n_jobs)
 
     def paired(self, X: Any, Y: Any) -> Array:
         """Return the dissimilarity from ``X[k]`` to ``Y[k]``, for each k.
@@ -108,7 +109,7 @@ class VectorMetric(Metric):
         check_integer("k", k, 1)
         A, B = self._encode_both(queries, corpus, ("queries", "corpus"))
         check_memory(32 * A.shape[0] * k, f"{k:,} neighbours of each query", "Lower k.")
-        return Comparison(self._compare, A, B).nearest(k, self.n_jobs)
+        return _tiling.nearest(Comparison(self._compare, A, B), k, self.n_jobs)
 
     def get_metric(self) -> Callable[[Any, Any], float]:
         """Return the dissimilarity as a function of two vectors, for scikit-learn's `metric=`.

@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from ..runtime import _tiling
 from ..runtime._arrays import Array
 from ._base import VectorMetric
+from ._comparison import inner_products
 from ._linalg import reciprocal
-from ._search import inner_products, map_blocks
 
 
 class BilinearMetric(VectorMetric):
@@ -40,10 +41,10 @@ class BilinearMetric(VectorMetric):
         return -inner_products(self._times_matrix(A), B)
 
     def _compare_rows(self, A: Any, B: Any) -> Array:
-        def of_block(rows: slice) -> Array:
+        def of_band(rows: slice) -> Array:
             return -row_products(self._times_matrix(A[rows]), B[rows])
 
-        return np.concatenate(list(map_blocks(of_block, A.shape[0], self.n_jobs, B.shape[1])))
+        return np.concatenate(list(_tiling.map_bands(of_band, A.shape[0], self.n_jobs, B.shape[1])))
 
     def _measure_scale(self, X: Any) -> float:
         return 1.0

@@ -10,9 +10,10 @@ import numpy as np
 
 from ..core._errors import InputError, brief
 from ..core._splits import groups
+from ..runtime import _tiling
 from ..runtime._arrays import Array
+from ._comparison import Comparison, all_distances, squared_distances
 from ._linalg import pair_distances
-from ._search import Comparison, all_distances, squared_distances
 
 _OTHER_REFERENCES = 3
 
@@ -49,7 +50,7 @@ def require_classmates(labels: Array) -> None:
 def neighbors(distances: Comparison, rows: Array, k: int, n_jobs: int | None) -> Array:
     """Pair each of `rows` with its `k` nearest others among them, or with all if they are fewer."""
     k = min(k, len(rows) - 1)
-    _, found = distances.between(rows, rows).nearest(k + 1, n_jobs)
+    _, found = _tiling.nearest(distances.between(rows, rows), k + 1, n_jobs)
     # Duplicates may rank ahead of the row itself, so it is not always the first that is found.
     order = np.argsort(found == np.arange(len(rows))[:, None], axis=1, kind="stable")
     others = np.take_along_axis(found, order[:, :k], axis=1)
@@ -76,7 +77,7 @@ def nearest_triplets(X: Array, labels: Array, near: int, far: int, n_jobs: int |
     distances = all_distances(X)
     impostors = np.empty((len(X), far), np.intp)
     for rows, others in classes_and_others(labels):
-        _, found = distances.between(rows, others).nearest(far, n_jobs)
+        _, found = _tiling.nearest(distances.between(rows, others), far, n_jobs)
         impostors[rows] = np.where(found >= 0, others[found], -1)
     targets = target_pairs(distances, labels, near, n_jobs)
     triplets = np.column_stack([np.repeat(targets, far, axis=0), impostors[targets[:, 0]].ravel()])
@@ -133,9 +134,8 @@ def with_other_references(pairs: Pairs, n_jobs: int | None) -> Pairs:
     firsts, partners = np.unique(pairs.indices[:, 0], return_counts=True)
     references = np.unique(pairs.indices[:, 1])
     k = min(_OTHER_REFERENCES + partners.max() + 1, len(references))
-    found = references[
-        Comparison(squared_distances, X[firsts], X[references]).nearest(k, n_jobs)[1]
-    ]
+    distances = Comparison(squared_distances, X[firsts], X[references])
+    found = references[_tiling.nearest(distances, k, n_jobs)[1]]
     known = np.concatenate([pairs.indices @ [len(X), 1], pairs.indices @ [1, len(X)]])
     usable = (found != firsts[:, None]) & ~np.isin(firsts[:, None] * len(X) + found, known)
     row, rank = np.nonzero(usable & (usable.cumsum(axis=1) <= _OTHER_REFERENCES))

@@ -2,10 +2,12 @@
 
 import numpy as np
 import pytest
+from scipy.spatial.distance import cdist
 
 import editlearn as el
 from editlearn.runtime import _tiling
 from editlearn.strings._scorers import Distances
+from editlearn.vectors._comparison import Comparison, squared_distances
 from tests.oracles import random_costs, random_strings, textbook
 
 
@@ -52,3 +54,18 @@ def test_half_is_computed_only_under_symmetric_costs(rng, monkeypatch, symmetric
 def test_sparse_costs_are_not_mirrored_unless_symmetric():
     costs = el.EditCosts.from_dict({(k, k + 1): 0.5 for k in range(2000)})
     assert el.pairwise_distances([[1], [2]], costs=costs).tolist() == [[0, 0.5], [1, 0]]
+
+
+@pytest.mark.parametrize("n_jobs", [1, 3])
+def test_vectors_run_on_the_same_tiles_but_never_on_a_cluster(n_jobs, rng, monkeypatch):
+    monkeypatch.setattr(Comparison, "tile_shape", (7, 5))
+    monkeypatch.setattr(_tiling, "find_client", lambda _: pytest.fail("asked for a cluster"))
+    A, B = (rng.integers(3, size=(count, 2)).astype(float) for count in (20, 43))  # full of ties
+    job, expected = Comparison(squared_distances, A, B), cdist(A, B, "sqeuclidean")
+    np.testing.assert_array_equal(_tiling.pairwise(job, n_jobs), expected)
+    np.testing.assert_array_equal(_tiling.paired(job, n_jobs), expected.diagonal())
+    order = np.argsort(expected, kind="stable")[:, :9]
+    lowest = np.take_along_axis(expected, order, 1)
+    scores, indices = _tiling.nearest(job, 9, n_jobs, max_distance=1)
+    np.testing.assert_array_equal(scores, np.where(lowest <= 1, lowest, np.inf))
+    np.testing.assert_array_equal(indices, np.where(lowest <= 1, order, -1))

@@ -10,11 +10,12 @@ from scipy.linalg import eigh
 from ...core._errors import InputError, check_choice
 from ...core._metric import typical_scale
 from ...core._state import Axes, shaped, stored
+from ...runtime import _tiling
 from ...runtime._arrays import Array
 from ...runtime._limits import check_memory
 from .._base import EmbeddingMetric
 from .._checks import as_vectors
-from .._search import map_blocks, squared_distances
+from .._comparison import squared_distances
 from ..linear._logdet import typical_distances
 
 KERNELS = ("rbf", "laplacian", "linear", "poly", "cosine", "precomputed")
@@ -93,7 +94,9 @@ class KernelMetric(EmbeddingMetric):
     def _features(self, X: Array) -> Array:
         """Return the kernel principal components of some rows."""
 
-        def of_block(rows: slice) -> Array:
+        def of_band(rows: slice) -> Array:
             return self._kernel(X[rows]) @ self._projection - self._origin
 
-        return np.vstack(list(map_blocks(of_block, len(X), self.n_jobs, len(self._landmarks))))
+        return np.vstack(
+            list(_tiling.map_bands(of_band, len(X), self.n_jobs, len(self._landmarks)))
+        )

@@ -10,9 +10,9 @@ import numpy as np
 from ...runtime._arrays import Array
 from .._base import LinearMetric, estimator
 from .._checks import count_components
+from .._comparison import all_distances
 from .._constraints import target_pairs
 from .._learner import Learner
-from .._search import all_distances
 from ..solvers._descent import Preconditioner, Solution, minimize_hinges
 from ..solvers._margins import LargeMargin
 from ..solvers._models import Diagonal, Linear, Model, check_diagonal, discriminants, given_start

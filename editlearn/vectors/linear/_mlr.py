@@ -13,9 +13,9 @@ from ...core._errors import check_choice
 from ...runtime._arrays import Array
 from ...runtime._threads import run_here
 from .._base import LinearMetric, estimator
+from .._comparison import all_distances, sum_bands
 from .._learner import Learner
 from .._linalg import block_scatter
-from .._search import all_distances, sum_blocks
 from ..solvers._descent import Solution, minimize
 from ..solvers._models import Linear, whitening
 from ._rankings import LOSSES, worst_rankings
@@ -94,10 +94,10 @@ class MLR(Learner, LinearMetric):
         return solution
 
     def _objective(self, L: Array, X: Array, labels: Array) -> tuple[float, Array]:
-        _, queries, references = all_distances(X @ L.T)
+        squares = all_distances(X @ L.T)
 
-        def of_block(rows: slice) -> tuple[float, Array]:
-            distances = queries[rows] @ references.T
+        def of_band(rows: slice) -> tuple[float, Array]:
+            distances = squares.new_block(rows, slice(None))
             violation, weights = run_here(
                 worst_rankings,
                 distances,
@@ -109,6 +109,6 @@ class MLR(Learner, LinearMetric):
             )
             return violation, block_scatter(X, rows, weights)
 
-        violation, spread = sum_blocks(of_block, len(X), self.n_jobs)
+        violation, spread = sum_bands(of_band, len(X), self.n_jobs)
         share = self.C / np.sum(np.bincount(labels)[labels] > 1)
         return np.vdot(L, L) + share * violation, 2 * L + 2 * share * L @ spread

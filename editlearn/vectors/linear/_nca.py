@@ -13,9 +13,9 @@ from ...runtime._arrays import Array
 from ...runtime._jit import helper, kernel
 from .._base import LinearMetric, estimator
 from .._checks import count_components
+from .._comparison import all_distances, sum_bands
 from .._learner import Learner
 from .._linalg import block_scatter, centred, principal_axes
-from .._search import all_distances, sum_blocks
 from ..solvers._descent import Solution, minimize
 from ..solvers._models import discriminants, given_start
 
@@ -91,18 +91,18 @@ class NCA(Learner, LinearMetric):
 
 def _objective(L: Array, X: Array, labels: Array, n_jobs: int | None) -> tuple[float, Array]:
     """Return the mean probability of error and its gradient, for rows sorted by class."""
-    _, queries, references = all_distances(X @ L.T)
+    squares = all_distances(X @ L.T)
     starts, stops = np.searchsorted(labels, labels), np.searchsorted(labels, labels, "right")
 
-    def of_block(rows: slice) -> tuple[float, Array]:
-        odds = queries[rows] @ references.T
+    def of_band(rows: slice) -> tuple[float, Array]:
+        odds = squares.new_block(rows, slice(None))
         itself = np.arange(len(odds)), np.arange(rows.start, rows.stop)
         odds[itself] = np.inf
         _to_odds(odds, odds.min(axis=1))
         correct = _to_weights(odds, odds.sum(axis=1), starts[rows], stops[rows])
         return correct, block_scatter(X, rows, odds)
 
-    correct, spread = sum_blocks(of_block, len(X), n_jobs)
+    correct, spread = sum_bands(of_band, len(X), n_jobs)
     return 1 - correct / len(X), -2 / len(X) * L @ spread
 
 

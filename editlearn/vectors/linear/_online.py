@@ -13,9 +13,9 @@ from ...core._splits import groups
 from ...core._state import stored
 from ...runtime._arrays import Array
 from ...runtime._progress import stage
+from ...runtime._tiling import slices
 from ...similarity._wrapper import join
 from .._learner import Learner
-from .._search import slices
 from ..solvers._descent import Solution
 
 Pass = Callable[[np.random.Generator], float]  # learns from some constraints; their mean loss

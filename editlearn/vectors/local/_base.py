@@ -8,10 +8,11 @@ from __future__ import annotations
 import numpy as np
 
 from ...core._state import shaped, stored
+from ...runtime import _tiling
 from ...runtime._arrays import Array
 from .._base import VectorMetric
+from .._comparison import Comparison, inner_products, squared_distances
 from .._linalg import centred, laplacian_product, pair_distances
-from .._search import Comparison, inner_products, squared_distances
 from ..solvers._models import Model, Pullback
 
 QUERY, REFERENCE = 0, 1
@@ -84,7 +85,7 @@ class LocalMetric(VectorMetric):
         """Append to each row of the owning side its weights."""
         sides = [X, Y]
         search = Comparison(squared_distances, sides[self._owner], self._rows)
-        weights = self.weights_[search.nearest(1, self.n_jobs)[1][:, 0]]
+        weights = self.weights_[_tiling.nearest(search, 1, self.n_jobs)[1][:, 0]]
         sides[self._owner] = np.hstack([sides[self._owner], weights])
         return sides[0], sides[1]
 

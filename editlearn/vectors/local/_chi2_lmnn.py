@@ -14,10 +14,10 @@ from ...core._state import shaped, stored
 from ...runtime._arrays import Array
 from .._base import EmbeddingMetric, estimator
 from .._checks import count_components
+from .._comparison import Comparison
 from .._constraints import target_pairs
 from .._histograms import ChiSquaredMetric, chi2_gradient, chi2_matrix, chi2_pairs
 from .._linalg import centred, reciprocal
-from .._search import Comparison
 from ..linear._lmnn import LargeMarginLearner
 from ..solvers._descent import Solution
 from ..solvers._models import Model, Pullback

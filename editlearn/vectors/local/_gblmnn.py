@@ -13,8 +13,8 @@ from ...core._state import Axes, are_indices, require, shaped, stored
 from ...runtime._arrays import Array
 from ...runtime._progress import stage
 from .._base import EmbeddingMetric, estimator
+from .._comparison import Comparison, squared_distances
 from .._linalg import centred, principal_axes, reciprocal
-from .._search import Comparison, squared_distances
 from ..linear._lmnn import LargeMarginLearner
 from ..solvers._descent import Solution
 from ..solvers._margins import LargeMargin

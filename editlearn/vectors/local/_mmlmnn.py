@@ -12,7 +12,7 @@ import numpy as np
 from ...core._state import stored
 from ...runtime._arrays import Array
 from .._base import estimator
-from .._search import Comparison
+from .._comparison import Comparison
 from ..linear._lmnn import LargeMarginLearner
 from ..solvers._descent import Solution
 from ..solvers._models import Linear

@@ -11,10 +11,10 @@ import numpy as np
 from ...core._state import stored
 from ...runtime._arrays import Array
 from .._base import estimator
+from .._comparison import squared_distances
 from .._constraints import nearest_triplets, neighbor_graph
 from .._learner import Learner
 from .._linalg import centred, laplacian_product, scatter
-from .._search import squared_distances
 from ..solvers._descent import Solution, is_small, minimize_hinges
 from ..solvers._margins import TripletMargin
 from ..solvers._models import Linear, frobenius_penalty, whitening

@@ -8,8 +8,9 @@ import numpy as np
 
 from ...core._splits import Splitter
 from ...core._voting import vote
+from ...runtime import _tiling
 from ...runtime._arrays import Array
-from .._search import Comparison
+from .._comparison import Comparison
 
 _PATIENCE = 3
 
@@ -31,7 +32,7 @@ def score_stages(
     """
     scores: dict[int, float] = {}
     for number, comparison in stages:
-        winners, _ = vote(*comparison.nearest(k, n_jobs), labels[~held], "uniform")
+        winners, _ = vote(*_tiling.nearest(comparison, k, n_jobs), labels[~held], "uniform")
         scores[number] = float(np.mean(winners == labels[held]))
         if scores[number] == 1 or len(scores) - 1 - np.argmax([*scores.values()]) == _PATIENCE:
             break

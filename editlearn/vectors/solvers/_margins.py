@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
-import numpy as np
+from dataclasses import dataclass
 
+import numpy as np
+from numpy.typing import DTypeLike
+
+from ...runtime import _tiling
 from ...runtime._arrays import Array
 from ...runtime._jit import kernel
 from ...runtime._limits import check_memory
 from ...runtime._threads import run_here
+from .._comparison import Comparison
 from .._constraints import classes_and_others
 from ._descent import smooth_hinge
 from ._models import Model
@@ -75,9 +80,8 @@ class LargeMargin(_Margins):
         comparison, known = self.model.comparison(x), self._pairs[len(self.targets) :]
         parts = [self.targets]
         for rows, others in classes_and_others(self._labels, self._tasks):
-            found = comparison.between(rows, others).within(
-                _ADD_WITHIN * radii[rows], room[rows], self._n_jobs
-            )
+            to_others = comparison.between(rows, others)
+            found = _within(to_others, _ADD_WITHIN * radii[rows], room[rows], self._n_jobs)
             found[:, 0], found[:, 1] = rows[found[:, 0]], others[found[:, 1]]
             parts.append(_union(found, known[np.isin(known[:, 0], rows, kind="table")]))
         self._pairs = np.vstack(parts, dtype=np.int32)
@@ -93,6 +97,31 @@ class LargeMargin(_Margins):
         np.maximum.at(radii, self.targets[:, 0], distances[:count] + _REACH)
         impostors = self._pairs[count:]
         return radii, impostors[distances[count:] <= (multiple * radii)[impostors[:, 0]]]
+
+
+@dataclass(eq=False)
+class _Excess(Comparison):
+    """By how much each entry exceeds the radius of its row."""
+
+    radii: Array
+
+    def new_block(self, rows: slice, columns: slice, dtype: DTypeLike = np.float64) -> Array:
+        block = super().new_block(rows, columns)
+        block -= self.radii[rows, None].astype(block.dtype)
+        return block
+
+
+def _within(matrix: Comparison, radii: Array, room: Array, n_jobs: int | None) -> Array:
+    """Return (row, column) of the lowest entries up to each row's radius, as far as its `room`."""
+
+    def search(rows: slice) -> Array:  # by bands, or every row would need the largest room
+        band = _Excess(matrix.compare, matrix.queries[rows], matrix.references, radii[rows])
+        _, columns = _tiling.nearest(band, room[rows].max(), 1, max_distance=0.0)
+        row, rank = np.nonzero(columns >= 0)
+        found = np.column_stack([row + rows.start, columns[row, rank]]).astype(np.int32)
+        return found[rank < room[rows][row]]
+
+    return np.vstack(list(_tiling.map_bands(search, len(radii), n_jobs)))
 
 
 def _union(first: Array, second: Array) -> Array:

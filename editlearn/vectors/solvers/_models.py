@@ -15,6 +15,7 @@ import numpy as np
 from ...core._errors import InputError
 from ...runtime._arrays import Array
 from .._checks import as_vectors, check_columns
+from .._comparison import Comparison, all_distances
 from .._linalg import (
     centred,
     factor,
@@ -25,7 +26,6 @@ from .._linalg import (
     scatter,
     with_ridge,
 )
-from .._search import Comparison, all_distances
 from ._descent import Preconditioner
 
 Pullback = Callable[[Array], Array]  # from the gradient in an output to that in the parameters
