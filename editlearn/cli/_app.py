@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand, TyperGroup
 
 from .. import __version__
 from ..core._errors import InputError, TimeLimitError
@@ -28,10 +29,12 @@ from ._options import (
     expand_groups,
     option,
     reading_option,
+    with_plain_help,
 )
 from ._terminal import ending_quietly
 
 app = typer.Typer(
+    cls=with_plain_help(TyperGroup),
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -48,7 +51,7 @@ _Model = Annotated[Path, argument("MODEL", "A file from `editlearn fit` or `edit
 
 
 def _command(function: Callable[..., None]) -> Callable[..., None]:
-    return app.command()(ending_quietly()(expand_groups(function)))
+    return app.command(cls=with_plain_help(TyperCommand))(ending_quietly()(expand_groups(function)))
 
 
 def _version(wanted: bool) -> None:

@@ -58,6 +58,18 @@ def option(*flags: str, panel: str | None = None, **settings: Any) -> Any:
     return typer.Option(*flags, rich_help_panel=panel, show_default=False, **settings)
 
 
+def with_plain_help(kind: type[Any]) -> type[Any]:
+    """Make a class of typer's commands show ``--help`` as `option` shows a switch."""
+
+    class Command(kind):  # type: ignore[misc]
+        def get_help_option(self, context: Any) -> Any:
+            switch = super().get_help_option(context)
+            switch.metavar = " "
+            return switch
+
+    return Command
+
+
 reading_option = functools.partial(option, panel="Reading")
 _pricing = functools.partial(option, panel="Costs")
 _running = functools.partial(option, panel="Running")
