@@ -1,14 +1,21 @@
 PYTHON ?= python3
 BIN := .venv/bin
+OLDEST := .venv/oldest
 INSTALL := $(BIN)/pip install -q --no-compile
 
-.PHONY: demo test lint
+.PHONY: demo test test-oldest lint
 
 demo: .venv/has-package
 	$(BIN)/editlearn evaluate data/digits_freeman.tsv --method em --method gesl
 
 test: .venv/has-test
 	$(BIN)/pytest -q -n auto --maxprocesses 4
+
+# A quick set of tests with every dependency at its lowest allowed version. Needs Python 3.11.
+# Old libraries use what newer ones deprecate; `make test` catches any such use of ours.
+test-oldest: $(OLDEST)/has-test
+	NUMBA_CACHE_DIR=$(CURDIR)/$(OLDEST)/kernels $(OLDEST)/bin/pytest -q -p no:cacheprovider \
+		-W ignore::DeprecationWarning -m oldest tests
 
 lint: .venv/has-lint
 	$(BIN)/ruff check .
@@ -21,6 +28,12 @@ $(BIN)/pip:
 
 .venv/has-package: pyproject.toml | $(BIN)/pip
 	$(INSTALL) -e .
+	touch $@
+
+$(OLDEST)/has-test: pyproject.toml .ci/floors.py
+	$(PYTHON) -m venv --clear $(OLDEST)
+	$(PYTHON) .ci/floors.py > $(OLDEST)/floors.txt
+	$(OLDEST)/bin/pip install -q --no-compile -r $(OLDEST)/floors.txt -e ".[test]"
 	touch $@
 
 .venv/has-%: pyproject.toml | $(BIN)/pip

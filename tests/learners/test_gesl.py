@@ -72,6 +72,7 @@ def test_the_absolute_problem(data, solver, options):
     assert model.scale_ == 1
 
 
+@pytest.mark.oldest
 @pytest.mark.parametrize("solver", ["lbfgs", "cvxpy"])
 @pytest.mark.parametrize("symmetric", [False, True])
 def test_the_relative_problem(data, solver, symmetric):

@@ -29,6 +29,7 @@ def loss_of(found, K, signs, weights):
     return weights @ np.maximum(1 - signs * (K @ found.coef + found.intercept), 0)
 
 
+@pytest.mark.oldest
 @pytest.mark.parametrize("intercept", [False, True])
 @pytest.mark.parametrize("shape", [(30, 20), (120, 90)], ids=["whole", "generated"])
 def test_one_warm_model_matches_cvxpy_in_both_forms(shape, intercept):
