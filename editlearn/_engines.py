@@ -9,15 +9,21 @@ from .core._encoded import Encoded
 from .core._engine import Engine
 from .core._errors import InputError, InputTypeError, Place, brief, check_choice, check_number
 from .core._items import as_list, is_missing
-from .core._options import DEFAULTS, Options
+from .core._options import DEFAULTS, FreeEnds, Options
 from .graphs._encoding import is_graph
 from .graphs._engine import GraphEngine
 from .strings._encoding import is_sequence
 from .strings._engine import StringEngine
+from .strings._strands import StrandEngine
 from .trees._engine import GeneralEngine, SelkowEngine
 from .trees._tree import Tree
 
-_STRINGS = StringEngine()
+STRETCHES = {
+    "infix": FreeEnds(start=True, end=True),
+    "prefix": FreeEnds(start=False, end=True),
+    "suffix": FreeEnds(start=True, end=False),
+}
+_SEQUENCES = {m: StringEngine(STRETCHES.get(m or "")) for m in (None, "global", *STRETCHES)}
 _TREES = {None: GeneralEngine(), "general": GeneralEngine(), "selkow": SelkowEngine()}
 _GRAPH_METHODS = (None, "bipartite", "exact")
 _TIME_LIMIT = 60.0
@@ -25,10 +31,14 @@ _TIME_LIMIT = 60.0
 
 def engine_for(collections: dict[str, list[Any]], options: Options = DEFAULTS) -> Engine:
     """Pick the engine for some collections, keyed by how errors name their items."""
-    method, edge_costs, time_limit = options
-    kind = _common_kind(collections)
-    if kind is None:  # with no items, any engine that takes these options will do
-        kind = "tree" if method in _TREES and edge_costs is None else "graph"
+    method, strand, edge_costs, time_limit = options
+    kind = _common_kind(collections) or _kind_for(options)
+    if strand not in ("forward", None):
+        check_choice("strand", strand, ("forward", "both"))
+        if kind != "sequence":
+            raise InputError(
+                f"strand is for DNA and RNA, and these items are {kind}s; leave it out."
+            )
     if time_limit is not None and method != "exact":
         raise InputError("time_limit is for graphs with method='exact'; leave it out.")
     if kind == "graph":
@@ -42,9 +52,9 @@ def engine_for(collections: dict[str, list[Any]], options: Options = DEFAULTS) -
     if kind == "tree":
         check_choice("For trees, method", method, _TREES)
         return _TREES[method]
-    if method is not None:
-        raise InputError(f"Sequences have one edit distance; leave out method={brief(method)}.")
-    return _STRINGS
+    if method is not None:  # spare the commonest call the check
+        check_choice("For sequences, method", method, _SEQUENCES)
+    return StrandEngine(_SEQUENCES[method]) if strand == "both" else _SEQUENCES[method]
 
 
 def encode(
@@ -94,6 +104,19 @@ def _common_kind(collections: dict[str, list[Any]]) -> str | None:
             first, f" is a {one} but ", second, f" is a {other}. Compare items of one kind."
         )
     return next(iter(firsts), None)
+
+
+def _kind_for(options: Options) -> str:
+    """Return a kind that takes these options. With no items, any such will do."""
+    if options.edge_costs is not None:
+        return "graph"
+    return (
+        "sequence"
+        if options.method in _SEQUENCES
+        else "tree"
+        if options.method in _TREES
+        else "graph"
+    )
 
 
 def _kind(item: object) -> str | None:

@@ -12,7 +12,7 @@ from ._engines import encode_two, engine_for
 from .core._costs import EditCosts, check_costs
 from .core._errors import InputError
 from .core._items import as_list
-from .core._options import Options
+from .core._options import Options, Strand
 from .core._script import EditScript
 from .runtime import _tiling
 from .runtime._progress import show_progress
@@ -28,6 +28,7 @@ def distance(
     costs: EditCosts | None = None,
     *,
     method: str | None = None,
+    strand: Strand = "forward",
     normalize: bool = False,
     edge_costs: EditCosts | None = None,
     time_limit: float | None = None,
@@ -43,11 +44,18 @@ def distance(
     costs : EditCosts, optional
         By default each edit costs 1, which is the Levenshtein distance.
     method : str, optional
+        For sequences, "global" (the default) compares all of `a` with all of `b`. "infix"
+        compares it with the stretch of `b` that costs least, "prefix" with the best start of `b`,
+        and "suffix" with its best end; the rest of `b` is free.
         For trees, "general" (the default), or "selkow", which inserts and deletes only whole
         subtrees. For graphs, "bipartite" (the default), which is an upper bound, or "exact".
+    strand : {"forward", "both"}, default="forward"
+        For DNA and RNA, "both" takes the better of `a` and its reverse complement. Only IUPAC's
+        nucleotide codes and the gap signs "-" and "." are then allowed.
     normalize : bool, default=False
         Divide by the cost of deleting all of `a` and inserting all of `b`, which must be
-        finite. The result is between 0 and 1, and 0 when both are empty.
+        finite. The result is between 0 and 1, and 0 when both are empty. Where the rest of `b`
+        is free, only the deletions count.
     edge_costs : EditCosts, optional
         For graphs, the costs of edge labels, where an edge without one has the label "". By
         default edges cost what `costs` says of `Edge` symbols if it has any, and otherwise 1.
@@ -66,9 +74,11 @@ def distance(
     3.0
     >>> distance("kitten", "sitting", EditCosts.from_dict({("k", "s"): 0.25}))
     2.25
+    >>> distance("GATT", "CCAATCCC", method="infix", strand="both")
+    0.0
     """
     costs = check_costs(costs)
-    engine = engine_for({"a": [a], "b": [b]}, Options(method, edge_costs, time_limit))
+    engine = engine_for({"a": [a], "b": [b]}, Options(method, strand, edge_costs, time_limit))
     value = engine.distance(a, b, costs)
     if not normalize:
         return value
@@ -87,6 +97,7 @@ def edit_script(
     costs: EditCosts | None = None,
     *,
     method: str | None = None,
+    strand: Strand = "forward",
     edge_costs: EditCosts | None = None,
     time_limit: float | None = None,
 ) -> EditScript:
@@ -94,24 +105,28 @@ def edit_script(
 
     At each step a tie goes to a match or substitution if one lies on a cheapest path, else to a
     deletion, else to an insertion. Sequences are walked from their ends backwards, and trees in
-    document order. Paths tie when their floating-point sums are equal.
+    document order. Paths tie when their floating-point sums are equal. Of several cheapest
+    stretches of `b`, one that ends first is taken, and of two strands the forward one.
 
     Parameters
     ----------
-    a, b, costs, method, edge_costs, time_limit
+    a, b, costs, method, strand, edge_costs, time_limit
         As for `distance`.
 
     Returns
     -------
     EditScript
-        Its `cost` is the distance, and ``apply(a)`` gives `b`.
+        Its `cost` is the distance, and ``apply(a)`` gives `b`, or the stretch of it in
+        `target_span`.
 
     Examples
     --------
     >>> [step.kind for step in edit_script("aab", "abc")]
     ['match', 'substitute', 'substitute']
+    >>> edit_script("sit", "a kitten", method="infix").target_span
+    (2, 5)
     """
-    return engine_for({"a": [a], "b": [b]}, Options(method, edge_costs, time_limit)).script(
+    return engine_for({"a": [a], "b": [b]}, Options(method, strand, edge_costs, time_limit)).script(
         a, b, check_costs(costs)
     )
 
@@ -122,6 +137,7 @@ def pairwise_distances(
     costs: EditCosts | None = None,
     *,
     method: str | None = None,
+    strand: Strand = "forward",
     dtype: DTypeLike = np.float64,
     out: NDArray[Any] | None = None,
     n_jobs: int | None = None,
@@ -136,7 +152,7 @@ def pairwise_distances(
     X, Y : collection of items
         A list, tuple, 1-D array or Series. `Y` defaults to `X`; under symmetric costs only
         half the matrix is then computed, except for graphs.
-    costs, method, edge_costs, time_limit
+    costs, method, strand, edge_costs, time_limit
         As for `distance`.
     dtype : {numpy.float64, numpy.float32}, default=numpy.float64
         For sequences with real costs, float32 is about twice as fast. It is good to about six
@@ -166,7 +182,7 @@ def pairwise_distances(
     dtype = dtype if out is None else out.dtype
     if isinstance(Y, EditCosts):
         raise InputError("The second argument is Y. Write pairwise_distances(X, costs=costs).")
-    engine, sources, targets = encode_two(X, Y, Options(method, edge_costs, time_limit))
+    engine, sources, targets = encode_two(X, Y, Options(method, strand, edge_costs, time_limit))
     scorer = engine.distances(sources, targets, check_costs(costs), dtype)
     with show_progress(progress):
         return _tiling.pairwise(scorer, n_jobs, dtype, out=out, symmetric=scorer.is_symmetric)
@@ -178,6 +194,7 @@ def paired_distances(
     costs: EditCosts | None = None,
     *,
     method: str | None = None,
+    strand: Strand = "forward",
     n_jobs: int | None = None,
     progress: bool = False,
     edge_costs: EditCosts | None = None,
@@ -189,7 +206,7 @@ def paired_distances(
     ----------
     X, Y : collection of items
         Of equal length.
-    costs, method, n_jobs, progress, edge_costs, time_limit
+    costs, method, strand, n_jobs, progress, edge_costs, time_limit
         As for `pairwise_distances`.
 
     Returns
@@ -201,7 +218,7 @@ def paired_distances(
     >>> paired_distances(["cat", "cart"], ["cut", ""])
     array([1., 4.])
     """
-    options = Options(method, edge_costs, time_limit)
+    options = Options(method, strand, edge_costs, time_limit)
     engine, sources, targets = encode_two(X, Y, options, paired=True)
     with show_progress(progress):
         return _tiling.paired(engine.distances(sources, targets, check_costs(costs)), n_jobs)
@@ -215,6 +232,7 @@ def nearest(
     k: int = 1,
     max_distance: float | None = None,
     method: str | None = None,
+    strand: Strand = "forward",
     n_jobs: int | None = None,
     progress: bool = False,
     edge_costs: EditCosts | None = None,
@@ -228,7 +246,7 @@ def nearest(
     Parameters
     ----------
     queries, corpus : collection of items
-    costs, method, n_jobs, progress, edge_costs, time_limit
+    costs, method, strand, n_jobs, progress, edge_costs, time_limit
         As for `pairwise_distances`.
     k : int, default=1
         How many neighbours to find.
@@ -248,7 +266,7 @@ def nearest(
     (array([[ 1.,  2., inf]]), array([[ 0,  1, -1]]))
     """
     limit = check_search(k, max_distance)
-    options, names = Options(method, edge_costs, time_limit), ("queries", "corpus")
+    options, names = Options(method, strand, edge_costs, time_limit), ("queries", "corpus")
     engine, sources, targets = encode_two(queries, as_list(corpus, "corpus"), options, names)
     scorer = engine.distances(sources, targets, check_costs(costs))
     with show_progress(progress):

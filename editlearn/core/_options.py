@@ -2,17 +2,28 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from ._costs import EditCosts
+if TYPE_CHECKING:
+    from ._costs import EditCosts
+
+Strand = Literal["forward", "both"]
 
 
 class Options(NamedTuple):
     """The arguments of a verb or metric that choose its engine; `distance` describes them."""
 
     method: str | None = None
+    strand: Strand = "forward"
     edge_costs: EditCosts | None = None
     time_limit: float | None = None
+
+
+class FreeEnds(NamedTuple):
+    """Which ends of a target an alignment may leave out, at no cost. None stands for neither."""
+
+    start: bool
+    end: bool
 
 
 DEFAULTS = Options()

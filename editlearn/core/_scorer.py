@@ -17,6 +17,7 @@ from ..runtime._tiled import Tiled
 from ._costs import Codebook, EditCosts
 from ._counts import Counts
 from ._encoded import Encoded
+from ._options import FreeEnds
 from ._table import EMPTY, lookup_all
 
 
@@ -31,6 +32,7 @@ class LowerBound(NamedTuple):
     is_tight: bool = False  # whether the scores equal the bound
     factor: float = 1.0
     shift: float = 0.0
+    free_ends: FreeEnds | None = None
 
 
 class Scorer(Tiled):
@@ -143,6 +145,8 @@ class PricedSums(PricedScorer, SumScorer):
 class MappingScorer(Scorer):
     """An edit distance that can also say which parts of two items it matches."""
 
+    free_ends: FreeEnds | None = None
+
     @abstractmethod
     def partners(self, first: Array, second: Array) -> Array:
         """Return the position in its target of each source symbol's partner, or -1, end to end."""
@@ -188,6 +192,12 @@ class FrozenMappings(PricedScorer, ScriptScorer):
         matched = y.offsets[x.owners[kept]] + partners[kept]
         becomes, inserted = np.full(len(partners), EMPTY), np.ones(len(y.codes), bool)
         becomes[kept], inserted[matched] = y.codes[matched], False
+        if free := self._mappings.free_ends:  # what lies beyond the outermost partners is left out
+            seen = np.r_[0, np.cumsum(~inserted)]
+            starts, ends = (
+                np.repeat(seen[side], y.sizes) for side in (y.offsets[:-1], y.offsets[1:])
+            )
+            inserted &= ~(free.start & (seen[1:] == starts)) & ~(free.end & (seen[1:] == ends))
         return Operations(
             np.r_[x.owners, y.owners[inserted]],
             self.source_codes[np.r_[x.codes, np.full(inserted.sum(), EMPTY)]],

@@ -89,6 +89,22 @@ class EditScript(Sequence[EditOperation]):
         """The operations that change something."""
         return tuple(operation for operation in self if operation.kind != "match")
 
+    @property
+    def target_span(self) -> tuple[int, int]:
+        """The start and end, as in a slice, of the part of the target that the script makes.
+
+        That is the whole target, unless the method is "infix", "prefix" or "suffix".
+        """
+        return 0, sum(operation.target_index is not None for operation in self)
+
+    @property
+    def strand(self) -> Literal["+", "-"]:
+        """The strand of the source that is edited: "-" for its reverse complement.
+
+        The operations' `source` and `source_index` are then those of the reverse complement.
+        """
+        return "+"
+
     @abstractmethod
     def apply(self, source: Any) -> Any:
         """Replay the script.
@@ -101,7 +117,7 @@ class EditScript(Sequence[EditOperation]):
         Returns
         -------
         object
-            The target.
+            The target, or the stretch of it that `target_span` gives.
         """
 
     @staticmethod

@@ -63,10 +63,10 @@ class BothWays(Wrapper):
 
     def lower_bounds(self) -> list[LowerBound]:
         """A bound that is the same both ways holds for the mean."""
-        bounds = self.inner.lower_bounds()
-        if len(bounds) != 1 or bounds[0].is_sum or not bounds[0].priced.costs._is_symmetric:
-            return []
-        return [bounds[0]._replace(is_tight=False)]
+        match self.inner.lower_bounds():
+            case [b] if b.priced.costs._is_symmetric and not (b.is_sum or b.free_ends):
+                return [b._replace(is_tight=False)]
+        return []
 
     def pairs(self, first: Array, second: Array) -> Array:
         return (self.inner.pairs(first, second) + self.reverse.pairs(second, first)) / 2

@@ -162,6 +162,17 @@ def add_to(_: Any, array: Any, index: Any, value: Any) -> Any:
 
 
 @intrinsic
+def widen(_: Any, vector: Any) -> Any:
+    """Return an integer vector with as many lanes of 32 bits."""
+    wide = _VectorType(types.uint32, 4 * vector.count)
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.zext(arguments[0], context.get_value_type(wide))
+
+    return wide(vector), generate
+
+
+@intrinsic
 def splat(_: Any, like: Any, value: Any) -> Any:
     """Make a vector of the type that the array `like` holds, with `value` in every lane."""
     vector = _VectorType(like.dtype)

@@ -17,6 +17,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..core._encoded import Encoded
+from ..core._options import FreeEnds
 from ..core._scorer import LowerBound, PricedScorer
 from ..core._table import EMPTY, lookup_all
 from ..runtime._arrays import Array
@@ -35,6 +36,7 @@ class Bound(NamedTuple):
     costs: Rounded
     bases: Array  # of each source
     is_tight: bool  # whether rounding is all that it loses
+    free_ends: FreeEnds | None
 
 
 def rounded(bound: LowerBound, groups: Array) -> Bound | None:
@@ -61,7 +63,8 @@ def rounded(bound: LowerBound, groups: Array) -> Bound | None:
         (math.exp(-shares[0]), math.exp(-shares[1])),
     )
     bases = factor * priced.sources.totals(floors) + bound.shift
-    return Bound(priced.sources, costs, bases, bound.is_tight) if np.isfinite(bases).all() else None
+    found = Bound(priced.sources, costs, bases, bound.is_tight, bound.free_ends)
+    return found if np.isfinite(bases).all() else None
 
 
 def _by_group(scorer: PricedScorer, groups: Array) -> Array:

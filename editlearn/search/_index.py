@@ -12,7 +12,7 @@ from .._engines import encode, encode_two, engine_for
 from ..core._costs import EditCosts, check_costs
 from ..core._errors import InputError, InputTypeError, brief, check_integer, check_number
 from ..core._items import as_list
-from ..core._options import Options
+from ..core._options import Options, Strand
 from ..core._scorer import Scorer
 from ..runtime._progress import show_progress
 from ..runtime._threads import check_jobs
@@ -36,7 +36,7 @@ class Index:
         The references. Later changes to it do not reach the index.
     costs : EditCosts or fitted edit metric, optional
         Unit costs by default. A metric scores as its own `pairwise` does, and is not copied.
-    method, edge_costs, time_limit
+    method, strand, edge_costs, time_limit
         As for `distance`. A metric brings its own.
     n_jobs : int, optional
         As for `pairwise_distances`; by default a metric's own. Workers share out the queries.
@@ -56,12 +56,13 @@ class Index:
         costs: Any = None,
         *,
         method: str | None = None,
+        strand: Strand = "forward",
         n_jobs: int | None = None,
         edge_costs: EditCosts | None = None,
         time_limit: float | None = None,
     ) -> None:
         check_jobs(n_jobs)
-        options = Options(method, edge_costs, time_limit)
+        options = Options(method, strand, edge_costs, time_limit)
         if costs is not None and not isinstance(costs, EditCosts):
             options = _options_of(costs, options)
         self._costs, self._options, self._n_jobs = costs, options, n_jobs
@@ -143,6 +144,7 @@ def within(
     *,
     radius: float,
     method: str | None = None,
+    strand: Strand = "forward",
     n_jobs: int | None = None,
     progress: bool = False,
     edge_costs: EditCosts | None = None,
@@ -159,7 +161,7 @@ def within(
     radius : float
         Keep a pair if ``distance <= radius``, for the very float that `distance` returns, and
         if that is finite.
-    costs, method, n_jobs, progress, edge_costs, time_limit
+    costs, method, strand, n_jobs, progress, edge_costs, time_limit
         As for `pairwise_distances`.
 
     Returns
@@ -178,7 +180,7 @@ def within(
     radius = check_number("radius", radius, infinite=True)
     if isinstance(corpus, EditCosts):
         raise InputError("The second argument is the corpus. Write within(X, costs=costs, ...).")
-    options = Options(method, edge_costs, time_limit)
+    options = Options(method, strand, edge_costs, time_limit)
     engine, sources, targets = encode_two(queries, corpus, options, ("queries", "corpus"))
     scorer = engine.distances(sources, targets, check_costs(costs))
     with show_progress(progress):

@@ -110,7 +110,15 @@ class Pruner:
                 keys = self.unless_equal[0][rest], self.unless_equal[1]
             queries = Queries(x.codes, x.offsets, rest, bound.bases[rest], limits[start:], *keys)
             done, count, work = screen(
-                queries, layout, bound.costs, guess, column, totals, found, stop_flag()
+                queries,
+                layout,
+                bound.costs,
+                bound.free_ends,
+                guess,
+                column,
+                totals,
+                found,
+                stop_flag(),
             )
             checkpoint()
             meter.charge(work * STRIP * LANES / LANE_SPEED + count * _CANDIDATE_SECONDS)

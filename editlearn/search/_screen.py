@@ -9,6 +9,7 @@ and inserting the target, less
 Only differences of H are kept, so no length can overflow a lane. Matches are sought only on the
 diagonals that a path within the limit can reach; a result above the limit may thus be too high.
 A batch is skipped if its lengths alone cost too much, and left once every lane has.
+With free ends a path may lie on any diagonal, so the whole table is swept.
 """
 
 from __future__ import annotations
@@ -18,11 +19,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..core._options import FreeEnds
 from ..core._table import EMPTY
 from ..runtime._arrays import Array
-from ..runtime._jit import helper, kernel
-from ..runtime._simd import add_to, load, splat, store
+from ..runtime._jit import helper, kernel, leaf
+from ..runtime._simd import Vector, add_to, load, splat, store, widen
 from ..runtime._top_k import Hits, offer
+from ..strings.kernels._ends import follow
 from ._layout import LANES, STRIP, Layout
 from ._shuffle import look_up
 
@@ -83,14 +86,23 @@ def _log_alignments(m: int, n: int, weights: tuple[float, float]) -> float:
 
 
 @helper
-def _fill_slack(m: int, sizes: Array, costs: Rounded, slack: Array) -> float:
+def _log_stretches(m: int, n: int, weights: tuple[float, float], free: FreeEnds) -> float:
+    """Return a bound on ln Z over all stretches: each symbol goes or stays, amid any insertions."""
+    starts = math.log(n + 1) if free.start else 0.0
+    return starts + m * math.log1p(weights[0]) - (m + 1) * math.log1p(-weights[1])
+
+
+@helper
+def _fill_slack(m: int, sizes: Array, costs: Rounded, free: FreeEnds | None, slack: Array) -> float:
     """Set ``spread * ln Z`` for each lane, and return the greatest."""
     greatest = -np.inf
     for lane in range(LANES):
-        if lane == 0 or (lane < len(sizes) and sizes[lane] != sizes[lane - 1]):
+        if lane and (lane >= len(sizes) or sizes[lane] == sizes[lane - 1]):
+            slack[lane] = slack[lane - 1]
+        elif free is None:
             slack[lane] = costs.spread * _log_alignments(m, sizes[lane], costs.gap_weights)
         else:
-            slack[lane] = slack[lane - 1]
+            slack[lane] = costs.spread * _log_stretches(m, sizes[lane], costs.gap_weights, free)
         greatest = max(greatest, slack[lane])
     return greatest
 
@@ -107,46 +119,41 @@ def _band(budget: int, m: int, widths: tuple[int, int], gaps: tuple[int, int]) -
 
 
 @helper
-def _sweep(
+def _strip(
     x: Array,
+    rows: tuple[int, int],
     savings: Array,
     strips: Array,
-    origin: int,
-    span: tuple[int, int],
-    band: tuple[int, int],
+    s: int,
     column: Array,
-    totals: Array,
-) -> int:
-    """Sweep some strips of the batch that starts at `origin`, and return how many rows that took.
+    flat_top: bool,
+) -> tuple[tuple[Vector, ...], tuple[Vector, ...]]:
+    """Move the steps of H down some rows of `column` across strip `s`.
 
-    `column` holds the differences of H down the last column. Each strip adds to ``totals[0]``
-    its insertions, less what H gains along it, plus `_BIAS`.
+    Return the cost of inserting each of its symbols, and the steps of H along its foot.
     """
-    (below, above), work = band, 0
-    for s in range(origin + span[0], origin + span[1]):
-        j = STRIP * (s - origin)
-        first, last = max(j - above, 0), min(j + STRIP + below, len(x))
-        for i in range(j + below if j else 0, last):
-            store(column, i, 0)
-        y0, y1 = load(strips, (s, 0)), load(strips, (s, 1))
-        y2, y3 = load(strips, (s, 2)), load(strips, (s, 3))
-        along0 = along1 = along2 = along3 = splat(column, 0)
-        for i in range(first, last):
-            a, down = x[np.uintp(i)], load(column, i)
-            best = max(max(look_up(savings, a, y0), along0), down)
-            down, along0 = best - along0, best - down
-            best = max(max(look_up(savings, a, y1), along1), down)
-            down, along1 = best - along1, best - down
-            best = max(max(look_up(savings, a, y2), along2), down)
-            down, along2 = best - along2, best - down
-            best = max(max(look_up(savings, a, y3), along3), down)
-            down, along3 = best - along3, best - down
-            store(column, i, down)
-        inserted = look_up(savings, EMPTY, y0) + look_up(savings, EMPTY, y1) + _BIAS
-        inserted = inserted + look_up(savings, EMPTY, y2) + look_up(savings, EMPTY, y3)
-        add_to(totals, 0, inserted - (along0 + along1 + along2 + along3))
-        work += max(last - first, 0) + 2
-    return work
+    y0, y1 = load(strips, (s, 0)), load(strips, (s, 1))
+    y2, y3 = load(strips, (s, 2)), load(strips, (s, 3))
+    gaps = (
+        look_up(savings, EMPTY, y0),
+        look_up(savings, EMPTY, y1),
+        look_up(savings, EMPTY, y2),
+        look_up(savings, EMPTY, y3),
+    )
+    zero = splat(column, 0)
+    along0, along1, along2, along3 = gaps if flat_top else (zero, zero, zero, zero)
+    for i in range(rows[0], rows[1]):
+        a, down = x[np.uintp(i)], load(column, i)
+        best = max(max(look_up(savings, a, y0), along0), down)
+        down, along0 = best - along0, best - down
+        best = max(max(look_up(savings, a, y1), along1), down)
+        down, along1 = best - along1, best - down
+        best = max(max(look_up(savings, a, y2), along2), down)
+        down, along2 = best - along2, best - down
+        best = max(max(look_up(savings, a, y3), along3), down)
+        down, along3 = best - along3, best - down
+        store(column, i, down)
+    return gaps, (along0, along1, along2, along3)
 
 
 @helper
@@ -172,11 +179,100 @@ def _least_so_far(deleted: Array, rows: tuple[int, int], column: Array, totals: 
     return least
 
 
+@leaf
+def _whole_targets(
+    x: Array,
+    deleted: Array,
+    savings: Array,
+    strips: Array,
+    span: tuple[int, int],
+    budget: int,
+    band: tuple[int, int],
+    column: Array,
+    totals: Array,
+    stop: Array,
+) -> tuple[int, int]:
+    """Sweep the band of a batch, whose strips are those in `span`.
+
+    Return what to add to ``totals[0]`` for each lane's cost, and how many rows that took.
+    """
+    (below, above), m, work = band, len(x), 0
+    for done in range(span[1] - span[0]):
+        j = STRIP * done
+        if done and done % _STRIPS_A_CHECK == 0:
+            rows = max(j - above, 0), min(j + below, m)
+            if stop[0] or (
+                budget < _NO_BUDGET
+                and _least_so_far(deleted, rows, column, totals) - _BIAS * done > budget
+            ):
+                return 2 * _NO_BUDGET, work
+        rows = max(j - above, 0), min(j + STRIP + below, m)
+        for i in range(j + below if j else 0, rows[1]):
+            store(column, i, 0)
+        gaps, along = _strip(x, rows, savings, strips, span[0] + done, column, False)
+        inserted = gaps[0] + gaps[1] + gaps[2] + gaps[3] + _BIAS
+        add_to(totals, 0, inserted - (along[0] + along[1] + along[2] + along[3]))
+        work += max(rows[1] - rows[0], 0) + 2
+    return deleted[m] - _BIAS * (span[1] - span[0]), work
+
+
+@leaf
+def _stretches(
+    x: Array,
+    deleted: Array,
+    savings: Array,
+    strips: Array,
+    span: tuple[int, int],
+    free: FreeEnds,
+    column: Array,
+    totals: Array,
+    stop: Array,
+) -> tuple[int, int]:
+    """Do as `_whole_targets` does, for the best stretch of each."""
+    m = len(x)
+    for i in range(m):
+        store(column, i, 0)
+    excess = gain = zero = widen(splat(column, 0))
+    for s in range(span[0], span[1]):
+        if stop[0]:
+            break
+        gaps, along = _strip(x, (0, m), savings, strips, s, column, free.start)
+        excess, gain = follow(excess, gain, widen(gaps[0]), widen(along[0]))
+        excess, gain = follow(excess, gain, widen(gaps[1]), widen(along[1]))
+        excess, gain = follow(excess, gain, widen(gaps[2]), widen(along[2]))
+        excess, gain = follow(excess, gain, widen(gaps[3]), widen(along[3]))
+    add_to(totals, 0, (zero if free.end else excess) + deleted[m] - gain)
+    return 0, (span[1] - span[0]) * (m + 8)
+
+
+@helper
+def _next_batch(sizes: Array, m: int, shorter: int, longer: int) -> tuple[int, int, int]:
+    """Take the nearer in length to m of two batches, and return it and the two that are next."""
+    if longer * LANES >= len(sizes) or (
+        shorter >= 0 and m - sizes[shorter * LANES] < sizes[longer * LANES] - m
+    ):
+        return shorter, shorter - 1, longer
+    return longer, shorter, longer + 1
+
+
+@leaf
+def _keep_within(limit: float, row: int, begin: int, end: int, found: Hits) -> int:
+    """Drop those of one query's hits that its limit has since fallen below; return their end."""
+    count = begin
+    for hit in range(begin, end):
+        if found.values[hit] <= limit:
+            found.rows[count], found.columns[count] = row, found.columns[hit]
+            found.values[count] = found.values[hit]
+            count += 1
+    return count
+
+
 @kernel
 def screen(
     queries: Queries,
     layout: Layout,
     costs: Rounded,
+    free: FreeEnds | None,
     guess: Guess,
     column: Array,
     totals: Array,
@@ -186,6 +282,7 @@ def screen(
     """List the targets within each query's limit, while `found` has room for a whole corpus.
 
     Each limit falls as `guess` says. Lengths near the query's come first, so that it falls early.
+    A `budget` is the limit in the whole units of the rounded costs, for the lengths of one batch.
     Return how many queries are done, how many hits they have, and the rows of strips swept.
     """
     sizes, starts, strips, savings = layout.sizes, layout.starts, layout.strips, costs.savings
@@ -197,7 +294,7 @@ def screen(
             return q, count, work
         row, base, limit = queries.rows[q], queries.bases[q], queries.limits[q]
         x = queries.codes[queries.offsets[row] : queries.offsets[row + 1]]
-        m, down, across = len(x), MOST_SAVED, costs.least_insert  # the cheapest gaps
+        m, down, across = len(x), MOST_SAVED, costs.least_insert if free is None else 0
         for i in range(m):
             deleted[i + 1], down = deleted[i] + costs.delete[x[i]], min(down, costs.delete[x[i]])
         for place in range(k):
@@ -209,17 +306,12 @@ def screen(
         narrow, wide, budget, band = -1, -1, -1, (0, 0)
         most_slack, budgeted = 0.0, np.nan
         for _ in range(math.ceil(guess.share * batches)):
-            if longer == batches or (
-                shorter >= 0 and m - sizes[shorter * LANES] < sizes[longer * LANES] - m
-            ):
-                batch, shorter = shorter, shorter - 1
-            else:
-                batch, longer = longer, longer + 1
+            batch, shorter, longer = _next_batch(sizes, m, shorter, longer)
             start, end = batch * LANES, min((batch + 1) * LANES, len(sizes))
             if sizes[start] != narrow or sizes[end - 1] != wide:
                 narrow, wide, budgeted = sizes[start], sizes[end - 1], np.nan
                 if costs.spread:
-                    most_slack = _fill_slack(m, sizes[start:end], costs, slack)
+                    most_slack = _fill_slack(m, sizes[start:end], costs, free, slack)
             if budgeted != limit:
                 budgeted, steps = limit, (limit - base + most_slack) / costs.step
                 budget = math.floor(max(min(steps, _NO_BUDGET), -1))
@@ -228,20 +320,19 @@ def screen(
                 continue
             for lane in range(LANES):
                 totals[0, lane] = 0
-            done, length, least = 0, starts[batch + 1] - starts[batch], 0
-            while done < length and least <= budget:
-                span = done, min(done + _STRIPS_A_CHECK, length)
-                work += _sweep(x, savings, strips, starts[batch], span, band, column, totals)
-                done = span[1]
-                if done < length and budget < _NO_BUDGET:
-                    rows = max(STRIP * done - band[1], 0), min(STRIP * done + band[0], m)
-                    least = _least_so_far(deleted, rows, column, totals) - _BIAS * done
-                if stop[0]:
-                    return q, begin, work
-            offset = deleted[m] - _BIAS * done
-            if done < length or _least(totals, 0) + offset > budget:
-                continue
-            for lane in range(end - start):
+            span = starts[batch], starts[batch + 1]
+            if free is None:
+                offset, swept = _whole_targets(
+                    x, deleted, savings, strips, span, budget, band, column, totals, stop
+                )
+            else:
+                offset, swept = _stretches(
+                    x, deleted, savings, strips, span, free, column, totals, stop
+                )
+            work += swept
+            if stop[0]:
+                return q, begin, work
+            for lane in range(end - start if _least(totals, 0) + offset <= budget else 0):
                 if totals[0, lane] + offset > budget:
                     continue
                 bound = base + costs.step * (totals[0, lane] + offset) - slack[lane]
@@ -255,11 +346,5 @@ def screen(
                 if k:
                     offer(bound, target, lowest, owners)
                     limit = min(limit, base + stretch * max(lowest[0] - base, 0) + costs.step)
-        hits, count = count, begin
-        for hit in range(begin, hits):
-            if found.values[hit] <= limit:
-                found.rows[count], found.columns[count] = q, found.columns[hit]
-                found.values[count] = found.values[hit]
-                count += 1
-        queries.limits[q] = limit
+        count, queries.limits[q] = _keep_within(limit, q, begin, count, found), limit
     return len(queries.rows), count, work

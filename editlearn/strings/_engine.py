@@ -12,6 +12,7 @@ from ..core._costs import Codebook, EditCosts
 from ..core._encoded import Encoded
 from ..core._engine import Draws, Engine
 from ..core._errors import Place
+from ..core._options import FreeEnds
 from ..core._scorer import SumScorer
 from ..core._table import EMPTY
 from ..runtime._arrays import Array
@@ -29,7 +30,11 @@ _LONG_ASCII, _LONG_TEXT = 300, 20_000  # beyond these lengths NumPy encodes fast
 class StringEngine(Engine):
     """Edit distances between sequences."""
 
-    is_normalised = has_gap_open = has_offsets = True
+    has_gap_open = has_offsets = True
+
+    def __init__(self, free_ends: FreeEnds | None) -> None:
+        self._free_ends = free_ends
+        self.is_reversible = self.is_normalised = self.has_places = free_ends is None
 
     def encode(self, items: list[Any], name: str) -> Encoded:
         return encode(items, name)
@@ -37,25 +42,29 @@ class StringEngine(Engine):
     def distances(
         self, sources: Encoded, targets: Encoded, costs: EditCosts, dtype: DTypeLike = np.float64
     ) -> Distances:
-        return Distances(sources, targets, model_for(costs), dtype)
+        return Distances(sources, targets, model_for(costs, self._free_ends), dtype)
 
     def distance(self, a: Any, b: Any, costs: EditCosts) -> float:
         x, y, book = _encode_pair(symbols_of(a, _A), symbols_of(b, _B), costs)
-        return model_for(costs).distance(x, y, len(book))
+        return model_for(costs, self._free_ends).distance(x, y, len(book))
+
+    def replacement_cost(self, a: Any, b: Any, costs: EditCosts) -> float:
+        """With a free end, none of `b` need be inserted."""
+        return super().replacement_cost(a, [] if self._free_ends else b, costs)
 
     def script(self, a: Any, b: Any, costs: EditCosts) -> StringScript:
         source, target = symbols_of(a, _A), symbols_of(b, _B)
         x, y, book = _encode_pair(source, target, costs)
-        steps = run_here(model_for(costs).trace, x, y, len(book))
+        steps = run_here(model_for(costs, self._free_ends).trace, x, y, len(book))
         return StringScript(source, target, steps, kind_of(b))
 
     def fixed_scripts(self, sources: Encoded, targets: Encoded, costs: EditCosts) -> FixedScripts:
-        return FixedScripts(sources, targets, costs)
+        return FixedScripts(sources, targets, costs, self._free_ends)
 
     def sums(
         self, sources: Encoded, targets: Encoded, costs: EditCosts, end_cost: float
     ) -> SumScorer:
-        return model_for(costs).sums(sources, targets, end_cost)
+        return model_for(costs, self._free_ends).sums(sources, targets, end_cost)
 
     def transduce(self, item: Any, draws: Draws, name: Place) -> Any:
         output: list[Hashable] = []

@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..core._costs import UNIT
+from ..core._costs import UNIT, EditCosts
+from ..core._encoded import Encoded
+from ..core._options import FreeEnds
 from ..core._scorer import LowerBound, Operations, ScriptScorer
 from ..core._table import EMPTY
 from ..runtime._arrays import Array
 from ._encoding import Pairs
 from ._scorers import StringScorer
-from .kernels import _bits, _trace
+from ._script import Steps
+from .kernels import _bits
 from .models._unit import UnitModel
 
 _LONGEST_TRACED = 8192  # through bit vectors, which take a quarter of a byte a cell
@@ -21,9 +24,15 @@ class FixedScripts(StringScorer, ScriptScorer):
 
     pair_speed = 3e9  # that of unit costs, and the walk back
 
+    def __init__(
+        self, sources: Encoded, targets: Encoded, costs: EditCosts, free_ends: FreeEnds | None
+    ) -> None:
+        super().__init__(sources, targets, costs)
+        self.free_ends = free_ends
+
     def lower_bounds(self) -> list[LowerBound]:
         """No script costs less than the cheapest."""
-        return [LowerBound(self)]
+        return [LowerBound(self, free_ends=self.free_ends)]
 
     def pairs(self, first: Array, second: Array) -> Array:
         pairs = self._coded(first, second)
@@ -34,12 +43,12 @@ class FixedScripts(StringScorer, ScriptScorer):
         long = _are_long(pairs)
         short = pairs.where(~long)
         most = short.heights.sum() + short.widths.sum()
-        steps = _bits.script_operations(*short.arrays, self.code_count, most)
+        steps = _bits.script_operations(*short.arrays, self.code_count, most, self.free_ends)
         if long.any():
             steps[:, 0] = np.flatnonzero(~long)[steps[:, 0]]
             parts = [steps]
             for k, (x, y) in zip(np.flatnonzero(long), pairs.where(long).each(), strict=True):
-                i, j = self._long_steps(x, y)[0].T  # a gap is -1, where we put the empty symbol
+                i, j = self._long_steps(x, y).places.T  # a gap is -1, where we put the empty symbol
                 edits = np.full(len(i), k), np.append(x, EMPTY)[i], np.append(y, EMPTY)[j]
                 parts.append(np.stack(edits, axis=1, dtype=steps.dtype))
             steps = np.concatenate(parts)
@@ -47,14 +56,15 @@ class FixedScripts(StringScorer, ScriptScorer):
         return Operations(*steps.T)
 
     def _short_costs(self, pairs: Pairs) -> Array:
-        return _bits.script_costs(*pairs.arrays, self.code_count, self.table, self.costs.gap_open)
+        return _bits.script_costs(
+            *pairs.arrays, self.code_count, self.table, self.costs.gap_open, self.free_ends
+        )
 
     def _long_costs(self, pairs: Pairs) -> Array:
-        return np.array([self._long_steps(x, y)[1].sum() for x, y in pairs.each()])
+        return np.array([self._long_steps(x, y).prices.sum() for x, y in pairs.each()])
 
-    def _long_steps(self, x: Array, y: Array) -> tuple[Array, Array, Array]:
-        moves = UnitModel(UNIT).moves(x, y, self.code_count)
-        return _trace.steps(x, y, self.table, self.costs.gap_open, moves)
+    def _long_steps(self, x: Array, y: Array) -> Steps:
+        return UnitModel(UNIT, self.free_ends).priced_trace(x, y, self.code_count, self.costs)
 
 
 def _are_long(pairs: Pairs) -> Array:

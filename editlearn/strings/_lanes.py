@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from ..core._encoded import Encoded
+from ..core._options import FreeEnds
 from ..core._table import EMPTY, Table, lookup_all
 from ..runtime._arrays import Array
 from ..runtime._simd import VECTOR_BYTES, lane_array, lane_count
@@ -39,6 +40,7 @@ class Sides:
     source_codes: Array
     target_codes: Array
     table: Table
+    free_ends: FreeEnds | None = None
     few_targets: int = 16  # the lanes of the widest vector of float64
 
     @property
@@ -66,7 +68,7 @@ class Lanes(ABC):
     factor = 1.0
 
     def __init__(self, sides: Sides, table: Array) -> None:
-        self.swapped = sides.swapped
+        self.swapped, self.free = sides.swapped, sides.free_ends
         self.rows, self.columns = (sides.sources, sides.targets)[:: -1 if self.swapped else 1]
         self.table = np.ascontiguousarray(table)
         self.dtype = self.table.dtype
@@ -184,6 +186,10 @@ class AffineLanes(RealLanes):
 class IntegerLanes(SavingsLanes):
     """Small whole costs, or costs in steps of 1/2 to 1/256, exactly and in 8 or 16 bits."""
 
+    def __init__(self, sides: Sides, savings: Array, matrix: Array, scale: float) -> None:
+        super().__init__(sides, savings, matrix)
+        self.factor = -1 / scale
+
     @classmethod
     def of(cls, sides: Sides, matrix: Array) -> IntegerLanes | None:
         """Return the lanes for these costs, or None if they are not of that kind."""
@@ -195,14 +201,17 @@ class IntegerLanes(SavingsLanes):
         if (scale := _whole_scale(costs)) is None:
             return None
         savings = (gaps - costs) * scale
-        # The kernel adds a strip of savings within a lane, and their total in 32 bits.
-        dtype = np.min_scalar_type(int(STRIP * savings.max()))
-        shorter = min(sides.sources.longest, sides.targets.longest)
-        if dtype.itemsize > 2 or savings.max() * shorter >= 2**32:
+        gap = scale * max(matrix[EMPTY].max(), matrix[:, EMPTY].max())
+        in_lane, in_total = cls._largest(sides, savings.max(), gap)
+        dtype = np.min_scalar_type(int(in_lane))
+        if dtype.itemsize > 2 or in_total >= 2**32:
             return None
-        lanes = cls(sides, savings.astype(dtype), matrix)
-        lanes.factor = -1 / scale
-        return lanes
+        return cls(sides, savings.astype(dtype), matrix, scale)
+
+    @staticmethod
+    def _largest(sides: Sides, saving: float, gap: float) -> tuple[float, float]:
+        """Return the most that the kernel holds in a lane, which is a strip, and in its total."""
+        return STRIP * saving, saving * min(sides.sources.longest, sides.targets.longest)
 
     def _compute(self, job: Job, heights: Array, widths: Array) -> Array:
         out = self._results(heights, widths).astype(np.uint32)

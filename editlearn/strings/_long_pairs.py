@@ -17,6 +17,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..core._options import FreeEnds
 from ..core._table import EMPTY, Table, lookup_all
 from ..runtime._arrays import Array
 from ..runtime._threads import checkpoint
@@ -63,8 +64,15 @@ class LongPair:
     first_reach = 32  # diagonals to each side in the first band
 
     def __init__(
-        self, x: Array, y: Array, table: Table, gap_open: float | None, code_count: int
+        self,
+        x: Array,
+        y: Array,
+        table: Table,
+        gap_open: float | None,
+        code_count: int,
+        free: FreeEnds | None,
     ) -> None:
+        self.free = free
         self.x, self.y, self.table, self.gap_open = x, y, table, gap_open
         self.floor = self._least_costs()
         self.stray = self.floor[0] + self.floor[1] - self.floor[2]  # a diagonal, out and back
@@ -78,13 +86,20 @@ class LongPair:
 
     def distance(self) -> float:
         """Return the edit distance."""
+        if self.free and self.free.end:
+            return float(self.last_row().min())
         return float(self._solve(keep=False)[-1].values[0, -1])
 
-    def alignment(self) -> Array:
-        """Return the moves of the cheapest alignment, from last to first."""
+    def last_row(self) -> Array:
+        """Return E after the last symbol of x. That takes the whole table."""
+        goal = _Goal(len(self.x), len(self.y), math.inf)
+        return self._descend(_Row(0, 0, self._first_row()), [goal.i], goal)[-1].values[0]
+
+    def alignment(self) -> tuple[Array, int]:
+        """Return the moves back from the last cell, and the column in which they reach row 0."""
         moves: list[Array] = []
-        self._walk_slabs(self._solve(keep=True), len(self.y), 0, moves)
-        return np.concatenate(moves)
+        j, _ = self._walk_slabs(self._solve(keep=True), len(self.y), 0, moves)
+        return np.concatenate(moves), j
 
     def _least_costs(self) -> tuple[float, float, float]:
         """Return lower bounds on a deletion, an insertion and a substitution in this pair."""
@@ -99,13 +114,14 @@ class LongPair:
         return _waves.real_rows(x, y, self.table, self.gap_open, self.seen, top, low, high)
 
     def _first_row(self) -> Array:
-        return _trace.first_row(self.y, self.table, self.gap_open)
+        return _trace.first_row(self.y, self.table, self.gap_open, self.free)
 
     def _solve(self, keep: bool) -> list[_Row]:
         """Return the first and last rows, and some between if `keep`, from a sufficient band."""
         m, n, (down, across, along) = len(self.x), len(self.y), self.floor
         top = _Row(0, 0, self._first_row())
-        least = max((m - n) * down, (n - m) * across) + min(m, n) * along
+        skipped = 0.0 if self.free and self.free.start else across
+        least = max((m - n) * down, (n - m) * skipped) + min(m, n) * along
         slack, found = self.first_reach * self.stray + 2 * (self.gap_open or 0.0), math.inf
         while True:
             is_whole = slack >= min(m, n) * self.stray
@@ -205,7 +221,7 @@ class LongPair:
             return self._walk_slabs([*rows, bottom], goal.j, later, moves)
         checkpoint()
         left, x, y, bounds = self._piece(top, goal.i, band, goal)
-        found, j, later = _trace.trace(x, y, self.table, self.gap_open, *bounds, later)
+        found, j, later = _trace.trace(x, y, self.table, self.gap_open, *bounds, later, None)
         moves.append(found.copy())
         return left + j, later
 
@@ -222,4 +238,4 @@ class LongUnitPair(LongPair):
         return _waves.unit_rows(x, y, self.seen, top, low, high)
 
     def _first_row(self) -> Array:
-        return np.arange(len(self.y) + 1.0)[None]
+        return np.arange(len(self.y) + 1.0)[None] * (not (self.free and self.free.start))

@@ -13,10 +13,11 @@ from itertools import pairwise
 
 import numpy as np
 
+from ..core._options import FreeEnds
 from ..core._table import EMPTY, Table, lookup_all
 from ..runtime._arrays import Array
 from ..runtime._threads import checkpoint
-from .kernels import _affine_sums, _log_sums
+from .kernels import _affine_sums, _log_sums, _sum_ends
 from .kernels._sums import BLOCK, NO_TALLY, Tally
 
 _TABLE_CELLS = 2**19  # of 24 bytes
@@ -32,21 +33,29 @@ class PairSum(ABC):
     y: Array
     table: Table
     gap_open: float
+    free: FreeEnds | None
 
     def score(self, factor: float, tally: Tally) -> float:
         """Return -ln of the sum; if it is finite, add `factor` times the edits to the `tally`."""
-        counts = tally.edits
-        row, cuts = self._first_row(), self._cuts(0, len(self.x)) if len(counts) else []
+        counts, free, w = tally.edits, self.free or FreeEnds(False, False), math.exp(-self.gap_open)
+        row, start = self._free_row(w) if free.start else self._first_row()
+        cuts = self._cuts(0, len(self.x)) if len(counts) else []
         tops, growth = self._forward(cuts or [0, len(self.x)], row)
-        score = self._result(row, growth)
+        flow = np.zeros_like(row)
+        flow[0, -1] = factor
+        if free.end:
+            score = start - growth - _sum_ends.share_ends(self._logs(row), factor, flow)
+        else:
+            score = start - growth - self._last_log(row)
         if len(counts) and math.isfinite(score):
-            flow = np.zeros_like(row)
-            flow[0, -1] = factor
             self._backward(cuts, tops, flow, tally)
-            # What reaches row 0 gets to the start by one run of insertions.
-            inserted = np.cumsum(flow[0, :0:-1])[::-1]
-            counts[EMPTY] += np.bincount(np.minimum(self.y, len(counts) - 1), inserted, len(counts))
-            tally.openings[0] += inserted[:1].sum()
+            if free.start:
+                _sum_ends.count_leading_runs(self.y, self._insertions(), w, flow, tally)
+            else:  # what reaches row 0 gets to the start by one run of insertions
+                inserted = np.cumsum(flow[0, :0:-1])[::-1]
+                symbols = np.minimum(self.y, len(counts) - 1)
+                counts[EMPTY] += np.bincount(symbols, inserted, len(counts))
+                tally.openings[0] += inserted[:1].sum()
         return score
 
     def _height(self, cells: int) -> int:
@@ -82,14 +91,27 @@ class PairSum(ABC):
                 self._rows(self.x[start:end], row, flow, tally)
 
     @abstractmethod
-    def _first_row(self) -> Array: ...
+    def _insertions(self) -> Array:
+        """Return ``exp(-cost)`` of inserting each symbol of y."""
+
+    @abstractmethod
+    def _first_row(self) -> tuple[Array, float]:
+        """Return row 0, and -ln of its scale."""
+
+    @abstractmethod
+    def _free_row(self, w: float) -> tuple[Array, float]:
+        """Return the same for a free start."""
 
     @abstractmethod
     def _rows(self, x: Array, row: Array, flow: Array, tally: Tally) -> float:
         """Run the kernel, and return whatever it takes out of the row's scale."""
 
     @abstractmethod
-    def _result(self, row: Array, growth: float) -> float: ...
+    def _logs(self, row: Array) -> Array:
+        """Return ln of a row's sums, in its scale."""
+
+    def _last_log(self, row: Array) -> float:
+        return 0.0  # the last sum is the scale
 
 
 @dataclass
@@ -98,32 +120,50 @@ class ScaledSum(PairSum):
 
     code_count: int
 
-    def _first_row(self) -> Array:
+    def _insertions(self) -> Array:
+        return lookup_all(self.table, EMPTY, self.y)
+
+    def _first_row(self) -> tuple[Array, float]:
         row = np.zeros((2, len(self.y) + 1))
         row[0], row[0, 1:2] = 1.0, math.exp(self.gap_open)
-        return row
+        return row, self.gap_open if len(self.y) else 0.0
+
+    def _free_row(self, w: float) -> tuple[Array, float]:
+        row = self._first_row()[0]
+        return row, -_sum_ends.free_start(self._insertions(), w, row)
 
     def _rows(self, x: Array, row: Array, flow: Array, tally: Tally) -> float:
         w = math.exp(-self.gap_open)
         return _affine_sums.scaled_rows(x, self.y, self.table, w, self.code_count, row, flow, tally)
 
-    def _result(self, row: Array, growth: float) -> float:
-        return (self.gap_open if len(self.y) else 0.0) - growth
+    def _logs(self, row: Array) -> Array:
+        return _sum_ends.logs_of_ends(self._insertions(), row)
 
 
 class LogSum(PairSum):
     """In logarithms, for any costs."""
 
-    def _first_row(self) -> Array:
+    def _insertions(self) -> Array:
+        return np.exp(-lookup_all(self.table, EMPTY, self.y))
+
+    def _first_row(self) -> tuple[Array, float]:
         row = np.full((2, len(self.y) + 1), math.inf)
         with np.errstate(over="ignore"):
             row[0, 1:] = self.gap_open + np.cumsum(lookup_all(self.table, EMPTY, self.y))
         row[0, 0] = 0.0
-        return row
+        return row, 0.0
+
+    def _free_row(self, w: float) -> tuple[Array, float]:
+        row = self._first_row()[0]
+        row[0] = -np.log1p(_sum_ends.leading_runs(self._insertions(), w))
+        return row, 0.0
 
     def _rows(self, x: Array, row: Array, flow: Array, tally: Tally) -> float:
         _log_sums.log_rows(x, self.y, self.table, self.gap_open, row, flow, tally)
         return 0.0
 
-    def _result(self, row: Array, growth: float) -> float:
-        return float(row[0, -1])
+    def _logs(self, row: Array) -> Array:
+        return -row[0]
+
+    def _last_log(self, row: Array) -> float:
+        return -float(row[0, -1])

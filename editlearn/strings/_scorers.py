@@ -11,6 +11,7 @@ from numpy.typing import DTypeLike
 
 from ..core._costs import EditCosts
 from ..core._encoded import Encoded
+from ..core._options import FreeEnds
 from ..core._scorer import LowerBound, MappingScorer, PricedScorer, Scorer
 from ..runtime._arrays import Array
 from ..runtime._threads import LONG_SECONDS
@@ -23,6 +24,8 @@ if TYPE_CHECKING:
 
 class StringScorer(PricedScorer):
     """A scorer of two collections of sequences."""
+
+    free_ends: FreeEnds | None
 
     def __init__(self, sources: Encoded, targets: Encoded, costs: EditCosts, *rest: Any) -> None:
         super().__init__(sources, targets, costs, *rest)
@@ -49,7 +52,9 @@ class LaneScorer(StringScorer):
     @cached_property
     def _lanes(self) -> Lanes | None:
         codes = self.source_codes, self.target_codes
-        return self._make_lanes(Sides(self.sources, self.targets, *codes, self.table))
+        return self._make_lanes(
+            Sides(self.sources, self.targets, *codes, self.table, self.free_ends)
+        )
 
     def block_speed(self) -> float:
         return self._lanes.speed if self._lanes else self.pair_speed
@@ -63,14 +68,15 @@ class Distances(LaneScorer, MappingScorer):
     ) -> None:
         super().__init__(sources, targets, model.costs)
         self.model, self.dtype, self.pair_speed = model, dtype, model.pair_speed
+        self.free_ends = model.free_ends
 
     @property
     def is_symmetric(self) -> bool:
-        return self.model.is_reversible and self._is_reversible
+        return self.model.is_reversible and not self.free_ends and self._is_reversible
 
     def lower_bounds(self) -> list[LowerBound]:
         is_exact = np.dtype(self.dtype) == np.float64  # sums in single precision may round down
-        bound = LowerBound(self, is_tight=self.model.is_plain)
+        bound = LowerBound(self, is_tight=self.model.is_plain, free_ends=self.free_ends)
         return [bound] if self.model.is_bounded and is_exact else []
 
     def pairs(self, first: Array, second: Array) -> Array:

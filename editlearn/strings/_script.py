@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 
@@ -13,6 +13,8 @@ from ..core._script import EditOperation, EditScript
 from ..runtime._arrays import Array
 from ._encoding import is_sequence, rebuild, symbols_of
 
+_SOURCE = Place("source")
+
 
 class Steps(NamedTuple):
     """An alignment, from left to right."""
@@ -20,6 +22,7 @@ class Steps(NamedTuple):
     places: Array  # the positions of each step in the source and in the target; -1 is a gap
     prices: Array
     changes: Array  # whether it is other than a match
+    span: tuple[int, int]  # of the target
 
 
 class StringScript(EditScript):
@@ -36,7 +39,21 @@ class StringScript(EditScript):
         kind: type,
     ) -> None:
         self._source, self._target, self._kind = source, target, kind
-        self._places, self._prices, self._changes = steps
+        self._places, self._prices, self._changes, self._span = steps
+        self._forward: Sequence[Hashable] | None = None  # if the source is its reverse complement
+
+    def on_reverse_of(self, forward: Any) -> Self:
+        """Note that the source is the reverse complement of the item that was given."""
+        self._forward = symbols_of(forward, _SOURCE)
+        return self
+
+    @property
+    def target_span(self) -> tuple[int, int]:
+        return self._span
+
+    @property
+    def strand(self) -> Literal["+", "-"]:
+        return "+" if self._forward is None else "-"
 
     @cached_property
     def _operations(self) -> tuple[EditOperation, ...]:  # type: ignore[override]
@@ -59,9 +76,8 @@ class StringScript(EditScript):
         return self._make(self._changes)
 
     def apply(self, source: Any) -> Any:
-        if not is_sequence(source) or list(symbols_of(source, Place("source"))) != list(
-            self._source
-        ):
+        given = self._source if self._forward is None else self._forward
+        if not is_sequence(source) or list(symbols_of(source, _SOURCE)) != list(given):
             raise self._wrong_source(source)
         return rebuild([step.target for step in self if step.target_index is not None], self._kind)
 
@@ -71,6 +87,9 @@ class StringScript(EditScript):
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, StringScript):
             return False
-        return (self._kind, self._operations) == (other._kind, other._operations)
+        return all(
+            getattr(self, name) == getattr(other, name)
+            for name in ("_kind", "_span", "strand", "_operations")
+        )
 
     __hash__ = EditScript.__hash__

@@ -21,7 +21,7 @@ class SumLanes(SavingsLanes):
 
     def __init__(self, sides: Sides, matrix: Array) -> None:
         odds = np.exp(matrix[:, [EMPTY]] + matrix[EMPTY] - matrix)
-        odds[:, EMPTY] = 0.0
+        odds[EMPTY], odds[:, EMPTY] = np.exp(matrix[EMPTY]), 0.0
         super().__init__(sides, odds, matrix)
 
     def pairs(self, first: Array, second: Array) -> Array | None:
@@ -29,18 +29,18 @@ class SumLanes(SavingsLanes):
         if self.swapped:
             return None
         height, width = self.rows.sizes[first].max(), self.columns.sizes[second].max(keepdims=True)
-        if not self._suits(np.full(_TILE_ROWS, height), int(width[0])):
+        if not self._suits(np.full(_TILE_ROWS, self.rows.longest), int(width[0])):
             return None
         space = self._vectors(height, 2), self._vectors(1, 1), self._vectors(width[0] + STRIP)
         job = self._job(first, second)
-        logs = _lanes.log_sums_of_pairs(*job, self._profile(width), *space, stop_flag())
+        logs = _lanes.log_sums_of_pairs(*job, self._profile(width), *space, self.free, stop_flag())
         checkpoint()
         return np.add(*self._terms(first, second)) - logs
 
     def _compute(self, job: Job, heights: Array, widths: Array) -> Array:
         column, bottom = self._vectors(heights.max(), 2), self._vectors(widths[-1] + STRIP)
         out = self._results(heights, widths)
-        _lanes.log_sums(*job, self._profile(widths), column, out, bottom, stop_flag())
+        _lanes.log_sums(*job, self._profile(widths), column, out, bottom, self.free, stop_flag())
         return out
 
 

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import math
-from abc import abstractmethod
+from dataclasses import replace
 
 import numpy as np
 
 from ..core._costs import EditCosts
 from ..core._counts import Counts
 from ..core._encoded import Encoded
+from ..core._options import FreeEnds
 from ..core._scorer import LowerBound, PricedSums
 from ..core._table import EMPTY, lookup_all
 from ..runtime._arrays import Array
@@ -27,9 +28,15 @@ class Sums(LaneScorer, PricedSums):
     """The forward score: scaled where gaps are allowed and nothing overflows, else in logs."""
 
     def __init__(
-        self, sources: Encoded, targets: Encoded, costs: EditCosts, end_cost: float
+        self,
+        sources: Encoded,
+        targets: Encoded,
+        costs: EditCosts,
+        end_cost: float,
+        free_ends: FreeEnds | None,
     ) -> None:
         super().__init__(sources, targets, costs, end_cost)
+        self.free_ends = free_ends
         self._weights = self.table.weights()
         self._delete = lookup_all(self.table, self.source_codes, EMPTY)
         self._insert = lookup_all(self.table, EMPTY, self.target_codes)
@@ -39,13 +46,16 @@ class Sums(LaneScorer, PricedSums):
             self.pair_speed = 2e7  # a cell takes several exponentials and logarithms
 
     @property
-    @abstractmethod
     def _longest_short(self) -> int:
         """The length beyond which a pair goes a few rows at a time, to save memory."""
+        return 512  # the whole table is kept
 
-    @abstractmethod
     def _short_logs(self, first: Array, second: Array, weights: Array, tally: Tally) -> Array:
         """Return ln F of short pairs, and add the edits of those that do not overflow."""
+        pairs, w = self._coded(first, second).arrays, math.exp(-self.costs.gap_open)
+        return _affine_sums.scaled_sums(
+            *pairs, self._weights, w, self.code_count, weights, tally, self.free_ends
+        )
 
     def block(self, rows: slice, columns: slice, out: Array) -> None:
         if not self._lanes or not self._lanes.fill(rows, columns, out):
@@ -76,12 +86,12 @@ class Sums(LaneScorer, PricedSums):
                 logs = self._short_logs(first[short], second[short], weights[short], tally)
                 scores[short] = -logs
             for k, x, y in self._each(first, second, ~short):
-                pair = ScaledSum(x, y, self._weights, gap_open, self.code_count)
+                pair = ScaledSum(x, y, self._weights, gap_open, self.free_ends, self.code_count)
                 scores[k] = pair.score(weights[k], tally)
             deleted = self.sources.totals(self._delete, first)
             scores += deleted + self.targets.totals(self._insert, second)
         for k, x, y in self._each(first, second, ~np.isfinite(scores)):
-            scores[k] = LogSum(x, y, self.table, gap_open).score(weights[k], tally)
+            scores[k] = LogSum(x, y, self.table, gap_open, self.free_ends).score(weights[k], tally)
         return scores + self.end_cost
 
     def _each(self, first: Array, second: Array, mask: Array) -> list[tuple[int, Array, Array]]:
@@ -99,10 +109,12 @@ class LinearSums(Sums):
 
     @property
     def _longest_short(self) -> int:
+        if self.free_ends:
+            return super()._longest_short
         return 8192 if self.code_count <= 256 else 1024  # each symbol takes a row of odds
 
     def lower_bounds(self) -> list[LowerBound]:
-        return [LowerBound(self, is_sum=True, shift=self.end_cost)]
+        return [LowerBound(self, is_sum=True, shift=self.end_cost, free_ends=self.free_ends)]
 
     def rescore(self, first: Array, second: Array) -> Array:
         """Lanes round otherwise than single pairs, which could turn a tie, so use them here too."""
@@ -114,10 +126,14 @@ class LinearSums(Sums):
         return scores
 
     def _make_lanes(self, sides: Sides) -> SumLanes | None:
+        if self.free_ends:  # which the kernel has for the lanes alone
+            sides = replace(sides, few_targets=0)
         matrix = sides.matrix() if self._scaled else None
         return None if matrix is None else SumLanes(sides, matrix)
 
     def _short_logs(self, first: Array, second: Array, weights: Array, tally: Tally) -> Array:
+        if self.free_ends:  # the kernel with one state knows only whole targets
+            return super()._short_logs(first, second, weights, tally)
         pairs = self._coded(first, second).arrays
         logs = _sums.scaled_sums(*pairs, self._weights, self.code_count, weights, tally.edits)
         if len(tally.edits):
@@ -131,14 +147,6 @@ class AffineSums(Sums):
 
     pair_speed = 2e8
 
-    @property
-    def _longest_short(self) -> int:
-        return 512  # the whole table is kept
-
     def _make_lanes(self, sides: Sides) -> SumLanes | None:
-        matrix = sides.matrix() if self._scaled else None
+        matrix = sides.matrix() if self._scaled and not self.free_ends else None
         return None if matrix is None else AffineSumLanes(sides, matrix, self.costs.gap_open)
-
-    def _short_logs(self, first: Array, second: Array, weights: Array, tally: Tally) -> Array:
-        pairs, w = self._coded(first, second).arrays, math.exp(-self.costs.gap_open)
-        return _affine_sums.scaled_sums(*pairs, self._weights, w, self.code_count, weights, tally)

@@ -23,9 +23,9 @@ def always_prune(monkeypatch):
     monkeypatch.delattr(_tiling, "within")
 
 
-def check(queries, corpus, scorer, method=None):
+def check(queries, corpus, scorer, method=None, strand="forward"):
     """Compare every kind of search under ``scorer(engine, sources, targets)`` with its matrix."""
-    engine, *items = encode_two(queries, corpus, Options(method))
+    engine, *items = encode_two(queries, corpus, Options(method, strand))
     job = scorer(engine, *items)
     matrix = _tiling.pairwise(job, 1)
     finite = np.sort(matrix[np.isfinite(matrix)])
@@ -122,6 +122,25 @@ def test_frozen_scripts_and_wrapped_scores(rng):
         lambda e, x, y: BothWays(e.fixed_scripts(x, y, even), e.fixed_scripts(y, x, even)),
     ):
         check(*(random_strings(rng, "abc", n, 0, 8) for n in (10, 300)), scorer)
+
+
+@pytest.mark.portable
+@pytest.mark.parametrize("strand", ["forward", "both"])
+@pytest.mark.parametrize("method", [None, "infix", "prefix", "suffix"])
+def test_stretches_and_strands(rng, method, strand):
+    queries, corpus = random_strings(rng, "ACGT", 9, 0, 14), random_strings(rng, "ACGT", 300, 0, 45)
+    costs = random_costs(rng, "ACGT")
+    for scorer in (
+        distances(UNIT),
+        distances(costs),
+        distances(scaled(costs, 1, gap_open=0.9)),
+        distances(random_costs(rng, "ACGT", forbidden=0.3, free=0.2)),
+        sums(scaled(costs, 5)),
+        sums(random_costs(rng, "ACGT", free=0.5)),
+        lambda engine, x, y: engine.fixed_scripts(x, y, costs),
+        lambda engine, x, y: engine.best_paths(x, y, costs, 0.4),
+    ):
+        check(queries, corpus, scorer, method, strand)
 
 
 def random_tree(rng, size):

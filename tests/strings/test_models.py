@@ -17,7 +17,7 @@ class Hamming(EditModel):
         return np.count_nonzero(x != y) / 8
 
     def trace(self, x, y, code_count):
-        return Steps(np.arange(len(x)).repeat(2).reshape(-1, 2), (x != y) / 8, x != y)
+        return Steps(np.arange(len(x)).repeat(2).reshape(-1, 2), (x != y) / 8, x != y, (0, len(y)))
 
 
 def test_two_routes_serve_every_verb(rng, monkeypatch):

@@ -15,13 +15,15 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...core._table import EMPTY, Table
+from ...core._options import FreeEnds
+from ...core._table import EMPTY, Table, lookup
 from ...runtime._arrays import Array
 from ...runtime._jit import helper, kernel
 from ...runtime._simd import fma, load, splat, store
 from .._encoding import Strings
 from ._lanes import STRIP, STRIPS_UNSCALED, batch_of, fill_profile, log_of_last
 from ._pairs import longest, string
+from ._sum_ends import count_leading_runs, free_start, logs_of_ends, share_ends
 from ._sums import BLOCK, Tally, add_substitutions, fill_odds
 
 _F, _X, _Y = 0, 1, 2
@@ -109,32 +111,36 @@ def _scratch(height: int, width: int, code_count: int, counting: bool) -> tuple[
 
 
 @helper
-def _sweep(
+def _descend(
+    x: Array, y: Array, weights: Table, w: float, row: Array, scratch: tuple[Array, ...]
+) -> tuple[float, int]:
+    """Move `row` down past x; return ln of the growth of its last F, and the rows of odds."""
+    seen, slots, odds, tables, _, _ = scratch
+    distinct, growth = fill_odds(x, y, weights, seen, slots, odds), 0.0
+    for block in range((len(x) + BLOCK - 1) // BLOCK):
+        part = slots[BLOCK * block : min(BLOCK * (block + 1), len(x))]
+        growth += _forward(part, odds, w, len(y), row, tables[block % len(tables)])
+    return growth, distinct
+
+
+@helper
+def _ascend(
     x: Array,
     y: Array,
-    weights: Table,
     w: float,
-    row: Array,
+    distinct: int,
     flow: Array,
     tally: Tally,
     scratch: tuple[Array, ...],
-) -> float:
-    seen, slots, odds, tables, used, deleted = scratch
-    counts = tally.edits
-    m, n, last = len(x), len(y), len(counts) - 1
-    distinct = fill_odds(x, y, weights, seen, slots, odds)
-    blocks, growth = (m + BLOCK - 1) // BLOCK, 0.0
-    for block in range(blocks):
-        part = slots[BLOCK * block : min(BLOCK * (block + 1), m)]
-        growth += _forward(part, odds, w, n, row, tables[block % len(tables)])
-    if not len(counts) or not np.isfinite(growth):
-        return growth
-
+) -> None:
+    """Carry `flow` up through the tables that `_descend` left, and add the edits."""
+    _, slots, odds, tables, used, deleted = scratch
+    m, n, counts, last = len(x), len(y), tally.edits, len(tally.edits) - 1
     for slot in range(distinct + 1):
         deleted[slot] = 0.0
         for j in range(n):
             used[slot, j] = 0.0
-    for block in range(blocks - 1, -1, -1):
+    for block in range((m + BLOCK - 1) // BLOCK - 1, -1, -1):
         part = slots[BLOCK * block : min(BLOCK * (block + 1), m)]
         tally.openings[0] += _backward(part, odds, w, n, flow, tables[block], used, deleted)
     add_substitutions(x, y, slots, used, counts)
@@ -143,7 +149,16 @@ def _sweep(
         deleted[slots[i]] = 0.0
     for j in range(n):
         counts[EMPTY, min(y[j], last)] += used[0, j]
-    return growth
+
+
+@helper
+def _count_first_run(y: Array, flow: Array, tally: Tally) -> None:
+    """Count the one run of insertions by which the `flow` of row 0 gets to a fixed start."""
+    inserted = 0.0
+    for j in range(len(y) - 1, -1, -1):
+        inserted += flow[0, j + 1]
+        tally.edits[EMPTY, min(y[j], len(tally.edits) - 1)] += inserted
+    tally.openings[0] += inserted
 
 
 @kernel
@@ -162,7 +177,10 @@ def scaled_rows(
     If the `tally` counts, also carry `flow` back up, and add the edits.
     """
     scratch = _scratch(len(x), len(y), code_count, len(tally.edits) > 0)
-    return _sweep(x, y, weights, w, row, flow, tally, scratch)
+    growth, distinct = _descend(x, y, weights, w, row, scratch)
+    if len(tally.edits) and np.isfinite(growth):
+        _ascend(x, y, w, distinct, flow, tally, scratch)
+    return growth
 
 
 @kernel
@@ -176,6 +194,7 @@ def scaled_sums(
     code_count: int,
     factors: Array,
     tally: Tally,
+    free: FreeEnds | None,
 ) -> Array:
     """Return ln F[m, n] of each pair, and add ``factors[k]`` times its edits to the `tally`."""
     width, counts = longest(ys, second), tally.edits
@@ -187,13 +206,23 @@ def scaled_sums(
         for j in range(n + 1):
             row[0, j], row[1, j] = 1 / w if j == 1 else 1.0, 0.0
             flow[0, j], flow[1, j] = factors[k] if j == n else 0.0, 0.0
-        out[k] = _sweep(x, y, weights, w, row, flow, tally, scratch) + (np.log(w) if n else 0.0)
-        if len(counts) and np.isfinite(out[k]):
-            inserted = 0.0  # what reaches row 0 gets to the start by one run of insertions
-            for j in range(n - 1, -1, -1):
-                inserted += flow[0, j + 1]
-                counts[EMPTY, min(y[j], len(counts) - 1)] += inserted
-            tally.openings[0] += inserted
+        first_log = np.log(w) if n else 0.0
+        if free is not None:
+            p = np.empty(n)
+            for j in range(n):
+                p[j] = lookup(weights, EMPTY, y[j])
+            first_log = free_start(p, w, row) if free.start else first_log
+        growth, distinct = _descend(x, y, weights, w, row, scratch)
+        out[k] = growth + first_log
+        if free is not None and free.end:
+            out[k] += share_ends(logs_of_ends(p, row), factors[k], flow)
+        if not len(counts) or not np.isfinite(out[k]):
+            continue
+        _ascend(x, y, w, distinct, flow, tally, scratch)
+        if free is not None and free.start:
+            count_leading_runs(y, p, w, flow, tally)
+        else:
+            _count_first_run(y, flow, tally)
     return out
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from ...core._table import EMPTY
 from ...runtime._arrays import Array
 from ...runtime._jit import helper, kernel
-from ...runtime._simd import load, splat, store
+from ...runtime._simd import Vector, load, splat, store
 from .._encoding import Strings
 from ._lanes import STRIP, batch_of, fill_profile
 from ._pairs import string
@@ -42,9 +42,15 @@ def _lowest(column: Array, first: int, last: int, j: int, slope: float) -> float
 
 @helper
 def _strip(
-    x: Array, delete: Array, profile: Array, s: int, first: int, last: int, column: Array
-) -> None:
-    """Move rows `first` to `last` of the column across strip `s`."""
+    x: Array,
+    delete: Array,
+    profile: Array,
+    s: int,
+    first: int,
+    last: int,
+    column: Array,
+    flat_top: bool,
+) -> Vector:
     insert0, insert1 = load(profile, (s, EMPTY, 0)), load(profile, (s, EMPTY, 1))
     insert2, insert3 = load(profile, (s, EMPTY, 2)), load(profile, (s, EMPTY, 3))
     corner = load(column, first)
@@ -52,6 +58,8 @@ def _strip(
     e1 = e0 + insert1
     e2 = e1 + insert2
     e3 = e2 + insert3
+    if flat_top:
+        e0 = e1 = e2 = e3 = corner
     store(column, first, e3)
     for i in range(first, last):
         a = np.uintp(x[np.uintp(i)])
@@ -62,6 +70,7 @@ def _strip(
         n3 = min(min(e2 + load(profile, (s, a, 3)), e3 + gap), n2 + insert3)
         store(column, i + 1, n3)
         corner, e0, e1, e2, e3 = left, n0, n1, n2, n3
+    return min(min(e0, e1), min(e2, e3))
 
 
 @helper
@@ -74,7 +83,8 @@ def _affine_strip(
     last: int,
     column: Array,
     affine: tuple[Array, Array],
-) -> None:
+    flat_top: bool,
+) -> Vector:
     """Do as `_strip` does, with X of each column in `d0` to `d3`, and Y carried along the row."""
     first_delete, runs = affine
     opening = profile.shape[1] - 1
@@ -87,6 +97,8 @@ def _affine_strip(
     e1 = e0 + insert1
     e2 = e1 + insert2
     e3 = e2 + insert3
+    if flat_top:
+        e0 = e1 = e2 = e3 = corner
     store(column, first, e3)
     store(runs, first, e3)
     d0 = d1 = d2 = d3 = splat(column, np.inf)
@@ -105,6 +117,46 @@ def _affine_strip(
         store(column, i + 1, n3)
         store(runs, i + 1, run)
         corner, e0, e1, e2, e3 = left, n0, n1, n2, n3
+    return min(min(e0, e1), min(e2, e3))
+
+
+@helper
+def cross_strip(
+    x: Array,
+    delete: Array,
+    profile: Array,
+    s: int,
+    first: int,
+    last: int,
+    column: Array,
+    affine: tuple[Array, Array] | None,
+    flat_top: bool,
+) -> Vector:
+    """Move rows `first` to `last` of the column across strip `s`; return the last one's least E.
+
+    Along the first of them insertions add up, unless it is the `flat_top` of a free start.
+    """
+    if affine is None:
+        return _strip(x, delete, profile, s, first, last, column, flat_top)
+    return _affine_strip(x, delete, profile, s, first, last, column, affine, flat_top)
+
+
+@helper
+def first_column(
+    x: Array, delete: Array, below: int, column: Array, affine: tuple[Array, Array] | None
+) -> None:
+    """Set column 0, down to the band's edge `below`."""
+    edge = splat(column, 0)
+    store(column, 0, edge)
+    for i in range(len(x)):
+        gap = delete[np.uintp(x[i])]
+        if affine is not None:
+            gap = gap if i else affine[0][np.uintp(x[i])]
+        edge = edge + (gap if i < below else np.inf)
+        store(column, i + 1, edge)
+    if affine is not None:
+        for i in range(len(x) + 1):
+            store(affine[1], i, np.inf)
 
 
 @helper
@@ -125,17 +177,7 @@ def _sweep(
     """
     m, (narrow, wide), (down, across) = len(x), widths, gaps
     below, above = _reach(limit, m - narrow, down, across, m), wide
-    edge = splat(column, 0)
-    store(column, 0, edge)
-    for i in range(m):
-        gap = delete[np.uintp(x[i])]
-        if affine is not None:
-            gap = gap if i else affine[0][np.uintp(x[i])]
-        edge = edge + (gap if i < below else np.inf)
-        store(column, i + 1, edge)
-    if affine is not None:
-        for i in range(m + 1):
-            store(affine[1], i, np.inf)
+    first_column(x, delete, below, column, affine)
     first = last = 0
     for s in range((wide + STRIP - 1) // STRIP):
         j = STRIP * s
@@ -144,10 +186,7 @@ def _sweep(
             below = _reach(limit - spent[0], m - narrow, down, across, below)
             above = _reach(limit - spent[1], wide - m, across, down, above)
         first, last = max(j - above, first), max(min(j + STRIP + below, m), last)
-        if affine is None:
-            _strip(x, delete, profile, s, first, last, column)
-        else:
-            _affine_strip(x, delete, profile, s, first, last, column, affine)
+        cross_strip(x, delete, profile, s, first, last, column, affine, False)
 
 
 @kernel

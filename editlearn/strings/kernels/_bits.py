@@ -12,11 +12,13 @@ from typing import Any
 
 import numpy as np
 
+from ...core._options import FreeEnds
 from ...core._table import EMPTY, Table, lookup
 from ...runtime._arrays import Array
 from ...runtime._jit import helper, kernel
 from ...runtime._simd import Vector, popcount
 from .._encoding import Strings
+from ._ends import ends_free, starts_free
 from ._pairs import longest, string
 
 _ONE, _TOP = np.uint64(1), np.uint64(63)
@@ -40,28 +42,39 @@ def advance(
 
 
 @helper
-def _sweep(x: Array, y: Array, masks: Array, carries: Array, moves: Array | None) -> int:
-    """Return the distance, and note in `moves` where the diagonal and a deletion are optimal."""
-    carries[: len(y)] = 0
-    distance = len(y)
+def _sweep(
+    x: Array, y: Array, masks: Array, carries: Array, moves: Array | None, free: FreeEnds | None
+) -> tuple[int, int]:
+    """Return the distance and its column; note in `moves` where a diagonal or deletion is best."""
+    for j in range(len(y)):
+        carries[j, 0], carries[j, 1] = starts_free(free), 0
+    distance = 0 if starts_free(free) else len(y)
     for word in range((len(x) + 63) // 64):
         part = x[64 * word : 64 * word + 64]
         for i in range(len(part)):
             masks[np.uintp(part[i])] |= _ONE << np.uint64(i)
         rise, fall = ~np.uint64(0), np.uint64(0)
+        last = np.uint64(len(part) - 1) if ends_free(free) else _TOP
         for j in range(len(y)):
             matches = masks[np.uintp(y[j])]
             rise, fall, calm, drop, level = advance(
                 matches, rise, fall, carries[j, 0], carries[j, 1]
             )
-            carries[j, 0], carries[j, 1] = calm >> _TOP, drop >> _TOP
+            carries[j, 0], carries[j, 1] = (calm >> last) & _ONE, (drop >> last) & _ONE
             if moves is not None:
                 moves[word, j, 0], moves[word, j, 1] = matches | ~level, rise
         spare = np.uint64(64 - len(part))
         distance += _signed(popcount(rise << spare)) - _signed(popcount(fall << spare))
         for a in part:
             masks[np.uintp(a)] = 0
-    return distance
+    if not ends_free(free):
+        return distance, len(y)
+    value, least, end = len(x), len(x), 0
+    for j in range(len(y)):  # the carries are now the steps along the last row
+        value += 1 - _signed(carries[j, 0] + carries[j, 1])
+        if value < least:
+            least, end = value, j + 1
+    return least, end
 
 
 @helper
@@ -90,19 +103,21 @@ def _scratch(height: int, width: int, code_count: int) -> tuple[Array, Array, Ar
 
 
 @kernel
-def distance(x: Array, y: Array, code_count: int) -> float:
+def distance(x: Array, y: Array, code_count: int, free: FreeEnds | None) -> float:
     """Return the unit-cost distance of one pair."""
     masks, carries, _ = _scratch(0, len(y), code_count)
-    return float(_sweep(x, y, masks, carries, None))
+    return float(_sweep(x, y, masks, carries, None, free)[0])
 
 
 @kernel
-def distances(xs: Strings, ys: Strings, first: Array, second: Array, code_count: int) -> Array:
+def distances(
+    xs: Strings, ys: Strings, first: Array, second: Array, code_count: int, free: FreeEnds | None
+) -> Array:
     """Return the unit-cost distance of ``xs[first[k]]`` to ``ys[second[k]]``."""
     out = np.empty(len(first))
     masks, carries, _ = _scratch(0, longest(ys, second), code_count)
     for k in range(len(first)):
-        out[k] = _sweep(string(xs, first[k]), string(ys, second[k]), masks, carries, None)
+        out[k] = _sweep(string(xs, first[k]), string(ys, second[k]), masks, carries, None, free)[0]
     return out
 
 
@@ -115,15 +130,16 @@ def script_costs(
     code_count: int,
     table: Table,
     gap_open: float,
+    free: FreeEnds | None,
 ) -> Array:
     """Price each pair's unit-cost script under `table`, plus `gap_open` for each run of gaps."""
     out = np.empty(len(first))
     masks, carries, moves = _scratch(longest(xs, first), longest(ys, second), code_count)
     for k in range(len(first)):
         x, y = string(xs, first[k]), string(ys, second[k])
-        _sweep(x, y, masks, carries, moves)
-        i, j, total, runs, later = len(x), len(y), 0.0, 0, 0
-        while i or j:
+        i, j = len(x), _sweep(x, y, masks, carries, moves, free)[1]
+        total, runs, later = 0.0, 0, 0
+        while i or (j and not starts_free(free)):
             a, b, i, j = _step_back(x, y, i, j, moves)
             total += lookup(table, a, b)
             gap = (b == EMPTY) + 2 * (a == EMPTY)
@@ -134,7 +150,13 @@ def script_costs(
 
 @kernel
 def script_operations(
-    xs: Strings, ys: Strings, first: Array, second: Array, code_count: int, most: int
+    xs: Strings,
+    ys: Strings,
+    first: Array,
+    second: Array,
+    code_count: int,
+    most: int,
+    free: FreeEnds | None,
 ) -> Array:
     """List each pair's unit-cost script, as `most` rows (pair, source, target) at most."""
     steps = np.empty((most, 3), np.int32)
@@ -142,9 +164,8 @@ def script_operations(
     count = 0
     for k in range(len(first)):
         x, y = string(xs, first[k]), string(ys, second[k])
-        _sweep(x, y, masks, carries, moves)
-        i, j = len(x), len(y)
-        while i or j:
+        i, j = len(x), _sweep(x, y, masks, carries, moves, free)[1]
+        while i or (j and not starts_free(free)):
             a, b, i, j = _step_back(x, y, i, j, moves)
             steps[count, 0], steps[count, 1], steps[count, 2] = k, a, b
             count += 1

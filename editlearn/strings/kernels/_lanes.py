@@ -14,11 +14,13 @@ from __future__ import annotations
 
 import numpy as np
 
+from ...core._options import FreeEnds
 from ...core._table import EMPTY
 from ...runtime._arrays import Array
 from ...runtime._jit import helper, kernel
-from ...runtime._simd import add_to, fma, load, splat, store
+from ...runtime._simd import Vector, add_to, fma, load, splat, store
 from .._encoding import Strings
+from ._ends import ends_free, starts_free
 from ._pairs import longest, string
 
 STRIP = 4
@@ -44,6 +46,27 @@ def batch_of(order: Array, number: int, lanes: int) -> Array:
     return order[number * lanes : (number + 1) * lanes]
 
 
+@helper
+def savings_strip(
+    x: Array, profile: Array, s: int, column: Array, top: tuple[Vector, ...]
+) -> tuple[Vector, ...]:
+    """Move the steps of H down a column across strip `s`, and those along its `top` to its foot."""
+    along0, along1, along2, along3 = top
+    for i in range(len(x)):
+        a = np.uintp(x[i])
+        down = load(column, i + 1)
+        best = max(max(load(profile, (s, a, 0)), along0), down)
+        down, along0 = best - along0, best - down
+        best = max(max(load(profile, (s, a, 1)), along1), down)
+        down, along1 = best - along1, best - down
+        best = max(max(load(profile, (s, a, 2)), along2), down)
+        down, along2 = best - along2, best - down
+        best = max(max(load(profile, (s, a, 3)), along3), down)
+        down, along3 = best - along3, best - down
+        store(column, i + 1, down)
+    return along0, along1, along2, along3
+
+
 @kernel
 def integer_savings(
     xs: Strings,
@@ -61,7 +84,7 @@ def integer_savings(
     H[i, j-1] and H[i-1, j-1] + table. Only the differences of H down a column and along a row
     are kept. They lie between 0 and the table's maximum, so no length can overflow a lane.
     """
-    lanes = column.shape[1]
+    lanes, zero = column.shape[1], splat(column, 0)
     for batch in range(out.shape[1]):
         strips = fill_profile(profile, table, ys, batch_of(order, batch, lanes))
         for row in range(len(rows)):
@@ -69,20 +92,8 @@ def integer_savings(
             for i in range(len(x)):
                 store(column, i + 1, 0)
             for s in range(strips):
-                along0 = along1 = along2 = along3 = splat(column, 0)
-                for i in range(len(x)):
-                    a = np.uintp(x[i])
-                    down = load(column, i + 1)
-                    best = max(max(load(profile, (s, a, 0)), along0), down)
-                    down, along0 = best - along0, best - down
-                    best = max(max(load(profile, (s, a, 1)), along1), down)
-                    down, along1 = best - along1, best - down
-                    best = max(max(load(profile, (s, a, 2)), along2), down)
-                    down, along2 = best - along2, best - down
-                    best = max(max(load(profile, (s, a, 3)), along3), down)
-                    down, along3 = best - along3, best - down
-                    store(column, i + 1, down)
-                add_to(out, (row, batch), along0 + along1 + along2 + along3)
+                along = savings_strip(x, profile, s, column, (zero, zero, zero, zero))
+                add_to(out, (row, batch), along[0] + along[1] + along[2] + along[3])
 
 
 @helper
@@ -98,6 +109,21 @@ def log_of_last(bottom: Array, length: int, lane: int) -> float:
     return total + np.log(product)
 
 
+@helper
+def _log_of_all(bottom: Array, profile: Array, length: int, lane: int) -> float:
+    """Return ln of the sum of the last row, each F times ``exp(insert)`` of the later columns."""
+    period = STRIP * STRIPS_UNSCALED
+    total = scale = 0.0
+    for first in range(0, length, period):
+        last, part, growth = min(first + period, length), 0.0, 1.0
+        for j in range(first, last):
+            skip = profile[j // STRIP, EMPTY, j % STRIP, lane]
+            part, growth = part * skip + bottom[j, lane], growth * skip
+        total = np.logaddexp(total + np.log(growth), scale + np.log(part))
+        scale += np.log(bottom[last - 1, lane])
+    return total
+
+
 @kernel
 def log_sums(
     xs: Strings,
@@ -109,6 +135,7 @@ def log_sums(
     column: Array,
     out: Array,
     bottom: Array,
+    free: FreeEnds | None,
     stop: Array,
 ) -> None:
     """Compute ln F[m, n] for the recurrence of `_sums`; it is not finite on overflow.
@@ -116,13 +143,16 @@ def log_sums(
     Each row has a scale of its own: ``column[i]`` holds F in that scale, and the ratio of the
     scale above to it. `bottom` keeps the last row, from which each lane reads its own column.
     `stop` is the thread's `stop_flag`.
+
+    Row `EMPTY` of the table holds ``exp(insert)``. With a free start, its product up to column j
+    is the weight of starting there, and F[0, j] is the sum of those weights so far.
     """
     for batch in range(out.shape[1]):
         members = batch_of(order, batch, column.shape[2])
         strips = fill_profile(profile, table, ys, members)
         for row in range(len(rows)):
             x = string(xs, rows[row])
-            one = splat(column, 1)
+            one = top = start = splat(column, 1)
             for i in range(len(x)):
                 store(column, (i, 0), one)
                 store(column, (i, 1), one)
@@ -130,13 +160,19 @@ def log_sums(
                 if stop[0]:
                     return
                 if s and s % STRIPS_UNSCALED == 0:
-                    above = one
+                    above, top, start = top, one, start / top
                     for i in range(len(x)):
                         value = load(column, (i, 0))
                         store(column, (i, 0), one)
                         store(column, (i, 1), load(column, (i, 1)) * above / value)
                         above = value
-                corner = f0 = f1 = f2 = f3 = one
+                corner = f0 = f1 = f2 = f3 = top
+                if starts_free(free):
+                    start = start * load(profile, (s, EMPTY, 0))
+                    f0, start = top + start, start * load(profile, (s, EMPTY, 1))
+                    f1, start = f0 + start, start * load(profile, (s, EMPTY, 2))
+                    f2, start = f1 + start, start * load(profile, (s, EMPTY, 3))
+                    f3 = top = f2 + start
                 for i in range(len(x)):
                     a = np.uintp(x[i])
                     left, ratio = load(column, (i, 0)), load(column, (i, 1))
@@ -156,7 +192,10 @@ def log_sums(
                 store(bottom, STRIP * s + 3, f3)
             for lane in range(len(members)):
                 length = ys.offsets[members[lane] + 1] - ys.offsets[members[lane]]
-                out[row, batch, lane] = log_of_last(bottom, length, lane)
+                if ends_free(free):
+                    out[row, batch, lane] = _log_of_all(bottom, profile, length, lane)
+                else:
+                    out[row, batch, lane] = log_of_last(bottom, length, lane)
 
 
 @kernel
@@ -180,6 +219,7 @@ def log_sums_of_pairs(
     column: Array,
     out: Array,
     bottom: Array,
+    free: FreeEnds | None,
     stop: Array,
 ) -> Array:
     """Run `log_sums` on each vector of pairs that share their source."""
@@ -187,7 +227,7 @@ def log_sums_of_pairs(
     for end in range(1, len(first) + 1):
         if end == len(first) or first[end] != first[start] or end - start == out.shape[2]:
             row, order = first[start : start + 1], second[start:end]
-            log_sums(xs, row, ys, order, table, profile, column, out, bottom, stop)
+            log_sums(xs, row, ys, order, table, profile, column, out, bottom, free, stop)
             for lane in range(end - start):
                 logs[start + lane] = out[0, 0, lane]
             start = end

@@ -18,10 +18,12 @@ from __future__ import annotations
 
 import numpy as np
 
+from ...core._options import FreeEnds
 from ...core._table import EMPTY, Table, lookup
 from ...runtime._arrays import Array
 from ...runtime._jit import helper, kernel
 from .._encoding import Strings
+from ._ends import ends_free, starts_free
 
 
 @helper
@@ -40,11 +42,22 @@ def longest(strings: Strings, chosen: Array) -> int:
 
 
 @helper
-def _linear(x: Array, y: Array, table: Table, row: Array, insert: Array) -> float:
+def last_column(row: Array, n: int, free: FreeEnds | None) -> int:
+    """Return where the cheapest alignment ends in the last row; of several, the first."""
+    best = n
+    for j in range(n if ends_free(free) else -1, -1, -1):
+        best = j if row[j] <= row[best] else best
+    return best
+
+
+@helper
+def _linear(
+    x: Array, y: Array, table: Table, row: Array, insert: Array, free: FreeEnds | None
+) -> float:
     row[0] = 0.0
     for j in range(len(y)):
         insert[j] = lookup(table, EMPTY, y[j])
-        row[j + 1] = row[j] + insert[j]
+        row[j + 1] = 0.0 if starts_free(free) else row[j] + insert[j]
     for a in x:
         delete = lookup(table, a, EMPTY)
         corner = row[0]
@@ -54,16 +67,25 @@ def _linear(x: Array, y: Array, table: Table, row: Array, insert: Array) -> floa
             left = min(min(corner + lookup(table, a, y[j]), above + delete), left + insert[j])
             row[j + 1] = left
             corner = above
-    return row[len(y)]
+    return row[last_column(row, len(y), free)]
 
 
 @helper
-def _affine(x: Array, y: Array, table: Table, gap_open: float, row: Array, insert: Array) -> float:
+def _affine(
+    x: Array,
+    y: Array,
+    table: Table,
+    gap_open: float,
+    row: Array,
+    insert: Array,
+    free: FreeEnds | None,
+) -> float:
     """Keep E and X in the two columns of `row`."""
     row[0, 0] = 0.0
     for j in range(len(y)):
         insert[j] = lookup(table, EMPTY, y[j])
-        row[j + 1, 0] = row[j, 0] + (insert[j] if j else gap_open + insert[j])
+        step = insert[j] if j else gap_open + insert[j]
+        row[j + 1, 0] = 0.0 if starts_free(free) else row[j, 0] + step
         row[j + 1, 1] = np.inf
     for i in range(len(x)):
         a, corner, across = x[i], row[0, 0], np.inf
@@ -77,20 +99,28 @@ def _affine(x: Array, y: Array, table: Table, gap_open: float, row: Array, inser
             left = min(corner + lookup(table, a, y[j]), down)
             row[j + 1, 0], row[j + 1, 1] = min(left, across), down
             corner = above
-    return row[len(y), 0]
+    return row[last_column(row[:, 0], len(y), free), 0]
 
 
 @kernel
-def distance(x: Array, y: Array, table: Table, gap_open: float | None) -> float:
+def distance(
+    x: Array, y: Array, table: Table, gap_open: float | None, free: FreeEnds | None
+) -> float:
     """Return the distance of one pair."""
     if gap_open is None:
-        return _linear(x, y, table, np.empty(len(y) + 1), np.empty(len(y)))
-    return _affine(x, y, table, gap_open, np.empty((len(y) + 1, 2)), np.empty(len(y)))
+        return _linear(x, y, table, np.empty(len(y) + 1), np.empty(len(y)), free)
+    return _affine(x, y, table, gap_open, np.empty((len(y) + 1, 2)), np.empty(len(y)), free)
 
 
 @kernel
 def distances(
-    xs: Strings, ys: Strings, first: Array, second: Array, table: Table, gap_open: float | None
+    xs: Strings,
+    ys: Strings,
+    first: Array,
+    second: Array,
+    table: Table,
+    gap_open: float | None,
+    free: FreeEnds | None,
 ) -> Array:
     """Return the distance of ``xs[first[k]]`` to ``ys[second[k]]``."""
     out, width = np.empty(len(first)), longest(ys, second) + 1
@@ -98,7 +128,7 @@ def distances(
     for k in range(len(first)):
         x, y = string(xs, first[k]), string(ys, second[k])
         if gap_open is None:
-            out[k] = _linear(x, y, table, row, insert)
+            out[k] = _linear(x, y, table, row, insert, free)
         else:
-            out[k] = _affine(x, y, table, gap_open, states, insert)
+            out[k] = _affine(x, y, table, gap_open, states, insert, free)
     return out

@@ -8,9 +8,12 @@ from __future__ import annotations
 
 import numpy as np
 
+from ...core._options import FreeEnds
 from ...core._table import EMPTY, Table, lookup
 from ...runtime._arrays import Array
 from ...runtime._jit import helper, kernel
+from ._ends import starts_free
+from ._pairs import last_column
 
 DIAGONAL, DELETE, INSERT = 0, 1, 2
 
@@ -84,8 +87,9 @@ def trace(
     low: int,
     high: int,
     later: int,
+    free: FreeEnds | None,
 ) -> tuple[Array, int, int]:
-    """Walk back from the last cell to the row above x, within the diagonals `low` to `high`.
+    """Walk back from the last cell, or a free end, to the row above x, within some diagonals.
 
     `top` holds E, and X if gaps are affine, for the first columns of that row. `later` is the
     note of the move that leaves the last cell, if it is a deletion, and else 0. Return the moves
@@ -95,7 +99,7 @@ def trace(
     notes = np.empty((len(x), min(high - low, len(y)) + 1), np.uint8)
     _fill(x, y, table, gap_open, row, low, high, notes)
     moves = np.empty(len(x) + len(y), np.uint8)
-    i, j, count = len(x), len(y), 0
+    i, j, count = len(x), last_column(row[0], len(y), free), 0
     while i:
         note = notes[i - 1, j - max(i + low, 0)]
         move = _choose(note & _MOVE, later) if j else DELETE
@@ -105,7 +109,7 @@ def trace(
 
 
 @kernel
-def first_row(y: Array, table: Table, gap_open: float | None) -> Array:
+def first_row(y: Array, table: Table, gap_open: float | None, free: FreeEnds | None) -> Array:
     """Return E, and X if gaps are affine, before any symbol of x."""
     row = np.empty((1 if gap_open is None else 2, len(y) + 1))
     row[-1, 0], row[0, 0] = np.inf, 0.0
@@ -114,19 +118,20 @@ def first_row(y: Array, table: Table, gap_open: float | None) -> Array:
         if gap_open is not None:
             row[1, j + 1] = np.inf
             insert += 0.0 if j else gap_open
-        row[0, j + 1] = row[0, j] + insert
+        row[0, j + 1] = 0.0 if starts_free(free) else row[0, j] + insert
     return row
 
 
 @kernel
 def steps(
-    x: Array, y: Array, table: Table, gap_open: float, moves: Array
+    x: Array, y: Array, start: int, table: Table, gap_open: float, moves: Array
 ) -> tuple[Array, Array, Array]:
     """Return each step's positions in x and y, of which -1 is a gap, its cost, and if it edits.
 
-    `moves` run from last to first, and leave out the insertions before the first symbol of x.
+    The steps make ``y[start:]``. `moves` run from last to first, and leave out the insertions
+    before the first symbol of x.
     """
-    count = len(moves) + len(y)
+    count = len(moves) + len(y) - start
     for move in moves:
         count -= move != DELETE
     places, prices, changes = (
@@ -134,7 +139,7 @@ def steps(
         np.empty(count),
         np.empty(count, np.bool_),
     )
-    i, j, earlier = 0, 0, DIAGONAL
+    i, j, earlier = 0, start, DIAGONAL
     for k in range(count):
         move = moves[count - 1 - k] if count - k <= len(moves) else INSERT
         places[k, 0], a = (-1, EMPTY) if move == INSERT else (i, x[i])

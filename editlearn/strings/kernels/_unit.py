@@ -31,6 +31,19 @@ PLANE_BITS = 8 * PLANE_BYTES
 _PLANE_WORDS = PLANE_BITS // WORD_BITS
 
 
+@helper
+def fill_words(masks: Array, table: Array, ys: Strings, members: Array) -> int:
+    """Mark where each symbol is in a batch, and last what is not padding; return the words."""
+    used, words = masks.shape[1] - 1, (longest(ys, members) + WORD_BITS - 1) // WORD_BITS
+    masks[:words] = 0
+    for lane in range(len(members)):
+        y = string(ys, members[lane])
+        for j in range(len(y)):
+            masks[j // WORD_BITS, table[y[j]], lane] |= 1 << (j % WORD_BITS)
+            masks[j // WORD_BITS, used, lane] |= 1 << (j % WORD_BITS)
+    return words
+
+
 @kernel
 def by_words(
     xs: Strings,
@@ -45,18 +58,10 @@ def by_words(
     """Use Myers' recurrence, on 16 symbols of each target at a time.
 
     Narrow words cost no more a bit than wide ones, and waste less on padding.
-    ``masks[word, -1]`` marks the bits that are not padding.
     """
     used, top = masks.shape[1] - 1, WORD_BITS - 1
     for batch in range(out.shape[1]):
-        members = batch_of(order, batch, masks.shape[2])
-        words = (longest(ys, members) + top) // WORD_BITS
-        masks[:words] = 0
-        for lane in range(len(members)):
-            y = string(ys, members[lane])
-            for j in range(len(y)):
-                masks[j // WORD_BITS, table[y[j]], lane] |= 1 << (j % WORD_BITS)
-                masks[j // WORD_BITS, used, lane] |= 1 << (j % WORD_BITS)
+        words = fill_words(masks, table, ys, batch_of(order, batch, masks.shape[2]))
         for row in range(len(rows)):
             x = string(xs, rows[row])
             zero = saving = splat(masks, 0)
@@ -85,6 +90,47 @@ def _cell(
     """Turn the steps into a cell, from its left and from above, into the steps out of it."""
     level = matches | drop | fall
     return drop | (calm & ~level), level & ~calm, (level | rise) & ~fall, level & rise
+
+
+@helper
+def fill_planes(masks: Array, table: Array, ys: Strings, members: Array) -> int:
+    """Do as `fill_words` does, with a target in each bit; return the strips."""
+    used, strips = masks.shape[1] - 1, (longest(ys, members) + STRIP - 1) // STRIP
+    masks[:strips] = 0
+    for lane in range(len(members)):
+        y, word, bit = string(ys, members[lane]), lane % _PLANE_WORDS, lane // _PLANE_WORDS
+        for j in range(len(y)):
+            masks[j // STRIP, table[y[j]], j % STRIP, word] |= 1 << bit
+            masks[j // STRIP, used, j % STRIP, word] |= 1 << bit
+    return strips
+
+
+@helper
+def plane_strip(
+    x: Array, masks: Array, s: int, column: Array, calm: Vector, drop: Vector
+) -> tuple[tuple[Vector, ...], tuple[Vector, ...]]:
+    """Move a column across strip `s`, and the steps along its top to its foot."""
+    c0 = c1 = c2 = c3 = calm
+    d0 = d1 = d2 = d3 = drop
+    for i in range(len(x)):
+        a = np.uintp(x[i])
+        rise, fall = load_plane(column, (i, 0)), load_plane(column, (i, 1))
+        rise, fall, c0, d0 = _cell(load_plane(masks, (s, a, 0)), rise, fall, c0, d0)
+        rise, fall, c1, d1 = _cell(load_plane(masks, (s, a, 1)), rise, fall, c1, d1)
+        rise, fall, c2, d2 = _cell(load_plane(masks, (s, a, 2)), rise, fall, c2, d2)
+        rise, fall, c3, d3 = _cell(load_plane(masks, (s, a, 3)), rise, fall, c3, d3)
+        store_plane(column, (i, 0), rise)
+        store_plane(column, (i, 1), fall)
+    return (c0, c1, c2, c3), (d0, d1, d2, d3)
+
+
+@helper
+def read_counter(counter: Array, bit: int, zero: Vector) -> Vector:
+    """Return the numbers that one bit of each word of a counter spells."""
+    total = zero
+    for d in range(len(counter) - 1, -1, -1):
+        total = total + total + ((load_plane(counter, d) >> bit) & 1)
+    return total
 
 
 @helper
@@ -118,14 +164,7 @@ def by_planes(
     """
     used, digits = masks.shape[1] - 1, len(counter)
     for batch in range(out.shape[1]):
-        members = batch_of(order, batch, PLANE_BITS)
-        strips = (longest(ys, members) + STRIP - 1) // STRIP
-        masks[:strips] = 0
-        for lane in range(len(members)):
-            y, word, bit = string(ys, members[lane]), lane % _PLANE_WORDS, lane // _PLANE_WORDS
-            for j in range(len(y)):
-                masks[j // STRIP, table[y[j]], j % STRIP, word] |= 1 << bit
-                masks[j // STRIP, used, j % STRIP, word] |= 1 << bit
+        strips = fill_planes(masks, table, ys, batch_of(order, batch, PLANE_BITS))
         for row in range(len(rows)):
             x = string(xs, rows[row])
             for d in range(digits):
@@ -135,22 +174,10 @@ def by_planes(
                 store_plane(column, (i, 0), ~zero)
                 store_plane(column, (i, 1), zero)
             for s in range(strips):
-                c0 = c1 = c2 = c3 = d0 = d1 = d2 = d3 = zero  # calm and drop of each column
-                for i in range(len(x)):
-                    a = np.uintp(x[i])
-                    rise, fall = load_plane(column, (i, 0)), load_plane(column, (i, 1))
-                    rise, fall, c0, d0 = _cell(load_plane(masks, (s, a, 0)), rise, fall, c0, d0)
-                    rise, fall, c1, d1 = _cell(load_plane(masks, (s, a, 1)), rise, fall, c1, d1)
-                    rise, fall, c2, d2 = _cell(load_plane(masks, (s, a, 2)), rise, fall, c2, d2)
-                    rise, fall, c3, d3 = _cell(load_plane(masks, (s, a, 3)), rise, fall, c3, d3)
-                    store_plane(column, (i, 0), rise)
-                    store_plane(column, (i, 1), fall)
-                _tally(counter, load_plane(masks, (s, used, 0)), c0, d0)
-                _tally(counter, load_plane(masks, (s, used, 1)), c1, d1)
-                _tally(counter, load_plane(masks, (s, used, 2)), c2, d2)
-                _tally(counter, load_plane(masks, (s, used, 3)), c3, d3)
+                calm, drop = plane_strip(x, masks, s, column, zero, zero)
+                _tally(counter, load_plane(masks, (s, used, 0)), calm[0], drop[0])
+                _tally(counter, load_plane(masks, (s, used, 1)), calm[1], drop[1])
+                _tally(counter, load_plane(masks, (s, used, 2)), calm[2], drop[2])
+                _tally(counter, load_plane(masks, (s, used, 3)), calm[3], drop[3])
             for bit in range(WORD_BITS):
-                total = zero
-                for d in range(digits - 1, -1, -1):
-                    total = total + total + ((load_plane(counter, d) >> bit) & 1)
-                store_plane(out, (row, batch, bit), total)
+                store_plane(out, (row, batch, bit), read_counter(counter, bit, zero))

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from ...core._costs import EditCosts
+from ...core._options import FreeEnds
 from ._affine import AffineModel
 from ._base import EditModel
 from ._linear import LinearModel
 from ._unit import UnitModel
 
 
-def model_for(costs: EditCosts) -> EditModel:
+def model_for(costs: EditCosts, free_ends: FreeEnds | None) -> EditModel:
     """Return the simplest model that can price these costs."""
     if costs._is_unit:
-        return UnitModel(costs)
-    return AffineModel(costs) if costs.gap_open else LinearModel(costs)
+        return UnitModel(costs, free_ends)
+    return (AffineModel if costs.gap_open else LinearModel)(costs, free_ends)

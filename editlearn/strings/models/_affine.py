@@ -6,8 +6,10 @@ from numpy.typing import DTypeLike
 
 from ...core._costs import EditCosts
 from ...core._encoded import Encoded
+from ...core._options import FreeEnds
 from ...core._scorer import SumScorer
 from .._lanes import AffineLanes, Lanes, Sides
+from .._stretch_lanes import AffineStretchLanes
 from .._sums import AffineSums
 from ._linear import LinearModel
 
@@ -17,13 +19,13 @@ class AffineModel(LinearModel):
 
     is_plain = False
 
-    def __init__(self, costs: EditCosts) -> None:
-        super().__init__(costs)
+    def __init__(self, costs: EditCosts, free_ends: FreeEnds | None) -> None:
+        super().__init__(costs, free_ends)
         self.opening = costs.gap_open
 
     def lanes(self, sides: Sides, dtype: DTypeLike) -> Lanes | None:
-        matrix = sides.matrix()
-        return None if matrix is None else AffineLanes(sides, matrix, dtype, self.costs.gap_open)
+        matrix, kind = sides.matrix(), AffineStretchLanes if self.free_ends else AffineLanes
+        return None if matrix is None else kind(sides, matrix, dtype, self.costs.gap_open)
 
     def sums(self, sources: Encoded, targets: Encoded, end_cost: float) -> SumScorer:
-        return AffineSums(sources, targets, self.costs, end_cost)
+        return AffineSums(sources, targets, self.costs, end_cost, self.free_ends)

@@ -10,6 +10,7 @@ from numpy.typing import DTypeLike
 from ...core._costs import EditCosts
 from ...core._encoded import Encoded
 from ...core._errors import InputError
+from ...core._options import FreeEnds
 from ...core._scorer import SumScorer
 from ...runtime._arrays import Array
 from ...runtime._tiled import Tiled
@@ -26,12 +27,12 @@ class EditModel(ABC):
     """
 
     pair_speed = Tiled.pair_speed
-    is_reversible = False  # whether symmetric costs make the distance symmetric
+    is_reversible = False  # whether symmetric costs make the distance of whole items symmetric
     is_bounded = False  # whether it is at least the plain edit distance under the costs' matrix
     is_plain = False  # whether it is just that distance
 
-    def __init__(self, costs: EditCosts) -> None:
-        self.costs = costs
+    def __init__(self, costs: EditCosts, free_ends: FreeEnds | None) -> None:
+        self.costs, self.free_ends = costs, free_ends
 
     @abstractmethod
     def distance(self, x: Array, y: Array, code_count: int) -> float:

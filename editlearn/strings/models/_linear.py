@@ -7,7 +7,9 @@ from functools import partial
 import numpy as np
 from numpy.typing import DTypeLike
 
+from ...core._costs import EditCosts
 from ...core._encoded import Encoded
+from ...core._options import FreeEnds
 from ...core._scorer import SumScorer
 from ...runtime._arrays import Array
 from ...runtime._threads import run_one
@@ -15,6 +17,7 @@ from .._encoding import Pairs
 from .._lanes import IntegerLanes, Lanes, RealLanes, Sides
 from .._long_pairs import LongPair
 from .._script import Steps
+from .._stretch_lanes import IntegerStretchLanes, RealStretchLanes
 from .._sums import LinearSums
 from ..kernels import _pairs, _partners, _trace
 from ._base import EditModel
@@ -29,24 +32,21 @@ class LinearModel(EditModel):
 
     def distance(self, x: Array, y: Array, code_count: int) -> float:
         if self.long_pair.suits(len(x), len(y)):
-            return self._long(x, y, code_count).distance()
+            job = x, y, self.costs._table, self.opening, code_count, self.free_ends
+            return self.long_pair(*job).distance()
         work = partial(self._short_distance, x, y, code_count)
         return run_one(work, len(x) * len(y) / self.pair_speed)
 
     def trace(self, x: Array, y: Array, code_count: int) -> Steps:
-        return self.price(x, y, self.moves(x, y, code_count))
+        return self.priced_trace(x, y, code_count, self.costs)
 
-    def moves(self, x: Array, y: Array, code_count: int) -> Array:
-        """Return the moves of the cheapest alignment, from last to first."""
-        if len(x) * len(y) >= self.long_pair.fewest_cells:  # however thin: the table is what counts
-            return self._long(x, y, code_count).alignment()
-        table, opening = self.costs._table, self.opening
-        top = _trace.first_row(y, table, opening)
-        return _trace.trace(x, y, table, opening, top, -len(x), len(y), 0)[0]
-
-    def price(self, x: Array, y: Array, moves: Array) -> Steps:
-        """Return the steps of any alignment, under our costs."""
-        return Steps(*_trace.steps(x, y, self.costs._table, self.costs.gap_open, moves))
+    def priced_trace(self, x: Array, y: Array, code_count: int, prices: EditCosts) -> Steps:
+        """Return our cheapest alignment, with the prices that any costs give its steps."""
+        moves, reached = self._moves(x, y, code_count, self.free_ends)
+        start = reached if self.free_ends and self.free_ends.start else 0
+        end = reached + int(np.count_nonzero(moves != _trace.DELETE))
+        steps = _trace.steps(x, y[:end], start, prices._table, prices.gap_open, moves)
+        return Steps(*steps, (start, end))
 
     def distances(self, pairs: Pairs) -> Array:
         long = self.long_pair.suits(pairs.heights, pairs.widths)
@@ -55,11 +55,13 @@ class LinearModel(EditModel):
     def partners(self, pairs: Pairs) -> Array:
         if np.any(pairs.heights * pairs.widths >= self.long_pair.fewest_cells):
             return super().partners(pairs)
-        return _partners.partners(*pairs.arrays, self.costs._table, self.opening)
+        return _partners.partners(*pairs.arrays, self.costs._table, self.opening, self.free_ends)
 
     def lanes(self, sides: Sides, dtype: DTypeLike) -> Lanes | None:
         if (matrix := sides.matrix()) is None:
             return None
+        if self.free_ends:
+            return IntegerStretchLanes.of(sides, matrix) or RealStretchLanes(sides, matrix, dtype)
         return IntegerLanes.of(sides, matrix) or RealLanes(sides, matrix, dtype)
 
     def seconds_if_long(self, heights: Array, widths: Array) -> float | None:
@@ -70,13 +72,23 @@ class LinearModel(EditModel):
         return float((np.outer(heights, widths) / speeds).sum())
 
     def sums(self, sources: Encoded, targets: Encoded, end_cost: float) -> SumScorer:
-        return LinearSums(sources, targets, self.costs, end_cost)
+        return LinearSums(sources, targets, self.costs, end_cost, self.free_ends)
 
-    def _long(self, x: Array, y: Array, code_count: int) -> LongPair:
-        return self.long_pair(x, y, self.costs._table, self.opening, code_count)
+    def _moves(
+        self, x: Array, y: Array, code_count: int, free: FreeEnds | None
+    ) -> tuple[Array, int]:
+        """Return the cheapest moves from last to first, and the column where they reach row 0."""
+        table, opening = self.costs._table, self.opening
+        if len(x) * len(y) < self.long_pair.fewest_cells:  # however thin: the table is what counts
+            top = _trace.first_row(y, table, opening, free)
+            return _trace.trace(x, y, table, opening, top, -len(x), len(y), 0, free)[:2]
+        pair = self.long_pair(x, y, table, opening, code_count, free)
+        if not (free and free.end):
+            return pair.alignment()
+        return self._moves(x, y[: pair.last_row().argmin()], code_count, free._replace(end=False))
 
     def _short_distance(self, x: Array, y: Array, code_count: int) -> float:
-        return _pairs.distance(x, y, self.costs._table, self.opening)
+        return _pairs.distance(x, y, self.costs._table, self.opening, self.free_ends)
 
     def _short_distances(self, pairs: Pairs) -> Array:
-        return _pairs.distances(*pairs.arrays, self.costs._table, self.opening)
+        return _pairs.distances(*pairs.arrays, self.costs._table, self.opening, self.free_ends)

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from numpy.typing import DTypeLike
 
 from ...runtime._arrays import Array
 from .._encoding import Pairs
 from .._lanes import Lanes, Sides
 from .._long_pairs import LongUnitPair
+from .._stretch_lanes import UnitStretchLanes
 from .._unit_lanes import UnitLanes
 from ..kernels import _bits
 from ._linear import LinearModel
@@ -20,10 +23,12 @@ class UnitModel(LinearModel):
     long_pair = LongUnitPair
 
     def lanes(self, sides: Sides, dtype: DTypeLike) -> Lanes:
+        if self.free_ends:
+            return UnitStretchLanes(replace(sides, few_targets=UnitStretchLanes.few_targets))
         return UnitLanes(sides)
 
     def _short_distance(self, x: Array, y: Array, code_count: int) -> float:
-        return _bits.distance(x, y, code_count)
+        return _bits.distance(x, y, code_count, self.free_ends)
 
     def _short_distances(self, pairs: Pairs) -> Array:
-        return _bits.distances(*pairs.arrays, pairs.code_count)
+        return _bits.distances(*pairs.arrays, pairs.code_count, self.free_ends)
