@@ -15,6 +15,7 @@ from ..core._errors import InputError, TimeLimitError
 from ..display._text import printable
 from ..runtime._files import name_of
 from ._options import (
+    Aligning,
     DocumentFormat,
     Huge,
     Json,
@@ -100,7 +101,7 @@ def evaluate(
     seed: Seed = 0,
     json: Json = False,
     sample: Annotated[Sample | None, reading_option(help="Use a built-in set as DATA.")] = None,
-    tree_method: TreeMethodOption = None,
+    aligning: Aligning,
     pricing: Pricing,
     reading: Reading,
     running: Running,
@@ -123,7 +124,7 @@ def evaluate(
 
     path = data or Sample(str(sample)).path
     _work.check_paths([path, test, reading.labels, pricing.costs], report)
-    settings = _methods.Settings.of(pricing, tree_method, seed)
+    settings = _methods.Settings.of(pricing, aligning, seed)
     task, ids = _evaluate.load_task(path, test, reading.keywords(), test_size, seed)
     with _work.working(running):
         results = _evaluate.compare(task, method or [], settings)
@@ -144,7 +145,7 @@ def fit(
     ] = None,
     seed: Seed = 0,
     json: Json = False,
-    tree_method: TreeMethodOption = None,
+    aligning: Aligning,
     pricing: Pricing,
     reading: Reading,
     running: Running,
@@ -162,7 +163,7 @@ def fit(
     from . import _fit, _methods, _show, _work
 
     _work.check_paths([data, reading.labels, pricing.costs], output)
-    settings = _methods.Settings.of(pricing, tree_method, seed)
+    settings = _methods.Settings.of(pricing, aligning, seed)
     with _work.working(running):
         model, stored, rows = _fit.run(data, output, reading.keywords(), method, settings)
     _show.print_fitted(model, stored, rows, output, json)
@@ -214,27 +215,28 @@ def match(
         bool, reading_option("--text", help="QUERIES is the query itself, not a file.")
     ] = False,
     model: ModelPath = None,
-    tree_method: TreeMethodOption = None,
+    aligning: Aligning,
     pricing: Pricing,
     reading: Reading,
     running: Running,
 ) -> None:
     """Find the nearest references of each query.
 
-    The search is exact, under unit costs unless a model or costs are given.
+    The search is exact, under unit costs unless a model or costs are given. With `--align` or
+    `--strand`, more columns say where each match lies.
 
     ```
     editlearn match typed.txt names.txt --model typos.model -k 3
     editlearn match --text jonh names.txt
-    editlearn match reads.fastq genes.fasta --max-distance 10
+    editlearn match reads.fastq genes.fasta --align infix --strand both
     ```
     """
     from . import _compare, _work
 
     _work.check_paths([queries, corpus, model, pricing.costs], None)
     with _work.working(running, streaming=True):
-        ruler = _compare.Ruler.of(model, pricing, tree_method, reading)
-        _compare.match(ruler, queries, corpus, k, max_distance, literal=text, as_json=json)
+        comparer = _compare.Comparer.of(model, pricing, aligning, reading)
+        _compare.match(comparer, queries, corpus, k, max_distance, literal=text, as_json=json)
 
 
 @_command
@@ -250,7 +252,7 @@ def distance(
         bool, reading_option("--text", help="A and B are the text itself, not files.")
     ] = False,
     model: ModelPath = None,
-    tree_method: TreeMethodOption = None,
+    aligning: Aligning,
     pricing: Pricing,
     reading: Reading,
     running: Running,
@@ -267,8 +269,8 @@ def distance(
 
     _work.check_paths([] if text else [a, b, model, pricing.costs], None)
     with _work.working(running, streaming=True):
-        ruler = _compare.Ruler.of(model, pricing, tree_method, reading)
-        _compare.distance(ruler, a, b, paired=paired, literal=text, as_json=json)
+        comparer = _compare.Comparer.of(model, pricing, aligning, reading)
+        _compare.distance(comparer, a, b, paired=paired, literal=text, as_json=json)
 
 
 @_command

@@ -15,9 +15,11 @@ from typing import Any
 
 import numpy as np
 
+from .._engines import STRETCHES
 from ..core._errors import InputError, Place
+from ..core._options import DEFAULTS, Options
 from ..io.readers._dataset import Dataset, _shaped, read_batches, read_dataset
-from ..io.readers._row import Options
+from ..io.readers._row import Options as ReadingOptions
 from ..learners._base import EditMetric
 from ..learners._baseline import EditDistance
 from ..runtime._progress import stage
@@ -25,7 +27,7 @@ from ..search._index import Index
 from ..tasks._evaluation import split_model
 from ..trees._tree import Tree
 from ._methods import NO_EDIT_COSTS, given_costs, items_for, open_model, refuse_with_model
-from ._options import Pricing, Reading
+from ._options import Aligning, Pricing, Reading
 from ._rows import cell, to_json, write_rows
 from ._work import require_files
 
@@ -34,7 +36,7 @@ _BLOCK_CELLS = 2**20
 
 
 @dataclass
-class Ruler:
+class Comparer:
     """A metric, with the way that items must be read and prepared for it."""
 
     metric: Any
@@ -44,15 +46,19 @@ class Ruler:
 
     @classmethod
     def of(
-        cls, model: Path | None, pricing: Pricing, tree_method: str | None, reading: Reading
-    ) -> Ruler:
+        cls, model: Path | None, pricing: Pricing, aligning: Aligning, reading: Reading
+    ) -> Comparer:
         """Read the options."""
         if model is None:
-            metric = EditDistance(given_costs(pricing), method=tree_method and str(tree_method))
+            metric = EditDistance(given_costs(pricing), **aligning.keywords()).fit([])
             return cls(metric, lambda items: items, reading.keywords())
-        refuse_with_model(pricing, tree_method)
+        refuse_with_model(pricing, aligning.tree_method)
         loaded, stored = open_model(model)
         prepare, metric = split_model(loaded)
+        if asked := aligning.keywords():  # costs learned from whole items also serve for stretches
+            if not isinstance(metric, EditMetric):
+                raise InputError(NO_EDIT_COSTS)
+            metric.set_params(**asked)
         return cls(metric, prepare, reading.keywords(stored), loaded)
 
     @property
@@ -62,13 +68,13 @@ class Ruler:
         columns = {k: v for k, v in options.get("columns", {}).items() if k != "label"}
         return options | {"columns": columns}
 
-    def like(self, data: Dataset) -> Ruler:
-        """Return a ruler that reads other files as this data was read: in case, and in columns."""
+    def like(self, data: Dataset) -> Comparer:
+        """Return one that reads other files as this data was read: in case, and in columns."""
         metric = self.metric
         if data.features and self.model is None:
             from ..vectors import Minkowski
 
-            if metric.costs is not None or metric.method:
+            if metric.costs is not None or metric._options != DEFAULTS:
                 raise InputError(NO_EDIT_COSTS)
             metric = Minkowski()  # what unit costs are to vectors
         return replace(self, metric=metric, reading=self.reading | data.reading)
@@ -77,7 +83,7 @@ class Ruler:
         """Return an argument as one item."""
         if self.reading.get("format") not in (None, "lines", "table"):
             return read_dataset(io.BytesIO(os.fsencode(text)), **self.unlabelled)
-        Options(**self.unlabelled)  # which checks them
+        ReadingOptions(**self.unlabelled)  # which checks them
         return Dataset(items=_shaped([text], self.reading), ids=["1"])
 
     def items(self, data: Dataset) -> Any:
@@ -116,7 +122,7 @@ def answers(
 
 
 def match(
-    ruler: Ruler,
+    comparer: Comparer,
     queries: str,
     corpus_path: str,
     k: int,
@@ -127,13 +133,16 @@ def match(
 ) -> None:
     """Print the nearest references of each query; a query with none still has a row."""
     require_files(None if literal else queries)
-    data = read_dataset(corpus_path, **ruler.reading)
-    corpus, ruler = _references(data), ruler.like(data)
+    data = read_dataset(corpus_path, **comparer.reading)
+    corpus, comparer = _references(data), comparer.like(data)
     with _naming(corpus.ids, corpus_path, "corpus"):
-        search = _searcher(ruler, corpus, min(k, len(corpus)), max_distance)
+        search = _searcher(comparer, corpus, min(k, len(corpus)), max_distance)
+
+    metric = comparer.metric
+    locates = isinstance(metric, EditMetric) and not _is_global(metric._options)
 
     def rows(batch: Dataset) -> Iterator[list[Any]]:
-        distances, indices = (found.tolist() for found in search(ruler.items(batch)))
+        distances, indices = (found.tolist() for found in search(comparer.items(batch)))
         for name, item, values, found in zip(
             batch.ids, batch.items, distances, indices, strict=True
         ):
@@ -143,14 +152,28 @@ def match(
             for rank, (value, row) in enumerate(zip(values, found, strict=True), 1):
                 if row >= 0:
                     reference = [corpus.ids[row], spelling(corpus.items[row]), value]
-                    yield [*query, rank, *reference, *(corpus.labels or [])[row : row + 1]]
+                    reference += (corpus.labels or [])[row : row + 1]
+                    reference += _location(metric, item, corpus.items[row]) if locates else []
+                    yield [*query, rank, *reference]
 
     header = ["query_id", "query", "rank", "match_id", "match", "distance"]
-    header += ["label"] * bool(corpus.labels)
+    header += ["label"] * bool(corpus.labels) + ["start", "end", "strand", "identity"] * locates
     size = max(min(BATCH, _BLOCK_CELLS // k), 1)
-    reading = ruler.unlabelled
-    batches = [ruler.literal(queries)] if literal else read_batches(queries, size, **reading)
+    reading = comparer.unlabelled
+    batches = [comparer.literal(queries)] if literal else read_batches(queries, size, **reading)
     write_rows(header, answers(rows, batches, queries), as_json)
+
+
+def _is_global(options: Options) -> bool:
+    return options.method not in STRETCHES and options.strand != "both"
+
+
+def _location(metric: EditMetric, query: Any, reference: Any) -> list[Any]:
+    """Return where a query lies, from 1 and inclusive, its strand, and the share that matches."""
+    script = metric._script(query, reference)
+    start, end = script.target_span
+    identity = 1 - len(script.edits) / max(len(script), 1)
+    return [*((start + 1, end) if start < end else (None, None)), script.strand, round(identity, 4)]
 
 
 def _references(data: Dataset) -> Dataset:
@@ -165,15 +188,17 @@ def _references(data: Dataset) -> Dataset:
 
 
 def _searcher(
-    ruler: Ruler, corpus: Dataset, k: int, max_distance: float | None
+    comparer: Comparer, corpus: Dataset, k: int, max_distance: float | None
 ) -> Callable[[Any], Any]:
-    references = ruler.items(corpus)
-    if isinstance(ruler.metric, EditMetric):
+    references = comparer.items(corpus)
+    if isinstance(comparer.metric, EditMetric):
         with stage("Indexing"):
-            return partial(Index(references, ruler.metric).nearest, k=k, max_distance=max_distance)
+            return partial(
+                Index(references, comparer.metric).nearest, k=k, max_distance=max_distance
+            )
 
     def search(queries: Any) -> Any:
-        distances, indices = ruler.metric.nearest(queries, references, k)
+        distances, indices = comparer.metric.nearest(queries, references, k)
         limit = math.inf if max_distance is None else max_distance
         return distances, np.where(distances <= limit, indices, -1)
 
@@ -181,30 +206,30 @@ def _searcher(
 
 
 def distance(
-    ruler: Ruler, a: str, b: str | None, *, paired: bool, literal: bool, as_json: bool
+    comparer: Comparer, a: str, b: str | None, *, paired: bool, literal: bool, as_json: bool
 ) -> None:
     """Print one distance for two texts, a column for pairs, and otherwise a matrix."""
     if literal:
         if b is None:
             raise InputError("--text compares two texts. Give B as well as A.")
-        texts = (ruler.items(ruler.literal(text)) for text in (a, b))
+        texts = (comparer.items(comparer.literal(text)) for text in (a, b))
         with _naming(["A"], "--text", "X"), _naming(["B"], "--text", "Y"):
-            value = float(ruler.metric.paired(*texts)[0])
+            value = float(comparer.metric.paired(*texts)[0])
         sys.stdout.write((to_json({"distance": value}) if as_json else cell(value)) + "\n")
         return
     require_files(a, b)
-    first = read_dataset(a, **ruler.unlabelled)
-    ruler = ruler.like(first)
+    first = read_dataset(a, **comparer.unlabelled)
+    comparer = comparer.like(first)
     if b is None and first.pairs:
         second, paired = replace(first, items=[target for _, target in first.pairs]), True
     elif b is None and paired:
         raise InputError(f"--paired needs B, or the columns source and target in {a}.")
     else:
-        second = first if b is None else read_dataset(b, **ruler.unlabelled)
-    X, Y = ruler.items(first), ruler.items(second)
+        second = first if b is None else read_dataset(b, **comparer.unlabelled)
+    X, Y = comparer.items(first), comparer.items(second)
     if not paired:
         with _naming(second.ids, b or a, "Y"):
-            _print_matrix(ruler.metric, X, Y, (first.ids, second.ids), a, as_json)
+            _print_matrix(comparer.metric, X, Y, (first.ids, second.ids), a, as_json)
         return
     if len(first) != len(second):
         raise InputError(
@@ -212,7 +237,7 @@ def distance(
             "row with row. Give as many of each."
         )
     with _naming(first.ids, a, "X"), _naming(second.ids, b or a, "Y"):
-        rows = zip(first.ids, second.ids, ruler.metric.paired(X, Y).tolist(), strict=True)
+        rows = zip(first.ids, second.ids, comparer.metric.paired(X, Y).tolist(), strict=True)
     write_rows(["a", "b", "distance"], [rows], as_json)
 
 

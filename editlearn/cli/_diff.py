@@ -9,7 +9,7 @@ from typing import Any
 
 from rich.text import Text
 
-from .._engines import engine_for
+from .._engines import STRETCHES, engine_for
 from ..core._costs import EditCosts
 from ..core._errors import InputError
 from ..core._options import Options
@@ -45,7 +45,8 @@ def prices(
         raise InputError(f"{model} has no edit costs. Give a model of sequences or of trees.")
     if stored.get("tokens"):
         raise InputError(f"{model} prices words, but diff compares characters. Use `distance`.")
-    return metric.costs_, metric.method, stored
+    method = None if metric.method in STRETCHES else metric.method  # a diff is of whole documents
+    return metric.costs_, method, stored
 
 
 def load(

@@ -24,7 +24,7 @@ from ..io.model_file._container import read_model
 from ..io.readers._dataset import Dataset
 from ..learners._base import EditMetric
 from ..tasks._evaluation import split_model, steps_of
-from ._options import Pricing
+from ._options import Aligning, Pricing
 
 Kind = Literal["items", "graphs", "pairs", "vectors"]
 
@@ -87,21 +87,19 @@ class Settings:
 
     costs: EditCosts | None
     gap_open: float | None
-    tree_method: str | None
+    aligning: dict[str, Any]
     seed: int
 
     @classmethod
-    def of(cls, pricing: Pricing, tree_method: str | None, seed: int) -> Settings:
+    def of(cls, pricing: Pricing, aligning: Aligning, seed: int) -> Settings:
         """Read the options. Without ``--costs``, ``--gap-open`` is where `nca` starts."""
         given = pricing.costs is not None or pricing.gap is not None
         costs = given_costs(pricing) if given else None
-        return cls(
-            costs, None if given else pricing.gap_open, tree_method and str(tree_method), seed
-        )
+        return cls(costs, None if given else pricing.gap_open, aligning.keywords(), seed)
 
     def check(self, names: list[str], kind: Kind) -> None:
         """Refuse methods that do not suit the data, and options that no method would use."""
-        if kind == "vectors" and (self.costs or self.tree_method or self.gap_open is not None):
+        if kind == "vectors" and (self.costs or self.aligning or self.gap_open is not None):
             raise InputError(NO_EDIT_COSTS)
         for name in names:
             if name not in _NAMES[kind]:
@@ -147,9 +145,9 @@ class Settings:
 
     def _make(self, estimator: Callable[[], Any]) -> Any:
         model = estimator()
-        options = {"random_state": self.seed, "method": self.tree_method}
+        options = {"random_state": self.seed, **self.aligning}
         taken = options.keys() & model.get_params().keys()
-        return model.set_params(**{key: options[key] for key in taken if options[key] is not None})
+        return model.set_params(**{key: options[key] for key in taken})
 
 
 def given_costs(pricing: Pricing) -> EditCosts | None:

@@ -35,6 +35,22 @@ class TreeMethod(StrEnum):
     SELKOW = "selkow"
 
 
+class Align(StrEnum):
+    """How much of a reference a sequence is compared with."""
+
+    GLOBAL = "global"
+    INFIX = "infix"
+    PREFIX = "prefix"
+    SUFFIX = "suffix"
+
+
+class Strand(StrEnum):
+    """The strands of a query that are tried."""
+
+    FORWARD = "forward"
+    BOTH = "both"
+
+
 class DocumentFormat(StrEnum):
     """What `diff` can read."""
 
@@ -185,6 +201,27 @@ class Pricing:
         float | None,
         _pricing(metavar="COST", min=0, help="What a run of insertions or deletions costs more."),
     ] = None
+
+
+@dataclass
+class Aligning:
+    """Which alignments count."""
+
+    align: Annotated[
+        Align | None,
+        _pricing(help="Compare with all of a reference (global), its best stretch, start or end."),
+    ] = None
+    strand: Annotated[
+        Strand | None, _pricing(help="For DNA and RNA: both also tries the reverse complement.")
+    ] = None
+    tree_method: TreeMethodOption = None
+
+    def keywords(self) -> dict[str, Any]:
+        """Return those parameters of an edit metric that were given."""
+        if self.align and self.tree_method:
+            raise InputError("--align is for sequences and --tree-method for trees. Give one.")
+        given = {"method": self.align or self.tree_method, "strand": self.strand}
+        return {name: str(value) for name, value in given.items() if value}
 
 
 @dataclass

@@ -16,7 +16,7 @@ from ..core._engine import Engine
 from ..core._errors import check_number
 from ..core._items import as_labels
 from ..core._metric import Metric, typical_scale
-from ..core._options import Options
+from ..core._options import Options, Strand
 from ..core._scorer import Scorer
 from ..core._script import EditScript
 from ..core._state import is_scale, needed, stored, whole
@@ -47,6 +47,7 @@ class EditMetric(Metric):
     """A metric made of edit costs. A subclass learns them in `_fit` and uses them in `_scorer`."""
 
     method: str | None
+    strand: Strand
     n_jobs: int | None
     verbose: bool
     costs_: EditCosts
@@ -189,7 +190,7 @@ class EditMetric(Metric):
 
     @property
     def _options(self) -> Options:
-        return Options(self.method)
+        return Options(self.method, self.strand)
 
     def _compare(self, X: Any, Y: Any, **encoding: Any) -> Scorer:
         check_is_fitted(self)

@@ -11,6 +11,7 @@ from .._engines import encode_two
 from ..core._costs import EditCosts, check_costs
 from ..core._encoded import Encoded
 from ..core._engine import Engine
+from ..core._options import Strand
 from ..core._scorer import Scorer
 from ._base import EditMetric
 from ._supervision import Supervision
@@ -25,7 +26,7 @@ class EditDistance(EditMetric):
     ----------
     costs : EditCosts, optional
         Unit costs by default.
-    method : str, optional
+    method, strand
         As for `distance`.
     n_jobs : int, optional
         Threads, as in scikit-learn.
@@ -51,11 +52,13 @@ class EditDistance(EditMetric):
         costs: EditCosts | None = None,
         *,
         method: str | None = None,
+        strand: Strand = "forward",
         n_jobs: int | None = None,
         verbose: bool = False,
     ) -> None:
         self.costs = costs
         self.method = method
+        self.strand = strand
         self.n_jobs = n_jobs
         self.verbose = verbose
 

@@ -131,6 +131,8 @@ class Classes(Supervision):
             self.sources, self.labels, k, self._unit, self.n_jobs
         )
         first, second = np.nonzero(positives >= 0)[0], positives[positives >= 0]
+        if not self.engine.is_reversible:  # a read lies in a gene, but not the gene in the read
+            return first, second
         return np.r_[first, second], np.r_[second, first]
 
     def rankings(self, k: int, pairing: str, rng: Generator) -> Rankings:

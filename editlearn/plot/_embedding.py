@@ -66,7 +66,11 @@ def embedding(
     rows = np.sort(rng.permutation(len(labels))[:max_items])
     labels = labels[rows]
     items = [items[k] for k in rows] if isinstance(items, list) else take_rows(X, rows)
-    plain = Minkowski() if is_vectors else EditDistance(method=metric.method, n_jobs=metric.n_jobs)
+    plain = (
+        Minkowski()
+        if is_vectors
+        else EditDistance(method=metric.method, strand=metric.strand, n_jobs=metric.n_jobs)
+    )
     matrices = plain.pairwise(items), metric.pairwise(items)
 
     before, after = new_axes(10.5, 4.6, 2) if axes is None else axes

@@ -37,7 +37,7 @@ def alignment(
     a, b : sequence
         Their alignment may have up to 3,000 columns.
     costs : EditCosts, or a fitted edit metric or classifier, optional
-        Unit costs by default.
+        Unit costs by default. A model aligns by its own `method` and `strand`.
     width : int, default=60
         The columns in one row of the picture; fewer if the symbols are words.
     ax : matplotlib.axes.Axes, optional
@@ -49,7 +49,11 @@ def alignment(
     check_integer("width", width, 1)
     if not is_sequence(a):
         raise InputTypeError(f"a is {brief(a)}, not a sequence. For trees, use tree_mapping.")
-    script = edit_script(a, b, costs_of(costs))
+    metric = getattr(costs, "metric_", costs)
+    aligning = {
+        name: getattr(metric, name) for name in ("method", "strand") if hasattr(metric, name)
+    }
+    script = edit_script(a, b, costs_of(costs), **aligning)
     _check_size(len(script), _MOST_STEPS, "columns")
     pairs = [
         ["-" if s is None else _name(s) for s in (step.source, step.target)] for step in script

@@ -161,3 +161,28 @@ def test_a_closed_pipe_is_quiet(editlearn, monkeypatch, arguments):
     with open(writer, "w") as stream, monkeypatch.context() as patch:
         patch.setattr(sys, "stdout", stream)
         assert editlearn(*arguments.split()) == (141, "", "")
+
+
+def test_match_says_where_a_read_lies_and_on_which_strand(editlearn):
+    Path("refs.fasta").write_text(">r1;g:One;\nGGGGGACCATTACAGGGGG\n>r2;g:Two;\nCCCCCCCTTGATCGA\n")
+    Path("reads.fasta").write_text(">a\nACCATTACA\n>b\nTCGNTCAA\n>c\nNNNNNNNNN\n")
+    files = "match", "reads.fasta", "refs.fasta", "--label-pattern", "g:([^;]+)"
+    rows = table(editlearn(*files, "--align", "infix", "--strand", "both", "--max-distance", 3))
+    assert [list(row.values())[5:] for row in rows] == [
+        ["0", "One", "6", "14", "+", "1"],
+        ["1", "Two", "8", "15", "-", "0.875"],
+        [""] * 6,
+    ]
+    assert list(rows[0])[-5:] == ["label", "start", "end", "strand", "identity"]
+    assert list(table(editlearn(*files, "--align", "global"))[0])[-1] == "label"
+
+
+def test_a_model_keeps_its_alignment_unless_another_is_asked_for(editlearn):
+    write("genes.tsv", "item label", [("GGGGGACCA", "a"), ("GGGGACCA", "a"), ("TTTTATAT", "b")])
+    options = "--method", "unit", "--align", "suffix", "--strand", "both"
+    assert editlearn("fit", "genes.tsv", "-o", "m", *options)[0] == 0
+    assert column(editlearn("predict", "m", "-", stdin="TGGT\nATATA\n"), "label") == ["a", "b"]
+    texts = "distance", "--text", "TGGT", "GGACCAGG", "--model", "m"
+    assert [editlearn(*texts, *more)[1] for more in ([], ["--align", "infix"])] == ["2\n", "0\n"]
+    status, _, error = editlearn("distance", "--text", "MKL", "A", "--strand", "both")
+    assert (status, "item A, has 'L' at position 2" in error) == (2, True)

@@ -10,6 +10,7 @@ from numpy.random import Generator
 
 from ...core._costs import EditCosts
 from ...core._encoded import Encoded
+from ...core._errors import InputError
 from ...core._options import Options
 from ...core._state import is_number, needed, stored
 from ...learners._base import EditMetric
@@ -65,6 +66,12 @@ def choose(data: Classes, items: list[Any], kind: str, options: Options, rng: Ge
     sample = data.take(rows)
     if kind == "auto" and np.sum(np.bincount(sample.labels) == 1) > _MOST_ALONE * len(rows):
         kind = "neighbors"  # those are wrong whenever held out, so a blend would neglect them
+    if not data.engine.is_reversible:  # the linear rules take distances for a symmetric kernel
+        if kind not in ("auto", "neighbors"):
+            raise InputError(
+                f"The {kind} rule compares whole items on one strand. Use rule='neighbors'."
+            )
+        kind = "neighbors"
     with stage("Learning costs"):
         metrics = learn_costs(sample, options, rng)
     trials = Trials(sample, [items[row] for row in rows], n_classes)

@@ -38,7 +38,8 @@ class CrossFitted(NamedTuple):
 
 def learn_costs(data: Classes, compared: Options, rng: Generator) -> list[CrossFitted]:
     """Fit unit costs, and the learners that suit this kind of item."""
-    options: dict[str, Any] = {"method": compared.method, "n_jobs": data.n_jobs}
+    options: dict[str, Any] = {"method": compared.method, "strand": compared.strand}
+    options["n_jobs"] = data.n_jobs
     unit = EditDistance(**options)
     unit._fit(data)
     found = [CrossFitted("unit costs", unit, [(np.ones(len(data.labels), bool), UNIT)])]

@@ -18,7 +18,7 @@ from ...core._engine import Engine
 from ...core._errors import check_choice, check_integer
 from ...core._items import as_labels, as_list
 from ...core._metric import as_generator
-from ...core._options import Options
+from ...core._options import Options, Strand
 from ...core._script import EditScript
 from ...core._state import (
     Axes,
@@ -97,7 +97,7 @@ class EditClassifier(ClassifierMixin, BaseEstimator):
     ----------
     rule : {"auto", "neighbors", "dense", "sparse"}, default="auto"
         Try every kind of rule, or only one. "sparse" predicts fastest.
-    method : str, optional
+    method, strand
         As for `distance`.
     n_jobs : int, optional
         Threads, as in scikit-learn.
@@ -133,12 +133,14 @@ class EditClassifier(ClassifierMixin, BaseEstimator):
         rule: Literal["auto", "neighbors", "dense", "sparse"] = "auto",
         *,
         method: str | None = None,
+        strand: Strand = "forward",
         n_jobs: int | None = None,
         random_state: Any = 0,
         verbose: bool = False,
     ) -> None:
         self.rule = rule
         self.method = method
+        self.strand = strand
         self.n_jobs = n_jobs
         self.random_state = random_state
         self.verbose = verbose
@@ -257,7 +259,7 @@ class EditClassifier(ClassifierMixin, BaseEstimator):
 
     @property
     def _options(self) -> Options:
-        return Options(self.method)
+        return Options(self.method, self.strand)
 
     @cached_property
     def _prepared_rules(self) -> list[Scores]:

@@ -13,6 +13,7 @@ from ...core._encoded import Encoded
 from ...core._engine import Engine
 from ...core._errors import check_integer, check_number
 from ...core._metric import as_generator, warn_unless_converged
+from ...core._options import Strand
 from ...core._scorer import Scorer
 from ...core._state import stored
 from ...runtime import _tiling
@@ -65,7 +66,7 @@ class BEDL(RankingMetric):
     max_iter : int, default=20
     tol : float, default=1e-3
         A round must improve the objective, or with "auto" that accuracy, by more than this.
-    method : str, optional
+    method, strand
         As for `distance`.
     n_jobs : int, optional
         Threads, as in scikit-learn.
@@ -107,6 +108,7 @@ class BEDL(RankingMetric):
         max_iter: int = 20,
         tol: float = 1e-3,
         method: str | None = None,
+        strand: Strand = "forward",
         n_jobs: int | None = None,
         random_state: Any = 0,
         verbose: bool = False,
@@ -119,6 +121,7 @@ class BEDL(RankingMetric):
         self.max_iter = max_iter
         self.tol = tol
         self.method = method
+        self.strand = strand
         self.n_jobs = n_jobs
         self.random_state = random_state
         self.verbose = verbose

@@ -17,6 +17,7 @@ from ...core._engine import Engine
 from ...core._errors import InputError, Place, check_choice, check_integer, check_number
 from ...core._items import as_list
 from ...core._metric import as_generator, warn_unless_converged
+from ...core._options import Strand
 from ...core._scorer import Scorer
 from ...core._state import Axes, needed, shaped, stored
 from ...core._table import EMPTY
@@ -42,7 +43,9 @@ class StochasticEditDistance(EditMetric):
 
     Trees with ``method="selkow"`` apply the transducer to each list of children. With the general
     method the score sums over all mappings, which is no distribution over trees: it compares, but
-    `log_probability` and `sample` refuse it.
+    `log_probability` and `sample` refuse it. The same holds for ``method="infix"`` and its like,
+    which sum over all stretches of the reference, and for both strands, of which the likelier
+    counts.
 
     Parameters
     ----------
@@ -66,7 +69,7 @@ class StochasticEditDistance(EditMetric):
         Stop when an iteration gains less than this fraction of the objective.
     warm_start : bool, default=False
         Start from the fitted probabilities, and keep their alphabet.
-    method : str, optional
+    method, strand
         As for `distance`.
     n_jobs : int, optional
         Threads, as in scikit-learn.
@@ -113,6 +116,7 @@ class StochasticEditDistance(EditMetric):
         tol: float = 1e-5,
         warm_start: bool = False,
         method: str | None = None,
+        strand: Strand = "forward",
         n_jobs: int | None = None,
         random_state: Any = None,
         verbose: bool = False,
@@ -127,6 +131,7 @@ class StochasticEditDistance(EditMetric):
         self.tol = tol
         self.warm_start = warm_start
         self.method = method
+        self.strand = strand
         self.n_jobs = n_jobs
         self.random_state = random_state
         self.verbose = verbose
@@ -304,6 +309,6 @@ class StochasticEditDistance(EditMetric):
 def _require_distribution(engine: Engine) -> None:
     if not engine.is_normalised:
         raise InputError(
-            "Only sequences, and trees with method='selkow', have probabilities that sum to 1. "
-            "Use that method, or compare items with paired or pairwise."
+            "Only whole sequences on one strand, and trees with method='selkow', have "
+            "probabilities that sum to 1. Compare other items with paired or pairwise."
         )

@@ -15,6 +15,7 @@ from ...core._encoded import Encoded
 from ...core._engine import Engine
 from ...core._errors import InputError, brief, check_choice, check_integer, check_number
 from ...core._metric import as_generator, warn_unless_converged
+from ...core._options import Strand
 from ...core._scorer import Scorer
 from ...core._state import stored
 from ...core._wrappers import BothWays
@@ -88,7 +89,7 @@ class GESL(RankingMetric):
     max_iter : int, default=10000
     tol : float, default=1e-6
         Stop when the duality gap is at most this fraction of the objective.
-    method : str, optional
+    method, strand
         As for `distance`.
     n_jobs : int, optional
         Threads, as in scikit-learn.
@@ -141,6 +142,7 @@ class GESL(RankingMetric):
         max_iter: int = 10_000,
         tol: float = 1e-6,
         method: str | None = None,
+        strand: Strand = "forward",
         n_jobs: int | None = None,
         random_state: Any = 0,
         verbose: bool = False,
@@ -159,6 +161,7 @@ class GESL(RankingMetric):
         self.max_iter = max_iter
         self.tol = tol
         self.method = method
+        self.strand = strand
         self.n_jobs = n_jobs
         self.random_state = random_state
         self.verbose = verbose

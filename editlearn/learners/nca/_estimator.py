@@ -21,6 +21,7 @@ from ...core._errors import (
     check_number,
 )
 from ...core._metric import as_generator, warn_unless_converged
+from ...core._options import Strand
 from ...core._scorer import Scorer
 from ...core._state import stored
 from ...core._table import EMPTY, lookup_all
@@ -95,7 +96,7 @@ class EditNCA(RankingMetric):
     n_iter_no_change : int, default=6
         Stop after this many iterations without a better held-out score. Reaching `max_iter`
         first warns.
-    method : str, optional
+    method, strand
         As for `distance`.
     n_jobs : int, optional
         Threads, as in scikit-learn.
@@ -142,6 +143,7 @@ class EditNCA(RankingMetric):
         max_iter: int = 100,
         n_iter_no_change: int = 6,
         method: str | None = None,
+        strand: Strand = "forward",
         n_jobs: int | None = None,
         random_state: Any = 0,
         verbose: bool = False,
@@ -158,6 +160,7 @@ class EditNCA(RankingMetric):
         self.max_iter = max_iter
         self.n_iter_no_change = n_iter_no_change
         self.method = method
+        self.strand = strand
         self.n_jobs = n_jobs
         self.random_state = random_state
         self.verbose = verbose
@@ -171,6 +174,8 @@ class EditNCA(RankingMetric):
         self._check_parameters()
         if self.gap_open and not data.engine.has_gap_open:
             raise InputError("gap_open is for sequences; leave it out for other items.")
+        if self.true_metric and not data.engine.is_reversible:
+            raise InputError("A metric compares whole items on one strand. Use true_metric=False.")
         rng = as_generator(self.random_state)
         data = data.thinned(self.max_items, rng)
         masks = data.folds(rng)
