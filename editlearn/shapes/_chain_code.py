@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -30,8 +30,9 @@ def chain_code(
     Parameters
     ----------
     image : array-like of shape (height, width) or (height, width, channels)
-        Grey levels, or grey and alpha, RGB or RGBA. Colours are averaged, and transparent
-        pixels are background.
+        Grey levels, or grey and alpha, RGB or RGBA; or a Pillow image of any mode. Colours are
+        averaged. Transparent pixels are background, and the others are the glyph, unless they
+        form a card that has a glyph on it.
     threshold : float, optional
         Pixels of this level or more are light. By default, halfway between the darkest pixel
         and the lightest.
@@ -52,7 +53,7 @@ def chain_code(
     """
     check_choice("ink", ink, ("auto", "light", "dark"))
     try:
-        pixels = np.asarray(image)
+        pixels = pixels_of(image) if hasattr(image, "getbands") else np.asarray(image)
     except ValueError:
         raise InputError("The rows of the image differ in length; pad them to one.") from None
     patches, count = ndimage.label(_find_ink(pixels, threshold, ink), np.ones((3, 3)))
@@ -60,6 +61,17 @@ def chain_code(
         raise InputError("The image is blank. Check the image, the threshold and the ink.")
     largest = 1 + np.argmax(np.bincount(patches.ravel())[1:])
     return _trace(np.pad(patches == largest, 1))
+
+
+def pixels_of(image: Any) -> Array:
+    """Return a Pillow image as it is shown: upright, in grey levels, and with its alpha."""
+    from PIL import ImageOps
+
+    image = ImageOps.exif_transpose(image)
+    if image.has_transparency_data:
+        return np.asarray(image.convert("RGBA").convert("LA"))
+    is_deep = image.mode.startswith(("I", "F"))  # which converting would clip
+    return np.asarray(image if is_deep else image.convert("L"))
 
 
 def _find_ink(image: Array, threshold: float | None, ink: str) -> Array:
@@ -76,16 +88,36 @@ def _find_ink(image: Array, threshold: float | None, ink: str) -> Array:
         return ~image if ink == "dark" else image
 
     pixels = np.atleast_3d(image).astype(float)
-    if pixels.shape[2] in (2, 4):
-        pixels, alpha = pixels[..., :-1], pixels[..., -1]
-        if np.ptp(alpha) and _border(alpha).mean() < alpha.max() / 2:
-            return alpha >= alpha.max() / 2
-    grey = pixels.mean(axis=2)
+    if pixels.shape[2] in (1, 3):
+        grey = pixels.mean(axis=2)
+    else:
+        grey, alpha = pixels[..., :-1].mean(axis=2), pixels[..., -1]
+        if np.ptp(alpha):
+            return _find_opaque_ink(grey, alpha, threshold, ink)
     if threshold is None and not np.ptp(grey):
         return (grey > 0) & (ink == "light") | (grey == 0) & (ink == "dark")
     light = grey >= ((grey.min() + grey.max()) / 2 if threshold is None else threshold)
     dark_ink = _border(light).mean() > 0.5 if ink == "auto" else ink == "dark"
     return ~light if dark_ink else light
+
+
+def _find_opaque_ink(grey: Array, alpha: Array, threshold: float | None, ink: str) -> Array:
+    """Return the opaque pixels; or if they are a card, the ink on it."""
+    opaque, solid = alpha >= alpha.max() / 2, alpha >= 0.95 * alpha.max()
+    shades = grey[solid]  # a soft edge may be blended with any colour
+    light = grey >= ((shades.min() + shades.max()) / 2 if threshold is None else threshold)
+    rim = light[solid & ~ndimage.binary_erosion(solid)].mean()
+    # A card has two shades, nearly fills its box as a disc does, and is plain along its rim.
+    box = opaque.any(axis=0).sum() * opaque.any(axis=1).sum()
+    is_plain = not 0.1 < rim < 0.9 or ink != "auto" or _border(opaque).mean() > 0.5
+    if (
+        np.ptp(shades) <= 0.1 * max(shades.max(), alpha.max())
+        or opaque.sum() < 0.7 * box
+        or not is_plain
+    ):
+        return opaque
+    dark_ink = rim > 0.5 if ink == "auto" else ink == "dark"
+    return (solid & ~light) if dark_ink else (solid & light)
 
 
 def _border(pixels: Array) -> Array:
