@@ -144,7 +144,9 @@ class Tree:
         """Read an XML document.
 
         Elements are labelled ``{namespace URI}local name``, so prefixes never count. Comments and
-        processing instructions are ignored. DTDs and entities never reach a file or the network.
+        processing instructions are ignored. DTDs and entities never reach a file or the network:
+        the document's own entities and attribute defaults apply, and if it names an outer DTD,
+        the standard entities such as ``&nbsp;``.
 
         Parameters
         ----------
@@ -154,7 +156,8 @@ class Tree:
             Make each attribute a leaf ``@name=value``, in sorted order before other children.
         text : bool, default=True
             Make each run of text a leaf ``"text"``. Its white space is trimmed and collapsed,
-            unless ``xml:space="preserve"`` holds.
+            unless ``xml:space="preserve"`` holds. Where a word runs on across a tag, as in
+            ``a<b>part</b>``, the first leaf is ``"a"+``.
         huge : bool, default=False
             Raise the parser's limits of 256 levels and 10 MB of text to 2,048 levels and 1 GB.
 

@@ -2,6 +2,7 @@
 
 An element is labelled ``{namespace}name``, an attribute ``@name=value`` and text ``"text"``, so
 that no two kinds can be confused. Attributes come first among the children, in sorted order.
+Text is trimmed, so where its last word runs on across a tag, its label ends in ``+``.
 """
 
 from __future__ import annotations
@@ -10,6 +11,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from ...runtime._advice import option
 from .._flat import Flat, ParseError, TooLargeDocument, check_nodes, grow
 
 _SPACE = "{http://www.w3.org/XML/1998/namespace}space"
@@ -18,52 +20,79 @@ _BLANKS = " \t\r\n"
 
 def read_xml(source: str | bytes, *, attributes: bool, text: bool, huge: bool) -> Flat:
     """Parse a document."""
+    root = parse_xml(source, huge, needs_text=text)
+    has_entities = root.getroottree().docinfo.internalDTD is not None
     line = 1  # the furthest line known to have been reached; lxml gives lines for elements only
+    count = 0  # of the nodes so far
+    open_text = 0  # the latest text node, until a space or a break ends its last word
+    run_on: list[int] = []
 
     def children(element: Any, preserve: bool) -> Iterator[Any]:
-        nonlocal line
+        nonlocal line, open_text
         line = element.sourceline or line
         if attributes:
             yield from (((f"@{k}={v}", line), False) for k, v in sorted(element.attrib.items()))
-        run, piece, start = "", element.text or "", 0
-        for child in (*element, None):
+        pieces = [element.text or "", *(child.tail or "" for child in element)]
+        # Between the elements of a record, as opposed to prose, white space is only layout.
+        is_prose = text and any(piece.strip(_BLANKS) for piece in pieces)
+        run, start, has_child = "", 0, False
+        for piece, child in zip(pieces, (*element, None), strict=True):
             if not start and (rest := piece.lstrip(_BLANKS)):
                 start = line + piece.count("\n", 0, len(piece) - len(rest))
             run, line = run + piece, line + piece.count("\n")
-            if child is None or isinstance(child.tag, str):
-                words = run if preserve else re.sub(f"[{_BLANKS}]+", " ", run).strip(" ")
-                if text and words:
+            if child is not None and not isinstance(child.tag, str):
+                line += (child.text or "").count("\n")  # a comment does not end the text
+                continue
+            if text and run:
+                if open_text and run[0] not in _BLANKS:
+                    run_on.append(open_text)
+                open_text = 0 if preserve or run[-1] in _BLANKS else count
+                if words := run if preserve else re.sub(f"[{_BLANKS}]+", " ", run).strip(" "):
                     yield (f'"{words}"', start or line), False
-                run, start = "", 0
-                if child is not None:
-                    yield child, preserve
-            else:  # a comment or an instruction, which does not end the text
-                line += (child.text or "").count("\n")
-            piece = "" if child is None else child.tail or ""
+            elif not is_prose and has_child == (child is not None):
+                open_text = 0  # between two fields, or in an empty element such as <br/>
+            run, start, has_child = "", 0, True
+            if child is not None:
+                yield child, preserve
 
     def expand(item: tuple[Any, bool]) -> tuple[str, int, Any]:
+        nonlocal count
+        count += 1
         node, preserve = item
         if isinstance(node, tuple):
             return node[0], node[1], ()
+        tag = node.tag
+        # libxml2 leaves an element that comes from an entity out of the default namespace.
+        if has_entities and tag[0] != "{" and (namespace := node.nsmap.get(None)):
+            tag = f"{{{namespace}}}{tag}"
         preserve = node.get(_SPACE, "preserve" if preserve else "") == "preserve"
-        return node.tag, node.sourceline or line, children(node, preserve)
+        return tag, node.sourceline or line, children(node, preserve)
 
-    return grow((parse_xml(source, huge), False), expand)
+    flat = grow((root, False), expand)
+    for node in run_on:
+        flat.labels[node] = f"{flat.labels[node]}+"
+    return flat
 
 
-def parse_xml(source: str | bytes, huge: bool) -> Any:
+def parse_xml(source: str | bytes, huge: bool, *, needs_text: bool = True) -> Any:
     """Return the root element of a document, without reaching any file or the network."""
     from lxml import etree
+
+    class StandIn(etree.Resolver):
+        def resolve(self, url: str, public_id: str, context: Any) -> Any:
+            return self.resolve_string(_stand_in_dtd(source, needs_text), context)
 
     parser = etree.XMLParser(
         # Text is already decoded, whatever encoding it declares.
         encoding="utf-8" if isinstance(source, str) else None,
         resolve_entities="internal",
-        load_dtd=False,
+        attribute_defaults=True,  # for which the parser asks the resolver for the outer DTD
+        collect_ids=False,
         no_network=True,
         recover=False,
         huge_tree=huge,
     )
+    parser.resolvers.add(StandIn())
     data = source.encode("utf-8", "surrogatepass") if isinstance(source, str) else source
     # Counted beforehand, as lxml would hold them all before we saw one.
     check_nodes(data.count(b"<") - data.count(b"</") + data.count(b'="') + data.count(b"='"))
@@ -78,6 +107,25 @@ def parse_xml(source: str | bytes, huge: bool) -> Any:
     return root
 
 
+def _stand_in_dtd(source: str | bytes, needs_text: bool) -> str:
+    """Define the entities of a DTD that we never open.
+
+    Standard names, such as ``nbsp``, have their characters. Any other stands for its own name,
+    unless the text is needed.
+    """
+    from html.entities import html5
+
+    # Names are ASCII, in whatever encoding.
+    text = source if isinstance(source, str) else source.replace(b"\0", b"").decode("latin-1")
+    names = {*re.findall(r"&([A-Za-z_][\w.-]*+);", text, re.ASCII)}
+    definitions = [" "]  # lxml would take an empty text for no answer
+    for name in names - {"amp", "apos", "gt", "lt", "quot"}:
+        if value := html5.get(f"{name};", "" if needs_text else f"&{name};"):
+            codes = "".join(f"&#38;#{ord(character)};" for character in value)
+            definitions.append(f'<!ENTITY {name} "{codes}">')
+    return "".join(definitions)
+
+
 def _explain(message: str, line: int, column: int, source: str | bytes) -> ParseError:
     cause = re.sub(
         r",? (use|try|see) (XML_PARSE_HUGE|xmlCtxt).*|, line \d+, column \d+$",
@@ -86,7 +134,9 @@ def _explain(message: str, line: int, column: int, source: str | bytes) -> Parse
         flags=re.S,
     )
     if "HUGE" in message:
-        advice = "XML may be 256 deep with texts of 10 MB, or 2,048 deep with huge=True (--huge)."
+        advice = (
+            f"XML may be 256 deep with texts of 10 MB, or 2,048 deep with {option('huge', True)}."
+        )
     elif "ntity" in cause:
         advice = "Only entities that the document itself defines are expanded, within limits."
     elif isinstance(source, str) and "<" not in source:
