@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+import warnings
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -70,6 +71,7 @@ class Graphs(Encoded):
             symbols.append(symbols_of(graph, Place(name, index)))
             places = {node: place for place, node in enumerate(graph)}
             ends += [(-1, -1)] * len(places) + [(places[u], places[v]) for u, v in graph.edges]
+        _warn_of_unlabelled_edges(graphs, name)
         offsets = offsets_of(np.array([len(parts) for parts in symbols], np.int64))
         directed = graphs[0].is_directed() if graphs else None
         return cls(
@@ -109,8 +111,10 @@ class Graphs(Encoded):
 def symbols_of(graph: Any, name: Place) -> list[Hashable]:
     """Return the labels of a graph's nodes, then the symbols of its edges."""
     symbols = []
+    # networkx keeps the defaults of a GraphML file here.
+    node_default, edge_default = (graph.graph.get(f"{p}_default", {}) for p in ("node", "edge"))
     for node, data in graph.nodes(data=True):
-        if "label" not in data:
+        if "label" not in data and "label" not in (data := node_default):
             raise InputError._about(
                 f"Node {brief(node)} of ",
                 name,
@@ -118,9 +122,21 @@ def symbols_of(graph: Any, name: Place) -> list[Hashable]:
                 "alone, call networkx.set_node_attributes(graph, '', 'label').",
             )
         symbols.append(check_label(data["label"], f"Node {brief(node)} of ", name))
-    for u, v, label in graph.edges(data="label", default=""):
+    for u, v, label in graph.edges(data="label", default=edge_default.get("label", "")):
         symbols.append(Edge(check_label(label, f"Edge {brief((u, v))} of ", name)))
     return symbols
+
+
+def _warn_of_unlabelled_edges(graphs: list[Any], name: str) -> None:
+    for index, graph in enumerate(graphs):
+        keys = {key for _, _, data in graph.edges(data=True) for key in data} - {"id"}
+        if keys and "label" not in keys | {*graph.graph.get("edge_default", ())}:
+            warnings.warn(
+                f"The edges of {Place(name, index)} have {brief(sorted(map(str, keys)))} but no "
+                "'label', so they all count as alike. Give each a 'label': '' if that is meant.",
+                stacklevel=2,
+            )
+            return
 
 
 def mixed_directions(one: Place, other: Place) -> InputError:
