@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,13 +12,20 @@ from rich.text import Text
 
 from .._engines import STRETCHES, engine_for
 from ..core._costs import EditCosts
-from ..core._errors import InputError
+from ..core._errors import InputError, TooLargeError
 from ..core._options import Options
 from ..core._script import EditOperation
 from ..display._text import printable
 from ..distances import edit_script
-from ..io.readers._document import Document, SequenceDocument, parse_document, read_document
+from ..io.readers._document import (
+    Document,
+    SequenceDocument,
+    TreeDocument,
+    parse_document,
+    read_document,
+)
 from ..runtime._files import write_atomically
+from ..runtime._limits import memory_limit
 from ..runtime._progress import show_progress
 from ._options import Pricing
 from ._rows import print_json
@@ -66,12 +74,12 @@ def load(
 
 
 def as_in_training(document: Document, stored: dict[str, Any]) -> Document:
-    """Give text the letter case and Unicode form of a model's items."""
+    """Respell text as a model's items were, such as in its letter case."""
     if not stored or not isinstance(document, SequenceDocument):
         return document
     from ..io.readers._dataset import _shaped
 
-    return replace(document, item=_shaped([document.item], stored)[0])
+    return replace(document, pieces=_shaped(document.pieces, stored))
 
 
 def run(
@@ -87,8 +95,13 @@ def run(
     edits: tuple[EditOperation, ...] = ()
     distance, same = 0.0, old.item == new.item
     if not same or costs is not None or html:
-        with show_progress(sys.stderr.isatty(), transient=True):
-            script = edit_script(old.item, new.item, costs, method=method)
+        try:
+            with show_progress(sys.stderr.isatty(), transient=True):
+                script = edit_script(old.item, new.item, costs, method=method)
+        except TooLargeError:
+            if isinstance(old, TreeDocument) and isinstance(new, TreeDocument):
+                raise _too_large(old, new, method) from None
+            raise
         edits, distance = script.edits, script.cost
     if html:
         from ..plot._diff_page import diff_page
@@ -118,6 +131,19 @@ def run(
         for operation in operations:
             out.print(_line(operation, quoted), soft_wrap=True)
     return int(not same)
+
+
+def _too_large(old: TreeDocument, new: TreeDocument, method: str | None) -> TooLargeError:
+    """Name a way of comparing two trees that does fit in memory."""
+    widths = [max(Counter(side.item.parents).values()) for side in (old, new)]
+    way_out = "Compare them as text, with --format sequence"
+    # Selkow's distance needs a table only for the children of two nodes.
+    if method != "selkow" and 16 * widths[0] * widths[1] <= memory_limit():
+        way_out = "Edit only whole subtrees, with --method selkow"
+    return TooLargeError(
+        f"Trees of {len(old.item):,} and {len(new.item):,} nodes, with up to {max(widths):,} "
+        f"children, are too large to compare in this machine's memory. {way_out}."
+    )
 
 
 def _side(document: Document, label: Any, index: int | None) -> dict[str, Any] | None:

@@ -152,6 +152,10 @@ class Reading:
     unicode_form: Annotated[
         str | None, reading_option(metavar="FORM", help="Normalise text, such as to NFC.")
     ] = None
+    drop_gaps: Annotated[
+        bool, reading_option("--drop-gaps", help="Remove the gap signs of aligned sequences.")
+    ] = False
+    u_as_t: Annotated[bool, reading_option("--u-as-t", help="Read the U of RNA as T.")] = False
     xml_attributes: Annotated[
         bool, reading_option("--xml-attributes", help="Compare the attributes of XML too.")
     ] = False

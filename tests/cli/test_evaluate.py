@@ -96,7 +96,7 @@ def test_the_samples_are_found_outside_the_checkout(editlearn):
         ("label,sequence\nx,a\ny,b\n", [], "too few distinct items"),
         ("label,sequence,split\nx,a,train\n", [], "split 'test'"),
         (">a\nACGT\n", [], "--labels"),
-        ("My title\n\nRead,Family\na,x\n", [], "line 3 has 'Read,Family'"),
+        ("My title\n\nRead,Plate\na,x\n", [], "line 3 has 'Read,Plate'"),
         ("", ["--test-size", "2"], "between 0 and 1"),
         ("", ["--column", "label"], "ROLE=HEADER"),
         ("", ["--sample", "rrna16s_v3"], "one DATA file"),

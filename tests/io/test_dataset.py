@@ -3,12 +3,13 @@ import gzip
 import io
 import lzma
 import sys
+from contextlib import nullcontext
 
 import pytest
 from Bio import SeqIO
 
 import editlearn as el
-from editlearn.io.readers import _collection, _dataset, _text
+from editlearn.io.readers import _collection, _formats, _text
 from editlearn.io.readers._dataset import read_batches
 from editlearn.runtime import _files
 from editlearn.trees import _flat
@@ -38,11 +39,18 @@ FORMS = {
 }
 
 
+REMARKS = {"Windows": "Windows-1252 was assumed", "other headers and order": r"unused: \['note'"}
+
+
+def remark_on(form):
+    return pytest.warns(UserWarning, match=REMARKS[form]) if form in REMARKS else nullcontext()
+
+
 @pytest.mark.parametrize("form", FORMS)
 def test_a_table_reads_the_same_however_it_was_saved(read, form):
-    assert read(FORMS[form]) == el.Dataset(
-        items=["007", "null"], ids=["1", "2"], labels=["NA", "né"]
-    )
+    with remark_on(form):
+        data = read(FORMS[form])
+    assert data == el.Dataset(items=["007", "null"], ids=["1", "2"], labels=["NA", "né"])
 
 
 def test_quotes(read):
@@ -101,10 +109,10 @@ BAD_FILES = {
     "workbook": [b"PK\x03\x04..."],
     "not a text file": [b"label,sequence\nx,A\0\0\0"],
     "line 2: the item is #NAME": ["label,sequence\nx,#NAME?\n"],
-    "--encoding": ["label,text\nx,привет\n".encode("cp1251")],
+    "not a text file.*--encoding": [b"\x01\x02\0\x03\x04\xff"],
     "--format lines": ["Smith, John\nDoe, Jane\n"],
     "line 1: 'a' has no sequence": [">a\n>b\nAC\n"],
-    "line 1: FASTA must start": ["My genes\n>a\n" + "ACGT" * 5],
+    "line 1: FASTA must start": ["TTGACA\n>a\n" + "ACGT" * 5],
     "line 2: '>' inside": [">a\nAC>b\nAC\n"],
     "no row for 'b'": [">a\nA\n>b\nC\n", "id,label\na,x\n"],
     "line 3: 'a' is also on line 2": [">a\nA\n", "id,label\na,x\na,y\n"],
@@ -133,7 +141,7 @@ def test_a_word_in_the_data_is_not_taken_for_the_header(read):
 
 def test_items_beside_pairs_must_be_chosen(read):
     table = "sequence,label,source,reference\nACGT,1,ncbi,Smith\n"
-    with pytest.raises(el.InputError, match="--column item='sequence' or --column source='source'"):
+    with pytest.raises(el.InputError, match=r"--column item=sequence .* or --column source=source"):
         read(table)
     assert read(table, columns={"item": "sequence"}).items == ["ACGT"]
 
@@ -176,16 +184,18 @@ def test_linked_folders_and_folders_for_the_split(tmp_path):
 
 @pytest.mark.parametrize("form", FORMS)
 def test_the_ends_of_chunks_change_nothing(read, form, monkeypatch):
-    whole = read(FORMS[form])
+    with remark_on(form):
+        whole = read(FORMS[form])
     for size in range(10, 30, 3):
         monkeypatch.setattr(_files, "_CHUNK", size)
-        assert read(FORMS[form]) == whole
+        with remark_on(form):
+            assert read(FORMS[form]) == whole
 
 
 @pytest.mark.parametrize(("text", "encoding"), [("привет", "cp1251"), ("Wałęsa", "cp1250")])
 def test_a_code_page_is_asked_for_and_used(read, text, encoding):
     content = f"label,text\nx,{text}\ny,żółty mały".encode(encoding, "ignore")
-    with pytest.raises(el.InputError, match="--encoding"):
+    with pytest.warns(UserWarning, match="Windows-1252 was assumed.*--encoding"):
         read(content)
     assert read(content, encoding=encoding).items[0] == text
 
@@ -254,7 +264,7 @@ def test_batches_read_only_as_far_as_they_must(head, row, monkeypatch):
 @pytest.mark.parametrize(
     ("module", "limit", "content"),
     [
-        (_dataset, "MAX_ROWS", "a\n" * 11),
+        (_formats, "MAX_ROWS", "a\n" * 11),
         (_collection, "MAX_LINES", "\n" * 11),
         (_text, "MAX_ITEM", "a" * 11),
         (_text, "MAX_ITEM", ">a\nACGTAC\nACGTAC"),

@@ -11,7 +11,7 @@ import networkx as nx
 import numpy as np
 import openpyxl
 import pytest
-from Bio import SeqIO
+from Bio import Phylo, SeqIO
 from PIL import Image
 
 import editlearn as el
@@ -86,7 +86,16 @@ def test_every_real_file_reads(extra_data):
             assert data.ids == [record.id for record in records]
             assert data.items == [str(record.seq).upper() for record in records]
         elif path.suffix == ".xml":
-            assert data.items == [el.Tree.from_xml(path, attributes=False, text=False)]
+            tags = [el.Tree.from_xml(path, attributes=False, text=False)]
+            assert el.read_dataset(path, format="xml").items == tags
+            if data._source.format == "seqxml":
+                records = SeqIO.parse(io.BytesIO(path.read_bytes()), "seqxml")
+                assert data.items == [str(record.seq).upper() for record in records]
+            elif data._source.format == "xml":
+                assert data.items == tags
+            else:
+                trees = Phylo.parse(path, data._source.format)
+                assert list(map(len, data.items)) == [len([*t.find_clades()]) for t in trees]
         else:
             assert data.items == [el.Tree.from_newick(path.read_text())]
         assert el.read_dataset(io.BytesIO(gzip.compress(path.read_bytes(), 1))) == data
@@ -260,7 +269,7 @@ BAD_FILES = {
     "line 2: 'a' is '1,234', which could .* --decimal": "a;b\n1,234;2\n",
     "line 3: 'a' is '1.5'.* one mark": "a;b\n0,5;2\n1.5;2\n",
     "line 2: 'b' is 'NA', not a number": "a,b\n1,NA\n1,2\n",
-    "'kind' is 'x'.*--column label=": "a,b,kind\n1,2,x\n",
+    "'c' is 'x'.*--column": "a,b,c\n1,2,3\n1,2,x\n",
     "needs a header.*'1,2,x'": "1,2,x\n3,4,y\n",
     "needs a header.*'label,code,writer'": "label,code,writer\n5,00642,17\n",
     "row 2: '6.66576766665644E\\+20' is a string": workbook(a=[["text"], [6.66576766665644e20]]),

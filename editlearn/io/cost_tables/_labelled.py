@@ -19,8 +19,9 @@ from ...graphs._encoding import Edge
 from ...runtime._files import File, limited, name_of, read_chunks, write_atomically
 from ..readers._formats import read_grids
 from ..readers._grid import Candidate, Grid
-from ..readers._header import NoHeader, plain
+from ..readers._header import NoHeader
 from ..readers._numbers import Numbers
+from ..readers._roles import plain
 from ..readers._row import Options
 from ..readers._table import choose_sheet
 

@@ -11,8 +11,8 @@ from ...core._costs import EditCosts
 from ...core._errors import InputError, InputTypeError, brief, check_choice, check_number
 from ...core._table import EMPTY
 from ...runtime._arrays import Array
-from ...runtime._files import name_of
-from ..readers._text import read_text
+from ...runtime._files import name_of, read_bytes
+from ..readers._text import read_lines
 from ._labelled import check_exportable
 
 
@@ -199,7 +199,7 @@ def _read_scores(path: Any) -> Any:
     from Bio.Align import substitution_matrices
 
     name = name_of(path)
-    lines = enumerate(read_text(path).split("\n"), 1)
+    lines = enumerate(read_lines([read_bytes(path)], name, None), 1)
     rows = [(n, line.split()) for n, line in lines if line.strip() and not line.startswith("#")]
     symbols = rows[0][1] if rows else []
     if not symbols or len(rows) != len(symbols) + 1 or len(set(symbols)) < len(symbols):

@@ -6,6 +6,7 @@ import io
 import lzma
 import os
 import tarfile
+import warnings
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
@@ -17,6 +18,7 @@ from typing import Any, NamedTuple
 from ...core._errors import InputError, TooLargeError, brief
 from ...runtime._files import check_size, read_chunks
 from ._row import SPLITS
+from ._text import encoding_of
 
 MAX_FILES = 1_000_000
 _CLUTTER = ("__macosx", "thumbs.db", "desktop.ini")
@@ -62,8 +64,18 @@ def open_zip(data: bytes, name: str) -> zipfile.ZipFile:
 
 def zip_members(archive: zipfile.ZipFile, name: str) -> list[Member]:
     """List the visible files of a zip archive."""
-    # PowerShell writes backslashes.
-    entries = [(entry.filename.replace("\\", "/"), entry) for entry in archive.infolist()]
+    # Many programs write names in UTF-8 without saying so, which zipfile takes for DOS's code page.
+    unmarked = [e for e in archive.infolist() if not (e.flag_bits & 0x800 or e.filename.isascii())]
+    spelt = {entry: entry.filename.encode("cp437") for entry in unmarked}
+    if spelt and encoding_of(b"\n".join(spelt.values())) != "utf-8":
+        message = f"{name}: code page 437 was assumed for names such as {unmarked[0].filename!r}."
+        warnings.warn(f"{message} If that is wrong, unpack it first.", stacklevel=2)
+        spelt = {}
+    entries = [
+        # PowerShell writes backslashes.
+        ((spelt[e].decode(errors="replace") if e in spelt else e.filename).replace("\\", "/"), e)
+        for e in archive.infolist()
+    ]
     return _members([pair for pair in entries if not pair[0].endswith("/")], archive.open, name)
 
 
@@ -96,6 +108,16 @@ def _members(entries: list[tuple[str, Any]], open_entry: Any, name: str) -> list
         if path.parts and not any(map(_is_hidden, path.parts)):
             members.append(Member(path, where, partial(chunks, entry, where)))
     return members
+
+
+def payload(members: list[Member]) -> list[Member]:
+    """Return the data of a QIIME 2 artefact or a BagIt bag, and otherwise every member."""
+    roots = [m.path.parent for m in members if m.path.name in ("metadata.yaml", "bagit.txt")]
+    root = min(roots, key=lambda path: len(path.parts), default=None)
+    if root is None or not all(member.path.is_relative_to(root) for member in members):
+        return members
+    inside = [member for member in members if member.path.is_relative_to(root / "data")]
+    return [m._replace(path=m.path.relative_to(root / "data")) for m in inside] or members
 
 
 def without_wrapping(members: list[Member]) -> list[Member]:

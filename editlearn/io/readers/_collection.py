@@ -11,19 +11,30 @@ from itertools import chain, islice
 from pathlib import Path
 
 from ...core._errors import InputError, TooLargeError
+from ...runtime._advice import option
 from ...runtime._files import File, check_size, join, name_of, read_chunks
-from ._archive import Member, folder_members, open_zip, tar_members, without_wrapping, zip_members
-from ._formats import format_of, is_workbook, read_file
+from ._archive import (
+    Member,
+    folder_members,
+    open_zip,
+    payload,
+    tar_members,
+    without_wrapping,
+    zip_members,
+)
+from ._formats import read_file
 from ._row import SPLITS, Options, Row
+from ._signatures import format_of_bytes, format_of_name
+from ._workbook import is_workbook
 
 MAX_LINES = 50_000_000
 
 Meter = Callable[[Iterator[bytes]], Iterator[bytes]]
 
 
-def read_rows(file: File, options: Options, *, whole: bool) -> Iterator[Row]:
-    """Yield every row. If the caller keeps the `whole` of them, their size is limited."""
-    name = name_of(file)
+def read_rows(file: File, options: Options) -> Iterator[Row]:
+    """Yield every row. Unless they are queries, the caller keeps them, so their size is limited."""
+    name, whole = name_of(file), not options.queries
     meter = _meter(name) if whole else iter
     path = Path(file) if isinstance(file, str | os.PathLike) and os.fspath(file) != "-" else None
     if path and os.path.isdir(path):
@@ -64,6 +75,7 @@ def _read_members(
     members: list[Member], name: str, options: Options, meter: Meter, *, is_archive: bool
 ) -> Iterator[Row]:
     """Read files that are laid out as ``[<split>/]<label>/<file>``, or as ``<file>``."""
+    members = payload(members)
     if is_archive and len(members) == 1:  # a file that was zipped to be sent
         [(_, where, chunks)] = members
         yield from _not_empty(read_file(meter(chunks()), where, options), where)
@@ -71,7 +83,7 @@ def _read_members(
     if options.labels:
         side = Path(options.labels).name
         members = [member for member in members if member.path.name != side]
-    documents = _documents(sorted(members, key=lambda member: member.path), name, options)
+    documents, options = _documents(sorted(members, key=lambda member: member.path), name, options)
     others = sorted({member.name for member in members} - {member.name for member in documents})
     documents = without_wrapping(documents) if is_archive else documents
     paths = [member.path.parts for member in documents]
@@ -79,14 +91,15 @@ def _read_members(
     # Folders "train" and "test" that hold bare files are classes, unless labels are elsewhere.
     is_split = is_split and (not options.own_labels or all(len(parts) > 2 for parts in paths))
     loose = [member for member in documents if len(member.path.parts) == 1 + is_split]
+    if {parts[0] for parts in paths} == {"data"}:  # where a project keeps its files, and no class
+        loose = documents
     if options.own_labels and 0 < len(loose) < len(documents):
         raise InputError(f"{loose[0].name} has no label. Move it into the folder of its class.")
     if others:
         message = f"Files of other formats were left out: {len(others):,}, such as {others[0]}."
         warnings.warn(message, stacklevel=2)
-    options = replace(options, in_folder=True)
     for path, where, chunks in documents:
-        is_kept = is_archive or format_of(where) != "image"  # a contour is far smaller
+        is_kept = is_archive or format_of_name(where) != "image"  # a contour is far smaller
         rows = _not_empty(
             read_file(meter(chunks()) if is_kept else chunks(), where, options), where
         )
@@ -100,19 +113,29 @@ def _read_members(
             )
 
 
-def _documents(members: list[Member], name: str, options: Options) -> list[Member]:
-    """Return the files of the format that was asked for, or else of the commonest one."""
-    formats = [format_of(member.path.name) for member in members]
+def _documents(members: list[Member], name: str, options: Options) -> tuple[list[Member], Options]:
+    """Return the files of the format asked for, or else of the commonest; and how to read them."""
+
+    def sniff(member: Member) -> str | None:
+        return format_of_bytes(next(member.chunks(), b""))
+
+    formats = [format_of_name(member.path.name) for member in members]
+    if not options.format and {*formats} <= {None, "table"}:  # such as .pom files, which are XML
+        formats = list(map(sniff, members))
     counts = Counter(format for format in formats if format not in (None, "table"))
     format = options.format or max(counts, key=lambda f: (counts[f], f == "xml"), default=None)
     if not members or not format:
         raise InputError(
-            f"{name} holds no .xml file, image or other document that we know by its suffix. Lay "
-            "documents out as <label>/<file>.xml, or name their format with --format (format=)."
+            f"{name} holds no .xml file, image or other document that we know. Lay documents out "
+            f"as <label>/<file>.xml, or name their format with {option('format')}."
         )
-    if format not in formats:  # such as .svg files, read as XML
-        return members
-    return [member for member, found in zip(members, formats, strict=True) if found == format]
+    if format in formats:
+        members = [m for m, found in zip(members, formats, strict=True) if found == format]
+    if format == "xml" and not options.format:  # which may be of one dialect, or a mixture
+        first = sniff(members[0])
+        if first in ("xml", "graphml") or any(sniff(member) != first for member in members):
+            options = replace(options, format="xml")
+    return members, replace(options, in_folder=True)
 
 
 def _not_empty(rows: Iterator[Row], name: str) -> Iterator[Row]:

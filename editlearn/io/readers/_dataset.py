@@ -5,24 +5,28 @@ from __future__ import annotations
 import os
 import re
 import unicodedata
+import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import chain, islice
-from operator import attrgetter
+from operator import attrgetter, methodcaller
 from typing import Any, Literal
 
 import numpy as np
 
-from ...core._errors import InputError, TooLargeError, brief, check_integer
+from ...core._errors import InputError, brief, check_integer
+from ...runtime._advice import option
 from ...runtime._files import File, name_of
 from ._collection import read_rows
+from ._formats import limit_rows
 from ._labels import composed, label_by_pattern, label_by_table, warn_of_twins
-from ._row import Options, Row
+from ._row import Options, Row, Source
+from ._signatures import SEQUENCE_FORMATS
 
-MAX_ROWS = 10_000_000
 _CASE_ROWS = 1000  # that show whether a file holds DNA
 _BATCH_SYMBOLS = 2**26
+_SHAPING = ("tokens", "unicode_form", "drop_gaps", "u_as_t", "attributes", "text", "ink")
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
@@ -53,6 +57,7 @@ class Dataset:
     split: list[str] | None = None
     features: list[str] | None = None
     reading: dict[str, Any] = field(default_factory=dict)
+    _source: Source = field(default_factory=Source)
 
     def __len__(self) -> int:
         return len(self.items)
@@ -84,6 +89,8 @@ def read_dataset(
     keep_case: bool = False,
     ignore_case: bool = False,
     unicode_form: Literal["NFC", "NFKC", "NFD", "NFKD"] | None = None,
+    drop_gaps: bool = False,
+    u_as_t: bool = False,
     attributes: bool = False,
     text: bool = False,
     huge: bool = False,
@@ -93,7 +100,8 @@ def read_dataset(
 
     The format, the delimiter and the encoding are found from the suffix and the content, and files
     may be compressed. Text stays text, and a row that cannot be used is an error that names its
-    line. docs/formats.md describes each format.
+    line. A column that is left out, or whose role is inferred, is named in a warning.
+    docs/formats.md describes each format.
 
     Parameters
     ----------
@@ -102,8 +110,7 @@ def read_dataset(
         or ``source`` and ``target``, or else numbers; and optionally ``label``, ``split`` and
         ``id``. A folder, zip or tar archive holds documents or images as ``<label>/<file>``.
     format : str, optional
-        One of "table", "lines", "jsonl", "fasta", "fastq", "genbank", "newick", "brackets",
-        "xml", "json", "image" and "graphml".
+        Such as "table", "lines", "jsonl", "fasta", "clustal", "newick", "xml" or "image".
     labels : path-like, optional
         A table of ``id`` and ``label``, and optionally ``split``, that labels the items.
     label_pattern : str, optional
@@ -111,9 +118,9 @@ def read_dataset(
     columns : mapping of str to str, optional
         Other headers for the roles "item", "tree", "label", "source", "target", "split" and "id".
     features : list of str, optional
-        The columns of a numeric table to read, in this order. By default, all that have no role.
+        The columns of a numeric table to read, in this order. By default, all its numbers.
     encoding : str, optional
-        The code page of a file that is not Unicode. By default Windows-1252, if that is plausible.
+        The code page of a file that is not Unicode. By default Windows-1252, with a warning.
     sheet : str, optional
         The sheet of a workbook that has tables on several.
     decimal : {".", ","}, optional
@@ -127,6 +134,10 @@ def read_dataset(
         Read all text as upper case.
     unicode_form : {"NFC", "NFKC", "NFD", "NFKD"}, optional
         Normalise text, so that an accented letter is the same however it was encoded.
+    drop_gaps : bool, default=False
+        Remove the signs ``-``, ``.`` and ``~``, which mark gaps in aligned sequences.
+    u_as_t : bool, default=False
+        Read U as T, so that RNA and DNA can be compared.
     attributes, text, huge : bool, default=False
         As for `Tree.from_xml`. By default documents are read as their tags alone.
     ink : {"auto", "light", "dark"}, optional
@@ -142,47 +153,37 @@ def read_dataset(
     >>> digits, digits.labels[0], digits.items[0][:10]
     (<Dataset of 5,000 labelled items>, '5', '6665767666')
     """
-    options = Options(
-        format=format,
-        labels=labels,
-        label_pattern=label_pattern,
-        columns=columns or {},
-        features=features,
-        encoding=encoding,
-        sheet=sheet,
-        decimal=decimal,
-        tokens=tokens,
-        keep_case=keep_case,
-        ignore_case=ignore_case,
-        unicode_form=unicode_form,
-        attributes=attributes,
-        text=text,
-        huge=huge,
-        ink=ink,
-    )
-    name = name_of(path)
-    rows, reading = _read(path, options, whole=True)
-    found = list(islice(rows, MAX_ROWS))
-    if next(rows, None):
-        raise TooLargeError(f"{name} has over {MAX_ROWS:,} rows. Use a sample.")
-    data = _collect(found, 0, name, reading)
+    options: dict[str, Any] = dict(locals(), columns=columns or {})
+    return read_whole(options.pop("path"), **options)
+
+
+def read_whole(path: File, **options: Any) -> Dataset:
+    """Read as `read_dataset` does, with any field of `Options`."""
+    rows, reading, source = _read(path, Options(**options))
+    data = _collect(list(limit_rows(rows, source.name)), 0, source, reading)
+    if data.labels and "" in data.labels:  # in a column that we only took for the labels
+        column = source.columns.pop("label", "")
+        source.note(source.columns, [column], f"{brief(column)} has empty cells, so is no label.")
+        data = replace(data, labels=None)
     if data.labels and not data.pairs:
         data.labels[:] = map(composed, data.labels)
-        warn_of_twins(data.labels, name)
+        warn_of_twins(data.labels, source.name)
+    if data.features and not options.get("features"):
+        _warn_of_counters(data)
     return data
 
 
-def read_batches(
-    path: File, size: int = 10_000, *, columns: Mapping[str, str] | None = None, **options: Any
-) -> Iterator[Dataset]:
-    """Yield the items of a file of any length, `size` at a time at most, without their labels."""
+def read_batches(path: File, size: int = 10_000, **options: Any) -> Iterator[Dataset]:
+    """Yield the items of a file of any length, `size` at a time at most, without their labels.
+
+    An empty read or cell gives the item "".
+    """
     check_integer("size", size, 1)
-    options |= {"labels": None, "label_pattern": None, "labelled": False}
-    names = {role: name for role, name in (columns or {}).items() if role not in ("label", "split")}
-    rows, reading = _read(path, Options(columns=names, **options), whole=False)
+    options |= {"labels": None, "label_pattern": None, "queries": True}
+    rows, reading, source = _read(path, Options(**options))
     done = 0
     while batch := list(_take(rows, size)):
-        yield _collect(batch, done, name_of(path), reading)
+        yield _collect(batch, done, source, reading)
         done += len(batch)
 
 
@@ -194,34 +195,55 @@ def _take(rows: Iterator[Row], size: int) -> Iterator[Row]:
             return
 
 
-def _read(path: File, options: Options, *, whole: bool) -> tuple[Iterator[Row], dict[str, Any]]:
-    """Return the labelled rows of a file, and the options by which to shape their items."""
-    rows = read_rows(path, options, whole=whole)
+def _read(path: File, options: Options) -> tuple[Iterator[Row], dict[str, Any], Source]:
+    """Return the labelled rows of a file, the options that shape their items, and their source."""
+    source = options.source
+    source.name = name_of(path)
+    rows = read_rows(path, options)
     if options.label_pattern:
-        rows = label_by_pattern(rows, name_of(path), options.label_pattern)
+        rows = label_by_pattern(rows, source.name, options.label_pattern)
     elif options.labels:
-        rows = label_by_table(rows, name_of(path), options)
+        rows = label_by_table(rows, source.name, options)
     sample = list(_take(rows, _CASE_ROWS))
-    if options.features and not sample[0].features:
+    if options.features and not source.features:
+        wanted = brief(options.features, 200)
+        raise InputError(f"{source.name} must be a table of numbers, with the columns {wanted}.")
+    if options.tokens and source.format in SEQUENCE_FORMATS:
         raise InputError(
-            f"{name_of(path)} must be a table of numbers, with the columns "
-            f"{brief(options.features, 200)}."
+            f"{source.name} is {source.format.upper()}, which has no words to split. Leave out "
+            f"{option('tokens', True)}."
         )
     texts = [side for row in sample for side in (row.item, row.target) if isinstance(side, str)]
-    has_masks = sample[0].has_masks or (not options.tokens and _is_dna(texts))
+    if not (options.tokens or options.unicode_form) and any("\xa0" in text for text in texts):
+        warnings.warn(
+            f"{source.name} has no-break spaces, which differ from spaces. To read them as spaces, "
+            f"add {option('unicode_form', 'NFKC')}.",
+            stacklevel=4,
+        )
+    # In sequences, lower case only marks regions.
+    has_masks = source.format in SEQUENCE_FORMATS or (not options.tokens and _is_dna(texts))
     upper = options.ignore_case or (has_masks and not options.keep_case)
-    reading = {
-        "tokens": options.tokens,
+    reading = {name: getattr(options, name) for name in _SHAPING} | {
         # A model that knows lower-case letters must see them, even in a query that looks like DNA.
         "keep_case": options.keep_case or (not upper and any(t != t.upper() for t in texts)),
         "ignore_case": upper,
-        "unicode_form": options.unicode_form,
-        "attributes": options.attributes,
-        "text": options.text,
-        "ink": options.ink,
-        "features": sample[0].features,
+        "features": source.features,
     }
-    return chain(sample, rows), {name: value for name, value in reading.items() if value}
+    return chain(sample, rows), {name: value for name, value in reading.items() if value}, source
+
+
+def _warn_of_counters(data: Dataset) -> None:
+    """Warn of a feature that numbers the rows, and so gives away the classes of a sorted table."""
+    for name, column in zip(data.features or (), data.items.T, strict=True):
+        is_count = len(column) >= 5 and (np.diff(np.sort(column)) == 1).all()
+        is_rising = len(column) >= 15 and (np.diff(column) > 0).all() and not (column % 1).any()
+        if is_count or is_rising:
+            warnings.warn(
+                f"{data._source.name}: the feature {brief(name)} counts or identifies the rows. "
+                f"If it is no measurement, add {option('columns', {'id': name})}; if it is, list "
+                f"the features with {option('features')}.",
+                stacklevel=4,
+            )
 
 
 def _is_dna(texts: list[str]) -> bool:
@@ -230,7 +252,7 @@ def _is_dna(texts: list[str]) -> bool:
     return (
         max(map(len, texts), default=0) >= 8
         and {*"ACGT"} <= {*letters} <= {*"ACGTNRYKMSWBDHV-.*"}
-        and sum(map(letters.count, "ACGTN-")) >= 0.9 * len(letters)
+        and sum(map(letters.count, "ACGTN-.")) >= 0.9 * len(letters)
     )
 
 
@@ -244,6 +266,10 @@ def _shaped(items: list[Any], reading: dict[str, Any]) -> list[Any]:
 
     if "ignore_case" in reading:
         items = apply(str.upper, items)
+    if "drop_gaps" in reading:
+        items = apply(methodcaller("translate", str.maketrans("", "", "-.~")), items)
+    if "u_as_t" in reading:
+        items = apply(methodcaller("translate", str.maketrans("Uu", "Tt")), items)
     if "unicode_form" in reading:
         items = apply(partial(unicodedata.normalize, reading["unicode_form"]), items)
     if "tokens" in reading:
@@ -251,7 +277,7 @@ def _shaped(items: list[Any], reading: dict[str, Any]) -> list[Any]:
     return items
 
 
-def _collect(rows: list[Row], done: int, name: str, reading: dict[str, Any]) -> Dataset:
+def _collect(rows: list[Row], done: int, source: Source, reading: dict[str, Any]) -> Dataset:
     """Make a data set of the rows that follow the first `done` of a file."""
     ids = [row.id or str(number) for number, row in enumerate(rows, done + 1)]
 
@@ -259,12 +285,10 @@ def _collect(rows: list[Row], done: int, name: str, reading: dict[str, Any]) -> 
         values = list(map(attrgetter(part), rows))
         if 0 < (absent := values.count(None)) < len(rows):
             odd = brief(ids[values.index(None)])
-            raise InputError(f"{name}: {odd} has no {part}, though other rows have.")
+            raise InputError(f"{source.name}: {odd} has no {part}, though other rows have.")
         return None if absent else values
 
     features = reading.get("features")
-    if odd := next((id for id, row in zip(ids, rows, strict=True) if row.features != features), ""):
-        raise InputError(f"{name}: {brief(odd)} has other columns than the first row.")
     items, targets = _shaped([row.item for row in rows], reading), column("target")
     return Dataset(
         items=np.array(items) if features else items,
@@ -274,4 +298,5 @@ def _collect(rows: list[Row], done: int, name: str, reading: dict[str, Any]) -> 
         split=column("split"),
         features=features and list(features),
         reading=dict(reading),
+        _source=source,
     )

@@ -9,37 +9,40 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import accumulate
 from pathlib import Path
 
 from ...core._errors import InputError, TooLargeError
+from ...runtime._advice import flag
 from ...runtime._files import name_of, read_bytes
 from ...trees._flat import ParseError
 from ...trees._tree import Tree
 from ...trees.formats._json import ARRAY, OBJECT, read_json
-from ._sequences import fasta_records, is_fasta
-from ._text import decode
-
-_SUFFIXES = {
-    ".xml": "xml",
-    ".json": "json",
-    ".brackets": "brackets",
-    **dict.fromkeys([".nwk", ".newick", ".new", ".dnd", ".nhx"], "newick"),
-    **dict.fromkeys([".fa", ".fasta", ".faa", ".fna"], "fasta"),
-}
+from ._formats import read_text
+from ._row import Options
+from ._signatures import SEQUENCE_FORMATS, format_of_name, format_of_text, is_markup
+from ._text import read_lines
 
 
 @dataclass
 class SequenceDocument:
-    """Text, and the position and line of each piece that it was joined from."""
+    """Text, as the part of it that stands on each line of the source."""
 
     format: str
-    item: str
-    starts: list[int]
-    lines: list[int]
+    pieces: list[str]
+
+    @cached_property
+    def item(self) -> str:
+        """The whole text."""
+        return "".join(self.pieces)
+
+    @cached_property
+    def _ends(self) -> list[int]:
+        return list(accumulate(map(len, self.pieces)))
 
     def place(self, index: int) -> tuple[str, int]:
         """Return the position of a symbol, counted from 1, and its line."""
-        return str(index + 1), self.lines[bisect(self.starts, index) - 1]
+        return str(index + 1), bisect(self._ends, index) + 1
 
 
 @dataclass
@@ -97,28 +100,30 @@ def _json_steps(labels: list[str], parents: tuple[int, ...]) -> Iterator[str]:
         ranks[parent] += 1
 
 
-def read_document(path: Path, format: str | None, xml: dict[str, bool]) -> Document:
+def read_document(
+    path: Path, format: str | None, xml: dict[str, bool], encoding: str | None = None
+) -> Document:
     """Read a file, whose format is by default that of its suffix or else of its content."""
     data, name = read_bytes(path), name_of(path)
-    format = format or _SUFFIXES.get(Path(path.name.lower().removesuffix(".gz")).suffix)
-    start = data[:200].replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xfe\xff \t\r\n")
-    if format == "xml" or (format is None and start.startswith(b"<")):
+    named = format or format_of_name(name)
+    if named == "xml" or (not format and named not in ("json", "fasta") and is_markup(data)):
         return parse_document(data, "xml", name, xml)  # XML declares its own encoding
-    text = decode(data, name)
+    text = "\n".join(read_lines([data], name, encoding))
+    found = format or _guess_format(text, named)
     try:
-        return parse_document(text, format or guess_format(text), name, xml)
-    except ParseError as error:
+        return parse_document(text, found, name, xml)
+    except InputError as error:
         if format or isinstance(error, TooLargeError):
             raise
-        advice = f"It looked like {guess_format(text)}; for plain text, add --format sequence."
+        advice = f"It looked like {found}; for plain text, add {flag('format', 'sequence')}."
         raise InputError(f"{error} {advice}") from None
 
 
-def guess_format(text: str) -> str:
-    """Tell the format of a document that is not XML from its text."""
-    if is_fasta(text):
-        return "fasta"
-    if re.match(r"\s*(\[[^\]]*\]\s*)*\(", text) and text.rstrip().endswith(";"):
+def _guess_format(text: str, named: str | None) -> str:
+    found = format_of_text(text.split("\n", 200)[:200], named)
+    if named in ("json", "brackets") or found in SEQUENCE_FORMATS or named == "newick":
+        return str(found if found in SEQUENCE_FORMATS else named)
+    if found == "newick" and text.rstrip().endswith(";"):
         return "newick"
     if re.match(r'\s*(\[|\{\s*("(?:[^"\\]|\\.)*"\s*:|\}\s*$))', text):
         return "json"
@@ -134,18 +139,26 @@ def parse_document(
             return TreeDocument(format, Tree.from_xml(source, **xml))
         if format == "json":
             return TreeDocument(format, Tree._from_flat(read_json(source)))
-        if format in ("newick", "brackets"):
-            parse = Tree.from_newick if format == "newick" else Tree.from_brackets
-            return TreeDocument(format, parse(source))
+        if format == "sequence":
+            return SequenceDocument(format, re.findall(".*\n|.+", source.removesuffix("\n")))
+        lines = source.split("\n")
+        items = [row.item for row in read_text(iter(lines), str(name), format, Options())]
     except ParseError as error:
         raise error.within(name) from None
-    if format == "sequence":
-        starts = [0, *(end.end() for end in re.finditer("\n", source))]
-        return SequenceDocument(
-            format, source.removesuffix("\n"), starts, [*range(1, len(starts) + 1)]
-        )
-    records = list(fasta_records(str(name), source.split("\n"))) if is_fasta(source) else []
-    if len(records) != 1:
-        raise InputError(f"{name} holds {len(records)} FASTA records. Give one in each file.")
-    [record] = records
-    return SequenceDocument("sequence", record.sequence.upper(), record.starts, record.lines)
+    if len(items) != 1:
+        kind = f"{format.upper()} records" if format in SEQUENCE_FORMATS else "trees"
+        raise InputError(f"{name} holds {len(items)} {kind}. Give one in each file.")
+    if isinstance(items[0], Tree):
+        return TreeDocument("brackets" if format == "brackets" else "newick", items[0])
+    return SequenceDocument("sequence", _pieces(items[0].upper(), lines))
+
+
+def _pieces(sequence: str, lines: list[str]) -> list[str]:
+    """Find the part of a sequence on each line, from the last up; any rest counts as the first."""
+    layout = re.compile(rf"[\s{''.join(sorted({*'0123456789*'} - {*sequence}))}]")
+    pieces, end = [], len(sequence)
+    for line in reversed(lines[1:]):
+        piece = layout.sub("", line).upper()
+        pieces.append(piece if sequence.endswith(piece, 0, end) else "")
+        end -= len(pieces[-1])
+    return [sequence[:end], *reversed(pieces)]

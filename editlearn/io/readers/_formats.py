@@ -1,69 +1,69 @@
-"""Telling a file's format, and handing the file to the reader for it."""
+"""Handing a file to the reader for its format."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator
-from itertools import chain, islice
-from pathlib import PurePath
+import warnings
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, islice, tee
+from typing import TypeVar
 
-from ...core._errors import InputError
+from ...core._errors import InputError, TooLargeError, brief
+from ...runtime._advice import option
 from ...runtime._files import join, limited
 from ...trees._flat import ParseError, TooLargeDocument
 from ...trees._tree import Tree
 from ...trees.formats._json import read_json
 from ...trees.formats._newick import split_newick
 from ._archive import open_zip
+from ._biopython import FLAT_FILES, read_flat_file, read_nexus, read_phylogenies, read_sequences
 from ._graphs import read_graphml
-from ._grid import DELIMITERS, Grid, TextGrid, read_sheets
+from ._grid import DELIMITERS, HEAD_ROWS, Grid, TextGrid
 from ._header import NoHeader
 from ._images import read_glyph
-from ._records import is_record, parse, read_json_lines, read_records
+from ._records import is_record, lists_items, parse, read_json_lines, read_records
+from ._roles import ITEMS, assign_roles, plain
 from ._row import Options, Row
-from ._sequences import is_fasta, read_fasta, read_fastq, read_genbank
+from ._sequences import read_fasta, read_fastq
+from ._signatures import (
+    BINARY_FORMATS,
+    SEQUENCE_FORMATS,
+    XML_FORMATS,
+    format_of_bytes,
+    format_of_name,
+    format_of_text,
+    suffix_of,
+)
 from ._table import read_table
 from ._text import read_lines
+from ._workbook import is_workbook, other_workbook, read_sheets
 
-_SUFFIXES = {
-    suffix: format
-    for format, suffixes in {
-        "xml": "xml",
-        "json": "json",
-        "jsonl": "jsonl ndjson",
-        "newick": "nwk newick new dnd nhx",
-        "brackets": "brackets",
-        "graphml": "graphml",
-        "image": "png jpg jpeg gif bmp tif tiff webp pbm pgm ppm pnm",
-        "fasta": "fa fasta faa fna fas ffn frn",
-        "fastq": "fq fastq",
-        "genbank": "gb gbk gbff genbank gp",
-        "table": "csv tsv tab xlsx xlsm",
-    }.items()
-    for suffix in suffixes.split()
-}
-_IMAGE = re.compile(rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\0|MM\0\*|RIFF....WEBP|BM....\0\0", re.S)
-_SIGNATURES = {
-    "fasta": r"(?:.*+\n){1,5}>.*+\n[A-Za-z]{20}",  # below a title, which its reader will point out
-    "fastq": r"\s*+@.*+\n(?:[^+@\n].*+\n|\n)++\+",
-    "genbank": r"(?:.*+\n)*?LOCUS {2}.* (?:bp|aa)\b",
-    "jsonl": r'\s*+\{\s*"(?:[^"\\\n]|\\.)*+"\s*:.*\}[ \t]*(?:\n\s*+\{|\s*\Z)',
-    "json": r'\s*+(?:\[\s*)?\{\s*"(?:[^"\\\n]|\\.)*+"\s*:',
-    "brackets": r"\s*+\{",
-    "newick": r"\s*+(?:\[[^\]]*+\]\s*+)*+\d*\((?:[^;]*+;|[^;]*+\Z(?<=[\s\S]{2000}))",
-}
-_SEQUENCES = {"fasta": read_fasta, "fastq": read_fastq, "genbank": read_genbank}
+MAX_ROWS = 10_000_000
 _SAMPLE_LINES = 200
+_OLD_WORKBOOK = b"\xd0\xcf\x11\xe0"
+_LIST_SUFFIXES = ("", "txt", "text", "lst", "list", "dic", "dict", "words")
+# What stands at most once in each row, so that rows can be counted before they are parsed.
+_ROW_MARKS: dict[str | None, bytes] = {
+    **dict.fromkeys([None, "table"], rb'(?:[^\s\0,;|"]|"[^"]*+")(?:[^\n"]++|"[^"]*+")*+'),
+    **dict.fromkeys(["lines", "jsonl"], rb"[^\s\0].*+"),
+    **{"fasta": rb"\n>", "fastq": rb"\n\+[^\n]*+\n.*+\n@", "newick": rb";\r?\n"},
+}
+
+T = TypeVar("T")
 
 
-def format_of(name: str) -> str | None:
-    """Return the format that a file's suffix stands for."""
-    return _SUFFIXES.get(PurePath(re.sub(r"\.(gz|bz2|xz)$", "", name.lower())).suffix[1:])
+def limit_rows(rows: Iterator[T], name: str) -> Iterator[T]:
+    """Pass rows on until there have been too many to hold in memory."""
+    yield from islice(rows, MAX_ROWS)
+    if next(rows, None):
+        raise TooLargeError(f"{name} has over {MAX_ROWS:,} rows. Use a sample.")
 
 
 def read_grids(chunks: Iterator[bytes], name: str, options: Options) -> list[Grid]:
     """Open a file that must be a table: the sheets of a workbook, or else its lines."""
     head = next(chunks, b"")
-    _refuse_old_workbook(head, name)
+    if head.startswith(_OLD_WORKBOOK):
+        raise other_workbook(name)
     if not head.startswith(b"PK\x03\x04"):
         return [TextGrid(name, read_lines(chain([head], chunks), name, options.encoding))]
     data = join(limited(chain([head], chunks), name))
@@ -72,98 +72,110 @@ def read_grids(chunks: Iterator[bytes], name: str, options: Options) -> list[Gri
     return list(read_sheets(data, name, options.sheet))
 
 
-def is_workbook(members: list[str], name: str) -> bool:
-    """Tell an xlsx workbook from other zip archives."""
-    if {"content.xml", "mimetype"} <= {*members} or "xl/workbook.bin" in members:
-        raise _other_workbook(name)
-    if "[Content_Types].xml" in members and not any(m.startswith("xl/") for m in members):
-        raise InputError(f"{name} is an office document, but no workbook. Save it as text.")
-    return "[Content_Types].xml" in members
-
-
 def read_file(chunks: Iterator[bytes], name: str, options: Options) -> Iterator[Row]:
     """Yield the rows of one file, which is no archive."""
     head = next(chunks, b"")
     chunks = chain([head], chunks)
-    _refuse_old_workbook(head, name)
-    if head.startswith(b"PK\x03\x04"):
+    if head.startswith((b"PK\x03\x04", _OLD_WORKBOOK)):
         yield from read_table(read_grids(chunks, name, options), name, options)
         return
-    format = options.format or format_of(name) or _binary_format(head)
+    format = options.format or format_of_name(name)
+    if not options.format and format in (None, "xml"):
+        format = format_of_bytes(head) or format
+        if format in XML_FORMATS - {"graphml"} and (options.attributes or options.text):
+            format = "xml"
     try:
-        if format in ("xml", "graphml", "image"):
+        if format in XML_FORMATS or format in BINARY_FORMATS:
+            options.source.format = format
             yield from _read_bytes(join(limited(chunks, name)), name, format, options)
-        else:
-            yield from _read_text(read_lines(chunks, name, options.encoding), name, format, options)
+            return
+        chunks, counted = (chunks, iter(())) if options.queries else tee(chunks)
+        lines = read_lines(chunks, name, options.encoding)
+        sample = list(islice(lines, _SAMPLE_LINES))
+        format = options.format or format_of_text(sample, format)
+        _count_rows(list(counted), name, format)
+        del counted
+        yield from read_text(chain(sample, lines), name, format, options)
     except ParseError as error:
-        if options.format or format_of(name) or isinstance(error, TooLargeDocument):
+        if options.format or format_of_name(name) or isinstance(error, TooLargeDocument):
             raise error.within(name) from None
-        advice = "If the file is a plain list of items, add --format lines (format=)."
+        advice = f"If the file is a plain list of items, add {option('format', 'lines')}."
         raise ParseError(f"{error.cause} {advice}", error.line, error.column, name) from None
 
 
-def _binary_format(head: bytes) -> str | None:
-    start = head[:2000].replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xfe\xff \t\r\n")
-    if start.startswith(b"<"):  # XML declares its own encoding
-        return "graphml" if b"<graphml" in start else "xml"
-    return "image" if _IMAGE.match(head) else None
-
-
-def _read_bytes(data: bytes, name: str, format: str, options: Options) -> Iterator[Row]:
-    if format == "graphml":
-        yield from read_graphml(data, name, options)
-    elif format == "image":
-        yield Row(read_glyph(data, name, options.ink))
-    else:
-        xml = {"attributes": options.attributes, "text": options.text, "huge": options.huge}
-        yield Row(Tree.from_xml(data, **xml))
-
-
-def _read_text(
+def read_text(
     lines: Iterator[str], name: str, format: str | None, options: Options
-) -> Iterator[Row]:
-    sample = list(islice(lines, _SAMPLE_LINES))
-    lines, text = chain(sample, lines), "\n".join(sample)
-    if not options.format and is_fasta(text):
-        format = "fasta"
-    elif not options.format and format == "json" and re.match(_SIGNATURES["jsonl"], text):
-        format = "jsonl" if len(list(filter(str.strip, sample))) > 1 else "json"
-    elif not options.format and format == "jsonl" and re.match(r"\s*\[\s*\{", text):
-        format = "json"
-    format = format or next((f for f, start in _SIGNATURES.items() if re.match(start, text)), None)
-    if format in _SEQUENCES:
-        if options.tokens:
-            raise InputError(
-                f"{name} is {format.upper()}, which has no words to split. Leave out tokens."
-            )
-        return _SEQUENCES[format](name, lines)
+) -> Iterable[Row]:
+    """Return the rows of a text, which without a format is a table or a list."""
+    options.source.format = format or "lines"
+    if format in ("fasta", "fastq"):
+        return (read_fasta if format == "fasta" else read_fastq)(name, lines, options.queries)
+    if format in FLAT_FILES:
+        return read_flat_file(name, lines, format, options)
     if format == "jsonl":
         return read_json_lines(name, lines, options)
-    if format == "json":
-        return _read_json(_whole(lines, name), name, options)
-    if format == "newick":
-        return _trees(split_newick(_whole(lines, name)), Tree.from_newick)
     if format == "brackets":
         return _trees(_split_brackets(lines), Tree.from_brackets)
     if format == "lines":
         return _lines(lines)
-    return _table_or_lines(TextGrid(name, lines), format, options)
+    if format in (None, "table"):
+        return _table_or_lines(TextGrid(name, lines), format, options)
+    text = join(limited((f"{line}\n".encode() for line in lines), name)).decode()
+    if format == "json":
+        return _read_json(text, name, options)
+    if format in ("nexus", "newick") and (format == "nexus" or re.match(r"(?i)\s*#NEXUS", text)):
+        return read_nexus(text, name, options)
+    if format == "newick":
+        return _trees(split_newick(text), Tree.from_newick)
+    return read_sequences(text, name, str(format), options)
+
+
+def _count_rows(chunks: list[bytes], name: str, format: str | None) -> None:
+    """Refuse too many rows in a fraction of the time that parsing them would take."""
+    if format in _ROW_MARKS and sum(chunk.count(b"\n") for chunk in chunks) > MAX_ROWS:
+        marks = re.finditer(_ROW_MARKS[format], b"".join(chunks))
+        all(limit_rows(islice(marks, HEAD_ROWS, None), name))
+
+
+def _read_bytes(data: bytes, name: str, format: str, options: Options) -> Iterable[Row]:
+    if format == "graphml":
+        return read_graphml(data, name, options)
+    if format == "image":
+        return [Row(read_glyph(data, name, options.ink))]
+    if format == "xml":
+        return [Row(Tree.from_xml(data, **options.xml))]
+    if format in SEQUENCE_FORMATS:
+        return read_sequences(data, name, format, options)
+    return read_phylogenies(data, name, format, options)
 
 
 def _table_or_lines(grid: TextGrid, format: str | None, options: Options) -> Iterator[Row]:
     """Read a table if there is a header, and else one item a line if that cannot be mistaken."""
-    names_items = options.features or options.columns.keys() - {"id", "label", "split"}
-    is_table = format or names_items or _has_columns(grid.head)
+    head = [line.strip() for line in grid.head if line.strip()]
+    if not head:
+        return _lines(grid.lines())
+    names = options.names([plain(head[0])])
+    names_items = options.features or names.keys() - {"id", "label", "split"}
+    is_table = format or names_items or _has_columns(head)
+    confirm = f"If each whole line is an item, add {option('format', 'lines')}."
     # A list of words may well start with "text" or "word".
-    is_word = re.fullmatch(r"\s*(?!sequence\b)\w+\s*", next(filter(str.strip, grid.head), ""), re.I)
-    if not is_table and is_word and re.search(r"\.txt(\.\w+)?$", grid.name, re.I):
+    is_word = re.fullmatch(r"(?!sequence\b)\w+", head[0], re.I)
+    if not is_table and is_word and suffix_of(grid.name) == "txt":
         return _lines(grid.lines())
     try:
         return read_table([grid], grid.name, options)
     except NoHeader as error:
         if is_table:
-            advice = "If each whole line is an item, add --format lines (format=)."
-            raise InputError(f"{error} {advice}") from None
+            raise InputError(f"{error} {confirm}") from None
+    words = list(map(plain, head[0].split()))
+    if len(head) > 1 and assign_roles(grid.name, words, {}, [lay for lay in ITEMS if lay[1:]]):
+        raise InputError(
+            f"{grid.name} has spaces between its columns. Use tabs or commas. {confirm}"
+        )
+    has_banner = re.match("[#!%;]", head[0]) and not all(line[0] == head[0][0] for line in head)
+    if has_banner or suffix_of(grid.name).lstrip("0123456789") not in _LIST_SUFFIXES:
+        message = f"{grid.name} has no format that we know, so each line is an item"
+        warnings.warn(f"{message}, such as {brief(head[0])}. {confirm}", stacklevel=2)
     return _lines(grid.lines())
 
 
@@ -173,13 +185,8 @@ def _lines(lines: Iterator[str]) -> Iterator[Row]:
 
 def _has_columns(lines: list[str]) -> bool:
     """Tell whether nearly all lines have one delimiter, so that this may be a table."""
-    lines = [line.strip() for line in lines if line.strip()]
     counts = [sum(delimiter in line for line in lines) for delimiter in DELIMITERS]
     return counts[0] > len(lines) / 2 or max(counts) >= max(2, 0.8 * len(lines))
-
-
-def _whole(lines: Iterator[str], name: str) -> str:
-    return join(limited((f"{line}\n".encode() for line in lines), name)).decode()
 
 
 def _read_json(text: str, name: str, options: Options) -> Iterator[Row]:
@@ -194,7 +201,13 @@ def _read_json(text: str, name: str, options: Options) -> Iterator[Row]:
         if isinstance(records, list) and records and is_record(records[0], options):
             places = ((f"{name}, record {k}", record) for k, record in enumerate(records, 1))
             return read_records(places, options)
-    is_lines = re.match(_SIGNATURES["jsonl"], text)
+        if not options.in_folder and lists_items(value):
+            warnings.warn(
+                f"{name} was read as one tree. If that is meant, add {option('format', 'json')}; "
+                "if it lists items, make it a list of records with a key such as 'text'.",
+                stacklevel=2,
+            )
+    is_lines = format_of_text(text.split("\n", _SAMPLE_LINES)[:_SAMPLE_LINES], None) == "jsonl"
     pieces = enumerate(text.split("\n") if is_lines else [text], 1)
     documents = (piece for piece in pieces if piece[1].strip())
     return _trees(documents, lambda piece: Tree._from_flat(read_json(piece)))
@@ -222,14 +235,3 @@ def _trees(pieces: Iterator[tuple[int, str]], read: Callable[[str], Tree]) -> It
             yield Row(read(text))
         except ParseError as error:
             raise type(error)(error.cause, line + max(error.line - 1, 0), error.column) from None
-
-
-def _refuse_old_workbook(head: bytes, name: str) -> None:
-    if head.startswith(b"\xd0\xcf\x11\xe0"):
-        raise _other_workbook(name)
-
-
-def _other_workbook(name: str) -> InputError:
-    return InputError(
-        f"{name} is an old, encrypted or OpenDocument workbook. Save it as xlsx or CSV."
-    )

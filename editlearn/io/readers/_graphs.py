@@ -7,14 +7,15 @@ from collections.abc import Hashable, Iterator
 from typing import Any
 
 from ...core._errors import InputError, brief
-from ...trees._flat import ParseError
+from ...runtime._advice import option
 from ...trees.formats._xml import parse_xml
+from ._roles import HEADERS, plain
 from ._row import Options, Row
 
 _GRAPHML = "{http://graphml.graphdrawing.org/xmlns}"
 
 
-def graph_of(record: dict[str, Any], where: str) -> Any:
+def graph_of(record: dict[str, Any], where: str, options: Options) -> Any:
     """Build a graph from lists of node labels and of edges, or from networkx's node-link form."""
     import networkx as nx
 
@@ -23,15 +24,15 @@ def graph_of(record: dict[str, Any], where: str) -> Any:
         raise InputError(f"{where}: a graph needs the lists 'nodes' and 'edges'.")
     graph: Any = nx.DiGraph() if record.get("directed") is True else nx.Graph()
     for place, node in enumerate(nodes):
-        key, label = (
-            (node.get("id"), node.get("label")) if isinstance(node, dict) else (place, node)
-        )
-        if (key := _symbol(key, f"the id of node {place}", where)) in graph:
+        data = dict(node) if isinstance(node, dict) else {"id": place, "label": node}
+        if (key := _symbol(data.pop("id", None), f"the id of node {place}", where)) in graph:
             raise InputError(f"{where}: two nodes have the id {brief(key)}. Rename one.")
-        graph.add_node(key, label=_symbol(label, f"the label of node {place}", where))
+        graph.add_nodes_from([(key, data or {"label": None})])
     for edge in edges:
+        data = {"label": edge[2]} if isinstance(edge, list) and len(edge) == 3 else {}
         if isinstance(edge, dict):
-            edge = [edge.get("source"), edge.get("target"), edge.get("label")]
+            data = {key: edge[key] for key in edge.keys() - {"source", "target", "key", "id"}}
+            edge = [edge.get("source"), edge.get("target")]
         is_edge = isinstance(edge, list) and len(edge) in (2, 3)
         ends = [_symbol(end, "an end of an edge", where) for end in edge[:2]] if is_edge else []
         if not ends or not all(end in graph for end in ends):
@@ -39,25 +40,22 @@ def graph_of(record: dict[str, Any], where: str) -> Any:
                 f"{where}: the edge {brief(edge)} does not join two of the {len(nodes):,} nodes. "
                 "Write [i, j] or [i, j, label], counting nodes from 0."
             )
-        labels = [
-            _symbol(label, "an edge's label", where) for label in edge[2:] if label is not None
-        ]
-        data = {"label": labels[0]} if labels else {}
+        if record.get("multigraph") and graph.has_edge(*ends):
+            raise _parallel_edges(where)
+        data = {key: value for key, value in data.items() if value is not None}
         if graph.get_edge_data(*ends, data) != data:  # files often list both directions
             raise InputError(f"{where}: the edge {brief(ends)} has two labels. Keep one.")
-        graph.add_edge(*ends, **data)
-    return graph
+        graph.add_edges_from([(*ends, data)])
+    chosen = options.columns.get("item")
+    return _labelled(graph, None if chosen in record else chosen, [], where, options)
 
 
 def read_graphml(data: bytes, name: str, options: Options) -> Iterator[Row]:
-    """Yield each graph of a file. Labels are the attribute "label", or else the only attribute."""
+    """Yield each graph of a file."""
     from lxml import etree
     from networkx.readwrite.graphml import GraphMLReader
 
-    try:
-        root = parse_xml(data, options.huge)
-    except ParseError as error:
-        raise error.within(name) from None
+    root = parse_xml(data, options.huge)
     if root.tag == "graphml":
         root.set("xmlns", _GRAPHML.strip("{}"))
     try:
@@ -65,22 +63,54 @@ def read_graphml(data: bytes, name: str, options: Options) -> Iterator[Row]:
             graphs = list(GraphMLReader()(string=etree.tostring(root)))
     except Exception as error:  # networkx raises whatever a malformed value does
         raise InputError(f"{name} is not GraphML that we can read: {brief(error, 100)}.") from None
+    if sum(map(len, graphs)) < len(root.findall(".//{*}graph/{*}node")):
+        raise InputError(
+            f"{name} has a graph nested in a node, or two nodes of one id. Give each node an id "
+            "of its own, in one flat graph."
+        )
     for graph in graphs:
         if graph.is_multigraph():
-            raise InputError(f"{name} has parallel edges. Merge them into one labelled edge.")
-        nodes = [attributes for _, attributes in graph.nodes(data=True)]
-        keys = sorted({key for attributes in nodes for key in attributes})
-        key = options.columns.get("item") or (keys[0] if len(keys) == 1 else "label")
-        for node, attributes in graph.nodes(data=True):
-            label = attributes.get(key, graph.graph["node_default"].get(key, None if keys else ""))
-            if label is None:
-                raise InputError(
-                    f"{name}: node {brief(node)} has no attribute {key!r}. Choose its label from "
-                    f"{brief(keys)} with --column item=NAME (columns= in Python)."
-                )
-            attributes["label"] = label
-        label = graph.graph.get("label") if options.own_labels else None
+            raise _parallel_edges(name)
+        facts = [key for key in graph.graph if key not in ("node_default", "edge_default")]
+        key = options.columns.get("label") if options.own_labels else None
+        key = key or next((k for h in HEADERS["label"] for k in facts if plain(k) == h), None)
+        label = graph.graph.get(key) if options.own_labels else None
+        unused = [fact for fact in facts if fact != key and plain(fact) not in HEADERS["id"]]
+        graph = _labelled(graph, options.columns.get("item"), unused, name, options)
         yield Row(graph, label=None if label is None else str(label))
+
+
+def _labelled(
+    graph: Any, chosen: str | None, unused: list[str], where: str, options: Options
+) -> Any:
+    """Label nodes and edges with their attribute "label", or else with their only attribute."""
+    for part, view in (("node", graph.nodes), ("edge", graph.edges)):
+        default = graph.graph.pop(f"{part}_default", {})
+        keys = {key for data in view.values() for key in data} - (
+            {"id"} if part == "edge" else {""}
+        )
+        keys = keys or {*default}
+        key = (part == "node" and chosen) or (min(keys) if len(keys) == 1 else "label")
+        key = "label" if (part, key) == ("edge", "weight") else key  # a quantity is no symbol
+        for place, data in view.items():
+            if (label := data.get(key, default.get(key))) is not None:
+                data["label"] = _symbol(label, f"the label of {part} {brief(place)}", where)
+            elif part == "node" and (keys or chosen):
+                raise InputError(
+                    f"{where}: node {brief(place)} has no attribute {key!r}. Give it one, or "
+                    f"choose among {brief(sorted(keys))} with "
+                    f"{option('columns', {'item': 'NAME'})}."
+                )
+            elif part == "node":
+                data["label"] = ""
+        unused += [f"{other} of {part}s" for other in sorted(keys - {key})]
+    advice = "" if chosen else "Only the attribute 'label' is compared, where there are several."
+    options.source.note(options.source.columns, unused, advice)
+    return graph
+
+
+def _parallel_edges(where: str) -> InputError:
+    return InputError(f"{where} has parallel edges. Merge them into one labelled edge.")
 
 
 def _symbol(value: Any, what: str, where: str) -> Hashable:

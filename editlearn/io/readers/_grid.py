@@ -1,24 +1,22 @@
-"""Rows of cells, from delimited text or from a workbook."""
+"""Rows of cells, and how delimited text is cut into them."""
 
 from __future__ import annotations
 
 import csv
-import io
 import re
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
-from ...core._errors import InputError, brief
+from ...core._errors import InputError
+from ._signatures import suffix_of
 from ._text import MAX_ITEM
 
 DELIMITERS = "\t,;|"
-_HEAD_ROWS = 60  # in which the header must stand
+HEAD_ROWS = 60  # in which the header must stand
 _QUOTE_ROWS = 10_000  # from the first quote on, which show how a TSV file uses quotes
-_SHEET_ROWS = 2**20  # Excel's own limit
 
 Rows = Iterator[tuple[int, list[str]]]
 
@@ -29,6 +27,8 @@ class Candidate(NamedTuple):
     line: int
     delimiter: str
     cells: list[str]
+    height: int = 1  # in lines
+    has_row_names: bool = False  # in a first column that it leaves out, as R does
 
 
 class Converted(str):
@@ -63,31 +63,51 @@ class TextGrid(Grid):
 
     def __init__(self, name: str, lines: Iterable[str]) -> None:
         self.name, self._rest = name, iter(lines)
-        self.head = list(islice(self._rest, _HEAD_ROWS))
+        self.head = list(islice(self._rest, HEAD_ROWS))
 
     def lines(self) -> Iterator[str]:
         """Yield every line, for a file that has turned out to be no table."""
         return chain(self.head, self._rest)
 
     def candidates(self) -> Iterator[Candidate]:
-        for number, line in enumerate(self.head, 1):
-            for delimiter in sorted(DELIMITERS, key=line.count, reverse=True):
-                try:
-                    cells = [cell.strip() for cell in next(_reader([line], delimiter), [])]
-                except csv.Error:
-                    continue
-                if any(cells):
-                    yield Candidate(number, delimiter, cells)
+        rows = [row for delimiter in DELIMITERS for row in self._records(delimiter)]
+        return iter(sorted(rows, key=lambda r: (r.line, -self.head[r.line - 1].count(r.delimiter))))
+
+    def _records(self, delimiter: str) -> list[Candidate]:
+        """Read the first lines. A title may have a stray quote, which must not swallow the rest."""
+        rows, done = [], 0
+        while done < len(self.head):
+            try:
+                cells = next(reader := _reader(self.head[done:], delimiter, strict=True))
+            except csv.Error:
+                # The start of a longer cell is no header, so it is marked as cut off.
+                line = self.head[done] + "..." * (self.head[done].count('"') % 2)
+                cells = next(reader := _reader([line], delimiter))
+            if any(cells := [cell.strip() for cell in cells]):
+                rows.append(Candidate(done + 1, delimiter, cells, reader.line_num))
+            done += reader.line_num
+        if len(rows) > 1 and (delimiter == "\t" or self.head[rows[0].line - 1].startswith('"')):
+            top, below = rows[0], [row.cells for row in rows[1:]]
+            is_short = all(len(cells) == len(top.cells) + 1 > 2 and cells[-1] for cells in below)
+            if is_short and len({cells[0] for cells in below}) == len(below):
+                rows[0] = top._replace(cells=["", *top.cells], has_row_names=True)
+        return rows
 
     def rows(self, header: Candidate) -> Rows:
-        number = header.line + 1
-        lines: Iterator[str] = islice(self.lines(), header.line, None)
-        if header.delimiter == "\t" and '"' not in self.head[header.line - 1]:
+        number, is_quoted = header.line + header.height, '"' in self.head[max(header.line - 1, 0)]
+        lines: Iterator[str] = islice(self.lines(), number - 1, None)
+        if header.has_row_names and not is_quoted:
+            warnings.warn(
+                f"{self.where(header.line)}: the header is one cell short, so the first column "
+                "was taken for the names of rows, as in R. Otherwise, name every column.",
+                stacklevel=2,
+            )
+        if header.delimiter == "\t" and not is_quoted:
             for line in lines:
                 if '"' in line:
                     window = [line, *islice(lines, _QUOTE_ROWS)]
                     lines = chain(window, lines)
-                    if _is_quoted(window, len(header.cells)):
+                    if _is_quoted(window, len(header.cells), suffix_of(self.name) == "csv"):
                         break
                     yield from enumerate(map(_split_at_tabs, lines), number)
                     return
@@ -105,85 +125,6 @@ class TextGrid(Grid):
             ) from None
 
 
-class SheetGrid(Grid):
-    """One sheet of a workbook."""
-
-    unit = "row"
-
-    def __init__(self, file: str, sheet: Any) -> None:
-        self.title, self.name = sheet.title, f"{file}, sheet {brief(sheet.title)}"
-        self._file, self._sheet = file, sheet
-        sheet.reset_dimensions()  # some programs state too few rows
-        self._head = list(islice(self._rows(), _HEAD_ROWS))
-
-    def candidates(self) -> Iterator[Candidate]:
-        return (Candidate(number, "", cells) for number, cells in self._head if any(cells))
-
-    def rows(self, header: Candidate) -> Rows:
-        return islice(self._rows(), header.line, None)
-
-    def _rows(self) -> Rows:
-        rows, number = self._sheet.iter_rows(), 1
-        while number <= _SHEET_ROWS + 1:
-            with _workbook_errors(self._file):
-                block = [list(map(_cell_text, row)) for row in islice(rows, _HEAD_ROWS)]
-            if not block:
-                return
-            yield from enumerate(block, number)
-            number += len(block)
-        raise InputError(f"{self.name} has more rows than a workbook can. Save it as CSV.")
-
-
-def read_sheets(data: bytes, name: str, title: str | None) -> list[SheetGrid]:
-    """Return the named sheet of an xlsx workbook, or else all that are visible and not empty."""
-    from openpyxl import load_workbook
-
-    with _workbook_errors(name):
-        sheets = load_workbook(io.BytesIO(data), read_only=True, data_only=True).worksheets
-    if title is None:
-        chosen = [sheet for sheet in sheets if sheet.sheet_state == "visible"]
-    elif not (chosen := [s for s in sheets if s.title.casefold() == str(title).casefold()]):
-        titles = [sheet.title for sheet in sheets]
-        raise InputError(f"{name} has no sheet {brief(title)}. It has {brief(titles, 200)}.")
-    grids = [SheetGrid(name, sheet) for sheet in chosen]
-    if not (grids := [grid for grid in grids if any(grid.candidates())]):
-        raise InputError(f"{name} is empty.")
-    return grids
-
-
-@contextmanager
-def _workbook_errors(name: str) -> Iterator[None]:
-    try:
-        with warnings.catch_warnings(action="ignore"):  # about styles and charts, which we skip
-            yield
-    except Exception as error:  # openpyxl has no error of its own for a malformed part
-        message = f"{name} is a damaged workbook ({brief(error)}). Save it again, or as CSV."
-        raise InputError(message) from None
-
-
-def _cell_text(cell: Any) -> str:
-    """Spell a cell much as the spreadsheet shows it."""
-    value = cell.value
-    if value is None:
-        return ""
-    if isinstance(value, bool):
-        return str(value).upper()
-    if isinstance(value, str):
-        return value.strip()
-    if not isinstance(value, int | float):
-        text, kind = str(value).removesuffix(" 00:00:00"), "date"
-    elif abs(value) >= 1e15:  # which has lost digits
-        text, kind = f"{value:.14E}", "number"
-    elif value == int(value):
-        width = len(cell.number_format) if set(cell.number_format) == {"0"} else 0
-        text, kind = str(int(value)).zfill(width), "number"
-    else:
-        text, kind = repr(value), "number"
-    converted = Converted(text)
-    converted.kind = kind
-    return converted
-
-
 def _reader(lines: Iterable[str], delimiter: str, strict: bool = False) -> Any:
     # The limit is global, and by default too small for a long sequence.
     csv.field_size_limit(max(csv.field_size_limit(), MAX_ITEM))
@@ -195,7 +136,7 @@ def _split_at_tabs(line: str) -> list[str]:
     return [cell.strip() for cell in line.split("\t")]
 
 
-def _is_quoted(lines: list[str], width: int) -> bool:
+def _is_quoted(lines: list[str], width: int, is_csv: bool) -> bool:
     """Tell whether tab-separated lines use quotes as spreadsheets do; in most, a quote is text."""
     text = "\n".join(lines)
     if len(lines) > _QUOTE_ROWS and text.count('"') % 2:  # the window may end inside a value
@@ -203,6 +144,8 @@ def _is_quoted(lines: list[str], width: int) -> bool:
     cell = r'(?<![^\t\n])"((?:[^"]|"")*+)"(?![^\t\n])'
     if '"' in re.sub(cell, "", text):
         return False
+    if is_csv:  # of one column, so that its delimiter does not show
+        return True
     values = re.findall(cell, text)
     if any("\t" in value or "\n" in value for value in values):  # or are these two stray quotes?
         return any(line.count("\t") != width - 1 for line in lines if line.strip())

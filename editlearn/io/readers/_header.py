@@ -1,24 +1,31 @@
-"""Finding a table's header, and the role of each column."""
+"""Finding a table's header."""
 
 from __future__ import annotations
 
 import re
-import unicodedata
 import warnings
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from itertools import zip_longest
+from collections.abc import Collection, Sequence
+from itertools import islice, product, zip_longest
 from typing import NamedTuple
 
 from ...core._errors import InputError, brief
+from ...runtime._advice import option
 from ._grid import Candidate, Grid
 from ._numbers import is_number
-from ._row import HEADERS
-
-Roles = dict[str, int]
-Layouts = Sequence[tuple[str, ...]]
-
-ITEMS = [("item", "label"), ("tree", "label"), ("source", "target"), ("item",), ("tree",)]
+from ._roles import (
+    HEADERS,
+    Layouts,
+    Roles,
+    assign_roles,
+    choose_columns,
+    columns_of,
+    guess_roles,
+    is_identifier,
+    plain,
+)
+from ._row import Options
+from ._workbook import FORMULA
 
 
 class Header(NamedTuple):
@@ -26,49 +33,46 @@ class Header(NamedTuple):
 
     row: Candidate
     roles: Roles
-    features: list[int]
+    features: Sequence[int] = ()
+    guessed: Collection[str] = ()  # the roles that no header names
 
 
 class NoHeader(InputError):
     """No row names the columns that we need."""
 
 
-def plain(cell: str) -> str:
-    """Spell a header in one way."""
-    words = unicodedata.normalize("NFC", cell).strip().strip('"').lstrip("#").split()
-    return " ".join(words).casefold()
-
-
-def find_header(
-    grid: Grid,
-    names: Mapping[str, str],
-    layouts: Layouts,
-    numeric: bool = False,
-    features: Sequence[str] | None = None,
-) -> Header:
+def find_header(grid: Grid, options: Options, layouts: Layouts, numeric: bool = False) -> Header:
     """Return the first row that has all the roles of a layout, or that heads rows of numbers.
 
-    `names` are the user's headers for some roles. With `features`, only those columns will do.
+    Failing that, return the first row of a table whose roles can be inferred.
     """
     candidates = list(grid.candidates())
     if not candidates:
         raise InputError(f"{grid.name} is empty.")
     top = next((row.line for row in candidates if not _is_remark(row)), 0)
-    for row in candidates:
-        where, header = grid.where(row.line), list(map(plain, row.cells))
+    for is_inferring, row in product((False, True), candidates):
+        where, below = grid.where(row.line), _below(row, candidates)
+        starts_columns = _starts_columns(row, candidates)
         # Further down, one word such as "text" is more likely data than a header.
-        is_first = row.line <= top or _starts_columns(row, candidates)
-        allowed = [layout for layout in layouts if len(layout) > 1 or is_first]
-        if not features and (roles := assign_roles(where, header, names, allowed)):
-            _warn_of_rows_above(where, row, candidates)
-            return Header(row, roles, [])
-        if numeric and (found := _numeric_header(where, row, candidates, names, features)):
-            _warn_of_rows_above(where, row, candidates)
-            return found
-    if features:
+        allowed = [lay for lay in layouts if len(lay) > 1 or row.line <= top or starts_columns]
+        header = None
+        if not options.features and (starts_columns or not is_inferring):
+            header = _item_header(where, row, below, options, allowed, is_inferring)
+        if numeric and not (header or is_inferring):
+            header = _numeric_header(where, row, below, options)
+        if header:
+            if row.line - 1 in _as_wide_above(row, candidates):  # as in a file that was sorted
+                warnings.warn(
+                    f"{where} is the header, so the {row.line - 1} lines above it were not read. "
+                    "If they are data, move the header to the top.",
+                    stacklevel=2,
+                )
+            return header
+    names = options.names([])
+    if options.features:
         seen = {plain(cell) for row in candidates for cell in row.cells}
-        absent = [n for n in (*features, *names.values()) if plain(n) not in seen]
-        wanted = brief(absent or features, 200)
+        absent = [n for n in (*options.features, *names.values()) if plain(n) not in seen]
+        wanted = brief(absent or options.features, 200)
         raise InputError(f"{grid.name} needs a header that names the columns {wanted}.")
     wanted = ", or ".join(
         " and ".join(repr(names.get(role, HEADERS[role][0])) for role in layout)
@@ -80,104 +84,99 @@ def find_header(
     start = brief((likeliest.delimiter or ", ").join(likeliest.cells), 100)
     raise NoHeader(
         f"{grid.name} needs a header that names the columns {wanted}, but {grid.unit} "
-        f"{likeliest.line} has {start}. Add one, or name the "
-        "columns with --column ROLE=HEADER (columns= in Python); the roles are "
-        f"{', '.join(HEADERS)}."
+        f"{likeliest.line} has {start}. Add one, or give the columns their roles "
+        f"({', '.join(HEADERS)}), as in {option('columns', {layouts[0][0]: 'HEADER'})}"
+        + (f", or list columns of numbers with {option('features')}." if numeric else ".")
     )
 
 
-def assign_roles(
-    where: str, header: list[str], names: Mapping[str, str], layouts: Layouts
-) -> Roles | None:
-    """Return the column of each role, or None if these cells are not a header."""
-    if (found := _columns(header, names)) is None:
-        return None
-    if found["item"] and found["target"] and not (found["source"] or found["label"]):
-        found["label"], found["target"] = found["target"], []  # "text,target" is a labelled table
-    if found["source"] and len(header) == 1 + bool(found["id"]):
-        found["item"] = found["source"]  # a list of queries
-    if "name" in header and not names and {*header} <= {"id", "name"} and ("item",) in layouts:
-        found["item"] = [header.index("name")]  # a list of names
-        found["id"] = [k for k, cell in enumerate(header) if cell == "id"]
-
-    fitting = [layout for layout in layouts if all(found[role] for role in layout)]
-    if not fitting:
-        return None
-    layout = max(fitting, key=lambda layout: (len(names.keys() & layout), len(layout)))
-    kinds = {layout[0]: repr(header[found[layout[0]][0]]) for layout in fitting}
-    if len(kinds) > 1 and layout[0] not in names:
-        options = " or ".join(f"--column {role}={name}" for role, name in kinds.items())
-        raise InputError(
-            f"{where}: the columns {' and '.join(kinds.values())} could each hold the items. "
-            f"Choose with {options} (columns= in Python)."
-        )
-    return _choose(where, header, found, layout)
+def is_comment(cells: list[str]) -> bool:
+    """Tell a row below the header that is a remark, or QIIME's types of the columns."""
+    return cells[0].startswith("#q2:") or (cells[0].startswith("# ") and not any(cells[1:]))
 
 
-def _columns(header: list[str], names: Mapping[str, str]) -> dict[str, list[int]] | None:
-    """Return the columns that could have each role, or None if one of `names` is not there."""
-    chosen = {role: plain(name) for role, name in names.items()}
-    found = {role: [k for k, cell in enumerate(header) if cell == chosen[role]] for role in chosen}
-    if not all(found.values()):
-        return None
-    for role in HEADERS.keys() - chosen.keys():
-        free = [name for name in HEADERS[role] if name not in chosen.values()]
-        free = free[:1] if free[:1] == [HEADERS[role][0]] and free[0] in header else free
-        found[role] = [k for k, cell in enumerate(header) if cell in free]
-    return found
-
-
-def _choose(
-    where: str, header: list[str], found: dict[str, list[int]], layout: tuple[str, ...]
-) -> Roles:
-    roles = [role for role in (*layout, "label", "split", "id") if found[role]]
-    for role in roles:
-        if len(found[role]) > 1 and (role != "id" or role in layout):
-            rivals = " and ".join(repr(header[k]) for k in found[role])
-            raise InputError(
-                f"{where}: the columns {rivals} could each be the {role}. Rename one, or choose "
-                f"with --column {role}=HEADER (columns= in Python)."
-            )
-    return {role: found[role][0] for role in roles}
+def _item_header(
+    where: str,
+    row: Candidate,
+    below: list[list[str]],
+    options: Options,
+    layouts: Layouts,
+    is_inferring: bool,
+) -> Header | None:
+    header = list(map(plain, row.cells))
+    names = options.names(header)
+    roles = assign_roles(where, header, names, layouts)
+    # A column may be the label of items, even if they can be read without one.
+    lacks_label = roles and not (names or roles.keys() & {"label", "target"})
+    if not (lacks_label or (is_inferring and not roles)):
+        return Header(row, roles) if roles else None
+    guess = guess_roles(row.cells, below, names)
+    wanted = {"label"} if roles else {role for layout in layouts for role in layout}
+    guessed = {role: row.cells[k] for role, k in guess.items() if role in wanted}
+    if not roles and _numeric_columns(header, below, ())[1:] and "item" in guessed:
+        return None  # either the text or the numbers could be meant
+    roles = assign_roles(where, header, guessed | names, layouts)
+    return Header(row, roles, (), guessed) if roles else None
 
 
 def _numeric_header(
-    where: str,
-    row: Candidate,
-    candidates: list[Candidate],
-    names: Mapping[str, str],
-    features: Sequence[str] | None,
+    where: str, row: Candidate, below: list[list[str]], options: Options
 ) -> Header | None:
     header = list(map(plain, row.cells))
-    if names.keys() - {"id", "label", "split"} or (found := _columns(header, names)) is None:
+    names, guessed = options.names(header), []
+    if names.keys() - {"id", "label", "split"} or (found := columns_of(header, names)) is None:
         return None
     found["label"] = found["label"] or [k for k, cell in enumerate(header) if cell == "target"]
-    if features:
+    if options.features:
         places = {name: k for k, name in enumerate(header)}
-        if not {*map(plain, features)} <= places.keys():
+        if not {*map(plain, options.features)} <= places.keys():
             return None
-        columns = [places[plain(name)] for name in features]
+        columns = [places[plain(name)] for name in options.features]
         found = {role: [k for k in found[role] if k not in columns] for role in found}
     else:
         # pandas and R write the names of rows in a first column without a header.
         taken = {*found["id"], *found["label"], *found["split"]}
-        columns = [k for k, cell in enumerate(header) if cell and k not in taken]
-        is_data = not found["label"] and _is_data([header[k] for k in columns])
+        free = [k for k, cell in enumerate(header) if cell and k not in taken]
+        is_data = not found["label"] and _is_data([header[k] for k in free])
         # Not only the next row, which may hold units or missing values.
-        below = _below(row, candidates)[:3]
-        if is_data or not any(_are_numbers(cells, header, columns) for cells in below):
+        if is_data or not any(_are_numbers(cells, header, free) for cells in below[:3]):
             return None
+        columns = [
+            k for k in _numeric_columns(header, below, taken) if not is_identifier(row.cells[k])
+        ]
+        guess = guess_roles(row.cells, below, names) if columns != free else {}
+        if not columns or (guess.get("item") in free and guess["item"] not in columns):
+            return None
+        if not found["label"] and guess.get("label") in {*free} - {*columns}:
+            found["label"], guessed = [guess["label"]], ["label"]
     counts = Counter(header)
     if twins := [row.cells[k] for k in columns if counts[header[k]] > 1]:
         raise InputError(f"{where}: two columns are called {brief(twins[0])}. Rename one.")
-    return Header(row, _choose(where, header, found, ()), columns)
+    return Header(row, choose_columns(where, header, found, ()), columns, guessed)
+
+
+def _numeric_columns(
+    header: list[str], below: list[list[str]], taken: Collection[int]
+) -> list[int]:
+    """Return the columns that are not plainly text, so that one bad cell drops no feature."""
+
+    def has_numbers(k: int) -> bool:
+        cells = [row[k] for row in below if row[k:] and row[k]]
+        numbers = (cell for cell in cells if cell.isdigit() or _is_numeric(cell))
+        return any(islice(numbers, min(len({*cells}) // 3, 3), None))
+
+    return [k for k, name in enumerate(header) if name and k not in taken and has_numbers(k)]
 
 
 def _are_numbers(cells: list[str], header: list[str], columns: list[int]) -> bool:
     """Tell whether a row fits under a header, and has numbers in most of some columns."""
     if any(cell and not name for cell, name in zip_longest(cells[1:], header[1:])):
         return False
-    return sum(is_number(cells[k]) for k in columns if k < len(cells)) >= max(2, len(columns) / 2)
+    return sum(_is_numeric(cells[k]) for k in columns if k < len(cells)) >= max(2, len(columns) / 2)
+
+
+def _is_numeric(cell: str) -> bool:
+    return cell is FORMULA or is_number(cell)
 
 
 def _is_data(cells: list[str]) -> bool:
@@ -190,7 +189,8 @@ def _is_remark(row: Candidate) -> bool:
 
 
 def _below(row: Candidate, candidates: list[Candidate]) -> list[list[str]]:
-    return [c.cells for c in candidates if c.line > row.line and c.delimiter == row.delimiter]
+    rows = (c.cells for c in candidates if c.line > row.line and c.delimiter == row.delimiter)
+    return [cells for cells in rows if not is_comment(cells)]
 
 
 def _as_wide_above(row: Candidate, candidates: list[Candidate]) -> list[int]:
@@ -204,10 +204,3 @@ def _starts_columns(row: Candidate, candidates: list[Candidate]) -> bool:
     """Tell whether a row has several cells, as all below it have and none above."""
     rows = [row.cells, *_below(row, candidates)]
     return len(rows) > 1 and min(map(len, rows)) > 1 and not _as_wide_above(row, candidates)
-
-
-def _warn_of_rows_above(where: str, row: Candidate, candidates: list[Candidate]) -> None:
-    """Say so if what we skip as a title looks like data, as in a file that has been sorted."""
-    if row.line - 1 in _as_wide_above(row, candidates):
-        message = f"{where} is the header, so the {row.line - 1} lines above it were not read."
-        warnings.warn(f"{message} If they are data, move the header to the top.", stacklevel=2)

@@ -6,8 +6,6 @@ import io
 import warnings
 from typing import Any
 
-import numpy as np
-
 from ...core._errors import InputError, TooLargeError, brief
 
 MAX_PIXELS = 2**26
@@ -26,7 +24,9 @@ def read_glyph(data: bytes, name: str, ink: Any) -> str:
 
 
 def _pixels(data: bytes, name: str) -> Any:
-    from PIL import Image, ImageOps
+    from PIL import Image
+
+    from ...shapes._chain_code import pixels_of
 
     too_large = TooLargeError(f"{name} has over {MAX_PIXELS:,} pixels. Scale it down.")
     try:
@@ -37,11 +37,7 @@ def _pixels(data: bytes, name: str) -> Any:
                 raise too_large
             if getattr(image, "n_frames", 1) > 1 and image.format != "MPO":
                 raise InputError(f"{name} holds several images. Give each glyph its own file.")
-            image = ImageOps.exif_transpose(image)
-            if image.has_transparency_data:
-                return np.asarray(image.convert("RGBA").convert("LA"))
-            is_deep = image.mode.startswith(("I", "F"))  # which converting would clip
-            return np.asarray(image if is_deep else image.convert("L"))
+            return pixels_of(image)
     except InputError:
         raise
     except Image.DecompressionBombError:

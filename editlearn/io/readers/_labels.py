@@ -6,16 +6,18 @@ import re
 import unicodedata
 import warnings
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from pathlib import PurePosixPath
 from typing import Any
 
 from ...core._errors import InputError, brief
+from ...runtime._advice import option
 from ...runtime._files import limited, name_of, read_chunks
 from ._formats import read_grids
-from ._header import find_header
-from ._row import Options, Row, as_split
-from ._table import choose_sheet, read_blocks
+from ._grid import DELIMITERS, Candidate, Grid
+from ._header import Header, NoHeader, find_header
+from ._row import Options, Row, Source, as_split
+from ._signatures import SEQUENCE_FORMATS
+from ._table import choose_sheet, note_header, read_blocks
 
 
 def label_by_pattern(rows: Iterator[Row], name: str, pattern: Any) -> Iterator[Row]:
@@ -32,7 +34,7 @@ def label_by_pattern(rows: Iterator[Row], name: str, pattern: Any) -> Iterator[R
         if not (label := found and (found[group] or "").strip()):
             raise InputError(
                 f"{name}: the pattern {compiled.pattern} finds no label in {brief(row.title)}. "
-                "Change --label-pattern (label_pattern=), or remove that record."
+                f"Change {option('label_pattern')}, or remove that record."
             )
         yield row._replace(label=label)
 
@@ -43,7 +45,8 @@ def label_by_table(rows: Iterator[Row], name: str, options: Options) -> Iterator
     missing = []
     for number, row in enumerate(rows, 1):
         row = row if row.id else row._replace(id=str(number))
-        if key := next((key for key in map(composed, _keys(row)) if key in known), None):
+        keys = map(composed, _keys(row, options.source.format in SEQUENCE_FORMATS))
+        if key := next((key for key in keys if key in known), None):
             label, split, _ = known[key]
             yield row._replace(label=label, split=split or row.split)
         else:
@@ -72,14 +75,29 @@ def warn_of_twins(labels: Iterable[str], name: str) -> None:
             return
 
 
-def _keys(row: Row) -> Iterator[str]:
+def _keys(row: Row, is_record: bool) -> Iterator[str]:
     """Yield the names that a table may know a row by, the most exact first."""
     id = row.id or ""
     yield id
-    if row.has_masks:
-        yield from (row.title or "", re.sub(r"\.\d+$", "", id))  # the latter is an accession
+    if is_record:
+        yield row.title or ""
+        yield re.split(r";|/[-\d]+$", id)[0]  # without ";size=40", a mate's "/1" or a range "/3-80"
+        yield re.sub(r"\.\d+$", "", id)  # an accession, without its version
+        yield from re.findall(r"^(?:sp|tr)\|(\w+)\|", id)  # that of UniProt
     elif (path := PurePosixPath(id)).suffix[1:2].isalpha():
         yield from (id.replace("/", "\\"), path.name, path.stem)
+
+
+def _side_header(grid: Grid, options: Options) -> Header:
+    try:
+        return find_header(grid, options, [("id", "label")])
+    except NoHeader:
+        # Two columns need no header. An unknown one is a row that no item looks up.
+        rows = [] if options.columns else list(grid.candidates())
+        for delimiter in (*DELIMITERS, ""):
+            if {len(row.cells) for row in rows if row.delimiter == delimiter} == {2}:
+                return Header(Candidate(0, delimiter, ["id", "label"]), {"id": 0, "label": 1})
+        raise
 
 
 def _read_side_table(options: Options) -> tuple[str, dict[str, tuple[str, Any, int]]]:
@@ -87,10 +105,11 @@ def _read_side_table(options: Options) -> tuple[str, dict[str, tuple[str, Any, i
     file: Any = options.labels
     name, columns = name_of(file), options.columns
     names = {role: columns[role] for role in columns.keys() & {"id", "label", "split"}}
-    chunks = limited(read_chunks(file), name)
-    grids = read_grids(chunks, name, replace(options, sheet=None))
+    side = Options(columns=names, encoding=options.encoding, source=Source(name, "table"))
+    grids = read_grids(limited(read_chunks(file), name), name, side)
     grids = [g for g in grids if getattr(g, "title", None) == options.sheet] or grids
-    grid, header = choose_sheet(grids, name, lambda g: find_header(g, names, [("id", "label")]))
+    grid, header = choose_sheet(grids, name, lambda grid: _side_header(grid, side))
+    note_header(grid, header, side)
     known: dict[str, tuple[str, Any, int]] = {}
     for block in read_blocks(grid, header):
         values = zip(

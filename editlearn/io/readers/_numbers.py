@@ -10,9 +10,11 @@ from contextlib import suppress
 import numpy as np
 
 from ...core._errors import InputError, brief
+from ...runtime._advice import option
 from ...runtime._arrays import Array
 from ._grid import Converted
 
+CODE = re.compile(r"0\d+|\d{16,}")  # digits that name something, and count nothing
 _SPACES = " \u00a0\u202f'\u2019"  # which group thousands, whatever the decimal mark
 _PLAIN = str.maketrans("\u2212", "-", "," + _SPACES)
 _FORMS = {
@@ -27,8 +29,7 @@ _FORMS = {
 
 def is_number(cell: str) -> bool:
     """Tell whether a cell is a number under either mark. 007 and long codes are not."""
-    is_code = re.fullmatch(r"0\d+|\d{16,}", cell)
-    return not is_code and any(form.fullmatch(cell) for form in _FORMS.values())
+    return not CODE.fullmatch(cell) and any(form.fullmatch(cell) for form in _FORMS.values())
 
 
 class Numbers:
@@ -62,7 +63,7 @@ class Numbers:
         if mark is None and is_number(cell) and any(sign in cell for sign in self._doubtful):
             raise InputError(
                 f"{what} is {brief(cell)}, which could have decimals or thousands. Name the "
-                "decimal mark with --decimal (decimal=)."
+                f"decimal mark with {option('decimal')}."
             )
         if _FORMS[mark or "."].fullmatch(cell):
             if mark == ",":

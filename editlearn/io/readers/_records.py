@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
 from typing import Any
 
 from ...core._errors import InputError, brief
+from ...runtime._advice import option
 from ...trees._tree import Tree
 from ._graphs import graph_of
-from ._header import ITEMS, assign_roles, plain
+from ._roles import HEADERS, ITEMS, assign_roles, plain
 from ._row import Options, Row, as_sign, as_split
 from ._table import tree_of
+
+_TELLING = {name for role in ("label", "split", "source", "target") for name in HEADERS[role]}
 
 
 def read_json_lines(name: str, lines: Iterable[str], options: Options) -> Iterator[Row]:
@@ -23,12 +25,16 @@ def read_json_lines(name: str, lines: Iterable[str], options: Options) -> Iterat
 
 def read_records(records: Iterable[tuple[str, Any]], options: Options) -> Iterator[Row]:
     """Yield a row for each record, which comes with its place. All must have the same parts."""
-    first = None
-    for where, record in records:
-        row = _row(record if isinstance(record, dict) else {"item": record}, where, options)
+    first: list[str] = []
+    fields, keys = None, {}
+    for where, value in records:
+        record = _flattened(value) if isinstance(value, dict) else {"item": value}
+        if fields != (fields := list(record)):
+            keys = _keys(fields, where, options)
+        row = _row(record, keys, where, options)
         kind = "sequence" if isinstance(row.item, str | list) else type(row.item).__name__.lower()
         parts = [kind, *(k for k in ("target", "label", "split") if getattr(row, k) is not None)]
-        if parts != (first := first or parts):
+        if row.item != "" and parts != (first := first or parts):
             raise InputError(
                 f"{where}: this record has {' and '.join(parts)}, but the first has "
                 f"{' and '.join(first)}. Give them all the same keys."
@@ -37,8 +43,20 @@ def read_records(records: Iterable[tuple[str, Any]], options: Options) -> Iterat
 
 
 def is_record(value: Any, options: Options) -> bool:
-    """Tell whether a JSON value is an object that holds an item."""
-    return isinstance(value, dict) and bool(_keys(value, "A record", options))
+    """Tell whether a JSON value is an object that holds an item, or has a label for one."""
+    header = list(map(plain, value)) if isinstance(value, dict) else []
+    if header and (options.columns or {"nodes", *_TELLING} & {*header}):
+        return True
+    return bool(assign_roles("A record", header, options.names(header), ITEMS))
+
+
+def lists_items(value: Any) -> bool:
+    """Tell whether a JSON value that is no list of records may yet be meant as a data set."""
+    if not isinstance(value, dict):
+        return isinstance(value, list)
+    parts = [value, *(part[0] for part in value.values() if isinstance(part, list) and part)]
+    keys = {plain(key) for part in parts if isinstance(part, dict) for key in part}
+    return not keys.isdisjoint({*_TELLING, *HEADERS["item"]})
 
 
 def parse(text: str, where: str) -> Any:
@@ -58,43 +76,46 @@ def parse(text: str, where: str) -> Any:
     raise InputError(f"{where}: not valid JSON ({cause}). Write one record a line.")
 
 
-def _keys(record: dict[str, Any], where: str, options: Options) -> dict[str, str]:
+def _flattened(record: dict[str, Any]) -> dict[str, Any]:
+    """Bring up the attributes that networkx writes of a whole graph, such as its label."""
+    if "nodes" in record and isinstance(record.get("graph"), dict):
+        return record["graph"] | {key: record[key] for key in record if key != "graph"}
+    return record
+
+
+def _keys(fields: list[str], where: str, options: Options) -> dict[str, str]:
     """Return the key of each role. A graph's nodes count as its item."""
-    names = dict(options.columns)
-    if options.labels:
-        names = {role: names[role] for role in names.keys() - {"label", "split"}}
-    if "nodes" in record:
-        names.setdefault("item", "nodes")
-    try:
-        return _cached_keys(tuple(record), tuple(names.items()))
-    except InputError as error:
-        raise InputError(f"{where}{error}") from None
-
-
-@lru_cache(maxsize=64)
-def _cached_keys(keys: tuple[str, ...], names: tuple[tuple[str, str], ...]) -> dict[str, str]:
-    roles = assign_roles("", list(map(plain, keys)), dict(names), ITEMS) or {}
-    return {role: keys[column] for role, column in roles.items()}
-
-
-def _row(record: dict[str, Any], where: str, options: Options) -> Row:
-    if not (keys := _keys(record, where, options)):
+    if is_graph := "nodes" in fields:
+        fields = [key for key in fields if key not in ("edges", "links", "directed", "multigraph")]
+    header = list(map(plain, fields))
+    names = options.names(header)
+    if is_graph and plain(names.get("item", "")) not in header:
+        names["item"] = "nodes"
+    if not (roles := assign_roles(where, header, names, ITEMS)):
+        likeliest = next((key for key in fields if plain(key) not in {"id", *_TELLING}), "KEY")
         raise InputError(
             f"{where}: a record needs the key 'sequence', 'tree', 'source' and 'target', or "
-            f"'nodes' and 'edges', but has {brief(list(record))}. Name the keys with --column "
-            "ROLE=KEY (columns= in Python), or compare whole records with --format json."
+            f"'nodes' and 'edges', but has {brief(fields)}. Give the keys their roles, as in "
+            f"{option('columns', {'item': likeliest})}, or compare whole records with "
+            f"{option('format', 'json')}."
         )
+    options.note(fields, roles, ())
+    return {role: fields[column] for role, column in roles.items()}
 
+
+def _row(record: dict[str, Any], keys: dict[str, str], where: str, options: Options) -> Row:
     def text(role: str) -> str:
         value = record[keys[role]]
         if value is None or value == "" or value != value or isinstance(value, list | dict):
             raise InputError(f"{where}: the {role} is {brief(value)}. Fill it in with text.")
-        return value if isinstance(value, str) else json.dumps(value)
+        return value.strip() if isinstance(value, str) else json.dumps(value)
 
     def sequence(role: str) -> Any:
         value = record[keys[role]]
         if isinstance(value, list) and all(type(token) in (str, int) for token in value):
             return value
+        if options.queries and (value is None or value != value):
+            return ""
         if not isinstance(value, str):
             raise InputError(
                 f"{where}: the {role} is {brief(value)}. Give text or a list of words."
@@ -102,15 +123,15 @@ def _row(record: dict[str, Any], where: str, options: Options) -> Row:
         return value
 
     if keys.get("item") == "nodes":
-        item = graph_of(record, where)
+        item = graph_of(record, where, options)
     elif "tree" in keys:
         tree = record[keys["tree"]]
         item = tree_of(tree, where, options) if isinstance(tree, str) else Tree.from_json(tree)
     else:
         item = sequence("source" if "source" in keys else "item")
-    label: Any = text("label") if "label" in keys and options.own_labels else None
+    label: Any = text("label") if "label" in keys else None
     if "target" in keys and label is not None:
         label = as_sign(label, where)
-    split = as_split(text("split"), where) if "split" in keys and options.labelled else None
+    split = as_split(text("split"), where) if "split" in keys else None
     id = text("id") if "id" in keys else None
     return Row(item, id, label, split, sequence("target") if "target" in keys else None, id)

@@ -4,35 +4,24 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Mapping, Sequence
+import warnings
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from ...core._errors import InputError, InputTypeError, brief, check_choice
-from ._text import check_encoding
+from ...runtime._advice import option
+from ._roles import HEADERS, Roles, plain
+from ._signatures import FORMATS
 
-FORMATS = (
-    *("table", "lines", "jsonl", "fasta", "fastq", "genbank"),
-    *("newick", "brackets", "xml", "json", "image", "graphml"),
-)
-# The headers that we recognise for each role. The first of each wins over the others.
-HEADERS = {
-    "item": ("sequence", "seq", "string", "text", "word", "item"),
-    "tree": ("tree",),
-    "label": ("label", "class", "category", "match"),
-    "source": ("source", "observed", "query", "variant"),
-    "target": ("target", "reference"),
-    "split": ("split",),
-    "id": ("id", "name", "accession", "file", "filename"),
-}
 SPLITS = {
     **dict.fromkeys(["train", "training"], "train"),
     **dict.fromkeys(["validation", "valid", "val", "dev"], "validation"),
     **dict.fromkeys(["test", "testing"], "test"),
 }
 _SIGNS = {
-    **dict.fromkeys(["1", "+1", "1.0", "true", "yes", "similar"], 1),
-    **dict.fromkeys(["0", "-1", "0.0", "-1.0", "false", "no", "dissimilar"], -1),
+    1: re.compile(r"true|yes|y|similar|\+?1([.,]0*)?(e[-+]?0+)?", re.I),
+    -1: re.compile(r"false|no|n|dissimilar|(0|[-\u2212]1)([.,]0*)?(e[-+]?0+)?", re.I),
 }
 
 
@@ -45,13 +34,43 @@ class Row(NamedTuple):
     split: str | None = None
     target: Any = None  # the reference, if this is a pair
     title: str | None = None  # the header or path, in which a pattern finds the label
-    features: Sequence[str] | None = None  # the headers, if the item is a row of numbers
-    has_masks: bool = False  # whether its format uses lower case only to mark regions
+
+
+class ColumnWarning(UserWarning):
+    """A column was left out, or its role was inferred."""
+
+
+@dataclass
+class Source:
+    """What has been read of a file, which its readers note as they go."""
+
+    name: str = ""
+    format: str = ""
+    columns: dict[str, str] = field(default_factory=dict)  # the header of each role
+    features: list[str] | None = None
+    unused: list[str] = field(default_factory=list)
+
+    def note(self, columns: dict[str, str], unused: Iterable[str], advice: str) -> None:
+        """Record the columns of a file or record. Warn of any news, if there is advice."""
+        new = [name for name in unused if name not in self.unused]
+        is_new = bool(new) or columns != self.columns
+        self.columns, self.unused = columns, self.unused + new
+        if advice and is_new:
+            warnings.warn(f"{self.summary()} {advice}", ColumnWarning, stacklevel=2)
+
+    def summary(self, rows: int | None = None) -> str:
+        """Say in one line what was read."""
+        parts = [self.format] + ([] if rows is None else [f"{rows:,} row{'s' * (rows != 1)}"])
+        parts += [f"{role} {brief(header)}" for role, header in self.columns.items()]
+        if self.features:
+            parts.append(f"features {brief(self.features, 200)}")
+        unused = f"; unused: {brief(self.unused, 200)}" if self.unused else ""
+        return f"Read {self.name} as {', '.join(parts)}{unused}."
 
 
 @dataclass(frozen=True, kw_only=True)
 class Options:
-    """The keywords of `read_dataset`, and two facts about the read that is under way."""
+    """The keywords of `read_dataset`, and the state of the read that is under way."""
 
     format: str | None = None
     labels: str | os.PathLike[str] | None = None
@@ -65,12 +84,17 @@ class Options:
     keep_case: bool = False
     ignore_case: bool = False
     unicode_form: Any = None
+    drop_gaps: bool = False
+    u_as_t: bool = False
     attributes: bool = False
     text: bool = False
     huge: bool = False
     ink: Any = None
-    labelled: bool = True
+    # The `Source.columns` of a model's training data, which apply where a file has them.
+    known_columns: Mapping[str, str] = field(default_factory=dict)
+    queries: bool = False  # which come in any number, need no labels, and may be empty
     in_folder: bool = False
+    source: Source = field(default_factory=Source)
 
     def __post_init__(self) -> None:
         if self.format is not None:
@@ -78,7 +102,11 @@ class Options:
         check_choice("decimal", self.decimal, (None, ".", ","))
         check_choice("ink", self.ink, (None, "auto", "dark", "light"))
         check_choice("unicode_form", self.unicode_form, (None, "NFC", "NFKC", "NFD", "NFKD"))
-        check_encoding(self.encoding)
+        try:
+            "a".encode("utf-8" if self.encoding is None else self.encoding)
+        except (LookupError, TypeError, ValueError):
+            message = f"{brief(self.encoding)} is no encoding. Give one such as cp1251."
+            raise InputError(message) from None
         if not isinstance(self.columns, Mapping) or not _are_text(self.columns.values()):
             raise InputTypeError(
                 f"columns must map roles to headers, as {{'item': 'read'}} does, not be "
@@ -96,25 +124,64 @@ class Options:
     @property
     def own_labels(self) -> bool:
         """Whether labels come from the items' own columns or folders."""
-        return self.labelled and not (self.labels or self.label_pattern)
+        return not (self.queries or self.labels or self.label_pattern)
+
+    @property
+    def xml(self) -> dict[str, bool]:
+        """The keywords of `Tree.from_xml`."""
+        return {"attributes": self.attributes, "text": self.text, "huge": self.huge}
+
+    def names(self, header: Sequence[str]) -> dict[str, str]:
+        """Return the headers that the user has chosen for some roles, in a table of items."""
+        free = {*header} - {*map(plain, self.columns.values())}
+        known = {role: name for role, name in self.known_columns.items() if plain(name) in free}
+        elsewhere = ("label", "split") if self.labels or self.queries else ()
+        return {r: name for r, name in {**known, **self.columns}.items() if r not in elsewhere}
+
+    def note(
+        self,
+        cells: Sequence[str],
+        roles: Roles,
+        guessed: Iterable[str],
+        features: Iterable[int] = (),
+    ) -> None:
+        """Take from `roles` those that are not needed, and note the rest and the columns left."""
+        taken = {*features, *roles.values()}
+        strays = [cell for k, cell in enumerate(cells) if cell and k not in taken]
+        needless = {"label": not self.own_labels, "split": self.queries}
+        spare = [cells[roles.pop(role)] for role in needless if needless[role] and role in roles]
+        columns, advice = {role: cells[k] for role, k in roles.items()}, ""
+        is_chosen = self.features or self.columns or self.names(list(map(plain, cells)))
+        if roles.keys() & guessed or (strays and not is_chosen):
+            advice = f"To confirm or change that, name the columns: {_example(columns, strays)}."
+        self.source.note(columns, strays + spare, advice)
+
+
+def _example(columns: dict[str, str], strays: list[str]) -> str:
+    if not (shown := {role: columns[role] for role in columns if role not in ("id", "split")}):
+        return option("features")
+    if strays and shown.keys() == {"item"}:  # which may well be half of a pair
+        pair = option("columns", {"source": strays[0], "target": shown["item"]})
+        return f"{option('columns', shown)}, or for pairs {pair}"
+    return option("columns", shown)
 
 
 def as_split(cell: str, where: str) -> str:
     """Return which part of the data a cell names."""
-    return _meaning(cell, SPLITS, f"{where}: the split", "train, validation or test")
+    if split := SPLITS.get(cell.casefold()):
+        return split
+    raise InputError(f"{where}: the split is {brief(cell)}, but must be train, validation or test.")
 
 
 def as_sign(cell: str, where: str) -> int:
     """Return +1 for the label of a similar pair, and -1 for that of a dissimilar one."""
-    return _meaning(
-        cell, _SIGNS, f"{where}: the label", "1 (similar) or 0 (dissimilar), for a pair"
+    for sign, spellings in _SIGNS.items():
+        if spellings.fullmatch(cell):
+            return sign
+    raise InputError(
+        f"{where}: the label is {brief(cell)}, but must be 1 (similar) or 0 (dissimilar), "
+        "for a pair."
     )
-
-
-def _meaning(cell: str, meanings: Mapping[str, Any], what: str, wanted: str) -> Any:
-    if cell.casefold() not in meanings:
-        raise InputError(f"{what} is {brief(cell)}, but must be {wanted}.")
-    return meanings[cell.casefold()]
 
 
 def _are_text(values: Any) -> bool:

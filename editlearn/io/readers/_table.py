@@ -11,12 +11,15 @@ from typing import Any, TypeVar
 import numpy as np
 
 from ...core._errors import InputError, brief
+from ...runtime._advice import option
 from ...trees._flat import ParseError, TooLargeDocument
 from ...trees._tree import Tree
 from ._grid import Converted, Grid
-from ._header import ITEMS, Header, NoHeader, find_header, plain
-from ._numbers import Numbers
+from ._header import Header, NoHeader, find_header, is_comment
+from ._numbers import CODE, Numbers
+from ._roles import ITEMS, plain
 from ._row import Options, Row, as_sign, as_split
+from ._workbook import FORMULA
 
 _BLOCK_ROWS = 10_000
 _ROUNDED = re.compile(r"\d([.,]\d+)?[Ee]\+\d\d+|\d{16,}[.,]0+")
@@ -41,11 +44,11 @@ class Block:
         """Return a column."""
         return [cells[self.header.roles[role]] for cells in self.rows]
 
-    def filled(self, role: str) -> list[str]:
-        """Return a column in which every cell must have a value."""
+    def filled(self, role: str, *, optional: bool = False) -> list[str]:
+        """Return a column in which every cell must have a value, unless that is optional."""
         cells = self.cells(role)
         for row, cell in enumerate(cells):
-            if not cell or cell in _ERRORS:
+            if cell in _ERRORS or not (cell or optional):
                 raise InputError(
                     f"{self.where(row)}: the {role} is {cell or 'empty'}. "
                     "Fill it in or remove the row."
@@ -76,24 +79,34 @@ def choose_sheet(
             errors.append(error)
     if len(found) > 1:
         titles = brief([getattr(grid, "title", "") for grid, _ in found], 200)
-        raise InputError(f"{name} has tables on the sheets {titles}. Choose with --sheet (sheet=).")
+        raise InputError(
+            f"{name} has tables on the sheets {titles}. Choose with {option('sheet')}."
+        )
     if not found:
         raise errors[0]
     return found[0]
 
 
 def read_blocks(grid: Grid, header: Header) -> Iterator[Block]:
-    """Yield the rows below a header. Blank rows and repeats of the header are not data."""
+    """Yield the rows below a header. Blank rows, comments and repeats of it are not data."""
     names, first = list(map(plain, header.row.cells)), header.row.cells[0].casefold()
     # Numbers under no header would be features that went missing.
     unnamed = [k for k, name in enumerate(names) if k and not name and header.features]
+    used = [*header.roles.values(), *header.features]
 
     def rows() -> Iterator[tuple[int, list[str]]]:
         for line, cells in grid.rows(header.row):
             is_like = len(names) > 1 and cells and cells[0].casefold() == first
             if not any(cells) or (is_like and list(map(plain, cells)) == names):
                 continue
+            if cells[0][:1] == "#" and len(names) > 1 and is_comment(cells):
+                continue
             cells += [""] * (len(names) - len(cells))
+            if FORMULA in cells and any(cells[k] is FORMULA for k in used):
+                raise InputError(
+                    f"{grid.where(line)}: a formula was saved without its result. Open the "
+                    "workbook in a spreadsheet program, and save it again."
+                )
             if any(cells[len(names) :]) or (unnamed and any(cells[k] for k in unnamed)):
                 delimiter = header.row.delimiter
                 raise InputError(
@@ -113,27 +126,37 @@ def read_blocks(grid: Grid, header: Header) -> Iterator[Block]:
 
 def read_table(grids: Sequence[Grid], name: str, options: Options) -> Iterator[Row]:
     """Find the header at once, and return the rows below it."""
-    names, layouts = dict(options.columns), ITEMS
-    if options.labels:
-        names = {role: names[role] for role in names.keys() - {"label", "split"}}
-        layouts = [("item", "id"), ("tree", "id")]
-    grid, header = choose_sheet(
-        grids, name, lambda grid: find_header(grid, names, layouts, True, options.features)
-    )
-    if not options.own_labels:
-        header.roles.pop("label", None)
-    if not options.labelled:
-        header.roles.pop("split", None)
+    layouts = [("item", "id"), ("tree", "id")] if options.labels else ITEMS
+    grid, header = choose_sheet(grids, name, lambda g: find_header(g, options, layouts, True))
+    options.source.format = "table" if header.row.delimiter else "workbook"
+    note_header(grid, header, options)
     numbers = Numbers(options.decimal, header.row.delimiter)
     return (row for block in read_blocks(grid, header) for row in _rows(block, numbers, options))
+
+
+def note_header(grid: Grid, header: Header, options: Options) -> None:
+    """Note which columns are read, and take away the roles that are not needed."""
+    cells, source = list(map(str, header.row.cells)), options.source
+    features = [cells[k] for k in header.features] or None
+    if (source.columns or source.features) and features != source.features:
+        raise InputError(f"The tables of {source.name} differ in their columns. Make them alike.")
+    source.features = features
+    if blanks := [k for k, cell in enumerate(cells) if k and not cell]:
+        rows = (
+            c.cells
+            for c in grid.candidates()
+            if c.line > header.row.line and c.delimiter == header.row.delimiter
+        )
+        for k in {k for row in rows for k in blanks if any(row[k : k + 1])}:
+            cells[k] = f"column {k + 1}"
+    options.note(cells, header.roles, header.guessed, header.features)
 
 
 def tree_of(cell: str, where: str, options: Options) -> Tree:
     """Read a tree that stands in one cell, in brackets, Newick or XML."""
     try:
         if cell.startswith("<"):
-            xml = {"attributes": options.attributes, "text": options.text, "huge": options.huge}
-            return Tree.from_xml(cell, **xml)
+            return Tree.from_xml(cell, **options.xml)
         is_newick = cell.startswith("(") or (cell.endswith(";") and not cell.startswith("{"))
         return Tree.from_newick(cell) if is_newick else Tree.from_brackets(cell)
     except TooLargeDocument as error:
@@ -147,29 +170,40 @@ def tree_of(cell: str, where: str, options: Options) -> Tree:
 def _rows(block: Block, numbers: Numbers, options: Options) -> Iterator[Row]:
     roles, columns = block.header.roles, block.header.features
     absent = [None] * len(block.rows)
-    features = [str(block.header.row.cells[k]) for k in columns] or None
     items: Any
     if columns:
-        items = _numbers(block, numbers)
+        items = _numbers(block, numbers, is_chosen=bool(options.features))
     elif "tree" in roles:
-        items = [tree_of(c, block.where(k), options) for k, c in enumerate(block.filled("tree"))]
+        cells = enumerate(block.filled("tree", optional=options.queries))
+        items = [cell and tree_of(cell, block.where(k), options) for k, cell in cells]
     else:
-        items = _sequences(block, "source" if "source" in roles else "item")
-    targets = _sequences(block, "target") if "target" in roles else absent
-    labels = block.meanings("label", as_sign if "target" in roles else lambda cell, _: cell)
-    ids = map(str, block.cells("id")) if "id" in roles else absent
-    parts = zip(items, ids, labels, block.meanings("split", as_split), targets, strict=True)
-    return (Row(*part, title=part[1], features=features) for part in parts)
+        items = _sequences(block, "source" if "source" in roles else "item", options)
+    targets = _sequences(block, "target", options) if "target" in roles else absent
+    if "label" in roles and "label" in block.header.guessed and "target" not in roles:
+        labels: list[Any] = block.filled("label", optional=True)  # nobody said that it is complete
+    else:
+        labels = block.meanings("label", as_sign if "target" in roles else lambda cell, _: cell)
+    ids = list(map(str, block.cells("id"))) if "id" in roles else absent
+    return map(Row, items, ids, labels, block.meanings("split", as_split), targets, ids)
 
 
-def _numbers(block: Block, numbers: Numbers) -> Any:
+def _numbers(block: Block, numbers: Numbers, *, is_chosen: bool) -> Any:
     columns, names = block.header.features, block.header.row.cells
     flat = [cells[k] for cells in block.rows for k in columns]
+    if not is_chosen and (code := next(filter(CODE.fullmatch, filter(str.isdigit, flat)), None)):
+        row, column = divmod(flat.index(code), len(columns))
+        name, other = names[columns[column]], names[columns[(column + 1) % len(columns)]]
+        raise InputError(
+            f"{block.where(row)}: {brief(name)} is {code}, a code and no quantity. Give it a "
+            f"role, as in {option('columns', {'item': name})} or "
+            f"{option('columns', {'source': name, 'target': other})}, or list the features with "
+            f"{option('features')}."
+        )
     numbers.settle(flat)
     if (values := numbers.read_plain(flat)) is not None:
         return values.reshape(-1, len(columns))
-    advice = "Correct it, or if that column is no feature, name it with --column label=HEADER or "
-    advice += "--column id=HEADER, or list the features (features= in Python)."
+    advice = f"Correct it, or give that column a role with {option('columns')}, or list the "
+    advice += f"features with {option('features')}."
     values = np.empty((len(block.rows), len(columns)))
     labels = [f": {brief(names[k])}" for k in columns]
     for row, cells in enumerate(block.rows):
@@ -181,7 +215,7 @@ def _numbers(block: Block, numbers: Numbers) -> Any:
     return values
 
 
-def _sequences(block: Block, role: str) -> list[str]:
+def _sequences(block: Block, role: str, options: Options) -> list[str]:
     """Return a column of text, unless a spreadsheet has made something else of it."""
     cells = block.cells(role)
     # A long string of digits becomes 1.2E+40, or loses all but its first 15.
@@ -208,4 +242,4 @@ def _sequences(block: Block, role: str) -> list[str]:
             "zeros are lost. If it had some, import that column as text.",
             stacklevel=2,
         )
-    return block.filled(role)
+    return block.filled(role, optional=options.queries)

@@ -1,0 +1,184 @@
+"""The formats of sequences, alignments and phylogenies that Biopython parses for us."""
+
+from __future__ import annotations
+
+import io
+import re
+import warnings
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from ...core._errors import InputError, brief
+from ...runtime._advice import option
+from ...trees._flat import Flat, grow
+from ...trees._tree import Tree
+from ...trees.formats._xml import parse_xml
+from ._row import Options, Row
+from ._sequences import sequence_row
+from ._signatures import XML_FORMATS
+from ._text import check_length
+
+FLAT_FILES = {"genbank": "LOCUS", "embl": "ID", "swiss": "ID"}  # and how a record of each starts
+
+
+def read_sequences(content: str | bytes, name: str, format: str, options: Options) -> list[Row]:
+    """Return a row for each sequence of a whole file."""
+    from Bio import SeqIO
+
+    if format in XML_FORMATS:
+        parse_xml(content, options.huge)  # for its limits, and errors that name the line
+    with _errors(name, format):
+        if isinstance(content, bytes):
+            records = list(SeqIO.parse(io.BytesIO(content), format))
+        elif format == "phylip":
+            records = _phylip_records(content.lstrip())
+        else:
+            records = list(SeqIO.parse(io.StringIO(content.lstrip()), format))
+        return [_row(record, name, 1, options) for record in records]
+
+
+def read_flat_file(name: str, lines: Iterable[str], format: str, options: Options) -> Iterator[Row]:
+    """Yield a row for each record as it ends. Its title is all that stands above its sequence."""
+    from Bio import SeqIO
+
+    keyword, start, length = FLAT_FILES[format], 0, 0
+    record: list[str] = []
+    for number, line in enumerate(lines, 1):
+        if line.startswith(f"{keyword} "):
+            if record:
+                break
+            record, start, length = [line], number, 0
+        elif record:
+            check_length(length := length + len(line), name, start)
+            record.append(line)
+        elif start and line.strip():  # NCBI's releases have a banner before the first record
+            raise InputError(f"{name}, line {number}: a record must start with {keyword}.")
+        if record and line.startswith("//"):
+            text, where = "\n".join(record) + "\n", f"{name}, line {start}"
+            with _errors(where, format):
+                found = (
+                    _genbank(text) if format == "genbank" else SeqIO.read(io.StringIO(text), format)
+                )
+                row = _row(found, name, start, options)
+            stated = re.search(r"[ ;](\d{1,15}) (?:bp|aa)\b", record[0], re.I)
+            if stated and row.item and int(stated[1]) != len(row.item):
+                raise InputError(
+                    f"{where}: {keyword} states {int(stated[1]):,} letters, but the record has "
+                    f"{len(row.item):,}. Get a new copy."
+                )
+            yield row._replace(title=re.split(r"\n(?:ORIGIN|SQ )", text)[0])
+            record = []
+    if record:
+        raise InputError(
+            f"{name}, line {start}: the record does not end in '//'. The file is cut short or "
+            "damaged; get a new copy."
+        )
+
+
+def read_nexus(text: str, name: str, options: Options) -> list[Row]:
+    """Return the sequences of a NEXUS file; or its trees, if it has none or they are asked for."""
+    from Bio.Nexus.Nexus import Nexus
+
+    class Reader(Nexus):
+        def _tree(self, command: str) -> None:  # so that labels are those of any Newick tree
+            found: Any = re.match(r"(?s)[\s*]*('[^']*'|[^\s=\[]*)(?:\[[^\]]*\]|\s)*=(.*)", command)
+            tree, taxa = Tree.from_newick(found[2]), self.translate or {}
+            names = {str(key): re.sub("^'|'$", "", taxa[key]).replace("''", "'") for key in taxa}
+            nodes = zip(tree.labels, tree._sizes, strict=True)
+            labels = [names.get(str(label), label) if size == 1 else label for label, size in nodes]
+            self.trees.append(
+                Row(Tree._of(labels, tree._sizes), id := found[1].strip("'"), title=id)
+            )
+
+    with _errors(name, "nexus"):
+        nexus = Reader(io.StringIO(text))
+    if options.format == "newick" or not nexus.matrix:
+        options.source.format = "nexus trees"
+        return list(nexus.trees)
+    if nexus.trees:
+        advice = f"To read those instead, add {option('format', 'newick')}."
+        warnings.warn(f"{name} was read as sequences, but has trees too. {advice}", stacklevel=2)
+    return [
+        Row(str(nexus.matrix[id]), id, title=id) for id in nexus.taxlabels if id in nexus.matrix
+    ]
+
+
+def read_phylogenies(data: bytes, name: str, format: str, options: Options) -> list[Row]:
+    """Return each tree of a phyloXML or NeXML file, labelled with the names of its clades."""
+    from Bio import Phylo
+
+    def expand(clade: Any) -> tuple[str, int, Any]:
+        names = (taxon.scientific_name or taxon.code for taxon in clade.taxonomies)
+        return clade.name or next(names, None) or "", 0, clade.clades
+
+    root = parse_xml(data, options.huge)
+    with _errors(name, format):
+        if format == "nexml":
+            trees = [(_nexml_tree(tree, root), tree.get("id")) for tree in root.iter("{*}tree")]
+        else:
+            trees = [(grow(t.root, expand), t.name) for t in Phylo.parse(io.BytesIO(data), format)]
+    if not trees:
+        raise InputError(f"{name} has no tree. For its tags, add {option('format', 'xml')}.")
+    return [Row(Tree._from_flat(flat), id, title=id) for flat, id in trees]
+
+
+def _nexml_tree(tree: Any, root: Any) -> Flat:
+    """Follow the edges of a tree. Biopython would give children in a new order on each run."""
+    taxa = {otu.get("id"): otu.get("label", otu.get("id")) for otu in root.iter("{*}otu")}
+    labels = {node.get("id"): taxa.get(node.get("otu"), "") for node in tree.iter("{*}node")}
+    children: dict[str, list[str]] = {node: [] for node in labels}
+    for edge in tree.iter("{*}edge"):
+        children[edge.get("source")].append(edge.get("target"))
+    [top] = labels.keys() - {child for nodes in children.values() for child in nodes}
+    return grow(top, lambda node: (labels[node], 0, children.pop(node)))
+
+
+def _genbank(text: str) -> Any:
+    """Scan a record. SeqIO would lose its letter case, and refuse many an editor's LOCUS line."""
+    from Bio.GenBank.Scanner import GenBankScanner
+    from Bio.Seq import Seq
+    from Bio.SeqRecord import SeqRecord
+
+    scanner = GenBankScanner()
+    scanner.set_handle(io.StringIO("LOCUS       \n" + text.partition("\n")[2]))
+    scanner.find_start()
+    scanner.parse_header()
+    scanner.parse_features(skip=True)
+    names = (re.search(rf"^{key} +(\S+)", text, re.M) for key in ("VERSION", "ACCESSION", "LOCUS"))
+    id = next((found[1] for found in names if found and found[1] not in (".", "unknown")), "")
+    return SeqRecord(Seq(scanner.parse_footer()[1]), id)
+
+
+def _phylip_records(text: str) -> list[Any]:
+    """Read the dialect that gives the stated length, and takes the fewest names for letters."""
+    from Bio import SeqIO
+
+    readings = []
+    for dialect in ("phylip-relaxed", "phylip", "phylip-sequential"):
+        with suppress(ValueError):
+            readings.append(list(SeqIO.parse(io.StringIO(text), dialect)))
+    if not (fitting := [r for r in readings if len(r[0]) == int(text.split(maxsplit=2)[1])]):
+        raise ValueError("the sequences are not as many or as long as the first line states")
+    return min(fitting, key=lambda records: len({s for r in records for s in str(r.seq)}))
+
+
+def _row(record: Any, name: str, line: int, options: Options) -> Row:
+    id, description = (re.sub("^<unknown.*", "", part) for part in (record.id, record.description))
+    title = f"{id} {description.removeprefix(id).strip()}".strip()
+    sequence = str(record.seq) if record.seq.defined else ""
+    return sequence_row(title, sequence, name, line, options.queries)._replace(id=id)
+
+
+@contextmanager
+def _errors(where: str, format: str) -> Iterator[None]:
+    try:
+        with warnings.catch_warnings(action="ignore"):  # about annotations, which we skip
+            yield
+    except Exception as error:  # Biopython raises whatever a malformed line does
+        if type(error) is InputError:
+            raise
+        raise InputError(
+            f"{where}: not {format} that we can read ({brief(str(error) or error, 150)}). Correct "
+            f"it, or name its format with {option('format')}."
+        ) from None

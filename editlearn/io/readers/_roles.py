@@ -1,0 +1,135 @@
+"""The role of each column of a table, or of each key of a record."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections.abc import Mapping, Sequence
+
+from ...core._errors import InputError
+from ...runtime._advice import option
+from ._numbers import is_number
+
+Roles = dict[str, int]
+Layouts = Sequence[tuple[str, ...]]
+
+ITEMS = [("item", "label"), ("tree", "label"), ("source", "target"), ("item",), ("tree",)]
+# The headers that we recognise for each role. The first of each wins over the others.
+HEADERS = {
+    "item": ("sequence", "seq", "string", "text", "word", "item"),
+    "tree": ("tree",),
+    "label": ("label", "class", "category", "match"),
+    "source": ("source", "observed", "query", "variant"),
+    "target": ("target", "reference"),
+    "split": ("split",),
+    "id": ("id", "name", "accession", "file", "filename"),
+}
+# Words that suggest a role, where no header names it.
+_HINTS = {
+    "source": "misspelling misspelled misspelt typo wrong incorrect error noisy ocr nickname alias",
+    "target": "correction corrected correct right truth gold canonical clean",
+    "label": "label class category species genus family phylum taxon taxonomy language group type",
+    "item": "sequence seq string text word dna rna protein peptide cdr3 smiles phrase sentence",
+}
+
+
+def plain(cell: str) -> str:
+    """Spell a header in one way."""
+    words = unicodedata.normalize("NFC", cell).strip().strip('"').lstrip("#").split()
+    return " ".join(words).casefold()
+
+
+def is_identifier(cell: str) -> bool:
+    """Tell a header such as "sample_id", "SampleID" or pandas's "Unnamed: 0"."""
+    return bool(re.search(r"(?i:[\W_]id$|^id[\W_]|^unnamed: 0)|[a-z]I[dD]$", cell))
+
+
+def assign_roles(
+    where: str, header: list[str], names: Mapping[str, str], layouts: Layouts
+) -> Roles | None:
+    """Return the column of each role, or None if these cells are not a header."""
+    if (found := columns_of(header, names)) is None:
+        return None
+    if found["item"] and found["target"] and not (found["source"] or found["label"]):
+        found["label"], found["target"] = found["target"], []  # "text,target" is a labelled table
+    if found["source"] and len(header) == 1 + bool(found["id"]):
+        found["item"] = found["source"]  # a list of queries
+    if "name" in header and not names and {*header} <= {"id", "name"} and ("item",) in layouts:
+        found["item"] = [header.index("name")]  # a list of names
+        found["id"] = [k for k, cell in enumerate(header) if cell == "id"]
+
+    fitting = [layout for layout in layouts if all(found[role] for role in layout)]
+    if not fitting:
+        return None
+    layout = max(fitting, key=lambda layout: (len(names.keys() & layout), len(layout)))
+    kinds = {layout[0]: header[found[layout[0]][0]] for layout in fitting}
+    if len(kinds) > 1 and layout[0] not in names:
+        raise InputError(
+            f"{where}: the columns {' and '.join(map(repr, kinds.values()))} could each hold the "
+            f"items. Choose with {' or '.join(option('columns', {r: kinds[r]}) for r in kinds)}."
+        )
+    return choose_columns(where, header, found, layout)
+
+
+def columns_of(header: list[str], names: Mapping[str, str]) -> dict[str, list[int]] | None:
+    """Return the columns that could have each role, or None if one of `names` is not there."""
+    chosen = {role: plain(name) for role, name in names.items()}
+    found = {role: [k for k, cell in enumerate(header) if cell == chosen[role]] for role in chosen}
+    if not all(found.values()):
+        return None
+    for role in HEADERS.keys() - chosen.keys():
+        free = [name for name in HEADERS[role] if name not in chosen.values()]
+        free = free[:1] if free[:1] == [HEADERS[role][0]] and free[0] in header else free
+        found[role] = [k for k, cell in enumerate(header) if cell in free]
+    return found
+
+
+def choose_columns(
+    where: str, header: list[str], found: dict[str, list[int]], layout: tuple[str, ...]
+) -> Roles:
+    """Return the one column of each role of a layout, and of the roles that go with any."""
+    roles = [role for role in (*layout, "label", "split", "id") if found[role]]
+    for role in roles:
+        if len(found[role]) > 1 and (role != "id" or role in layout):
+            rivals = " and ".join(repr(header[k]) for k in found[role])
+            raise InputError(
+                f"{where}: the columns {rivals} could each be the {role}. Rename one, or choose "
+                f"as in {option('columns', {role: header[found[role][0]]})}."
+            )
+    return {role: found[role][0] for role in roles}
+
+
+def guess_roles(cells: list[str], below: list[list[str]], names: Mapping[str, str]) -> Roles:
+    """Return the roles that no header names, but for which only one column is sensible."""
+    header = list(map(plain, cells))
+    if (found := columns_of(header, names)) is None:
+        return {}
+    taken = {k for columns in found.values() for k in columns}
+    free = [k for k, cell in enumerate(header) if cell and k not in taken]
+    values = {k: [row[k] for row in below if row[k:] and row[k]] for k in range(len(cells))}
+    if any(is_number(cell) or cell in values[k] for k, cell in enumerate(cells)):
+        return {}  # this row is data
+    texts = {k for k in values if not all(map(is_number, values[k]))}
+
+    def suggests(k: int, role: str) -> bool:
+        if role == "id":
+            return is_identifier(cells[k])
+        words = [word.removesuffix("s") for word in re.findall(r"[^\W_]+", header[k])]
+        hints = {word.removesuffix("s") for word in _HINTS[role].split()}
+        return k in texts and len(words) <= 3 and not hints.isdisjoint(words)
+
+    for role in ("id", *_HINTS):
+        hinted = [k for k in free if suggests(k, role)]
+        found[role] = found[role] or hinted
+        free = [k for k in free if k not in hinted]
+    # What is left is the item if the label is known, and the label if its values recur.
+    rest = free + [k for k in found["id"] if header[k] == "name" and "id" not in names]
+    if found["label"] and not any(found[role] for role in ("item", "source", "tree")):
+        found["item"] = rest if {*rest} <= texts else []
+    elif not found["label"] and len(rest := [k for k in free if k in texts]) == 1:
+        found["label"] = rest if 1 < len({*values[rest[0]]}) <= len(values[rest[0]]) / 2 else []
+    return {
+        role: columns[0]
+        for role, columns in found.items()
+        if len(columns) == 1 and (columns[0] not in taken or (role == "item" and columns == rest))
+    }

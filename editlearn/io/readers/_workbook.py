@@ -1,0 +1,143 @@
+"""The sheets of an xlsx workbook, as rows of cells."""
+
+from __future__ import annotations
+
+import io
+import re
+import warnings
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import islice
+from typing import Any
+
+from ...core._errors import InputError, brief
+from ._grid import HEAD_ROWS, Candidate, Converted, Grid, Rows
+
+FORMULA = "a formula without its result"  # as programs other than spreadsheets write them
+
+_SHEET_ROWS = 2**20  # Excel's own limit
+# openpyxl tells neither of these, unless it holds the whole workbook as objects.
+_MERGED = re.compile(rb'mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"')
+_FORMULA = re.compile(
+    rb'<c r="([A-Z]+\d+)"(?![^>]*"str")[^>]*+><f\b[^<]*+(?:</f>)?(?:<v ?/>|<v></v>)?</c>'
+)
+
+
+class SheetGrid(Grid):
+    """One sheet of a workbook."""
+
+    unit = "row"
+
+    def __init__(self, file: str, sheet: Any) -> None:
+        from openpyxl.utils import coordinate_to_tuple, range_boundaries
+
+        self.title, self.name = sheet.title, f"{file}, sheet {brief(sheet.title)}"
+        self._file, self._sheet = file, sheet
+        self._formulas = defaultdict[int, list[int]](list)  # the columns in each row
+        with _workbook_errors(file), sheet._get_source() as source:
+            xml = source.read()
+            self._merged = [range_boundaries(cells.decode()) for cells in _MERGED.findall(xml)]
+            for row, column in (coordinate_to_tuple(c.decode()) for c in _FORMULA.findall(xml)):
+                self._formulas[row].append(column - 1)
+        sheet.reset_dimensions()  # some programs state too few rows
+        self._head = list(islice(self._rows(), HEAD_ROWS))
+
+    def candidates(self) -> Iterator[Candidate]:
+        return (Candidate(number, "", cells) for number, cells in self._head if any(cells))
+
+    def rows(self, header: Candidate) -> Rows:
+        """Yield the rows below a header. A cell that is merged downwards stands in each."""
+        ends = {(top, left - 1): bottom for left, top, _, bottom in self._merged}
+        spans: dict[int, tuple[int, str]] = {}  # the last row and the text, in each column
+        for number, cells in islice(self._rows(), header.line, None):
+            if ends and any(cells):
+                cells += [""] * (len(header.cells) - len(cells))
+                for k, cell in enumerate(cells):
+                    if (number, k) in ends:
+                        spans[k] = ends[number, k], cell
+                    elif k in spans and number <= spans[k][0]:
+                        cells[k] = spans[k][1]
+            yield number, cells
+
+    def _rows(self) -> Rows:
+        rows, number = self._sheet.iter_rows(), 1
+        while number <= _SHEET_ROWS + 1:
+            with _workbook_errors(self._file):
+                block = [list(map(_cell_text, row)) for row in islice(rows, HEAD_ROWS)]
+                for row, cells in enumerate(block, number):
+                    for column in self._formulas.get(row, ()):
+                        cells[column] = FORMULA
+            if not block:
+                return
+            yield from enumerate(block, number)
+            number += len(block)
+        raise InputError(f"{self.name} has more rows than a workbook can. Save it as CSV.")
+
+
+def is_workbook(members: list[str], name: str) -> bool:
+    """Tell an xlsx workbook from other zip archives."""
+    if {"content.xml", "mimetype"} <= {*members} or "xl/workbook.bin" in members:
+        raise other_workbook(name)
+    if "[Content_Types].xml" in members and not any(m.startswith("xl/") for m in members):
+        raise InputError(f"{name} is an office document, but no workbook. Save it as text.")
+    return "[Content_Types].xml" in members
+
+
+def other_workbook(name: str) -> InputError:
+    """Make the error for a workbook that is not xlsx."""
+    return InputError(
+        f"{name} is an old, encrypted or OpenDocument workbook. Save it as xlsx or CSV."
+    )
+
+
+def read_sheets(data: bytes, name: str, title: str | None) -> list[SheetGrid]:
+    """Return the named sheet of an xlsx workbook, or else all that are visible and not empty."""
+    from openpyxl import load_workbook
+
+    with _workbook_errors(name):
+        sheets = load_workbook(io.BytesIO(data), read_only=True, data_only=True).worksheets
+    if title is None:
+        chosen = [sheet for sheet in sheets if sheet.sheet_state == "visible"]
+    elif not (chosen := [s for s in sheets if s.title.casefold() == str(title).casefold()]):
+        titles = [sheet.title for sheet in sheets]
+        raise InputError(f"{name} has no sheet {brief(title)}. It has {brief(titles, 200)}.")
+    grids = [SheetGrid(name, sheet) for sheet in chosen]
+    if not (grids := [grid for grid in grids if any(grid.candidates())]):
+        raise InputError(f"{name} is empty.")
+    return grids
+
+
+@contextmanager
+def _workbook_errors(name: str) -> Iterator[None]:
+    try:
+        with warnings.catch_warnings(action="ignore"):  # about styles and charts, which we skip
+            yield
+    except Exception as error:  # openpyxl has no error of its own for a malformed part
+        message = f"{name} is a damaged workbook ({brief(error)}). Save it again, or as CSV."
+        raise InputError(message) from None
+
+
+def _cell_text(cell: Any) -> str:
+    """Spell a cell much as the spreadsheet shows it."""
+    value = cell.value
+    if value is None:
+        return ""
+    if isinstance(value, bool):
+        return str(value).upper()
+    if isinstance(value, str):
+        # Excel escapes control characters, such as the carriage return of a pasted line.
+        text = re.sub("_x(00[01][0-9A-F]|005F)_", lambda code: chr(int(code[1], 16)), value)
+        return re.sub("\r\n?", "\n", text).strip()
+    if not isinstance(value, int | float):
+        text, kind = str(value).removesuffix(" 00:00:00"), "date"
+    elif abs(value) >= 1e15:  # which has lost digits
+        text, kind = f"{value:.14E}", "number"
+    elif value == int(value):
+        width = len(cell.number_format) if set(cell.number_format) == {"0"} else 0
+        text, kind = str(int(value)).zfill(width), "number"
+    else:
+        text, kind = repr(value), "number"
+    converted = Converted(text)
+    converted.kind = kind
+    return converted
