@@ -7,13 +7,14 @@ import pickle
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from functools import cache
-from pathlib import Path
 from typing import Any
 
 import numba
 import numpy as np
 from numba.core.serialize import dumps
+
+from ._jit import Kernel
+from ._sources import checksum
 
 _CONSTANT = int, float, complex, str, bytes, np.generic, np.dtype, type(None)
 
@@ -30,15 +31,6 @@ def keep_on_disk(dispatcher: Any, *settings: object) -> None:
         return
     stamp = numba.__version__, checksum(inspect.getfile(function))
     dispatcher._cache._cache_file = _CheckedFiles(dispatcher._cache._cache_file, stamp)
-
-
-@cache
-def checksum(path: str) -> int:
-    """Return the checksum of a source file."""
-    try:
-        return zlib.crc32(Path(path).read_bytes())
-    except OSError:  # a frozen application has no source to edit
-        return 0
 
 
 class _CheckedFiles:
@@ -90,8 +82,8 @@ def _digest(function: Callable[..., Any], settings: object) -> int:
                 continue
             if inspect.ismodule(value) and value.__name__.partition(".")[0] == package:
                 source = vars(value)
-            elif isinstance(value, numba.core.dispatcher.Dispatcher | numba.extending._Intrinsic):
-                source = value.__wrapped__.__globals__
+            elif isinstance(value, Kernel) or "_numba_type_" in getattr(value, "__dict__", ()):
+                source = inspect.unwrap(value).__globals__
             else:
                 constants += [(name, part) for part in _frozen(value)]
                 continue

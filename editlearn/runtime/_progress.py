@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from rich.progress import Progress, TaskID
+    from rich.progress import Progress
 
 _COMPILING = "Compiling (first run only)"
 _display: ContextVar[Progress | None] = ContextVar("editlearn_progress", default=None)
+_on_screen: list[Progress] = []
 
 
 @contextmanager
@@ -20,30 +21,30 @@ def show_progress(enabled: bool, *, transient: bool = False) -> Iterator[None]:
     if not enabled or _display.get() is not None:
         yield
         return
-    from numba.core import event
     from rich.console import Console
     from rich.progress import Progress
-
-    class Compiling(event.Listener):
-        """Explains the pause of a first run."""
-
-        def on_start(self, _: object) -> None:
-            notices.append(display.add_task(_COMPILING, total=None, visible=not notices))
-
-        def on_end(self, _: object) -> None:
-            display.remove_task(notices.pop())
-
-    notices: list[TaskID] = []
 
     with Progress(
         console=Console(stderr=True), redirect_stdout=False, transient=transient
     ) as display:
         token = _display.set(display)
+        _on_screen.append(display)
         try:
-            with event.install_listener("numba:compile", Compiling()):
-                yield
+            yield
         finally:
+            _on_screen.remove(display)
             _display.reset(token)
+
+
+@contextmanager
+def compiling() -> Iterator[None]:
+    """Explain the pause of a first run, on whichever thread it comes."""
+    with ExitStack() as notices:
+        for display in _on_screen[:1]:
+            is_new = all(task.description != _COMPILING for task in display.tasks)
+            task = display.add_task(_COMPILING, total=None, visible=is_new)
+            notices.callback(display.remove_task, task)
+        yield
 
 
 @contextmanager

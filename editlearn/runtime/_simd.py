@@ -8,36 +8,21 @@ They live in arrays whose last axis is the lanes; `lane_array` allocates those.
 from __future__ import annotations
 
 import math
-import operator
 from collections.abc import Iterable
 from itertools import chain
 from typing import Any
 
-import numba
 import numpy as np
-from llvmlite import binding, ir
-from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 from numpy.typing import DTypeLike, NDArray
+
+from ._jit import LazyModule, intrinsic
+from ._processor import VECTOR_BYTES
+
+numba, types, cgutils = map(LazyModule, ["numba", "numba.types", "numba.core.cgutils"])
+ir, _vector = LazyModule("llvmlite.ir"), LazyModule("._vector_type")
 
 Vector = Any  # in annotations: a value that exists only inside compiled code
 
-
-def _register_bytes() -> int:
-    features = numba.config.CPU_FEATURES
-    if features is None:
-        try:
-            features = binding.get_host_cpu_features().flatten()
-        except RuntimeError:  # LLVM cannot list the features of every processor
-            features = ""
-    enabled = features.split(",")
-    return 64 if "+avx512bw" in enabled else 32 if "+avx2" in enabled else 16
-
-
-# Two registers a vector: one hides the latency of the other, and a strip of four columns
-# still fits in the sixteen registers of AVX2.
-VECTOR_BYTES = 2 * _register_bytes()
 # A plane is a vector in which every bit is a lane. More than 256 would often stand idle.
 PLANE_BYTES = 32
 
@@ -55,23 +40,7 @@ def lane_array(shape: tuple[int, ...], dtype: DTypeLike, width: int = VECTOR_BYT
     return raw[start : start + size].view(dtype).reshape(*shape, width // np.dtype(dtype).itemsize)
 
 
-class _VectorType(types.Type):
-    def __init__(self, dtype: Any, width: int = VECTOR_BYTES) -> None:
-        self.dtype = dtype
-        self.count = width * 8 // dtype.bitwidth
-        super().__init__(name=f"vector({dtype} x {self.count})")
-
-
-@register_model(_VectorType)
-class _VectorModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, vector: _VectorType) -> None:
-        element = manager.lookup(vector.dtype).get_value_type()
-        super().__init__(manager, vector, ir.VectorType(element, vector.count))
-
-
-def _address(
-    context: Any, builder: Any, signature: Any, arguments: Any, vector: _VectorType
-) -> Any:
+def _address(context: Any, builder: Any, signature: Any, arguments: Any, vector: Any) -> Any:
     """Point at the vector ``array[index]``, given as the first two arguments."""
     array_type, index_type = signature.args[:2]
     array = context.make_array(array_type)(context, builder, arguments[0])
@@ -95,21 +64,11 @@ def _address(
     return builder.gep(vectors, [offset], inbounds=True)
 
 
-def _broadcast(context: Any, builder: Any, value: Any, kind: Any, vector: _VectorType) -> Any:
-    """Return `value` as a vector; a scalar is copied to every lane."""
-    if isinstance(kind, _VectorType):
-        return value
-    blank = ir.Constant(context.get_value_type(vector), ir.Undefined)
-    scalar = context.cast(builder, value, kind, vector.dtype)
-    first = builder.insert_element(blank, scalar, ir.IntType(32)(0))
-    return builder.shuffle_vector(first, blank, ir.VectorType(ir.IntType(32), vector.count)(None))
-
-
 def _call(builder: Any, name: str, kind: Any, arguments: Any) -> Any:
     """Call an LLVM intrinsic whose arguments and result are all of one type."""
-    scalar = kind.dtype if isinstance(kind, _VectorType) else kind
+    scalar = kind.dtype if isinstance(kind, _vector.Type) else kind
     suffix = f"{'f' if isinstance(scalar, types.Float) else 'i'}{scalar.bitwidth}"
-    if isinstance(kind, _VectorType):
+    if isinstance(kind, _vector.Type):
         suffix = f"v{kind.count}{suffix}"
     signature = ir.FunctionType(arguments[0].type, [value.type for value in arguments])
     function = cgutils.get_or_insert_function(builder.module, signature, f"llvm.{name}.{suffix}")
@@ -122,7 +81,7 @@ def _accessors(width: int) -> tuple[Any, Any]:
     @intrinsic
     def load(_: Any, array: Any, index: Any) -> Any:
         """Read the vector ``array[index]``; the index covers every axis but the last."""
-        vector = _VectorType(array.dtype, width)
+        vector = _vector.Type(array.dtype, width)
 
         def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
             return builder.load(_address(context, builder, signature, arguments, vector), align=1)
@@ -132,10 +91,10 @@ def _accessors(width: int) -> tuple[Any, Any]:
     @intrinsic
     def store(_: Any, array: Any, index: Any, value: Any) -> Any:
         """Write a vector, or a scalar in every lane, to ``array[index]``."""
-        vector = _VectorType(array.dtype, width)
+        vector = _vector.Type(array.dtype, width)
 
         def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-            lanes = _broadcast(context, builder, arguments[2], value, vector)
+            lanes = _vector.broadcast(context, builder, arguments[2], value, vector)
             builder.store(lanes, _address(context, builder, signature, arguments, vector), align=1)
 
         fits = value == vector or isinstance(value, types.Number)
@@ -151,7 +110,7 @@ load_plane, store_plane = _accessors(PLANE_BYTES)
 @intrinsic
 def add_to(_: Any, array: Any, index: Any, value: Any) -> Any:
     """Add an integer vector to ``array[index]``, which has as many lanes of a wider type."""
-    wide = _VectorType(array.dtype, value.count * array.dtype.bitwidth // 8)
+    wide = _vector.Type(array.dtype, value.count * array.dtype.bitwidth // 8)
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         address = _address(context, builder, signature, arguments, wide)
@@ -164,7 +123,7 @@ def add_to(_: Any, array: Any, index: Any, value: Any) -> Any:
 @intrinsic
 def widen(_: Any, vector: Any) -> Any:
     """Return an integer vector with as many lanes of 32 bits."""
-    wide = _VectorType(types.uint32, 4 * vector.count)
+    wide = _vector.Type(types.uint32, 4 * vector.count)
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.zext(arguments[0], context.get_value_type(wide))
@@ -175,10 +134,10 @@ def widen(_: Any, vector: Any) -> Any:
 @intrinsic
 def splat(_: Any, like: Any, value: Any) -> Any:
     """Make a vector of the type that the array `like` holds, with `value` in every lane."""
-    vector = _VectorType(like.dtype)
+    vector = _vector.Type(like.dtype)
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return _broadcast(context, builder, arguments[1], value, vector)
+        return _vector.broadcast(context, builder, arguments[1], value, vector)
 
     return vector(like, value), generate
 
@@ -232,7 +191,7 @@ def _run(context: Any, builder: Any, kind: Any, value: Any, start: Any, count: i
 @intrinsic
 def window(_: Any, array: Any, start: Any) -> Any:
     """Read a vector that starts anywhere in a flat array."""
-    vector = _VectorType(array.dtype)
+    vector = _vector.Type(array.dtype)
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return _run(context, builder, array, arguments[0], arguments[1], vector.count)
@@ -244,7 +203,7 @@ def _lane_runs(context: Any, builder: Any, signature: Any, arguments: Any, size:
     """Read `size` values for each lane k, from ``table[offsets[start + k] + size * k]`` on."""
     (table, offsets, start), (table_type, offsets_type, _) = arguments, signature.args
     runs = []
-    for k in range(_VectorType(table_type.dtype).count):
+    for k in range(_vector.Type(table_type.dtype).count):
         offset = _run(context, builder, offsets_type, offsets, builder.add(start, start.type(k)), 1)
         place = builder.add(builder.extract_element(offset, start.type(0)), start.type(size * k))
         runs.append(_run(context, builder, table_type, table, place, size))
@@ -258,7 +217,7 @@ def gather(_: Any, table: Any, offsets: Any, start: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return _join(builder, _lane_runs(context, builder, signature, arguments, 1))
 
-    return _VectorType(table.dtype)(table, offsets, types.intp), generate
+    return _vector.Type(table.dtype)(table, offsets, types.intp), generate
 
 
 def _transpose(builder: Any, runs: list[Any]) -> list[Any]:
@@ -283,7 +242,7 @@ def gather_four(_: Any, table: Any, offsets: Any, start: Any) -> Any:
 
     One load a lane and a transposition cost far less than four gathers.
     """
-    vector = _VectorType(table.dtype)
+    vector = _vector.Type(table.dtype)
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         runs = _lane_runs(context, builder, signature, arguments, 4)
@@ -302,7 +261,7 @@ def shift_in(_: Any, vector: Any, value: Any) -> Any:
     """Move each lane down by one, and put `value` in the last."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        entering = _broadcast(context, builder, arguments[1], value, vector)
+        entering = _vector.broadcast(context, builder, arguments[1], value, vector)
         return _shuffle(builder, arguments[0], entering, range(1, vector.count + 1))
 
     return vector(vector, value), generate
@@ -316,52 +275,3 @@ def lane_of(_: Any, vector: Any, index: Any) -> Any:
         return builder.extract_element(*arguments)
 
     return vector.dtype(vector, types.intp), generate
-
-
-def _define(function: Any, on_integers: Any, on_floats: Any = None) -> None:
-    """Teach numba `function` of a vector and a vector or scalar. Integer lanes are unsigned."""
-
-    @type_callable(function)
-    def infer(_: Any) -> Any:
-        def typer(a: Any, b: Any) -> Any:
-            fits = isinstance(a, _VectorType) and (a == b or isinstance(b, types.Number))
-            return a if fits else None
-
-        return typer
-
-    @lower_builtin(function, _VectorType, _VectorType)
-    @lower_builtin(function, _VectorType, types.Number)
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        vector = signature.return_type
-        emit = on_floats if isinstance(vector.dtype, types.Float) else on_integers
-        other = _broadcast(context, builder, arguments[1], signature.args[1], vector)
-        return emit(builder, arguments[0], other)
-
-
-def _pick(compare: Any, relation: str) -> Any:
-    # A comparison and a select, as llvm.minimum pays for NaN rules that we never need.
-    return lambda builder, a, b: builder.select(compare(builder, relation, a, b), a, b)
-
-
-_Builder = ir.IRBuilder
-_define(operator.add, _Builder.add, _Builder.fadd)
-_define(operator.sub, _Builder.sub, _Builder.fsub)
-_define(operator.mul, _Builder.mul, _Builder.fmul)
-_define(operator.truediv, None, _Builder.fdiv)
-_define(operator.and_, _Builder.and_)
-_define(operator.or_, _Builder.or_)
-_define(operator.xor, _Builder.xor)
-_define(operator.lshift, _Builder.shl)
-_define(operator.rshift, _Builder.lshr)
-_define(min, _pick(_Builder.icmp_unsigned, "<"), _pick(_Builder.fcmp_ordered, "<"))
-_define(max, _pick(_Builder.icmp_unsigned, ">"), _pick(_Builder.fcmp_ordered, ">"))
-
-
-@type_callable(operator.invert)
-def _infer_invert(_: Any) -> Any:
-    return lambda a: a if isinstance(a, _VectorType) else None
-
-
-@lower_builtin(operator.invert, _VectorType)
-def _generate_invert(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    return builder.not_(arguments[0])

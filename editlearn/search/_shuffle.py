@@ -4,27 +4,18 @@ from __future__ import annotations
 
 from typing import Any
 
-import numba
-from llvmlite import binding, ir
-from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic
-
 from ..runtime._arrays import Array
-from ..runtime._jit import helper
-from ..runtime._simd import VECTOR_BYTES, Vector
+from ..runtime._jit import helper, intrinsic
+from ..runtime._processor import FEATURES, REGISTER_BYTES
+from ..runtime._simd import VECTOR_BYTES, Vector, cgutils, ir, types
 
 ENTRIES = 32
 
-_REGISTER = VECTOR_BYTES // 2
-_FEATURES = numba.config.CPU_FEATURES
-if _FEATURES is None:  # registers wider than 16 bytes mean that LLVM can list the features
-    _FEATURES = binding.get_host_cpu_features().flatten() if _REGISTER > 16 else ""
-_WHOLE = _REGISTER == 64 and "+avx512vbmi" in _FEATURES.split(",")
-_HALVES = {32: "llvm.x86.avx2.pshuf.b", 64: "llvm.x86.avx512.pshuf.b.512"}.get(_REGISTER)
+_WHOLE = REGISTER_BYTES == 64 and "avx512vbmi" in FEATURES
+_HALVES = {32: "llvm.x86.avx2.pshuf.b", 64: "llvm.x86.avx512.pshuf.b.512"}.get(REGISTER_BYTES)
 
 # Rough lanes a second, with the recurrence of `_screen` around the look-up.
-LANE_SPEED = 7e10 if _WHOLE else 8e8 * _REGISTER if _HALVES else 2e9
+LANE_SPEED = 7e10 if _WHOLE else 8e8 * REGISTER_BYTES if _HALVES else 2e9
 
 
 def _pick(builder: Any, first: Any, second: Any, lanes: Any) -> Any:
@@ -33,22 +24,25 @@ def _pick(builder: Any, first: Any, second: Any, lanes: Any) -> Any:
     return builder.shuffle_vector(first, second, mask)
 
 
-def _in_register(builder: Any, table: Any, index: Any) -> Any:
+def _in_register(context: Any, builder: Any, table: Any, index: Any) -> Any:
     kind = index.type
+    # numba has more ways to switch features off than `FEATURES` knows of.
+    enabled = context.codegen().magic_tuple()[2].split(",")
+    can_shuffle = all(f"+{name}" in enabled for name in FEATURES)
 
     def shuffle(name: str | None, start: int, period: int) -> Any:
-        part = _pick(builder, table, table, [start + k % period for k in range(_REGISTER)])
+        part = _pick(builder, table, table, [start + k % period for k in range(REGISTER_BYTES)])
         signature = ir.FunctionType(kind, [kind, kind])
         function = cgutils.get_or_insert_function(builder.module, signature, name)
         return builder.call(function, [part, index])
 
-    if _WHOLE:
+    if _WHOLE and can_shuffle:
         return shuffle("llvm.x86.avx512.permvar.qi.512", 0, ENTRIES)
-    if _HALVES:
-        low = builder.icmp_signed("<", index, kind([16] * _REGISTER))
+    if _HALVES and can_shuffle:
+        low = builder.icmp_signed("<", index, kind([16] * REGISTER_BYTES))
         return builder.select(low, shuffle(_HALVES, 0, 16), shuffle(_HALVES, 16, 16))
     result = kind(ir.Undefined)
-    for lane in map(ir.IntType(32), range(_REGISTER)):
+    for lane in map(ir.IntType(32), range(REGISTER_BYTES)):
         entry = builder.extract_element(table, builder.extract_element(index, lane))
         result = builder.insert_element(result, entry, lane)
     return result
@@ -62,8 +56,10 @@ def _look_up(_: Any, tables: Any, row: Any, indices: Any) -> Any:
         place = context.cast(builder, arguments[1], row, types.intp)
         table, index = builder.load(builder.gep(rows, [place]), align=1), arguments[2]
         halves = (
-            _in_register(builder, table, _pick(builder, index, index, range(k, k + _REGISTER)))
-            for k in (0, _REGISTER)
+            _in_register(
+                context, builder, table, _pick(builder, index, index, range(k, k + REGISTER_BYTES))
+            )
+            for k in (0, REGISTER_BYTES)
         )
         return _pick(builder, next(halves), next(halves), range(VECTOR_BYTES))
 

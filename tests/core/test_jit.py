@@ -6,7 +6,7 @@ import sys
 import numba
 import pytest
 
-from editlearn.runtime import _cache, _jit
+from editlearn.runtime import _sources
 from tests.core.common import run_python
 
 pytestmark = pytest.mark.oldest
@@ -15,8 +15,7 @@ IMPORTS = """
 from collections import namedtuple
 import numpy as np
 from numba import types
-from numba.extending import intrinsic
-from editlearn.runtime._jit import helper, kernel
+from editlearn.runtime._jit import helper, intrinsic, kernel
 """
 HELPER = "@helper\ndef value(): return {}"
 INTRINSIC = "@intrinsic\ndef value(_): return types.intp(), lambda c, b, s, a: c.get_constant({})"
@@ -32,7 +31,7 @@ def load(tmp_path, monkeypatch):
     (package := tmp_path / "trial").mkdir()
 
     def forget():
-        _cache.checksum.cache_clear()
+        _sources.checksum.cache_clear()
         importlib.invalidate_caches()
         for name in [name for name in sys.modules if name.partition(".")[0] == "trial"]:
             del sys.modules[name]
@@ -52,7 +51,7 @@ def load(tmp_path, monkeypatch):
 
 def outcome(call, argument=0):
     """Return a kernel's result, and whether its code came from the disk."""
-    return call(argument), bool(call.stats.cache_hits.total())
+    return call(argument), bool(call.dispatcher.stats.cache_hits.total())
 
 
 @pytest.mark.parametrize(
@@ -98,7 +97,9 @@ def test_a_damaged_cache_is_built_again(load, tmp_path, suffix, damage):
     file.write_bytes(damage(file.read_bytes()))
     call = load()
     assert call(0) == 1
-    assert suffix == "nbi" or not call.stats.cache_hits  # not every bit of an index matters
+    assert (
+        suffix == "nbi" or not call.dispatcher.stats.cache_hits
+    )  # not every bit of an index matters
     assert outcome(load()) == (1, True)
 
 
@@ -134,13 +135,22 @@ def test_kernels_work_where_nothing_can_be_cached(load, tmp_path, monkeypatch):
     for home in ("HOME", "XDG_CACHE_HOME"):
         monkeypatch.setenv(home, str(blocked))
     call = load()
-    assert (call(0), call.stats.cache_path) == (1, None)
+    assert (call(0), call.dispatcher.stats.cache_path) == (1, None)
 
 
-def test_a_helper_compiles_once_whatever_constants_it_gets():
-    double = _jit.helper(lambda value: 2 * value)
-    assert numba.njit(lambda value: double(1) + double(2) + double(value))(3) == 12
-    assert len(double.signatures) == 1
+def test_a_helper_compiles_once_whatever_constants_it_gets(load):
+    inner = "double = helper(lambda value: 2 * value)"
+    assert (
+        load("double(1) + double(2) + double(x)", "from .inner import double", inner=inner)(3) == 12
+    )
+    assert len(sys.modules["trial.inner"].double.dispatcher.signatures) == 1
+
+
+def test_a_file_that_changes_between_import_and_first_call_leaves_no_stale_code(load, tmp_path):
+    call = load("value()", "from .inner import value", inner=HELPER.format(1))
+    (tmp_path / "trial" / "inner.py").write_text(IMPORTS + HELPER.format(2))
+    assert call(0) == 1
+    assert outcome(load("value()", "from .inner import value")) == (2, False)
 
 
 def test_disabling_the_jit_reaches_only_the_users_own_functions(tmp_path):

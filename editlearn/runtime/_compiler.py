@@ -1,0 +1,75 @@
+"""Handing the functions that `_jit` has marked to numba."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numba
+from numba.core.compiler_lock import global_compiler_lock
+from numba.core.registry import CPUDispatcher, cpu_target
+
+from . import _jit, _vector_type
+from ._cache import keep_on_disk
+from ._processor import FEATURES, VECTOR_BYTES
+from ._progress import compiling
+from ._sources import checksum
+
+# IEEE division, not ZeroDivisionError. Never fastmath: forbidden edits cost inf.
+_OPTIONS = {"nopython": True, "nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+_BUILD = VECTOR_BYTES, FEATURES, [*map(checksum, (__file__, _jit.__file__, _vector_type.__file__))]
+
+
+@global_compiler_lock
+def dispatcher_of(kernel: _jit.Kernel) -> Any:
+    """Return what compiles, caches and runs a kernel."""
+    while _jit.callees:
+        function, make_type = _jit.callees[0]
+        function._numba_type_ = make_type()
+        del _jit.callees[0]  # only now, in case of Ctrl-C
+    if kernel.dispatcher is None:
+        dispatcher = _dispatcher(kernel.function, {})
+        dispatcher._compiler.compile = compiling()(dispatcher._compiler.compile)
+        keep_on_disk(dispatcher, _BUILD, numba.config.BOUNDSCHECK)
+        kernel.dispatcher = dispatcher
+    return kernel.dispatcher
+
+
+def callee_type(function: Callable[..., Any], options: dict[str, bool]) -> Any:
+    """Return the type by which numba knows a function that only kernels call."""
+    dispatcher = _dispatcher(function, options | {"no_cpython_wrapper": True})
+    vars(function)["dispatcher"] = dispatcher  # which the type does not keep alive
+    return dispatcher._numba_type_
+
+
+def intrinsic_type(definition: Callable[..., Any]) -> Any:
+    """Return the type by which numba knows an operation that is written in LLVM's terms."""
+    operation = numba.extending.intrinsic(definition)
+    cpu_target.typing_context.refresh()
+    return cpu_target.typing_context.resolve_value_type(operation)
+
+
+def _dispatcher(function: Callable[..., Any], options: dict[str, bool]) -> Any:
+    # Our vectors exist only in compiled code, so NUMBA_DISABLE_JIT must not reach the kernels.
+    # Under it, `numba.njit` would give back the plain function.
+    dispatcher = CPUDispatcher(function, targetoptions=_OPTIONS | options)
+    if numba.config.DISABLE_JIT:
+        dispatcher.compile = _jit_enabled()(dispatcher.compile)
+    # Left alone, numba compiles a function anew for each constant that a kernel passes to it.
+    resolve = dispatcher.get_call_template
+    dispatcher.get_call_template = lambda kinds, named: resolve(
+        tuple(map(numba.types.unliteral, kinds)), named
+    )
+    return dispatcher
+
+
+@contextmanager
+def _jit_enabled() -> Iterator[None]:
+    """Lift NUMBA_DISABLE_JIT for one compilation, in which numba builds its own parts too."""
+    with global_compiler_lock:
+        before, numba.config.DISABLE_JIT = numba.config.DISABLE_JIT, False
+        try:
+            yield
+        finally:
+            numba.config.DISABLE_JIT = before
