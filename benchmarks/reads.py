@@ -87,7 +87,8 @@ def genera(folder):
             run = partial(subprocess.run, command, capture_output=True, text=True, check=True)
             seconds, result = common.best_time(run, repeats=1)
             hits = [line.split("\t") for line in result.stdout.splitlines()]
-            right = sum(f"g:{truth.get(hit[0])};" in hit[column] for hit in hits)
+            best = {hit[0]: hit[column] for hit in reversed(hits)}  # the first of each read
+            right = sum(f"g:{truth.get(read)};" in header for read, header in best.items())
             common.print_row(f"`{name}`", right, common.figure(seconds))
 
 

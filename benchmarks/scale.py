@@ -180,7 +180,7 @@ def tiles():
     costs = el.EditCosts("ACGT", rng.uniform(0.5, 1.5, (5, 5)) * (1 - np.eye(5)))
     print_header(
         "length", "unit costs, ns a pair", "real costs, ns a pair",
-        "estimate, unit costs, hours", "estimate, real costs, hours",
+        "estimate, unit costs", "estimate, real costs",
     )  # fmt: skip
     for length, rows, columns in (10, 1024, 8192), (100, 256, 2048), (1000, 32, 256):
         X, Y = (
@@ -188,7 +188,12 @@ def tiles():
         )
         scans = [partial(full_scan, el.EditDistance(each), X, Y) for each in (None, costs)]
         each = np.array(race(*scans, rounds=3)) / (rows * columns)
-        print_row(f"{length:,}", *map(figure, [*(1e9 * each), *(1e12 * each / 100 / 3600)]))
+        print_row(f"{length:,}", *map(figure, 1e9 * each), *map(order_of_size, 1e12 * each / 100))
+
+
+def order_of_size(seconds):
+    spans = {"weeks": 604_800, "days": 86_400, "hours": 3600, "minutes": 60}
+    return next((name for name, span in spans.items() if seconds >= span), "under a minute")
 
 
 if __name__ == "__main__":
