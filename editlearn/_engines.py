@@ -12,6 +12,7 @@ from .core._items import as_list, is_missing
 from .core._options import DEFAULTS, FreeEnds, Options
 from .graphs._encoding import is_graph
 from .graphs._engine import GraphEngine
+from .runtime._advice import advice
 from .strings._encoding import is_sequence
 from .strings._engine import StringEngine
 from .strings._strands import StrandEngine
@@ -37,12 +38,13 @@ def engine_for(collections: dict[str, list[Any]], options: Options = DEFAULTS) -
         check_choice("strand", strand, ("forward", "both"))
         if kind != "sequence":
             raise InputError(
-                f"strand is for DNA and RNA, and these items are {kind}s; leave it out."
+                f"{advice('strand', '--strand')} is for DNA and RNA, and these items are {kind}s; "
+                "leave it out."
             )
     if time_limit is not None and method != "exact":
         raise InputError("time_limit is for graphs with method='exact'; leave it out.")
     if kind == "graph":
-        check_choice("For graphs, method", method, _GRAPH_METHODS)
+        _check_method("graphs", method, _GRAPH_METHODS)
         if method == "exact":
             seconds = _TIME_LIMIT if time_limit is None else time_limit
             time_limit = check_number("time_limit", seconds, zero=False, infinite=True)
@@ -50,11 +52,19 @@ def engine_for(collections: dict[str, list[Any]], options: Options = DEFAULTS) -
     if edge_costs is not None:
         raise InputError(f"edge_costs is for graphs, and these items are {kind}s; leave it out.")
     if kind == "tree":
-        check_choice("For trees, method", method, _TREES)
+        _check_method("trees", method, _TREES)
         return _TREES[method]
     if method is not None:  # spare the commonest call the check
-        check_choice("For sequences, method", method, _SEQUENCES)
+        _check_method("sequences", method, _SEQUENCES)
     return StrandEngine(_SEQUENCES[method]) if strand == "both" else _SEQUENCES[method]
+
+
+def _check_method(items: str, method: Any, choices: Any) -> None:
+    try:
+        check_choice(f"For {items}, method", method, choices)
+    except InputError as error:
+        flags = f"These items are {items}, so leave out the option that asks for {method}."
+        raise InputError(advice(str(error), flags)) from None
 
 
 def encode(

@@ -13,10 +13,13 @@ from typer.core import TyperCommand, TyperGroup
 from .. import __version__
 from ..core._errors import InputError, TimeLimitError
 from ..display._text import printable
+from ..runtime._advice import in_shell
 from ..runtime._files import name_of
 from ._options import (
     Aligning,
     DocumentFormat,
+    DropGaps,
+    Encoding,
     Huge,
     Json,
     ModelPath,
@@ -26,13 +29,14 @@ from ._options import (
     Sample,
     Seed,
     TreeMethodOption,
+    UAsT,
     argument,
     expand_groups,
     option,
     reading_option,
     with_plain_help,
 )
-from ._terminal import ending_quietly
+from ._terminal import ending_quietly, tell
 
 app = typer.Typer(
     cls=with_plain_help(TyperGroup),
@@ -124,7 +128,7 @@ def evaluate(
 
     path = data or Sample(str(sample)).path
     _work.check_paths([path, test, reading.labels, pricing.costs], report)
-    settings = _methods.Settings.of(pricing, aligning, seed)
+    settings = _methods.Settings.of(pricing, aligning, reading, seed)
     task, ids = _evaluate.load_task(path, test, reading.keywords(), test_size, seed)
     with _work.working(running):
         results = _evaluate.compare(task, method or [], settings)
@@ -163,7 +167,7 @@ def fit(
     from . import _fit, _methods, _show, _work
 
     _work.check_paths([data, reading.labels, pricing.costs], output)
-    settings = _methods.Settings.of(pricing, aligning, seed)
+    settings = _methods.Settings.of(pricing, aligning, reading, seed)
     with _work.working(running):
         model, stored, rows = _fit.run(data, output, reading.keywords(), method, settings)
     _show.print_fitted(model, stored, rows, output, json)
@@ -296,6 +300,9 @@ def diff(
         bool, reading_option("--ignore-text", help="Leave out the text of XML.")
     ] = False,
     huge: Huge = False,
+    encoding: Encoding = None,
+    drop_gaps: DropGaps = False,
+    u_as_t: UAsT = False,
     model: ModelPath = None,
     method: TreeMethodOption = None,
     pricing: Pricing,
@@ -314,14 +321,19 @@ def diff(
     from . import _diff, _work
 
     _work.check_paths([model, pricing.costs, *(() if text else (a, b))], html)
-    costs, method_name, stored = _diff.prices(model, pricing, method and str(method))
-    xml = {
+    given = Reading(
+        format=format and str(format),
+        encoding=encoding,
+        drop_gaps=drop_gaps,
+        u_as_t=u_as_t,
+        huge=huge,
+    )
+    costs, method_name, stored = _diff.prices(model, pricing, method and str(method), given)
+    reading = given.keywords(stored) | {
         "attributes": stored.get("attributes", not model) and not ignore_attributes,
         "text": stored.get("text", not model) and not ignore_text,
-        "huge": huge,
     }
-    documents = _diff.load(a, b, format and str(format), xml, literal=text)
-    old, new = (_diff.as_in_training(document, stored) for document in documents)
+    old, new = _diff.load(a, b, reading, literal=text)
     names = ("A", "B") if text else (name_of(a), name_of(b))
     raise typer.Exit(_diff.run(names, old, new, costs, method_name, json, html))
 
@@ -367,7 +379,8 @@ def main() -> None:
     """Run the command line, with one plain line for each error or warning."""
     warnings.formatwarning = lambda message, *_, **__: f"Warning: {printable(str(message))}\n"
     try:
-        app(prog_name="editlearn")
+        with in_shell():  # on Windows, typer would expand text and patterns as names of files
+            app(prog_name="editlearn", windows_expand_args=False)
     except (InputError, TimeLimitError, OSError) as error:
         _fail(error)
     except MemoryError:
@@ -378,5 +391,5 @@ def main() -> None:
 
 
 def _fail(cause: Any) -> None:
-    typer.echo(f"Error: {printable(str(cause))}", err=True)
+    tell(f"Error: {cause}")
     sys.exit(2)

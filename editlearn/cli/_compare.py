@@ -18,14 +18,17 @@ import numpy as np
 from .._engines import STRETCHES
 from ..core._errors import InputError, Place
 from ..core._options import DEFAULTS, Options
-from ..io.readers._dataset import Dataset, _shaped, read_batches, read_dataset
+from ..io.readers._dataset import Dataset, read_whole
 from ..io.readers._row import Options as ReadingOptions
+from ..io.readers._row import Source
+from ..io.readers._spelling import settle_spelling, shaped
 from ..learners._base import EditMetric
 from ..learners._baseline import EditDistance
 from ..runtime._progress import stage
 from ..search._index import Index
-from ..tasks._evaluation import split_model
+from ..tasks._evaluation import split_model, take
 from ..trees._tree import Tree
+from ._inputs import is_empty, read, stream
 from ._methods import NO_EDIT_COSTS, given_costs, items_for, open_model, refuse_with_model
 from ._options import Aligning, Pricing, Reading
 from ._rows import cell, to_json, write_rows
@@ -33,6 +36,8 @@ from ._work import require_files
 
 BATCH = 2000  # items that are read and answered at a time
 _BLOCK_CELLS = 2**20
+
+Rows = list[list[Any]]
 
 
 @dataclass
@@ -50,7 +55,7 @@ class Comparer:
     ) -> Comparer:
         """Read the options."""
         if model is None:
-            metric = EditDistance(given_costs(pricing), **aligning.keywords()).fit([])
+            metric = EditDistance(given_costs(pricing, reading), **aligning.keywords()).fit([])
             return cls(metric, lambda items: items, reading.keywords())
         refuse_with_model(pricing, aligning.tree_method)
         loaded, stored = open_model(model)
@@ -77,14 +82,16 @@ class Comparer:
             if metric.costs is not None or metric._options != DEFAULTS:
                 raise InputError(NO_EDIT_COSTS)
             metric = Minkowski()  # what unit costs are to vectors
-        return replace(self, metric=metric, reading=self.reading | data.reading)
+        reading = data._source.known() | self.reading | data.reading
+        return replace(self, metric=metric, reading=reading)
 
     def literal(self, text: str) -> Dataset:
         """Return an argument as one item."""
         if self.reading.get("format") not in (None, "lines", "table"):
-            return read_dataset(io.BytesIO(os.fsencode(text)), **self.unlabelled)
-        ReadingOptions(**self.unlabelled)  # which checks them
-        return Dataset(items=_shaped([text], self.reading), ids=["1"])
+            return read_whole(io.BytesIO(os.fsencode(text)), **self.unlabelled)
+        options = ReadingOptions(**self.unlabelled, source=Source("--text"))
+        settle_spelling([text], options)  # for its warnings; the case of an argument is kept
+        return Dataset(items=shaped([text], self.reading), ids=["1"], _source=options.source)
 
     def items(self, data: Dataset) -> Any:
         """Return items as the metric takes them."""
@@ -112,13 +119,19 @@ def _naming(ids: Sequence[str], path: object, *arguments: str) -> Iterator[None]
 
 
 def answers(
-    rows: Callable[[Dataset], Iterable[list[Any]]], batches: Iterable[Dataset], path: object
-) -> Iterator[list[list[Any]]]:
-    """Yield the finished rows for each batch of a file."""
+    answer: Callable[[Dataset], Iterable[Rows]],
+    batches: Iterable[Dataset],
+    path: object,
+    width: int,
+) -> Iterator[Rows]:
+    """Yield the finished rows for each batch of a file. An empty item has one with its id alone."""
     for batch in batches:
-        with _naming(batch.ids, path, "X", "queries"):
-            found = list(rows(batch))
-        yield found
+        kept = np.flatnonzero([not is_empty(item) for item in batch.items])
+        asked = replace(batch, items=take(batch.items, kept), ids=take(batch.ids, kept))
+        with _naming(asked.ids, path, "X", "queries"):
+            found = dict(zip(kept.tolist(), answer(asked) if len(kept) else (), strict=True))
+        blank = [None] * (width - 1)
+        yield [row for k, id in enumerate(batch.ids) for row in found.get(k, [[id, *blank]])]
 
 
 def match(
@@ -133,7 +146,7 @@ def match(
 ) -> None:
     """Print the nearest references of each query; a query with none still has a row."""
     require_files(None if literal else queries)
-    data = read_dataset(corpus_path, **comparer.reading)
+    data = read(corpus_path, comparer.reading | {"shared": not literal})
     corpus, comparer = _references(data), comparer.like(data)
     with _naming(corpus.ids, corpus_path, "corpus"):
         search = _searcher(comparer, corpus, min(k, len(corpus)), max_distance)
@@ -141,27 +154,29 @@ def match(
     metric = comparer.metric
     locates = isinstance(metric, EditMetric) and not _is_global(metric._options)
 
-    def rows(batch: Dataset) -> Iterator[list[Any]]:
+    def rows(batch: Dataset) -> Iterator[Rows]:
         distances, indices = (found.tolist() for found in search(comparer.items(batch)))
         for name, item, values, found in zip(
             batch.ids, batch.items, distances, indices, strict=True
         ):
-            query = [name, spelling(item)]
-            if found[0] < 0:
-                yield query + [None] * (len(header) - len(query))
-            for rank, (value, row) in enumerate(zip(values, found, strict=True), 1):
-                if row >= 0:
-                    reference = [corpus.ids[row], spelling(corpus.items[row]), value]
-                    reference += (corpus.labels or [])[row : row + 1]
-                    reference += _location(metric, item, corpus.items[row]) if locates else []
-                    yield [*query, rank, *reference]
+            hits = [hit(item, row, d) for row, d in zip(found, values, strict=True) if row >= 0]
+            ranked = [[rank, *cells] for rank, cells in enumerate(hits, 1)]
+            yield [[name, spelling(item), *c] for c in ranked or [[None] * (len(header) - 2)]]
+
+    def hit(query: Any, row: int, distance: float) -> list[Any]:
+        cells = [corpus.ids[row], spelling(corpus.items[row]), distance]
+        cells += (corpus.labels or [])[row : row + 1]
+        return cells + (_location(metric, query, corpus.items[row]) if locates else [])
 
     header = ["query_id", "query", "rank", "match_id", "match", "distance"]
     header += ["label"] * bool(corpus.labels) + ["start", "end", "strand", "identity"] * locates
+    if literal:
+        with _naming(["1"], queries, "X", "queries"):
+            write_rows(header, rows(comparer.literal(queries)), as_json)
+        return
     size = max(min(BATCH, _BLOCK_CELLS // k), 1)
-    reading = comparer.unlabelled
-    batches = [comparer.literal(queries)] if literal else read_batches(queries, size, **reading)
-    write_rows(header, answers(rows, batches, queries), as_json)
+    batches = stream(queries, size, comparer.unlabelled | {"shared": bool(data._source.columns)})
+    write_rows(header, answers(rows, batches, queries, len(header)), as_json)
 
 
 def _is_global(options: Options) -> bool:
@@ -212,20 +227,22 @@ def distance(
     if literal:
         if b is None:
             raise InputError("--text compares two texts. Give B as well as A.")
-        texts = (comparer.items(comparer.literal(text)) for text in (a, b))
+        first = comparer.literal(a)
+        texts = map(comparer.items, (first, comparer.like(first).literal(b)))
         with _naming(["A"], "--text", "X"), _naming(["B"], "--text", "Y"):
             value = float(comparer.metric.paired(*texts)[0])
         sys.stdout.write((to_json({"distance": value}) if as_json else cell(value)) + "\n")
         return
     require_files(a, b)
-    first = read_dataset(a, **comparer.unlabelled)
+    first = read(a, comparer.unlabelled | {"shared": b is not None})
     comparer = comparer.like(first)
     if b is None and first.pairs:
         second, paired = replace(first, items=[target for _, target in first.pairs]), True
     elif b is None and paired:
         raise InputError(f"--paired needs B, or the columns source and target in {a}.")
     else:
-        second = first if b is None else read_dataset(b, **comparer.unlabelled)
+        shared = {"shared": bool(first._source.columns)}
+        second = first if b is None else read(b, comparer.unlabelled | shared)
     X, Y = comparer.items(first), comparer.items(second)
     if not paired:
         with _naming(second.ids, b or a, "Y"):

@@ -24,10 +24,14 @@ from ..io.readers._document import (
     parse_document,
     read_document,
 )
-from ..runtime._files import write_atomically
+from ..io.readers._row import Options as ReadingOptions
+from ..io.readers._row import Source
+from ..io.readers._spelling import settle_spelling, shaped
+from ..runtime._files import name_of, write_atomically
 from ..runtime._limits import memory_limit
 from ..runtime._progress import show_progress
-from ._options import Pricing
+from ._inputs import report
+from ._options import Pricing, Reading
 from ._rows import print_json
 from ._terminal import console
 from ._work import require_files
@@ -36,7 +40,7 @@ _MARKS = {"delete": ("-", "red"), "insert": ("+", "green"), "substitute": ("~", 
 
 
 def prices(
-    model: Path | None, pricing: Pricing, method: str | None
+    model: Path | None, pricing: Pricing, method: str | None, reading: Reading
 ) -> tuple[EditCosts | None, str | None, dict[str, Any]]:
     """Return the costs, the tree method, and the way that a model's items were read."""
     if model is None and pricing == Pricing():
@@ -45,7 +49,7 @@ def prices(
     from ._methods import given_costs, open_model, refuse_with_model
 
     if model is None:
-        return given_costs(pricing), method, {}
+        return given_costs(pricing, reading), method, {}
     refuse_with_model(pricing, method)
     loaded, stored = open_model(model)
     metric = split_model(loaded)[1]
@@ -57,29 +61,31 @@ def prices(
     return metric.costs_, method, stored
 
 
-def load(
-    a: str, b: str, format: str | None, xml: dict[str, bool], *, literal: bool
-) -> tuple[Document, Document]:
-    """Read the two sides, which must be of one format."""
-    if literal:
-        old = parse_document(a, format or "sequence", Path("A"), xml)
-        return old, parse_document(b, format or "sequence", Path("B"), xml)
-    require_files(a, b)
-    old, new = read_document(Path(a), format, xml), read_document(Path(b), format, xml)
+def load(a: str, b: str, reading: dict[str, Any], *, literal: bool) -> tuple[Document, Document]:
+    """Read the two sides, which must be of one format, and say what they are."""
+    if not literal:
+        require_files(a, b)
+    format, documents = reading.get("format"), []
+    sources = [Source(name) for name in (("A", "B") if literal else map(name_of, (a, b)))]
+    for given, source in zip((a, b), sources, strict=True):
+        shared = reading | {"format": None if format == "sequence" else format}
+        options = ReadingOptions(**(sources[0].known() | shared), source=source)
+        if literal:
+            document = parse_document(given, format or "sequence", options)
+        else:
+            document = read_document(given, format, options)
+        if isinstance(document, SequenceDocument):
+            settle_spelling([document.item], options)  # for its warnings
+            document = replace(document, pieces=shaped(document.pieces, reading))
+        documents.append(document)
+    old, new = documents
     if old.format != new.format:
         raise InputError(
             f"{a} reads as {old.format} but {b} as {new.format}. Name one format with --format."
         )
+    for source in () if literal else sources:
+        report(source, None)
     return old, new
-
-
-def as_in_training(document: Document, stored: dict[str, Any]) -> Document:
-    """Respell text as a model's items were, such as in its letter case."""
-    if not stored or not isinstance(document, SequenceDocument):
-        return document
-    from ..io.readers._dataset import _shaped
-
-    return replace(document, pieces=_shaped(document.pieces, stored))
 
 
 def run(

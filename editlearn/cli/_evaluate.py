@@ -34,7 +34,7 @@ def load_task(
     """Read the rows and their ids; test on a second file, by the split column, or at random."""
     data = read_examples(path, reading)
     if test_path is not None:
-        extra = read_examples(test_path, reading | data.reading)
+        extra = read_examples(test_path, reading | data.reading | data._source.known())
         if bool(extra.pairs) != bool(data.pairs):
             raise InputError(f"Only one of {path} and {test_path} holds pairs; give two of a kind.")
         if bool(extra.features) != bool(data.features):

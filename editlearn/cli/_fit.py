@@ -10,15 +10,16 @@ import numpy as np
 
 from ..core._errors import InputError
 from ..io.model_file._container import save
-from ..io.readers._dataset import Dataset, read_dataset
+from ..io.readers._dataset import Dataset
 from ..runtime._progress import stage
 from ..tasks._evaluation import take
+from ._inputs import read
 from ._methods import Settings, kind_of
 
 
 def read_examples(path: Path, reading: dict[str, Any]) -> Dataset:
     """Read data that can be learned from: labelled items, or pairs."""
-    data = read_dataset(path, **reading)
+    data = read(path, reading)
     if data.labels is None and data.pairs is None:
         raise InputError(
             f"{path} has items but no labels. Add a 'label' column, name one with --column "
@@ -53,5 +54,5 @@ def run(
             model.fit_pairs(take(data.pairs, rows), labels)
         else:
             model.fit(take(data.items, rows), labels)
-    save(model, output, reading=data.reading)
-    return model, data.reading, (len(rows), len(data) - len(rows))
+    save(model, output, reading=(stored := data.reading | data._source.known()))
+    return model, stored, (len(rows), len(data) - len(rows))

@@ -5,10 +5,10 @@ from __future__ import annotations
 import inspect
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 import numpy as np
 from sklearn.base import BaseEstimator, is_classifier
@@ -24,7 +24,7 @@ from ..io.model_file._container import read_model
 from ..io.readers._dataset import Dataset
 from ..learners._base import EditMetric
 from ..tasks._evaluation import split_model, steps_of
-from ._options import Aligning, Pricing
+from ._options import Aligning, Pricing, Reading
 
 Kind = Literal["items", "graphs", "pairs", "vectors"]
 
@@ -91,10 +91,10 @@ class Settings:
     seed: int
 
     @classmethod
-    def of(cls, pricing: Pricing, aligning: Aligning, seed: int) -> Settings:
+    def of(cls, pricing: Pricing, aligning: Aligning, reading: Reading, seed: int) -> Settings:
         """Read the options. Without ``--costs``, ``--gap-open`` is where `nca` starts."""
-        given = pricing.costs is not None or pricing.gap is not None
-        costs = given_costs(pricing) if given else None
+        given = pricing != Pricing(gap_open=pricing.gap_open)
+        costs = given_costs(pricing, reading) if given else None
         return cls(costs, None if given else pricing.gap_open, aligning.keywords(), seed)
 
     def check(self, names: list[str], kind: Kind) -> None:
@@ -150,24 +150,29 @@ class Settings:
         return model.set_params(**{key: options[key] for key in taken})
 
 
-def given_costs(pricing: Pricing) -> EditCosts | None:
-    """Return the costs that ``--costs``, ``--gap`` and ``--gap-open`` describe, if any."""
-    if pricing.gap is not None:
-        if pricing.costs is None:
-            raise InputError("--gap goes with a substitution matrix, such as --costs BLOSUM62.")
-        return el.io.from_substitution_matrix(
-            pricing.costs, gap=pricing.gap, gap_open=pricing.gap_open or 0.0
-        )
-    if pricing.costs is None:
-        opening = pricing.gap_open
-        return None if opening is None else UNIT._replace(gap_open=opening)
-    if pricing.costs != "-" and not Path(pricing.costs).exists():
+def given_costs(pricing: Pricing, reading: Reading) -> EditCosts | None:
+    """Return the costs that the options describe, if any."""
+    given = {name: value for name, value in asdict(pricing).items() if value is not None}
+    path = given.pop("costs", None)
+    if path is None:
+        if stray := given.keys() - {"gap_open"}:
+            raise InputError(f"--{min(stray)} goes with --costs, as in --costs BLOSUM62 --gap 4.")
+        return UNIT._replace(**given) if given else None
+    if "gap" in given:
+        return el.io.from_substitution_matrix(path, **given)
+    if "conversion" in given or (path != "-" and not Path(path).exists()):
         raise InputError(
-            f"There is no file {pricing.costs}. For a substitution matrix such as BLOSUM62, "
-            "add its gap penalty with --gap."
+            ("" if "conversion" in given else f"There is no file {path}. ")
+            + "For a substitution matrix such as BLOSUM62, add its gap penalty with --gap."
         )
-    costs = el.io.read_costs(pricing.costs)
-    return costs if pricing.gap_open is None else costs._replace(gap_open=pricing.gap_open)
+    read = partial(el.io.read_costs, encoding=reading.encoding)
+    try:
+        costs = read(path)
+    except InputError:  # these options are for the data, unless the costs need them
+        if path == "-" or not (reading.sheet or reading.decimal):
+            raise
+        costs = read(path, sheet=reading.sheet, decimal=cast(Any, reading.decimal))
+    return costs._replace(**given) if given else costs
 
 
 def open_model(path: Path) -> tuple[Any, dict[str, Any]]:
@@ -187,7 +192,8 @@ def open_model(path: Path) -> tuple[Any, dict[str, Any]]:
             fields = vars(part)
             fields.update({k: v for k, v in (("n_jobs", None), ("verbose", False)) if k in fields})
             waiting += [*fields.values(), *(step for _, step in fields.get("steps", ()))]
-    if unknown := saved.reading.keys() - inspect.signature(el.read_dataset).parameters:
+    options = {*inspect.signature(el.read_dataset).parameters, "known_columns", "known_bases"}
+    if unknown := saved.reading.keys() - options:
         raise InputError(
             f"{path} reads its items with {brief(min(unknown))}, which is no option of "
             "read_dataset. Upgrade editlearn, or save the model again without it."

@@ -93,6 +93,11 @@ _running = functools.partial(option, panel="Running")
 Json = Annotated[bool, option("--json", help="Print JSON.")]
 Seed = Annotated[int, option(min=0, max=2**32 - 1, metavar="N", help="Seeds every choice.")]
 Huge = Annotated[bool, reading_option("--huge", help="Allow XML over 256 levels deep.")]
+Encoding = Annotated[str | None, reading_option(metavar="NAME", help="Such as cp1251.")]
+DropGaps = Annotated[
+    bool, reading_option("--drop-gaps", help="Remove the gap signs of alignments.")
+]
+UAsT = Annotated[bool, reading_option("--u-as-t", help="Read the U of RNA as T.")]
 ModelPath = Annotated[
     Path | None, _pricing(metavar="FILE", help="Compare as this model from `fit` does.")
 ]
@@ -133,7 +138,7 @@ class Reading:
             metavar="NAME", help="Such as table, lines or fasta. By default, it is found."
         ),
     ] = None
-    encoding: Annotated[str | None, reading_option(metavar="NAME", help="Such as cp1251.")] = None
+    encoding: Encoding = None
     sheet: Annotated[
         str | None, reading_option(metavar="NAME", help="The sheet of a workbook.")
     ] = None
@@ -152,10 +157,8 @@ class Reading:
     unicode_form: Annotated[
         str | None, reading_option(metavar="FORM", help="Normalise text, such as to NFC.")
     ] = None
-    drop_gaps: Annotated[
-        bool, reading_option("--drop-gaps", help="Remove the gap signs of aligned sequences.")
-    ] = False
-    u_as_t: Annotated[bool, reading_option("--u-as-t", help="Read the U of RNA as T.")] = False
+    drop_gaps: DropGaps = False
+    u_as_t: UAsT = False
     xml_attributes: Annotated[
         bool, reading_option("--xml-attributes", help="Compare the attributes of XML too.")
     ] = False
@@ -175,12 +178,18 @@ class Reading:
         given = asdict(self)
         given["attributes"], given["text"] = given.pop("xml_attributes"), given.pop("xml_text")
         given["features"] = given.pop("feature")
-        for column in self.column or []:
-            if "=" not in column:
+        columns = given["columns"] = {}
+        for column in given.pop("column") or []:
+            role, sign, header = column.partition("=")
+            if not sign:
                 raise InputError(
                     f"Write --column ROLE=HEADER, such as label=family, not {column!r}."
                 )
-        given["columns"] = dict(column.split("=", 1) for column in given.pop("column") or [])
+            if columns.setdefault(role, header) != header:
+                raise InputError(
+                    f"--column names both {columns[role]!r} and {header!r} as the {role}, which is "
+                    "one column. Give one of them, or join them into one column of the file."
+                )
         replaced = ("keep_case", "ignore_case") if self.keep_case or self.ignore_case else ()
         kept = {name: value for name, value in (stored or {}).items() if name not in replaced}
         return kept | {name: value for name, value in given.items() if value}
@@ -204,6 +213,16 @@ class Pricing:
     gap_open: Annotated[
         float | None,
         _pricing(metavar="COST", min=0, help="What a run of insertions or deletions costs more."),
+    ] = None
+    unknown: Annotated[
+        float | None,
+        _pricing(metavar="COST", min=0, help="The cost of editing a symbol that `--costs` lacks."),
+    ] = None
+    conversion: Annotated[
+        str | None,
+        _pricing(
+            metavar="NAME", help="Of a matrix's scores: distance (the default), shift or negate."
+        ),
     ] = None
 
 

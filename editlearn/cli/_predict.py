@@ -12,9 +12,10 @@ from ..classify._neighbors import NeighborsClassifier
 from ..classify.auto._estimator import EditClassifier
 from ..core._errors import InputError
 from ..display._text import symbol_name
-from ..io.readers._dataset import Dataset, read_batches
+from ..io.readers._dataset import Dataset
 from ..tasks._evaluation import steps_of
 from ._compare import BATCH, answers, spelling
+from ._inputs import stream
 from ._methods import items_for, open_model
 from ._options import Reading
 from ._rows import write_rows
@@ -42,7 +43,7 @@ def run(
     header += [f"p({label})" for label in model.classes_] if every_class else []
     header += ["example", "distance", "edits"] if explain else []
 
-    def rows(batch: Dataset) -> Iterator[list[Any]]:
+    def rows(batch: Dataset) -> Iterator[list[list[Any]]]:
         items = items_for(model, batch)
         shares: Any = model.predict_proba(items) if graded or every_class else None
         # One pass over the items is enough where the likeliest class is the answer.
@@ -51,10 +52,10 @@ def run(
             row = [name, label]
             row += [round(float(shares[k].max()), 6)] if graded else []
             row += shares[k].round(6).tolist() if every_class else []
-            yield row + (_explanation(model, batch.items[k]) if explain else [])
+            yield [row + (_explanation(model, batch.items[k]) if explain else [])]
 
-    batches = read_batches(data, BATCH, **reading.keywords(stored))
-    write_rows(header, answers(rows, batches, data), as_json)
+    batches = stream(data, BATCH, reading.keywords(stored))
+    write_rows(header, answers(rows, batches, data, len(header)), as_json)
 
 
 def _explanation(model: Any, item: Any) -> list[Any]:

@@ -89,6 +89,7 @@ def _facts(model: Any, reading: dict[str, Any] | None) -> dict[str, Any]:
     metric = _metric(model)
     iterations = int(np.max(getattr(metric, "n_iter_", 0)))
     converged = getattr(metric, "converged_", None) if iterations else None
+    shown = {k.removeprefix("known_"): v for k, v in (reading or {}).items() if k != "known_bases"}
     facts = {
         "model": " + ".join(type(step).__name__ for step in steps),
         "metric": None if metric in (None, model) else type(metric).__name__,
@@ -96,7 +97,7 @@ def _facts(model: Any, reading: dict[str, Any] | None) -> dict[str, Any]:
         "classes": np.asarray(getattr(model, "classes_", [])).tolist() or None,
         "iterations": iterations or None,
         "converged": None if converged is None else bool(converged),
-        "reading": {key: value for key, value in (reading or {}).items() if value} or None,
+        "reading": {key: value for key, value in shown.items() if value} or None,
         "summary": steps[-1].summary() if hasattr(steps[-1], "trials_") else None,
     }
     return {name: fact for name, fact in facts.items() if fact is not None}

@@ -11,6 +11,8 @@ from contextlib import contextmanager
 
 from rich.console import Console
 
+from ..display._text import printable
+
 
 class _Console(Console):
     def on_broken_pipe(self) -> None:  # rich would exit with 1, which for diff means "different"
@@ -24,6 +26,11 @@ def console() -> Console:
     # A file or a pipe has no width to wrap at.
     width = None if sys.stdout.isatty() else 160
     return _Console(markup=False, highlight=False, emoji=False, width=width)
+
+
+def tell(message: object) -> None:
+    """Write one plain line to standard error."""
+    sys.stderr.write(printable(str(message)) + "\n")
 
 
 @contextmanager
@@ -41,6 +48,8 @@ def ending_quietly() -> Iterator[None]:
             sys.stdout.flush()
         except OSError:  # Python flushes once more as it exits, and would complain
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        if isinstance(error, BrokenPipeError):
+        # Windows reports a closed pipe as an invalid argument.
+        is_invalid = sys.platform == "win32" and error.errno == errno.EINVAL and not error.filename
+        if isinstance(error, BrokenPipeError) or is_invalid:
             sys.exit(141)
         raise

@@ -10,6 +10,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..runtime._advice import advice, option
 from ..runtime._arrays import Array
 from ..runtime._limits import check_memory
 from ._counts import join_parameters, split_parameters
@@ -310,11 +311,16 @@ class Codebook:
     def refusal(self, symbol: Hashable, item: Place | str, where: str) -> InputError:
         """Make the error for a refused symbol."""
         flipped = isinstance(symbol, str) and symbol.swapcase() in self._known
+        flag = "--drop-gaps" if symbol in ("-", ".", "~") else "--ignore-case" * flipped
         return InputError._about(
             item,
             f" has {brief(symbol)}{where}, but the costs cover only "
-            f"{brief(self._costs.alphabet)}. {'Letter case counts. ' if flipped else ''}"
-            "Add it to the alphabet, or price other symbols with EditCosts(..., unknown=COST).",
+            f"{brief(self._costs.alphabet)}. {'Letter case counts. ' if flipped else ''}",
+            advice(
+                "Add it to the alphabet, or price other symbols with EditCosts(..., unknown=COST).",
+                (f"Try {flag}, or price" if flag else "Price")
+                + " other symbols with --unknown COST beside --costs.",
+            ),
         )
 
 
@@ -334,8 +340,8 @@ def without_gap_open(costs: EditCosts, items: str) -> EditCosts:
     """Return the costs, or refuse them if they have affine gaps, which these items lack."""
     if costs.gap_open:
         raise InputError(
-            f"These costs have gap_open={costs.gap_open:g}, which prices runs in sequences and "
-            f"means nothing for {items}. Use costs with gap_open=0."
+            f"These costs have {option('gap_open', costs.gap_open)}, which prices runs in "
+            f"sequences and means nothing for {items}. Use {option('gap_open', 0)}."
         )
     return costs
 

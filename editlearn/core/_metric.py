@@ -12,6 +12,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
+from ..runtime._advice import advice
 from ..runtime._arrays import Array
 
 
@@ -63,8 +64,9 @@ def typical_scale(dissimilarities: Array) -> float:
     return float(np.median(usable)) if len(usable) else 1.0
 
 
-def warn_unless_converged(learner: Any, advice: str = "Raise max_iter or tol.") -> None:
+def warn_unless_converged(learner: Any, way_out: str = "Raise max_iter or tol.") -> None:
     """Warn the caller of `fit` if the fit stopped early."""
     if not learner.converged_:
         message = f"{type(learner).__name__} did not converge in {learner.n_iter_} iterations."
-        warnings.warn(f"{message} {advice}", ConvergenceWarning, stacklevel=4)
+        way_out = advice(way_out, "The model is usable, but another --method may do better.")
+        warnings.warn(f"{message} {way_out}", ConvergenceWarning, stacklevel=4)

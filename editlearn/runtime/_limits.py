@@ -9,6 +9,7 @@ from functools import cache
 from pathlib import Path
 
 from ..core._errors import TooLargeError
+from ._advice import advice
 
 # The type of file system, and the file that holds a group's limit.
 _CGROUP_V1 = "cgroup", "memory.limit_in_bytes"
@@ -20,13 +21,20 @@ def memory_limit() -> int:
     return min([_capacity(), *_left_by_ulimit()]) // 2
 
 
-def check_memory(needed: float, what: str, way_out: str, limit: int | None = None) -> None:
+def check_memory(
+    needed: float,
+    what: str,
+    way_out: str,
+    limit: int | None = None,
+    *,
+    shell: str = "Use fewer or smaller items.",
+) -> None:
     """Refuse a table of `needed` bytes if it is over the limit."""
     limit = memory_limit() if limit is None else limit
     if needed > limit:
         raise TooLargeError(
             f"{what} would take {needed / 2**30:,.1f} GiB, and the limit is "
-            f"{limit / 2**30:,.1f} GiB. {way_out}"
+            f"{limit / 2**30:,.1f} GiB. {advice(way_out, shell)}"
         )
 
 

@@ -8,10 +8,15 @@ def write(name, header, rows):
     Path(name).write_text("\n".join(lines), encoding="utf-8")
 
 
+def complaints(err):
+    """Return the lines of standard error, but for those that say what was read."""
+    return [line for line in err.splitlines() if not line.startswith("Read ")]
+
+
 def table(outcome):
-    """Return the rows of a command that succeeded in silence, as dicts."""
+    """Return the rows of a command that succeeded with no warning, as dicts."""
     status, out, err = outcome
-    assert (status, err) == (0, "")
+    assert (status, complaints(err)) == (0, [])
     return list(csv.DictReader(io.StringIO(out), dialect="excel-tab"))
 
 

@@ -16,7 +16,7 @@ import editlearn as el
 from editlearn.cli import _compare
 from editlearn.io.readers._dataset import read_batches
 from editlearn.runtime import _files
-from tests.cli.common import column, table, write
+from tests.cli.common import column, complaints, table, write
 from tests.oracles import random_strings
 
 pytestmark = pytest.mark.oldest
@@ -134,7 +134,7 @@ def test_answers_come_before_the_input_ends_and_ctrl_c_is_quiet(editlearn):
     status, out, err = editlearn(
         "match", "-", "c.txt", stdin=Interrupted((b"cat" * 99 + b"\n") * 10**4)
     )
-    assert (status, err) == (130, "")
+    assert (status, complaints(err)) == (130, [])
     assert _compare.BATCH < len(out.splitlines()) < 10**4
 
 
@@ -160,7 +160,8 @@ def test_a_closed_pipe_is_quiet(editlearn, monkeypatch, arguments):
     os.close(reader)
     with open(writer, "w") as stream, monkeypatch.context() as patch:
         patch.setattr(sys, "stdout", stream)
-        assert editlearn(*arguments.split()) == (141, "", "")
+        status, out, err = editlearn(*arguments.split())
+        assert (status, out, complaints(err)) == (141, "", [])
 
 
 def test_match_says_where_a_read_lies_and_on_which_strand(editlearn):

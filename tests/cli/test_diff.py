@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 from lxml import html
 
+from tests.cli.common import complaints
 from tests.plot.common import texts
 
 pytestmark = pytest.mark.oldest
@@ -37,7 +38,7 @@ def diff(editlearn):
 @pytest.mark.parametrize("method", ["general", "selkow"])
 def test_xml(diff, method):
     status, out, err = diff(OLD, NEW, ".xml", "--method", method)
-    assert (status, err) == (1, "")
+    assert (status, complaints(err)) == (1, [])
     assert out.splitlines() == [
         "distance 4, score 0.182",
         "+ B:3  /shop/item[1]/@new  @new=yes",
@@ -69,11 +70,8 @@ def test_the_page_of_two_texts_holds_all_of_both(diff):
 
 def test_what_is_ignored_is_the_same(diff):
     other = OLD.replace("7", "8").replace("id=", "key=")
-    assert diff(OLD, other, ".svg", "--ignore-text", "--ignore-attributes") == (
-        0,
-        "distance 0, score 0\n",
-        "",
-    )
+    status, out, err = diff(OLD, other, ".svg", "--ignore-text", "--ignore-attributes")
+    assert (status, out, complaints(err)) == (0, "distance 0, score 0\n", [])
 
 
 @pytest.mark.parametrize(
@@ -119,7 +117,7 @@ def test_literal_text(editlearn):
 )
 def test_trouble(diff, old, new, suffix, message):
     status, out, err = diff(old, new, suffix)
-    assert (status, out, err.count("\n")) == (2, "", 1)
+    assert (status, out, len(complaints(err))) == (2, "", 1)
     assert message in err
 
 

@@ -10,7 +10,7 @@ from sklearn.datasets import load_wine
 from sklearn.metrics import confusion_matrix
 
 import editlearn as el
-from tests.cli.common import write
+from tests.cli.common import complaints, write
 from tests.oracles import random_strings
 from tests.plot.common import AWKWARD_LABELS, texts
 
@@ -28,7 +28,7 @@ def test_help_loads_nothing_heavy():
 def test_the_report(editlearn, digits):
     write("digits.tsv", "label sequence", [(y, x[::8]) for y, x in digits if y in "17"][:24])
     status, out, err = editlearn("evaluate", "digits.tsv")
-    assert (status, err) == (0, "")
+    assert (status, complaints(err)) == (0, [])
     lines = out.splitlines()
     assert lines[0] == "Trained on 18 items and tested on 6, in 2 classes."
     assert [line.split()[0] for line in lines[2:7]] == ["method", "unit", "em", "gesl", "auto"]
@@ -106,7 +106,7 @@ def test_an_error_is_one_line(editlearn, content, options, message):
     if content is not None:
         Path("data.csv").write_text(content)
     status, out, err = editlearn("evaluate", "data.csv", *options)
-    assert (status, out, err.count("\n")) == (2, "", 1)
+    assert (status, out, len(complaints(err))) == (2, "", 1)
     assert message in err
 
 

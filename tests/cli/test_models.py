@@ -13,7 +13,7 @@ from sklearn.preprocessing import StandardScaler
 
 import editlearn as el
 from editlearn.cli import _predict
-from tests.cli.common import column, table, write
+from tests.cli.common import column, complaints, table, write
 from tests.plot.common import AWKWARD_LABELS
 
 pytestmark = pytest.mark.oldest
@@ -186,5 +186,5 @@ def test_show_exports_the_costs(editlearn):
 @pytest.mark.usefixtures("words")
 def test_an_error_is_one_line(editlearn, arguments, message):
     status, out, err = editlearn(*arguments.split())
-    assert (status, out, err.count("\n")) == (2, "", 1)
+    assert (status, out, len(complaints(err))) == (2, "", 1)
     assert message in err

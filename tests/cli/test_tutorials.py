@@ -10,6 +10,8 @@ from pathlib import Path
 import pytest
 from matplotlib import pyplot
 
+from tests.cli.common import complaints
+
 TUTORIALS = sorted((Path(__file__).parents[2] / "docs" / "tutorials").glob("*.md"))
 BLOCK = re.compile(r"```sh\n(.*?)```(?:\s*```text\n(.*?)```)?", re.DOTALL)
 COMMAND = re.compile(r"[^\n]*<<'EOF'\n.*?\nEOF\n|(?:[^\n]*\|\n)*[^\n]+\n", re.DOTALL)
@@ -27,7 +29,7 @@ def run(command, editlearn, capsys):
     if command.startswith("editlearn "):
         ours, rest = re.fullmatch(r"editlearn (.*?)( [|>].*)?\n", command, re.DOTALL).groups("")
         status, piped, errors = editlearn(*shlex.split(ours))
-        assert not errors
+        assert not complaints(errors)
         command = f"(cat; exit {status}){rest}"
     shell = ["bash", "-c", command]
     return subprocess.run(shell, input=piped, stdout=subprocess.PIPE, text=True, check=True).stdout

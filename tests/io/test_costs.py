@@ -65,7 +65,7 @@ BAD_TABLES = {
     "line 4: 'a' has a row already": ",-,a\n-,0,1\na,1,0\na,1,0",
     "'a' heads two columns": ",-,a,a\n",
     "line 3: .* another cost above": "source,target,cost\na,b,1\na,b,2",
-    "--decimal": "source;target;cost\na;b;1,250",
+    "decimal=": "source;target;cost\na;b;1,250",
 }
 
 

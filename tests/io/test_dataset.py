@@ -95,7 +95,7 @@ ROUNDED = "label,sequence\n" + "x,123456701234567000000000\n" * 3
 BAD_FILES = {
     "is empty": ["\n"],
     "no rows": ["label,sequence\n"],
-    "needs a header.*--column": ["x,ACGT\ny,ACCT\n"],
+    "needs a header.*columns=": ["x,ACGT\ny,ACCT\n"],
     "line 3: the item is empty": ["label,sequence\nx,A\ny,\n"],
     "line 2: the label is empty": ["sequence,label\nA\n"],
     "line 4: 3 cells": ['label,sequence\nx,"A\nB"\ny,A,C\n'],
@@ -109,8 +109,8 @@ BAD_FILES = {
     "workbook": [b"PK\x03\x04..."],
     "not a text file": [b"label,sequence\nx,A\0\0\0"],
     "line 2: the item is #NAME": ["label,sequence\nx,#NAME?\n"],
-    "not a text file.*--encoding": [b"\x01\x02\0\x03\x04\xff"],
-    "--format lines": ["Smith, John\nDoe, Jane\n"],
+    "not a text file.*encoding=": [b"\x01\x02\0\x03\x04\xff"],
+    "format='lines'": ["Smith, John\nDoe, Jane\n"],
     "line 1: 'a' has no sequence": [">a\n>b\nAC\n"],
     "line 1: FASTA must start": ["TTGACA\n>a\n" + "ACGT" * 5],
     "line 2: '>' inside": [">a\nAC>b\nAC\n"],
@@ -141,7 +141,7 @@ def test_a_word_in_the_data_is_not_taken_for_the_header(read):
 
 def test_items_beside_pairs_must_be_chosen(read):
     table = "sequence,label,source,reference\nACGT,1,ncbi,Smith\n"
-    with pytest.raises(el.InputError, match=r"--column item=sequence .* or --column source=source"):
+    with pytest.raises(el.InputError, match=r"'item': 'sequence'} or .*'source': 'source'"):
         read(table)
     assert read(table, columns={"item": "sequence"}).items == ["ACGT"]
 
@@ -195,7 +195,7 @@ def test_the_ends_of_chunks_change_nothing(read, form, monkeypatch):
 @pytest.mark.parametrize(("text", "encoding"), [("привет", "cp1251"), ("Wałęsa", "cp1250")])
 def test_a_code_page_is_asked_for_and_used(read, text, encoding):
     content = f"label,text\nx,{text}\ny,żółty mały".encode(encoding, "ignore")
-    with pytest.warns(UserWarning, match="Windows-1252 was assumed.*--encoding"):
+    with pytest.warns(UserWarning, match="Windows-1252 was assumed.*encoding="):
         read(content)
     assert read(content, encoding=encoding).items[0] == text
 

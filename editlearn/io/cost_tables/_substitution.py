@@ -10,6 +10,7 @@ import numpy as np
 from ...core._costs import EditCosts
 from ...core._errors import InputError, InputTypeError, brief, check_choice, check_number
 from ...core._table import EMPTY
+from ...runtime._advice import option
 from ...runtime._arrays import Array
 from ...runtime._files import name_of, read_bytes
 from ..readers._text import read_lines
@@ -77,8 +78,8 @@ def from_substitution_matrix(
     if matrix.min() < 0:
         a, b = ([None, *alphabet][index] for index in np.argwhere(matrix < 0)[0])
         raise InputError(
-            f"With conversion={conversion!r}, the edit {brief(a)} -> {brief(b)} would have a "
-            "negative cost. Use conversion='shift', which suits any matrix."
+            f"With {option('conversion', conversion)}, the edit {brief(a)} -> {brief(b)} would "
+            f"have a negative cost. Use {option('conversion', 'shift')}, which suits any matrix."
         )
     return EditCosts(alphabet, matrix, gap_open=gap_open, unknown=unknown)
 

@@ -4,13 +4,11 @@ from __future__ import annotations
 
 import os
 import re
-import unicodedata
 import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
 from itertools import chain, islice
-from operator import attrgetter, methodcaller
+from operator import attrgetter
 from typing import Any, Literal
 
 import numpy as np
@@ -22,11 +20,10 @@ from ._collection import read_rows
 from ._formats import limit_rows
 from ._labels import composed, label_by_pattern, label_by_table, warn_of_twins
 from ._row import Options, Row, Source
-from ._signatures import SEQUENCE_FORMATS
+from ._spelling import settle_spelling, shaped
 
 _CASE_ROWS = 1000  # that show whether a file holds DNA
 _BATCH_SYMBOLS = 2**26
-_SHAPING = ("tokens", "unicode_form", "drop_gaps", "u_as_t", "attributes", "text", "ink")
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
@@ -154,16 +151,21 @@ def read_dataset(
     (<Dataset of 5,000 labelled items>, '5', '6665767666')
     """
     options: dict[str, Any] = dict(locals(), columns=columns or {})
-    return read_whole(options.pop("path"), **options)
+    data = read_whole(options.pop("path"), **options)
+    for source in (data._source, data._source.side):
+        if source and source.advice:
+            warnings.warn(source.summary(), stacklevel=2)
+    return data
 
 
 def read_whole(path: File, **options: Any) -> Dataset:
-    """Read as `read_dataset` does, with any field of `Options`."""
+    """Read as `read_dataset` does, with any field of `Options`. The caller reports."""
     rows, reading, source = _read(path, Options(**options))
     data = _collect(list(limit_rows(rows, source.name)), 0, source, reading)
     if data.labels and "" in data.labels:  # in a column that we only took for the labels
         column = source.columns.pop("label", "")
-        source.note(source.columns, [column], f"{brief(column)} has empty cells, so is no label.")
+        source.unused.append(column)
+        source.advice = f"{brief(column)} has empty cells, so is no label."
         data = replace(data, labels=None)
     if data.labels and not data.pairs:
         data.labels[:] = map(composed, data.labels)
@@ -176,7 +178,7 @@ def read_whole(path: File, **options: Any) -> Dataset:
 def read_batches(path: File, size: int = 10_000, **options: Any) -> Iterator[Dataset]:
     """Yield the items of a file of any length, `size` at a time at most, without their labels.
 
-    An empty read or cell gives the item "".
+    An empty read or cell gives the item "", and a missing number NaN.
     """
     check_integer("size", size, 1)
     options |= {"labels": None, "label_pattern": None, "queries": True}
@@ -208,28 +210,8 @@ def _read(path: File, options: Options) -> tuple[Iterator[Row], dict[str, Any], 
     if options.features and not source.features:
         wanted = brief(options.features, 200)
         raise InputError(f"{source.name} must be a table of numbers, with the columns {wanted}.")
-    if options.tokens and source.format in SEQUENCE_FORMATS:
-        raise InputError(
-            f"{source.name} is {source.format.upper()}, which has no words to split. Leave out "
-            f"{option('tokens', True)}."
-        )
-    texts = [side for row in sample for side in (row.item, row.target) if isinstance(side, str)]
-    if not (options.tokens or options.unicode_form) and any("\xa0" in text for text in texts):
-        warnings.warn(
-            f"{source.name} has no-break spaces, which differ from spaces. To read them as spaces, "
-            f"add {option('unicode_form', 'NFKC')}.",
-            stacklevel=4,
-        )
-    # In sequences, lower case only marks regions.
-    has_masks = source.format in SEQUENCE_FORMATS or (not options.tokens and _is_dna(texts))
-    upper = options.ignore_case or (has_masks and not options.keep_case)
-    reading = {name: getattr(options, name) for name in _SHAPING} | {
-        # A model that knows lower-case letters must see them, even in a query that looks like DNA.
-        "keep_case": options.keep_case or (not upper and any(t != t.upper() for t in texts)),
-        "ignore_case": upper,
-        "features": source.features,
-    }
-    return chain(sample, rows), {name: value for name, value in reading.items() if value}, source
+    sides = (side for row in sample for side in (row.item, row.target))
+    return chain(sample, rows), settle_spelling(sides, options), source
 
 
 def _warn_of_counters(data: Dataset) -> None:
@@ -246,37 +228,6 @@ def _warn_of_counters(data: Dataset) -> None:
             )
 
 
-def _is_dna(texts: list[str]) -> bool:
-    """Tell nucleotides from words, of which no long one has all four bases and nothing else."""
-    letters = "".join(text[:1000] for text in texts).upper().replace("U", "T")
-    return (
-        max(map(len, texts), default=0) >= 8
-        and {*"ACGT"} <= {*letters} <= {*"ACGTNRYKMSWBDHV-.*"}
-        and sum(map(letters.count, "ACGTN-.")) >= 0.9 * len(letters)
-    )
-
-
-def _shaped(items: list[Any], reading: dict[str, Any]) -> list[Any]:
-    """Respell and split the text among some items, as the options say."""
-
-    def apply(change: Callable[[str], str], item: Any) -> Any:
-        if isinstance(item, list):
-            return [apply(change, token) for token in item]
-        return change(item) if isinstance(item, str) else item
-
-    if "ignore_case" in reading:
-        items = apply(str.upper, items)
-    if "drop_gaps" in reading:
-        items = apply(methodcaller("translate", str.maketrans("", "", "-.~")), items)
-    if "u_as_t" in reading:
-        items = apply(methodcaller("translate", str.maketrans("Uu", "Tt")), items)
-    if "unicode_form" in reading:
-        items = apply(partial(unicodedata.normalize, reading["unicode_form"]), items)
-    if "tokens" in reading:
-        items = [item.split() if isinstance(item, str) else item for item in items]
-    return items
-
-
 def _collect(rows: list[Row], done: int, source: Source, reading: dict[str, Any]) -> Dataset:
     """Make a data set of the rows that follow the first `done` of a file."""
     ids = [row.id or str(number) for number, row in enumerate(rows, done + 1)]
@@ -289,12 +240,12 @@ def _collect(rows: list[Row], done: int, source: Source, reading: dict[str, Any]
         return None if absent else values
 
     features = reading.get("features")
-    items, targets = _shaped([row.item for row in rows], reading), column("target")
+    items, targets = shaped([row.item for row in rows], reading), column("target")
     return Dataset(
         items=np.array(items) if features else items,
         ids=ids,
         labels=column("label"),
-        pairs=targets and list(zip(items, _shaped(targets, reading), strict=True)),
+        pairs=targets and list(zip(items, shaped(targets, reading), strict=True)),
         split=column("split"),
         features=features and list(features),
         reading=dict(reading),

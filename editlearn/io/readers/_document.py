@@ -10,11 +10,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
-from pathlib import Path
 
 from ...core._errors import InputError, TooLargeError
-from ...runtime._advice import flag
-from ...runtime._files import name_of, read_bytes
+from ...runtime._advice import option
+from ...runtime._files import read_bytes
 from ...trees._flat import ParseError
 from ...trees._tree import Tree
 from ...trees.formats._json import ARRAY, OBJECT, read_json
@@ -100,22 +99,20 @@ def _json_steps(labels: list[str], parents: tuple[int, ...]) -> Iterator[str]:
         ranks[parent] += 1
 
 
-def read_document(
-    path: Path, format: str | None, xml: dict[str, bool], encoding: str | None = None
-) -> Document:
+def read_document(path: str, format: str | None, options: Options) -> Document:
     """Read a file, whose format is by default that of its suffix or else of its content."""
-    data, name = read_bytes(path), name_of(path)
+    data, name = read_bytes(path), options.source.name
     named = format or format_of_name(name)
     if named == "xml" or (not format and named not in ("json", "fasta") and is_markup(data)):
-        return parse_document(data, "xml", name, xml)  # XML declares its own encoding
-    text = "\n".join(read_lines([data], name, encoding))
+        return parse_document(data, "xml", options)  # XML declares its own encoding
+    text = "\n".join(read_lines([data], name, options.encoding))
     found = format or _guess_format(text, named)
     try:
-        return parse_document(text, found, name, xml)
+        return parse_document(text, found, options)
     except InputError as error:
         if format or isinstance(error, TooLargeError):
             raise
-        advice = f"It looked like {found}; for plain text, add {flag('format', 'sequence')}."
+        advice = f"It looked like {found}; for plain text, add {option('format', 'sequence')}."
         raise InputError(f"{error} {advice}") from None
 
 
@@ -130,19 +127,18 @@ def _guess_format(text: str, named: str | None) -> str:
     return "brackets" if text.lstrip().startswith("{") else "sequence"
 
 
-def parse_document(
-    source: str | bytes, format: str, name: object, xml: dict[str, bool]
-) -> Document:
-    """Parse text in a given format; errors call it `name`."""
+def parse_document(source: str | bytes, format: str, options: Options) -> Document:
+    """Parse text in a given format."""
+    name, options.source.format = options.source.name, format
     try:
         if format == "xml" or isinstance(source, bytes):
-            return TreeDocument(format, Tree.from_xml(source, **xml))
+            return TreeDocument(format, Tree.from_xml(source, **options.xml))
         if format == "json":
             return TreeDocument(format, Tree._from_flat(read_json(source)))
         if format == "sequence":
             return SequenceDocument(format, re.findall(".*\n|.+", source.removesuffix("\n")))
         lines = source.split("\n")
-        items = [row.item for row in read_text(iter(lines), str(name), format, Options())]
+        items = [row.item for row in read_text(iter(lines), name, format, options)]
     except ParseError as error:
         raise error.within(name) from None
     if len(items) != 1:

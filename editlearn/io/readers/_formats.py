@@ -155,12 +155,18 @@ def _table_or_lines(grid: TextGrid, format: str | None, options: Options) -> Ite
     if not head:
         return _lines(grid.lines())
     names = options.names([plain(head[0])])
-    names_items = options.features or names.keys() - {"id", "label", "split"}
+    names_items = options.features or (
+        names.keys() - {"id", "label", "split"} and not options.shared
+    )
     is_table = format or names_items or _has_columns(head)
     confirm = f"If each whole line is an item, add {option('format', 'lines')}."
     # A list of words may well start with "text" or "word".
     is_word = re.fullmatch(r"(?!sequence\b)\w+", head[0], re.I)
-    if not is_table and is_word and suffix_of(grid.name) == "txt":
+    if (
+        not (is_table or plain(head[0]) in map(plain, names.values()))
+        and is_word
+        and suffix_of(grid.name) == "txt"
+    ):
         return _lines(grid.lines())
     try:
         return read_table([grid], grid.name, options)

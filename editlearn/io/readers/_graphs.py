@@ -104,8 +104,8 @@ def _labelled(
             elif part == "node":
                 data["label"] = ""
         unused += [f"{other} of {part}s" for other in sorted(keys - {key})]
-    advice = "" if chosen else "Only the attribute 'label' is compared, where there are several."
-    options.source.note(options.source.columns, unused, advice)
+    advice = "Only the attribute 'label' is compared, where there are several."
+    options.source.note(unused, advice if unused and not chosen else "")
     return graph
 
 

@@ -106,6 +106,7 @@ def _read_side_table(options: Options) -> tuple[str, dict[str, tuple[str, Any, i
     name, columns = name_of(file), options.columns
     names = {role: columns[role] for role in columns.keys() & {"id", "label", "split"}}
     side = Options(columns=names, encoding=options.encoding, source=Source(name, "table"))
+    options.source.side = side.source
     grids = read_grids(limited(read_chunks(file), name), name, side)
     grids = [g for g in grids if getattr(g, "title", None) == options.sheet] or grids
     grid, header = choose_sheet(grids, name, lambda grid: _side_header(grid, side))

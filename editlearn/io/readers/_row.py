@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import re
-import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -19,6 +18,13 @@ SPLITS = {
     **dict.fromkeys(["validation", "valid", "val", "dev"], "validation"),
     **dict.fromkeys(["test", "testing"], "test"),
 }
+_CHOICES = {
+    "format": FORMATS,
+    "decimal": (".", ","),
+    "ink": ("auto", "dark", "light"),
+    "unicode_form": ("NFC", "NFKC", "NFD", "NFKD"),
+}
+_ITEM_ROLES = {"item", "tree", "source", "target"}
 _SIGNS = {
     1: re.compile(r"true|yes|y|similar|\+?1([.,]0*)?(e[-+]?0+)?", re.I),
     -1: re.compile(r"false|no|n|dissimilar|(0|[-\u2212]1)([.,]0*)?(e[-+]?0+)?", re.I),
@@ -36,10 +42,6 @@ class Row(NamedTuple):
     title: str | None = None  # the header or path, in which a pattern finds the label
 
 
-class ColumnWarning(UserWarning):
-    """A column was left out, or its role was inferred."""
-
-
 @dataclass
 class Source:
     """What has been read of a file, which its readers note as they go."""
@@ -49,23 +51,33 @@ class Source:
     columns: dict[str, str] = field(default_factory=dict)  # the header of each role
     features: list[str] | None = None
     unused: list[str] = field(default_factory=list)
+    advice: str = ""  # if a column was left out unasked, or its role was inferred
+    bases: str = ""  # T for DNA, and U for RNA
+    has_gaps: bool = False
+    side: Source | None = None  # the table of labels
 
-    def note(self, columns: dict[str, str], unused: Iterable[str], advice: str) -> None:
-        """Record the columns of a file or record. Warn of any news, if there is advice."""
-        new = [name for name in unused if name not in self.unused]
-        is_new = bool(new) or columns != self.columns
-        self.columns, self.unused = columns, self.unused + new
-        if advice and is_new:
-            warnings.warn(f"{self.summary()} {advice}", ColumnWarning, stacklevel=2)
+    def note(self, unused: Iterable[str], advice: str) -> None:
+        """Record columns that were left out, and the first advice."""
+        self.unused += [name for name in unused if name not in self.unused]
+        self.advice = self.advice or advice
 
     def summary(self, rows: int | None = None) -> str:
         """Say in one line what was read."""
         parts = [self.format] + ([] if rows is None else [f"{rows:,} row{'s' * (rows != 1)}"])
         parts += [f"{role} {brief(header)}" for role, header in self.columns.items()]
         if self.features:
-            parts.append(f"features {brief(self.features, 200)}")
+            parts.append(f"{len(self.features):,} features {brief(self.features, 1000)}")
         unused = f"; unused: {brief(self.unused, 200)}" if self.unused else ""
-        return f"Read {self.name} as {', '.join(parts)}{unused}."
+        return f"Read {self.name} as {', '.join(parts)}{unused}. {self.advice}".rstrip()
+
+    def known(self) -> dict[str, Any]:
+        """Return the options by which a model, or a later file, remembers this one."""
+        # A usual header needs no remembering, unless it was chosen over another.
+        usual = {name for names in HEADERS.values() for name in names}
+        has_rival = not usual.isdisjoint(map(plain, self.unused))
+        is_usual = all(plain(name) in HEADERS[role] for role, name in self.columns.items())
+        columns = self.columns if has_rival or not is_usual else None
+        return {k: v for k, v in (("known_columns", columns), ("known_bases", self.bases)) if v}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -90,36 +102,37 @@ class Options:
     text: bool = False
     huge: bool = False
     ink: Any = None
-    # The `Source.columns` of a model's training data, which apply where a file has them.
+    # From `Source.known`. These columns apply only where a file has them.
     known_columns: Mapping[str, str] = field(default_factory=dict)
+    known_bases: str = ""
+    shared: bool = False  # with another file, so that this one need have no columns
     queries: bool = False  # which come in any number, need no labels, and may be empty
     in_folder: bool = False
     source: Source = field(default_factory=Source)
 
     def __post_init__(self) -> None:
-        if self.format is not None:
-            check_choice("format", self.format, FORMATS)
-        check_choice("decimal", self.decimal, (None, ".", ","))
-        check_choice("ink", self.ink, (None, "auto", "dark", "light"))
-        check_choice("unicode_form", self.unicode_form, (None, "NFC", "NFKC", "NFD", "NFKD"))
+        for name, choices in _CHOICES.items():
+            if (value := getattr(self, name)) is not None:
+                check_choice(option(name).removesuffix("="), value, choices)
         try:
             "a".encode("utf-8" if self.encoding is None else self.encoding)
         except (LookupError, TypeError, ValueError):
             message = f"{brief(self.encoding)} is no encoding. Give one such as cp1251."
             raise InputError(message) from None
-        if not isinstance(self.columns, Mapping) or not _are_text(self.columns.values()):
-            raise InputTypeError(
-                f"columns must map roles to headers, as {{'item': 'read'}} does, not be "
-                f"{brief(self.columns)}."
-            )
-        for role in self.columns:
-            check_choice("A column's role", role, HEADERS)
+        for columns in (self.columns, self.known_columns):
+            if not isinstance(columns, Mapping) or not _are_text(columns.values()):
+                raise InputTypeError(
+                    f"columns must map roles to headers, as {{'item': 'read'}} does, not be "
+                    f"{brief(columns)}."
+                )
+            for role in columns:
+                check_choice("A column's role", role, HEADERS)
         is_list = isinstance(self.features, list | tuple) and _are_text(self.features)
         if self.features is not None and not (is_list and self.features):
             raise InputTypeError(f"features must be a list of headers, not {brief(self.features)}.")
         for one, other in (("labels", "label_pattern"), ("keep_case", "ignore_case")):
             if getattr(self, one) and getattr(self, other):
-                raise InputError(f"Give either {one} or {other}, not both.")
+                raise InputError(f"Give either {option(one)} or {option(other)}, not both.")
 
     @property
     def own_labels(self) -> bool:
@@ -135,6 +148,10 @@ class Options:
         """Return the headers that the user has chosen for some roles, in a table of items."""
         free = {*header} - {*map(plain, self.columns.values())}
         known = {role: name for role, name in self.known_columns.items() if plain(name) in free}
+        if _ITEM_ROLES & {*self.columns}:
+            known = {role: known[role] for role in known.keys() - _ITEM_ROLES}
+        elif len(half := known.keys() & {"source", "target"}) == 1:  # one side of the pairs
+            known["item"] = known.pop(half.pop())
         elsewhere = ("label", "split") if self.labels or self.queries else ()
         return {r: name for r, name in {**known, **self.columns}.items() if r not in elsewhere}
 
@@ -154,7 +171,8 @@ class Options:
         is_chosen = self.features or self.columns or self.names(list(map(plain, cells)))
         if roles.keys() & guessed or (strays and not is_chosen):
             advice = f"To confirm or change that, name the columns: {_example(columns, strays)}."
-        self.source.note(columns, strays + spare, advice)
+        self.source.columns = columns
+        self.source.note(strays + spare, advice)
 
 
 def _example(columns: dict[str, str], strays: list[str]) -> str:

@@ -172,7 +172,7 @@ def _rows(block: Block, numbers: Numbers, options: Options) -> Iterator[Row]:
     absent = [None] * len(block.rows)
     items: Any
     if columns:
-        items = _numbers(block, numbers, is_chosen=bool(options.features))
+        items = _numbers(block, numbers, options)
     elif "tree" in roles:
         cells = enumerate(block.filled("tree", optional=options.queries))
         items = [cell and tree_of(cell, block.where(k), options) for k, cell in cells]
@@ -187,10 +187,11 @@ def _rows(block: Block, numbers: Numbers, options: Options) -> Iterator[Row]:
     return map(Row, items, ids, labels, block.meanings("split", as_split), targets, ids)
 
 
-def _numbers(block: Block, numbers: Numbers, *, is_chosen: bool) -> Any:
+def _numbers(block: Block, numbers: Numbers, options: Options) -> Any:
     columns, names = block.header.features, block.header.row.cells
     flat = [cells[k] for cells in block.rows for k in columns]
-    if not is_chosen and (code := next(filter(CODE.fullmatch, filter(str.isdigit, flat)), None)):
+    codes = filter(CODE.fullmatch, filter(str.isdigit, flat))
+    if not options.features and (code := next(codes, None)):
         row, column = divmod(flat.index(code), len(columns))
         name, other = names[columns[column]], names[columns[(column + 1) % len(columns)]]
         raise InputError(
@@ -210,6 +211,8 @@ def _numbers(block: Block, numbers: Numbers, *, is_chosen: bool) -> Any:
         where = block.where(row)
         values[row] = [
             numbers.read(cells[k], where + label, advice)
+            if cells[k] or not options.queries
+            else np.nan
             for k, label in zip(columns, labels, strict=True)
         ]
     return values

@@ -25,6 +25,7 @@ _SHARED_ENTRIES = 2**23  # the most distances between distinct subtrees that a t
 _PLAIN_CELLS = 12  # a tree that takes more cells a node than this gets a strategy of its own
 _SAMPLE = 256
 _WAY_OUT = "Selkow's distance (method='selkow') needs no such table."
+_FLAG = "Selkow's distance (--tree-method selkow) needs no such table."
 
 
 class _GeneralScorer(PricedScorer):
@@ -62,7 +63,9 @@ class _GeneralScorer(PricedScorer):
         if len(first):
             k = np.argmax(m * n)
             what = f"Comparing trees of {m[k]:,} and {n[k]:,} nodes"
-            check_memory(float(m[k] * n[k]) * self.bytes_a_pair_of_nodes, what, _WAY_OUT)
+            check_memory(
+                float(m[k] * n[k]) * self.bytes_a_pair_of_nodes, what, _WAY_OUT, shell=_FLAG
+            )
 
     def extents(self) -> tuple[Array, Array]:
         return self.sources.cells.min(axis=0) + 20, self.targets.cells.min(axis=0) + 20
@@ -164,7 +167,7 @@ class GeneralDistances(_GeneralScorer, MappingScorer):
             )
         )
         what = f"Comparing deep trees of {len(x_sizes):,} and {len(y_sizes):,} nodes"
-        check_memory(40.0 * len(x_sizes) * len(y_sizes), what, _WAY_OUT)
+        check_memory(40.0 * len(x_sizes) * len(y_sizes), what, _WAY_OUT, shell=_FLAG)
         passes, cells = _heavy_path.plan(x_sizes, y_sizes)
         if cells > to_beat:
             return None
