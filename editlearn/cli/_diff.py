@@ -68,7 +68,7 @@ def load(a: str, b: str, reading: dict[str, Any], *, literal: bool) -> tuple[Doc
     format, documents = reading.get("format"), []
     sources = [Source(name) for name in (("A", "B") if literal else map(name_of, (a, b)))]
     for given, source in zip((a, b), sources, strict=True):
-        shared = reading | {"format": None if format == "sequence" else format}
+        shared: dict[str, Any] = reading | {"format": None if format == "sequence" else format}
         options = ReadingOptions(**(sources[0].known() | shared), source=source)
         if literal:
             document = parse_document(given, format or "sequence", options)
