@@ -111,6 +111,13 @@ def match(data, train, test):
     return [100 * np.mean(np.array(references)[each] == right) for each in found], None
 
 
+def split(file, count):
+    """Return a set, its first `count` training rows, and its test rows."""
+    data = el.read_dataset(common.find_data(file))
+    parts = np.array(data.split or np.resize(["train", "test"], len(data)))
+    return data, np.flatnonzero(parts == "train")[:count], np.flatnonzero(parts == "test")
+
+
 def measure(files, wanted):
     """Yield each set's name, its training rows, and its row of each table."""
     for file, count in files.items():
@@ -120,9 +127,7 @@ def measure(files, wanted):
         if path is None:
             print(f"{name} was not found; set EDITLEARN_DATA", file=sys.stderr)
             continue
-        data = el.read_dataset(path)
-        split = np.array(data.split or np.resize(["train", "test"], len(data)))
-        train, test = np.flatnonzero(split == "train")[:count], np.flatnonzero(split == "test")
+        data, train, test = split(file, count)
         yield name, f"{len(train):,}", *(match if data.pairs else classify)(data, train, test)
 
 

@@ -16,6 +16,7 @@ from ..runtime._limits import check_memory
 from ._counts import join_parameters, split_parameters
 from ._errors import InputError, InputTypeError, Place, brief, check_number
 from ._items import in_order, is_missing, long_symbol
+from ._rounding import round_costs
 from ._table import EMPTY, Table, lookup_all
 
 _DENSE_SYMBOLS = 1024  # from_dict keeps the costs of a larger alphabet sparse
@@ -184,12 +185,36 @@ class EditCosts:
         chains = _cheapest_chains(self._with_outsider(), 2 * self.gap_open)[:size, :size]
         return self._replace(matrix=chains)
 
+    def rounded(self) -> EditCosts:
+        """Return the nearest costs that run on the fastest kernel, about ten times as fast.
+
+        The costs keep their scale, and move to a grid whose step is under 1% of the most that a
+        substitution saves against a deletion and an insertion. Matches move far less than a step.
+        Free matches stay free, other edits do not become free, forbidden edits stay forbidden,
+        and symmetric costs stay symmetric. The triangle inequality may be missed by a step, which
+        `closure` mends. Costs that forbid a gap have no such kernel, and stay as they are.
+
+        Returns
+        -------
+        EditCosts
+
+        Examples
+        --------
+        >>> EditCosts.from_dict({("0", "O"): 0.1}).rounded()["0", "O"]
+        0.09375
+        """
+        return self._with_table(*round_costs(self._table, self.gap_open, self._is_symmetric))
+
+    def _with_table(self, table: Table, gap_open: float) -> EditCosts:
+        """Return costs of the same alphabet. Tables are shared, so sparse costs stay sparse."""
+        copy = EditCosts((), [[0.0]], gap_open=gap_open)
+        copy._codes, copy._strict, copy._table = self._codes, self._strict, table
+        return copy
+
     def _replace(self, **changes: Any) -> EditCosts:
         """Return a copy with some arguments of the constructor changed, and all else kept."""
-        if changes.keys() == {"gap_open"}:  # the table is shared, so sparse costs stay sparse
-            copy = EditCosts((), [[0.0]], unknown=self.unknown, **changes)
-            copy._codes, copy._table = self._codes, self._table
-            return copy
+        if changes.keys() == {"gap_open"}:
+            return self._with_table(self._table, **changes)
         kept: dict[str, Any] = {
             "alphabet": self.alphabet,
             "gap_open": self.gap_open,

@@ -4,9 +4,13 @@ from __future__ import annotations
 
 from typing import Any, Self
 
+from ..runtime._arrays import Array
 from ..runtime._progress import show_progress
 from ._base import EditMetric
 from ._supervision import from_triplets
+
+# Any change of the costs turns a few near ties, so a loss must pass both of these.
+_SLIGHT, _FEW_ROWS = 0.005, 2.5
 
 
 class RankingMetric(EditMetric):
@@ -26,3 +30,8 @@ class RankingMetric(EditMetric):
         with show_progress(self.verbose):
             self._fit(from_triplets(triplets, self._options, self.n_jobs))
         return self
+
+
+def rounding_loses(exact: float, rounded: float, masks: list[Array]) -> bool:
+    """Tell whether rounded costs score worse on the held-out rows than chance would explain."""
+    return exact - rounded > max(_SLIGHT, _FEW_ROWS / sum(held.sum() for held in masks))

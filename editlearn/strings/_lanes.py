@@ -14,12 +14,13 @@ from numpy.typing import DTypeLike
 
 from ..core._encoded import Encoded
 from ..core._options import FreeEnds
+from ..core._rounding import grain
 from ..core._table import EMPTY, Table, lookup_all
 from ..runtime._arrays import Array
 from ..runtime._simd import VECTOR_BYTES, lane_array, lane_count
 from ..runtime._threads import checkpoint
 from ._encoding import Strings
-from .kernels import _band, _lanes
+from .kernels import _band, _lanes, _savings
 from .kernels._lanes import STRIP
 
 PROFILE_BYTES = 2**27
@@ -184,39 +185,55 @@ class AffineLanes(RealLanes):
 
 
 class IntegerLanes(SavingsLanes):
-    """Small whole costs, or costs in steps of 1/2 to 1/256, exactly and in 8 or 16 bits."""
+    """Costs whose savings are small multiples of a power of two, exactly and in 8 or 16 bits."""
 
-    def __init__(self, sides: Sides, savings: Array, matrix: Array, scale: float) -> None:
-        super().__init__(sides, savings, matrix)
-        self.factor = -1 / scale
+    def __init__(self, sides: Sides, table: Array, matrix: Array, step: float, q: float) -> None:
+        super().__init__(sides, table, matrix)
+        self.factor, self.gap_open, self.q = -step, q, int(q / step)
+        self.rises = np.zeros(len(matrix), self.dtype)
+        if self.free and self.swapped:
+            self.rises[1:] = (matrix[1:, EMPTY] + q) / step
+        if q:
+            self.vector_speed = Lanes.vector_speed / 2.75  # eleven operations for four
 
     @classmethod
-    def of(cls, sides: Sides, matrix: Array) -> IntegerLanes | None:
+    def of(cls, sides: Sides, matrix: Array, gap_open: float) -> IntegerLanes | None:
         """Return the lanes for these costs, or None if they are not of that kind."""
         with np.errstate(over="ignore"):
-            gaps = matrix[:, [EMPTY]] + matrix[EMPTY]
-        if gaps.max() > 2**16:
+            apart = matrix[:, [EMPTY]] + matrix[EMPTY] + 2 * gap_open
+        costs = np.minimum(matrix, apart)  # a dearer substitution is never used
+        length = sides.sources.longest + sides.targets.longest + STRIP
+        if not float(apart.max()) * length < 2**52 * grain(costs, gap_open):
+            return None  # sums would be rounded, and so depend on their order
+        table = apart - costs
+        table[EMPTY], table[:, EMPTY] = gap_open, 0.0
+        table[EMPTY, EMPTY], rises = gap_open, np.zeros(1)
+        if sides.free_ends:
+            rises = gap_open + (matrix[:, EMPTY] if sides.swapped else matrix[EMPTY])
+            table[EMPTY] = gap_open if sides.swapped else rises
+        if gap_open:
+            table = np.vstack([table, np.where(np.arange(table.shape[1]) == EMPTY, gap_open, 0.0)])
+        step = grain(table, rises)
+        most = (max(table.max(), rises.max() + gap_open, 2 * gap_open) + gap_open) / step
+        if most >= 2**16 or most * length >= 2**31:
             return None
-        costs = np.minimum(matrix, gaps)  # a dearer substitution is never used
-        if (scale := _whole_scale(costs)) is None:
-            return None
-        savings = (gaps - costs) * scale
-        gap = scale * max(matrix[EMPTY].max(), matrix[:, EMPTY].max())
-        in_lane, in_total = cls._largest(sides, savings.max(), gap)
-        dtype = np.min_scalar_type(int(in_lane))
-        if dtype.itemsize > 2 or in_total >= 2**32:
-            return None
-        return cls(sides, savings.astype(dtype), matrix, scale)
+        table = (table / step).astype(np.min_scalar_type(int(most)))
+        return cls(sides, table, matrix, step, gap_open)
 
-    @staticmethod
-    def _largest(sides: Sides, saving: float, gap: float) -> tuple[float, float]:
-        """Return the most that the kernel holds in a lane, which is a strip, and in its total."""
-        return STRIP * saving, saving * min(sides.sources.longest, sides.targets.longest)
+    def _terms(self, rows: Array, columns: Array) -> tuple[Array, Array]:
+        """Savings are against the border of the table, which with free ends is the source alone."""
+        of_rows, of_columns = super()._terms(rows, columns)
+        if self.free and self.swapped:
+            return 0 * of_rows, of_columns + self.gap_open * (self.columns.sizes[columns] > 0)
+        of_rows += self.gap_open * (self.rows.sizes[rows] > 0)
+        return of_rows, 0 * of_columns if self.free else of_columns
 
     def _compute(self, job: Job, heights: Array, widths: Array) -> Array:
-        out = self._results(heights, widths).astype(np.uint32)
-        _lanes.integer_savings(*job, self._profile(widths), self._vectors(heights.max() + 1), out)
-        return out
+        out = np.zeros(self._results(heights, widths).shape, np.uint32)
+        space = self._profile(widths), self._vectors(heights.max()), out
+        runs = self._vectors(heights.max()) if self.q else None
+        _savings.savings(*job, *space, self.rises, self.q, runs, self.free, self.swapped)
+        return out.view(np.int32)
 
 
 def longest_of_batches(widths: Array, lanes: int) -> Array:
@@ -226,14 +243,5 @@ def longest_of_batches(widths: Array, lanes: int) -> Array:
 
 def _fits_float32(costs: Array, steps: int) -> bool:
     """Tell whether every sum of so many of these costs is exact in float32."""
-    finite = costs[np.isfinite(costs)]
-    if finite.max() > 2**24:
-        return False
-    scale = _whole_scale(finite)
-    return scale is not None and finite.max() * scale * steps <= 2**24
-
-
-def _whole_scale(costs: Array) -> float | None:
-    """Return the least power of two, up to 256, that makes all these costs whole."""
-    scales = (2.0**bits for bits in range(9))
-    return next((s for s in scales if np.array_equal(costs * s, np.rint(costs * s))), None)
+    step = grain(costs)
+    return 2**-100 < step < 2**100 and float(costs[costs < math.inf].max()) * steps <= 2**24 * step

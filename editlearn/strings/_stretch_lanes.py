@@ -2,10 +2,7 @@
 
 from __future__ import annotations
 
-import numpy as np
-
 from ..core._options import FreeEnds
-from ..core._table import EMPTY
 from ..runtime._arrays import Array
 from ..runtime._simd import PLANE_BYTES, VECTOR_BYTES
 from ._lanes import PROFILE_BYTES, AffineLanes, IntegerLanes, Job, Lanes, RealLanes, Sides
@@ -20,11 +17,6 @@ class _StretchLanes(Lanes):
     def _suits(self, heights: Array, width: int) -> bool:
         """A whole genome may be one row, and each of its symbols takes up to two vectors."""
         return 2 * heights.max() * VECTOR_BYTES <= PROFILE_BYTES and super()._suits(heights, width)
-
-    def _terms(self, rows: Array, columns: Array) -> tuple[Array, Array]:
-        """Savings are against deleting the source alone."""
-        of_rows, of_columns = super()._terms(rows, columns)
-        return (0 * of_rows, of_columns) if self.swapped else (of_rows, 0 * of_columns)
 
 
 class RealStretchLanes(_StretchLanes, RealLanes):
@@ -42,23 +34,7 @@ class AffineStretchLanes(RealStretchLanes, AffineLanes):
 
 
 class IntegerStretchLanes(_StretchLanes, IntegerLanes):
-    """Small whole costs."""
-
-    def __init__(self, sides: Sides, savings: Array, matrix: Array, scale: float) -> None:
-        super().__init__(sides, savings, matrix, scale)
-        self.delete = (scale * matrix[:, EMPTY]).astype(self.dtype)
-        self.table[EMPTY] = scale * matrix[EMPTY]
-
-    @staticmethod
-    def _largest(sides: Sides, saving: float, gap: float) -> tuple[float, float]:
-        step = max(saving, gap)  # each goes straight to the total
-        return step, step * (sides.sources.longest + sides.targets.longest + 1)
-
-    def _compute(self, job: Job, heights: Array, widths: Array) -> Array:
-        out = self._results(heights, widths).astype(np.uint32)
-        space = self._profile(widths), self._vectors(heights.max() + 1), out, self.delete
-        _stretches.integer_savings(*job, *space, self.free, self.swapped)
-        return out
+    """Costs on a coarse grid."""
 
 
 class UnitStretchLanes(_StretchLanes, UnitLanes):

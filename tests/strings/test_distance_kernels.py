@@ -68,7 +68,10 @@ def test_the_band_never_cuts_off_the_best_path(seed):
 @pytest.mark.portable
 @pytest.mark.parametrize(
     ("largest", "step", "dtype"),
-    [(7, 1, "u1"), (31, 1, "u1"), (32, 1, "u2"), (9, 0.25, "u1"), (8191, 1, "u2"), (8192, 1, "f8")],
+    [
+        *((7, 1, "u1"), (127, 1, "u1"), (128, 1, "u2"), (9, 0.25, "u1"), (9, 1024, "u1")),
+        *((32767, 1, "u2"), (32768, 1, "f8")),
+    ],
 )
 def test_whole_costs_take_the_narrowest_lanes_that_cannot_overflow(rng, largest, step, dtype):
     matrix = rng.integers(0, largest, (4, 4)).astype(float)

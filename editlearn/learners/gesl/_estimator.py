@@ -21,7 +21,7 @@ from ...core._state import stored
 from ...core._wrappers import BothWays
 from ...runtime._arrays import Array
 from ...runtime._progress import stage
-from .._ranking import RankingMetric
+from .._ranking import RankingMetric, rounding_loses
 from .._supervision import Rankings, Supervision
 from ._margin_problem import MarginProblem, solve, solve_with_cvxpy
 from ._script_counts import ScriptCounts
@@ -97,6 +97,10 @@ class GESL(RankingMetric):
         Chooses the held-out rows and random partners.
     verbose : bool, default=False
         Draw progress bars on standard error.
+    rounded : bool, default=True
+        Validate with, and end on, `EditCosts.rounded` costs, which are about ten times as fast,
+        unless the held-out rows show a loss. False keeps full precision, as does any `margin`,
+        `scoring` or `beta` but the default.
 
     Attributes
     ----------
@@ -146,6 +150,7 @@ class GESL(RankingMetric):
         n_jobs: int | None = None,
         random_state: Any = 0,
         verbose: bool = False,
+        rounded: bool = True,
     ) -> None:
         self.margin = margin
         self.scoring = scoring
@@ -165,6 +170,7 @@ class GESL(RankingMetric):
         self.n_jobs = n_jobs
         self.random_state = random_state
         self.verbose = verbose
+        self.rounded = rounded
 
     @property
     def _relative(self) -> bool:
@@ -186,7 +192,10 @@ class GESL(RankingMetric):
             zero_diagonal=self._relative if self.zero_diagonal is None else self.zero_diagonal,
         )
         with threadpool_limits(1):  # BLAS threads would make the sums depend on the machine
-            scores = self._validate(data, pairs, scripts, rng) if self.beta == "auto" else {}
+            scores: dict[float, float] = {}
+            rounds = False
+            if self.beta == "auto":
+                scores, rounds = self._validate(data, pairs, scripts, rng)
             beta = max(scores, key=scores.__getitem__) if scores else float(self.beta)
             problem = self._problem(pairs, scripts, np.ones(len(pairs.first), bool))
             if self.solver == "cvxpy":
@@ -194,7 +203,7 @@ class GESL(RankingMetric):
             else:
                 solution = solve(problem, beta, self.max_iter, self.tol)
 
-        self.costs_ = self._costs(scripts, solution.x)
+        self.costs_ = self._costs(scripts, solution.x, rounds)
         self.beta_, self.validation_scores_ = beta, scores
         self.history_, self.objective_ = np.array(solution.history), solution.history[-1]
         self.n_iter_, self.converged_ = len(solution.history) - 1, solution.converged
@@ -210,6 +219,7 @@ class GESL(RankingMetric):
         check_choice("scoring", self.scoring, ("optimal", "fixed_script"))
         check_choice("loss", self.loss, ("hinge", "logistic"))
         check_choice("pairing", self.pairing, (None, "nearest", "levenshtein", "random"))
+        check_choice("rounded", self.rounded, (False, True))
         check_choice("solver", self.solver, ("lbfgs", "cvxpy"))
         if self.beta != "auto":
             check_number('beta (unless "auto")', self.beta, zero=False, infinite=self._relative)
@@ -223,40 +233,53 @@ class GESL(RankingMetric):
 
     def _validate(
         self, data: Supervision, pairs: Rankings, scripts: ScriptCounts, rng: np.random.Generator
-    ) -> dict[float, float]:
-        """Score falling values of beta on held-out rows, each fit starting from the last."""
+    ) -> tuple[dict[float, float], bool]:
+        """Score falling values of beta on held-out rows, and tell whether to round the costs.
+
+        Each fit starts from the last.
+        """
         folds = [
             (held, self._problem(pairs, scripts, data.unheld(held, pairs)))
             for held in data.folds(rng)
         ]
         folds = [(held, problem) for held, problem in folds if len(problem.offset)]
-        betas = _BETAS[self.margin]
         if not folds:
-            return {1.0: math.nan}
-        starts = [problem.prior for _, problem in folds]
+            return {1.0: math.nan}, False
+        masks, problems = [held for held, _ in folds], [problem for _, problem in folds]
+        rounds = self.rounded and self._relative and self.scoring == "optimal"
+
+        def judge(solutions: list[Array], rounded: bool) -> float:
+            costs = (self._costs(scripts, x, rounded) for x in solutions)
+            compares = (partial(self._scorer_of, each, np.float32, data.engine) for each in costs)
+            return float(np.mean([*map(data.judge, masks, compares)]))
+
+        betas = _BETAS[self.margin]
         scores: dict[float, float] = {}
-        with stage("Validating the penalty", len(betas) * len(folds)) as advance:
+        best = solutions = [problem.prior for problem in problems]
+        with stage("Validating the penalty", len(betas)) as advance:
             for beta in betas:
-                results = []
-                for fold, (held, problem) in enumerate(folds):
-                    starts[fold] = solve(problem, beta, self.max_iter, _ROUGH_TOL, starts[fold]).x
-                    costs = self._costs(scripts, starts[fold])
-                    compare = partial(self._scorer_of, costs, np.float32, data.engine)
-                    results.append(data.judge(held, compare))
-                    advance(1)
-                scores[beta] = float(np.mean(results))
-                recent = list(scores.values())[-_PATIENCE:]
-                if max(recent) < max(scores.values()):
+                solutions = [
+                    solve(problem, beta, self.max_iter, _ROUGH_TOL, start).x
+                    for problem, start in zip(problems, solutions, strict=True)
+                ]
+                scores[beta] = judge(solutions, rounds)
+                advance(1)
+                if beta == max(scores, key=scores.__getitem__):
+                    best = solutions
+                if max(list(scores.values())[-_PATIENCE:]) < max(scores.values()):
                     break
-        return scores
+        return scores, rounds and not rounding_loses(
+            judge(best, False), max(scores.values()), masks
+        )
 
     def _problem(self, pairs: Rankings, scripts: ScriptCounts, usable: Array) -> MarginProblem:
         if self._relative:
             return _relative_problem(pairs, scripts, usable, self.loss)
         return _absolute_problem(pairs, scripts, usable, self.loss, self.gamma)
 
-    def _costs(self, scripts: ScriptCounts, x: Array) -> EditCosts:
-        return scripts.costs(x, unused=1.0) if self._relative else scripts.costs(x[:-1], unused=0.0)
+    def _costs(self, scripts: ScriptCounts, x: Array, rounded: bool) -> EditCosts:
+        costs = scripts.costs(x if self._relative else x[:-1], unused=float(self._relative))
+        return costs.rounded() if rounded else costs
 
     def _scorer(self, engine: Engine, sources: Encoded, targets: Encoded) -> Scorer:
         check_choice("scoring", self.scoring, ("optimal", "fixed_script"))

@@ -25,6 +25,7 @@ class CostForm(NamedTuple):
     symmetric: bool = False
     true_metric: bool = False
     learns_gap_open: bool = False
+    rounded: bool = False
 
     def free(self, parameters: Array) -> Array:
         """Mark the parameters that may move. A forbidden edit stays forbidden."""
@@ -59,6 +60,7 @@ class CostForm(NamedTuple):
     def costs(self, parameters: Array) -> EditCosts:
         """Return the costs that projected parameters stand for."""
         costs = self.like._with_parameters(parameters)
+        costs = costs.rounded() if self.rounded else costs
         return costs.closure() if self.true_metric else costs
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable
 from functools import partial
 from typing import Any, Literal, NamedTuple
 
@@ -27,7 +28,7 @@ from ...core._state import stored
 from ...core._table import EMPTY, lookup_all
 from ...runtime._arrays import Array
 from ...runtime._progress import stage
-from .._ranking import RankingMetric
+from .._ranking import RankingMetric, rounding_loses
 from .._supervision import Compare, Rankings, Supervision
 from ..em._estimator import StochasticEditDistance
 from ..em._transducer import Transducer, estimate, median_edit, pseudo_counts
@@ -104,6 +105,9 @@ class EditNCA(RankingMetric):
         Chooses the held-out rows and the batches.
     verbose : bool, default=False
         Draw progress bars on standard error.
+    rounded : bool, default=True
+        Search with, and end on, `EditCosts.rounded` costs, which are about ten times as fast,
+        unless the held-out rows show a loss. False keeps full precision.
 
     Attributes
     ----------
@@ -147,6 +151,7 @@ class EditNCA(RankingMetric):
         n_jobs: int | None = None,
         random_state: Any = 0,
         verbose: bool = False,
+        rounded: bool = True,
     ) -> None:
         self.prior = prior
         self.gap_open = gap_open
@@ -164,6 +169,7 @@ class EditNCA(RankingMetric):
         self.n_jobs = n_jobs
         self.random_state = random_state
         self.verbose = verbose
+        self.rounded = rounded
 
     def _fit(self, data: Supervision) -> None:
         self._learn(data)
@@ -187,21 +193,30 @@ class EditNCA(RankingMetric):
         descents = [Descent(form, start, self.learning_rate, self.penalty) for start in starts]
         starts = [descent.mean for descent in descents]
 
-        def judge(costs: list[EditCosts]) -> float:
+        def judge(costs: Iterable[EditCosts]) -> float:
             compares = (_compare(data, each) for each in costs)
             return float(np.mean([*map(data.judge, masks, compares)]))
 
-        history = [judge([*map(form.costs, starts)])] if masks else []
+        def form_for(parameters: list[Array], rounded_score: float) -> CostForm:
+            exact = judge(map(form.costs, parameters))
+            return form if rounding_loses(exact, rounded_score, masks) else used
+
+        used = form._replace(rounded=self.rounded and bool(masks))
+        history = [judge(map(used.costs, starts))] if masks else []
+        if used.rounded and not (used := form_for(starts, history[0])).rounded:
+            history = [judge(map(used.costs, starts))]
         best, ends = 0, starts
         with stage("EditNCA"):
             while history and len(history) <= min(self.max_iter, best + self.n_iter_no_change):
                 for sampler, descent in zip(samplers, descents, strict=True):
-                    self._iterate(sampler, form, descent, rng)
-                history.append(judge([form.costs(descent.mean) for descent in descents]))
+                    self._iterate(sampler, used, descent, rng)
+                history.append(judge(used.costs(descent.mean) for descent in descents))
                 if history[-1] > history[best]:
                     best, ends = len(history) - 1, [descent.mean for descent in descents]
+        if best and used.rounded:
+            used = form_for(ends, history[best])
 
-        self.costs_ = form.costs(np.mean(ends, axis=0))
+        self.costs_ = used.costs(np.mean(ends, axis=0))
         self.best_iteration_: int | None = best
         may_be_unit = self.prior is None and self.gap_open in (None, 0, "learn")
         if masks and may_be_unit and judge([UNIT] * len(masks)) > history[best]:
@@ -211,7 +226,7 @@ class EditNCA(RankingMetric):
         self.history_, self.n_iter_ = np.array(history), max(len(history) - 1, 0)
         self.converged_ = not history or self.n_iter_ - best >= self.n_iter_no_change
         self.scale_ = self._measure_scale(data.engine, data.sources, data.targets)
-        return [*map(Fold, masks, map(form.costs, starts), map(form.costs, ends))]
+        return [*map(Fold, masks, map(used.costs, starts), map(used.costs, ends))]
 
     def _check_parameters(self) -> None:
         if not isinstance(self.prior, EditCosts | None):
@@ -223,7 +238,7 @@ class EditNCA(RankingMetric):
             check_number('gap_open (unless "learn")', self.gap_open)
         for name in ("learning_rate", "softness"):
             check_number(name, getattr(self, name), zero=False)
-        for name in ("symmetric", "true_metric"):
+        for name in ("symmetric", "true_metric", "rounded"):
             check_choice(name, getattr(self, name), (False, True))
         check_number("penalty", self.penalty)
         check_integer("max_items", self.max_items, 10)

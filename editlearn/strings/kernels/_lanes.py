@@ -18,7 +18,7 @@ from ...core._options import FreeEnds
 from ...core._table import EMPTY
 from ...runtime._arrays import Array
 from ...runtime._jit import helper, kernel
-from ...runtime._simd import Vector, add_to, fma, load, splat, store
+from ...runtime._simd import fma, load, splat, store
 from .._encoding import Strings
 from ._ends import ends_free, starts_free
 from ._pairs import longest, string
@@ -44,56 +44,6 @@ def fill_profile(profile: Array, table: Array, ys: Strings, batch: Array) -> int
 def batch_of(order: Array, number: int, lanes: int) -> Array:
     """Return the targets that share the vectors of one batch."""
     return order[number * lanes : (number + 1) * lanes]
-
-
-@helper
-def savings_strip(
-    x: Array, profile: Array, s: int, column: Array, top: tuple[Vector, ...]
-) -> tuple[Vector, ...]:
-    """Move the steps of H down a column across strip `s`, and those along its `top` to its foot."""
-    along0, along1, along2, along3 = top
-    for i in range(len(x)):
-        a = np.uintp(x[i])
-        down = load(column, i + 1)
-        best = max(max(load(profile, (s, a, 0)), along0), down)
-        down, along0 = best - along0, best - down
-        best = max(max(load(profile, (s, a, 1)), along1), down)
-        down, along1 = best - along1, best - down
-        best = max(max(load(profile, (s, a, 2)), along2), down)
-        down, along2 = best - along2, best - down
-        best = max(max(load(profile, (s, a, 3)), along3), down)
-        down, along3 = best - along3, best - down
-        store(column, i + 1, down)
-    return along0, along1, along2, along3
-
-
-@kernel
-def integer_savings(
-    xs: Strings,
-    rows: Array,
-    ys: Strings,
-    order: Array,
-    table: Array,
-    profile: Array,
-    column: Array,
-    out: Array,
-) -> None:
-    """Compute H, what the best alignment saves against deleting all and inserting all.
-
-    With ``table = max(0, delete + insert - substitute)``, H[i, j] is the maximum of H[i-1, j],
-    H[i, j-1] and H[i-1, j-1] + table. Only the differences of H down a column and along a row
-    are kept. They lie between 0 and the table's maximum, so no length can overflow a lane.
-    """
-    lanes, zero = column.shape[1], splat(column, 0)
-    for batch in range(out.shape[1]):
-        strips = fill_profile(profile, table, ys, batch_of(order, batch, lanes))
-        for row in range(len(rows)):
-            x = string(xs, rows[row])
-            for i in range(len(x)):
-                store(column, i + 1, 0)
-            for s in range(strips):
-                along = savings_strip(x, profile, s, column, (zero, zero, zero, zero))
-                add_to(out, (row, batch), along[0] + along[1] + along[2] + along[3])
 
 
 @helper

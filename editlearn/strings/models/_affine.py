@@ -8,6 +8,7 @@ from ...core._costs import EditCosts
 from ...core._encoded import Encoded
 from ...core._options import FreeEnds
 from ...core._scorer import SumScorer
+from ...runtime._arrays import Array
 from .._lanes import AffineLanes, Lanes, Sides
 from .._stretch_lanes import AffineStretchLanes
 from .._sums import AffineSums
@@ -23,9 +24,9 @@ class AffineModel(LinearModel):
         super().__init__(costs, free_ends)
         self.opening = costs.gap_open
 
-    def lanes(self, sides: Sides, dtype: DTypeLike) -> Lanes | None:
-        matrix, kind = sides.matrix(), AffineStretchLanes if self.free_ends else AffineLanes
-        return None if matrix is None else kind(sides, matrix, dtype, self.costs.gap_open)
+    def _real_lanes(self, sides: Sides, matrix: Array, dtype: DTypeLike) -> Lanes:
+        kind = AffineStretchLanes if self.free_ends else AffineLanes
+        return kind(sides, matrix, dtype, self.costs.gap_open)
 
     def sums(self, sources: Encoded, targets: Encoded, end_cost: float) -> SumScorer:
         return AffineSums(sources, targets, self.costs, end_cost, self.free_ends)

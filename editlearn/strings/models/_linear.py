@@ -60,9 +60,10 @@ class LinearModel(EditModel):
     def lanes(self, sides: Sides, dtype: DTypeLike) -> Lanes | None:
         if (matrix := sides.matrix()) is None:
             return None
-        if self.free_ends:
-            return IntegerStretchLanes.of(sides, matrix) or RealStretchLanes(sides, matrix, dtype)
-        return IntegerLanes.of(sides, matrix) or RealLanes(sides, matrix, dtype)
+        whole = IntegerStretchLanes if self.free_ends else IntegerLanes
+        return whole.of(sides, matrix, self.costs.gap_open) or self._real_lanes(
+            sides, matrix, dtype
+        )
 
     def seconds_if_long(self, heights: Array, widths: Array) -> float | None:
         if not self.long_pair.suits(heights.max(initial=0), widths.max(initial=0)):
@@ -73,6 +74,9 @@ class LinearModel(EditModel):
 
     def sums(self, sources: Encoded, targets: Encoded, end_cost: float) -> SumScorer:
         return LinearSums(sources, targets, self.costs, end_cost, self.free_ends)
+
+    def _real_lanes(self, sides: Sides, matrix: Array, dtype: DTypeLike) -> Lanes:
+        return (RealStretchLanes if self.free_ends else RealLanes)(sides, matrix, dtype)
 
     def _moves(
         self, x: Array, y: Array, code_count: int, free: FreeEnds | None
