@@ -83,6 +83,7 @@ class MLR(Learner, LinearMetric):
             precondition=whitening(
                 model.X.T @ model.X / len(X), model.X, np.eye(X.shape[1]) / self.C
             ),
+            spreads=model.spreads,
         )
         self.components_ = model.components(solution.x)
         if solution.converged and solution.history[-1] >= objective(0 * solution.x)[0]:

@@ -106,6 +106,7 @@ class MMC(PairLearner, LinearMetric):
             max_iter=self.max_iter,
             precondition=precondition,
             floor=1.0,  # the objective is a logarithm, and may pass through 0
+            spreads=model.spreads,
         )
         self.components_ = model.components(solution.x / math.sqrt(_budget(solution.x, within)[0]))
         return solution

@@ -20,6 +20,7 @@ from ..solvers._descent import Solution, minimize
 from ..solvers._models import discriminants, given_start
 
 _START_VARIANCE = 16.0
+_SCALES = 2.0 ** np.array(sorted(range(-6, 11), key=abs))
 _LOWEST_EXPONENT = -64.0  # such odds are lost in rounding beside the nearest row's, which are 1
 
 
@@ -77,6 +78,7 @@ class NCA(Learner, LinearMetric):
             tol=self.tol,
             max_iter=self.max_iter,
             floor=1.0,
+            spreads=X.std(axis=0),
         )
         self.components_ = principal_axes(solution.x)
         return solution
@@ -86,7 +88,11 @@ class NCA(Learner, LinearMetric):
             return given_start(self.init, X.shape[1], self.n_components)
         count = count_components(self.n_components, X)
         L = np.eye(count) if count == X.shape[1] else discriminants(X, labels, count)
-        return L * math.sqrt(_START_VARIANCE / (X @ L.T).var(axis=0).sum())
+        L = L * math.sqrt(_START_VARIANCE / (X @ L.T).var(axis=0).sum())
+        if L.size > 1:
+            return L
+        # Only the scale is left to learn, and a scan finds the best of its local minima.
+        return min((L * s for s in _SCALES), key=lambda L: _objective(L, X, labels, self.n_jobs)[0])
 
 
 def _objective(L: Array, X: Array, labels: Array, n_jobs: int | None) -> tuple[float, Array]:

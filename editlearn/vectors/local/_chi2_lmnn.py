@@ -88,6 +88,8 @@ class Chi2LMNN(LargeMarginLearner, ChiSquaredMetric, EmbeddingMetric):
 class _Redistribution(Model):
     """Chi-squared distances after the map whose columns are the softmax of those of `x`."""
 
+    spreads = None
+
     def __init__(self, X: Array) -> None:
         self.X = X
 

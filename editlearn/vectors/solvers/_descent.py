@@ -22,6 +22,7 @@ _MEMORY = 10
 _WINDOW = 5
 _TRIALS = 30
 _FLOOR = 0.01
+_NUDGE = 1e-5
 _FIRST_ROUND, _LONGEST_ROUND = 8, 128
 
 
@@ -46,11 +47,14 @@ def minimize(
     max_iter: int,
     precondition: Preconditioner = np.copy,
     floor: float = _FLOOR,
+    spreads: Array | None = None,
 ) -> Solution:
-    """Run L-BFGS from a non-zero `x` until five iterations gain less than a fraction `tol`.
+    """Run L-BFGS from `x` until five iterations gain less than a fraction `tol`.
 
     SciPy's version takes no preconditioner, and its strong Wolfe search gives up at the kinks
     of hinge and ranking losses, which a weak Wolfe search steps over.
+
+    If `x` is a factor, give the `spreads` of its features. It then stops only where `_grow` fails.
     """
     check_memory(
         3 * _MEMORY * x.nbytes,
@@ -60,27 +64,74 @@ def minimize(
     value, gradient = objective(x)
     history = [float(value)]
     memory: deque[tuple[Array, Array, float]] = deque(maxlen=_MEMORY)
+    stalled = False
     with stage("Optimising") as advance:
-        while len(history) <= max_iter:
-            direction = -_inverse_hessian_times(gradient, memory, precondition)
-            if not memory and direction.any():
-                direction *= 0.1 * np.linalg.norm(x) / np.linalg.norm(direction)
-            found = _line_search(objective, x, value, gradient, direction)
-            if found is None:
-                if not memory:  # not even the gradient leads down
-                    return Solution(x, [*history, history[-1]], math.isfinite(value))
+        while stalled or len(history) <= max_iter:
+            if stalled:
+                least = tol * max(abs(value), floor)
+                found = None if spreads is None else _grow(objective, x, value, spreads, least)
+                if found is None or len(history) > max_iter:
+                    return Solution(x, history, found is None and math.isfinite(value))
                 memory.clear()
-                continue
-            step, change = found[0] - x, found[2] - gradient
-            if (curvature := float(np.vdot(step, change))) > 0:
-                memory.append((step, change, curvature))
+            else:
+                direction = -_inverse_hessian_times(gradient, memory, precondition)
+                if not memory and direction.any():
+                    direction *= 0.1 * np.linalg.norm(x) / np.linalg.norm(direction)
+                found = _line_search(objective, x, value, gradient, direction)
+                if found is None:
+                    stalled = not memory  # not even the gradient leads down
+                    history += [history[-1]] * stalled
+                    memory.clear()
+                    continue
+                step, change = found[0] - x, found[2] - gradient
+                if (curvature := float(np.vdot(step, change))) > 0:
+                    memory.append((step, change, curvature))
             x, value, gradient = found
             history.append(float(value))
             advance(1)
             gain = history[-1 - _WINDOW] - value if len(history) > _WINDOW else math.inf
-            if is_small(gain, value, tol, floor):
-                return Solution(x, history, True)
+            stalled = is_small(gain, value, tol, floor)
     return Solution(x, history, False)
+
+
+def _grow(
+    objective: Objective, x: Array, value: float, spreads: Array, least: float
+) -> tuple[Array, float, Array] | None:
+    """Gain more than `least` by a step in ``M = L'L`` itself, or return None.
+
+    With G the gradient in M, that in L is ``2 L G``. It vanishes wherever L has lost rank, and
+    wholly at L = 0, even if M ought to grow there. So this finds G, from a factor of full rank
+    next to L, and adds to M a multiple of the positive part of -G. `x` is a factor, a stack of
+    factors, or the diagonal of one, which is a stack of factors of one entry.
+    """
+    units = np.where(spreads > 0, spreads, 1.0)
+    L, units = (x[:, None, None], units[:, None, None]) if x.ndim == 1 else (x, units)
+    L, (height, width) = L * units, L.shape[-2:]
+
+    def at(more_rows: Array, count: int) -> tuple[Array, tuple[Array, float, Array]]:
+        rows = np.concatenate([L, more_rows], axis=-2)
+        _, sizes, axes = np.linalg.svd(rows, full_matrices=False)
+        factor = np.zeros((*L.shape[:-2], count, width))
+        factor[..., :width, :] = (sizes[..., None] * axes)[..., :count, :]
+        point = (factor / units).reshape(-1) if x.ndim == 1 else factor / units
+        return factor, (point, *objective(point))
+
+    nudge = _NUDGE * (np.linalg.norm(L) + _NUDGE) * np.eye(width)
+    probe, (_, _, gradient) = at(np.broadcast_to(nudge, (*L.shape[:-2], width, width)), width)
+    G = np.linalg.solve(probe, gradient.reshape(probe.shape) / units) / 2
+    slopes, axes = np.linalg.eigh((G + G.swapaxes(-1, -2)) / 2)
+    falls = np.maximum(-slopes, 0)
+    if not falls.any():
+        return None
+    rows = (axes * np.sqrt(falls / np.vdot(falls, falls))[..., None, :]).swapaxes(-1, -2)
+    gain = max(abs(value), 4 * least)  # at the slope of G, which a convex objective cannot beat
+    for _ in range(_TRIALS):
+        found = at(math.sqrt(gain) * rows, height)[1]
+        if found[1] < value - least:
+            return found
+        if (gain := gain / 4) <= least:
+            break
+    return None
 
 
 def _inverse_hessian_times(
@@ -141,8 +192,9 @@ class HingeProblem(Protocol):
     def prune(self, x: Array) -> None:
         """Forget hinges that are far from active at `x`."""
 
-    def revive(self, x: Array, amount: float) -> Array:
-        """Lift weights that have died at zero, where a factor has no gradient."""
+    @property
+    def spreads(self) -> Array | None:
+        """As for `minimize`."""
 
 
 def minimize_hinges(
@@ -159,12 +211,13 @@ def minimize_hinges(
     not know each account for less than `tol`. The history ends with the unrounded objective.
     """
     width, length = 1.0, _FIRST_ROUND
+    descend = partial(minimize, tol=tol, precondition=precondition, spreads=problem.spreads)
     problem.extend(x)
     history = [problem.objective(x, 0.0)[0]]
     while len(history) <= max_iter:
         objective = partial(problem.objective, width=width)
         budget = min(length, max_iter + 1 - len(history))
-        run = minimize(objective, x, tol=tol, max_iter=budget, precondition=precondition)
+        run = descend(objective, x, max_iter=budget)
         problem.extend(run.x)
         value = objective(run.x)[0]
         complete = is_small(value - run.history[-1], value, tol)
@@ -174,9 +227,9 @@ def minimize_hinges(
         history += run.history[1:] if complete else history[-1:] * (len(run.history) - 1)
         history[-1] = problem.objective(x, 0.0)[0]
         if run.converged and complete:
-            if is_small(value - history[-1], value, tol):
+            # The least value is convex in the width, so its tangent bounds the unrounded optimum.
+            fall = (value - problem.objective(x, width * (1 - _NUDGE))[0]) / _NUDGE
+            if is_small(history[-1] - (value - fall), value, tol):
                 return Solution(x, history, True)
             width /= 4
-            if len(history) <= max_iter:
-                x = problem.revive(x, width)
     return Solution(x, history, False)

@@ -34,8 +34,9 @@ class _Margins:
     def prune(self, x: Array) -> None:
         pass
 
-    def revive(self, x: Array, amount: float) -> Array:
-        return self.model.revive(x, amount)
+    @property
+    def spreads(self) -> Array | None:
+        return self.model.spreads
 
 
 class LargeMargin(_Margins):

@@ -1,7 +1,8 @@
 """Squared distances as differentiable functions of a parameter array.
 
 A Mahalanobis matrix is always held as a factor, ``M = L'L``, which keeps it positive semidefinite
-without projections. For a square L, a convex problem in M gains no false local minimum.
+without projections. For a square L, a convex problem in M gains no false local minimum,
+but it does gain saddles where L loses rank, which the solver must step out of.
 """
 
 from __future__ import annotations
@@ -38,6 +39,8 @@ _START_DISTANCE = 4.0  # between a row and its targets, in margins
 class Model(ABC):
     """Dissimilarities between the training rows."""
 
+    X: Array
+
     @abstractmethod
     def distances(self, x: Array, pairs: Array) -> tuple[Array, Pullback]:
         """Return the dissimilarity of each pair under the parameters `x`."""
@@ -50,9 +53,10 @@ class Model(ABC):
         """Return the regulariser and its gradient."""
         return 0.0, 0.0
 
-    def revive(self, x: Array, amount: float) -> Array:
-        """Lift weights that have died at zero. A full factor needs no help, as it can turn."""
-        return x
+    @property
+    def spreads(self) -> Array | None:
+        """The standard deviation of each feature, if the parameters are factors."""
+        return self.X.std(axis=0)
 
     def rescaled(self, x: Array, pairs: Array) -> Array:
         """Scale a factor so that `pairs` are a few margins apart, unless they join duplicates."""
@@ -109,10 +113,6 @@ class Diagonal(Linear):
     def preconditioner(self, pairs: Array) -> Preconditioner:
         inverse_variances = self.standardizer() ** 2
         return lambda gradient: gradient * inverse_variances
-
-    def revive(self, x: Array, amount: float) -> Array:
-        spread = np.abs(x * self.X.std(axis=0)).mean()
-        return np.maximum(np.abs(x), 0.3 * np.sqrt(amount) * spread * self.standardizer())
 
     def components(self, x: Array) -> Array:
         return np.diag(np.abs(x))
