@@ -37,7 +37,8 @@ def rademacher_bound(
 
         gap = 4 Rad c d / gamma + (b + c X* d) sqrt(2 ln(1 / delta) / n) / gamma
 
-    With several classes it bounds the mean loss of their problems, which share delta.
+    With several classes it bounds the mean loss of their problems, which share delta. It
+    applies only if every similarity is in [-1, 1], which the second form seldom is.
 
     Parameters
     ----------
@@ -60,8 +61,8 @@ def rademacher_bound(
     model = fitted(model, delta)
     rows, signs = scaled_sample(model, X, y)
     (n, d), (b, c) = rows.shape, _ADMISSIBLE[model.form]
-    longest = np.linalg.norm(np.vstack([rows, model._embed(model.landmarks_)]), axis=1).max()
-    radius = max(float(longest), 1.0)
+    points = np.vstack([rows, model._embed(model.landmarks_)])
+    radius = max(float(np.linalg.norm(points, axis=1).max()), 1.0)
     rademacher = radius**2 / math.sqrt(n)
     if n_draws is not None:
         check_integer("n_draws", n_draws, 1)
@@ -73,8 +74,16 @@ def rademacher_bound(
     loss = float(np.maximum(1 - signs.T * model._scores(X), 0).mean())
     assumptions = unit_ball_assumptions(model, radius)
     assumptions["the intercept is not limited (fit_intercept=True)"] = model.fit_intercept
+    extreme = _most_extreme_similarity(model, points)
+    assumptions[f"a similarity is {extreme:.3g}, outside [-1, 1]"] = abs(extreme) > 1 + 1e-9
     constants = {"n": n, "d": d, "b": b, "c": c, "X*": radius**2, "Rad": rademacher}
     return Bound(loss, gap, delta, violations(assumptions), constants)
+
+
+def _most_extreme_similarity(model: JSL, points: Array) -> float:
+    parts = slices(len(points), _BLOCK // len(points) + 1)
+    blocks = (model._similarities(points[p], points, A) for p in parts for A in model.matrices_)
+    return float(max((K.flat[np.abs(K).argmax()] for K in blocks), key=abs))
 
 
 def robustness_bound(

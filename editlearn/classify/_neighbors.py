@@ -11,7 +11,7 @@ from sklearn.utils import Tags, check_array, get_tags
 from sklearn.utils.validation import check_is_fitted
 
 from ..core._errors import InputError, InputTypeError, brief, check_choice, check_integer
-from ..core._items import as_labels, as_list, require_two_classes
+from ..core._items import as_labels, as_list, check_column, require_two_classes
 from ..core._state import Axes, is_collection, is_metric, is_vector, needed, require_labels, stored
 from ..core._voting import vote
 from ..learners._baseline import EditDistance
@@ -25,6 +25,7 @@ from ..similarity._wrapper import count
     classes=needed("classes_", is_vector),
     items=needed("_items", is_collection),
     labels=needed("_labels", is_vector),
+    column="_column",
 )
 class NeighborsClassifier(ClassifierMixin, BaseEstimator):
     """Classify each item as its nearest training items are, under a learned metric.
@@ -98,8 +99,11 @@ class NeighborsClassifier(ClassifierMixin, BaseEstimator):
         if is_vectors and hasattr(X, "columns"):
             items = deepcopy(X)  # so that the metric knows the names of the features
         self.metric_ = clone(metric).fit(items, classes[labels])
+        if is_vectors and not hasattr(self.metric_, "feature_names_in_"):
+            items = check_array(items, accept_sparse="csr")
         self.classes_, self._items, self._labels = classes, items, labels
         self.__dict__.pop("_index", None)
+        check_column(self, X, reset=True)
         return self
 
     def kneighbors(self, X: Any, n_neighbors: int | None = None) -> tuple[Array, Array]:
@@ -116,6 +120,7 @@ class NeighborsClassifier(ClassifierMixin, BaseEstimator):
         distances, indices : ndarray of shape (len(X), n_neighbors)
         """
         check_is_fitted(self)
+        check_column(self, X)
         k = self.n_neighbors if n_neighbors is None else n_neighbors
         if not hasattr(self.metric_, "_scorer"):
             return self.metric_.nearest(X, self._items, k)
@@ -140,7 +145,7 @@ class NeighborsClassifier(ClassifierMixin, BaseEstimator):
         return self.classes_[winners]
 
     def predict_proba(self, X: Any) -> Array:
-        """Return each class's share of the votes.
+        """Return each class's share of the votes. The winner of a tie is ahead by a last bit.
 
         Parameters
         ----------

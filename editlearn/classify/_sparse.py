@@ -20,7 +20,7 @@ from ..core._errors import (
     check_number,
     input_errors,
 )
-from ..core._items import as_labels, require_two_classes
+from ..core._items import as_labels, require_two_classes, warn_of_unlabelled
 from ..core._metric import as_generator
 from ..core._state import Axes, is_vector, needed, stored
 from ..learners._baseline import EditDistance
@@ -211,6 +211,7 @@ class SparseSimilarityClassifier(ClassifierMixin, LandmarkModel):
             y = column_or_1d(y, warn=True)
         classes, labels = as_labels(np.asarray(y) if hasattr(y, "__array__") else y, count(items))
         require_two_classes(classes)
+        warn_of_unlabelled(classes)
         weights = self._weights(classes[labels])
         rng = as_generator(self.random_state)
         with show_progress(self.verbose):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Hashable, Iterable, Mapping, Set
 from typing import Any
 
@@ -80,6 +81,44 @@ def as_list(collection: Any, name: str) -> list[Any]:
     return np.asarray(collection, dtype=object).ravel().tolist()
 
 
+def column_names(table: Any) -> list[Any]:
+    """Return the headers of a table of pandas, polars or pyarrow, and none of anything else."""
+    return list(getattr(table, "column_names", getattr(table, "columns", ())))
+
+
+def check_column(estimator: Any, X: Any, *, reset: bool = False) -> None:
+    """Refuse a table of one column whose header is not that of the fit. `reset` notes the header.
+
+    This is scikit-learn's check of feature names. Ours for vectors have `feature_names_in_`.
+    """
+    names = column_names(X) if _is_table(X) else []
+    name = str(names[0]) if len(names) == 1 and isinstance(names[0], str) else None
+    if reset:
+        vars(estimator).pop("_column", None)
+    if name is None:
+        return
+    if reset:
+        estimator._column = name
+    elif name != (known := getattr(estimator, "_column", name)):
+        raise InputError(
+            f"The feature names should match those that were passed during fit: the column is "
+            f"{brief(name)}, but {type(estimator).__name__} was fitted on {brief(known)}. If it "
+            "holds the same kind of item, rename it, or pass the column rather than a table."
+        )
+
+
+def plain(data: Any) -> Any:
+    """Return a column of pyarrow or polars as a list, a table as an array, and the rest as is."""
+    if not _is_arrow(data):
+        return data
+    if not _is_table(data):
+        return _arrow_values(data, "X")
+    columns = _arrow_columns(data, "X")
+    if all(isinstance(value, int | float) for column in columns for value in column):
+        return np.array(columns).T
+    return np.column_stack([np.fromiter(column, object) for column in columns])
+
+
 def take_rows(table: Any, rows: NDArray[np.intp]) -> Any:
     """Return some rows of an array, a sparse matrix or a table, with any names of columns."""
     if hasattr(table, "tocsr"):
@@ -129,6 +168,18 @@ def require_two_classes(classes: NDArray[Any]) -> None:
     if len(classes) < 2:
         found = f"only one class, {brief(classes.tolist()[0])}" if len(classes) else "no items"
         raise InputError(f"The training data has {found}. Give items of at least two classes.")
+
+
+def warn_of_unlabelled(y: Any) -> None:
+    """Warn if -1 may mark unlabelled rows, where a semi-supervised fit takes it for a class."""
+    labels = as_list(np.asarray(y) if hasattr(y, "__array__") else y, "y")
+    marks = {label for label in labels if isinstance(label, int | float | np.number)}
+    if marks and min(marks) == -1 and marks != {-1, 1}:
+        warnings.warn(
+            "The label -1 is taken for a class. If it marks rows without a label, leave them out "
+            "of X and y, and pass them as unlabeled=. If it is a class, give it another label.",
+            stacklevel=3,
+        )
 
 
 def as_signs(y: Any, count: int) -> NDArray[np.bool_]:

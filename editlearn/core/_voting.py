@@ -12,7 +12,8 @@ def vote(distances: Array, indices: Array, labels: Array, weights: str) -> tuple
     """Return each row's winning class, and each class's share of its votes.
 
     `labels` numbers the classes of the corpus from 0. A tie goes to the class with the nearest
-    neighbour. A row without neighbours takes the shares of the corpus.
+    neighbour, whose share gains a last bit so that the argmax agrees. A row without neighbours
+    takes the shares of the corpus.
     """
     found = indices >= 0
     votes = found.astype(float)
@@ -32,4 +33,7 @@ def vote(distances: Array, indices: Array, labels: Array, weights: str) -> tuple
 
     first_best = np.argmax(shares[rows, classes], axis=1)
     winners = np.where(found[:, 0], classes[rows[:, 0], first_best], shares.argmax(axis=1))
-    return winners, shares / shares.sum(axis=1, keepdims=True)
+    shares /= shares.sum(axis=1, keepdims=True)
+    tied = np.flatnonzero(shares.argmax(axis=1) != winners)
+    shares[tied, winners[tied]] = np.nextafter(shares[tied, winners[tied]], 1)
+    return winners, shares

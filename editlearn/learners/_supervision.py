@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Hashable
@@ -281,7 +282,21 @@ def from_labels(X: Any, y: Any, options: Options, n_jobs: int | None) -> Classes
             "No two training items share a class, so there is nothing to learn from. Give more "
             "items, check that the labels are not identifiers, or learn from pairs instead."
         )
+    _warn_of_conflicts(items.originals, labels)
     return Classes(engine, items, items, n_jobs, labels)
+
+
+def _warn_of_conflicts(originals: Array, labels: Array) -> None:
+    """Warn if no model could avoid even half of the errors of naming the commonest class."""
+    (items, _), counts = np.unique([originals, labels], axis=1, return_counts=True)
+    at_best = np.maximum.reduceat(counts, np.flatnonzero(np.diff(items, prepend=-1))).sum()
+    if 2 * (len(labels) - at_best) > len(labels) - np.bincount(labels).max():
+        warnings.warn(
+            f"Equal items have different labels, so no model can get more than {at_best:,} of "
+            f"the {len(labels):,} training rows right. Check that the labels belong to these "
+            "items, and give each item one label.",
+            stacklevel=4,
+        )
 
 
 def from_pairs(pairs: Any, y: Any, options: Options, n_jobs: int | None) -> Supervision:

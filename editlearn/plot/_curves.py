@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..core._errors import InputError
-from ..core._items import as_list
+from ..core._items import as_list, plain
 from ._style import frame, legend, new_axes
 
 if TYPE_CHECKING:
@@ -72,6 +72,7 @@ def learning_curve(
 
     from ..classify._neighbors import NeighborsClassifier
 
+    X, y = plain(X), as_list(y, "y")
     items = X if hasattr(X, "shape") else as_list(X, "X")
     folds = list(model_selection.check_cv(cv, y, classifier=True).split(np.zeros(len(y)), y))
     curves, bands = {}, []

@@ -9,6 +9,7 @@ import numpy as np
 from ..runtime._arrays import Array
 
 _TOL = 1e-6  # ten times that of HiGHS, so that nothing it has accepted looks violated
+_ROUNDING = 1e-9  # a mean correlation below this is the noise of sums that cancel
 _SMALL = 2000  # entries of a model that is quicker to hold whole than to search or prune
 _BATCH = 10  # landmarks that a round may add, beyond a third of those in the model
 _PRUNING_ROUNDS = 200  # after these the working sets only grow, so the loop must end
@@ -80,7 +81,8 @@ class Programme:
         if self._intercept:  # a constant score leaves equal weight on the two sides
             sides = np.bincount(self._signs > 0, w, 2)
             w = w * sides.min() / np.maximum(sides, sides.min() or 1)[(self._signs > 0) * 1]
-        return float(np.abs(self._correlations(w)).max() * self._unit)
+        pull = np.abs(self._correlations(w)).max()
+        return float(pull * self._unit) if pull > _ROUNDING * w.sum() else 0.0
 
     def penalised(self, penalty: float) -> Separator:
         """Minimise the loss plus ``penalty * |alpha|_1``."""

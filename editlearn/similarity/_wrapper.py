@@ -11,7 +11,7 @@ from sklearn.utils import Tags, check_array, get_tags
 from sklearn.utils.validation import validate_data
 
 from ..core._errors import InputError, InputTypeError, brief, input_errors
-from ..core._items import as_list
+from ..core._items import as_list, check_column
 from ..core._state import is_metric, needed, stored
 from ..runtime._arrays import Array
 from ._function import FunctionMetric
@@ -21,6 +21,7 @@ from ._function import FunctionMetric
     metric=needed("metric_", is_metric),
     n_features_in="n_features_in_",
     feature_names_in="feature_names_in_",
+    column="_column",
 )
 class MetricWrapper(BaseEstimator):
     """Holds items as a list, or as a matrix if they are vectors."""
@@ -44,6 +45,8 @@ class MetricWrapper(BaseEstimator):
         if reset:
             for attribute in [key for key in vars(self) if key.endswith("_")]:
                 delattr(self, attribute)
+        if name == "X":
+            check_column(self, X, reset=reset)
         metric = self._template()
         if isinstance(metric, FunctionMetric) and len(getattr(X, "shape", ())) == 2:
             rows = np.asarray(X.toarray() if sparse.issparse(X) else X)

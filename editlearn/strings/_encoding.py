@@ -13,6 +13,7 @@ from ..core._costs import EditCosts
 from ..core._encoded import Encoded, number_symbols, offsets_of
 from ..core._errors import InputError, InputTypeError, Place, brief
 from ..core._items import is_biopython, is_missing, long_symbol
+from ..core._opaque import warn_of_opaque_symbols
 from ..runtime._arrays import Array
 
 _FEW = 64  # under one item in so many is cheaper to pick out than to translate with all the rest
@@ -173,7 +174,9 @@ def encode(items: list[Any], name: str) -> Encoded:
         text = "".join(items)
     except TypeError:
         _refuse_text_among_tokens(items, name)
-        return Encoded(name, *number_symbols(items), offsets)
+        tokens = Encoded(name, *number_symbols(items), offsets)
+        warn_of_opaque_symbols(tokens)
+        return tokens
     if not items:
         return Encoded(name, (), np.zeros(0, np.int32), offsets)
     return Texts(name, *number_text(text), offsets)

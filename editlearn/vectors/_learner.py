@@ -5,19 +5,18 @@ from __future__ import annotations
 from abc import abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import is_classifier
 from sklearn.utils import Tags
-from threadpoolctl import ThreadpoolController
 
 from ..core._errors import InputError
 from ..core._items import as_labels, as_signs, require_two_classes
 from ..core._metric import as_generator, warn_unless_converged
 from ..core._state import stored
 from ..runtime._arrays import Array
+from ..runtime._blas import one_thread
 from ..runtime._limits import check_memory
 from ..runtime._progress import show_progress, stage
 from ._base import VectorMetric
@@ -33,7 +32,6 @@ from ._constraints import (
 from ._linalg import centred
 from .solvers._descent import Solution
 
-_thread_pools = cache(ThreadpoolController)  # finding them takes longer than a small fit
 _WORKING_MATRICES = 8  # of features by features, before a solver asks for its own
 
 
@@ -69,9 +67,7 @@ class Learner(VectorMetric):
     @contextmanager
     def _fitting(self) -> Iterator[np.random.Generator]:
         check_options(self)
-        # BLAS threads would make the sums, and so the model, depend on the machine.
-        one_thread = _thread_pools().limit(limits=1)
-        with one_thread, show_progress(self.verbose), stage(f"Fitting {type(self).__name__}"):
+        with one_thread(), show_progress(self.verbose), stage(f"Fitting {type(self).__name__}"):
             yield as_generator(self.random_state)
 
     def _read_labelled(self, X: Any, y: Any) -> tuple[Any, Array]:

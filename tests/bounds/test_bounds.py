@@ -136,3 +136,11 @@ def test_bad_arguments_are_refused():
     ]:
         with pytest.raises(el.InputError, match=message):
             goodness("precomputed", K, SIGNS, **options)
+
+
+def test_the_bound_of_jsl_needs_similarities_between_minus_one_and_one():
+    X, y = np.array([[-1.0], [-0.8], [0.8], [1.0]]), [0, 0, 1, 1]
+    model = JSL("mahalanobis", gamma=0.01, normalize=False, fit_intercept=False)
+    bound = rademacher_bound(model.fit(X, y), X, y)
+    assert bound.violations == ("a similarity is -3, outside [-1, 1]",)  # 1 - 2 ** 2
+    assert rademacher_bound(model.fit(X / 2, y), X / 2, y).applies

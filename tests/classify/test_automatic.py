@@ -156,6 +156,7 @@ def test_every_kind_of_item(make, method, rng):
         (["a" * n for n in range(14)], [0] * 12 + [1, 2]),
     ],
 )
+@pytest.mark.filterwarnings("ignore:Equal items have different labels")
 def test_tiny_and_degenerate_data(rule, X, y):
     p = el.EditClassifier(rule).fit(X, y).predict_proba([*X, "z"])
     np.testing.assert_allclose(p.sum(axis=1), 1)

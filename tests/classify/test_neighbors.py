@@ -73,3 +73,13 @@ def test_a_vector_metric_checks_the_columns_of_a_table():
     assert model.predict(table).tolist() == [0, 1]
     with pytest.raises(ValueError, match="same order"):
         model.predict(table[["b", "a"]])
+
+
+@pytest.mark.parametrize("weights", ["uniform", "distance"])
+@pytest.mark.parametrize("k", [2, 3, 4])
+def test_the_prediction_is_the_likeliest_class_even_in_a_tie(k, weights):
+    words = [f"{number:b}" for number in range(1, 60)]
+    model = el.NeighborsClassifier(n_neighbors=k, weights=weights)
+    shares = model.fit(words[::2], np.arange(30) % 3).predict_proba(words)
+    assert model.predict(words).tolist() == shares.argmax(axis=1).tolist()
+    np.testing.assert_allclose(shares.sum(axis=1), 1, rtol=1e-15)

@@ -97,6 +97,7 @@ def test_tokens_learn_what_letters_learn(metric, data):
         (["a", "a", "a", "a"], [True, False, True, False]),
     ],
 )
+@pytest.mark.filterwarnings("ignore:Equal items have different labels")
 def test_tiny_and_degenerate_data_give_a_finite_model(metric, X, y):
     assert np.isfinite(clone(metric).fit(X, y).similarity([*X, "z"])).all()
 

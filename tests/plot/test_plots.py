@@ -1,4 +1,6 @@
 import numpy as np
+import polars as pl
+import pyarrow as pa
 import pytest
 from matplotlib import pyplot
 from matplotlib.colors import to_hex
@@ -77,6 +79,19 @@ def test_the_curves_show_the_models_own_figures(digits):
     size, accuracy = plot.learning_curve(metric, *digits).lines[0].get_xydata()[-1]
     scores = cross_val_score(el.NeighborsClassifier(metric), *digits, cv=3)
     assert (size, accuracy) == (32, pytest.approx(scores.mean()))
+
+
+@pytest.mark.parametrize("table", [pa.record_batch, pa.table, pl.DataFrame])
+def test_a_learning_curve_takes_arrow_tables(table, rng):
+    X, y = rng.normal(size=(30, 2)), np.arange(30) % 2
+    words = [f"{number:b}" for number in range(30)]
+    for metric, items, columns in [
+        (el.EditDistance(), words, {"word": words}),
+        (el.vectors.Minkowski(), X, {"a": X[:, 0], "b": X[:, 1]}),
+    ]:
+        expected = plot.learning_curve(metric, items, y, train_sizes=[0.5, 1.0])
+        found = plot.learning_curve(metric, table(columns), table({"y": y}), train_sizes=[0.5, 1.0])
+        np.testing.assert_array_equal(found.lines[0].get_xydata(), expected.lines[0].get_xydata())
 
 
 def test_the_embedding_shows_what_was_learned(rng):

@@ -16,7 +16,7 @@ from ..._engines import engine_for
 from ...core._encoded import Encoded
 from ...core._engine import Engine
 from ...core._errors import check_choice, check_integer
-from ...core._items import as_labels, as_list
+from ...core._items import as_labels, as_list, check_column
 from ...core._metric import as_generator
 from ...core._options import Options, Strand
 from ...core._script import EditScript
@@ -75,6 +75,7 @@ class Explanation(NamedTuple):
     rule=needed("rule_", str),
     trials=needed("trials_", list_of(Trial)),
     validation_score=needed("validation_score_", is_number),
+    column="_column",
 )
 class EditClassifier(ClassifierMixin, BaseEstimator):
     """Classify sequences, trees or graphs, choosing the costs and the decision rule by itself.
@@ -173,6 +174,7 @@ class EditClassifier(ClassifierMixin, BaseEstimator):
         with show_progress(self.verbose):
             fitted = choose(data, items, self.rule, self._options, rng)
         self.__dict__.pop("_prepared_rules", None)
+        check_column(self, X, reset=True)
         self.classes_, self._items, self._labels = classes, items, labels
         self.metric_, self.trials_, self.validation_score_ = fitted[:3]
         self._rules, self._weights = fitted[3:]
@@ -205,6 +207,7 @@ class EditClassifier(ClassifierMixin, BaseEstimator):
         ndarray of shape (len(X), len(classes_))
         """
         check_is_fitted(self)
+        check_column(self, X)
         queries = as_list(X, "X")
         engine = engine_for({"X[{}]": queries, _TRAINING: self._items[:1]}, self._options)
         encoded = engine.encode(queries, "X[{}]")

@@ -13,7 +13,7 @@ from sklearn.base import BaseEstimator
 
 from ...core._costs import EditCosts
 from ...core._errors import InputError, InputTypeError, brief
-from ...core._items import is_biopython
+from ...core._items import column_names, is_biopython, plain
 from ...core._state import check_stored, fields_of, require
 from ...graphs._encoding import is_graph
 from ...runtime._arrays import Array
@@ -99,6 +99,12 @@ class Encoder:
         if pandas and isinstance(value, pandas.DataFrame):
             fields = {"columns": list(value.columns), "values": value.to_numpy()}
             return {"frame": self._fields(fields, where)}
+        if isinstance(values := plain(value), list):
+            return {"objects": {"shape": [len(values)], "values": self._each(values, where)}}
+        if values is not value:
+            return {
+                "frame": self._fields({"columns": column_names(value), "values": values}, where)
+            }
         if (name := stored_name(type(value))) is None:
             raise _refusal(value, where)
         self.classes.add(name)

@@ -8,6 +8,7 @@ from typing import Any, Literal, Self
 import numpy as np
 
 from ...core._errors import check_choice
+from ...core._items import warn_of_unlabelled
 from ...runtime._arrays import Array
 from ...runtime._limits import check_memory
 from ...similarity._path import class_signs
@@ -127,6 +128,7 @@ class JSL(LandmarkClassifier):
         check_choice("prior", self.prior, ("identity", "kl"))
         with self._fitting() as rng:
             X, labels = self._read_labelled(X, y)
+            warn_of_unlabelled(self.classes_)
             pool = self._with_rows(X, unlabeled, "unlabeled")
             self._check_size(X, min(len(pool), self.n_landmarks or len(pool)))
             self._fit_scaling(pool)

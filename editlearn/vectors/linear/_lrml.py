@@ -9,6 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from ...core._errors import InputError
+from ...core._items import warn_of_unlabelled
 from ...core._splits import groups
 from ...core._state import stored
 from ...runtime._arrays import Array
@@ -86,6 +87,7 @@ class LRML(Learner, LinearMetric):
         """
         with self._fitting() as rng:
             X, labels = self._read_labelled(X, y)
+            warn_of_unlabelled(y)
             return self._finish(
                 self._fit(self._with_rows(X, unlabeled, "unlabeled"), labels, rng), X
             )

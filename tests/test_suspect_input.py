@@ -1,0 +1,138 @@
+"""Input that would give a wrong model in silence gives a warning or an error instead."""
+
+import pickle
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+from sklearn.base import clone
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from threadpoolctl import threadpool_info, threadpool_limits
+
+import editlearn as el
+from editlearn import vectors as v
+from tests.vectors.common import blobs
+
+WORDS, LABELS = ["rouge", "bleu", "vert", "red", "blue", "green"], ["fr"] * 3 + ["en"] * 3
+TABLES = [pd.DataFrame, pl.DataFrame, pa.table]
+SEMI_SUPERVISED = [v.JSL(), v.LRML(), el.SparseSimilarityClassifier(v.Minkowski(), penalty=0.1)]
+
+
+@pytest.mark.parametrize("model", SEMI_SUPERVISED)
+def test_minus_one_may_mark_unlabelled_rows(model):
+    X, y = blobs(classes=3, gap=6)
+    with pytest.warns(UserWarning, match="label -1 is taken for a class.*unlabeled="):
+        clone(model).fit(X, y - 1)
+    clone(model).fit(X[y > 0], y[y > 0], unlabeled=X[y == 0])
+    clone(model).fit(X, np.where(y, 1, -1))
+
+
+@pytest.mark.parametrize("table", TABLES)
+@pytest.mark.parametrize(
+    "model",
+    [
+        el.EditClassifier(),
+        el.NeighborsClassifier(),
+        el.SparseSimilarityClassifier(penalty=0.1),
+        make_pipeline(el.SimilarityMap(el.EditDistance()), LogisticRegression()),
+        make_pipeline(el.NeighborsTransformer(), LogisticRegression()),
+    ],
+)
+def test_another_column_than_that_of_the_fit_is_refused(model, table, tmp_path):
+    model = clone(model).fit(table({"sequence": WORDS}), LABELS)
+    el.save(model, tmp_path / "model")
+    for copy in (model, el.load(tmp_path / "model"), pickle.loads(pickle.dumps(model))):
+        with pytest.raises(ValueError, match=r"column is 'label', but .* fitted on 'sequence'"):
+            copy.predict(table({"label": LABELS}))
+        assert list(copy.predict(table({"sequence": WORDS}))) == list(copy.predict(WORDS))
+    assert len(model.fit(WORDS, LABELS).predict(table({"label": LABELS}))) == 6
+
+
+@pytest.mark.parametrize("table", [*TABLES[1:], pa.record_batch])
+def test_models_that_keep_arrow_data_are_saved(table, tmp_path):
+    X, y = blobs()
+    rows, landmarks = table({"a": X[:, 0], "b": X[:, 1]}), table({"word": WORDS[:4]})
+    for model, items, labels in [
+        (el.NeighborsClassifier(v.Minkowski(), 3), rows, y),
+        (el.SparseSimilarityClassifier(landmarks=landmarks, penalty=0.1), WORDS, LABELS),
+        (el.SparseSimilarityClassifier(landmarks=landmarks["word"], penalty=0.1), WORDS, LABELS),
+    ]:
+        el.save(model.fit(items, labels), tmp_path / "model")
+        assert list(el.load(tmp_path / "model").predict(items)) == list(model.predict(items))
+
+
+@pytest.mark.parametrize(
+    "items",
+    [
+        [[tuple(point) for point in path] for path in np.random.default_rng(0).random((3, 5, 2))],
+        list(np.random.default_rng(0).random((3, 5))),
+        [(f"Bakery number {k}", f"{k} Station Road") for k in range(4)],
+    ],
+)
+def test_measurements_and_records_are_said_to_be_opaque(items):
+    with pytest.warns(UserWarning, match="compared as one opaque symbol"):
+        el.pairwise_distances(items)
+
+
+def test_ordinary_tokens_are_not_called_opaque():
+    assert el.pairwise_distances([[0.5, 1.5, 2.5, 3.5] * 3, [0.5, 1.5] * 6])[0, 1] == 6
+    assert el.pairwise_distances([(word, "is", "short") for word in WORDS]).max() == 1
+
+
+@pytest.mark.filterwarnings("ignore:No landmark is in use")
+@pytest.mark.parametrize("count", [3, 20])
+@pytest.mark.parametrize(
+    "model",
+    [
+        el.EditClassifier(),
+        el.EditClassifier("sparse"),
+        el.SparseSimilarityClassifier(el.GESL()),
+        el.NeighborsClassifier(el.EditNCA()),
+    ],
+)
+def test_each_item_under_both_labels_gives_a_model_at_chance(model, count):
+    words = ["recreating", "dynamisai", "unwrapped", *(f"{k * 7919:b}" for k in range(17))][:count]
+    X, y = words * 2, ["a"] * count + ["b"] * count
+    with pytest.warns(UserWarning, match=f"different labels.* {count} of the {2 * count}"):
+        model = clone(model).fit(X, y)
+    assert model.score(X, y) == 0.5
+
+
+def test_overlapping_fits_give_blas_its_threads_back():
+    def threads():
+        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+    inside, leave = threading.Event(), threading.Event()
+
+    class First(v.LMNN):
+        def _fit(self, *arguments):
+            inside.set()
+            leave.wait(30)
+            return super()._fit(*arguments)
+
+    class Second(v.LMNN):
+        def _fit(self, *arguments):
+            leave.set()
+            first.join(30)
+            self.threads_ = threads()
+            return super()._fit(*arguments)
+
+    def limit(counts):  # on a thread that ends, as threadpoolctl may heed no other until then
+        with ThreadPoolExecutor(1) as pool:
+            pool.submit(threadpool_limits, counts).result()
+
+    first, original = threading.Thread(target=First().fit, args=blobs()), threadpool_info()
+    limit({"blas": 2})
+    try:
+        before = threads()
+        first.start()
+        assert inside.wait(30)
+        assert Second().fit(*blobs()).threads_ == {1}
+        assert threads() == before
+    finally:
+        limit(original)
