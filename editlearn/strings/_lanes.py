@@ -221,12 +221,11 @@ class IntegerLanes(SavingsLanes):
         return cls(sides, table, matrix, step, gap_open)
 
     def _terms(self, rows: Array, columns: Array) -> tuple[Array, Array]:
-        """Savings are against the border of the table, which with free ends is the source alone."""
+        """The border that savings are against opens one run."""
         of_rows, of_columns = super()._terms(rows, columns)
         if self.free and self.swapped:
-            return 0 * of_rows, of_columns + self.gap_open * (self.columns.sizes[columns] > 0)
-        of_rows += self.gap_open * (self.rows.sizes[rows] > 0)
-        return of_rows, 0 * of_columns if self.free else of_columns
+            return of_rows, of_columns + self.gap_open * (self.columns.sizes[columns] > 0)
+        return of_rows + self.gap_open * (self.rows.sizes[rows] > 0), of_columns
 
     def _compute(self, job: Job, heights: Array, widths: Array) -> Array:
         out = np.zeros(self._results(heights, widths).shape, np.uint32)

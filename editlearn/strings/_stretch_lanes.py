@@ -18,6 +18,11 @@ class _StretchLanes(Lanes):
         """A whole genome may be one row, and each of its symbols takes up to two vectors."""
         return 2 * heights.max() * VECTOR_BYTES <= PROFILE_BYTES and super()._suits(heights, width)
 
+    def _terms(self, rows: Array, columns: Array) -> tuple[Array, Array]:
+        """Savings are against deleting the source alone."""
+        of_rows, of_columns = super()._terms(rows, columns)
+        return (0 * of_rows, of_columns) if self.swapped else (of_rows, 0 * of_columns)
+
 
 class RealStretchLanes(_StretchLanes, RealLanes):
     """Any costs."""

@@ -32,7 +32,7 @@ Four = tuple[Vector, ...]  # a vector for each column of a strip
 
 
 @helper
-def _across(profile: Array, s: int, a: int) -> Four:
+def _across(profile: Array, s: int, a: int | np.uintp) -> Four:
     return (
         load(profile, (s, a, 0)),
         load(profile, (s, a, 1)),
