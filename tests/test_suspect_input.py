@@ -53,6 +53,16 @@ def test_another_column_than_that_of_the_fit_is_refused(model, table, tmp_path):
     assert len(model.fit(WORDS, LABELS).predict(table({"label": LABELS}))) == 6
 
 
+@pytest.mark.parametrize("metric", [el.EditDistance(), el.StochasticEditDistance(), el.GESL()])
+def test_a_metric_checks_the_column_of_its_queries(metric):
+    table = pd.DataFrame({"sequence": WORDS, "label": LABELS})
+    metric = clone(metric).fit(table[["sequence"]], LABELS)
+    with pytest.raises(ValueError, match="fitted on 'sequence'"):
+        metric.score(table[["label"]], LABELS)
+    assert metric.pairwise(table[["sequence"]], table[["label"]]).shape == (6, 6)
+    assert metric.fit_pairs(table).pairwise(table[["label"]]).shape == (6, 6)
+
+
 @pytest.mark.parametrize("table", [*TABLES[1:], pa.record_batch])
 def test_models_that_keep_arrow_data_are_saved(table, tmp_path):
     X, y = blobs()

@@ -14,7 +14,7 @@ from ..core._costs import EditCosts
 from ..core._encoded import Encoded
 from ..core._engine import Engine
 from ..core._errors import check_number
-from ..core._items import as_labels
+from ..core._items import as_labels, check_column
 from ..core._metric import Metric, typical_scale
 from ..core._options import Options, Strand
 from ..core._scorer import Scorer
@@ -42,6 +42,7 @@ _SCALE_SECONDS = 0.3
     n_iter=needed("n_iter_", whole()),
     history="history_",
     converged="converged_",
+    column="_column",
 )
 class EditMetric(Metric):
     """A metric made of edit costs. A subclass learns them in `_fit` and uses them in `_scorer`."""
@@ -75,6 +76,7 @@ class EditMetric(Metric):
         """
         with show_progress(self.verbose):
             self._fit(from_labels(X, y, self._options, self.n_jobs))
+        check_column(self, X, reset=True)
         return self
 
     def fit_pairs(self, pairs: Any, y: Any = None) -> Self:
@@ -93,6 +95,7 @@ class EditMetric(Metric):
         """
         with show_progress(self.verbose):
             self._fit(from_pairs(pairs, y, self._options, self.n_jobs))
+        check_column(self, None, reset=True)
         return self
 
     def pairwise(self, X: Any, Y: Any = None, *, out: Array | None = None) -> Array:
@@ -194,6 +197,7 @@ class EditMetric(Metric):
 
     def _compare(self, X: Any, Y: Any, **encoding: Any) -> Scorer:
         check_is_fitted(self)
+        check_column(self, X)
         return self._scorer(*encode_two(X, Y, self._options, **encoding))
 
     def _script(self, a: Any, b: Any) -> EditScript:

@@ -11,6 +11,7 @@ from .._engines import encode_two
 from ..core._costs import EditCosts, check_costs
 from ..core._encoded import Encoded
 from ..core._engine import Engine
+from ..core._items import check_column
 from ..core._options import Strand
 from ..core._scorer import Scorer
 from ._base import EditMetric
@@ -75,6 +76,7 @@ class EditDistance(EditMetric):
         self
         """
         self._record(*encode_two(X, None, self._options))
+        check_column(self, X, reset=True)
         return self
 
     def _fit(self, data: Supervision) -> None:

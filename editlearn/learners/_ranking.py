@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any, Self
 
+from ..core._items import check_column
 from ..runtime._arrays import Array
 from ..runtime._progress import show_progress
 from ._base import EditMetric
@@ -29,6 +30,7 @@ class RankingMetric(EditMetric):
         """
         with show_progress(self.verbose):
             self._fit(from_triplets(triplets, self._options, self.n_jobs))
+        check_column(self, None, reset=True)
         return self
 
 

@@ -70,6 +70,7 @@ def test_the_absolute_problem(data, solver, options):
     check_optimum(model, objective, constraints, C)
     assert model.thresholds_ == pytest.approx((float(B1.value), float(B2.value)), abs=0.01)
     assert model.scale_ == 1
+    assert model.n_iter_ < model.max_iter / 10
 
 
 @pytest.mark.oldest

@@ -8,7 +8,6 @@ from typing import Any, Literal
 
 import numpy as np
 from scipy import sparse
-from threadpoolctl import threadpool_limits
 
 from ...core._costs import EditCosts
 from ...core._encoded import Encoded
@@ -20,6 +19,7 @@ from ...core._scorer import Scorer
 from ...core._state import stored
 from ...core._wrappers import BothWays
 from ...runtime._arrays import Array
+from ...runtime._blas import one_thread
 from ...runtime._progress import stage
 from .._ranking import RankingMetric, rounding_loses
 from .._supervision import Rankings, Supervision
@@ -191,7 +191,7 @@ class GESL(RankingMetric):
             symmetric=self.symmetric,
             zero_diagonal=self._relative if self.zero_diagonal is None else self.zero_diagonal,
         )
-        with threadpool_limits(1):  # BLAS threads would make the sums depend on the machine
+        with one_thread():
             scores: dict[float, float] = {}
             rounds = False
             if self.beta == "auto":

@@ -12,7 +12,7 @@ from scipy import optimize, sparse, special
 from ...runtime._arrays import Array
 
 _FIRST_SHARPNESS = 1.0
-_LAST_SHARPNESS = 1e3
+_LAST_SHARPNESS = 1e6  # under a low limit, the slopes creep wherever the hinges nearly tie
 
 
 class Solution(NamedTuple):
