@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import warnings
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -78,6 +79,18 @@ def input_errors(name: str) -> Iterator[None]:
         raise InputTypeError(f"Cannot use {name}. {error}") from None
     except (ValueError, IndexError) as error:
         raise InputError(f"Cannot use {name}. {error}") from None
+
+
+@contextmanager
+def parse_errors(trouble: str, way_out: str) -> Iterator[None]:
+    """Raise the failures of a library's parser as our own errors, and mute its warnings."""
+    try:
+        with warnings.catch_warnings(action="ignore"):  # about styles and notes, which we skip
+            yield
+    except (InputError, MemoryError):
+        raise
+    except Exception as error:  # parsers raise whatever a malformed part happens to cause
+        raise InputError(f"{trouble} ({brief(str(error) or error, 150)}). {way_out}") from None
 
 
 def brief(value: object, limit: int = 60) -> str:

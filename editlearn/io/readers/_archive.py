@@ -3,29 +3,22 @@
 from __future__ import annotations
 
 import io
-import lzma
 import os
 import tarfile
 import warnings
 import zipfile
-import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
-from ...core._errors import InputError, TooLargeError, brief
+from ...core._errors import InputError, TooLargeError, parse_errors
 from ...runtime._files import check_size, read_chunks
 from ._row import SPLITS
 from ._text import encoding_of
 
 MAX_FILES = 1_000_000
 _CLUTTER = ("__macosx", "thumbs.db", "desktop.ini")
-_DAMAGE = (
-    *(zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError),
-    *(ArithmeticError, EOFError, LookupError, OSError, RuntimeError, ValueError),
-)
 
 
 class Member(NamedTuple):
@@ -99,8 +92,10 @@ def _members(entries: list[tuple[str, Any]], open_entry: Any, name: str) -> list
         with _damage(where, "member of an archive"):
             if (file := open_entry(entry)) is None:
                 raise InputError(f"{where} is not a file. Remove it from the archive.")
-            with file:
-                yield from read_chunks(file, where)
+        with file:
+            pieces = read_chunks(file, where)
+            # Guarded a piece at a time, as the warnings of whoever reads them must get out.
+            yield from iter(_damage(where, "member of an archive")(lambda: next(pieces, b"")), b"")
 
     members = []
     for text, entry in entries:
@@ -153,13 +148,5 @@ def _check_count(count: int, name: str) -> None:
         raise TooLargeError(f"{name} holds over {MAX_FILES:,} files. Use a sample.")
 
 
-@contextmanager
-def _damage(name: str, kind: str) -> Iterator[None]:
-    try:
-        yield
-    except InputError:
-        raise
-    except _DAMAGE as error:
-        raise InputError(
-            f"{name} is a damaged {kind} ({brief(str(error))}). Get a new copy."
-        ) from None
+def _damage(name: str, kind: str) -> Any:
+    return parse_errors(f"{name} is a damaged {kind}", "Get a new copy.")

@@ -6,10 +6,10 @@ import io
 import re
 import warnings
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from typing import Any
 
-from ...core._errors import InputError, brief
+from ...core._errors import InputError, parse_errors
 from ...runtime._advice import option
 from ...trees._flat import Flat, grow
 from ...trees._tree import Tree
@@ -170,15 +170,6 @@ def _row(record: Any, name: str, line: int, options: Options) -> Row:
     return sequence_row(title, sequence, name, line, options.queries)._replace(id=id)
 
 
-@contextmanager
-def _errors(where: str, format: str) -> Iterator[None]:
-    try:
-        with warnings.catch_warnings(action="ignore"):  # about annotations, which we skip
-            yield
-    except Exception as error:  # Biopython raises whatever a malformed line does
-        if type(error) is InputError:
-            raise
-        raise InputError(
-            f"{where}: not {format} that we can read ({brief(str(error) or error, 150)}). Correct "
-            f"it, or name its format with {option('format')}."
-        ) from None
+def _errors(where: str, format: str) -> Any:
+    way_out = f"Correct it, or name its format with {option('format')}."
+    return parse_errors(f"{where}: not {format} that we can read", way_out)

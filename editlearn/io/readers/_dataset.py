@@ -218,8 +218,9 @@ def _warn_of_counters(data: Dataset) -> None:
     """Warn of a feature that numbers the rows, and so gives away the classes of a sorted table."""
     for name, column in zip(data.features or (), data.items.T, strict=True):
         is_count = len(column) >= 5 and (np.diff(np.sort(column)) == 1).all()
-        is_rising = len(column) >= 15 and (np.diff(column) > 0).all() and not (column % 1).any()
-        if is_count or is_rising:
+        is_sorted = {*np.unique(np.sign(np.diff(column)))} in ({1}, {-1})
+        is_serial = len(column) >= 15 and is_sorted and not (column % 1).any()
+        if is_count or is_serial:
             warnings.warn(
                 f"{data._source.name}: the feature {brief(name)} counts or identifies the rows. "
                 f"If it is no measurement, add {option('columns', {'id': name})}; if it is, list "

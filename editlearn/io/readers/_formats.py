@@ -21,7 +21,7 @@ from ._graphs import read_graphml
 from ._grid import DELIMITERS, HEAD_ROWS, Grid, TextGrid
 from ._header import NoHeader
 from ._images import read_glyph
-from ._records import is_record, lists_items, parse, read_json_lines, read_records
+from ._records import is_record, parse, read_json_lines, read_records
 from ._roles import ITEMS, assign_roles, plain
 from ._row import Options, Row
 from ._sequences import read_fasta, read_fastq
@@ -179,7 +179,8 @@ def _table_or_lines(grid: TextGrid, format: str | None, options: Options) -> Ite
             f"{grid.name} has spaces between its columns. Use tabs or commas. {confirm}"
         )
     has_banner = re.match("[#!%;]", head[0]) and not all(line[0] == head[0][0] for line in head)
-    if has_banner or suffix_of(grid.name).lstrip("0123456789") not in _LIST_SUFFIXES:
+    has_records = re.search(r"(?m)^>\w|^@.*\n.*\n\+|^//$", "\n".join(head))
+    if has_banner or has_records or suffix_of(grid.name).lstrip("0123456789") not in _LIST_SUFFIXES:
         message = f"{grid.name} has no format that we know, so each line is an item"
         warnings.warn(f"{message}, such as {brief(head[0])}. {confirm}", stacklevel=2)
     return _lines(grid.lines())
@@ -207,11 +208,11 @@ def _read_json(text: str, name: str, options: Options) -> Iterator[Row]:
         if isinstance(records, list) and records and is_record(records[0], options):
             places = ((f"{name}, record {k}", record) for k, record in enumerate(records, 1))
             return read_records(places, options)
-        if not options.in_folder and lists_items(value):
-            warnings.warn(
-                f"{name} was read as one tree. If that is meant, add {option('format', 'json')}; "
-                "if it lists items, make it a list of records with a key such as 'text'.",
-                stacklevel=2,
+        if value is not None and not options.in_folder:
+            options.source.note(
+                [],
+                f"It is one tree. If that is meant, add {option('format', 'json')}; if it lists "
+                "items, make it a list of records with a key such as 'text'.",
             )
     is_lines = format_of_text(text.split("\n", _SAMPLE_LINES)[:_SAMPLE_LINES], None) == "jsonl"
     pieces = enumerate(text.split("\n") if is_lines else [text], 1)

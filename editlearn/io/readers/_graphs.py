@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Hashable, Iterator
 from typing import Any
 
-from ...core._errors import InputError, brief
+from ...core._errors import InputError, brief, parse_errors
 from ...runtime._advice import option
 from ...trees.formats._xml import parse_xml
 from ._roles import HEADERS, plain
@@ -58,11 +57,8 @@ def read_graphml(data: bytes, name: str, options: Options) -> Iterator[Row]:
     root = parse_xml(data, options.huge)
     if root.tag == "graphml":
         root.set("xmlns", _GRAPHML.strip("{}"))
-    try:
-        with warnings.catch_warnings(action="ignore"):  # about ports, and keys without a type
-            graphs = list(GraphMLReader()(string=etree.tostring(root)))
-    except Exception as error:  # networkx raises whatever a malformed value does
-        raise InputError(f"{name} is not GraphML that we can read: {brief(error, 100)}.") from None
+    with parse_errors(f"{name} is not GraphML that we can read", "Correct it."):
+        graphs = list(GraphMLReader()(string=etree.tostring(root)))
     if sum(map(len, graphs)) < len(root.findall(".//{*}graph/{*}node")):
         raise InputError(
             f"{name} has a graph nested in a node, or two nodes of one id. Give each node an id "

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import io
-import warnings
 from typing import Any
 
-from ...core._errors import InputError, TooLargeError, brief
+from ...core._errors import InputError, TooLargeError, parse_errors
 
 MAX_PIXELS = 2**26
 _FORMATS = ("PNG", "JPEG", "GIF", "BMP", "TIFF", "WEBP", "PPM")
@@ -14,34 +13,23 @@ _FORMATS = ("PNG", "JPEG", "GIF", "BMP", "TIFF", "WEBP", "PPM")
 
 def read_glyph(data: bytes, name: str, ink: Any) -> str:
     """Return the outline of the glyph in an image file."""
-    from ...shapes._chain_code import chain_code
+    from PIL import Image
 
-    pixels = _pixels(data, name)
+    from ...shapes._chain_code import chain_code, pixels_of
+
+    with parse_errors(f"{name} is damaged, or no image", "Save it as PNG."):
+        try:
+            image: Any = Image.open(io.BytesIO(data), formats=_FORMATS)
+        except Image.UnidentifiedImageError:
+            raise ValueError("unknown format") from None
+        except Image.DecompressionBombError:
+            image = None
+        if image is None or image.width * image.height > MAX_PIXELS:
+            raise TooLargeError(f"{name} has over {MAX_PIXELS:,} pixels. Scale it down.")
+        if getattr(image, "n_frames", 1) > 1 and image.format != "MPO":
+            raise InputError(f"{name} holds several images. Give each glyph its own file.")
+        pixels = pixels_of(image)
     try:
         return chain_code(pixels, ink=ink or "auto")
     except InputError as error:
         raise InputError(f"{name}: {error}") from None
-
-
-def _pixels(data: bytes, name: str) -> Any:
-    from PIL import Image
-
-    from ...shapes._chain_code import pixels_of
-
-    too_large = TooLargeError(f"{name} has over {MAX_PIXELS:,} pixels. Scale it down.")
-    try:
-        # Pillow warns of odd metadata, and of a size that we refuse anyway.
-        with warnings.catch_warnings(action="ignore"):
-            image: Any = Image.open(io.BytesIO(data), formats=_FORMATS)
-            if image.width * image.height > MAX_PIXELS:
-                raise too_large
-            if getattr(image, "n_frames", 1) > 1 and image.format != "MPO":
-                raise InputError(f"{name} holds several images. Give each glyph its own file.")
-            return pixels_of(image)
-    except InputError:
-        raise
-    except Image.DecompressionBombError:
-        raise too_large from None
-    except Exception as error:  # each of Pillow's decoders has errors of its own
-        cause = "" if isinstance(error, Image.UnidentifiedImageError) else f" ({brief(error)})"
-        raise InputError(f"{name} is damaged, or no image{cause}. Save it as PNG.") from None

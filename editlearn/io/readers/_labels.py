@@ -122,4 +122,4 @@ def _read_side_table(options: Options) -> tuple[str, dict[str, tuple[str, Any, i
                     f"{block.where(row)}: {brief(id)} is also on {grid.unit} {first[2]}, with "
                     "other values."
                 )
-    return name, known
+    return name, {id.partition(";size=")[0]: known[id] for id in known if ";" in id} | known

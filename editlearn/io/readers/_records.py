@@ -50,15 +50,6 @@ def is_record(value: Any, options: Options) -> bool:
     return bool(assign_roles("A record", header, options.names(header), ITEMS))
 
 
-def lists_items(value: Any) -> bool:
-    """Tell whether a JSON value that is no list of records may yet be meant as a data set."""
-    if not isinstance(value, dict):
-        return isinstance(value, list)
-    parts = [value, *(part[0] for part in value.values() if isinstance(part, list) and part)]
-    keys = {plain(key) for part in parts if isinstance(part, dict) for key in part}
-    return not keys.isdisjoint({*_TELLING, *HEADERS["item"]})
-
-
 def parse(text: str, where: str) -> Any:
     """Return a JSON value, in which no key may occur twice."""
 

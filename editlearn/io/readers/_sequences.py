@@ -25,15 +25,20 @@ def read_fasta(name: str, lines: Iterable[str], allow_empty: bool) -> Iterator[R
     pieces: list[str] = []
     for number, line in enumerate(chain(map(str.strip, lines), ">"), 1):
         if line[:1] == ">":
-            if len(pieces) > 1 and _is_prose(pieces[0], pieces[-1]):
+            if len(pieces) > 1 and _is_prose(pieces[0], pieces[-1], len(pieces[1])):
                 raise InputError(
                     f"{name}, line {start + 1}: {brief(pieces[0])} looks like the rest of the "
                     "header, and no sequence. Put each header on one line."
                 )
+            if len(pieces) > 1 and " " in pieces[-1] and _is_prose(pieces[-1], pieces[0], 0):
+                raise InputError(
+                    f"{name}, line {start}: the record ends in {brief(pieces[-1])}, which looks "
+                    "like a remark. Remove it."
+                )
             if start:
                 yield sequence_row(title, _joined(pieces), name, start, allow_empty)
             title, pieces, start, length = line[1:].lstrip(), [], number, 0
-        elif not line or line[0] in ";#":
+        elif not line or line[0] in ";#" or line == "//":
             continue
         elif not start:
             if _BASES.fullmatch(line) or re.fullmatch(r"[A-Z*.-]+|[acgtun]+|\S+>.*", line):
@@ -91,11 +96,11 @@ def _joined(pieces: list[str]) -> str:
     return "".join((_POSITIONS.sub("", text) if is_numbered else text).split())
 
 
-def _is_prose(first: str, last: str) -> bool:
-    """Tell whether the first line of a record has words, unlike its last."""
-    if " " in first:
-        first = first.lower() if _BASES.fullmatch(last) else first
-        return bool(_PROSE.search(first)) and not _PROSE.search(last)
-    return not (first.isalpha() and first.isupper()) and bool(
-        _PROSE.search(first) and _BASES.fullmatch(last)
-    )
+def _is_prose(line: str, other: str, width: int) -> bool:
+    """Tell whether a line has words, unlike another of a record whose lines are so wide."""
+    if line.isalpha() and line.isupper():
+        return False
+    if _BASES.fullmatch(other):
+        return bool(_PROSE.search(line.lower() if " " in line else line))
+    is_odd = " " in line or (len(line) < width and other.isupper())
+    return is_odd and bool(_PROSE.search(line)) and not _PROSE.search(other)

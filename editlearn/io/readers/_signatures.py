@@ -7,13 +7,14 @@ from pathlib import PurePath
 from typing import Any
 
 _KEY = r'\{\s*"(?:[^"\\\n]|\\.)*+"\s*:'
+_ALIGNERS = "(?:CLUSTAL|MUSCLE|PROBCONS|MSAPROBS|Kalign)"
 _LETTERS = r"(?:[A-Z*.-]{4,}+$|[acgtun]{4,}+$|[A-Za-z]{20})"
 
 # Each format has its suffixes, and a pattern for its start: of bytes, unless it is plain text.
 # The first match wins. Those of sequences have Biopython's names.
 _SEQUENCES: dict[str, tuple[str, Any]] = {
     "pir": ("pir nbrf", r">(?:[PFD]1|[DR][LC]|N[13]|XX);.*+\n.*+\n[^>*]*+\*"),
-    "clustal": ("aln clw", r"(?:CLUSTAL|MUSCLE|PROBCONS|MSAPROBS|Kalign)\W.*\b(?:align|format)"),
+    "clustal": ("aln clw", _ALIGNERS + r"\b(?:.*\b(?:align|format)|.*+\n\s*\n\S++ +\S)"),
     "stockholm": ("sto stk sth", r"# STOCKHOLM"),
     "nexus": ("nex nxs nexus", r"(?i:#NEXUS)\s"),
     "phylip": ("phy phylip", r"\d++[ \t]++\d++[ A-Z]*+\n\s*+.*(?:[A-Z?.-]{10}|" + _LETTERS + ")"),
@@ -31,8 +32,12 @@ _SEQUENCES: dict[str, tuple[str, Any]] = {
     "fastq": ("fq fastq", r"@.*+\n(?:[^+@\n].*+\n|\n)++\+"),
     "fasta": (
         "fa fasta faa fna fas ffn frn",
-        r"(?:\s++|[;#].*+)*+>|(?:.*+\n){1,20}>.*+\n" + _LETTERS,
+        r"(?:\s++|[;#].*+)*+>|(?:.*+\n){1,20}>.*+\n(?:[A-Za-z]++\s++>|" + _LETTERS + ")",
     ),
+    "ig": ("ig", None),
+    "gfa1": ("gfa", r"H\tVN:Z:1"),
+    "tab": ("", None),
+    "twobit": ("2bit", rb"C'A\x1a"),
     "abi": ("ab1", rb"ABIF\0"),
     "sff": ("sff", rb"\.sff\0"),
     "snapgene": ("", rb"\t\0\0\0\x0eSnapGene"),

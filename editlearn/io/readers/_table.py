@@ -196,9 +196,9 @@ def _numbers(block: Block, numbers: Numbers, options: Options) -> Any:
         name, other = names[columns[column]], names[columns[(column + 1) % len(columns)]]
         raise InputError(
             f"{block.where(row)}: {brief(name)} is {code}, a code and no quantity. Give it a "
-            f"role, as in {option('columns', {'item': name})} or "
-            f"{option('columns', {'source': name, 'target': other})}, or list the features with "
-            f"{option('features')}."
+            f"role, as in {option('columns', {'id': name})}, {option('columns', {'item': name})} "
+            f"or {option('columns', {'source': name, 'target': other})}, or list the features "
+            f"with {option('features')}."
         )
     numbers.settle(flat)
     if (values := numbers.read_plain(flat)) is not None:

@@ -4,14 +4,12 @@ from __future__ import annotations
 
 import io
 import re
-import warnings
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import contextmanager
 from itertools import islice
 from typing import Any
 
-from ...core._errors import InputError, brief
+from ...core._errors import InputError, brief, parse_errors
 from ._grid import HEAD_ROWS, Candidate, Converted, Grid, Rows
 
 FORMULA = "a formula without its result"  # as programs other than spreadsheets write them
@@ -108,14 +106,8 @@ def read_sheets(data: bytes, name: str, title: str | None) -> list[SheetGrid]:
     return grids
 
 
-@contextmanager
-def _workbook_errors(name: str) -> Iterator[None]:
-    try:
-        with warnings.catch_warnings(action="ignore"):  # about styles and charts, which we skip
-            yield
-    except Exception as error:  # openpyxl has no error of its own for a malformed part
-        message = f"{name} is a damaged workbook ({brief(error)}). Save it again, or as CSV."
-        raise InputError(message) from None
+def _workbook_errors(name: str) -> Any:
+    return parse_errors(f"{name} is a damaged workbook", "Save it again, or as CSV.")
 
 
 def _cell_text(cell: Any) -> str:
