@@ -24,6 +24,7 @@ from ..core._items import as_labels, require_two_classes, warn_of_unlabelled
 from ..core._metric import as_generator
 from ..core._state import Axes, is_vector, needed, stored
 from ..learners._baseline import EditDistance
+from ..runtime._advice import advice
 from ..runtime._arrays import Array
 from ..runtime._progress import show_progress
 from ..similarity._map import LandmarkModel
@@ -227,8 +228,8 @@ class SparseSimilarityClassifier(ClassifierMixin, LandmarkModel):
         self.objective_ = float(found.loss + (self.penalty_ or 0) * np.abs(self.coef_).sum())
         if not len(used):
             warnings.warn(
-                "No landmark is in use, so every item gets the same class. Lower the penalty, "
-                "raise max_landmarks, or try another metric.",
+                "No landmark is in use, so every item gets the same class. "
+                + advice("Lower the penalty, raise max_landmarks, or try another metric."),
                 stacklevel=2,
             )
         return self

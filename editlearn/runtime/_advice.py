@@ -22,7 +22,7 @@ def in_shell() -> Iterator[None]:
         _in_shell = False
 
 
-def advice(python: str, shell: str) -> str:
+def advice(python: str, shell: str = "Try another --method.") -> str:
     """Return the wording that the reader of a message can follow."""
     return shell if _in_shell else python
 

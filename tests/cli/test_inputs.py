@@ -86,6 +86,21 @@ def test_errors_of_the_library_name_flags_too(run, line, flag, value):
     assert run(f"{line} {flag} {value}")[0] == 0
 
 
+def test_advice_is_for_python_again_once_a_command_has_ended(run):
+    assert "--column" in run("distance codes.csv")[2]
+    with pytest.raises(el.InputError, match=r"^(?!.* --).*columns="):
+        el.read_dataset("codes.csv")
+
+
+def test_a_job_that_is_too_large_names_a_flag(run, monkeypatch):
+    monkeypatch.setattr("editlearn.runtime._limits.memory_limit", lambda: 2**22)
+    tree = "{r" + ("{a" + "{b}" * 40 + "}") * 40 + "}"
+    line = f"distance --text --format brackets {tree} {tree.replace('b', 'c', 1)}"
+    status, _, err = run(line)
+    assert (status, "--tree-method selkow" in err) == (2, True)
+    assert run(f"{line} --tree-method selkow")[1] == "1\n"
+
+
 def test_an_unknown_symbol_has_the_cost_that_is_given(run):
     line = "distance sec.faa stop_b.faa --costs BLOSUM62 --gap 4 --unknown 1.5"
     assert column(run(line), "p") == ["1.5"]

@@ -10,6 +10,7 @@ from sklearn.base import ClassifierMixin
 from sklearn.utils import column_or_1d
 
 from ...core._state import stored
+from ...runtime._advice import advice
 from ...runtime._arrays import Array
 from ...similarity._path import winners
 from ...similarity._programme import Separator
@@ -103,8 +104,8 @@ class LandmarkClassifier(ClassifierMixin, Learner, BilinearMetric):
         self.matrices_ = np.array(matrices)
         if not used.any():
             warnings.warn(
-                "No landmark is in use, so every row gets the same class. Lower gamma, or map the "
-                "rows first, for example with KernelPCA.",
+                "No landmark is in use, so every row gets the same class. "
+                + advice("Lower gamma, or map the rows first, for example with KernelPCA."),
                 stacklevel=3,
             )
 

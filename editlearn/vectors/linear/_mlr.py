@@ -10,6 +10,7 @@ from typing import Any, Literal
 import numpy as np
 
 from ...core._errors import check_choice
+from ...runtime._advice import advice
 from ...runtime._arrays import Array
 from ...runtime._threads import run_here
 from .._base import LinearMetric, estimator
@@ -88,8 +89,10 @@ class MLR(Learner, LinearMetric):
         self.components_ = model.components(solution.x)
         if solution.converged and solution.history[-1] >= objective(0 * solution.x)[0]:
             warnings.warn(
-                "MLR found no metric better than M = 0, so its distances mean little. Raise C, "
-                'standardise the features, or use loss="auc" if the classes overlap.',
+                "MLR found no metric better than M = 0, so its distances mean little. "
+                + advice(
+                    'Raise C, standardise the features, or use loss="auc" if the classes overlap.'
+                ),
                 stacklevel=3,
             )
         return solution
