@@ -336,7 +336,8 @@ class Codebook:
     def refusal(self, symbol: Hashable, item: Place | str, where: str) -> InputError:
         """Make the error for a refused symbol."""
         flipped = isinstance(symbol, str) and symbol.swapcase() in self._known
-        flag = "--drop-gaps" if symbol in ("-", ".", "~") else "--ignore-case" * flipped
+        case = "--ignore-case" if str(symbol).islower() else "--keep-case"
+        flag = "--drop-gaps" if symbol in ("-", ".", "~") else case * flipped
         return InputError._about(
             item,
             f" has {brief(symbol)}{where}, but the costs cover only "

@@ -117,6 +117,12 @@ def test_an_encoding_can_be_named(run, command):
     assert "distance 0," in out or "1\t0\t" in out
 
 
+def test_markup_that_is_no_xml_can_be_compared_as_text(run):
+    Path("a.html").write_text("<p>a<br></p>")
+    assert "--format sequence" in run("diff a.html a.html")[2]
+    assert run("diff a.html a.html --format sequence")[0] == 0
+
+
 def test_a_role_is_one_column(run):
     line = "match shops_a.csv shops_b.csv --column item=name"
     status, _, err = run(f"{line} --column item=address")
@@ -138,6 +144,7 @@ def test_one_of_two_files_may_be_a_plain_list(run):
         "match --text TTGTCTTAGTTCTTAT rna_refs.fasta",
         "distance rna_refs.fasta dna_read.fasta",
         "diff --text ACGTACGT ACGUACGU",
+        "distance --text --format fasta '>a\nAAT' '>b\nAAU'",
         "distance both.fasta",
     ],
 )
@@ -146,7 +153,7 @@ def test_u_meets_t(run, line):
     with pytest.warns(UserWarning, match="U meets T.*--u-as-t"):
         before = run(line)[1]
     after = run(f"{line} --u-as-t")[1]
-    assert len(re.findall(r"\s0\b", after)) > len(re.findall(r"\s0\b(?!\.)", before))
+    assert len(re.findall(r"(?<!\S)0\b", after)) > len(re.findall(r"(?<!\S)0\b(?!\.)", before))
 
 
 def test_a_model_of_rna_notices_dna(run):

@@ -103,12 +103,13 @@ def read_document(path: str, format: str | None, options: Options) -> Document:
     """Read a file, whose format is by default that of its suffix or else of its content."""
     data, name = read_bytes(path), options.source.name
     named = format or format_of_name(name)
-    if named == "xml" or (not format and named not in ("json", "fasta") and is_markup(data)):
-        return parse_document(data, "xml", options)  # XML declares its own encoding
-    text = "\n".join(read_lines([data], name, options.encoding))
-    found = format or _guess_format(text, named)
+    source: str | bytes = data  # XML declares its own encoding
+    found = "xml"
+    if named != "xml" and (format or named in ("json", "fasta") or not is_markup(data)):
+        source = "\n".join(read_lines([data], name, options.encoding))
+        found = format or _guess_format(source, named)
     try:
-        return parse_document(text, found, options)
+        return parse_document(source, found, options)
     except InputError as error:
         if format or isinstance(error, TooLargeError):
             raise

@@ -170,14 +170,16 @@ class Options:
         columns, advice = {role: cells[k] for role, k in roles.items()}, ""
         is_chosen = self.features or self.columns or self.names(list(map(plain, cells)))
         if roles.keys() & guessed or (strays and not is_chosen):
-            advice = f"To confirm or change that, name the columns: {_example(columns, strays)}."
+            ways = _example(columns, strays, bool(self.source.features))
+            advice = f"To confirm or change that, name the columns: {ways}."
         self.source.columns = columns
         self.source.note(strays + spare, advice)
 
 
-def _example(columns: dict[str, str], strays: list[str]) -> str:
-    if not (shown := {role: columns[role] for role in columns if role not in ("id", "split")}):
-        return option("features")
+def _example(columns: dict[str, str], strays: list[str], is_numeric: bool) -> str:
+    shown = {role: columns[role] for role in columns if role not in ("id", "split")}
+    if is_numeric or not shown:
+        return (f"{option('columns', shown)}, or " if shown else "") + option("features")
     if strays and shown.keys() == {"item"}:  # which may well be half of a pair
         pair = option("columns", {"source": strays[0], "target": shown["item"]})
         return f"{option('columns', shown)}, or for pairs {pair}"

@@ -36,7 +36,7 @@ def settle_spelling(sample: Iterable[Any], options: Options) -> dict[str, Any]:
     is_dna = max(map(len, texts), default=0) >= 8 and _is_dna(letters.replace("U", "T"))
     is_sequence = is_dna or source.format in SEQUENCE_FORMATS
     source.has_gaps = is_sequence and not (options.drop_gaps or {*_GAPS}.isdisjoint(letters))
-    if is_dna:
+    if is_dna or ((is_sequence or options.known_bases) and {*letters} <= {*"ACGTUN", *_GAPS}):
         found = {*(letters.replace("U", "T") if options.u_as_t else letters)}
         source.bases = "".join(sorted({*"TU"} & found))
     if source.bases and {*source.bases, *options.known_bases} == {*"TU"}:
