@@ -64,6 +64,32 @@ def compare_collections(rng):
         )
 
 
+def real_trees():
+    """Yield the name, trees and classes of each real set."""
+    if path := common.find_data("xml_osinfo.trees.tsv"):
+        data = el.read_dataset(path)
+        yield "xml_osinfo", data.items, data.labels
+    if path := common.find_data("ast_commits.pairs.tsv"):
+        data = el.read_dataset(path, columns={"item": "source", "label": "project"})
+        yield "ast_commits", map(el.Tree.from_brackets, data.items), data.labels
+
+
+def compare_learned():
+    """Learn from half of the distinct trees of 100 to 300 nodes, and compare the rest with them."""
+    columns = "rounded, ms", "unrounded, ms", "x-ted, ms", "ratio"
+    common.print_header("real trees, learned costs", *columns)
+    for name, trees, labels in real_trees():
+        classes = {t: label for t, label in zip(trees, labels, strict=True) if 100 <= len(t) <= 300}
+        X, Y = list(classes)[::2], list(classes)[1::2]
+        costs = el.StochasticEditDistance(max_iter=5).fit(Y, [classes[t] for t in Y]).costs_
+        calls = [partial(el.pairwise_distances, X, Y, each) for each in (costs.rounded(), costs)]
+        one_by_one = el.paired_distances(X[: len(Y)], Y, costs.rounded())
+        np.testing.assert_array_equal(calls[0]().diagonal(), one_by_one)
+        times = 1e3 * np.array([*common.race(*calls, rounds=3), time_xted(X, Y)])
+        figures = map(common.figure, (*times, times[2] / times[0]))
+        common.print_row(f"{name}, {len(X)} x {len(Y)}", *figures)
+
+
 def compare_shapes(rng):
     """x-ted finishes only the right-branching shape in reasonable time."""
     common.print_header("one pair of binary trees", "nodes", "ours, ms", "against")
@@ -103,5 +129,6 @@ if __name__ == "__main__":
     print(common.machine())
     generator = np.random.default_rng(0)
     compare_collections(generator)
+    compare_learned()
     compare_shapes(generator)
     time_a_diff()

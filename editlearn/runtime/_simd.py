@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from ._jit import LazyModule, intrinsic
-from ._processor import VECTOR_BYTES
+from ._processor import REGISTER_BYTES, VECTOR_BYTES
 
 numba, types, cgutils = map(LazyModule, ["numba", "numba.types", "numba.core.cgutils"])
 ir, _vector = LazyModule("llvmlite.ir"), LazyModule("._vector_type")
@@ -105,6 +105,20 @@ def _accessors(width: int) -> tuple[Any, Any]:
 
 load, store = _accessors(VECTOR_BYTES)
 load_plane, store_plane = _accessors(PLANE_BYTES)
+load_register, store_register = _accessors(REGISTER_BYTES)  # for kernels that wait on memory
+
+
+@intrinsic
+def where(_: Any, bits: Any, a: Any, b: Any) -> Any:
+    """Take lane k from `a` if bit k of an integer is set, and otherwise from `b`."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        low = builder.trunc(arguments[0], ir.IntType(a.count))
+        return builder.select(
+            builder.bitcast(low, ir.VectorType(ir.IntType(1), a.count)), *arguments[1:]
+        )
+
+    return (a(bits, a, b), generate) if a == b else None
 
 
 @intrinsic

@@ -7,8 +7,8 @@ from functools import cached_property
 
 import numpy as np
 
-from ...core._costs import EditCosts
 from ...core._counts import Counts
+from ...core._rounding import grain
 from ...core._scorer import LowerBound, MappingScorer, PricedScorer, PricedSums
 from ...core._table import EMPTY, lookup_all
 from ...runtime._arrays import Array
@@ -16,7 +16,7 @@ from ...runtime._limits import check_memory
 from ...runtime._threads import checkpoint, stop_flag
 from .._forest import Forest
 from .._layout import Layout, Trees, edit_values, lay_out
-from . import _heavy_path, _pair_kernels
+from . import _heavy_path, _lanes, _pair_kernels
 from ._mapping import trace
 from ._sums import inside
 from ._zhang_shasha import sweep
@@ -24,6 +24,8 @@ from ._zhang_shasha import sweep
 _SHARED_ENTRIES = 2**23  # the most distances between distinct subtrees that a thread holds
 _PLAIN_CELLS = 12  # a tree that takes more cells a node than this gets a strategy of its own
 _SAMPLE = 256
+_LANE_GAIN = 10  # over the plain recurrence, from benchmarks/trees.py
+_FEWEST_FOR_LANES = 2**19  # cells that repay setting them up
 _WAY_OUT = "Selkow's distance (method='selkow') needs no such table."
 _FLAG = "Selkow's distance (--tree-method selkow) needs no such table."
 
@@ -42,6 +44,12 @@ class _GeneralScorer(PricedScorer):
         return self.sources.translated(self.source_codes), self.targets.translated(
             self.target_codes
         )
+
+    @cached_property
+    def _gaps(self) -> tuple[Array, Array]:
+        """What it costs to delete each source, and to insert each target."""
+        deleted = self.sources.totals(lookup_all(self.table, self.source_codes, EMPTY))
+        return deleted, self.targets.totals(lookup_all(self.table, EMPTY, self.target_codes))
 
     @cached_property
     def _side(self) -> int:
@@ -119,7 +127,22 @@ class GeneralDistances(_GeneralScorer, MappingScorer):
         """A mapping aligns the preorders of two trees at the same cost."""
         return [LowerBound(self)]
 
+    def block_speed(self) -> float:
+        return super().block_speed() * (_LANE_GAIN if self._grain else 1)
+
+    @cached_property
+    def _grain(self) -> float | None:
+        """What all costs are multiples of, if that is coarse enough to try the lanes."""
+        step = grain(self.table.core, self.table.values, self.table.other)
+        return step if max(gaps.max(initial=0) for gaps in self._gaps) < 2**31 * step else None
+
     def _solve(self, rows: Layout, columns: Layout, first: Array, second: Array) -> Array:
+        if self._grain and len(rows.size) * len(columns.size) >= _FEWEST_FOR_LANES:
+            gaps = self._gaps[0][first, None] + self._gaps[1][second]
+            if (
+                found := _lanes.distances(rows, columns, self.table, self._grain, gaps)
+            ) is not None:
+                return found
         d = edit_values(self.table, rows.codes, columns.codes)
         sweep(rows, columns, d, stop_flag())
         checkpoint()
@@ -187,11 +210,6 @@ class GeneralSums(_GeneralScorer, PricedSums):
     pair_speed = 5e7  # with counts, a pass up and a pass down, and exponentials for the odds
     bytes_a_pair_of_nodes = 48
 
-    def __init__(self, sources: Forest, targets: Forest, costs: EditCosts, end_cost: float) -> None:
-        super().__init__(sources, targets, costs, end_cost)
-        self._delete = sources.totals(lookup_all(self.table, self.source_codes, EMPTY))
-        self._insert = targets.totals(lookup_all(self.table, EMPTY, self.target_codes))
-
     def lower_bounds(self) -> list[LowerBound]:
         """Trees have fewer mappings than their preorders have alignments."""
         return [LowerBound(self, is_sum=True, shift=self.end_cost)]
@@ -202,7 +220,7 @@ class GeneralSums(_GeneralScorer, PricedSums):
         checkpoint()
         with np.errstate(invalid="ignore"):
             scores = (
-                self._delete[first, None] + self._insert[second] - np.log(totals) + self.end_cost
+                self._gaps[0][first, None] + self._gaps[1][second] - np.log(totals) + self.end_cost
             )
         return np.where(np.isfinite(scores), scores, np.nan)
 
@@ -220,7 +238,7 @@ class GeneralSums(_GeneralScorer, PricedSums):
         return scores, Counts(counts[:-1, :-1], endings=weights[possible].sum())
 
     def _sum(self, first: Array, second: Array, weights: Array, counts: Array) -> Array:
-        mirrored, gaps = self._sides(first, second)[0], self._delete[first] + self._insert[second]
+        mirrored, gaps = self._sides(first, second)[0], self._gaps[0][first] + self._gaps[1][second]
         job = *self.trees, first, second, mirrored
         scores = _pair_kernels.sums(*job, self.table, gaps, weights, counts, stop_flag())
         checkpoint()
