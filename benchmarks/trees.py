@@ -81,7 +81,7 @@ def compare_learned():
     for name, trees, labels in real_trees():
         classes = {t: label for t, label in zip(trees, labels, strict=True) if 100 <= len(t) <= 300}
         X, Y = list(classes)[::2], list(classes)[1::2]
-        costs = el.StochasticEditDistance(max_iter=5).fit(Y, [classes[t] for t in Y]).costs_
+        costs = el.StochasticEditDistance(tol=1e-2).fit(Y, [classes[t] for t in Y]).costs_
         calls = [partial(el.pairwise_distances, X, Y, each) for each in (costs.rounded(), costs)]
         one_by_one = el.paired_distances(X[: len(Y)], Y, costs.rounded())
         np.testing.assert_array_equal(calls[0]().diagonal(), one_by_one)

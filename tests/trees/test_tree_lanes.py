@@ -24,18 +24,11 @@ def one_by_one(X, Y, costs):
     return el.paired_distances([x for x in X for _ in Y], Y * len(X), costs).reshape(len(X), -1)
 
 
-def cost_of(a, b, pairs, costs):
-    kept_a, kept_b = ({pair[side] for pair in pairs} for side in (0, 1))
-    edits = [(a.labels[i], b.labels[j]) for i, j in pairs]
-    edits += [(label, None) for i, label in enumerate(a.labels) if i not in kept_a]
-    edits += [(None, label) for j, label in enumerate(b.labels) if j not in kept_b]
-    return sum(costs[edit] for edit in edits)
-
-
 def test_lanes_find_the_cheapest_of_all_mappings(rng, used):
     costs = random_costs(rng, "abc").rounded()
     X, Y = ([random_tree(rng, size) for size in rng.integers(1, 6, n)] for n in (4, 8))
-    wanted = [[min(cost_of(a, b, m, costs) for m in mappings(a, b)) for b in Y] for a in X]
+    price = lambda edits: sum(costs[edit] for edit in edits)  # noqa: E731
+    wanted = [[min(map(price, mappings(a, b))) for b in Y] for a in X]
     np.testing.assert_array_equal(el.pairwise_distances(X, Y, costs), wanted)
     assert used == [np.uint16]
 
