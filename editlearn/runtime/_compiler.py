@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -10,7 +11,7 @@ import numba
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import CPUDispatcher, cpu_target
 
-from . import _jit, _vector_type
+from . import _builtins, _jit, _lowering, _pipeline, _vector_type
 from ._cache import keep_on_disk
 from ._processor import FEATURES, VECTOR_BYTES
 from ._progress import compiling
@@ -18,7 +19,8 @@ from ._sources import checksum
 
 # IEEE division, not ZeroDivisionError. Never fastmath: forbidden edits cost inf.
 _OPTIONS = {"nopython": True, "nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-_BUILD = VECTOR_BYTES, FEATURES, [*map(checksum, (__file__, _jit.__file__, _vector_type.__file__))]
+_PARTS = _jit, _vector_type, _pipeline, _builtins, _lowering
+_BUILD = VECTOR_BYTES, FEATURES, checksum(__file__), [checksum(str(p.__file__)) for p in _PARTS]
 
 
 @global_compiler_lock
@@ -30,7 +32,7 @@ def dispatcher_of(kernel: _jit.Kernel) -> Any:
         del _jit.callees[0]  # only now, in case of Ctrl-C
     if kernel.dispatcher is None:
         dispatcher = _dispatcher(kernel.function, {})
-        dispatcher._compiler.compile = compiling()(dispatcher._compiler.compile)
+        dispatcher._compiler.compile = compiling()(_uncollected()(dispatcher._compiler.compile))
         keep_on_disk(dispatcher, _BUILD, numba.config.BOUNDSCHECK)
         kernel.dispatcher = dispatcher
     return kernel.dispatcher
@@ -53,7 +55,9 @@ def intrinsic_type(definition: Callable[..., Any]) -> Any:
 def _dispatcher(function: Callable[..., Any], options: dict[str, bool]) -> Any:
     # Our vectors exist only in compiled code, so NUMBA_DISABLE_JIT must not reach the kernels.
     # Under it, `numba.njit` would give back the plain function.
-    dispatcher = CPUDispatcher(function, targetoptions=_OPTIONS | options)
+    dispatcher = CPUDispatcher(
+        function, targetoptions=_OPTIONS | options, pipeline_class=_pipeline.Pipeline
+    )
     if numba.config.DISABLE_JIT:
         dispatcher.compile = _jit_enabled()(dispatcher.compile)
     # Left alone, numba compiles a function anew for each constant that a kernel passes to it.
@@ -62,6 +66,18 @@ def _dispatcher(function: Callable[..., Any], options: dict[str, bool]) -> Any:
         tuple(map(numba.types.unliteral, kinds)), named
     )
     return dispatcher
+
+
+@contextmanager
+def _uncollected() -> Iterator[None]:
+    """Pause the garbage collector, which would go over the compiler's objects again and again."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 @contextmanager

@@ -39,7 +39,7 @@ class Kernel:
     __qualname__: str
 
     def __init__(self, function: Callable[..., Any]) -> None:
-        update_wrapper(self, _noted(function))
+        update_wrapper(self, routine(function), updated=())
         self.function, self.dispatcher = function, None
         self.__call__ = self._first_call
 
@@ -48,7 +48,7 @@ class Kernel:
 
     @property
     def _numba_type_(self) -> Any:
-        return _compiler.dispatcher_of(self)._numba_type_
+        return self.function._numba_type_  # type: ignore[attr-defined]
 
     def _first_call(self, *arguments: Any, **named: Any) -> Any:
         self.__call__ = _compiler.dispatcher_of(self)

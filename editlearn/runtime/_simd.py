@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable
+from functools import partial
 from itertools import chain
 from typing import Any
 
@@ -43,7 +44,7 @@ def lane_array(shape: tuple[int, ...], dtype: DTypeLike, width: int = VECTOR_BYT
 def _address(context: Any, builder: Any, signature: Any, arguments: Any, vector: Any) -> Any:
     """Point at the vector ``array[index]``, given as the first two arguments."""
     array_type, index_type = signature.args[:2]
-    array = context.make_array(array_type)(context, builder, arguments[0])
+    field = partial(context.data_model_manager[array_type].get, builder, arguments[0])
     if isinstance(index_type, types.BaseTuple):
         values = zip(cgutils.unpack_tuple(builder, arguments[1]), index_type, strict=True)
     else:
@@ -52,7 +53,7 @@ def _address(context: Any, builder: Any, signature: Any, arguments: Any, vector:
     assert array_type.layout == "C"
     assert len(index) == array_type.ndim - 1
     # The number of lanes is known here, which saves a multiplication for each access.
-    shape = cgutils.unpack_tuple(builder, array.shape)
+    shape = cgutils.unpack_tuple(builder, field("shape"))
     if numba.config.BOUNDSCHECK:
         last_lane = context.get_constant(types.intp, vector.count - 1)
         for position, extent in zip([*index, last_lane], shape, strict=True):
@@ -60,7 +61,7 @@ def _address(context: Any, builder: Any, signature: Any, arguments: Any, vector:
     offset = index[0]
     for position, extent in zip(index[1:], shape[1:], strict=False):
         offset = builder.add(builder.mul(offset, extent), position)
-    vectors = builder.bitcast(array.data, context.get_value_type(vector).as_pointer())
+    vectors = builder.bitcast(field("data"), context.get_value_type(vector).as_pointer())
     return builder.gep(vectors, [offset], inbounds=True)
 
 

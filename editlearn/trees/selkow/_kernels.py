@@ -138,7 +138,9 @@ def descend(
     A hard model follows its one cheapest mapping: among children, from the left, a match if one is
     cheapest, else a deletion, else an insertion. A soft one shares ``weights[k]`` among them all.
     """
-    pairs, chances = [(v[k], w[k], k) for k in range(len(v))], list(weights)
+    pairs, chances = [], list(weights)
+    for k in range(len(v)):
+        pairs.append((v[k], w[k], k))
     done = 0
     while done < len(pairs) and not model.stop[0]:
         left, right = _children(x, pairs[done][0]), _children(y, pairs[done][1])
