@@ -1,6 +1,6 @@
 """Settings for the tests and for the examples in the docs."""
 
-import gc
+from editlearn.runtime import _jit
 
-# Compiling kernels is most of a first run, and makes millions of objects that stay alive.
-gc.set_threshold(100_000, 50, 100)
+# Tests are small jobs, which would otherwise run in Python and leave the compiled kernels untried.
+_jit.steps_left = 0

@@ -99,19 +99,22 @@ def encode_two(
 
 def _common_kind(collections: dict[str, list[Any]]) -> str | None:
     """Return the kind of all the items, or None if there are none."""
-    firsts: dict[str, Place] = {}
+    firsts: dict[str, tuple[str, int]] = {}
     for name, items in collections.items():
-        all_text = set(map(type, items)) == {str}
+        all_text = len(items) > 1 and set(map(type, items)) == {str}
         for index, item in enumerate(items[:1] if all_text else items):
             kind = _kind(item)
             if kind is None:
                 raise _not_an_item(item, Place(name, index))
             if kind not in firsts:
-                firsts[kind] = Place(name, index)
+                firsts[kind] = name, index
     if len(firsts) > 1:
         (one, first), (other, second), *_ = firsts.items()
         raise InputTypeError._about(
-            first, f" is a {one} but ", second, f" is a {other}. Compare items of one kind."
+            Place(*first),
+            f" is a {one} but ",
+            Place(*second),
+            f" is a {other}. Compare items of one kind.",
         )
     return next(iter(firsts), None)
 

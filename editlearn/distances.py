@@ -18,6 +18,7 @@ from .runtime import _tiling
 from .runtime._progress import show_progress
 from .search import _find
 from .search._index import check_search
+from .strings._engine import add_word_route, word_routes
 
 __all__ = ["distance", "edit_script", "nearest", "paired_distances", "pairwise_distances"]
 
@@ -77,6 +78,14 @@ def distance(
     >>> distance("GATT", "CCAATCCC", method="infix", strand="both")
     0.0
     """
+    if type(a) is str and type(b) is str and method is None and strand == "forward":  # noqa: SIM102
+        if not normalize and edge_costs is None and time_limit is None:
+            route = word_routes.get(id(costs)) or add_word_route(costs)
+            try:
+                if (value := route((a + b).encode(), len(a))) >= 0.0:
+                    return value
+            except UnicodeEncodeError:  # half of a surrogate pair, which the engine can take
+                pass
     costs = check_costs(costs)
     engine = engine_for({"a": [a], "b": [b]}, Options(method, strand, edge_costs, time_limit))
     value = engine.distance(a, b, costs)

@@ -10,7 +10,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from ..runtime._arrays import Array
-from ..runtime._jit import kernel
+from ..runtime._jit import kernel, scalar_kernel
 from ..runtime._tiled import Reusable
 from ._costs import Codebook
 from ._errors import Place
@@ -136,7 +136,7 @@ def offsets_of(sizes: Array) -> Array:
 
 
 # These two run at every step of EM, where NumPy's versions would keep the other threads waiting.
-@kernel
+@scalar_kernel(lambda codes, offsets, chosen, _: np.sum(offsets[chosen + 1] - offsets[chosen] + 2))
 def _totals(codes: Array, offsets: Array, chosen: Array, values: Array) -> Array:
     totals = np.empty(len(chosen))
     for k in range(len(chosen)):

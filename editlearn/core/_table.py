@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..runtime._arrays import Array
-from ..runtime._jit import kernel, leaf
+from ..runtime._jit import leaf, scalar_kernel
 
 EMPTY = 0  # the code of the empty symbol; real symbols count from 1
 
@@ -60,7 +60,7 @@ def lookup(table: Table, a: int, b: int) -> float:
     return table.same if a == b else table.other
 
 
-@kernel
+@scalar_kernel(lambda table, sources, _: len(sources))
 def lookup_each(table: Table, sources: Array, targets: Array) -> Array:
     """Return the values of the edits ``sources[k] -> targets[k]``."""
     values = np.empty(len(sources))

@@ -38,6 +38,11 @@ def dispatcher_of(kernel: _jit.Kernel) -> Any:
     return kernel.dispatcher
 
 
+def entry_point(kernel: _jit.Kernel, arguments: tuple[Any, ...]) -> Any:
+    """Return a kernel's compiled code for the types of some arguments."""
+    return dispatcher_of(kernel).compile(tuple(map(numba.typeof, arguments)))
+
+
 def callee_type(function: Callable[..., Any], options: dict[str, bool]) -> Any:
     """Return the type by which numba knows a function that only kernels call."""
     dispatcher = _dispatcher(function, options | {"no_cpython_wrapper": True})

@@ -1,4 +1,8 @@
-"""The decorators of our kernels. numba is imported only when the first of them must be compiled."""
+"""The decorators of our kernels. numba is imported only when the first of them must be compiled.
+
+Importing it and loading a kernel take most of a second, and compiling one takes longer. So scalar
+kernels begin by running their own source in Python, until they have lost about as much time.
+"""
 
 from __future__ import annotations
 
@@ -7,12 +11,18 @@ from functools import update_wrapper, wraps
 from importlib import import_module
 from typing import Any, TypeVar, cast
 
+import numpy as np
+
 from ._sources import checksum
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # What kernels call, with the way to make numba's type for each, until `_compiler` takes them.
 callees: list[tuple[Any, Callable[[], Any]]] = []
+
+# The work that scalar kernels may still do in Python, in steps of about a microsecond.
+steps_left: float = 500_000
+_STEPS_A_CALL = 30
 
 
 class LazyModule:
@@ -51,13 +61,57 @@ class Kernel:
         return self.function._numba_type_  # type: ignore[attr-defined]
 
     def _first_call(self, *arguments: Any, **named: Any) -> Any:
+        global steps_left
+        steps_left = 0  # numba is here now
         self.__call__ = _compiler.dispatcher_of(self)
         return self(*arguments, **named)
+
+
+class _ScalarKernel(Kernel):
+    def __init__(
+        self, function: Callable[..., Any], steps: Callable[..., float], fixed_types: bool
+    ) -> None:
+        super().__init__(function)
+        self._steps, self._fixed_types = steps, fixed_types
+
+    def _first_call(self, *arguments: Any) -> Any:  # type: ignore[override]
+        global steps_left
+        if steps_left and fits_python(steps := self._steps(*arguments)):
+            steps_left -= steps + _STEPS_A_CALL
+            with np.errstate(all="ignore"):
+                return _plain(self.function(*arguments))
+        result = super()._first_call(*arguments)
+        if self._fixed_types:
+            self.__call__ = _compiler.entry_point(self, arguments)
+        return result
+
+
+def fits_python(steps: float) -> bool:
+    """Tell whether a scalar kernel would run a call of so many steps in Python."""
+    return steps + _STEPS_A_CALL <= steps_left
+
+
+def _plain(result: Any) -> Any:
+    """Turn NumPy's scalars into Python's, as numba does."""
+    if isinstance(result, tuple):
+        return tuple(map(_plain, result))
+    return result.item() if isinstance(result, np.generic) else result
 
 
 def kernel(function: Function) -> Function:
     """Compile a serial function that Python calls, and cache it on disk where possible."""
     return cast(Function, Kernel(function))
+
+
+def scalar_kernel(
+    steps: Callable[..., float], *, fixed_types: bool = False
+) -> Callable[[Function], Function]:
+    """Make a `kernel` whose source gives the same bits in Python, where small jobs then run.
+
+    `steps` takes the kernel's arguments, and estimates its microseconds in Python. With
+    `fixed_types` every call must have the types of the first, which spares looking them up.
+    """
+    return lambda function: cast(Any, _ScalarKernel(function, steps, fixed_types))
 
 
 def helper(function: Function) -> Function:
@@ -75,12 +129,14 @@ def routine(function: Function) -> Function:
     return _callee(function)
 
 
-def intrinsic(definition: Callable[..., Any]) -> Any:
+def intrinsic(definition: Callable[..., Any], in_python: Callable[..., Any] | None = None) -> Any:
     """Define an operation of kernels in LLVM's terms, as `numba.extending.intrinsic` does."""
 
     @wraps(_noted(definition))
-    def operation(*_: Any) -> Any:
-        raise NotImplementedError(f"{definition.__name__} exists only in compiled code.")
+    def operation(*arguments: Any) -> Any:
+        if in_python is None:
+            raise NotImplementedError(f"{definition.__name__} exists only in compiled code.")
+        return in_python(*arguments)
 
     callees.append((operation, lambda: _compiler.intrinsic_type(definition)))
     return operation

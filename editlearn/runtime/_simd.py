@@ -167,7 +167,7 @@ def fma(_: Any, a: Any, b: Any, c: Any) -> Any:
     return (a(a, b, c), generate) if a == b == c else None
 
 
-@intrinsic
+@partial(intrinsic, in_python=np.bitwise_count)
 def popcount(_: Any, bits: Any) -> Any:
     """Count the set bits of an integer, or of each lane."""
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ._arrays import Array
-from ._jit import helper, kernel
+from ._jit import helper, kernel, scalar_kernel
 from ._limits import check_memory
 
 
@@ -89,7 +89,7 @@ def offer(score: float, index: int, scores: Array, indices: Array) -> None:
         scores[place], indices[place] = score, index
 
 
-@kernel
+@scalar_kernel(lambda block, *rest: block.size + 20 * rest[-1].size)
 def _select(block: Array, first_index: int, limits: Array, scores: Array, indices: Array) -> None:
     for row in range(len(block)):
         bound = np.nextafter(limits[row], np.inf)
@@ -99,7 +99,7 @@ def _select(block: Array, first_index: int, limits: Array, scores: Array, indice
                 bound = min(bound, scores[row, 0])
 
 
-@kernel
+@scalar_kernel(lambda scores, *_: 10 * scores.size)
 def _merge(new_scores: Array, new_indices: Array, scores: Array, indices: Array) -> None:
     for row in range(len(scores)):
         for k in range(new_scores.shape[1]):

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import weakref
 from collections.abc import Hashable, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
 
-from ..core._costs import Codebook, EditCosts
+from ..core._costs import Codebook, EditCosts, check_costs
 from ..core._encoded import Encoded
 from ..core._engine import Draws, Engine
 from ..core._errors import Place
@@ -21,10 +22,13 @@ from ._encoding import encode, kind_of, number_text, rebuild, symbols_of, warn_o
 from ._fixed_scripts import FixedScripts
 from ._scorers import Distances
 from ._script import StringScript
+from ._words import WordRoute
 from .models import model_for
 
 _A, _B = Place("a"), Place("b")
 _LONG_ASCII, _LONG_TEXT = 300, 20_000  # beyond these lengths NumPy encodes faster than a loop
+
+word_routes: dict[int, WordRoute] = {}  # by the id of the costs, which is the quickest key
 
 
 class StringEngine(Engine):
@@ -76,6 +80,14 @@ class StringEngine(Engine):
         kind = kind_of(item)
         is_text = all(isinstance(symbol, str) and len(symbol) == 1 for symbol in output)
         return rebuild(output, kind if is_text or kind is tuple else list)
+
+
+def add_word_route(costs: EditCosts | None) -> WordRoute:
+    """Return the short cut for a `costs` argument, and keep it for as long as that lives."""
+    route = word_routes[id(costs)] = model_for(check_costs(costs), None).word_route()
+    if costs is not None:
+        weakref.finalize(costs, word_routes.pop, id(costs), None)
+    return route
 
 
 def _encode_pair(

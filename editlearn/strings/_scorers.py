@@ -14,6 +14,7 @@ from ..core._encoded import Encoded
 from ..core._options import FreeEnds
 from ..core._scorer import LowerBound, MappingScorer, PricedScorer, Scorer
 from ..runtime._arrays import Array
+from ..runtime._jit import fits_python
 from ..runtime._threads import LONG_SECONDS
 from ._encoding import Pairs, Recoded, Texts, warn_of_tokens
 from ._lanes import Lanes, Sides
@@ -86,12 +87,17 @@ class Distances(LaneScorer, MappingScorer):
         return self.model.partners(self._coded(first, second))
 
     def block(self, rows: slice, columns: slice, out: Array) -> None:
-        lanes = self._lanes
+        lanes = None if self._is_tiny(rows, columns) else self._lanes
         if not lanes or self._pairs_win(lanes, rows, columns) or not lanes.fill(rows, columns, out):
             Scorer.block(self, rows, columns, out)
 
     def _make_lanes(self, sides: Sides) -> Lanes | None:
         return self.model.lanes(sides, self.dtype)
+
+    def _is_tiny(self, rows: slice, columns: slice) -> bool:
+        """Tell whether Python is done with the pairs before lanes could be loaded."""
+        cells = self.sources.extents[rows].sum() * self.targets.extents[columns].sum()
+        return fits_python(2 * cells) and np.dtype(self.dtype) == np.float64
 
     def _pairs_win(self, lanes: Lanes, rows: slice, columns: slice) -> bool:
         """Tell whether lanes would stand idle on long pairs, or keep Ctrl-C waiting."""

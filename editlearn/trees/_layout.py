@@ -9,13 +9,15 @@ whose root is already defined is left out. Mirrored trees are laid out from the 
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..core._table import EMPTY, Table, lookup
 from ..runtime._arrays import Array
-from ..runtime._jit import helper, kernel, routine
+from ..runtime._jit import helper, routine, scalar_kernel
+
+_wide: Any = np.int64  # in Python, a plain 0 would take the width of what is added to it
 
 
 class Trees(NamedTuple):
@@ -38,6 +40,10 @@ class Layout(NamedTuple):
     roots: Array  # the subtree that each chosen tree is
 
 
+def _node_steps(trees: Trees, chosen: Array, *_: object) -> float:
+    return 10 * np.sum(trees.offsets[chosen + 1] - trees.offsets[chosen])
+
+
 @helper
 def _intern(keys: Array, values: Array, key: int, fresh: int) -> int:
     """Return the value of a key in an open hash table, storing `fresh` if it is new."""
@@ -50,7 +56,7 @@ def _intern(keys: Array, values: Array, key: int, fresh: int) -> int:
     return values[place]
 
 
-@kernel
+@scalar_kernel(_node_steps)
 def number_subtrees(trees: Trees, chosen: Array) -> tuple[Array, Array]:
     """Give equal subtrees equal numbers from 1. Return them by node, and each number's label."""
     total = 0
@@ -66,7 +72,7 @@ def number_subtrees(trees: Trees, chosen: Array) -> tuple[Array, Array]:
         first, end = trees.offsets[tree], trees.offsets[tree + 1]
         for node in range(end - 1, first - 1, -1):
             # A list of children is a shorter list and a subtree; a subtree is a list and a label.
-            children, child = 0, node + 1
+            children, child = _wide(0), node + 1
             while child < node + trees.sizes[node]:
                 key = (children << 32) + numbers[base + child - first]
                 children = _intern(keys, values, key, lists + 1)
@@ -93,7 +99,7 @@ def traverse(sizes: Array, mirrored: bool) -> Array:
     return order
 
 
-@kernel
+@scalar_kernel(len)
 def find_parents(sizes: Array) -> Array:
     """Return the parent of each node of some trees that lie end to end, or -1 for a root."""
     parents = np.full(len(sizes), -1)
@@ -105,7 +111,7 @@ def find_parents(sizes: Array) -> Array:
     return parents
 
 
-@kernel
+@scalar_kernel(lambda trees: 5 * len(trees.sizes))
 def count_cells(trees: Trees) -> Array:
     """Return the cells that each tree takes alone, at most: as it is (row 0), and mirrored."""
     cells = np.zeros((2, len(trees.offsets) - 1))
@@ -127,7 +133,7 @@ def lay_out(trees: Trees, chosen: Array, mirrored: bool) -> Layout:
     return Layout(*layout_fields(trees, chosen, mirrored))
 
 
-@kernel
+@scalar_kernel(_node_steps)
 def layout_fields(trees: Trees, chosen: Array, mirrored: bool) -> tuple[Array, ...]:
     """Return a layout as a plain tuple: numba crashes on returning a named one after Ctrl-C."""
     numbers, codes = number_subtrees(trees, chosen)
@@ -167,7 +173,7 @@ def layout_fields(trees: Trees, chosen: Array, mirrored: bool) -> tuple[Array, .
     return cell_subtree, cell_size, defines, starts[: segments + 1], codes, numbers, roots
 
 
-@kernel
+@scalar_kernel(lambda table, sources, targets: len(sources) * len(targets))
 def edit_values(table: Table, sources: Array, targets: Array) -> Array:
     """Return the value of each edit between two lists of codes, with one spare column."""
     values = np.empty((len(sources), len(targets) + 1))

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import editlearn as el
+from editlearn import distances
 from editlearn.strings import _engine
 from editlearn.strings._script import Steps
 from editlearn.strings.models._base import EditModel
@@ -22,6 +23,10 @@ class Hamming(EditModel):
 
 def test_two_routes_serve_every_verb(rng, monkeypatch):
     monkeypatch.setattr(_engine, "model_for", Hamming)
+    monkeypatch.setattr(
+        distances, "add_word_route", lambda costs: Hamming(costs, None).word_route()
+    )
+    monkeypatch.setattr(distances, "word_routes", {})
     X = random_strings(rng, "ab", 80, 6, 6)
     expected = np.array([[sum(map(str.__ne__, a, b)) / 8 for b in X] for a in X])
     np.testing.assert_array_equal(el.pairwise_distances(X, n_jobs=2), expected)

@@ -15,11 +15,11 @@ import numpy as np
 from ...core._options import FreeEnds
 from ...core._table import EMPTY, Table, lookup
 from ...runtime._arrays import Array
-from ...runtime._jit import helper, kernel
+from ...runtime._jit import helper, kernel, scalar_kernel
 from ...runtime._simd import Vector, popcount
 from .._encoding import Strings
 from ._ends import ends_free, starts_free
-from ._pairs import longest, string
+from ._pairs import list_steps, longest, string
 
 _ONE, _TOP = np.uint64(1), np.uint64(63)
 _signed: Any = np.int64  # numba would add a signed and an unsigned integer as floats
@@ -102,14 +102,14 @@ def _scratch(height: int, width: int, code_count: int) -> tuple[Array, Array, Ar
     )
 
 
-@kernel
+@scalar_kernel(lambda x, y, *_: len(x) + 5 * (len(x) // 64 + 1) * len(y))
 def distance(x: Array, y: Array, code_count: int, free: FreeEnds | None) -> float:
     """Return the unit-cost distance of one pair."""
     masks, carries, _ = _scratch(0, len(y), code_count)
     return float(_sweep(x, y, masks, carries, None, free)[0])
 
 
-@kernel
+@scalar_kernel(lambda *job: list_steps(*job) / 4)
 def distances(
     xs: Strings, ys: Strings, first: Array, second: Array, code_count: int, free: FreeEnds | None
 ) -> Array:

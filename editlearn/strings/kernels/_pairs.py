@@ -21,9 +21,20 @@ import numpy as np
 from ...core._options import FreeEnds
 from ...core._table import EMPTY, Table, lookup
 from ...runtime._arrays import Array
-from ...runtime._jit import helper, kernel
+from ...runtime._jit import helper, scalar_kernel
 from .._encoding import Strings
 from ._ends import ends_free, starts_free
+
+
+def pair_steps(x: Array, y: Array, *_: object) -> float:
+    """Estimate what the table of a pair takes in Python."""
+    return 2 * (len(x) + 2) * (len(y) + 2)
+
+
+def list_steps(xs: Strings, ys: Strings, first: Array, second: Array, *_: object) -> float:
+    """Estimate what the tables of some pairs take in Python."""
+    heights = xs.offsets[first + 1] - xs.offsets[first]
+    return 2 * (heights + 2.0) @ (ys.offsets[second + 1] - ys.offsets[second] + 2.0)
 
 
 @helper
@@ -102,7 +113,7 @@ def _affine(
     return row[last_column(row[:, 0], len(y), free), 0]
 
 
-@kernel
+@scalar_kernel(pair_steps)
 def distance(
     x: Array, y: Array, table: Table, gap_open: float | None, free: FreeEnds | None
 ) -> float:
@@ -112,7 +123,7 @@ def distance(
     return _affine(x, y, table, gap_open, np.empty((len(y) + 1, 2)), np.empty(len(y)), free)
 
 
-@kernel
+@scalar_kernel(list_steps)
 def distances(
     xs: Strings,
     ys: Strings,

@@ -11,9 +11,9 @@ import numpy as np
 from ...core._options import FreeEnds
 from ...core._table import EMPTY, Table, lookup
 from ...runtime._arrays import Array
-from ...runtime._jit import helper, kernel
+from ...runtime._jit import helper, scalar_kernel
 from ._ends import starts_free
-from ._pairs import last_column
+from ._pairs import last_column, pair_steps
 
 DIAGONAL, DELETE, INSERT = 0, 1, 2
 
@@ -77,7 +77,7 @@ def _choose(best: int, later: int) -> int:
     return INSERT if later & _MOVE == INSERT and later & _Y_EXTENDS_ONLY else best
 
 
-@kernel
+@scalar_kernel(lambda *job: 2 * pair_steps(*job))
 def trace(
     x: Array,
     y: Array,
@@ -101,14 +101,14 @@ def trace(
     moves = np.empty(len(x) + len(y), np.uint8)
     i, j, count = len(x), last_column(row[0], len(y), free), 0
     while i:
-        note = notes[i - 1, j - max(i + low, 0)]
+        note = int(notes[i - 1, j - max(i + low, 0)])
         move = _choose(note & _MOVE, later) if j else DELETE
         moves[count], later = move, note & ~_MOVE | move
         i, j, count = i - (move != INSERT), j - (move != DELETE), count + 1
     return moves[:count], j, later if later & _MOVE == DELETE else 0
 
 
-@kernel
+@scalar_kernel(lambda y, *_: 2 * len(y))
 def first_row(y: Array, table: Table, gap_open: float | None, free: FreeEnds | None) -> Array:
     """Return E, and X if gaps are affine, before any symbol of x."""
     row = np.empty((1 if gap_open is None else 2, len(y) + 1))
@@ -122,7 +122,7 @@ def first_row(y: Array, table: Table, gap_open: float | None, free: FreeEnds | N
     return row
 
 
-@kernel
+@scalar_kernel(lambda x, y, *_: 4 * (len(x) + len(y)))
 def steps(
     x: Array, y: Array, start: int, table: Table, gap_open: float, moves: Array
 ) -> tuple[Array, Array, Array]:

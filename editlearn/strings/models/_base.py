@@ -17,6 +17,7 @@ from ...runtime._tiled import Tiled
 from .._encoding import Pairs
 from .._lanes import Lanes, Sides
 from .._script import Steps
+from .._words import WordRoute, no_route
 
 
 class EditModel(ABC):
@@ -55,6 +56,10 @@ class EditModel(ABC):
     def lanes(self, sides: Sides, dtype: DTypeLike) -> Lanes | None:
         """Return a way to fill blocks of a matrix with a pair in each lane, if there is one."""
         return None
+
+    def word_route(self) -> WordRoute:
+        """Return a short cut for one pair of short texts, with no free end."""
+        return no_route
 
     def seconds_if_long(self, heights: Array, widths: Array) -> float | None:
         """Estimate a block's time a pair at a time, if some are long enough for a faster route."""

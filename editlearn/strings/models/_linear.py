@@ -19,6 +19,7 @@ from .._long_pairs import LongPair
 from .._script import Steps
 from .._stretch_lanes import IntegerStretchLanes, RealStretchLanes
 from .._sums import LinearSums
+from .._words import WordRoute, route_for
 from ..kernels import _pairs, _partners, _trace
 from ._base import EditModel
 
@@ -64,6 +65,9 @@ class LinearModel(EditModel):
         return whole.of(sides, matrix, self.costs.gap_open) or self._real_lanes(
             sides, matrix, dtype
         )
+
+    def word_route(self) -> WordRoute:
+        return route_for(self.costs)
 
     def seconds_if_long(self, heights: Array, widths: Array) -> float | None:
         if not self.long_pair.suits(heights.max(initial=0), widths.max(initial=0)):

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...core._table import EMPTY, Table, lookup
 from ...runtime._arrays import Array
-from ...runtime._jit import helper, kernel, routine
+from ...runtime._jit import helper, routine, scalar_kernel
 
 # The codes and subtree sizes of a tree's nodes in preorder, and each node's index into d.
 Nodes = tuple[Array, Array, Array]
@@ -44,7 +44,7 @@ def _fill(x: Nodes, y: Nodes, d: Array, table: Table, e: Array, moves: Array) ->
             moves[i, j] = (match != best) * (1 + (down != best))
 
 
-@kernel
+@scalar_kernel(lambda x, y, *_: 5 * len(x[0]) * len(y[0]))
 def trace(x: Nodes, y: Nodes, d: Array, table: Table) -> Array:
     """Return the partner in y of each node of x, or -1.
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...core._table import Table
 from ...runtime._arrays import Array
-from ...runtime._jit import helper, kernel
+from ...runtime._jit import helper, kernel, scalar_kernel
 from .._layout import Layout, Trees, edit_values, layout_fields
 from ._mapping import Nodes, trace
 from ._sums import inside, outside
@@ -21,7 +21,7 @@ def _nodes(trees: Trees, k: int, layout: Layout) -> Nodes:
     return trees.codes[first:end], trees.sizes[first:end], layout.numbers
 
 
-@kernel
+@scalar_kernel(lambda xs, ys, first, *_: 1000 * len(first))  # what it calls counts for itself
 def distances(
     xs: Trees,
     ys: Trees,

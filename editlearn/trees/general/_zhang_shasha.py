@@ -14,7 +14,7 @@ from __future__ import annotations
 import numpy as np
 
 from ...runtime._arrays import Array
-from ...runtime._jit import helper, kernel
+from ...runtime._jit import helper, scalar_kernel
 from .._layout import Layout
 
 _CHUNK = 768  # columns that are swept together, so that their rows stay in the cache
@@ -43,7 +43,7 @@ def _assign_slots(rows: Layout) -> Array:
     return slots
 
 
-@kernel
+@scalar_kernel(lambda rows, columns, *_: len(rows.size) * len(columns.size))
 def sweep(rows: Layout, columns: Layout, d: Array, stop: Array) -> None:
     """Turn `d`, as `edit_values` gives it for the two layouts' codes, into subtree distances."""
     slots, delete, insert = _assign_slots(rows), d[:, 0].copy(), d[0].copy()

@@ -9,13 +9,13 @@ a cost `end_cost`. Memory is linear, apart from a cache of bounded size for pair
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ...core._table import Table, lookup
 from ...runtime._arrays import Array
-from ...runtime._jit import helper, kernel, routine
+from ...runtime._jit import helper, routine, scalar_kernel
 from ..general._sums import log_add
 
 
@@ -44,7 +44,12 @@ class Model(NamedTuple):
     stop: Array  # the thread's `stop_flag`
 
 
-@kernel
+def _steps(x: Side, y: Side, v: Array, w: Array, *rest: Any) -> float:
+    """Estimate a job in Python, whose logarithms would not give the bits of a soft model."""
+    return np.inf if rest[-1].soft else float(8.0 * x.sizes[v] @ y.sizes[w])
+
+
+@scalar_kernel(lambda parents, *_: len(parents))
 def gap_costs(parents: Array, own: Array, whole: bool) -> tuple[Array, Array]:
     """Return `gap` and `inner_gap`, when a gap costs its `whole` subtree or else its root."""
     gap, inner = np.empty(len(own)), np.zeros(len(own))
@@ -111,7 +116,7 @@ def subtrees(x: Side, y: Side, v: int, w: int, model: Model) -> float:
             return value
 
 
-@kernel
+@scalar_kernel(_steps)
 def scores(x: Side, y: Side, v: Array, w: Array, model: Model) -> Array:
     """Return S of each pair of roots."""
     out = np.empty(len(v))
@@ -129,7 +134,7 @@ def _children(side: Side, node: int) -> Array:
     return children[:count]
 
 
-@kernel
+@scalar_kernel(_steps)
 def descend(
     x: Side, y: Side, v: Array, w: Array, weights: Array, model: Model
 ) -> tuple[Array, Array]:
