@@ -128,7 +128,7 @@ def against_rapidfuzz(work):
 
 
 def against_maxwell(work):
-    """Ours is a whole fit of one iteration. maxwell's M-step differs, so we agree on scores."""
+    """Maxwell's M-step differs, so we agree on scores. Its time is that of one iteration."""
     pairs = list(zip(work.X, work.Y, strict=True))
     sizes = np.cumsum([len(a) * len(b) for a, b in pairs])
     few = np.searchsorted(sizes, 50_000) + 1
@@ -145,7 +145,10 @@ def against_maxwell(work):
 
     model = el.StochasticEditDistance("joint", max_iter=1)
     ours, _ = common.best_time(lambda: model.fit_pairs(pairs))
-    yield "one EM iteration", "maxwell", sizes[-1] / ours, sizes[few - 1] / seconds
+    yield "EM, a whole fit of one iteration", "maxwell", sizes[-1] / ours, sizes[few - 1] / seconds
+    ours, _ = common.best_time(lambda: model.set_params(max_iter=10, tol=0).fit_pairs(pairs))
+    rate = model.n_iter_ * sizes[-1] / ours
+    yield "EM, a whole fit of ten", "maxwell", rate, sizes[few - 1] / seconds
 
 
 def against_ourselves(work):

@@ -387,7 +387,7 @@ def _number_symbols(alphabet: Iterable[Hashable]) -> dict[Hashable, int]:
         )
     codes: dict[Hashable, int] = {}
     for symbol in alphabet:
-        if not isinstance(symbol, Hashable) or is_missing(symbol):
+        if type(symbol) is not str and (not isinstance(symbol, Hashable) or is_missing(symbol)):
             raise InputError(
                 f"The alphabet has {brief(symbol)}, which cannot be a symbol. List hashable "
                 "symbols, and leave out the empty one: it is always index 0 of the matrix."

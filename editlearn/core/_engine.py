@@ -73,6 +73,10 @@ class Engine(ABC):
     ) -> SumScorer:
         """Return the sum over all alignments, and its expected counts."""
 
+    def banded(self, sums: SumScorer) -> SumScorer:
+        """Return one of our sums, kept near the cheapest alignment where that is much faster."""
+        return sums
+
     def soft_distances(self, sources: Encoded, targets: Encoded, costs: EditCosts) -> SumScorer:
         """Return `distances` with a soft minimum, whose expected counts are its gradient."""
         return self.sums(sources, targets, costs, 0.0)

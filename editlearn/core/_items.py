@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Hashable, Iterable, Mapping, Set
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -137,12 +138,13 @@ def as_columns(rows: Any, width: int, name: str) -> list[list[Any]]:
     rows = as_list(rows, name)
     if not rows:
         raise InputError(f"{name} is empty, so there is nothing to learn from.")
-    for index, row in enumerate(rows):
+    are_plain = set(map(type, rows)) <= {list, tuple} and set(map(len, rows)) == {width}
+    for index, row in enumerate(() if are_plain else rows):
         if not isinstance(row, list | tuple | np.ndarray) or len(row) != width:
             raise InputError._about(
                 Place(name + "[{}]", index), f" must be a tuple of {width} items, not {brief(row)}."
             )
-    return [list(column) for column in zip(*rows, strict=True)]
+    return [list(map(itemgetter(k), rows)) for k in range(width)]
 
 
 def as_labels(y: Any, count: int) -> tuple[NDArray[Any], NDArray[np.intp]]:

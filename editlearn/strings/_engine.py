@@ -18,6 +18,7 @@ from ..core._scorer import SumScorer
 from ..core._table import EMPTY
 from ..runtime._arrays import Array
 from ..runtime._threads import run_here
+from ._banded_sums import BandedSums
 from ._encoding import encode, kind_of, number_text, rebuild, symbols_of, warn_of_tokens
 from ._fixed_scripts import FixedScripts
 from ._scorers import Distances
@@ -69,6 +70,9 @@ class StringEngine(Engine):
         self, sources: Encoded, targets: Encoded, costs: EditCosts, end_cost: float
     ) -> SumScorer:
         return model_for(costs, self._free_ends).sums(sources, targets, end_cost)
+
+    def banded(self, sums: Any) -> SumScorer:
+        return BandedSums(sums)
 
     def transduce(self, item: Any, draws: Draws, name: Place) -> Any:
         output: list[Hashable] = []

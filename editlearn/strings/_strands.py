@@ -194,6 +194,9 @@ class StrandEngine(Engine):
         compare = partial(self._one.sums, costs=costs, end_cost=end_cost)
         return StrandSums(*_on_both(compare, sources, targets))
 
+    def banded(self, sums: Any) -> StrandSums:
+        return StrandSums(self._one.banded(sums.inner), self._one.banded(sums.reverse))
+
 
 def _on_both(
     compare: Callable[[Encoded, Encoded], Scorer], sources: Encoded, targets: Encoded

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from functools import cached_property
 
 import numpy as np
 
@@ -10,10 +11,12 @@ from ..core._table import EMPTY
 from ..runtime._arrays import Array
 from ..runtime._threads import checkpoint, stop_flag
 from ._lanes import Job, SavingsLanes, Sides
-from .kernels import _affine_sums, _lanes
+from .kernels import _affine_sums, _lanes, _short_sums
 from .kernels._lanes import STRIP
 
 _TILE_ROWS = 256  # a matrix takes the lanes if they suit a tile of about so many rows
+_SHORT = 32  # the tables of a vector of such pairs stay in the cache
+_LARGEST_LOG = 650.0  # leaves room in a float for the number of alignments
 
 
 class SumLanes(SavingsLanes):
@@ -36,6 +39,23 @@ class SumLanes(SavingsLanes):
         logs = _lanes.log_sums_of_pairs(*job, self._profile(width), *space, self.free, stop_flag())
         checkpoint()
         return np.add(*self._terms(first, second)) - logs
+
+    @cached_property
+    def longest_counted(self) -> int:
+        """The length up to which `counted` takes pairs, since no sum can overflow."""
+        odds = self.table[1:].max(initial=math.e)
+        return -1 if self.swapped else min(_SHORT, int(_LARGEST_LOG / math.log(odds)))
+
+    def counted(self, first: Array, second: Array, weights: Array) -> tuple[Array, Array]:
+        """Return ln F of short pairs, and their substitutions by the collections' own codes."""
+        heights, widths = self.rows.sizes[first], self.columns.sizes[second]
+        order = np.argsort((heights * (_SHORT + 1) + widths).astype(np.uint16), kind="stable")
+        odds, f, back = self._vectors(3, heights.max() + 1, widths.max() + 1)
+        f += 1
+        job, counts = self._job(first[order], second[order]), np.zeros(self.table.shape)
+        sums = np.empty(len(order))
+        sums[order] = _short_sums.counted_sums(*job, odds, f, back, weights[order], counts)
+        return np.log(sums), counts
 
     def _compute(self, job: Job, heights: Array, widths: Array) -> Array:
         column, bottom = self._vectors(heights.max(), 2), self._vectors(widths[-1] + STRIP)

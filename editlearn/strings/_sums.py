@@ -22,6 +22,7 @@ from .kernels import _affine_sums, _sums
 from .kernels._sums import NO_TALLY, Tally
 
 _LARGEST_GAP = 150.0  # with dearer gaps, a product of odds could leave the range of a float
+_FEWEST_COUNTED = 64  # short pairs that repay setting up the lanes
 
 
 class Sums(LaneScorer, PricedSums):
@@ -134,12 +135,28 @@ class LinearSums(Sums):
     def _short_logs(self, first: Array, second: Array, weights: Array, tally: Tally) -> Array:
         if self.free_ends:  # the kernel with one state knows only whole targets
             return super()._short_logs(first, second, weights, tally)
-        pairs = self._coded(first, second).arrays
-        logs = _sums.scaled_sums(*pairs, self._weights, self.code_count, weights, tally.edits)
+        logs, rest = np.empty(len(first)), np.ones(len(first), bool)
+        if len(tally.edits) and (lanes := self._counting_lanes(len(first))):
+            lengths = np.maximum(self.sources.sizes[first], self.targets.sizes[second])
+            if (short := lengths <= lanes.longest_counted).sum() >= _FEWEST_COUNTED:
+                logs[short], counts = lanes.counted(first[short], second[short], weights[short])
+                last, rest = len(tally.edits) - 1, ~short
+                a, b = np.minimum(self.source_codes, last), np.minimum(self.target_codes, last)
+                np.add.at(
+                    tally.edits.reshape(-1), (a[:, None] * (last + 1) + b).ravel(), counts.ravel()
+                )
+        if rest.any():
+            job = *self._coded(first[rest], second[rest]).arrays, self._weights, self.code_count
+            logs[rest] = _sums.scaled_sums(*job, weights[rest], tally.edits)
         if len(tally.edits):
             done = np.isfinite(logs)
             self._count_gaps(first[done], second[done], weights[done], tally.edits)
         return logs
+
+    def _counting_lanes(self, pairs: int) -> SumLanes | None:
+        """Return the lanes, if so many short pairs would repay a table of all odds."""
+        entries = len(self.source_codes) * len(self.target_codes)
+        return self._lanes if pairs >= max(_FEWEST_COUNTED, entries / 32) else None
 
 
 class AffineSums(Sums):

@@ -21,6 +21,7 @@ from ...core._costs import EditCosts
 from ...core._counts import Counts
 from ...core._engine import Draws
 from ...core._errors import InputError, brief
+from ...core._scorer import SumScorer
 from ...core._state import Axes, require, stored
 from ...core._table import EMPTY
 from ...runtime import _tiling
@@ -60,15 +61,16 @@ class Transducer(NamedTuple):
         """The cost of terminating."""
         return -math.log(self.c[EMPTY, EMPTY])
 
-    def costs(self) -> EditCosts:
+    def costs(self, unknown: float | None = None) -> EditCosts:
         """Return ``-ln c`` as the costs of turning an output back into its input.
 
-        An edit of a symbol outside the alphabet has the median cost of the other edits.
+        An edit of a symbol outside the alphabet costs `unknown`, or the median of the other edits.
         """
         with np.errstate(divide="ignore"):
             matrix = np.maximum(-np.log(self.c.T), 0.0)
         matrix[EMPTY, EMPTY] = 0.0
-        return EditCosts(self.alphabet, matrix, unknown=median_edit(matrix))
+        unknown = median_edit(matrix) if unknown is None else unknown
+        return EditCosts(self.alphabet, matrix, unknown=unknown)
 
     def draws(self, rng: Generator) -> Draws:
         """Return random steps of a conditional model."""
@@ -133,15 +135,20 @@ def estimate(
     smoothing: float | Array,
     max_iter: int,
     tol: float,
+    *,
+    banded: bool = False,
 ) -> tuple[Transducer, list[float], bool]:
     """Run EM. Return the model, the objective before each step, and whether it converged."""
-    current, unknown = start, start.costs().unknown
+    current, unknown = start, None
     history: list[float] = []
     with stage("EM", max_iter) as advance:
         for _ in range(max_iter):
             # Symbols beyond the alphabet keep one price, or the objective could fall.
-            costs = current.costs()._replace(unknown=unknown)
-            likelihood, counts = _expect(data, pairs, costs, current.end_cost)
+            costs = current.costs(unknown)
+            unknown = float(costs.unknown)
+            scorer = data.engine.sums(data.sources, data.targets, costs, current.end_cost)
+            scorer = data.engine.banded(scorer) if banded else scorer
+            likelihood, counts = _expect(scorer, pairs, start.c.shape, data.n_jobs)
             history.append(likelihood + xlogy(smoothing, current.c).sum())
             current = Transducer(start.alphabet, maximise(counts + smoothing, model))
             advance(1)
@@ -151,12 +158,11 @@ def estimate(
 
 
 def _expect(
-    data: Supervision, pairs: tuple[Array, Array], costs: EditCosts, end_cost: float
+    scorer: SumScorer, pairs: tuple[Array, Array], shape: tuple[int, ...], n_jobs: int | None
 ) -> tuple[float, Array]:
     """Return the log-likelihood, and the expected counts laid out as c: the E-step."""
-    scorer = data.engine.sums(data.sources, data.targets, costs, end_cost)
-    likelihood, total = 0.0, Counts(np.zeros(costs.matrix.shape))
-    for scores, counts in _tiling.map_pairs(scorer.expected_counts, scorer, *pairs, data.n_jobs):
+    likelihood, total = 0.0, Counts(np.zeros(shape))
+    for scores, counts in _tiling.map_pairs(scorer.expected_counts, scorer, *pairs, n_jobs):
         likelihood -= scores.sum()
         total += counts
     if not np.isfinite(likelihood):

@@ -310,7 +310,8 @@ def _fit_em(sampler: BatchSampler, alphabet: list[Any], rng: Generator) -> EditC
         return start.costs()
     pairs, em = (first[some], second[some]), rough_em(len(alphabet))
     added = pseudo_counts(len(alphabet), em.smoothing, em.match_smoothing)
-    return estimate(start, em.model, sampler.data, pairs, added, em.max_iter, em.tol)[0].costs()
+    job = start, em.model, sampler.data, pairs, added, em.max_iter, em.tol
+    return estimate(*job, banded=True)[0].costs()
 
 
 def _extend(prior: EditCosts, alphabet: list[Any], data: Supervision) -> EditCosts:

@@ -141,7 +141,7 @@ def gradient(
     used = slopes != 0
     weights, rows = slopes[used], np.arange(used.sum())
     items = data.sources.take(batch.first[used]), data.targets.take(batch.second[used])
-    scorer = data.engine.soft_distances(*items, sharp)
+    scorer = data.engine.banded(data.engine.soft_distances(*items, sharp))
 
     def count(first: Array, second: Array) -> Array:
         return scorer.expected_counts(first, second, weights[first])[1].flat()
