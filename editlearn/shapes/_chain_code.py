@@ -39,7 +39,7 @@ def chain_code(
     ink : {"auto", "light", "dark"}, default="auto"
         Which pixels are ink. "auto" takes True as ink in a boolean image; otherwise it takes
         the shade that covers most of the border as background. Name the ink for glyphs that are
-        cropped tightly.
+        cropped tightly or framed: ink that covers the whole border, round other ink, is a frame.
 
     Returns
     -------
@@ -59,6 +59,8 @@ def chain_code(
     patches, count = ndimage.label(_find_ink(pixels, threshold, ink), np.ones((3, 3)))
     if count == 0:
         raise InputError("The image is blank. Check the image, the threshold and the ink.")
+    if count > 1 and _border(patches).all():  # a frame, or what a card lies on
+        patches[patches == patches[0, 0]] = 0
     largest = 1 + np.argmax(np.bincount(patches.ravel())[1:])
     return _trace(np.pad(patches == largest, 1))
 

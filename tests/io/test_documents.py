@@ -136,3 +136,16 @@ def test_diff_names_a_way_to_compare_long_lists(editlearn, monkeypatch, shape, w
     assert (status, way_out in err) == (2, True)
     status, out, _ = editlearn("diff", "a.json", "b.json", *way_out.split())
     assert (status, out.split(",")[0]) == (1, "distance 1")
+
+
+def test_a_graphml_default_for_nodes_and_edges_alike(read):
+    key = '<key id="k" for="all" attr.name="label" attr.type="string"><default>C</default></key>'
+    parts = '<node id="a"/><node id="b"><data key="k">O</data></node><edge source="a" target="b"/>'
+    [graph] = read(f"<graphml>{key}<graph>{parts}</graph></graphml>").items
+    assert list(graph.nodes(data="label")) == [("a", "C"), ("b", "O")]
+    assert list(graph.edges(data="label")) == [("a", "b", "C")]
+
+
+def test_a_frame_is_no_glyph():
+    framed = np.pad(np.pad(np.zeros((2, 2)), 3, constant_values=255), 2)
+    assert el.chain_code(framed, ink="dark") == "0642"

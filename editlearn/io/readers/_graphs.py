@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterator
+from copy import deepcopy
 from typing import Any
 
 from ...core._errors import InputError, brief, parse_errors
@@ -57,6 +58,10 @@ def read_graphml(data: bytes, name: str, options: Options) -> Iterator[Row]:
     root = parse_xml(data, options.huge)
     if root.tag == "graphml":
         root.set("xmlns", _GRAPHML.strip("{}"))
+    for key in root.xpath("*[local-name() = 'key'][not(@for) or @for = 'all']"):
+        for part in ("node", "edge"):  # networkx would drop a default that is for both
+            key.addnext(twin := deepcopy(key))
+            twin.attrib.update({"id": f"{key.get('id')} {part}", "for": part})
     with parse_errors(f"{name} is not GraphML that we can read", "Correct it."):
         graphs = list(GraphMLReader()(string=etree.tostring(root)))
     if sum(map(len, graphs)) < len(root.findall(".//{*}graph/{*}node")):
@@ -100,7 +105,7 @@ def _labelled(
             elif part == "node":
                 data["label"] = ""
         unused += [f"{other} of {part}s" for other in sorted(keys - {key})]
-    advice = "Only the attribute 'label' is compared, where there are several."
+    advice = "To compare one of those, name it 'label'."
     options.source.note(unused, advice if unused and not chosen else "")
     return graph
 
