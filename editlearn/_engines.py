@@ -63,7 +63,8 @@ def _check_method(items: str, method: Any, choices: Any) -> None:
     try:
         check_choice(f"For {items}, method", method, choices)
     except InputError as error:
-        flags = f"These items are {items}, so leave out the option that asks for {method}."
+        flag = "--align" if method in _SEQUENCES else "--tree-method"
+        flags = f"These items are {items}, so leave out {flag} {method}."
         raise InputError(advice(str(error), flags)) from None
 
 
