@@ -39,7 +39,7 @@ FORMS = {
 }
 
 
-REMARKS = {"Windows": "Windows-1252 was assumed", "other headers and order": r"unused: \['note'"}
+REMARKS = {"Windows": "Windows-1252 was assumed"}
 
 
 def remark_on(form):

@@ -97,7 +97,7 @@ def read_dataset(
 
     The format, the delimiter and the encoding are found from the suffix and the content, and files
     may be compressed. Text stays text, and a row that cannot be used is an error that names its
-    line. A column that is left out, or whose role is inferred, is named in a warning.
+    line. A warning names a column whose role is inferred, or that is left out but could have one.
     docs/formats.md describes each format.
 
     Parameters

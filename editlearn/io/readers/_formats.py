@@ -44,9 +44,9 @@ _OLD_WORKBOOK = b"\xd0\xcf\x11\xe0"
 _LIST_SUFFIXES = ("", "txt", "text", "lst", "list", "dic", "dict", "words")
 # What stands at most once in each row, so that rows can be counted before they are parsed.
 _ROW_MARKS: dict[str | None, bytes] = {
-    **dict.fromkeys([None, "table"], rb'(?:[^\s\0,;|"]|"[^"]*+")(?:[^\n"]++|"[^"]*+")*+'),
-    **dict.fromkeys(["lines", "jsonl"], rb"[^\s\0].*+"),
-    **{"fasta": rb"\n>", "fastq": rb"\n\+[^\n]*+\n.*+\n@", "newick": rb";\r?\n"},
+    **dict.fromkeys([None, "table"], rb'(?:[^\s,;|"]|"[^"]*+")(?:[^\n"]++|"[^"]*+")*+'),
+    **dict.fromkeys(["lines", "jsonl"], rb"\S.*+"),
+    **{"fasta": rb"\n>", "fastq": rb"\n\+[^\n]*+\n.*+\n@", "newick": rb";\n"},
 }
 
 T = TypeVar("T")
@@ -79,7 +79,7 @@ def read_file(chunks: Iterator[bytes], name: str, options: Options) -> Iterator[
     if head.startswith((b"PK\x03\x04", _OLD_WORKBOOK)):
         yield from read_table(read_grids(chunks, name, options), name, options)
         return
-    format = options.format or format_of_name(name)
+    format = is_named = options.format or format_of_name(name)
     if not options.format and format in (None, "xml"):
         format = format_of_bytes(head) or format
         if format in XML_FORMATS - {"graphml"} and (options.attributes or options.text):
@@ -97,10 +97,13 @@ def read_file(chunks: Iterator[bytes], name: str, options: Options) -> Iterator[
         del counted
         yield from read_text(chain(sample, lines), name, format, options)
     except ParseError as error:
-        if options.format or format_of_name(name) or isinstance(error, TooLargeDocument):
+        if is_named or isinstance(error, TooLargeDocument):
             raise error.within(name) from None
-        advice = f"If the file is a plain list of items, add {option('format', 'lines')}."
-        raise ParseError(f"{error.cause} {advice}", error.line, error.column, name) from None
+        raise ParseError(f"{error.cause} {_or_lines()}", error.line, error.column, name) from None
+    except InputError as error:
+        if is_named or format not in SEQUENCE_FORMATS or isinstance(error, TooLargeError):
+            raise
+        raise InputError(f"{error} {_or_lines()}") from None
 
 
 def read_text(
@@ -132,8 +135,10 @@ def read_text(
 
 def _count_rows(chunks: list[bytes], name: str, format: str | None) -> None:
     """Refuse too many rows in a fraction of the time that parsing them would take."""
-    if format in _ROW_MARKS and sum(chunk.count(b"\n") for chunk in chunks) > MAX_ROWS:
-        marks = re.finditer(_ROW_MARKS[format], b"".join(chunks))
+    ends = sum(chunk.count(b"\n") or chunk.count(b"\r") for chunk in chunks)
+    if format in _ROW_MARKS and ends > MAX_ROWS:
+        text = join(c.replace(b"\0", b"").replace(b"\r\n", b"\n") for c in chunks)  # of UTF-16 too
+        marks = re.finditer(_ROW_MARKS[format], text.replace(b"\r", b"\n"))
         all(limit_rows(islice(marks, HEAD_ROWS, None), name))
 
 
@@ -159,7 +164,6 @@ def _table_or_lines(grid: TextGrid, format: str | None, options: Options) -> Ite
         names.keys() - {"id", "label", "split"} and not options.shared
     )
     is_table = format or names_items or _has_columns(head)
-    confirm = f"If each whole line is an item, add {option('format', 'lines')}."
     # A list of words may well start with "text" or "word".
     is_word = re.fullmatch(r"(?!sequence\b)\w+", head[0], re.I)
     if (
@@ -172,18 +176,22 @@ def _table_or_lines(grid: TextGrid, format: str | None, options: Options) -> Ite
         return read_table([grid], grid.name, options)
     except NoHeader as error:
         if is_table:
-            raise InputError(f"{error} {confirm}") from None
+            raise InputError(f"{error} {_or_lines()}") from None
     words = list(map(plain, head[0].split()))
     if len(head) > 1 and assign_roles(grid.name, words, {}, [lay for lay in ITEMS if lay[1:]]):
         raise InputError(
-            f"{grid.name} has spaces between its columns. Use tabs or commas. {confirm}"
+            f"{grid.name} has spaces between its columns. Use tabs or commas. {_or_lines()}"
         )
     has_banner = re.match("[#!%;]", head[0]) and not all(line[0] == head[0][0] for line in head)
     has_records = re.search(r"(?m)^>\w|^@.*\n.*\n\+|^//$", "\n".join(head))
     if has_banner or has_records or suffix_of(grid.name).lstrip("0123456789") not in _LIST_SUFFIXES:
         message = f"{grid.name} has no format that we know, so each line is an item"
-        warnings.warn(f"{message}, such as {brief(head[0])}. {confirm}", stacklevel=2)
+        warnings.warn(f"{message}, such as {brief(head[0])}. {_or_lines()}", stacklevel=2)
     return _lines(grid.lines())
+
+
+def _or_lines() -> str:
+    return f"If each whole line is an item, add {option('format', 'lines')}."
 
 
 def _lines(lines: Iterator[str]) -> Iterator[Row]:
@@ -211,8 +219,8 @@ def _read_json(text: str, name: str, options: Options) -> Iterator[Row]:
         if value is not None and not options.in_folder:
             options.source.note(
                 [],
-                f"It is one tree. If that is meant, add {option('format', 'json')}; if it lists "
-                "items, make it a list of records with a key such as 'text'.",
+                f"It is one tree. If that is meant, add {option('format', 'json')}. Items must be "
+                f"in a list of records, whose key you name: {option('columns', {'item': 'KEY'})}.",
             )
     is_lines = format_of_text(text.split("\n", _SAMPLE_LINES)[:_SAMPLE_LINES], None) == "jsonl"
     pieces = enumerate(text.split("\n") if is_lines else [text], 1)

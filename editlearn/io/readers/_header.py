@@ -5,9 +5,8 @@ from __future__ import annotations
 import re
 import warnings
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from itertools import islice, product, zip_longest
-from typing import NamedTuple
 
 from ...core._errors import InputError, brief
 from ...runtime._advice import option
@@ -15,26 +14,18 @@ from ._grid import Candidate, Grid
 from ._numbers import is_number
 from ._roles import (
     HEADERS,
+    Header,
     Layouts,
-    Roles,
     assign_roles,
     choose_columns,
     columns_of,
     guess_roles,
     is_identifier,
     plain,
+    values_of,
 )
 from ._row import Options
 from ._workbook import FORMULA
-
-
-class Header(NamedTuple):
-    """A header, the column of each role, and the columns of a numeric table's features."""
-
-    row: Candidate
-    roles: Roles
-    features: Sequence[int] = ()
-    guessed: Collection[str] = ()  # the roles that no header names
 
 
 class NoHeader(InputError):
@@ -67,7 +58,7 @@ def find_header(grid: Grid, options: Options, layouts: Layouts, numeric: bool = 
                     "If they are data, move the header to the top.",
                     stacklevel=2,
                 )
-            return header
+            return header._replace(below=below)
     names = options.names([])
     if options.features:
         seen = {plain(cell) for row in candidates for cell in row.cells}
@@ -161,7 +152,7 @@ def _numeric_columns(
     """Return the columns that are not plainly text, so that one bad cell drops no feature."""
 
     def has_numbers(k: int) -> bool:
-        cells = [row[k] for row in below if row[k:] and row[k]]
+        cells = values_of(below, k)
         numbers = (cell for cell in cells if cell.isdigit() or _is_numeric(cell))
         return any(islice(numbers, min(len({*cells}) // 3, 3), None))
 

@@ -14,10 +14,11 @@ from ...runtime._advice import option
 from ...runtime._files import limited, name_of, read_chunks
 from ._formats import read_grids
 from ._grid import DELIMITERS, Candidate, Grid
-from ._header import Header, NoHeader, find_header
+from ._header import NoHeader, find_header
+from ._roles import Header
 from ._row import Options, Row, Source, as_split
 from ._signatures import SEQUENCE_FORMATS
-from ._table import choose_sheet, note_header, read_blocks
+from ._table import choose_sheet, read_blocks
 
 
 def label_by_pattern(rows: Iterator[Row], name: str, pattern: Any) -> Iterator[Row]:
@@ -94,9 +95,10 @@ def _side_header(grid: Grid, options: Options) -> Header:
     except NoHeader:
         # Two columns need no header. An unknown one is a row that no item looks up.
         rows = [] if options.columns else list(grid.candidates())
-        for delimiter in (*DELIMITERS, ""):
-            if {len(row.cells) for row in rows if row.delimiter == delimiter} == {2}:
-                return Header(Candidate(0, delimiter, ["id", "label"]), {"id": 0, "label": 1})
+        parting = {row.delimiter for row in rows if row.cells[1:]}
+        delimiter = next((sign for sign in DELIMITERS if sign in parting), "")
+        if {len(row.cells) for row in rows if row.delimiter == delimiter} == {2}:
+            return Header(Candidate(0, delimiter, ["id", "label"]), {"id": 0, "label": 1})
         raise
 
 
@@ -110,7 +112,7 @@ def _read_side_table(options: Options) -> tuple[str, dict[str, tuple[str, Any, i
     grids = read_grids(limited(read_chunks(file), name), name, side)
     grids = [g for g in grids if getattr(g, "title", None) == options.sheet] or grids
     grid, header = choose_sheet(grids, name, lambda grid: _side_header(grid, side))
-    note_header(grid, header, side)
+    side.note(header)
     known: dict[str, tuple[str, Any, int]] = {}
     for block in read_blocks(grid, header):
         values = zip(

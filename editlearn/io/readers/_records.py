@@ -10,10 +10,12 @@ from ...core._errors import InputError, brief
 from ...runtime._advice import option
 from ...trees._tree import Tree
 from ._graphs import graph_of
-from ._roles import HEADERS, ITEMS, assign_roles, plain
+from ._grid import Candidate
+from ._roles import HEADERS, ITEMS, Header, assign_roles, plain
 from ._row import Options, Row, as_sign, as_split
 from ._table import tree_of
 
+_OF_GRAPHS = ("edges", "links", "directed", "multigraph")
 _TELLING = {name for role in ("label", "split", "source", "target") for name in HEADERS[role]}
 
 
@@ -30,7 +32,7 @@ def read_records(records: Iterable[tuple[str, Any]], options: Options) -> Iterat
     for where, value in records:
         record = _flattened(value) if isinstance(value, dict) else {"item": value}
         if fields != (fields := list(record)):
-            keys = _keys(fields, where, options)
+            keys = _keys(record, where, options)
         row = _row(record, keys, where, options)
         kind = "sequence" if isinstance(row.item, str | list) else type(row.item).__name__.lower()
         parts = [kind, *(k for k in ("target", "label", "split") if getattr(row, k) is not None)]
@@ -74,10 +76,10 @@ def _flattened(record: dict[str, Any]) -> dict[str, Any]:
     return record
 
 
-def _keys(fields: list[str], where: str, options: Options) -> dict[str, str]:
+def _keys(record: dict[str, Any], where: str, options: Options) -> dict[str, str]:
     """Return the key of each role. A graph's nodes count as its item."""
-    if is_graph := "nodes" in fields:
-        fields = [key for key in fields if key not in ("edges", "links", "directed", "multigraph")]
+    is_graph = "nodes" in record
+    fields = [key for key in record if not (is_graph and key in _OF_GRAPHS)]
     header = list(map(plain, fields))
     names = options.names(header)
     if is_graph and plain(names.get("item", "")) not in header:
@@ -90,7 +92,8 @@ def _keys(fields: list[str], where: str, options: Options) -> dict[str, str]:
             f"{option('columns', {'item': likeliest})}, or compare whole records with "
             f"{option('format', 'json')}."
         )
-    options.note(fields, roles, ())
+    values = ["" if isinstance(record[key], list | dict) else str(record[key]) for key in fields]
+    options.note(Header(Candidate(0, "", fields), roles, below=[values]))
     return {role: fields[column] for role, column in roles.items()}
 
 

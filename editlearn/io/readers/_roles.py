@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from typing import NamedTuple
 
 from ...core._errors import InputError
 from ...runtime._advice import option
+from ._grid import Candidate
 from ._numbers import is_number
 
 Roles = dict[str, int]
@@ -31,6 +33,25 @@ _HINTS = {
     "label": "label class category species genus family phylum taxon taxonomy language group type",
     "item": "sequence seq string text word dna rna protein peptide cdr3 smiles phrase sentence",
 }
+SIGNS = {  # the labels of pairs
+    1: re.compile(r"true|yes|y|similar|\+?1([.,]0*)?(e[-+]?0+)?", re.I),
+    -1: re.compile(r"false|no|n|dissimilar|(0|[-\u2212]1)([.,]0*)?(e[-+]?0+)?", re.I),
+}
+
+
+class Header(NamedTuple):
+    """A header, the column of each role, and the columns of a numeric table's features."""
+
+    row: Candidate
+    roles: Roles
+    features: Sequence[int] = ()
+    guessed: Collection[str] = ()  # the roles that no header names
+    below: Sequence[list[str]] = ()  # the first rows
+
+
+def values_of(rows: Sequence[list[str]], column: int) -> list[str]:
+    """Return the cells of a column that are not empty."""
+    return [row[column] for row in rows if row[column:] and row[column]]
 
 
 def plain(cell: str) -> str:
@@ -106,20 +127,13 @@ def guess_roles(cells: list[str], below: list[list[str]], names: Mapping[str, st
         return {}
     taken = {k for columns in found.values() for k in columns}
     free = [k for k, cell in enumerate(header) if cell and k not in taken]
-    values = {k: [row[k] for row in below if row[k:] and row[k]] for k in range(len(cells))}
+    values = {k: values_of(below, k) for k in range(len(cells))}
     if any(is_number(cell) or cell in values[k] for k, cell in enumerate(cells)):
         return {}  # this row is data
     texts = {k for k in values if not all(map(is_number, values[k]))}
 
-    def suggests(k: int, role: str) -> bool:
-        if role == "id":
-            return is_identifier(cells[k])
-        words = [word.removesuffix("s") for word in re.findall(r"[^\W_]+", header[k])]
-        hints = {word.removesuffix("s") for word in _HINTS[role].split()}
-        return k in texts and len(words) <= 3 and not hints.isdisjoint(words)
-
     for role in ("id", *_HINTS):
-        hinted = [k for k in free if suggests(k, role)]
+        hinted = [k for k in free if (k in texts or role == "id") and _suggests(cells[k], role)]
         found[role] = found[role] or hinted
         free = [k for k in free if k not in hinted]
     # What is left is the item if the label is known, and the label if its values recur.
@@ -133,3 +147,21 @@ def guess_roles(cells: list[str], below: list[list[str]], names: Mapping[str, st
         for role, columns in found.items()
         if len(columns) == 1 and (columns[0] not in taken or (role == "item" and columns == rest))
     }
+
+
+def could_matter(cell: str, values: list[str], roles: Roles) -> bool:
+    """Tell whether a column without a role may have been meant for one, and is no mere remark."""
+    if "label" in roles and roles.keys() & {"item", "tree", "target"}:
+        return not cell or any(_suggests(cell, role) for role in ("item", "source", "target"))
+    if "target" in roles:  # so the pairs are all similar, unless this column says otherwise
+        signs = [cell for cell in values if SIGNS[1].fullmatch(cell) or SIGNS[-1].fullmatch(cell)]
+        return not cell or len(signs) > len(values) / 2
+    return True
+
+
+def _suggests(cell: str, role: str) -> bool:
+    if role == "id":
+        return is_identifier(cell)
+    words = [word.removesuffix("s") for word in re.findall(r"[^\W_]+", plain(cell))]
+    hints = {word.removesuffix("s") for word in _HINTS[role].split()}
+    return len(words) <= 3 and not hints.isdisjoint(words)

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from ...core._errors import InputError, InputTypeError, brief, check_choice
 from ...runtime._advice import option
-from ._roles import HEADERS, Roles, plain
+from ._roles import HEADERS, SIGNS, Header, could_matter, is_identifier, plain, values_of
 from ._signatures import FORMATS
 
 SPLITS = {
@@ -25,10 +25,6 @@ _CHOICES = {
     "unicode_form": ("NFC", "NFKC", "NFD", "NFKD"),
 }
 _ITEM_ROLES = {"item", "tree", "source", "target"}
-_SIGNS = {
-    1: re.compile(r"true|yes|y|similar|\+?1([.,]0*)?(e[-+]?0+)?", re.I),
-    -1: re.compile(r"false|no|n|dissimilar|(0|[-\u2212]1)([.,]0*)?(e[-+]?0+)?", re.I),
-}
 
 
 class Row(NamedTuple):
@@ -155,35 +151,38 @@ class Options:
         elsewhere = ("label", "split") if self.labels or self.queries else ()
         return {r: name for r, name in {**known, **self.columns}.items() if r not in elsewhere}
 
-    def note(
-        self,
-        cells: Sequence[str],
-        roles: Roles,
-        guessed: Iterable[str],
-        features: Iterable[int] = (),
-    ) -> None:
-        """Take from `roles` those that are not needed, and note the rest and the columns left."""
-        taken = {*features, *roles.values()}
-        strays = [cell for k, cell in enumerate(cells) if cell and k not in taken]
+    def note(self, header: Header) -> None:
+        """Take from a header the roles that are not needed, and note the rest and what is left."""
+        cells, roles = list(map(str, header.row.cells)), header.roles
+        taken = {*header.features, *roles.values()}
+        samples = {k: values_of(header.below, k) for k in range(len(cells)) if k not in taken}
+        strays = {
+            k: cells[k] or f"column {k + 1}" for k in samples if cells[k] or (k and samples[k])
+        }
+        doubts = [name for k, name in strays.items() if could_matter(cells[k], samples[k], roles)]
         needless = {"label": not self.own_labels, "split": self.queries}
         spare = [cells[roles.pop(role)] for role in needless if needless[role] and role in roles]
         columns, advice = {role: cells[k] for role, k in roles.items()}, ""
         is_chosen = self.features or self.columns or self.names(list(map(plain, cells)))
-        if roles.keys() & guessed or (strays and not is_chosen):
-            ways = _example(columns, strays, bool(self.source.features))
-            advice = f"To confirm or change that, name the columns: {ways}."
+        if roles.keys() & header.guessed or (doubts and not is_chosen):
+            advice = f"To confirm or change that, {_ways(columns, doubts, header)}."
         self.source.columns = columns
-        self.source.note(strays + spare, advice)
+        self.source.note([*strays.values(), *spare], advice)
 
 
-def _example(columns: dict[str, str], strays: list[str], is_numeric: bool) -> str:
-    shown = {role: columns[role] for role in columns if role not in ("id", "split")}
-    if is_numeric or not shown:
-        return (f"{option('columns', shown)}, or " if shown else "") + option("features")
-    if strays and shown.keys() == {"item"}:  # which may well be half of a pair
-        pair = option("columns", {"source": strays[0], "target": shown["item"]})
-        return f"{option('columns', shown)}, or for pairs {pair}"
-    return option("columns", shown)
+def _ways(columns: dict[str, str], doubts: list[str], header: Header) -> str:
+    """Say how to confirm some columns, or to give a role to the first that is in doubt."""
+    evident = {"id", "split"} - {*header.guessed}
+    shown = {role: columns[role] for role in columns if role not in evident}
+    ways = [f"name the columns: {option('columns', shown)}"] if shown else []
+    other = next((name for name in doubts if not is_identifier(name)), None)
+    if header.features:
+        ways.append(f"list the features with {option('features')}")
+    elif other and shown.keys() == {"item"}:
+        ways.append(f"for pairs {option('columns', {'source': other, 'target': shown['item']})}")
+    elif other and shown.keys() == {"source", "target"}:
+        ways.append(f"for labelled pairs {option('columns', {'label': other})}")
+    return ", or ".join(ways)
 
 
 def as_split(cell: str, where: str) -> str:
@@ -195,7 +194,7 @@ def as_split(cell: str, where: str) -> str:
 
 def as_sign(cell: str, where: str) -> int:
     """Return +1 for the label of a similar pair, and -1 for that of a dissimilar one."""
-    for sign, spellings in _SIGNS.items():
+    for sign, spellings in SIGNS.items():
         if spellings.fullmatch(cell):
             return sign
     raise InputError(

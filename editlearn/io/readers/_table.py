@@ -15,9 +15,9 @@ from ...runtime._advice import option
 from ...trees._flat import ParseError, TooLargeDocument
 from ...trees._tree import Tree
 from ._grid import Converted, Grid
-from ._header import Header, NoHeader, find_header, is_comment
+from ._header import NoHeader, find_header, is_comment
 from ._numbers import CODE, Numbers
-from ._roles import ITEMS, plain
+from ._roles import ITEMS, Header, plain
 from ._row import Options, Row, as_sign, as_split
 from ._workbook import FORMULA
 
@@ -129,27 +129,13 @@ def read_table(grids: Sequence[Grid], name: str, options: Options) -> Iterator[R
     layouts = [("item", "id"), ("tree", "id")] if options.labels else ITEMS
     grid, header = choose_sheet(grids, name, lambda g: find_header(g, options, layouts, True))
     options.source.format = "table" if header.row.delimiter else "workbook"
-    note_header(grid, header, options)
-    numbers = Numbers(options.decimal, header.row.delimiter)
-    return (row for block in read_blocks(grid, header) for row in _rows(block, numbers, options))
-
-
-def note_header(grid: Grid, header: Header, options: Options) -> None:
-    """Note which columns are read, and take away the roles that are not needed."""
-    cells, source = list(map(str, header.row.cells)), options.source
-    features = [cells[k] for k in header.features] or None
+    source, features = options.source, [str(header.row.cells[k]) for k in header.features] or None
     if (source.columns or source.features) and features != source.features:
         raise InputError(f"The tables of {source.name} differ in their columns. Make them alike.")
     source.features = features
-    if blanks := [k for k, cell in enumerate(cells) if k and not cell]:
-        rows = (
-            c.cells
-            for c in grid.candidates()
-            if c.line > header.row.line and c.delimiter == header.row.delimiter
-        )
-        for k in {k for row in rows for k in blanks if any(row[k : k + 1])}:
-            cells[k] = f"column {k + 1}"
-    options.note(cells, header.roles, header.guessed, header.features)
+    options.note(header)
+    numbers = Numbers(options.decimal, header.row.delimiter)
+    return (row for block in read_blocks(grid, header) for row in _rows(block, numbers, options))
 
 
 def tree_of(cell: str, where: str, options: Options) -> Tree:

@@ -24,6 +24,7 @@ def encoding_of(sample: bytes) -> str | None:
     import chardet
 
     choices = [*_SELF_EVIDENT, *_UNMARKED, _CODE_PAGE]
+    sample *= 1 if len(sample) > 16 else 8  # chardet takes a few bytes of UTF-16 for binary
     return chardet.detect(sample, include_encodings=choices, compat_names=False)["encoding"]
 
 
@@ -76,7 +77,8 @@ def _decoded(chunks: Iterator[bytes], name: str, given: str | None) -> Iterator[
         if not (encoding := found if found in _SELF_EVIDENT else given or found):
             raise InputError(f"{name} is not a text file, or not in Unicode. {_advice()}")
         if encoding == _CODE_PAGE and not given:
-            near = chunk[max(start - 8, 0) : start + 16].decode(encoding, "replace").strip()
+            line = max(chunk.rfind(b"\n", 0, start) + 1, start - 20)
+            near = chunk[line : start + 20].decode(encoding, "replace").splitlines()[0]
             message = f"{name} is not UTF-8, so Windows-1252 was assumed, as in {brief(near)}."
             warnings.warn(f"{message} {_advice()}", stacklevel=2)
         yield from codecs.iterdecode(chain([chunk], chunks), encoding)

@@ -119,7 +119,7 @@ def _cell_text(cell: Any) -> str:
         return str(value).upper()
     if isinstance(value, str):
         # Excel escapes control characters, such as the carriage return of a pasted line.
-        text = re.sub("_x(00[01][0-9A-F]|005F)_", lambda code: chr(int(code[1], 16)), value)
+        text = re.sub("_x(00[01][0-9A-Fa-f]|005[Ff])_", lambda code: chr(int(code[1], 16)), value)
         return re.sub("\r\n?", "\n", text).strip()
     if not isinstance(value, int | float):
         text, kind = str(value).removesuffix(" 00:00:00"), "date"
