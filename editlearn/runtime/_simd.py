@@ -123,6 +123,16 @@ def where(_: Any, bits: Any, a: Any, b: Any) -> Any:
 
 
 @intrinsic
+def where_less(_: Any, x: Any, y: Any, a: Any, b: Any) -> Any:
+    """Take each lane from `a` if that of the floats `x` is below that of `y`, or else from `b`."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.select(builder.fcmp_ordered("<", *arguments[:2]), *arguments[2:])
+
+    return (a(x, y, a, b), generate) if x == y == a == b else None
+
+
+@intrinsic
 def add_to(_: Any, array: Any, index: Any, value: Any) -> Any:
     """Add an integer vector to ``array[index]``, which has as many lanes of a wider type."""
     wide = _vector.Type(array.dtype, value.count * array.dtype.bitwidth // 8)

@@ -7,19 +7,36 @@ import numpy as np
 from ..core._costs import UNIT, EditCosts
 from ..core._encoded import Encoded
 from ..core._options import FreeEnds
-from ..core._scorer import LowerBound, Operations, ScriptScorer
+from ..core._scorer import LowerBound, Operations, Scorer, ScriptScorer
 from ..core._table import EMPTY
 from ..runtime._arrays import Array
 from ._encoding import Pairs
-from ._scorers import StringScorer
+from ._lanes import Job, Lanes, Sides
+from ._scorers import LaneScorer
 from ._script import Steps
-from .kernels import _bits
+from .kernels import _bits, _fixed_scripts
 from .models._unit import UnitModel
 
 _LONGEST_TRACED = 8192  # through bit vectors, which take a quarter of a byte a cell
+_SHORT = 24  # at about this length, bit vectors and the walk back overtake the lanes
 
 
-class FixedScripts(StringScorer, ScriptScorer):
+class _ScriptLanes(Lanes):
+    """Words, whose whole tables in lanes take less than a walk back through each."""
+
+    def _suits(self, heights: Array, width: int) -> bool:
+        is_short = min(heights.mean(), width) <= _SHORT
+        is_traced = max(heights.max(), width) <= _LONGEST_TRACED  # or the sums' order would differ
+        return is_short and is_traced and super()._suits(heights, width)
+
+    def _compute(self, job: Job, heights: Array, widths: Array) -> Array:
+        column, bottom = self._vectors(heights.max(), 2), self._vectors(widths[-1] + 1)
+        out = self._results(heights, widths)
+        _fixed_scripts.script_costs(*job, self._profile(widths), column, out, bottom)
+        return out
+
+
+class FixedScripts(LaneScorer, ScriptScorer):
     """Short scripts are traced back through Myers' bit vectors."""
 
     pair_speed = 3e9  # that of unit costs, and the walk back
@@ -37,6 +54,21 @@ class FixedScripts(StringScorer, ScriptScorer):
     def pairs(self, first: Array, second: Array) -> Array:
         pairs = self._coded(first, second)
         return pairs.by_length(_are_long(pairs), self._short_costs, self._long_costs)
+
+    def block(self, rows: slice, columns: slice, out: Array) -> None:
+        if not self._lanes or not self._lanes.fill(rows, columns, out):
+            Scorer.block(self, rows, columns, out)
+
+    def block_speed(self) -> float:
+        return self.pair_speed
+
+    def _make_lanes(self, sides: Sides) -> Lanes | None:
+        if self.costs.gap_open or self.free_ends or sides.swapped:
+            return None
+        if (prices := sides.matrix()) is None:
+            return None
+        units = self.source_codes[:, None] != self.target_codes
+        return _ScriptLanes(sides, np.vstack([prices, units]))
 
     def operations(self, first: Array, second: Array) -> Operations:
         pairs = self._coded(first, second)

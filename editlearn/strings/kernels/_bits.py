@@ -135,15 +135,18 @@ def script_costs(
     """Price each pair's unit-cost script under `table`, plus `gap_open` for each run of gaps."""
     out = np.empty(len(first))
     masks, carries, moves = _scratch(longest(xs, first), longest(ys, second), code_count)
+    prices = np.empty(longest(xs, first) + longest(ys, second))
     for k in range(len(first)):
         x, y = string(xs, first[k]), string(ys, second[k])
         i, j = len(x), _sweep(x, y, masks, carries, moves, free)[1]
-        total, runs, later = 0.0, 0, 0
+        total, steps, runs, later = 0.0, 0, 0, 0
         while i or (j and not starts_free(free)):
             a, b, i, j = _step_back(x, y, i, j, moves)
-            total += lookup(table, a, b)
+            prices[steps], steps = lookup(table, a, b), steps + 1
             gap = (b == EMPTY) + 2 * (a == EMPTY)
             runs, later = runs + ((gap != 0) & (gap != later)), gap
+        for step in range(steps - 1, -1, -1):  # from the start, as the lanes add
+            total += prices[step]
         out[k] = total + runs * gap_open
     return out
 

@@ -1,4 +1,4 @@
-"""The faster routes to expected counts: lanes for short pairs, and a band for long ones."""
+"""The faster routes of learners: lanes for short pairs, and a band for long ones."""
 
 import numpy as np
 import pytest
@@ -68,3 +68,15 @@ def test_a_band_keeps_nearly_all_the_weight(rng, gap_open, options):
     np.testing.assert_array_equal(near[3:], exact[3:])
     np.testing.assert_allclose(counts.flat(), all_counts.flat(), atol=0.05 + 100 * slack)
     assert counts.endings == pytest.approx(all_counts.endings)
+
+
+@pytest.mark.portable
+def test_lanes_price_the_scripts_that_the_walk_back_finds(rng):
+    matrix = random_costs(rng, "abc").matrix.copy()
+    matrix[1, 2] = np.inf
+    costs = el.EditCosts("abc", matrix, unknown=1.5)
+    X, Y = random_strings(rng, "abcy", 40, 0, 7), random_strings(rng, "abcyz", 70, 0, 12)
+    engine, sources, targets = encode_two(X, Y)
+    scorer, block = engine.fixed_scripts(sources, targets, costs), np.empty((40, 70))
+    assert scorer._lanes.fill(slice(0, 40), slice(0, 70), block)
+    np.testing.assert_array_equal(block.ravel(), scorer.pairs(*np.indices((40, 70)).reshape(2, -1)))
