@@ -5,35 +5,34 @@ from __future__ import annotations
 import gc
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import numba
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import CPUDispatcher, cpu_target
 
-from . import _builtins, _jit, _lowering, _pipeline, _vector_type
-from ._cache import keep_on_disk
-from ._processor import FEATURES, VECTOR_BYTES
+from . import _jit, _vector_type  # noqa: F401 (which teaches numba our vectors)
+from ._cache import DiskCache
+from ._pipeline import Pipeline
+from ._processor import FEATURES
 from ._progress import compiling
 from ._sources import checksum
 
 # IEEE division, not ZeroDivisionError. Never fastmath: forbidden edits cost inf.
 _OPTIONS = {"nopython": True, "nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-_PARTS = _jit, _vector_type, _pipeline, _builtins, _lowering
-_BUILD = VECTOR_BYTES, FEATURES, checksum(__file__), [checksum(str(p.__file__)) for p in _PARTS]
+_SETTINGS = FEATURES, numba.config.BOUNDSCHECK
+_PARTS = "_builtins", "_compiler", "_jit", "_lowering", "_pipeline", "_processor", "_vector_type"
+_BUILD = [checksum(str(Path(__file__).with_name(f"{part}.py"))) for part in _PARTS]
 
 
 @global_compiler_lock
 def dispatcher_of(kernel: _jit.Kernel) -> Any:
     """Return what compiles, caches and runs a kernel."""
-    while _jit.callees:
-        function, make_type = _jit.callees[0]
-        function._numba_type_ = make_type()
-        del _jit.callees[0]  # only now, in case of Ctrl-C
     if kernel.dispatcher is None:
         dispatcher = _dispatcher(kernel.function, {})
-        dispatcher._compiler.compile = compiling()(_uncollected()(dispatcher._compiler.compile))
-        keep_on_disk(dispatcher, _BUILD, numba.config.BOUNDSCHECK)
+        dispatcher._compiler.compile = _compiling()(dispatcher._compiler.compile)
+        dispatcher._cache = DiskCache(kernel.function, _SETTINGS, _BUILD)
         kernel.dispatcher = dispatcher
     return kernel.dispatcher
 
@@ -60,9 +59,7 @@ def intrinsic_type(definition: Callable[..., Any]) -> Any:
 def _dispatcher(function: Callable[..., Any], options: dict[str, bool]) -> Any:
     # Our vectors exist only in compiled code, so NUMBA_DISABLE_JIT must not reach the kernels.
     # Under it, `numba.njit` would give back the plain function.
-    dispatcher = CPUDispatcher(
-        function, targetoptions=_OPTIONS | options, pipeline_class=_pipeline.Pipeline
-    )
+    dispatcher = CPUDispatcher(function, targetoptions=_OPTIONS | options, pipeline_class=Pipeline)
     if numba.config.DISABLE_JIT:
         dispatcher.compile = _jit_enabled()(dispatcher.compile)
     # Left alone, numba compiles a function anew for each constant that a kernel passes to it.
@@ -74,12 +71,17 @@ def _dispatcher(function: Callable[..., Any], options: dict[str, bool]) -> Any:
 
 
 @contextmanager
-def _uncollected() -> Iterator[None]:
-    """Pause the garbage collector, which would go over the compiler's objects again and again."""
+def _compiling() -> Iterator[None]:
+    """Surround the compilation of a kernel. Loading one needs none of this."""
     was_enabled = gc.isenabled()
-    gc.disable()
+    gc.disable()  # it would go over the compiler's objects again and again
     try:
-        yield
+        with compiling():
+            cpu_target.target_context.refresh()
+            for function, make_type in list(_jit.callees.items()):
+                if not hasattr(function, "_numba_type_"):
+                    function._numba_type_ = make_type()
+            yield
     finally:
         if was_enabled:
             gc.enable()

@@ -17,8 +17,8 @@ from ._sources import checksum
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-# What kernels call, with the way to make numba's type for each, until `_compiler` takes them.
-callees: list[tuple[Any, Callable[[], Any]]] = []
+# What kernels may call, with the way to make numba's type for each.
+callees: dict[Any, Callable[[], Any]] = {}
 
 # The work that scalar kernels may still do in Python, in steps of about a microsecond.
 steps_left: float = 500_000
@@ -138,12 +138,12 @@ def intrinsic(definition: Callable[..., Any], in_python: Callable[..., Any] | No
             raise NotImplementedError(f"{definition.__name__} exists only in compiled code.")
         return in_python(*arguments)
 
-    callees.append((operation, lambda: _compiler.intrinsic_type(definition)))
+    callees[operation] = lambda: _compiler.intrinsic_type(definition)
     return operation
 
 
 def _callee(function: Function, **options: bool) -> Function:
-    callees.append((_noted(function), lambda: _compiler.callee_type(function, options)))
+    callees[_noted(function)] = lambda: _compiler.callee_type(function, options)
     return function
 
 

@@ -18,6 +18,7 @@ from ._builtins import ReplaceBuiltins
 from ._lowering import Lower
 
 _SKIPPED = {
+    typed_passes.AnnotateTypes,
     untyped_passes.WithLifting,
     untyped_passes.FindLiterallyCalls,
     untyped_passes.LiteralUnroll,
@@ -81,6 +82,11 @@ class _KernelLibrary(codegen.JITCodeLibrary):
 
     def _optimize_functions(self, module: Any) -> None:
         module.data_layout = self._codegen._data_layout
+
+    def _optimize_final_module(self) -> None:
+        made = self._codegen._module_pass_manager()
+        manager, *builder = made if isinstance(made, tuple) else [made]  # as before numba 0.62
+        manager.run(self._final_module, *builder)
 
 
 class _CalleeLibrary(_KernelLibrary):

@@ -1,6 +1,7 @@
 """Compiling kernels, and their cache on disk."""
 
 import importlib
+import os
 import sys
 
 import numba
@@ -85,46 +86,40 @@ def flip(data):
     return data[: len(data) // 2] + bytes([data[len(data) // 2] ^ 1]) + data[len(data) // 2 + 1 :]
 
 
-@pytest.mark.parametrize("suffix", ["nbi", "nbc"])
 @pytest.mark.parametrize(
     "damage",
     [lambda data: b"", lambda data: data[:-20], lambda data: bytes(len(data)), flip],
     ids=["emptied", "cut", "zeroed", "flipped"],
 )
-def test_a_damaged_cache_is_built_again(load, tmp_path, suffix, damage):
+def test_a_damaged_cache_is_built_again(load, tmp_path, damage):
     assert outcome(load()) == (1, False)
-    [file] = tmp_path.rglob(f"*.{suffix}")
+    [file] = tmp_path.rglob("*.kernel")
     file.write_bytes(damage(file.read_bytes()))
-    call = load()
-    assert call(0) == 1
-    assert (
-        suffix == "nbi" or not call.dispatcher.stats.cache_hits
-    )  # not every bit of an index matters
-    assert outcome(load()) == (1, True)
+    assert [outcome(load()), outcome(load())] == [(1, False), (1, True)]
 
 
 def test_code_that_was_built_for_other_arguments_is_not_run(load, tmp_path):
     call = load()
     assert (call(1), call(0.5)) == (2, 1.5)
-    for_integers, for_floats = sorted(tmp_path.rglob("*.nbc"))
-    for_floats.write_bytes(for_integers.read_bytes())
+    first, second = tmp_path.rglob("*.kernel")
+    for file, content in (first, second.read_bytes()), (second, first.read_bytes()):
+        file.write_bytes(content)
     assert outcome(load(), 0.5) == (1.5, False)
 
 
 def test_a_write_that_fails_stops_nothing_and_brings_back_no_older_code(load, tmp_path):
     resource = pytest.importorskip("resource")
     assert load("x + 1")(0) == 1
-    [index], [code] = tmp_path.rglob("*.nbi"), tmp_path.rglob("*.nbc")
+    [file] = tmp_path.rglob("*.kernel")
     call, before = load("x + 2"), resource.getrlimit(resource.RLIMIT_FSIZE)
-    older = index.read_bytes(), code.read_bytes()
-    resource.setrlimit(resource.RLIMIT_FSIZE, (len(older[1]) // 2, before[1]))
+    older = file.read_bytes()
+    resource.setrlimit(resource.RLIMIT_FSIZE, (len(older) // 2, before[1]))
     try:
         result = call(0)
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, before)
     assert result == 2
-    assert index.read_bytes() != older[0]
-    assert code.read_bytes() == older[1]  # to which the new index now leads
+    assert [path.read_bytes() for path in file.parent.iterdir()] == [older]
     assert outcome(load("x + 2")) == (2, False)
 
 
@@ -136,6 +131,16 @@ def test_kernels_work_where_nothing_can_be_cached(load, tmp_path, monkeypatch):
         monkeypatch.setenv(home, str(blocked))
     call = load()
     assert (call(0), call.dispatcher.stats.cache_path) == (1, None)
+
+
+def test_a_cache_that_is_read_only_is_still_used(load, tmp_path, monkeypatch):
+    assert outcome(load()) == (1, False)
+    [file] = tmp_path.rglob("*.kernel")
+    # Not by the folder's mode, which does not hold for root.
+    monkeypatch.setattr(os, "access", lambda path, _: path != file.parent)
+    assert outcome(load()) == (1, True)
+    assert [outcome(load(), 0.5), outcome(load(), 0.5)] == [(1.5, False), (1.5, True)]
+    assert list(file.parent.iterdir()) == [file]
 
 
 def test_a_helper_compiles_once_whatever_constants_it_gets(load):
