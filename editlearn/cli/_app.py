@@ -1,5 +1,7 @@
 """The commands and their options. The work is imported on use, so that help is instant."""
 
+import atexit
+import gc
 import sys
 import traceback
 import warnings
@@ -272,7 +274,7 @@ def distance(
     from . import _compare, _work
 
     _work.check_paths([] if text else [a, b, model, pricing.costs], None)
-    with _work.working(running, streaming=True):
+    with _work.working(running, streaming=True, one_pair=text):
         comparer = _compare.Comparer.of(model, pricing, aligning, reading)
         _compare.distance(comparer, a, b, paired=paired, literal=text, as_json=json)
 
@@ -378,6 +380,7 @@ def sample(name: Annotated[Sample, argument("NAME", f"One of {', '.join(Sample)}
 def main() -> None:
     """Run the command line, with one plain line for each error or warning."""
     warnings.formatwarning = lambda message, *_, **__: f"Warning: {printable(str(message))}\n"
+    atexit.register(gc.freeze)  # Python's last collections would add a fifth to a small job
     try:
         with in_shell():  # on Windows, typer would expand text and patterns as names of files
             app(prog_name="editlearn", windows_expand_args=False)

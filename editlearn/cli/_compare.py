@@ -22,14 +22,12 @@ from ..io.readers._dataset import Dataset, read_whole
 from ..io.readers._row import Options as ReadingOptions
 from ..io.readers._row import Source
 from ..io.readers._spelling import settle_spelling, shaped
-from ..learners._base import EditMetric
-from ..learners._baseline import EditDistance
 from ..runtime._progress import stage
 from ..search._index import Index
 from ..tasks._evaluation import split_model, take
 from ..trees._tree import Tree
+from ._given import NO_EDIT_COSTS, GivenMetric, given_costs, is_edit_metric, refuse_with_model
 from ._inputs import is_empty, read, stream
-from ._methods import NO_EDIT_COSTS, given_costs, items_for, open_model, refuse_with_model
 from ._options import Aligning, Pricing, Reading
 from ._rows import cell, to_json, write_rows
 from ._work import require_files
@@ -55,13 +53,15 @@ class Comparer:
     ) -> Comparer:
         """Read the options."""
         if model is None:
-            metric = EditDistance(given_costs(pricing, reading), **aligning.keywords()).fit([])
+            metric = GivenMetric(given_costs(pricing, reading), aligning.keywords())
             return cls(metric, lambda items: items, reading.keywords())
+        from ._methods import open_model
+
         refuse_with_model(pricing, aligning.tree_method)
         loaded, stored = open_model(model)
         prepare, metric = split_model(loaded)
         if asked := aligning.keywords():  # costs learned from whole items also serve for stretches
-            if not isinstance(metric, EditMetric):
+            if not is_edit_metric(metric):
                 raise InputError(NO_EDIT_COSTS)
             metric.set_params(**asked)
         return cls(metric, prepare, reading.keywords(stored), loaded)
@@ -95,6 +95,10 @@ class Comparer:
 
     def items(self, data: Dataset) -> Any:
         """Return items as the metric takes them."""
+        if isinstance(self.metric, GivenMetric) and not data.features:
+            return data.items
+        from ._methods import items_for
+
         return self.prepare(items_for(self.metric if self.model is None else self.model, data))
 
 
@@ -152,7 +156,7 @@ def match(
         search = _searcher(comparer, corpus, min(k, len(corpus)), max_distance)
 
     metric = comparer.metric
-    locates = isinstance(metric, EditMetric) and not _is_global(metric._options)
+    locates = is_edit_metric(metric) and not _is_global(metric._options)
 
     def rows(batch: Dataset) -> Iterator[Rows]:
         distances, indices = (found.tolist() for found in search(comparer.items(batch)))
@@ -183,7 +187,7 @@ def _is_global(options: Options) -> bool:
     return options.method not in STRETCHES and options.strand != "both"
 
 
-def _location(metric: EditMetric, query: Any, reference: Any) -> list[Any]:
+def _location(metric: Any, query: Any, reference: Any) -> list[Any]:
     """Return where a query lies, from 1 and inclusive, its strand, and the share that matches."""
     script = metric._script(query, reference)
     start, end = script.target_span
@@ -205,15 +209,17 @@ def _references(data: Dataset) -> Dataset:
 def _searcher(
     comparer: Comparer, corpus: Dataset, k: int, max_distance: float | None
 ) -> Callable[[Any], Any]:
-    references = comparer.items(corpus)
-    if isinstance(comparer.metric, EditMetric):
+    references, metric = comparer.items(corpus), comparer.metric
+    if is_edit_metric(metric):
         with stage("Indexing"):
-            return partial(
-                Index(references, comparer.metric).nearest, k=k, max_distance=max_distance
-            )
+            if isinstance(metric, GivenMetric):
+                index = Index(references, metric.costs, **metric.keywords)
+            else:
+                index = Index(references, metric)
+        return partial(index.nearest, k=k, max_distance=max_distance)
 
     def search(queries: Any) -> Any:
-        distances, indices = comparer.metric.nearest(queries, references, k)
+        distances, indices = metric.nearest(queries, references, k)
         limit = math.inf if max_distance is None else max_distance
         return distances, np.where(distances <= limit, indices, -1)
 

@@ -30,6 +30,7 @@ from ..io.readers._spelling import settle_spelling, shaped
 from ..runtime._files import name_of, write_atomically
 from ..runtime._limits import memory_limit
 from ..runtime._progress import show_progress
+from ._given import given_costs, refuse_with_model
 from ._inputs import report
 from ._options import Pricing, Reading
 from ._rows import print_json
@@ -43,13 +44,11 @@ def prices(
     model: Path | None, pricing: Pricing, method: str | None, reading: Reading
 ) -> tuple[EditCosts | None, str | None, dict[str, Any]]:
     """Return the costs, the tree method, and the way that a model's items were read."""
-    if model is None and pricing == Pricing():
-        return None, method, {}
-    from ..tasks._evaluation import split_model
-    from ._methods import given_costs, open_model, refuse_with_model
-
     if model is None:
         return given_costs(pricing, reading), method, {}
+    from ..tasks._evaluation import split_model
+    from ._methods import open_model
+
     refuse_with_model(pricing, method)
     loaded, stored = open_model(model)
     metric = split_model(loaded)[1]

@@ -5,10 +5,10 @@ from __future__ import annotations
 import inspect
 import warnings
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any, Literal, cast
+from typing import Any, Literal
 
 import numpy as np
 from sklearn.base import BaseEstimator, is_classifier
@@ -17,18 +17,16 @@ from sklearn.utils.validation import check_is_fitted
 
 import editlearn as el
 
-from ..core._costs import UNIT, EditCosts
+from ..core._costs import EditCosts
 from ..core._errors import InputError, brief
 from ..graphs._encoding import is_graph
 from ..io.model_file._container import read_model
 from ..io.readers._dataset import Dataset
-from ..learners._base import EditMetric
 from ..tasks._evaluation import split_model, steps_of
+from ._given import NO_EDIT_COSTS, given_costs, is_edit_metric
 from ._options import Aligning, Pricing, Reading
 
 Kind = Literal["items", "graphs", "pairs", "vectors"]
-
-NO_EDIT_COSTS = "A table of numbers has no edit costs. Leave out the options for them."
 
 _EDIT_METRICS = {
     "unit": "EditDistance",
@@ -150,31 +148,6 @@ class Settings:
         return model.set_params(**{key: options[key] for key in taken})
 
 
-def given_costs(pricing: Pricing, reading: Reading) -> EditCosts | None:
-    """Return the costs that the options describe, if any."""
-    given = {name: value for name, value in asdict(pricing).items() if value is not None}
-    path = given.pop("costs", None)
-    if path is None:
-        if stray := given.keys() - {"gap_open"}:
-            raise InputError(f"--{min(stray)} goes with --costs, as in --costs BLOSUM62 --gap 4.")
-        return UNIT._replace(**given) if given else None
-    if "gap" in given:
-        return el.io.from_substitution_matrix(path, **given)
-    if "conversion" in given or (path != "-" and not Path(path).exists()):
-        raise InputError(
-            ("" if "conversion" in given else f"There is no file {path}. ")
-            + "For a substitution matrix such as BLOSUM62, add its gap penalty with --gap."
-        )
-    read = partial(el.io.read_costs, encoding=reading.encoding)
-    try:
-        costs = read(path)
-    except InputError:  # these options are for the data, unless the costs need them
-        if path == "-" or not (reading.sheet or reading.decimal):
-            raise
-        costs = read(path, sheet=reading.sheet, decimal=cast(Any, reading.decimal))
-    return costs._replace(**given) if given else costs
-
-
 def open_model(path: Path) -> tuple[Any, dict[str, Any]]:
     """Return a saved model, set to work wherever the command does, and how its items were read."""
     saved = read_model(path)
@@ -223,12 +196,6 @@ def items_for(model: Any, data: Dataset) -> Any:
 
 def _starts_with_vectors(model: Any) -> bool:
     try:
-        return not isinstance(split_model(steps_of(model)[0])[1], EditMetric)
+        return not is_edit_metric(split_model(steps_of(model)[0])[1])
     except InputError:  # such as a union of similarity maps
         return False
-
-
-def refuse_with_model(pricing: Pricing, tree_method: str | None) -> None:
-    """Refuse the options that a model settles."""
-    if pricing != Pricing() or tree_method:
-        raise InputError("A model has its own costs and method. Give --model or those options.")

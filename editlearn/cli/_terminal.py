@@ -8,24 +8,27 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-
-from rich.console import Console
+from typing import TYPE_CHECKING
 
 from ..display._text import printable
 
-
-class _Console(Console):
-    def on_broken_pipe(self) -> None:  # rich would exit with 1, which for diff means "different"
-        raise BrokenPipeError(errno.EPIPE, os.strerror(errno.EPIPE))
+if TYPE_CHECKING:
+    from rich.console import Console
 
 
 def console() -> Console:
     """Return standard output, on which strings are plain text."""
+    from rich.console import Console
+
+    class Output(Console):
+        def on_broken_pipe(self) -> None:  # rich would exit with 1, which means "different"
+            raise BrokenPipeError(errno.EPIPE, os.strerror(errno.EPIPE))
+
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     # A file or a pipe has no width to wrap at.
     width = None if sys.stdout.isatty() else 160
-    return _Console(markup=False, highlight=False, emoji=False, width=width)
+    return Output(markup=False, highlight=False, emoji=False, width=width)
 
 
 def tell(message: object) -> None:

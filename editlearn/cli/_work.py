@@ -42,19 +42,19 @@ def require_files(*names: str | None) -> None:
 
 
 @contextmanager
-def working(running: Running, *, streaming: bool = False) -> Iterator[None]:
+def working(running: Running, *, streaming: bool = False, one_pair: bool = False) -> Iterator[None]:
     """Give the chosen threads or cluster to every call that leaves `n_jobs` at None."""
-    import joblib
-
     if running.jobs == 0:
         raise InputError("--jobs must be a number of threads, or -1 for every core, not 0.")
     with ExitStack() as stack:
-        if running.scheduler is None:
-            stack.enter_context(joblib.parallel_config("threading", n_jobs=running.jobs))
-        else:
+        if running.scheduler is not None:
             from ..runtime._cluster import connect
 
             stack.enter_context(connect(running.scheduler))
+        elif not one_pair:  # which takes one thread in any case
+            import joblib
+
+            stack.enter_context(joblib.parallel_config("threading", n_jobs=running.jobs))
         # Bars would be drawn over rows that stream to the same terminal.
         shown = sys.stderr.isatty() and not (streaming and sys.stdout.isatty())
         stack.enter_context(show_progress(shown, transient=streaming))

@@ -8,7 +8,6 @@ import io
 import lzma
 import os
 import re
-import secrets
 import select
 import shutil
 import stat
@@ -154,7 +153,7 @@ def write_atomically(path: str | os.PathLike[str]) -> Iterator[IO[bytes]]:
     if not isinstance(path, str | os.PathLike):
         raise InputTypeError(f"Give the path to write to, not {brief(path)}.")
     target = Path(os.path.realpath(path))
-    draft = target.parent / f".{target.name[:40]}.{secrets.token_hex(4)}.part"
+    draft = target.parent / f".{target.name[:40]}.{os.urandom(4).hex()}.part"
     try:
         if os.path.exists(path) and not os.path.isfile(path):  # a pipe must not be replaced
             with open(path, "wb") as file:

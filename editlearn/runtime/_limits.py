@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
@@ -41,9 +42,12 @@ def check_memory(
 @cache
 def _capacity() -> int:
     """Return the memory of the machine, or of the container or batch job if that is less."""
+    if sys.platform == "linux":  # psutil takes longer to import than a small job to run
+        machine = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+        return min([machine, *_cgroup_limits(Path("/proc/self"))])
     import psutil
 
-    return min([psutil.virtual_memory().total, *_cgroup_limits(Path("/proc/self"))])
+    return psutil.virtual_memory().total
 
 
 def _left_by_ulimit() -> Iterator[int]:

@@ -10,9 +10,6 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba.core import event
-from scipy.stats import binomtest
-from sklearn.frozen import FrozenEstimator
 
 from .._engines import encode_two
 from ..core._costs import EditCosts
@@ -59,6 +56,8 @@ class Result(NamedTuple):
 
     def against(self, other: Result) -> tuple[int, int, float]:
         """Return the test rows won and lost against another result, and a sign test's p-value."""
+        from scipy.stats import binomtest
+
         won, lost = int(sum(self.correct & ~other.correct)), int(sum(~self.correct & other.correct))
         return won, lost, binomtest(won, won + lost).pvalue if won + lost else 1.0
 
@@ -238,6 +237,8 @@ def steps_of(model: Any) -> list[Any]:
 
 def split_model(model: Any) -> tuple[Callable[[Any], Any], Any]:
     """Return what a pipeline does to items before it compares them, and the metric that does."""
+    from sklearn.frozen import FrozenEstimator
+
     for place, step in enumerate(steps_of(model)):
         metric = getattr(step, "metric_", step)
         if hasattr(metric, "pairwise"):
@@ -270,6 +271,8 @@ def take(values: Any, rows: Array) -> Any:
 
 def _timed(call: Callable[[], Any]) -> tuple[float, Any]:
     """Time a call, less what numba spends on compiling and loading kernels."""
+    from numba.core import event
+
     compiling: list[float] = []
     start = time.perf_counter()
     with event.install_timer("numba:compiler_lock", compiling.append):

@@ -1,0 +1,78 @@
+"""Costs that the options give. Comparing under them needs no estimator, and so starts quickly."""
+
+from __future__ import annotations
+
+from dataclasses import asdict, dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any, cast
+
+import editlearn as el
+
+from ..core._costs import UNIT, EditCosts
+from ..core._errors import InputError
+from ..core._options import Options
+from ..core._script import EditScript
+from ..runtime._arrays import Array
+from ._options import Pricing, Reading
+
+NO_EDIT_COSTS = "A table of numbers has no edit costs. Leave out the options for them."
+
+
+@dataclass
+class GivenMetric:
+    """What commands use of `EditDistance`, which would make them import scikit-learn."""
+
+    costs: EditCosts | None
+    keywords: dict[str, Any]
+
+    @property
+    def _options(self) -> Options:
+        return Options(**self.keywords)
+
+    def pairwise(self, X: Any, Y: Any) -> Array:
+        """Return the distance from each item of `X` to each item of `Y`."""
+        return el.pairwise_distances(X, Y, self.costs, **self.keywords)
+
+    def paired(self, X: Any, Y: Any) -> Array:
+        """Return the distances row by row."""
+        return el.paired_distances(X, Y, self.costs, **self.keywords)
+
+    def _script(self, a: Any, b: Any) -> EditScript:
+        return el.edit_script(a, b, self.costs, **self.keywords)
+
+
+def is_edit_metric(metric: Any) -> bool:
+    """Tell a `GivenMetric` or an `EditMetric` from a metric for vectors."""
+    return hasattr(metric, "_script")
+
+
+def given_costs(pricing: Pricing, reading: Reading) -> EditCosts | None:
+    """Return the costs that the options describe, if any."""
+    given = {name: value for name, value in asdict(pricing).items() if value is not None}
+    path = given.pop("costs", None)
+    if path is None:
+        if stray := given.keys() - {"gap_open"}:
+            raise InputError(f"--{min(stray)} goes with --costs, as in --costs BLOSUM62 --gap 4.")
+        return UNIT._replace(**given) if given else None
+    if "gap" in given:
+        return el.io.from_substitution_matrix(path, **given)
+    if "conversion" in given or (path != "-" and not Path(path).exists()):
+        raise InputError(
+            ("" if "conversion" in given else f"There is no file {path}. ")
+            + "For a substitution matrix such as BLOSUM62, add its gap penalty with --gap."
+        )
+    read = partial(el.io.read_costs, encoding=reading.encoding)
+    try:
+        costs = read(path)
+    except InputError:  # these options are for the data, unless the costs need them
+        if path == "-" or not (reading.sheet or reading.decimal):
+            raise
+        costs = read(path, sheet=reading.sheet, decimal=cast(Any, reading.decimal))
+    return costs._replace(**given) if given else costs
+
+
+def refuse_with_model(pricing: Pricing, tree_method: str | None) -> None:
+    """Refuse the options that a model settles."""
+    if pricing != Pricing() or tree_method:
+        raise InputError("A model has its own costs and method. Give --model or those options.")
