@@ -1,55 +1,137 @@
-"""Fixed costs: import, first-run compilation, loading compiled code, and one short call."""
+"""Fixed costs: a small job in a new process, the compilation in a first fit, and one short call.
 
+The fit is compared with that of 0.1.0, which is exported from git unless `--release` names a
+folder with its source.
+"""
+
+import argparse
+import compileall
+import io
 import os
+import random
 import subprocess
 import sys
+import tarfile
 import tempfile
 import timeit
+from functools import partial
+from pathlib import Path
 
 import common
 from rapidfuzz.distance import Levenshtein
 
 import editlearn as el
 
-WORDS = "X = ['kitten', 'sitting', 'mitten', 'fitting'] * 8; y = [0, 1] * 16; "
-PROGRAMS = {
-    "`import editlearn`": "",
-    "`editlearn --help`": "from editlearn.cli._app import app; app(['--help'])",
-    "import and first `distance`": "el.distance('kitten', 'sitting')",
-    "import and first `pairwise_distances`": WORDS + "el.pairwise_distances(X)",
-    "import and first `edit_script` of trees": "el.edit_script(el.Tree('a'), el.Tree('b'))",
-    "import, fit and predict with both learners": WORDS
-    + "[el.NeighborsClassifier(m).fit(X, y).predict(X) "
-    "for m in (el.StochasticEditDistance(), el.GESL())]",
-}
+SOURCE = Path(el.__file__).parents[1]
+RELEASE = "c29f075"
+CALLS = 20_000
 
 
-def seconds_to_run(program, cache):
-    command = [sys.executable, "-c", f"import editlearn as el; {program}"]
-    environment = {**os.environ, "NUMBA_CACHE_DIR": cache}
-    return common.timed(
-        lambda: subprocess.run(command, env=environment, check=True, capture_output=True)
-    )[0]
+def python(*arguments, folder, cache=None, source=SOURCE, printing=""):
+    """Run a new interpreter, by default with an empty cache, and check what it prints."""
+    cache = cache or tempfile.mkdtemp(dir=folder)
+    environment = os.environ | {"NUMBA_CACHE_DIR": cache, "PYTHONPATH": str(source)}
+    done = subprocess.run(
+        [sys.executable, *arguments], cwd=folder, env=environment, capture_output=True, text=True
+    )
+    assert done.returncode == ("diff" in arguments), done.stderr
+    assert printing in done.stdout, done.stdout
+
+
+def command(words, **options):
+    python("-m", "editlearn", *words.split(), **options)
+
+
+def small_jobs(folder):
+    items = [f'  <item id="{k}"><price>{k % 7}</price></item>\n' for k in range(28)]
+    Path(folder, "old.xml").write_text(f"<shop>\n{''.join(items)}</shop>\n")
+    items[3], items[20] = items[3].replace("price", "cost"), items[20].replace(">6<", ">8<")
+    Path(folder, "new.xml").write_text(f"<shop>\n{''.join(items)}</shop>\n")
+    Path(folder, "words.txt").write_text("kitten\nsitting\nmitten\n")
+    run, program = partial(command, folder=folder), partial(python, "-c", folder=folder)
+    jobs = {
+        "import numpy, lxml and typer": partial(program, "import numpy, lxml.etree, typer"),
+        "`editlearn --help`": partial(run, "--help", printing="Usage"),
+        "`diff` of two XML files of 30 lines": partial(
+            run, "diff old.xml new.xml", printing="distance 2,"
+        ),
+        "`distance --text kitten sitting`": partial(
+            run, "distance --text kitten sitting", printing="3\n"
+        ),
+        "`distance` of a file of three words": partial(
+            run, "distance words.txt", printing="\t0\t3\t1\n"
+        ),
+        "import and `distance`, in Python": partial(
+            program, "import editlearn as el; print(el.distance('ab', 'b'))", printing="1.0"
+        ),
+    }
+    times = common.race(*jobs.values(), rounds=10)
+    common.print_header("a new process, with an empty cache", "seconds", "times the first")
+    for name, seconds in zip(jobs, times, strict=True):
+        common.print_row(name, f"{seconds:.2f}", f"{seconds / times[0]:.1f}")
+
+
+def first_fit(folder, release, rounds):
+    header, *rows = (common.SAMPLES / "digits_freeman.tsv").read_text().splitlines(keepends=True)
+    Path(folder, "rows.tsv").write_text(header + "".join(random.Random(0).sample(rows, 300)))
+    fit = partial(command, "fit rows.tsv -o rows.model --jobs 1", folder=folder)
+    sources = {"0.1.0": release, "now": SOURCE}
+    runs = {name: [] for name in sources}
+    for _ in range(rounds):
+        for name, source in sources.items():
+            again = partial(fit, source=source, cache=tempfile.mkdtemp(dir=folder))
+            runs[name].append([common.timed(again)[0] for _ in range(2)])
+    times = {name: list(map(min, zip(*runs[name], strict=True))) for name in sources}
+    common.print_header(
+        "`fit` on 300 digits, in seconds", "first run", "second run", "compilation", "ratio"
+    )
+    released = times["0.1.0"][0] - times["0.1.0"][1]
+    for name, (first, second) in times.items():
+        seconds = (f"{value:.1f}" for value in (first, second, first - second))
+        common.print_row(name, *seconds, f"{(first - second) / released:.2f}")
+
+
+def one_call():
+    costs = el.EditCosts.from_dict({("k", "s"): 0.25})
+    assert el.distance("kitten", "sitting") == Levenshtein.distance("kitten", "sitting")
+    assert el.distance("kitten", "sitting", costs) == 2.25
+    names = {"rapidfuzz": Levenshtein.distance, "distance": el.distance, "costs": costs}
+    calls = {
+        "RapidFuzz, unit costs": "rapidfuzz('kitten', 'sitting')",
+        "unit costs": "distance('kitten', 'sitting')",
+        "real costs": "distance('kitten', 'sitting', costs)",
+    }
+    timers = [partial(timeit.Timer(call, globals=names).timeit, CALLS) for call in calls.values()]
+    times = common.race(*timers, rounds=20)
+    common.print_header("one call on two short words", "microseconds", "times the first")
+    for name, seconds in zip(calls, times, strict=True):
+        common.print_row(name, common.figure(1e6 * seconds / CALLS), f"{seconds / times[0]:.1f}")
+
+
+def export_release(folder):
+    archive = subprocess.check_output(["git", "archive", RELEASE, "editlearn"], cwd=SOURCE)
+    with tarfile.open(fileobj=io.BytesIO(archive)) as files:
+        files.extractall(folder, filter="data")
+    return folder
 
 
 def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--release", type=Path, help="a folder that holds 0.1.0's `editlearn/`")
+    parser.add_argument("--rounds", type=int, default=2, help="of the fits; 0 leaves them out")
+    options = parser.parse_args()
+    if options.release and not (options.release / "editlearn").is_dir():
+        parser.error(f"{options.release} has no folder editlearn.")
     common.use_one_core()
     print(common.machine())
-    common.print_header("a new process, in seconds", "first run", "later runs")
-    for name, program in PROGRAMS.items():
-        with tempfile.TemporaryDirectory() as cache:
-            first, *later = (seconds_to_run(program, cache) for _ in range(3))
-        common.print_row(name, f"{first:.2f}", f"{min(later):.2f}")
-
-    costs = el.EditCosts.from_dict({("k", "s"): 0.3})
-    calls = {
-        "unit costs": lambda: el.distance("kitten", "sitting"),
-        "real costs": lambda: el.distance("kitten", "sitting", costs),
-        "RapidFuzz, unit costs": lambda: Levenshtein.distance("kitten", "sitting"),
-    }
-    common.print_header("one call on two short words", "microseconds")
-    for name, call in calls.items():
-        common.print_row(name, common.figure(min(timeit.repeat(call, number=10_000)) * 100))
+    compileall.compile_dir(SOURCE / "editlearn", quiet=1)  # as pip does when it installs
+    with tempfile.TemporaryDirectory() as folder:
+        small_jobs(folder)
+        one_call()
+        if options.rounds:
+            release = (options.release or export_release(Path(folder, "release"))).resolve()
+            compileall.compile_dir(release / "editlearn", quiet=1)
+            first_fit(folder, release, options.rounds)
 
 
 if __name__ == "__main__":

@@ -377,6 +377,26 @@ def sample(name: Annotated[Sample, argument("NAME", f"One of {', '.join(Sample)}
     sys.stdout.write(name.path.read_text(encoding="utf-8"))
 
 
+@_command
+def compile(
+    jobs: Annotated[
+        int, option("--jobs", "-j", metavar="N", help="Processes; by default, one for each core.")
+    ] = -1,
+) -> None:
+    """Compile every kernel now, so that no later job waits for one.
+
+    For container images and clusters. Run it on the kind of processor that will do the work.
+
+    ```
+    editlearn compile
+    NUMBA_CACHE_DIR=/shared/kernels editlearn compile
+    ```
+    """
+    from . import _compile
+
+    _compile.run(jobs)
+
+
 def main() -> None:
     """Run the command line, with one plain line for each error or warning."""
     warnings.formatwarning = lambda message, *_, **__: f"Warning: {printable(str(message))}\n"

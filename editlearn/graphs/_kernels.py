@@ -43,7 +43,7 @@ class Search(NamedTuple):
     tried: Array
 
 
-@kernel
+@routine
 def assign(prices: Array, m: int, n: int, cap: float, stop: Array) -> tuple[float, Array]:
     """Match m rows with n columns at the least price; row m and column n price going unmatched.
 

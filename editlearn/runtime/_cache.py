@@ -8,7 +8,6 @@ import pickle
 import sys
 import zlib
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +25,10 @@ from ._jit import Kernel, callees
 from ._sources import checksum
 
 _CONSTANT = int, float, complex, str, bytes, np.generic, np.dtype, type(None)
+
+# The files that this process has loaded or written, and why any others could not be written.
+files: set[Path] = set()
+faults: list[str] = []
 
 
 class DiskCache(NullCache):
@@ -59,16 +62,23 @@ class DiskCache(NullCache):
             except Exception:  # there is no such file, or it is damaged
                 continue
             if built_for == label:
+                files.add(folder / name)
                 rtsys.initialize(context)
                 return CompileResult._rebuild(context, *pickle.loads(code))
         return None
 
     def save_overload(self, kinds: Any, result: Any) -> None:
-        if self._writable and not result.library.has_dynamic_globals:
+        if self._writable is None:
+            faults.append(f"Cannot write to {' or '.join(map(str, self._folders))}.")
+        elif not result.library.has_dynamic_globals:  # whose addresses hold only in this process
             name, label = self._entry(kinds, result.target_context)
             entry = pickle.dumps((label, dumps(result._reduce())))
-            with suppress(InputError), write_atomically(self._writable / name) as file:
-                file.write(zlib.compress(entry, level=0))  # for its checksum
+            try:
+                with write_atomically(self._writable / name) as file:
+                    file.write(zlib.compress(entry, level=0))  # for its checksum
+                files.add(self._writable / name)
+            except InputError as error:
+                faults.append(str(error))
 
     def _entry(self, kinds: Any, context: Any) -> tuple[str, str]:
         """Return the name of the file for some types of arguments, and the label inside it."""

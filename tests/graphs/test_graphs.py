@@ -6,7 +6,8 @@ import pytest
 from scipy.optimize import linear_sum_assignment
 
 import editlearn as el
-from editlearn.graphs._kernels import assign
+from editlearn.graphs import _kernels
+from editlearn.runtime._jit import kernel
 from editlearn.runtime._threads import stop_flag
 from tests.oracles import price_list, random_costs
 
@@ -45,6 +46,7 @@ def by_enumeration(a, b, node, edge):
 
 
 def test_assignment_equals_scipy(rng):
+    assign = kernel(_kernels.assign)
     for _ in range(300):
         m, n = rng.integers(0, 7, 2)
         prices = rng.integers(0, 6, (m + 1, n + 1)) + rng.choice(
