@@ -13,7 +13,7 @@ import joblib
 from ..core._errors import InputError
 from ..runtime import _cache, _jit
 from ..runtime._progress import show_progress, stage
-from ..tasks._rehearsals import rehearsals
+from ._rehearsals import rehearsals
 
 
 def run(jobs: int) -> None:
