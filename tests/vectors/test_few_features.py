@@ -1,5 +1,7 @@
 """With few features a factor easily loses rank, and its gradient vanishes too early."""
 
+from itertools import product
+
 import cvxpy as cp
 import numpy as np
 import pytest
@@ -131,6 +133,8 @@ def test_lmnn_leaves_a_start_of_low_rank():
 
 
 def nca(X, y):
+    """The problem is not convex, so with several features only their common weight is scanned."""
+
     def error(weight):
         d = weight * squares(X) + np.diag(np.full(len(y), np.inf))
         odds = np.exp(d.min(axis=1, keepdims=True) - d)
@@ -141,6 +145,33 @@ def nca(X, y):
 
 
 def test_nca_reaches_the_least_of_a_scan():
-    for X, y in [(LINE, SIDES), *map(problem, range(0, 30, 3))]:
+    for X, y in [(LINE, SIDES), *map(problem, [*range(0, 30, 3), 1, 2, 4, 5, 7, 8])]:
         found, scan = nca(X, y)
         assert found <= scan + 2e-3
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_chi2_lmnn_reaches_the_least_of_a_scan(seed):
+    rng, y, bins = np.random.default_rng(seed), np.arange(10) % 2, 2 + seed % 2
+    X = np.array([rng.dirichlet(3 + 4 * np.eye(bins)[label]) for label in y])
+    metric, same = v.Chi2LMNN(2, n_components=2, **CLOSE).fit(X, y), y[:, None] == y
+
+    def chi2(H):
+        return ((H[:, None] - H) ** 2 / (H[:, None] + H + 1e-300)).sum(axis=2) / 2
+
+    targets = np.argsort(np.where(same, chi2(X), np.inf))[:, 1:3]
+
+    def loss(shares):
+        d = chi2(np.column_stack([X @ shares, X @ (1 - shares)])) / metric.margin_
+        near = np.take_along_axis(d, targets, axis=1)
+        hinges = np.maximum(1 + near[:, :, None] - d[:, None], 0) * ~same[:, None]
+        return (near.sum() + hinges.sum()) / 2
+
+    assert metric.objective_ == pytest.approx(loss(metric.components_[0]))
+    scan = min(map(loss, np.array([*product(np.linspace(0, 1, 13), repeat=bins)])))
+    assert metric.objective_ <= scan
+
+
+def test_boosting_starts_from_the_optimum_of_lmnn():
+    for X, y in [(LINE, SIDES), *map(problem, range(3))]:
+        assert v.GBLMNN(2).fit(X, y).objective_ <= 1.005 * lmnn(X, y)[1]
