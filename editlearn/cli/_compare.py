@@ -240,14 +240,14 @@ def distance(
         sys.stdout.write((to_json({"distance": value}) if as_json else cell(value)) + "\n")
         return
     require_files(a, b)
-    first = read(a, comparer.unlabelled | {"shared": b is not None})
+    first = read(a, comparer.unlabelled | {"shared": b is not None, "keep_empty": True})
     comparer = comparer.like(first)
     if b is None and first.pairs:
         second, paired = replace(first, items=[target for _, target in first.pairs]), True
     elif b is None and paired:
         raise InputError(f"--paired needs B, or the columns source and target in {a}.")
     else:
-        shared = {"shared": bool(first._source.columns)}
+        shared = {"shared": bool(first._source.columns), "keep_empty": True}
         second = first if b is None else read(b, comparer.unlabelled | shared)
     X, Y = comparer.items(first), comparer.items(second)
     if not paired:

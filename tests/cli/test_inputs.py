@@ -178,6 +178,17 @@ def test_an_empty_query_has_an_empty_answer(run, monkeypatch, size):
     assert [answer["label"] for answer in answers] == ["Alpha", None, "Beta"]
 
 
+def test_an_empty_read_has_a_distance(run):
+    outcome = run("distance trimmed.fastq two.fasta")
+    assert (column(outcome, "101")[:2], "'r2', count as empty" in outcome[2]) == (["2", "10"], True)
+
+
+@pytest.mark.parametrize("name", ["card.png", "seqs.qza", "merged.xlsx"])
+def test_diff_sends_what_is_no_text_to_distance(run, name):
+    assert "editlearn distance" in run(f"diff {name} {name}")[2]
+    assert run(f"distance {name} {name}")[0] == 0
+
+
 def test_a_query_that_lacks_a_number_has_an_empty_answer(run):
     Path("known.csv").write_text("a,b\n1,2\n5,6\n")
     Path("new.csv").write_text("a,b\n5,5\n1,\n1,2\n")

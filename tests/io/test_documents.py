@@ -79,6 +79,11 @@ def test_attributes_that_are_not_compared_are_named(read):
         el.distance(graph, graph)
 
 
+def test_an_edge_makes_up_no_node(read):
+    with pytest.raises(el.InputError, match="an edge to no node"):
+        read('<graphml><graph><node id="a"/><edge source="a" target="b"/></graph></graphml>')
+
+
 def test_defaults_that_networkx_has_read_apply():
     path = FILES / "edge_default.graphml"
     assert el.distance(nx.read_graphml(path), el.read_dataset(path).items[0]) == 0

@@ -18,7 +18,7 @@ from ...core._errors import InputError, InputTypeError, brief
 from ...graphs._encoding import Edge
 from ...runtime._files import File, limited, name_of, read_chunks, write_atomically
 from ..readers._formats import read_grids
-from ..readers._grid import Candidate, Grid
+from ..readers._grid import Grid, HeadRow
 from ..readers._header import NoHeader
 from ..readers._numbers import Numbers
 from ..readers._roles import plain
@@ -167,8 +167,8 @@ def _symbol(cell: str, where: str, gap: str) -> Hashable:
     return Edge(symbol) if cell.startswith("Edge") else symbol
 
 
-def _find_header(grid: Grid) -> Candidate:
-    for row in grid.candidates():
+def _find_header(grid: Grid) -> HeadRow:
+    for row in grid.head_rows():
         if _is_list(row) or {_GAP, "-"} & {cell.casefold() for cell in row.cells[1:]}:
             return row
     raise NoHeader(
@@ -177,7 +177,7 @@ def _find_header(grid: Grid) -> Candidate:
     )
 
 
-def _is_list(header: Candidate) -> bool:
+def _is_list(header: HeadRow) -> bool:
     return {*_LIST_HEADER} <= {*map(plain, header.cells)}
 
 

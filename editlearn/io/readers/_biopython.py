@@ -167,7 +167,7 @@ def _row(record: Any, name: str, line: int, options: Options) -> Row:
     id, description = (re.sub("^<unknown.*", "", part) for part in (record.id, record.description))
     title = f"{id} {description.removeprefix(id).strip()}".strip()
     sequence = str(record.seq) if record.seq.defined else ""
-    return sequence_row(title, sequence, name, line, options.queries)._replace(id=id)
+    return sequence_row(title, sequence, name, line, options)._replace(id=id)
 
 
 def _errors(where: str, format: str) -> Any:

@@ -19,7 +19,14 @@ from ...trees._tree import Tree
 from ...trees.formats._json import ARRAY, OBJECT, read_json
 from ._formats import read_text
 from ._row import Options
-from ._signatures import SEQUENCE_FORMATS, format_of_name, format_of_text, is_markup
+from ._signatures import (
+    BINARY_FORMATS,
+    SEQUENCE_FORMATS,
+    format_of_bytes,
+    format_of_name,
+    format_of_text,
+    is_markup,
+)
 from ._text import read_lines
 
 
@@ -102,6 +109,8 @@ def _json_steps(labels: list[str], parents: tuple[int, ...]) -> Iterator[str]:
 def read_document(path: str, format: str | None, options: Options) -> Document:
     """Read a file, whose format is by default that of its suffix or else of its content."""
     data, name = read_bytes(path), options.source.name
+    if not format and (data.startswith(b"PK\x03\x04") or format_of_bytes(data) in BINARY_FORMATS):
+        raise InputError(f"{name} is no text document. Compare its items with editlearn distance.")
     named = format or format_of_name(name)
     source: str | bytes = data  # XML declares its own encoding
     found = "xml"

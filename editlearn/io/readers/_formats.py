@@ -112,7 +112,7 @@ def read_text(
     """Return the rows of a text, which without a format is a table or a list."""
     options.source.format = format or "lines"
     if format in ("fasta", "fastq"):
-        return (read_fasta if format == "fasta" else read_fastq)(name, lines, options.queries)
+        return (read_fasta if format == "fasta" else read_fastq)(name, lines, options)
     if format in FLAT_FILES:
         return read_flat_file(name, lines, format, options)
     if format == "jsonl":

@@ -64,10 +64,10 @@ def read_graphml(data: bytes, name: str, options: Options) -> Iterator[Row]:
             twin.attrib.update({"id": f"{key.get('id')} {part}", "for": part})
     with parse_errors(f"{name} is not GraphML that we can read", "Correct it."):
         graphs = list(GraphMLReader()(string=etree.tostring(root)))
-    if sum(map(len, graphs)) < len(root.findall(".//{*}graph/{*}node")):
+    if sum(map(len, graphs)) != len(root.findall(".//{*}graph/{*}node")):
         raise InputError(
-            f"{name} has a graph nested in a node, or two nodes of one id. Give each node an id "
-            "of its own, in one flat graph."
+            f"{name} has a graph nested in a node, two nodes of one id, or an edge to no node. "
+            "Give each node an id of its own, in one flat graph."
         )
     for graph in graphs:
         if graph.is_multigraph():

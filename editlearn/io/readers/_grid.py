@@ -21,8 +21,8 @@ _QUOTE_ROWS = 10_000  # from the first quote on, which show how a TSV file uses 
 Rows = Iterator[tuple[int, list[str]]]
 
 
-class Candidate(NamedTuple):
-    """A row that might be the header, if cells are parted by this delimiter."""
+class HeadRow(NamedTuple):
+    """One of the first rows of a table, as one delimiter cuts it. It may be the header."""
 
     line: int
     delimiter: str
@@ -44,11 +44,11 @@ class Grid(ABC):
     unit: str  # what messages call a row
 
     @abstractmethod
-    def candidates(self) -> Iterator[Candidate]:
+    def head_rows(self) -> Iterator[HeadRow]:
         """Yield each reading of each of the first rows that is not blank, the likeliest first."""
 
     @abstractmethod
-    def rows(self, header: Candidate) -> Rows:
+    def rows(self, header: HeadRow) -> Rows:
         """Yield the number and the cells of each row below a header."""
 
     def where(self, line: int) -> str:
@@ -69,11 +69,11 @@ class TextGrid(Grid):
         """Yield every line, for a file that has turned out to be no table."""
         return chain(self.head, self._rest)
 
-    def candidates(self) -> Iterator[Candidate]:
+    def head_rows(self) -> Iterator[HeadRow]:
         rows = [row for delimiter in DELIMITERS for row in self._records(delimiter)]
         return iter(sorted(rows, key=lambda r: (r.line, -self.head[r.line - 1].count(r.delimiter))))
 
-    def _records(self, delimiter: str) -> list[Candidate]:
+    def _records(self, delimiter: str) -> list[HeadRow]:
         """Read the first lines. A title may have a stray quote, which must not swallow the rest."""
         rows, done = [], 0
         while done < len(self.head):
@@ -84,7 +84,7 @@ class TextGrid(Grid):
                 line = self.head[done] + "..." * (self.head[done].count('"') % 2)
                 cells = next(reader := _reader([line], delimiter))
             if any(cells := [cell.strip() for cell in cells]):
-                rows.append(Candidate(done + 1, delimiter, cells, reader.line_num))
+                rows.append(HeadRow(done + 1, delimiter, cells, reader.line_num))
             done += reader.line_num
         if len(rows) > 1 and (delimiter == "\t" or self.head[rows[0].line - 1].startswith('"')):
             top, below = rows[0], [row.cells for row in rows[1:]]
@@ -93,7 +93,7 @@ class TextGrid(Grid):
                 rows[0] = top._replace(cells=["", *top.cells], has_row_names=True)
         return rows
 
-    def rows(self, header: Candidate) -> Rows:
+    def rows(self, header: HeadRow) -> Rows:
         number, is_quoted = header.line + header.height, '"' in self.head[max(header.line - 1, 0)]
         lines: Iterator[str] = islice(self.lines(), number - 1, None)
         if header.has_row_names and not is_quoted:
@@ -133,7 +133,7 @@ def _reader(lines: Iterable[str], delimiter: str, strict: bool = False) -> Any:
 
 
 def _split_at_tabs(line: str) -> list[str]:
-    return [cell.strip() for cell in line.split("\t")]
+    return [cell.strip() for cell in line.split("\t")] if line.strip(" ") else []
 
 
 def _is_quoted(lines: list[str], width: int, is_csv: bool) -> bool:

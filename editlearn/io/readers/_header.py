@@ -10,7 +10,7 @@ from itertools import islice, product, zip_longest
 
 from ...core._errors import InputError, brief
 from ...runtime._advice import option
-from ._grid import Candidate, Grid
+from ._grid import Grid, HeadRow
 from ._numbers import is_number
 from ._roles import (
     HEADERS,
@@ -27,6 +27,8 @@ from ._roles import (
 from ._row import Options
 from ._workbook import FORMULA
 
+_NO_DATA = re.compile(r"(?is)#q2:.*|# [^\t]*\t*|(?:\t:?-{3,}:?){2,}\t")
+
 
 class NoHeader(InputError):
     """No row names the columns that we need."""
@@ -37,13 +39,13 @@ def find_header(grid: Grid, options: Options, layouts: Layouts, numeric: bool = 
 
     Failing that, return the first row of a table whose roles can be inferred.
     """
-    candidates = list(grid.candidates())
-    if not candidates:
+    head = list(grid.head_rows())
+    if not head:
         raise InputError(f"{grid.name} is empty.")
-    top = next((row.line for row in candidates if not _is_remark(row)), 0)
-    for is_inferring, row in product((False, True), candidates):
-        where, below = grid.where(row.line), _below(row, candidates)
-        starts_columns = _starts_columns(row, candidates)
+    top = next((row.line for row in head if not _is_remark(row)), 0)
+    for is_inferring, row in product((False, True), head):
+        where, below = grid.where(row.line), _below(row, head)
+        starts_columns = _starts_columns(row, head)
         # Further down, one word such as "text" is more likely data than a header.
         allowed = [lay for lay in layouts if len(lay) > 1 or row.line <= top or starts_columns]
         header = None
@@ -52,7 +54,7 @@ def find_header(grid: Grid, options: Options, layouts: Layouts, numeric: bool = 
         if numeric and not (header or is_inferring):
             header = _numeric_header(where, row, below, options)
         if header:
-            if row.line - 1 in _as_wide_above(row, candidates):  # as in a file that was sorted
+            if row.line - 1 in _as_wide_above(row, head):  # as in a file that was sorted
                 warnings.warn(
                     f"{where} is the header, so the {row.line - 1} lines above it were not read. "
                     "If they are data, move the header to the top.",
@@ -61,7 +63,7 @@ def find_header(grid: Grid, options: Options, layouts: Layouts, numeric: bool = 
             return header._replace(below=below)
     names = options.names([])
     if options.features:
-        seen = {plain(cell) for row in candidates for cell in row.cells}
+        seen = {plain(cell) for row in head for cell in row.cells}
         absent = [n for n in (*options.features, *names.values()) if plain(n) not in seen]
         wanted = brief(absent or options.features, 200)
         raise InputError(f"{grid.name} needs a header that names the columns {wanted}.")
@@ -71,8 +73,10 @@ def find_header(grid: Grid, options: Options, layouts: Layouts, numeric: bool = 
         if len(layout) > 1
     )
     # The first row of several cells, as a title has only one.
-    likeliest = max(candidates[:20], key=lambda row: sum(map(bool, row.cells)) > 1)
+    likeliest = max(head[:20], key=lambda row: sum(map(bool, row.cells)) > 1)
     start = brief((likeliest.delimiter or ", ").join(likeliest.cells), 100)
+    is_spaced = likeliest.delimiter and not likeliest.cells[1:] and " " in start
+    start += ", and only tabs, commas, semicolons or '|' part columns" if is_spaced else ""
     raise NoHeader(
         f"{grid.name} needs a header that names the columns {wanted}, but {grid.unit} "
         f"{likeliest.line} has {start}. Add one, or give the columns their roles "
@@ -82,13 +86,13 @@ def find_header(grid: Grid, options: Options, layouts: Layouts, numeric: bool = 
 
 
 def is_comment(cells: list[str]) -> bool:
-    """Tell a row below the header that is a remark, or QIIME's types of the columns."""
-    return cells[0].startswith("#q2:") or (cells[0].startswith("# ") and not any(cells[1:]))
+    """Tell a row below the header that is a remark, QIIME's types, or Markdown's rule."""
+    return bool(_NO_DATA.fullmatch("\t".join(cells)))
 
 
 def _item_header(
     where: str,
-    row: Candidate,
+    row: HeadRow,
     below: list[list[str]],
     options: Options,
     layouts: Layouts,
@@ -111,7 +115,7 @@ def _item_header(
 
 
 def _numeric_header(
-    where: str, row: Candidate, below: list[list[str]], options: Options
+    where: str, row: HeadRow, below: list[list[str]], options: Options
 ) -> Header | None:
     header = list(map(plain, row.cells))
     names, guessed = options.names(header), []
@@ -175,23 +179,23 @@ def _is_data(cells: list[str]) -> bool:
     return any(map(is_number, cells)) and cells != [str(k) for k in range(max(len(cells), 3))]
 
 
-def _is_remark(row: Candidate) -> bool:
+def _is_remark(row: HeadRow) -> bool:
     return bool(re.match("#|sep=", row.cells[0]))
 
 
-def _below(row: Candidate, candidates: list[Candidate]) -> list[list[str]]:
-    rows = (c.cells for c in candidates if c.line > row.line and c.delimiter == row.delimiter)
+def _below(row: HeadRow, head: list[HeadRow]) -> list[list[str]]:
+    rows = (c.cells for c in head if c.line > row.line and c.delimiter == row.delimiter)
     return [cells for cells in rows if not is_comment(cells)]
 
 
-def _as_wide_above(row: Candidate, candidates: list[Candidate]) -> list[int]:
+def _as_wide_above(row: HeadRow, head: list[HeadRow]) -> list[int]:
     """Return the lines above a row that have as many cells, as data has and a title seldom."""
-    above = (c for c in candidates if c.line < row.line and c.delimiter == row.delimiter)
+    above = (c for c in head if c.line < row.line and c.delimiter == row.delimiter)
     width = sum(map(bool, row.cells))
     return [c.line for c in above if sum(map(bool, c.cells)) >= width and not _is_remark(c)]
 
 
-def _starts_columns(row: Candidate, candidates: list[Candidate]) -> bool:
+def _starts_columns(row: HeadRow, head: list[HeadRow]) -> bool:
     """Tell whether a row has several cells, as all below it have and none above."""
-    rows = [row.cells, *_below(row, candidates)]
-    return len(rows) > 1 and min(map(len, rows)) > 1 and not _as_wide_above(row, candidates)
+    rows = [row.cells, *_below(row, head)]
+    return len(rows) > 1 and min(map(len, rows)) > 1 and not _as_wide_above(row, head)

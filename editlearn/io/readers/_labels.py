@@ -13,7 +13,7 @@ from ...core._errors import InputError, brief
 from ...runtime._advice import option
 from ...runtime._files import limited, name_of, read_chunks
 from ._formats import read_grids
-from ._grid import DELIMITERS, Candidate, Grid
+from ._grid import DELIMITERS, Grid, HeadRow
 from ._header import NoHeader, find_header
 from ._roles import Header
 from ._row import Options, Row, Source, as_split
@@ -94,11 +94,11 @@ def _side_header(grid: Grid, options: Options) -> Header:
         return find_header(grid, options, [("id", "label")])
     except NoHeader:
         # Two columns need no header. An unknown one is a row that no item looks up.
-        rows = [] if options.columns else list(grid.candidates())
+        rows = [] if options.columns else list(grid.head_rows())
         parting = {row.delimiter for row in rows if row.cells[1:]}
         delimiter = next((sign for sign in DELIMITERS if sign in parting), "")
         if {len(row.cells) for row in rows if row.delimiter == delimiter} == {2}:
-            return Header(Candidate(0, delimiter, ["id", "label"]), {"id": 0, "label": 1})
+            return Header(HeadRow(0, delimiter, ["id", "label"]), {"id": 0, "label": 1})
         raise
 
 

@@ -10,7 +10,7 @@ from ...core._errors import InputError, brief
 from ...runtime._advice import option
 from ...trees._tree import Tree
 from ._graphs import graph_of
-from ._grid import Candidate
+from ._grid import HeadRow
 from ._roles import HEADERS, ITEMS, Header, assign_roles, plain
 from ._row import Options, Row, as_sign, as_split
 from ._table import tree_of
@@ -93,7 +93,7 @@ def _keys(record: dict[str, Any], where: str, options: Options) -> dict[str, str
             f"{option('format', 'json')}."
         )
     values = ["" if isinstance(record[key], list | dict) else str(record[key]) for key in fields]
-    options.note(Header(Candidate(0, "", fields), roles, below=[values]))
+    options.note(Header(HeadRow(0, "", fields), roles, below=[values]))
     return {role: fields[column] for role, column in roles.items()}
 
 

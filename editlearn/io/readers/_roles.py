@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from ...core._errors import InputError
 from ...runtime._advice import option
-from ._grid import Candidate
+from ._grid import HeadRow
 from ._numbers import is_number
 
 Roles = dict[str, int]
@@ -42,7 +42,7 @@ SIGNS = {  # the labels of pairs
 class Header(NamedTuple):
     """A header, the column of each role, and the columns of a numeric table's features."""
 
-    row: Candidate
+    row: HeadRow
     roles: Roles
     features: Sequence[int] = ()
     guessed: Collection[str] = ()  # the roles that no header names
@@ -112,10 +112,11 @@ def choose_columns(
     roles = [role for role in (*layout, "label", "split", "id") if found[role]]
     for role in roles:
         if len(found[role]) > 1 and (role != "id" or role in layout):
-            rivals = " and ".join(repr(header[k]) for k in found[role])
+            rivals = [header[k] for k in found[role]]
+            choice = f", or choose as in {option('columns', {role: rivals[0]})}"
             raise InputError(
-                f"{where}: the columns {rivals} could each be the {role}. Rename one, or choose "
-                f"as in {option('columns', {role: header[found[role][0]]})}."
+                f"{where}: the columns {' and '.join(map(repr, rivals))} could each be the {role}. "
+                f"Rename one{choice if rivals.count(rivals[0]) == 1 else ''}."
             )
     return {role: found[role][0] for role in roles}
 

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from ...core._errors import InputError, InputTypeError, brief, check_choice
 from ...runtime._advice import option
+from ._numbers import is_number
 from ._roles import HEADERS, SIGNS, Header, could_matter, is_identifier, plain, values_of
 from ._signatures import FORMATS
 
@@ -103,6 +104,7 @@ class Options:
     known_bases: str = ""
     shared: bool = False  # with another file, so that this one need have no columns
     queries: bool = False  # which come in any number, need no labels, and may be empty
+    keep_empty: bool = False  # records of a sequence file, where they need no label or answer
     in_folder: bool = False
     source: Source = field(default_factory=Source)
 
@@ -159,37 +161,42 @@ class Options:
         strays = {
             k: cells[k] or f"column {k + 1}" for k in samples if cells[k] or (k and samples[k])
         }
-        doubts = [name for k, name in strays.items() if could_matter(cells[k], samples[k], roles)]
+        doubts = {k: strays[k] for k in strays if could_matter(cells[k], samples[k], roles)}
         needless = {"label": not self.own_labels, "split": self.queries}
         spare = [cells[roles.pop(role)] for role in needless if needless[role] and role in roles]
         columns, advice = {role: cells[k] for role, k in roles.items()}, ""
         is_chosen = self.features or self.columns or self.names(list(map(plain, cells)))
         if roles.keys() & header.guessed or (doubts and not is_chosen):
-            advice = f"To confirm or change that, {_ways(columns, doubts, header)}."
+            advice = f"To confirm or change that, {self._ways(columns, doubts, header)}."
         self.source.columns = columns
         self.source.note([*strays.values(), *spare], advice)
 
-
-def _ways(columns: dict[str, str], doubts: list[str], header: Header) -> str:
-    """Say how to confirm some columns, or to give a role to the first that is in doubt."""
-    evident = {"id", "split"} - {*header.guessed}
-    shown = {role: columns[role] for role in columns if role not in evident}
-    ways = [f"name the columns: {option('columns', shown)}"] if shown else []
-    other = next((name for name in doubts if not is_identifier(name)), None)
-    if header.features:
-        ways.append(f"list the features with {option('features')}")
-    elif other and shown.keys() == {"item"}:
-        ways.append(f"for pairs {option('columns', {'source': other, 'target': shown['item']})}")
-    elif other and shown.keys() == {"source", "target"}:
-        ways.append(f"for labelled pairs {option('columns', {'label': other})}")
-    return ", or ".join(ways)
+    def _ways(self, columns: dict[str, str], doubts: dict[int, str], header: Header) -> str:
+        """Say how to confirm some columns, or to give a role to the first that is in doubt."""
+        evident = {"id", "split"} - {*header.guessed}
+        shown = {role: columns[role] for role in columns if role not in evident}
+        ways = [f"name the columns: {option('columns', shown)}"] if shown else []
+        # Only text under a header can be a side of a pair.
+        named = [k for k in doubts if header.row.cells[k] and not is_identifier(doubts[k])]
+        texts = [k for k in named if not all(map(is_number, values_of(header.below, k)))]
+        if header.features:
+            ways.append(f"list the features with {option('features')}")
+        elif texts and shown.keys() == {"item"}:
+            pair = {"source": doubts[texts[0]], "target": shown["item"]}
+            ways.append(f"for pairs {option('columns', pair)}")
+        elif named and self.own_labels and "label" not in shown:
+            ways.append(f"for labels {option('columns', {'label': doubts[named[0]]})}")
+        return ", or ".join(ways)
 
 
 def as_split(cell: str, where: str) -> str:
     """Return which part of the data a cell names."""
     if split := SPLITS.get(cell.casefold()):
         return split
-    raise InputError(f"{where}: the split is {brief(cell)}, but must be train, validation or test.")
+    raise InputError(
+        f"{where}: the split is {brief(cell)}, but must be train, validation or test. If the "
+        "column means something else, rename it."
+    )
 
 
 def as_sign(cell: str, where: str) -> int:

@@ -11,15 +11,16 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 
 from ...core._errors import InputError, brief
-from ._row import Row
+from ._row import Options, Row
 from ._text import check_length
 
 _BASES = re.compile(r"[ACGTUN\s.-]{8,}", re.I)
 _PROSE = re.compile(r"[efijlopqz,;:()\[\]=|/_]")  # what a line of bases or residues seldom has
+_NO_RESIDUE = re.compile(r"[^A-Za-z*?.~-]")
 _POSITIONS = re.compile(r"(?<!\S)\d++(?!\S)|(?<!\d)\d++(?=[A-Za-z]{8})|(?<=[A-Za-z]{8})\d++")
 
 
-def read_fasta(name: str, lines: Iterable[str], allow_empty: bool) -> Iterator[Row]:
+def read_fasta(name: str, lines: Iterable[str], options: Options) -> Iterator[Row]:
     """Yield a row for each record, duplicates included. A title above the first is skipped."""
     title, start, length = "", 0, 0
     pieces: list[str] = []
@@ -36,7 +37,8 @@ def read_fasta(name: str, lines: Iterable[str], allow_empty: bool) -> Iterator[R
                     "like a remark. Remove it."
                 )
             if start:
-                yield sequence_row(title, _joined(pieces), name, start, allow_empty)
+                sequence = _joined(pieces, name, start, options)
+                yield sequence_row(title, sequence, name, start, options)
             title, pieces, start, length = line[1:].lstrip(), [], number, 0
         elif not line or line[0] in ";#" or line == "//":
             continue
@@ -52,7 +54,7 @@ def read_fasta(name: str, lines: Iterable[str], allow_empty: bool) -> Iterator[R
             pieces.append(line)
 
 
-def read_fastq(name: str, lines: Iterable[str], allow_empty: bool) -> Iterator[Row]:
+def read_fastq(name: str, lines: Iterable[str], options: Options) -> Iterator[Row]:
     """Yield a row for each read. Lines may be wrapped; qualities are counted and not kept."""
     numbered = ((number, line) for number, line in enumerate(map(str.strip, lines), 1) if line)
     for start, header in numbered:
@@ -76,24 +78,30 @@ def read_fastq(name: str, lines: Iterable[str], allow_empty: bool) -> Iterator[R
                 f"{name}, line {start}: the read has {length:,} letters but not as many "
                 "qualities. The file is cut short or damaged; get a new copy."
             )
-        yield sequence_row(header[1:], "".join(pieces), name, start, allow_empty)
+        yield sequence_row(header[1:], "".join(pieces), name, start, options)
 
 
-def sequence_row(title: str, sequence: str, name: str, line: int, allow_empty: bool) -> Row:
+def sequence_row(title: str, sequence: str, name: str, line: int, options: Options) -> Row:
     """Make the row of a record, whose id is the first word of its title."""
     id = title.split(maxsplit=1)[0] if title else ""
-    if not (sequence or allow_empty):
-        raise InputError(f"{name}, line {line}: {brief(id)} has no sequence. Remove it.")
+    if not (sequence or options.queries):
+        if not options.keep_empty:
+            raise InputError(f"{name}, line {line}: {brief(id)} has no sequence. Remove it.")
+        options.source.note([], f"Records without a sequence, such as {brief(id)}, count as empty.")
     return Row(sequence, id, None, None, None, title)
 
 
-def _joined(pieces: list[str]) -> str:
+def _joined(pieces: list[str], name: str, line: int, options: Options) -> str:
     """Join lines, without the spaces and the positions that lay out a sequence of letters."""
     if (sequence := "".join(pieces)).encode().isalpha():
         return sequence
     text = " ".join(pieces)
     is_numbered = re.search(r"\d", text) and re.search(r"(?<!\S)[A-Za-z]+(?!\S)|[A-Za-z]{8}", text)
-    return "".join((_POSITIONS.sub("", text) if is_numbered else text).split())
+    sequence = "".join((_POSITIONS.sub("", text) if is_numbered else text).split())
+    if (sign := _NO_RESIDUE.search(sequence)) and re.search("[A-Za-z]{3}", sequence):
+        where = f"{name}, line {line}: the record has {brief(sign[0])} among its letters"
+        options.source.note([], f"{where}, and that counts as a symbol. If it is none, remove it.")
+    return sequence
 
 
 def _is_prose(line: str, other: str, width: int) -> bool:

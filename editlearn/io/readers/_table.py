@@ -87,19 +87,23 @@ def choose_sheet(
     return found[0]
 
 
-def read_blocks(grid: Grid, header: Header) -> Iterator[Block]:
+def read_blocks(grid: Grid, header: Header, queries: bool = False) -> Iterator[Block]:
     """Yield the rows below a header. Blank rows, comments and repeats of it are not data."""
     names, first = list(map(plain, header.row.cells)), header.row.cells[0].casefold()
     # Numbers under no header would be features that went missing.
     unnamed = [k for k, name in enumerate(names) if k and not name and header.features]
     used = [*header.roles.values(), *header.features]
+    # In a text of one column, "" is an empty cell and no blank line.
+    keeps_empty = queries and len(names) == 1 and header.row.delimiter
 
     def rows() -> Iterator[tuple[int, list[str]]]:
         for line, cells in grid.rows(header.row):
             is_like = len(names) > 1 and cells and cells[0].casefold() == first
-            if not any(cells) or (is_like and list(map(plain, cells)) == names):
+            if not (any(cells) or (keeps_empty and len(cells) == 1)):
                 continue
-            if cells[0][:1] == "#" and len(names) > 1 and is_comment(cells):
+            if is_like and list(map(plain, cells)) == names:
+                continue
+            if cells[0][:1] in "#" and len(names) > 1 and is_comment(cells):  # or it is empty
                 continue
             cells += [""] * (len(names) - len(cells))
             if FORMULA in cells and any(cells[k] is FORMULA for k in used):
@@ -135,7 +139,8 @@ def read_table(grids: Sequence[Grid], name: str, options: Options) -> Iterator[R
     source.features = features
     options.note(header)
     numbers = Numbers(options.decimal, header.row.delimiter)
-    return (row for block in read_blocks(grid, header) for row in _rows(block, numbers, options))
+    blocks = read_blocks(grid, header, options.queries)
+    return (row for block in blocks for row in _rows(block, numbers, options))
 
 
 def tree_of(cell: str, where: str, options: Options) -> Tree:

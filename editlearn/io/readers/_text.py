@@ -14,8 +14,8 @@ from ...runtime._advice import option
 
 MAX_ITEM = 2**26  # characters in a line, cell or sequence
 
-_SELF_EVIDENT = ("utf-8", "utf-8-sig", "utf-16", "utf-32")
 _UNMARKED = ("utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be")
+_UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-32", *_UNMARKED)
 _CODE_PAGE = "cp1252"  # the only choice, as a few accents cannot tell one code page from another
 
 
@@ -23,8 +23,8 @@ def encoding_of(sample: bytes) -> str | None:
     """Return the form of Unicode that some bytes are in, or the code page; None if not text."""
     import chardet
 
-    choices = [*_SELF_EVIDENT, *_UNMARKED, _CODE_PAGE]
-    sample *= 1 if len(sample) > 16 else 8  # chardet takes a few bytes of UTF-16 for binary
+    sample *= 1 if len(sample) > 16 else 8  # a few bytes are too little for chardet
+    choices = [*_UNICODE, _CODE_PAGE]
     return chardet.detect(sample, include_encodings=choices, compat_names=False)["encoding"]
 
 
@@ -68,19 +68,18 @@ def _decoded(chunks: Iterator[bytes], name: str, given: str | None) -> Iterator[
         if chunk.isascii() and b"\0" not in chunk:  # which leaves the question open
             yield plain.decode(chunk)
             continue
-        start = next(re.finditer(rb"[\0\x80-\xff]", chunk)).start()
         chunk += next(chunks, b"")
-        # From one line, so that damage further down a UTF-8 file is an error, with its place.
-        end = None if given or b"\0" in chunk else chunk.find(b"\n", start) + 1 or None
-        found = encoding_of(chunk[start // 4 * 4 : end])  # in whole code units
-        # One encoding is given for all the files of a command, of which some may be Unicode.
-        if not (encoding := found if found in _SELF_EVIDENT else given or found):
+        # The rest of one line settles it, so that damage further down a UTF-8 file is an error.
+        line = next(re.finditer(rb"\0|[\x80-\xff][\t -\xff]*", chunk))
+        found = encoding_of(chunk if given or b"\0" in chunk else line[0])
+        # One code page is given for all the files of a command, of which some may be Unicode.
+        is_kept = given and (found not in _UNICODE or codecs.lookup(given).name in _UNMARKED)
+        if not (encoding := given if is_kept else found):
             raise InputError(f"{name} is not a text file, or not in Unicode. {_advice()}")
         if encoding == _CODE_PAGE and not given:
-            line = max(chunk.rfind(b"\n", 0, start) + 1, start - 20)
-            near = chunk[line : start + 20].decode(encoding, "replace").splitlines()[0]
-            message = f"{name} is not UTF-8, so Windows-1252 was assumed, as in {brief(near)}."
-            warnings.warn(f"{message} {_advice()}", stacklevel=2)
+            near = chunk[: line.end()].splitlines()[-1][-len(line[0]) - 20 :][:40]
+            message = f"Windows-1252 was assumed, as in {brief(near.decode(encoding, 'replace'))}"
+            warnings.warn(f"{name} is not UTF-8, so {message}. {_advice()}", stacklevel=2)
         yield from codecs.iterdecode(chain([chunk], chunks), encoding)
 
 

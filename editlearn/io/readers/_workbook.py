@@ -10,7 +10,7 @@ from itertools import islice
 from typing import Any
 
 from ...core._errors import InputError, brief, parse_errors
-from ._grid import HEAD_ROWS, Candidate, Converted, Grid, Rows
+from ._grid import HEAD_ROWS, Converted, Grid, HeadRow, Rows
 
 FORMULA = "a formula without its result"  # as programs other than spreadsheets write them
 
@@ -41,10 +41,10 @@ class SheetGrid(Grid):
         sheet.reset_dimensions()  # some programs state too few rows
         self._head = list(islice(self._rows(), HEAD_ROWS))
 
-    def candidates(self) -> Iterator[Candidate]:
-        return (Candidate(number, "", cells) for number, cells in self._head if any(cells))
+    def head_rows(self) -> Iterator[HeadRow]:
+        return (HeadRow(number, "", cells) for number, cells in self._head if any(cells))
 
-    def rows(self, header: Candidate) -> Rows:
+    def rows(self, header: HeadRow) -> Rows:
         """Yield the rows below a header. A cell that is merged downwards stands in each."""
         ends = {(top, left - 1): bottom for left, top, _, bottom in self._merged}
         spans: dict[int, tuple[int, str]] = {}  # the last row and the text, in each column
@@ -101,7 +101,7 @@ def read_sheets(data: bytes, name: str, title: str | None) -> list[SheetGrid]:
         titles = [sheet.title for sheet in sheets]
         raise InputError(f"{name} has no sheet {brief(title)}. It has {brief(titles, 200)}.")
     grids = [SheetGrid(name, sheet) for sheet in chosen]
-    if not (grids := [grid for grid in grids if any(grid.candidates())]):
+    if not (grids := [grid for grid in grids if any(grid.head_rows())]):
         raise InputError(f"{name} is empty.")
     return grids
 
