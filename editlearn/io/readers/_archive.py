@@ -18,6 +18,7 @@ from ._row import SPLITS
 from ._text import encoding_of
 
 MAX_FILES = 1_000_000
+_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)  # Python inflates others without a limit
 _CLUTTER = ("__macosx", "thumbs.db", "desktop.ini")
 
 
@@ -44,14 +45,8 @@ def open_zip(data: bytes, name: str) -> zipfile.ZipFile:
     check_size(sum(entry.file_size for entry in archive.infolist()), name)
     _check_count(len(archive.infolist()), name)
     for entry in archive.infolist():
-        # Python would inflate other methods without a limit.
-        if entry.flag_bits & 1 or entry.compress_type not in (
-            zipfile.ZIP_STORED,
-            zipfile.ZIP_DEFLATED,
-        ):
-            raise InputError(
-                f"{name} is encrypted, or compressed in an unusual way. Unpack it first."
-            )
+        if entry.flag_bits & 1 or entry.compress_type not in _METHODS:
+            raise InputError(f"{name} is encrypted or unusually compressed. Unpack it first.")
     return archive
 
 

@@ -6,13 +6,14 @@ import re
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice, tee
-from typing import TypeVar
+from typing import Any
 
 from ...core._errors import InputError, TooLargeError, brief
 from ...runtime._advice import option
 from ...runtime._files import join, limited
 from ...trees._flat import ParseError, TooLargeDocument
 from ...trees._tree import Tree
+from ...trees.formats._brackets import split_brackets
 from ...trees.formats._json import read_json
 from ...trees.formats._newick import split_newick
 from ._archive import open_zip
@@ -49,10 +50,8 @@ _ROW_MARKS: dict[str | None, bytes] = {
     **{"fasta": rb"\n>", "fastq": rb"\n\+[^\n]*+\n.*+\n@", "newick": rb";\n"},
 }
 
-T = TypeVar("T")
 
-
-def limit_rows(rows: Iterator[T], name: str) -> Iterator[T]:
+def limit_rows(rows: Iterator[Any], name: str) -> Iterator[Any]:
     """Pass rows on until there have been too many to hold in memory."""
     yield from islice(rows, MAX_ROWS)
     if next(rows, None):
@@ -118,7 +117,7 @@ def read_text(
     if format == "jsonl":
         return read_json_lines(name, lines, options)
     if format == "brackets":
-        return _trees(_split_brackets(lines), Tree.from_brackets)
+        return _trees(split_brackets(lines), Tree.from_brackets)
     if format == "lines":
         return _lines(lines)
     if format in (None, "table"):
@@ -226,22 +225,6 @@ def _read_json(text: str, name: str, options: Options) -> Iterator[Row]:
     pieces = enumerate(text.split("\n") if is_lines else [text], 1)
     documents = (piece for piece in pieces if piece[1].strip())
     return _trees(documents, lambda piece: Tree._from_flat(read_json(piece)))
-
-
-def _split_brackets(lines: Iterator[str]) -> Iterator[tuple[int, str]]:
-    """Yield the first line and the text of each tree: a run of lines whose braces balance."""
-    pieces: list[str] = []
-    depth = start = 0
-    for number, line in enumerate(lines, 1):
-        if pieces or line.strip():
-            start = start if pieces else number
-            pieces.append(line)
-            bare = re.sub(r"\\.", "", line)
-            if (depth := depth + bare.count("{") - bare.count("}")) <= 0:
-                yield start, "\n".join(pieces)
-                pieces, depth = [], 0
-    if pieces:
-        yield start, "\n".join(pieces)
 
 
 def _trees(pieces: Iterator[tuple[int, str]], read: Callable[[str], Tree]) -> Iterator[Row]:

@@ -87,10 +87,7 @@ def _labelled(
     """Label nodes and edges with their attribute "label", or else with their only attribute."""
     for part, view in (("node", graph.nodes), ("edge", graph.edges)):
         default = graph.graph.pop(f"{part}_default", {})
-        keys = {key for data in view.values() for key in data} - (
-            {"id"} if part == "edge" else {""}
-        )
-        keys = keys or {*default}
+        keys = set().union(*view.values()) - {"id" if part == "edge" else ""} or {*default}
         key = (part == "node" and chosen) or (min(keys) if len(keys) == 1 else "label")
         key = "label" if (part, key) == ("edge", "weight") else key  # a quantity is no symbol
         for place, data in view.items():

@@ -115,10 +115,9 @@ def _read_side_table(options: Options) -> tuple[str, dict[str, tuple[str, Any, i
     side.note(header)
     known: dict[str, tuple[str, Any, int]] = {}
     for block in read_blocks(grid, header):
-        values = zip(
-            block.filled("label"), block.meanings("split", as_split), block.lines, strict=True
-        )
-        for row, (id, value) in enumerate(zip(block.filled("id"), values, strict=True)):
+        ids, labels = block.filled("id"), block.filled("label")
+        values = zip(labels, block.meanings("split", as_split), block.lines, strict=True)
+        for row, (id, value) in enumerate(zip(ids, values, strict=True)):
             if (first := known.setdefault(composed(id.removeprefix(">")), value))[:2] != value[:2]:
                 raise InputError(
                     f"{block.where(row)}: {brief(id)} is also on {grid.unit} {first[2]}, with "

@@ -101,9 +101,7 @@ def format_of_text(lines: list[str], named: str | None) -> str | None:
     starts = ((name, start) for name, (_, start) in _FORMATS.items() if isinstance(start, str))
     found = next((name for name, start in starts if re.match(start, text, re.M)), None)
     if {found, named} == {"json", "jsonl"}:  # one object on one line is either
-        return (
-            found if text.startswith("[") or (found == "jsonl" and "\n" in text.strip()) else named
-        )
+        return found if text[0] == "[" or (found == "jsonl" and "\n" in text.strip()) else named
     # An .aln file is as often FASTA, and a .nwk file NEXUS; but a table may quote a record.
     is_surer = found in _SEQUENCES and (named != "table" or text.startswith(">"))
     return found if is_surer and named != "pir" else named or found

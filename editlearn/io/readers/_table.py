@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from itertools import islice
+from itertools import islice, product
 from typing import Any, TypeVar
 
 import numpy as np
@@ -60,10 +60,9 @@ class Block:
         if role not in self.header.roles:
             return [None] * len(self.rows)
         cells = self.filled(role)
-        known: dict[str, Any] = {}
-        for row, cell in enumerate(cells):
-            if cell not in known:
-                known[cell] = meaning(cell, self.where(row))
+        known = {
+            cell: meaning(cell, self.where(cells.index(cell))) for cell in dict.fromkeys(cells)
+        }
         return [known[cell] for cell in cells]
 
 
@@ -160,7 +159,7 @@ def tree_of(cell: str, where: str, options: Options) -> Tree:
 
 def _rows(block: Block, numbers: Numbers, options: Options) -> Iterator[Row]:
     roles, columns = block.header.roles, block.header.features
-    absent = [None] * len(block.rows)
+    absent: list[Any] = [None] * len(block.rows)
     items: Any
     if columns:
         items = _numbers(block, numbers, options)
@@ -170,10 +169,9 @@ def _rows(block: Block, numbers: Numbers, options: Options) -> Iterator[Row]:
     else:
         items = _sequences(block, "source" if "source" in roles else "item", options)
     targets = _sequences(block, "target", options) if "target" in roles else absent
-    if "label" in roles and "label" in block.header.guessed and "target" not in roles:
-        labels: list[Any] = block.filled("label", optional=True)  # nobody said that it is complete
-    else:
-        labels = block.meanings("label", as_sign if "target" in roles else lambda cell, _: cell)
+    labels = block.meanings("label", as_sign) if "target" in roles else absent
+    if "label" in roles and "target" not in roles:  # nobody said that an inferred one is complete
+        labels = block.filled("label", optional="label" in block.header.guessed)
     ids = list(map(str, block.cells("id"))) if "id" in roles else absent
     return map(Row, items, ids, labels, block.meanings("split", as_split), targets, ids)
 
@@ -196,17 +194,12 @@ def _numbers(block: Block, numbers: Numbers, options: Options) -> Any:
         return values.reshape(-1, len(columns))
     advice = f"Correct it, or give that column a role with {option('columns')}, or list the "
     advice += f"features with {option('features')}."
-    values = np.empty((len(block.rows), len(columns)))
-    labels = [f": {brief(names[k])}" for k in columns]
-    for row, cells in enumerate(block.rows):
-        where = block.where(row)
-        values[row] = [
-            numbers.read(cells[k], where + label, advice)
-            if cells[k] or not options.queries
-            else np.nan
-            for k, label in zip(columns, labels, strict=True)
-        ]
-    return values
+    places = product(map(block.where, range(len(block.rows))), [brief(names[k]) for k in columns])
+    read = [
+        numbers.read(cell, ": ".join(place), advice) if cell or not options.queries else np.nan
+        for cell, place in zip(flat, places, strict=True)
+    ]
+    return np.reshape(read, (-1, len(columns)))
 
 
 def _sequences(block: Block, role: str, options: Options) -> list[str]:

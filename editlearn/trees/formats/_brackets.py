@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Iterator
 
 from ...core._errors import brief
 from .._flat import Cursor, Flat
@@ -51,3 +51,19 @@ def write_brackets(labels: Iterable[Hashable], sizes: Iterable[int]) -> str:
             ends.pop()
             pieces.append("}")
     return "".join(pieces)
+
+
+def split_brackets(lines: Iterable[str]) -> Iterator[tuple[int, str]]:
+    """Yield the first line and the text of each tree: a run of lines whose braces balance."""
+    pieces: list[str] = []
+    depth = start = 0
+    for number, line in enumerate(lines, 1):
+        if pieces or line.strip():
+            start = start if pieces else number
+            pieces.append(line)
+            bare = re.sub(r"\\.", "", line)
+            if (depth := depth + bare.count("{") - bare.count("}")) <= 0:
+                yield start, "\n".join(pieces)
+                pieces, depth = [], 0
+    if pieces:
+        yield start, "\n".join(pieces)
