@@ -33,6 +33,7 @@ _HOMES = {
     "Tree": "trees._tree",
     "chain_code": "shapes._chain_code",
     "distance": "distances",
+    "dna_costs": "strings._nucleotides",
     "edit_script": "distances",
     "load": "io.model_file._container",
     "nearest": "distances",
@@ -79,6 +80,7 @@ if _TYPE_CHECKING:
     from .search._index import within as within
     from .shapes._chain_code import chain_code as chain_code
     from .similarity._map import SimilarityMap as SimilarityMap
+    from .strings._nucleotides import dna_costs as dna_costs
     from .trees._tree import Tree as Tree
 else:
 

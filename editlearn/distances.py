@@ -16,8 +16,7 @@ from .core._options import Options, Strand
 from .core._script import EditScript
 from .runtime import _tiling
 from .runtime._progress import show_progress
-from .search import _find
-from .search._index import check_search
+from .search._index import Search
 from .strings._engine import add_word_route, word_routes
 
 __all__ = ["distance", "edit_script", "nearest", "paired_distances", "pairwise_distances"]
@@ -246,11 +245,12 @@ def nearest(
     progress: bool = False,
     edge_costs: EditCosts | None = None,
     time_limit: float | None = None,
+    shortlist: int | None = None,
 ) -> tuple[NDArray[np.float64], NDArray[np.intp]]:
     """Find the items of `corpus` that each query is cheapest to turn into.
 
-    The search is exact, and never holds the whole matrix of distances. To search one corpus
-    again and again, use an `Index`.
+    The search is exact unless given a `shortlist`, and never holds the whole matrix of distances.
+    To search one corpus again and again, use an `Index`.
 
     Parameters
     ----------
@@ -262,6 +262,9 @@ def nearest(
     max_distance : float, optional
         Keep a neighbour only if ``distance <= max_distance``, for the very float that
         `distance` returns. Three edits of 0.1 come to a little more than 0.3.
+    shortlist : int, optional
+        Measure each query only against so many items, those that share most k-mers with it. The
+        distances are exact, but a nearer item may be missed.
 
     Returns
     -------
@@ -274,12 +277,11 @@ def nearest(
     >>> nearest(["teh"], ["tea", "the", "zebra"], k=3, max_distance=2)
     (array([[ 1.,  2., inf]]), array([[ 0,  1, -1]]))
     """
-    limit = check_search(k, max_distance)
+    search, prices = Search.of(k, max_distance, shortlist), check_costs(costs)
     options, names = Options(method, strand, edge_costs, time_limit), ("queries", "corpus")
-    engine, sources, targets = encode_two(queries, as_list(corpus, "corpus"), options, names)
-    scorer = engine.distances(sources, targets, check_costs(costs))
+    sides = encode_two(queries, as_list(corpus, "corpus"), options, names)
     with show_progress(progress):
-        return _find.nearest(scorer, k, n_jobs, max_distance=limit)
+        return search.run(lambda engine, x, y: engine.distances(x, y, prices), *sides, n_jobs)
 
 
 def _is_float(dtype: DTypeLike) -> bool:

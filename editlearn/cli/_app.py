@@ -216,6 +216,10 @@ def match(
     max_distance: Annotated[
         float | None, option(metavar="D", min=0, help="Leave out matches farther than this.")
     ] = None,
+    shortlist: Annotated[
+        int | None,
+        option(metavar="N", min=1, help="Approximate: try only the N that share most k-mers."),
+    ] = None,
     json: Json = False,
     text: Annotated[
         bool, reading_option("--text", help="QUERIES is the query itself, not a file.")
@@ -228,8 +232,8 @@ def match(
 ) -> None:
     """Find the nearest references of each query.
 
-    The search is exact, under unit costs unless a model or costs are given. With `--align` or
-    `--strand`, more columns say where each match lies.
+    The search is exact without `--shortlist`, and under unit costs unless a model or costs are
+    given. With `--align` or `--strand`, more columns say where each match lies.
 
     ```
     editlearn match typed.txt names.txt --model typos.model -k 3
@@ -242,7 +246,8 @@ def match(
     _work.check_paths([queries, corpus, model, pricing.costs], None)
     with _work.working(running, streaming=True):
         comparer = _compare.Comparer.of(model, pricing, aligning, reading)
-        _compare.match(comparer, queries, corpus, k, max_distance, literal=text, as_json=json)
+        search = _compare.search_of(k, max_distance, shortlist)
+        _compare.match(comparer, queries, corpus, search, literal=text, as_json=json)
 
 
 @_command

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import io
-import math
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -23,7 +22,7 @@ from ..io.readers._row import Options as ReadingOptions
 from ..io.readers._row import Source
 from ..io.readers._spelling import settle_spelling, shaped
 from ..runtime._progress import stage
-from ..search._index import Index
+from ..search._index import Index, Search
 from ..tasks._evaluation import split_model, take
 from ..trees._tree import Tree
 from ._given import NO_EDIT_COSTS, GivenMetric, given_costs, is_edit_metric, refuse_with_model
@@ -138,12 +137,18 @@ def answers(
         yield [row for k, id in enumerate(batch.ids) for row in found.get(k, [[id, *blank]])]
 
 
+def search_of(k: int, max_distance: float | None, shortlist: int | None) -> Search:
+    """Read the options of `match`."""
+    if shortlist is not None and shortlist < k:
+        raise InputError(f"--shortlist {shortlist} cannot hold -k {k} matches. Make it longer.")
+    return Search.of(k, max_distance, shortlist)
+
+
 def match(
     comparer: Comparer,
     queries: str,
     corpus_path: str,
-    k: int,
-    max_distance: float | None,
+    wanted: Search,
     *,
     literal: bool,
     as_json: bool,
@@ -153,7 +158,7 @@ def match(
     data = read(corpus_path, comparer.reading | {"shared": not literal})
     corpus, comparer = _references(data), comparer.like(data)
     with _naming(corpus.ids, corpus_path, "corpus"):
-        search = _searcher(comparer, corpus, min(k, len(corpus)), max_distance)
+        search = _searcher(comparer, corpus, wanted._replace(k=min(wanted.k, len(corpus))))
 
     metric = comparer.metric
     locates = is_edit_metric(metric) and not _is_global(metric._options)
@@ -178,7 +183,7 @@ def match(
         with _naming(["1"], queries, "X", "queries"):
             write_rows(header, rows(comparer.literal(queries)), as_json)
         return
-    size = max(min(BATCH, _BLOCK_CELLS // k), 1)
+    size = max(min(BATCH, _BLOCK_CELLS // wanted.k), 1)
     batches = stream(queries, size, comparer.unlabelled | {"shared": bool(data._source.columns)})
     write_rows(header, answers(rows, batches, queries, len(header)), as_json)
 
@@ -206,9 +211,7 @@ def _references(data: Dataset) -> Dataset:
     return Dataset(items=[data.pairs[row][1] for row in rows], ids=[data.ids[row] for row in rows])
 
 
-def _searcher(
-    comparer: Comparer, corpus: Dataset, k: int, max_distance: float | None
-) -> Callable[[Any], Any]:
+def _searcher(comparer: Comparer, corpus: Dataset, wanted: Search) -> Callable[[Any], Any]:
     references, metric = comparer.items(corpus), comparer.metric
     if is_edit_metric(metric):
         with stage("Indexing"):
@@ -216,12 +219,13 @@ def _searcher(
                 index = Index(references, metric.costs, **metric.keywords)
             else:
                 index = Index(references, metric)
-        return partial(index.nearest, k=k, max_distance=max_distance)
+        return partial(index.nearest, **wanted._asdict())
+    if wanted.shortlist:
+        raise InputError("A table of numbers has no k-mers. Leave out --shortlist.")
 
     def search(queries: Any) -> Any:
-        distances, indices = metric.nearest(queries, references, k)
-        limit = math.inf if max_distance is None else max_distance
-        return distances, np.where(distances <= limit, indices, -1)
+        distances, indices = metric.nearest(queries, references, wanted.k)
+        return distances, np.where(distances <= wanted.max_distance, indices, -1)
 
     return search
 

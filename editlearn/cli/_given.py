@@ -55,6 +55,10 @@ def given_costs(pricing: Pricing, reading: Reading) -> EditCosts | None:
         if stray := given.keys() - {"gap_open"}:
             raise InputError(f"--{min(stray)} goes with --costs, as in --costs BLOSUM62 --gap 4.")
         return UNIT._replace(**given) if given else None
+    if path.lower() == "dna" and not Path(path).is_file():
+        if "conversion" in given:
+            raise InputError("--conversion is for a substitution matrix, and not for --costs dna.")
+        return el.dna_costs(gap=given.pop("gap", 1.0))._replace(**given)
     if "gap" in given:
         return el.io.from_substitution_matrix(path, **given)
     if "conversion" in given or (path != "-" and not Path(path).exists()):

@@ -203,7 +203,7 @@ class Pricing:
         str | None,
         _pricing(
             metavar="FILE",
-            help="A table of costs; or with `--gap`, a substitution matrix such as BLOSUM62.",
+            help="A table of costs, or dna; or with `--gap`, a substitution matrix like BLOSUM62.",
         ),
     ] = None
     gap: Annotated[

@@ -70,6 +70,7 @@ def _sequences(kind: str, gap_open: float, method: str | None) -> None:
     el.distance(corpus[0], corpus[1], costs, method=method)
     index = el.Index(corpus, costs, method=method)
     index.nearest(corpus[:3])
+    index.nearest(corpus[:3], shortlist=8)
     index.within(corpus[:3], 1)
 
 

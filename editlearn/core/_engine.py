@@ -46,6 +46,10 @@ class Engine(ABC):
     ) -> MappingScorer:
         """Return the edit distance; blocks may be computed in `dtype`."""
 
+    def strands(self, sources: Encoded, targets: Encoded) -> list[Encoded]:
+        """Return the sources in each way that they are read."""
+        return [sources]
+
     def distance(self, a: Any, b: Any, costs: EditCosts) -> float:
         """Return the edit distance of one pair."""
         scorer = self.distances(self.encode([a], "a"), self.encode([b], "b"), costs)

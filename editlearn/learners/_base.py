@@ -24,7 +24,7 @@ from ..runtime import _tiling
 from ..runtime._arrays import Array
 from ..runtime._progress import show_progress
 from ..search import _find
-from ..search._index import check_search
+from ..search._index import Search
 from ._supervision import Supervision, from_labels, from_pairs
 
 if TYPE_CHECKING:
@@ -133,7 +133,13 @@ class EditMetric(Metric):
             return _tiling.paired(self._compare(X, Y, paired=True), self.n_jobs)
 
     def nearest(
-        self, queries: Any, corpus: Any, k: int = 1, *, max_distance: float | None = None
+        self,
+        queries: Any,
+        corpus: Any,
+        k: int = 1,
+        *,
+        max_distance: float | None = None,
+        shortlist: int | None = None,
     ) -> tuple[Array, Array]:
         """Find the `k` nearest items of `corpus` for each query.
 
@@ -143,16 +149,18 @@ class EditMetric(Metric):
         k : int, default=1
         max_distance : float, optional
             Keep only neighbours whose dissimilarity is at most this.
+        shortlist : int, optional
+            As for `editlearn.nearest`.
 
         Returns
         -------
         distances, indices : ndarray of shape (len(queries), k)
             As from `editlearn.nearest`.
         """
-        limit = check_search(k, max_distance)
-        scorer = self._compare(queries, corpus, names=("queries", "corpus"))
+        search = Search.of(k, max_distance, shortlist)
+        sides = self._sides(queries, corpus, names=("queries", "corpus"))
         with show_progress(self.verbose):
-            return _find.nearest(scorer, k, self.n_jobs, max_distance=limit)
+            return search.run(self._scorer, *sides, self.n_jobs)
 
     def within(self, queries: Any, corpus: Any = None, *, radius: float) -> csr_array:
         """Find every item of `corpus` whose dissimilarity from a query is at most `radius`.
@@ -196,9 +204,12 @@ class EditMetric(Metric):
         return Options(self.method, self.strand)
 
     def _compare(self, X: Any, Y: Any, **encoding: Any) -> Scorer:
+        return self._scorer(*self._sides(X, Y, **encoding))
+
+    def _sides(self, X: Any, Y: Any, **encoding: Any) -> tuple[Engine, Encoded, Encoded]:
         check_is_fitted(self)
         check_column(self, X)
-        return self._scorer(*encode_two(X, Y, self._options, **encoding))
+        return encode_two(X, Y, self._options, **encoding)
 
     def _script(self, a: Any, b: Any) -> EditScript:
         """Return the cheapest script of a pair under `costs_`."""

@@ -3,20 +3,24 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .._engines import encode, encode_two, engine_for
 from ..core._costs import EditCosts, check_costs
+from ..core._encoded import Encoded
+from ..core._engine import Engine
 from ..core._errors import InputError, InputTypeError, brief, check_integer, check_number
 from ..core._items import as_list
 from ..core._options import Options, Strand
 from ..core._scorer import Scorer
 from ..runtime._progress import show_progress
 from ..runtime._threads import check_jobs
-from . import _find
+from . import _find, _shortlist
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -27,8 +31,8 @@ _QUERIES, _CORPUS = "queries[{}]", "corpus[{}]"
 class Index:
     """A corpus that is encoded and laid out once, so that each search of it starts at once.
 
-    Searches are exact: they return what the full matrix would. An index can be pickled, and
-    searched from several threads.
+    Searches without a `shortlist` are exact: they return what the full matrix would. An index can
+    be pickled, and searched from several threads.
 
     Parameters
     ----------
@@ -70,7 +74,7 @@ class Index:
         _, [self._corpus] = encode({_CORPUS: items}, options)
         self._example = items[:1]  # of the kind that queries must be
         if items:  # which also refuses now what the costs cannot price
-            _find.prepare(self._scorer([]))
+            _find.prepare(self._scorer(*self._sides([])))
 
     def __len__(self) -> int:
         return len(self._corpus)
@@ -86,13 +90,14 @@ class Index:
         *,
         max_distance: float | None = None,
         progress: bool = False,
+        shortlist: int | None = None,
     ) -> tuple[NDArray[np.float64], NDArray[np.intp]]:
         """Find the `k` nearest items of the corpus for each query.
 
         Parameters
         ----------
         queries : collection of items
-        k, max_distance, progress
+        k, max_distance, progress, shortlist
             As for `editlearn.nearest`.
 
         Returns
@@ -100,11 +105,9 @@ class Index:
         distances, indices : ndarray of shape (len(queries), k)
             Nearest first, with ties going to the lower index, and padded with (inf, -1).
         """
-        limit = check_search(k, max_distance)
+        search = Search.of(k, max_distance, shortlist)
         with show_progress(progress):
-            return _find.nearest(
-                self._scorer(queries), k, self._workers(), max_distance=limit, reused=True
-            )
+            return search.run(self._scorer, *self._sides(queries), self._workers(), reused=True)
 
     def within(self, queries: Any, radius: float, *, progress: bool = False) -> csr_array:
         """Find every item of the corpus within `radius` of each query.
@@ -122,13 +125,17 @@ class Index:
         """
         radius = check_number("radius", radius, infinite=True)
         with show_progress(progress):
-            return _find.within(self._scorer(queries), radius, self._workers(), reused=True)
+            return _find.within(
+                self._scorer(*self._sides(queries)), radius, self._workers(), reused=True
+            )
 
-    def _scorer(self, queries: Any) -> Scorer:
+    def _sides(self, queries: Any) -> tuple[Engine, Encoded, Encoded]:
         items = as_list(queries, "queries")
         engine = engine_for({_QUERIES: items, _CORPUS: self._example}, self._options)
         sources = engine.encode(items, _QUERIES)
-        corpus = self._corpus if len(self) else engine.encode([], _CORPUS)
+        return engine, sources, self._corpus if len(self) else engine.encode([], _CORPUS)
+
+    def _scorer(self, engine: Engine, sources: Encoded, corpus: Encoded) -> Scorer:
         if hasattr(self._costs, "_scorer"):
             return self._costs._scorer(engine, sources, corpus)
         return engine.distances(sources, corpus, check_costs(self._costs))
@@ -187,11 +194,38 @@ def within(
         return _find.within(scorer, radius, n_jobs)
 
 
-def check_search(k: int, max_distance: float | None) -> float:
-    """Check the options of a search for neighbours, and return the greatest distance to keep."""
-    check_integer("k", k, 1)
-    limit = math.inf if max_distance is None else max_distance
-    return check_number("max_distance", limit, infinite=True)
+class Search(NamedTuple):
+    """The options of a search for neighbours."""
+
+    k: int
+    max_distance: float
+    shortlist: int | None
+
+    @classmethod
+    def of(cls, k: int, max_distance: float | None, shortlist: int | None = None) -> Search:
+        """Check the arguments of `nearest`."""
+        check_integer("k", k, 1)
+        if shortlist is not None:
+            check_integer(f"shortlist, from which k={k} are to be found,", shortlist, k)
+        limit = math.inf if max_distance is None else max_distance
+        return cls(k, check_number("max_distance", limit, infinite=True), shortlist)
+
+    def run(
+        self,
+        compare: Callable[[Engine, Encoded, Encoded], Scorer],
+        engine: Engine,
+        sources: Encoded,
+        targets: Encoded,
+        n_jobs: int | None,
+        reused: bool = False,
+    ) -> tuple[NDArray[np.float64], NDArray[np.intp]]:
+        """Find the nearest targets of each source."""
+        k, limit, shortlist = self
+        if shortlist is None or shortlist >= len(targets):
+            scorer = compare(engine, sources, targets)
+            return _find.nearest(scorer, k, n_jobs, max_distance=limit, reused=reused)
+        job = partial(compare, engine), engine, sources, targets
+        return _shortlist.nearest(*job, int(shortlist), int(k), limit, n_jobs)
 
 
 def _options_of(metric: Any, given: Options) -> Options:

@@ -184,7 +184,8 @@ def encode(items: list[Any], name: str) -> Encoded:
 
 def number_text(text: str) -> tuple[tuple[str, ...], Array]:
     """Return the distinct characters of a text, and its codes, which count them from 1."""
-    points = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<u4")
+    codec, kind = ("ascii", "u1") if text.isascii() else ("utf-32-le", "<u4")
+    points = np.frombuffer(text.encode(codec, "surrogatepass"), kind)
     present = np.zeros(int(points.max(initial=0)) + 1, bool)
     present[points] = True
     symbols = tuple(map(chr, np.flatnonzero(present).tolist()))

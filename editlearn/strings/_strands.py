@@ -21,11 +21,11 @@ from ..core._wrappers import Wrapper
 from ..runtime._arrays import Array
 from ._encoding import Texts
 from ._engine import StringEngine
+from ._nucleotides import BITS, COMPLEMENT, LETTERS
 
-# IUPAC's codes: each stands for a set of bases, and its complement for their complements.
-_UPPER = dict(zip("ACGTURYSWKMBDHVN-.", "TGCAAYRSWMKVHDBN-.", strict=True))
-_COMPLEMENTS: dict[Hashable, str] = {
-    case(a): case(b) for a, b in _UPPER.items() for case in (str.upper, str.lower)
+_COMPLEMENTS: dict[Hashable, str] = {"-": "-", ".": "."} | {
+    letter: (LETTERS if letter.isupper() else LETTERS.lower())[COMPLEMENT[bits] - 1]
+    for letter, bits in BITS.items()
 }
 
 
@@ -163,6 +163,9 @@ class StrandEngine(Engine):
                 "no complement. Both strands are for DNA and RNA; compare other items on one.",
             )
         return encoded
+
+    def strands(self, sources: Encoded, targets: Encoded) -> list[Encoded]:
+        return [sources, reverse_complement(sources, targets)]
 
     def distances(
         self, sources: Encoded, targets: Encoded, costs: EditCosts, dtype: DTypeLike = np.float64
