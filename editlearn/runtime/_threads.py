@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import os
 import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from itertools import chain, islice
 from numbers import Integral
 from queue import SimpleQueue
@@ -27,7 +29,9 @@ TILE_SECONDS = 0.05  # Python notices Ctrl-C only between two tiles
 LONG_SECONDS = 0.5
 _AHEAD = 8  # tiles under way for each thread: their results wait in memory for their turn
 
-_thread = threading.local()  # in a thread of one of our pools, `stop` is that pool's flag
+# In a thread of one of our pools, `stop` is that pool's flag. Within `keep_threads`, `kept` holds
+# the idle pools, by process and size: a forked child has none of its parent's threads.
+_thread = threading.local()
 _NEVER = np.zeros(1, np.uint8)
 
 
@@ -77,14 +81,14 @@ def on_threads(
 ) -> Iterator[tuple[Result, float]]:
     """Yield ``work(tile)`` and its estimate for each tile, in order, taking few tiles ahead.
 
-    The pool lives for one call, so that forked children and concurrent callers are safe. A tile
-    that is too long to wait for (one huge pair) goes to a thread even if there is one worker:
-    Ctrl-C then returns at once, and the tile ends at its next `checkpoint`.
+    A pool serves one call at a time, so that concurrent callers are safe. A tile that is too long
+    to wait for (one huge pair) goes to a thread even if there is one worker: Ctrl-C then returns
+    at once, and the tile ends at its next `checkpoint`.
     """
     tiles = iter(tiles)
     first = list(islice(tiles, workers))
     if len(first) > 1:
-        with _pool(work, len(first)) as submit:
+        with _pool(work, workers) as submit:
             started = ((submit(tile), seconds) for tile, seconds in chain(first, tiles))
             for task, seconds in ahead(started, _AHEAD * workers):
                 yield _wait_for(task), seconds
@@ -164,36 +168,66 @@ def _wait_for(task: Future[Result]) -> Result:
 
 
 @contextmanager
+def keep_threads() -> Iterator[None]:
+    """Let the jobs that this thread starts in a block, such as the steps of a fit, share threads."""
+    if hasattr(_thread, "kept"):
+        yield
+        return
+    _thread.kept = {}
+    try:
+        yield
+    finally:
+        for pool in vars(_thread).pop("kept").values():
+            pool.close()
+
+
+@contextmanager
 def _pool(
     work: Callable[[Tile], Result], workers: int
 ) -> Iterator[Callable[[Tile], Future[Result]]]:
-    """Give a function that starts ``work(tile)`` on a thread. Leaving waits for no tile.
+    """Give a function that starts ``work(tile)`` on a thread. Leaving waits for no tile."""
+    key = os.getpid(), workers
+    pool = getattr(_thread, "kept", {}).pop(key, None) or _Pool(workers)
+    try:
+        yield partial(pool.submit, work)
+    except BaseException:  # its tiles may still be running
+        pool.close()
+        raise
+    if getattr(_thread, "kept", {key: None}).setdefault(key, pool) is not pool:
+        pool.close()
 
-    These are daemon threads. Python would wait at exit for those of a `ThreadPoolExecutor`, and
-    one that is compiling, or is inside another library, reaches no checkpoint for a long time.
+
+class _Pool:
+    """Daemon threads, which start as tiles come.
+
+    Python would wait at exit for those of a `ThreadPoolExecutor`, and one that is compiling, or is
+    inside another library, reaches no checkpoint for a long time.
     """
-    stop = np.zeros(1, np.uint8)
-    tasks: SimpleQueue[tuple[Future[Result], Tile] | None] = SimpleQueue()
 
-    def serve() -> None:
-        _thread.stop = stop
-        for task, tile in iter(tasks.get, None):
-            try:
-                checkpoint()
-                task.set_result(work(tile))
-            except BaseException as error:
-                task.set_exception(error)
+    def __init__(self, workers: int) -> None:
+        self._workers, self._started = workers, 0
+        self._stop = np.zeros(1, np.uint8)
+        self._tasks: SimpleQueue[tuple[Future[Any], Callable[[], Any]] | None] = SimpleQueue()
 
-    def submit(tile: Tile) -> Future[Result]:
+    def submit(self, work: Callable[[Tile], Result], tile: Tile) -> Future[Result]:
+        if self._started < self._workers:
+            self._started += 1
+            threading.Thread(target=self._serve, name="editlearn", daemon=True).start()
         task: Future[Result] = Future()
-        tasks.put((task, tile))
+        self._tasks.put((task, partial(work, tile)))
         return task
 
-    try:
-        for _ in range(workers):
-            threading.Thread(target=serve, name="editlearn", daemon=True).start()
-        yield submit
-    finally:
-        stop[0] = 1
-        for _ in range(workers):
-            tasks.put(None)
+    def close(self) -> None:
+        self._stop[0] = 1
+        for _ in range(self._started):
+            self._tasks.put(None)
+
+    def _serve(self) -> None:
+        _thread.stop = self._stop
+        for task, work in iter(self._tasks.get, None):
+            try:
+                checkpoint()
+                task.set_result(work())
+            except BaseException as error:
+                task.set_exception(error)
+            del task, work  # an idle thread must not keep a job's arrays

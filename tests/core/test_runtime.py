@@ -133,6 +133,42 @@ def test_a_forked_child_can_search_on_threads(rng):
     assert os.waitpid(child, 0)[1] == 0
 
 
+def threads_of_a_job():
+    """Run two tiles that wait for each other, and return their threads."""
+    both = threading.Barrier(2, timeout=60)
+    met = _threads.run(lambda _: (both.wait(), threading.current_thread()), "ab", [0, 0], 2, "")
+    return {thread for _, thread in met}
+
+
+def test_kept_threads_serve_every_job_until_one_fails_or_the_block_ends():
+    with _threads.keep_threads():
+        first = threads_of_a_job()
+        with _threads.keep_threads():
+            assert threads_of_a_job() == first
+        assert threads_of_a_job() == first
+        with pytest.raises(TypeError):
+            list(_threads.run(abs, "ab", [0, 0], 2, ""))
+        second = threads_of_a_job()
+    assert not first & second
+    for thread in first | second | threads_of_a_job():
+        thread.join(60)
+        assert not thread.is_alive()
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="forks")
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_forked_child_does_not_wait_for_kept_threads():
+    with _threads.keep_threads():
+        kept = threads_of_a_job()
+        if (child := os.fork()) == 0:
+            try:
+                signal.alarm(60)
+                os._exit(len(threads_of_a_job() & kept))
+            finally:
+                os._exit(3)
+    assert os.waitpid(child, 0)[1] == 0
+
+
 def test_an_error_in_a_tile_reaches_the_caller_in_its_turn():
     def work(tile):
         if tile == 2:
