@@ -24,12 +24,12 @@ from ._options import (
     Encoding,
     Huge,
     Json,
+    Learning,
     ModelPath,
     Pricing,
     Reading,
     Running,
     Sample,
-    Seed,
     TreeMethodOption,
     UAsT,
     argument,
@@ -104,7 +104,7 @@ def evaluate(
             metavar="SHARE", help="What to hold out if no test rows are named; 0.25 by default."
         ),
     ] = 0.25,
-    seed: Seed = 0,
+    learning: Learning,
     json: Json = False,
     sample: Annotated[Sample | None, reading_option(help="Use a built-in set as DATA.")] = None,
     aligning: Aligning,
@@ -130,8 +130,8 @@ def evaluate(
 
     path = data or Sample(str(sample)).path
     _work.check_paths([path, test, reading.labels, pricing.costs], report)
-    settings = _methods.Settings.of(pricing, aligning, reading, seed)
-    task, ids = _evaluate.load_task(path, test, reading.keywords(), test_size, seed)
+    settings = _methods.Settings.of(pricing, aligning, reading, learning)
+    task, ids = _evaluate.load_task(path, test, reading.keywords(), test_size, learning.seed)
     with _work.working(running):
         results = _evaluate.compare(task, method or [], settings)
     try:  # neither a closed pipe nor a full disk may cost the other result
@@ -149,7 +149,7 @@ def fit(
     method: Annotated[
         str | None, option(metavar="NAME", help=f"By default, auto. One of {_METHODS}")
     ] = None,
-    seed: Seed = 0,
+    learning: Learning,
     json: Json = False,
     aligning: Aligning,
     pricing: Pricing,
@@ -169,7 +169,7 @@ def fit(
     from . import _fit, _methods, _show, _work
 
     _work.check_paths([data, reading.labels, pricing.costs], output)
-    settings = _methods.Settings.of(pricing, aligning, reading, seed)
+    settings = _methods.Settings.of(pricing, aligning, reading, learning)
     with _work.working(running):
         model, stored, rows = _fit.run(data, output, reading.keywords(), method, settings)
     _show.print_fitted(model, stored, rows, output, json)

@@ -24,7 +24,7 @@ from ..io.model_file._container import read_model
 from ..io.readers._dataset import Dataset
 from ..tasks._evaluation import split_model, steps_of
 from ._given import NO_EDIT_COSTS, given_costs, is_edit_metric
-from ._options import Aligning, Pricing, Reading
+from ._options import Aligning, Learning, Pricing, Reading
 
 Kind = Literal["items", "graphs", "pairs", "vectors"]
 
@@ -86,19 +86,24 @@ class Settings:
     costs: EditCosts | None
     gap_open: float | None
     aligning: dict[str, Any]
-    seed: int
+    learning: dict[str, Any]
 
     @classmethod
-    def of(cls, pricing: Pricing, aligning: Aligning, reading: Reading, seed: int) -> Settings:
+    def of(
+        cls, pricing: Pricing, aligning: Aligning, reading: Reading, learning: Learning
+    ) -> Settings:
         """Read the options. Without ``--costs``, ``--gap-open`` is where `nca` starts."""
         given = pricing != Pricing(gap_open=pricing.gap_open)
         costs = given_costs(pricing, reading) if given else None
-        return cls(costs, None if given else pricing.gap_open, aligning.keywords(), seed)
+        gap_open = None if given else pricing.gap_open
+        return cls(costs, gap_open, aligning.keywords(), learning.keywords())
 
     def check(self, names: list[str], kind: Kind) -> None:
         """Refuse methods that do not suit the data, and options that no method would use."""
         if kind == "vectors" and (self.costs or self.aligning or self.gap_open is not None):
             raise InputError(NO_EDIT_COSTS)
+        if kind == "vectors" and self.learning["effort"] != 1:
+            raise InputError("--effort is for edit costs. Leave it out for a table of numbers.")
         for name in names:
             if name not in _NAMES[kind]:
                 known = ", ".join(name for name in _NAMES[kind] if name != "given")
@@ -143,7 +148,7 @@ class Settings:
 
     def _make(self, estimator: Callable[[], Any]) -> Any:
         model = estimator()
-        options = {"random_state": self.seed, **self.aligning}
+        options = self.learning | self.aligning
         taken = options.keys() & model.get_params().keys()
         return model.set_params(**{key: options[key] for key in taken})
 

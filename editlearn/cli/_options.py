@@ -91,7 +91,6 @@ _pricing = functools.partial(option, panel="Costs")
 _running = functools.partial(option, panel="Running")
 
 Json = Annotated[bool, option("--json", help="Print JSON.")]
-Seed = Annotated[int, option(min=0, max=2**32 - 1, metavar="N", help="Seeds every choice.")]
 Huge = Annotated[bool, reading_option("--huge", help="Allow XML over 256 levels deep.")]
 Encoding = Annotated[str | None, reading_option(metavar="NAME", help="Such as cp1251.")]
 DropGaps = Annotated[
@@ -245,6 +244,30 @@ class Aligning:
             raise InputError("--align is for sequences and --tree-method for trees. Give one.")
         given = {"method": self.align or self.tree_method, "strand": self.strand}
         return {name: str(value) for name, value in given.items() if value}
+
+
+@dataclass
+class Learning:
+    """What every learner is told."""
+
+    seed: Annotated[int, option(min=0, max=2**32 - 1, metavar="N", help="Seeds every choice.")] = 0
+    effort: Annotated[
+        float,
+        option(metavar="TIMES", help="Multiplies the work that learning edit costs may take."),
+    ] = 1.0
+    full_precision: Annotated[
+        bool, option("--full-precision", help="Do not round learned costs; this is slower.")
+    ] = False
+
+    def keywords(self) -> dict[str, Any]:
+        """Return the arguments of the estimators."""
+        if not 0 < self.effort < float("inf"):
+            raise InputError(f"--effort must be a positive number, not {self.effort}.")
+        return {
+            "random_state": self.seed,
+            "effort": self.effort,
+            "rounded": not self.full_precision,
+        }
 
 
 @dataclass

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from abc import abstractmethod
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -23,6 +24,7 @@ from ..core._state import is_scale, needed, stored, whole
 from ..runtime import _tiling
 from ..runtime._arrays import Array
 from ..runtime._progress import show_progress
+from ..runtime._threads import keep_threads
 from ..search import _find
 from ..search._index import Search
 from ._supervision import Supervision, from_labels, from_pairs
@@ -52,6 +54,7 @@ class EditMetric(Metric):
     n_jobs: int | None
     verbose: bool
     costs_: EditCosts
+    effort = 1.0
 
     @abstractmethod
     def _fit(self, data: Supervision) -> None:
@@ -74,10 +77,7 @@ class EditMetric(Metric):
         -------
         self
         """
-        with show_progress(self.verbose):
-            self._fit(from_labels(X, y, self._options, self.n_jobs))
-        check_column(self, X, reset=True)
-        return self
+        return self._fit_to(from_labels(X, y, self._options, self.n_jobs), X)
 
     def fit_pairs(self, pairs: Any, y: Any = None) -> Self:
         """Learn from pairs of items.
@@ -93,9 +93,13 @@ class EditMetric(Metric):
         -------
         self
         """
-        with show_progress(self.verbose):
-            self._fit(from_pairs(pairs, y, self._options, self.n_jobs))
-        check_column(self, None, reset=True)
+        return self._fit_to(from_pairs(pairs, y, self._options, self.n_jobs))
+
+    def _fit_to(self, data: Supervision, X: Any = None) -> Self:
+        effort = check_number("effort", self.effort, zero=False)
+        with show_progress(self.verbose), keep_threads():
+            self._fit(replace(data, effort=effort))
+        check_column(self, X, reset=True)
         return self
 
     def pairwise(self, X: Any, Y: Any = None, *, out: Array | None = None) -> Array:

@@ -37,14 +37,20 @@ def sample_of_classes(labels: Array, size: int, rng: Generator) -> Array:
     return np.sort(np.argsort(turns, kind="stable")[:size])
 
 
+def evenly(rows: Array, most: float) -> Array:
+    """Return at most so many of some rows, at even steps."""
+    return rows[np.linspace(0, len(rows) - 1, int(min(len(rows), most))).astype(int)]
+
+
 def nearest_positives(
     items: Encoded,
     labels: Array,
     k: int,
     compare: Callable[[Encoded, Encoded], Scorer],
+    most: int,
     n_jobs: int | None,
 ) -> Array:
-    """Find each item's nearest classmates.
+    """Find each item's nearest classmates, among `most` of them.
 
     Copies of the item teach nothing about edits, so they count only in a class with no other.
     """
@@ -52,9 +58,10 @@ def nearest_positives(
     for members in groups(labels):
         if len(members) > 1:
             keys = items.originals[members] if np.ptp(items.originals[members]) else members
-            mates = items.take(members)
-            found = _tiling.nearest(compare(mates, mates), k, n_jobs, unless_equal=(keys, keys))[1]
-            positives[members] = np.append(members, -1)[found]
+            pool = evenly(np.arange(len(members)), most)
+            scorer = compare(items.take(members), items.take(members[pool]))
+            found = _tiling.nearest(scorer, k, n_jobs, unless_equal=(keys, keys[pool]))[1]
+            positives[members] = np.append(members[pool], -1)[found]
     return positives
 
 

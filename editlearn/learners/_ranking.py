@@ -4,9 +4,7 @@ from __future__ import annotations
 
 from typing import Any, Self
 
-from ..core._items import check_column
 from ..runtime._arrays import Array
-from ..runtime._progress import show_progress
 from ._base import EditMetric
 from ._supervision import from_triplets
 
@@ -28,10 +26,7 @@ class RankingMetric(EditMetric):
         -------
         self
         """
-        with show_progress(self.verbose):
-            self._fit(from_triplets(triplets, self._options, self.n_jobs))
-        check_column(self, None, reset=True)
-        return self
+        return self._fit_to(from_triplets(triplets, self._options, self.n_jobs))
 
 
 def rounding_loses(exact: float, rounded: float, masks: list[Array]) -> bool:

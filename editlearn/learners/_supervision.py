@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import math
 import warnings
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -15,7 +16,7 @@ from numpy.random import Generator
 from sklearn.metrics import roc_auc_score
 
 from .._engines import encode, encode_two
-from ..core._costs import UNIT
+from ..core._costs import UNIT, EditCosts
 from ..core._encoded import Encoded
 from ..core._engine import Engine
 from ..core._errors import InputError
@@ -27,7 +28,7 @@ from ..core._wrappers import Rescaled
 from ..runtime import _tiling
 from ..runtime._arrays import Array
 from ..search import _find
-from . import _partners
+from . import _budget, _partners
 
 Compare = Callable[[Encoded, Encoded], Scorer]
 
@@ -36,6 +37,8 @@ _FOLDS = 3
 # cost much and tell little.
 _HELD_OUT = 500
 _MOST_NEIGHBORS = 1500
+_FEWEST_ROWS = 32  # that a budget may leave
+_REAL = EditCosts.from_dict({}, default=math.pi)  # costs that take no short cut
 
 
 class Rankings(NamedTuple):
@@ -70,6 +73,17 @@ class Supervision(ABC):
     sources: Encoded
     targets: Encoded
     n_jobs: int | None
+    effort: float = field(default=1.0, kw_only=True)
+
+    def affords(self, cells: float, *, sums: bool = False) -> float:
+        """Return how many average pairs a budget pays for: their distances, or their sums."""
+        job = self.sources, self.targets, _REAL
+        scorer = self.engine.sums(*job, 0.0) if sums else self.engine.distances(*job)
+        return self.effort * cells / _budget.pair_cells(scorer)
+
+    def sample_size(self, most: float) -> int:
+        """Return how many items can all be compared with each other, up to `most`."""
+        return int(min(max(math.sqrt(self.affords(_budget.MATRIX)), _FEWEST_ROWS), most))
 
     @abstractmethod
     def similar_pairs(self, k: int) -> tuple[Array, Array]:
@@ -127,11 +141,15 @@ class Classes(Supervision):
 
     labels: Array
 
-    def similar_pairs(self, k: int) -> tuple[Array, Array]:
+    def nearest_classmates(self, k: int) -> tuple[Array, Array]:
+        """Pair each item with its `k` nearest classmates under unit costs."""
         positives = _partners.nearest_positives(
-            self.sources, self.labels, k, self._unit, self.n_jobs
+            self.sources, self.labels, k, self._unit, self._pool_size(k), self.n_jobs
         )
-        first, second = np.nonzero(positives >= 0)[0], positives[positives >= 0]
+        return np.nonzero(positives >= 0)[0], positives[positives >= 0]
+
+    def similar_pairs(self, k: int) -> tuple[Array, Array]:
+        first, second = self.nearest_classmates(k)
         if not self.engine.is_reversible:  # a read lies in a gene, but not the gene in the read
             return first, second
         return np.r_[first, second], np.r_[second, first]
@@ -140,17 +158,28 @@ class Classes(Supervision):
         if pairing == "random":
             positives, negatives = _partners.random_partners(self.labels, k, rng)
         else:
-            items, labels = self.sources, self.labels
-            positives = _partners.nearest_positives(items, labels, k, self._unit, self.n_jobs)
-            scorer = self._unit(items, items)
+            items, labels, most = self.sources, self.labels, self._pool_size(k)
+            positives = _partners.nearest_positives(items, labels, k, self._unit, most, self.n_jobs)
+            pool = _partners.sample_of_classes(labels, most, rng)
+            scorer = self._unit(items, items.take(pool))
             if pairing == "levenshtein":
                 scorer = Rescaled(scorer, factor=-1.0)
-            negatives = _tiling.nearest(scorer, k, self.n_jobs, unless_equal=(labels, labels))[1]
+            found = _tiling.nearest(scorer, k, self.n_jobs, unless_equal=(labels, labels[pool]))[1]
+            negatives = np.append(pool, -1)[found]
         return Rankings.of_partners(np.arange(len(self.labels)), positives, negatives)
 
+    def _pool_size(self, k: int) -> int:
+        """Return among how many items each may seek `k` partners."""
+        count = len(self.labels)
+        return int(min(max(self.affords(_budget.SEARCH) / count, _FEWEST_ROWS * k), count))
+
     def judge(self, held: Array, compare: Compare) -> float:
-        queries, rest = np.flatnonzero(held), np.flatnonzero(~held)
-        rest = rest[np.linspace(0, len(rest) - 1, min(len(rest), _MOST_NEIGHBORS)).astype(int)]
+        queries = np.flatnonzero(held)
+        rest = _partners.evenly(np.flatnonzero(~held), _MOST_NEIGHBORS)
+        share = math.sqrt(self.affords(_budget.VALIDATION) / (len(queries) * len(rest)))
+        queries, rest = (
+            _partners.evenly(rows, max(share * len(rows), _FEWEST_ROWS)) for rows in (queries, rest)
+        )
         scorer = compare(self.sources.take(queries), self.sources.take(rest))
         found = _tiling.nearest(scorer, 1, self.n_jobs)[1][:, 0]
         return float(np.mean(self.labels[rest[found]] == self.labels[queries]))

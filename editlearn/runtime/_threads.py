@@ -169,7 +169,7 @@ def _wait_for(task: Future[Result]) -> Result:
 
 @contextmanager
 def keep_threads() -> Iterator[None]:
-    """Let the jobs that this thread starts in a block, such as the steps of a fit, share threads."""
+    """Share threads among the jobs that this thread starts in a block: the steps of a fit."""
     if hasattr(_thread, "kept"):
         yield
         return

@@ -163,7 +163,7 @@ def test_tiny_and_degenerate_data(rule, X, y):
 
 
 def test_many_rows_and_rare_classes_beyond_the_sample(rng, monkeypatch):
-    monkeypatch.setattr(choice, "_SAMPLE", (40, 40))
+    monkeypatch.setattr(choice, "_SAMPLE", 40)
     monkeypatch.setattr(choice, "_CHECKED", 100)
     (X, y), (new, truth) = easy(rng, 500), easy(rng, 50)
     rare = [letter * 7 for letter in "defghijklm"]
@@ -224,7 +224,7 @@ def test_ridge_scores_are_those_of_a_fit_without_the_row(rng):
     K, shares = np.exp(-((points[:, None] - points) ** 2).sum(axis=2) / 4), np.full(3, 1 / 3)
     targets = np.eye(3)[labels] - shares
     peer = KernelRidge(alpha=0.1 * (1 - K.mean()), kernel="precomputed")
-    left_out = list(rules.ridge_paths(K, labels, np.array([0]), 3))[3]
+    left_out = list(rules.ridge_paths(K, labels, np.array([0]), 3, np.arange(15)))[3]
     np.testing.assert_allclose(
         left_out - shares, peer.fit(K[1:, 1:], targets[1:]).predict(K[:1, 1:])
     )

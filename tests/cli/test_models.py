@@ -188,3 +188,14 @@ def test_an_error_is_one_line(editlearn, arguments, message):
     status, out, err = editlearn(*arguments.split())
     assert (status, out, len(complaints(err))) == (2, "", 1)
     assert message in err
+
+
+def test_effort_and_precision_reach_the_learner(editlearn, words):
+    options = "--method", "nca", "--effort", "0.5", "--full-precision"
+    assert editlearn("fit", "words.tsv", "-o", "m", *options)[0] == 0
+    metric = el.load("m").metric_
+    assert (metric.effort, metric.rounded) == (0.5, False)
+    for file, effort in (("words.tsv", "0"), ("numbers.tsv", "2")):
+        status, _, complaint = editlearn("fit", file, "-o", "m", "--effort", effort)
+        assert status == 2
+        assert "--effort" in complaint

@@ -2,32 +2,28 @@
 
 from __future__ import annotations
 
-import math
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.random import Generator
 
-from ...core._costs import EditCosts
 from ...core._encoded import Encoded
 from ...core._errors import InputError
 from ...core._options import Options
 from ...core._state import is_number, needed, stored
 from ...learners._base import EditMetric
 from ...learners._partners import sample_of_classes
+from ...learners._ranking import rounding_loses
 from ...learners._supervision import Classes
 from ...runtime._arrays import Array
 from ...runtime._progress import stage
 from ...search import _find
-from ._costs import learn_costs
+from ._costs import CrossFitted, learn_costs, unit_costs
 from ._rules import VOTERS, Linear, Vote, batches, blend, fit_ridge, lean_blend
 from ._trials import Ridge, Trials
 
 # Limits on the work of a fit. They count rows and cells, never time, so that fits repeat.
-_SAMPLE = 200, 1500  # the rows on which rules are tried
-# A budget for all their pairs, in seconds at the scorer's `pair_speed`; lanes are far faster. At a
-# plain recurrence's speed it allows the largest sample up to a length of about 140.
-_SAMPLE_WORK = 150
+_SAMPLE = 1500  # the most rows on which rules are tried, whose regressions take the cube of this
 _SAMPLES_A_FIT = 16  # the pairs of a dense rule's final fit, over those of the sample
 _CHECKED = 1000  # rows on which the blend is weighted again, if most are outside the sample
 _SPARSE_SCORES = 1500  # rows times classes, beyond which the programme is not tried unasked
@@ -59,10 +55,13 @@ class Choice(NamedTuple):
     weights: Array
 
 
-def choose(data: Classes, items: list[Any], kind: str, options: Options, rng: Generator) -> Choice:
+def choose(
+    data: Classes, items: list[Any], kind: str, options: Options, rounded: bool, rng: Generator
+) -> Choice:
     """Try the rules of some `kind`, or all, and fit a blend of those that help."""
     n_classes = data.labels.max() + 1
-    rows = sample_of_classes(data.labels, _sample_size(data), rng)
+    size = data.sample_size(_SAMPLE * np.clip(data.effort, 1e-3, 1) ** (1 / 3))
+    rows = sample_of_classes(data.labels, size, rng)
     sample = data.take(rows)
     if kind == "auto" and np.sum(np.bincount(sample.labels) == 1) > _MOST_ALONE * len(rows):
         kind = "neighbors"  # those are wrong whenever held out, so a blend would neglect them
@@ -73,20 +72,25 @@ def choose(data: Classes, items: list[Any], kind: str, options: Options, rng: Ge
             )
         kind = "neighbors"
     with stage("Learning costs"):
-        metrics = learn_costs(sample, options, rng)
-    trials = Trials(sample, [items[row] for row in rows], n_classes)
+        trials = Trials(sample, [items[row] for row in rows], n_classes)
+        shared = {"method": options.method, "strand": options.strand, "n_jobs": data.n_jobs}
+        metrics = [unit_costs(sample, shared)]
+        metrics += learn_costs(sample, shared, rounded, trials.unit_errors(), rng)
     with stage("Trying decision rules"):
         votes, nearest = zip(*map(trials.neighbors, metrics), strict=True)
-        best = int(np.argmax(nearest))
+        best = _winner(metrics, nearest, rounded)
         entries = [votes[best]] if kind in ("auto", "neighbors") else []
         if kind in ("auto", "dense"):
             learned = metrics[best or -1]  # unit costs come first, and have no folds
-            entries += [*map(trials.dense, metrics), *trials.other_views(learned)]
+            entries += trials.race(
+                entries, [*map(trials.dense, metrics), *trials.other_views(learned)]
+            )
         if kind == "sparse" or (kind == "auto" and _suits_sparse(data, sample)):
             entries.append(trials.sparse(metrics[best], rng))
-    scores = np.array([entry.scores for entry in entries])
-    weights, truth = lean_blend(scores, sample.labels), sample.labels
-    accuracies = np.mean(scores.argmax(axis=2) == truth, axis=1)
+    scores, truth = np.array([entry.scores for entry in entries]), sample.labels
+    accuracies = [float(np.mean(e.scores.argmax(axis=1) == truth, where=e.scored)) for e in entries]
+    weights, finished = np.zeros(len(entries)), [entry.scored.all() for entry in entries]
+    weights[finished] = lean_blend(scores[finished], truth)
     used, metric = np.flatnonzero(weights), metrics[best].metric
 
     with stage("Fitting the chosen rules"):
@@ -100,17 +104,20 @@ def choose(data: Classes, items: list[Any], kind: str, options: Options, rng: Ge
             weights[used] = blend(scores, truth)[0]
 
     tried = [Trial(c.name, "nearest", a, 0.0) for c, a in zip(metrics, nearest, strict=True)]
-    for entry, accuracy, weight in zip(entries, accuracies.tolist(), weights.tolist(), strict=True):
+    for entry, accuracy, weight in zip(entries, accuracies, weights.tolist(), strict=True):
         tried.append(Trial(entry.metric, entry.rule, accuracy, weight))
     accuracy = np.mean(np.tensordot(weights[used], scores, 1).argmax(axis=1) == truth)
     return Choice(metric, tried, float(accuracy), rules, weights[used])
 
 
-def _sample_size(data: Classes) -> int:
-    real = EditCosts.from_dict({}, default=math.pi)
-    scorer = data.engine.distances(data.sources, data.sources, real)
-    seconds = math.prod(extent.mean() for extent in scorer.extents()) / scorer.pair_speed
-    return int(np.clip(math.sqrt(_SAMPLE_WORK / seconds), *_SAMPLE))
+def _winner(metrics: list[CrossFitted], accuracies: tuple[float, ...], rounded: bool) -> int:
+    """Pick the most accurate costs. If `rounded`, slow sums must win by more than chance."""
+    best = int(np.argmax(accuracies))
+    if not (rounded and metrics[best].soft):
+        return best
+    fast = int(np.argmax(np.where([each.soft for each in metrics], -1.0, accuracies)))
+    masks = [held for held, _ in metrics[best].folds]
+    return best if rounding_loses(accuracies[best], accuracies[fast], masks) else fast
 
 
 def _suits_sparse(data: Classes, sample: Classes) -> bool:
@@ -142,12 +149,14 @@ class _Final:
 
         n_checked = _CHECKED if len(spare) >= 3 * _CHECKED else 0
         self.checked, spare = spare[:n_checked], spare[n_checked:]
-        more = spare[sample_of_classes(labels[spare], (_SAMPLES_A_FIT - 1) * size, rng)]
+        most = int(_SAMPLES_A_FIT * max(data.effort, 1)) * size
+        more = spare[sample_of_classes(labels[spare], most - size, rng)]
         self._rows = np.r_[sample, representatives, more]
 
-        # The landmarks are the first rows, and every row is compared with each of them.
-        affordable = min(_SAMPLES_A_FIT * size**2 // len(self._rows), 2 * size)
-        self._landmarks = self._rows[: max(affordable, size + len(representatives))]
+        # The landmarks are the first rows but for copies, and every row is compared with each.
+        count = max(min(most * size // len(self._rows), 2 * size), size + len(representatives))
+        firsts = np.unique(data.sources.originals[self._rows[:count]], return_index=True)[1]
+        self._landmarks, self._rest = self._rows[np.sort(firsts)], np.delete(self._rows, firsts)
 
     def fit(self, model: Vote | Ridge | Linear) -> Vote | Linear:
         """Return the fitted rule."""
@@ -155,7 +164,7 @@ class _Final:
             return model
         if isinstance(model, Linear):
             return model._replace(landmarks=self._sample[model.landmarks])
-        data, rest = self._data, self._rows[len(self._landmarks) :]
+        data, rest = self._data, self._rest
         landmarks = data.sources.take(self._landmarks)
         measure = model.view.against(data.engine, landmarks, data.n_jobs)
 

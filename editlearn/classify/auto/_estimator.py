@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any, Literal, NamedTuple, Self
 
@@ -15,7 +16,7 @@ from sklearn.utils.validation import check_is_fitted
 from ..._engines import engine_for
 from ...core._encoded import Encoded
 from ...core._engine import Engine
-from ...core._errors import check_choice, check_integer
+from ...core._errors import check_choice, check_integer, check_number
 from ...core._items import as_labels, as_list, check_column
 from ...core._metric import as_generator
 from ...core._options import Options, Strand
@@ -36,6 +37,7 @@ from ...learners._baseline import EditDistance
 from ...learners._supervision import from_labels
 from ...runtime._arrays import Array
 from ...runtime._progress import show_progress
+from ...runtime._threads import keep_threads
 from ...search import _find
 from ._choice import Trial, choose
 from ._rules import VOTERS, Linear, Vote
@@ -94,6 +96,9 @@ class EditClassifier(ClassifierMixin, BaseEstimator):
     probabilities. Rules are tried on at most 1,500 rows, and fewer if items are long. The dense
     ones are then fitted on about 24,000 at most, and neighbours are sought among all.
 
+    The work is budgeted in cells of the recurrence, so a seed gives one model on any machine. Costs
+    for large items are counted along unit-cost scripts, if unit costs leave errors to mend.
+
     Parameters
     ----------
     rule : {"auto", "neighbors", "dense", "sparse"}, default="auto"
@@ -106,6 +111,12 @@ class EditClassifier(ClassifierMixin, BaseEstimator):
         Chooses the samples and the held-out rows.
     verbose : bool, default=False
         Draw progress bars on standard error.
+    rounded : bool, default=True
+        Use `EditCosts.rounded` costs, which are about ten times as fast, unless the held-out rows
+        show a loss. False keeps full precision.
+    effort : float, default=1.0
+        Multiplies the budget of work. Less gives a quicker fit; more helps on long items, and on
+        more than 24,000 rows.
 
     Attributes
     ----------
@@ -138,6 +149,8 @@ class EditClassifier(ClassifierMixin, BaseEstimator):
         n_jobs: int | None = None,
         random_state: Any = 0,
         verbose: bool = False,
+        rounded: bool = True,
+        effort: float = 1.0,
     ) -> None:
         self.rule = rule
         self.method = method
@@ -145,6 +158,8 @@ class EditClassifier(ClassifierMixin, BaseEstimator):
         self.n_jobs = n_jobs
         self.random_state = random_state
         self.verbose = verbose
+        self.rounded = rounded
+        self.effort = effort
 
     def _check_stored(self, axes: Axes) -> None:
         require_labels(self._labels, len(self._items), len(self.classes_))
@@ -168,11 +183,14 @@ class EditClassifier(ClassifierMixin, BaseEstimator):
         self
         """
         check_choice("rule", self.rule, ("auto", "neighbors", "dense", "sparse"))
+        check_choice("rounded", self.rounded, (False, True))
+        effort = check_number("effort", self.effort, zero=False)
         rng, items = as_generator(self.random_state), as_list(X, "X")
         classes, labels = as_labels(y, len(items))
         data = from_labels(items, classes[labels], self._options, self.n_jobs)
-        with show_progress(self.verbose):
-            fitted = choose(data, items, self.rule, self._options, rng)
+        with show_progress(self.verbose), keep_threads():
+            data = replace(data, effort=effort)
+            fitted = choose(data, items, self.rule, self._options, self.rounded, rng)
         self.__dict__.pop("_prepared_rules", None)
         check_column(self, X, reset=True)
         self.classes_, self._items, self._labels = classes, items, labels

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -20,7 +19,8 @@ from ._views import Measure, View
 
 VOTERS = 32
 _BATCH = 2048  # rows, whose similarities to the most landmarks (3,000) take 50 MB
-_RIDGES = (1e-3, 1e-2, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0)
+RIDGES = (1e-3, 1e-2, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0)
+_LARGE = 500  # rows, from which eigenvectors take most of a fit; single precision halves that
 _SHRINKAGE = 0.05  # of the weights of a blend
 _LEAST_WEIGHT = 0.05  # of the first rule in a blend, so that there always is an answer
 _WORTH = 1.0  # nats that a rule must add to the held-out log-likelihood
@@ -74,19 +74,30 @@ def batches(rows: Array) -> list[Array]:
 
 def _spectrum(K: Array) -> tuple[Array, Array]:
     """Return the part of a similarity matrix that is a kernel: the positive eigenvalues."""
-    values, vectors = eigh((K + K.T) / 2, driver="evd", check_finite=False)
-    kept = values > 1e-9 * values[-1]
-    return values[kept], vectors[:, kept]
+    dtype, least = (np.float64, 1e-9) if len(K) < _LARGE else (np.float32, 1e-7)
+    values, vectors = eigh(((K + K.T) / 2).astype(dtype), driver="evd", check_finite=False)
+    kept = values > least * values[-1]
+    return values[kept].astype(float), vectors[:, kept].astype(float)
 
 
-def ridge_paths(K: Array, labels: Array, rows: Array, n_classes: int) -> Iterator[Array]:
+def _spectrum_with_copies(K: Array, originals: Array) -> tuple[Array, Array]:
+    """Return the same, from one row of each set of equal ones."""
+    distinct, which, counts = np.unique(originals, return_inverse=True, return_counts=True)
+    roots = np.sqrt(counts)[:, None]
+    values, vectors = _spectrum(roots * K[np.ix_(distinct, distinct)] * roots.T)
+    return values, (vectors / roots)[which]
+
+
+def ridge_paths(
+    K: Array, labels: Array, rows: Array, n_classes: int, originals: Array
+) -> Iterator[Array]:
     """Yield the scores of some rows under kernel ridge regression without them, for each ridge."""
-    values, vectors = _spectrum(K)
+    values, vectors = _spectrum_with_copies(K, originals)
     shares = np.bincount(labels, minlength=n_classes) / len(labels)
     targets = (labels[:, None] == np.arange(n_classes)) - shares
     projected, vectors = vectors.T @ targets, vectors[rows]
-    for ridge in _RIDGES:
-        kept = values / (values + ridge * _variance(K))
+    for ridge in _variance(K) * np.array(RIDGES):
+        kept = values / (values + ridge)
         leverage = (vectors**2 @ kept)[:, None]
         fitted = vectors @ (kept[:, None] * projected)
         yield (fitted - leverage * targets[rows]) / (1 - leverage) + shares
@@ -102,13 +113,21 @@ def fit_ridge(
     """
     values, vectors = _spectrum(K)
     whiten = vectors / np.sqrt(values)
-    gram, moments = np.zeros((len(values),) * 2), np.zeros((len(values), len(shares)))
-    for similarities, truth in chain([(K, labels)], more):
-        features, rows = similarities @ whiten, np.arange(len(truth))
+
+    def moments_of(features: Array, truth: Array) -> Array:
+        rows = np.arange(len(truth))
         classes = sparse.csr_array((np.ones(len(rows)), (truth, rows)), (len(shares), len(rows)))
+        return (classes @ features).T - np.outer(features.sum(axis=0), shares)
+
+    # The landmarks' own features are orthogonal.
+    gram, moments = (
+        np.diag(values + RIDGES[step] * _variance(K)),
+        moments_of(whiten * values, labels),
+    )
+    for similarities, truth in more:
+        features = similarities @ whiten
         gram += features.T @ features
-        moments += (classes @ features).T - np.outer(features.sum(axis=0), shares)
-    gram[np.diag_indices_from(gram)] += _RIDGES[step] * _variance(K)
+        moments += moments_of(features, truth)
     return whiten @ solve(gram, moments, assume_a="pos")
 
 

@@ -6,6 +6,7 @@ A view holds only what was learned. `against` prepares it for some landmarks.
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -49,16 +50,27 @@ class Edits(NamedTuple):
         def halves(items: Encoded, n_jobs: int | None) -> Array:
             return _tiling.paired(compare(items, items, self.costs), n_jobs) / 2
 
-        own = halves(landmarks, n_jobs)
+        own = cache(partial(halves, landmarks, n_jobs))
 
         def measure(items: Encoded, n_jobs: int | None) -> Array:
             scorer = compare(items, landmarks, self.costs)
-            symmetric = items is landmarks and (self.soft or scorer.is_symmetric)
-            d = _tiling.pairwise(scorer, n_jobs, symmetric=symmetric)
-            d -= halves(items, n_jobs)[:, None] + own
-            return np.maximum(d, 0.0) / np.maximum(items.sizes[:, None] + landmarks.sizes, 1)
+            if items is landmarks:
+                d = _tiling.pairwise(scorer, n_jobs, symmetric=self.soft or scorer.is_symmetric)
+                return among_themselves(d, items)
+            d = _tiling.pairwise(scorer, n_jobs) - (halves(items, n_jobs)[:, None] + own())
+            return _by_symbol(d, items, landmarks)
 
         return measure
+
+
+def among_themselves(d: Array, items: Encoded) -> Array:
+    """Turn the edit distances between all of some items into what `Edits` measures."""
+    halves = d.diagonal() / 2
+    return _by_symbol(d - (halves[:, None] + halves), items, items)
+
+
+def _by_symbol(d: Array, items: Encoded, landmarks: Encoded) -> Array:
+    return np.maximum(d, 0.0) / np.maximum(items.sizes[:, None] + landmarks.sizes, 1)
 
 
 @stored(longest=needed("longest", whole(1, 100)))
@@ -151,6 +163,8 @@ class Places(NamedTuple):
         known = self.read(engine, landmarks, book, n_jobs)
 
         def measure(items: Encoded, n_jobs: int | None) -> Array:
+            if items is landmarks:
+                return self.between(known, known)
             return self.between(self.read(engine, items, book.copy(), n_jobs), known)
 
         return measure

@@ -73,6 +73,9 @@ class BEDL(RankingMetric):
     random_state : int, Generator, RandomState or None, default=0
     verbose : bool, default=False
         Draw progress bars on standard error.
+    effort : float, default=1.0
+        Multiplies the budget of work. To keep to it, `fit` learns from fewer items
+        if they are long.
 
     Attributes
     ----------
@@ -112,6 +115,7 @@ class BEDL(RankingMetric):
         n_jobs: int | None = None,
         random_state: Any = 0,
         verbose: bool = False,
+        effort: float = 1.0,
     ) -> None:
         self.n_prototypes = n_prototypes
         self.n_components = n_components
@@ -125,13 +129,14 @@ class BEDL(RankingMetric):
         self.n_jobs = n_jobs
         self.random_state = random_state
         self.verbose = verbose
+        self.effort = effort
 
     def _fit(self, data: Supervision) -> None:
         self._check_parameters()
         rng = as_generator(self.random_state)
         rows = prototypes = np.zeros(0, int)
         if isinstance(data, Classes):
-            rows = sample_of_classes(data.labels, self.max_items, rng)
+            rows = sample_of_classes(data.labels, data.sample_size(self.max_items), rng)
             data = data.take(rows)
         else:
             pairs = data.rankings(_PARTNERS, "nearest", rng)

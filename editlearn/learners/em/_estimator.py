@@ -77,6 +77,9 @@ class StochasticEditDistance(EditMetric):
         The default seed for sampling. Fitting is deterministic.
     verbose : bool, default=False
         Draw progress bars on standard error.
+    effort : float, default=1.0
+        Multiplies the budget of work. In a class too large for it, `fit` seeks the nearest
+        classmates in a sample. Given pairs are all used.
 
     Attributes
     ----------
@@ -120,6 +123,7 @@ class StochasticEditDistance(EditMetric):
         n_jobs: int | None = None,
         random_state: Any = None,
         verbose: bool = False,
+        effort: float = 1.0,
     ) -> None:
         self.model = model
         self.scoring = scoring
@@ -135,6 +139,7 @@ class StochasticEditDistance(EditMetric):
         self.n_jobs = n_jobs
         self.random_state = random_state
         self.verbose = verbose
+        self.effort = effort
 
     def _check_stored(self, axes: Axes) -> None:
         axes["s"] = len(self.costs_.alphabet) + 1

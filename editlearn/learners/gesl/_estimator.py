@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from dataclasses import replace
 from functools import partial
 from typing import Any, Literal
 
@@ -101,6 +102,9 @@ class GESL(RankingMetric):
         Validate with, and end on, `EditCosts.rounded` costs, which are about ten times as fast,
         unless the held-out rows show a loss. False keeps full precision, as does any `margin`,
         `scoring` or `beta` but the default.
+    effort : float, default=1.0
+        Multiplies the budget of work. To keep to it, partners are sought in a sample of a large
+        set, and long items are validated on fewer rows. An absolute margin has no budget.
 
     Attributes
     ----------
@@ -151,6 +155,7 @@ class GESL(RankingMetric):
         random_state: Any = 0,
         verbose: bool = False,
         rounded: bool = True,
+        effort: float = 1.0,
     ) -> None:
         self.margin = margin
         self.scoring = scoring
@@ -171,6 +176,7 @@ class GESL(RankingMetric):
         self.random_state = random_state
         self.verbose = verbose
         self.rounded = rounded
+        self.effort = effort
 
     @property
     def _relative(self) -> bool:
@@ -179,6 +185,7 @@ class GESL(RankingMetric):
     def _fit(self, data: Supervision) -> None:
         self._check_parameters()
         rng = as_generator(self.random_state)
+        data = data if self._relative else replace(data, effort=math.inf)  # as in the paper
         k = self.n_neighbors or (5 if self._relative else 10)
         pairs = data.rankings(
             k, self.pairing or ("nearest" if self._relative else "levenshtein"), rng

@@ -28,6 +28,7 @@ from ...core._state import stored
 from ...core._table import EMPTY, lookup_all
 from ...runtime._arrays import Array
 from ...runtime._progress import stage
+from .. import _budget
 from .._ranking import RankingMetric, rounding_loses
 from .._supervision import Compare, Rankings, Supervision
 from ..em._estimator import StochasticEditDistance
@@ -37,9 +38,8 @@ from ._cost_descent import CostForm, Descent
 from ._soft_neighbors import BatchSampler
 
 _STEPS = 10  # between two looks at the held-out rows
-_PAIRS_AN_ITEM = 8  # that are aligned for a gradient
 _PARTNERS = 5  # pairs of the other sign, for each given pair
-_EM_PAIRS = 20_000  # a cap on the work of the start, which need only be rough
+_EM_PAIRS = 16, 20_000  # for the start, which need only be rough
 _NATS_AN_EDIT = 4.0
 _FIRST_GAP_OPEN = 0.5
 
@@ -108,6 +108,9 @@ class EditNCA(RankingMetric):
     rounded : bool, default=True
         Search with, and end on, `EditCosts.rounded` costs, which are about ten times as fast,
         unless the held-out rows show a loss. False keeps full precision.
+    effort : float, default=1.0
+        Multiplies the budget of work. To keep to it, long items get fewer pairs in each step, and
+        fewer rows in each validation.
 
     Attributes
     ----------
@@ -152,6 +155,7 @@ class EditNCA(RankingMetric):
         random_state: Any = 0,
         verbose: bool = False,
         rounded: bool = True,
+        effort: float = 1.0,
     ) -> None:
         self.prior = prior
         self.gap_open = gap_open
@@ -170,13 +174,14 @@ class EditNCA(RankingMetric):
         self.random_state = random_state
         self.verbose = verbose
         self.rounded = rounded
+        self.effort = effort
 
     def _fit(self, data: Supervision) -> None:
         self._learn(data)
         warn_unless_converged(self, "Raise max_iter.")
 
-    def _learn(self, data: Supervision) -> list[Fold]:
-        """Fit, and return the models that were averaged."""
+    def _learn(self, data: Supervision) -> tuple[list[Fold], bool]:
+        """Fit; return the models that were averaged, and whether their costs are rounded."""
         self._check_parameters()
         if self.gap_open and not data.engine.has_gap_open:
             raise InputError("gap_open is for sequences; leave it out for other items.")
@@ -226,7 +231,7 @@ class EditNCA(RankingMetric):
         self.history_, self.n_iter_ = np.array(history), max(len(history) - 1, 0)
         self.converged_ = not history or self.n_iter_ - best >= self.n_iter_no_change
         self.scale_ = self._measure_scale(data.engine, data.sources, data.targets)
-        return [*map(Fold, masks, map(used.costs, starts), map(used.costs, ends))]
+        return [*map(Fold, masks, map(used.costs, starts), map(used.costs, ends))], used.rounded
 
     def _check_parameters(self) -> None:
         if not isinstance(self.prior, EditCosts | None):
@@ -275,7 +280,7 @@ class EditNCA(RankingMetric):
             batch = sampler.draw(_compare(sampler.data, costs), rng)
             temperature = _soft_neighbors.spread(batch.distances) or form.unit
             slopes = _soft_neighbors.loss_and_slopes(batch, temperature)[1]
-            slopes = _soft_neighbors.sparsify(slopes, _PAIRS_AN_ITEM * len(slopes), rng)
+            slopes = _soft_neighbors.sparsify(slopes, sampler.aligned, rng)
             softness = max(self.softness * form.unit, _soft_neighbors.least_softness(costs))
             descent.step(_soft_neighbors.gradient(sampler.data, batch, slopes, costs, softness))
 
@@ -304,7 +309,8 @@ def rough_em(symbols: int) -> StochasticEditDistance:
 
 def _fit_em(sampler: BatchSampler, alphabet: list[Any], rng: Generator) -> EditCosts:
     first, second = sampler.similar_pairs()
-    some = np.sort(rng.permutation(len(first))[:_EM_PAIRS])
+    most = int(np.clip(sampler.data.affords(_budget.EXPECTATION, sums=True), *_EM_PAIRS))
+    some = np.sort(rng.permutation(len(first))[:most])
     start = Transducer.initial(alphabet, "conditional")
     if not len(some):
         return start.costs()

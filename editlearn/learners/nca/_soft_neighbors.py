@@ -14,14 +14,14 @@ from numpy.random import Generator
 from ...core._costs import EditCosts
 from ...runtime import _tiling
 from ...runtime._arrays import Array
+from .. import _budget
 from .._supervision import Compare, Rankings, Supervision
 
 _FLOOR = 0.1
 _NEAREST = 12  # the neighbours whose spread sets the temperature
 _LOG_ODDS_A_MATCH = 32  # sums over sequences rescale after 16 rows, and a float holds exp(709)
-# A budget, not a measurement: half a second at `Tiled.pair_speed`, and far less on the lanes.
-# It counts cells and not time, so that a fit is the same on any machine.
-_CELLS_A_STEP = 1.5e8
+_LEAST_BATCH = 16
+_PAIRS_AN_ITEM = 8  # that are aligned for a gradient
 _FEWEST_CANDIDATES = 64
 _MOST_CANDIDATES = 4096
 
@@ -48,7 +48,9 @@ class BatchSampler:
         self._usable = data.unheld(held, pairs)
         self._candidates = data.candidates(held)
         self._rows = np.flatnonzero(~held)
-        self._size = min(max(len(self._rows) // 10, 16), 256, len(self._rows))
+        self._size = min(max(len(self._rows) // 10, _LEAST_BATCH), 256, len(self._rows))
+        self._pool_size = data.affords(_budget.NEIGHBORS) / self._size
+        self.aligned = _gradient_pairs(data, self._size)
 
     def similar_pairs(self) -> tuple[Array, Array]:
         """Return the similar pairs that may be trained on."""
@@ -74,8 +76,7 @@ class BatchSampler:
 
     def _mined(self, rows: Array, pool: Array, compare: Compare, rng: Generator) -> Batch:
         data = self.data
-        cells = len(rows) * (data.sources.sizes.mean() + 4) * (data.targets.sizes.mean() + 4)
-        size = int(np.clip(_CELLS_A_STEP / cells, _FEWEST_CANDIDATES, _MOST_CANDIDATES))
+        size = int(np.clip(self._pool_size, _FEWEST_CANDIDATES, _MOST_CANDIDATES))
         if size < len(pool):
             first, second = self.similar_pairs()
             partners = data.targets.originals[second[np.isin(first, rows)]]
@@ -85,6 +86,17 @@ class BatchSampler:
         distances = np.where(signs == 0, np.inf, _tiling.pairwise(scorer, data.n_jobs))
         first, second = np.broadcast_arrays(rows[:, None], pool)
         return Batch(first, second, signs > 0, distances)
+
+
+def _gradient_pairs(data: Supervision, batch: int) -> int:
+    """Return how many pairs to align for the gradient of a batch of this size."""
+    affordable = data.affords(_budget.GRADIENT, sums=True)
+    return int(min(_PAIRS_AN_ITEM * batch, max(affordable, batch)))
+
+
+def affords_descent(data: Supervision) -> bool:
+    """Tell whether even the smallest batches get all the pairs that their gradients should have."""
+    return _gradient_pairs(data, _LEAST_BATCH) == _PAIRS_AN_ITEM * _LEAST_BATCH
 
 
 def spread(distances: Array) -> float:
