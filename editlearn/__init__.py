@@ -23,6 +23,7 @@ _HOMES = {
     "GESL": "learners.gesl._estimator",
     "Index": "search._index",
     "InputError": "core._errors",
+    "LocalAlignment": "learners.local._estimator",
     "NeighborsClassifier": "classify._neighbors",
     "NeighborsTransformer": "classify._graph",
     "SimilarityMap": "similarity._map",
@@ -75,6 +76,7 @@ if _TYPE_CHECKING:
     from .learners.bedl._estimator import BEDL as BEDL
     from .learners.em._estimator import StochasticEditDistance as StochasticEditDistance
     from .learners.gesl._estimator import GESL as GESL
+    from .learners.local._estimator import LocalAlignment as LocalAlignment
     from .learners.nca._estimator import EditNCA as EditNCA
     from .search._index import Index as Index
     from .search._index import within as within

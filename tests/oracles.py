@@ -83,3 +83,18 @@ def _padded_codes(items, alphabet):
 
 def unit_costs(alphabet):
     return el.EditCosts(alphabet, 1 - np.eye(len(alphabet) + 1))
+
+
+def local_scores(x, y, score, gap, gap_open):
+    """Yield the score of every local alignment: each chain of pairs of positions, or none."""
+
+    def after(i, j, total):
+        total += score(x[i], y[j])
+        yield total
+        for k, m in product(range(i + 1, len(x)), range(j + 1, len(y))):
+            gaps = sum(gap_open + gap * size for size in (k - i - 1, m - j - 1) if size)
+            yield from after(k, m, total - gaps)
+
+    yield 0.0
+    for i, j in product(range(len(x)), range(len(y))):
+        yield from after(i, j, 0.0)

@@ -33,6 +33,7 @@ def rehearsals() -> Iterator[Callable[[], None]]:
     for gap_open, method in product((0.0, 0.5), (None, "infix")):
         yield partial(_sums, gap_open, method)
     yield from (partial(_sequence_learners, method) for method in (None, "infix"))
+    yield _local
     yield from (partial(_vectors, name) for name in el.vectors.__all__)
 
 
@@ -105,6 +106,15 @@ def _learners(X: list[Any], **options: Any) -> None:
 
 def _sequence_learners(method: str | None) -> None:
     _learners(_words(80, 12), method=method)
+
+
+def _local() -> None:
+    X = _words(200, 40)
+    for match in 2, 2 + 2**-8, 2.1:  # in lanes of 8 bits, of 16 and of floats
+        metric = el.LocalAlignment((match, -3))
+        metric.pairwise(X[:20], X)
+        metric.paired(X, X[::-1])
+    metric.align(*_words(2, 600))
 
 
 def _trees(method: str) -> None:

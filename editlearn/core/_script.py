@@ -90,10 +90,18 @@ class EditScript(Sequence[EditOperation]):
         return tuple(operation for operation in self if operation.kind != "match")
 
     @property
+    def source_span(self) -> tuple[int, int]:
+        """The start and end, as in a slice, of the part of the source that the script edits.
+
+        That is the whole source, unless the alignment is local.
+        """
+        return 0, sum(operation.source_index is not None for operation in self)
+
+    @property
     def target_span(self) -> tuple[int, int]:
         """The start and end, as in a slice, of the part of the target that the script makes.
 
-        That is the whole target, unless the method is "infix", "prefix" or "suffix".
+        That is the whole target, unless the alignment is local, infix, prefix or suffix.
         """
         return 0, sum(operation.target_index is not None for operation in self)
 

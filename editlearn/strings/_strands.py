@@ -171,7 +171,7 @@ class StrandEngine(Engine):
         self, sources: Encoded, targets: Encoded, costs: EditCosts, dtype: DTypeLike = np.float64
     ) -> StrandDistances:
         compare = partial(self._one.distances, costs=costs, dtype=dtype)
-        return StrandDistances(*_on_both(compare, sources, targets))
+        return StrandDistances(*on_both(compare, sources, targets))
 
     def replacement_cost(self, a: Any, b: Any, costs: EditCosts) -> float:
         return self._one.replacement_cost(a, b, costs)
@@ -195,13 +195,14 @@ class StrandEngine(Engine):
         self, sources: Encoded, targets: Encoded, costs: EditCosts, end_cost: float
     ) -> StrandSums:
         compare = partial(self._one.sums, costs=costs, end_cost=end_cost)
-        return StrandSums(*_on_both(compare, sources, targets))
+        return StrandSums(*on_both(compare, sources, targets))
 
     def banded(self, sums: Any) -> StrandSums:
         return StrandSums(self._one.banded(sums.inner), self._one.banded(sums.reverse))
 
 
-def _on_both(
+def on_both(
     compare: Callable[[Encoded, Encoded], Scorer], sources: Encoded, targets: Encoded
 ) -> tuple[Scorer, Scorer]:
+    """Return a scorer for each strand of the sources."""
     return compare(sources, targets), compare(reverse_complement(sources, targets), targets)

@@ -88,6 +88,7 @@ def recipes():
         model = cls(el.EditDistance()) if cls is el.SimilarityMap else cls()
         model.set_params(**{key: QUICK[key] for key in QUICK.keys() & model.get_params()})
         found[name] = model, "vectors" if name.startswith("vectors.") else "words"
+    found["LocalAlignment"][0].set_params(matrix=(2, -3), gap_open=2)
     costs = el.EditCosts.from_dict({("a", "b"): 0.5, (el.Edge("double"), None): 2})
     frozen = FrozenEstimator(el.EditDistance(costs).fit(WORDS))
     affine = el.EditCosts.from_dict({("a", None): 0.5}, gap_open=0.25)

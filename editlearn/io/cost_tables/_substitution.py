@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-import os
 from typing import Any, Literal
 
 import numpy as np
 
 from ...core._costs import EditCosts
-from ...core._errors import InputError, InputTypeError, brief, check_choice, check_number
+from ...core._errors import InputError, brief, check_choice, check_number
+from ...core._matrices import as_scores
 from ...core._table import EMPTY
 from ...runtime._advice import option
-from ...runtime._arrays import Array
-from ...runtime._files import name_of, read_bytes
 from ..readers._text import read_lines
 from ._labelled import check_exportable
 
@@ -67,7 +65,7 @@ def from_substitution_matrix(
     """
     check_choice("conversion", conversion, ("distance", "shift", "negate"))
     gap = check_number("gap, a penalty,", gap, infinite=True)
-    alphabet, values = _as_scores(scores)
+    alphabet, values = as_scores(scores, lambda data, name: read_lines([data], name, None))
     # Every letter stands in one column of an alignment, so a share for each changes all alike.
     shares = np.zeros(len(values))
     if conversion != "negate":
@@ -171,48 +169,3 @@ def _scores(costs: EditCosts) -> Any:
     is_text = all(isinstance(symbol, str) and len(symbol) == 1 for symbol in symbols)
     alphabet = "".join(symbols) if is_text else symbols
     return substitution_matrices.Array(alphabet, 2, 0.0 - costs.matrix[1:, 1:])
-
-
-def _as_scores(scores: Any) -> tuple[Any, Array]:
-    from Bio.Align import substitution_matrices
-
-    if isinstance(scores, str | os.PathLike):
-        names = substitution_matrices.load()
-        if isinstance(scores, str) and scores.upper() in names:
-            scores = substitution_matrices.load(scores.upper())
-        elif os.path.exists(scores):
-            scores = _read_scores(scores)
-        else:
-            raise InputError(f"{brief(str(scores))} is no file, nor one of {', '.join(names)}.")
-    if not isinstance(scores, substitution_matrices.Array) or scores.ndim != 2:
-        raise InputTypeError(
-            f"scores must be a 2-D Biopython substitution matrix, or a name such as 'BLOSUM62', "
-            f"not {brief(scores)}."
-        )
-    values = np.array(scores, float)
-    if not values.size or not (values < np.inf).all() or np.isinf(values.diagonal()).any():
-        raise InputError("Scores must be numbers, and only a mismatch may score -inf.")
-    return scores.alphabet, values
-
-
-def _read_scores(path: Any) -> Any:
-    """Read NCBI's format. Biopython's reader checks the names of rows only by assertions."""
-    from Bio.Align import substitution_matrices
-
-    name = name_of(path)
-    lines = enumerate(read_lines([read_bytes(path)], name, None), 1)
-    rows = [(n, line.split()) for n, line in lines if line.strip() and not line.startswith("#")]
-    symbols = rows[0][1] if rows else []
-    if not symbols or len(rows) != len(symbols) + 1 or len(set(symbols)) < len(symbols):
-        raise InputError(f"{name} needs a line of distinct letters, then a row of scores for each.")
-    values = []
-    for symbol, (number, cells) in zip(symbols, rows[1:], strict=True):
-        try:
-            values.append([float(cell) for cell in cells[1:]])
-        except ValueError:
-            values.append([])
-        if cells[0] != symbol or len(values[-1]) != len(symbols):
-            raise InputError(
-                f"{name}, line {number}: expected {brief(symbol)} and {len(symbols)} scores."
-            )
-    return substitution_matrices.Array(tuple(symbols), 2, np.array(values))

@@ -1,0 +1,1 @@
+"""Private: local alignment as a metric, and the learning of its scores."""

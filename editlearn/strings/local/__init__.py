@@ -1,0 +1,1 @@
+"""Private: local alignment, whose scores are log-odds and not costs."""
