@@ -13,9 +13,10 @@ from numpy.typing import ArrayLike
 from ..runtime._advice import advice, option
 from ..runtime._arrays import Array
 from ..runtime._limits import check_memory
+from ._cost_checks import check_cost, check_edits, check_matrix, number_symbols
 from ._counts import join_parameters, split_parameters
 from ._errors import InputError, InputTypeError, Place, brief, check_number
-from ._items import in_order, is_missing, long_symbol
+from ._items import in_order, long_symbol
 from ._rounding import round_costs
 from ._table import EMPTY, Table, lookup_all
 
@@ -62,10 +63,10 @@ class EditCosts:
         unknown: Literal["error"] | float = "error",
     ) -> None:
         self._gap_open = float(check_number("gap_open", gap_open))
-        self._codes = _number_symbols(alphabet)
+        self._codes = number_symbols(alphabet)
         self._strict = isinstance(unknown, str) and unknown == "error"
-        other = math.inf if self._strict else _check_cost('unknown (unless "error")', unknown)
-        self._table = Table.dense(_check_matrix(matrix, self.alphabet), other)
+        other = math.inf if self._strict else check_cost('unknown (unless "error")', unknown)
+        self._table = Table.dense(check_matrix(matrix, self.alphabet), other)
 
     @classmethod
     def from_dict(
@@ -102,11 +103,11 @@ class EditCosts:
         >>> costs["O", "0"], costs["x", "y"]
         (0.1, 1.0)
         """
-        default = _check_cost("default", default)
-        listed = _check_edits(costs, symmetric)
+        default = check_cost("default", default)
+        listed = check_edits(costs, symmetric)
         self = cls((), [[0.0]], gap_open=gap_open, unknown=default)
         symbols = {symbol: 0 for edit in listed for symbol in edit if symbol is not None}
-        self._codes = _number_symbols(in_order(symbols))
+        self._codes = number_symbols(in_order(symbols))
         size = len(self._codes) + 1
         edits = np.array([self._codes.get(s, EMPTY) for edit in listed for s in edit], np.int64)
         sources, targets = edits.reshape(-1, 2).T
@@ -370,78 +371,6 @@ def without_gap_open(costs: EditCosts, items: str) -> EditCosts:
             f"sequences and means nothing for {items}. Use {option('gap_open', 0)}."
         )
     return costs
-
-
-def _check_cost(name: str, cost: object) -> float:
-    return check_number(name, cost, infinite=True)
-
-
-def _number_symbols(alphabet: Iterable[Hashable]) -> dict[Hashable, int]:
-    if isinstance(alphabet, bytes | bytearray):
-        alphabet = alphabet.decode("latin-1")
-    elif isinstance(alphabet, np.ndarray):
-        alphabet = alphabet.tolist()
-    elif isinstance(alphabet, set | frozenset) or not isinstance(alphabet, Iterable):
-        raise InputTypeError(
-            f"The alphabet must list its symbols in the matrix's order, not be {brief(alphabet)}."
-        )
-    codes: dict[Hashable, int] = {}
-    for symbol in alphabet:
-        if type(symbol) is not str and (not isinstance(symbol, Hashable) or is_missing(symbol)):
-            raise InputError(
-                f"The alphabet has {brief(symbol)}, which cannot be a symbol. List hashable "
-                "symbols, and leave out the empty one: it is always index 0 of the matrix."
-            )
-        if symbol in codes:
-            raise InputError(f"The alphabet has {brief(symbol)} twice; list each symbol once.")
-        codes[symbol] = len(codes) + 1
-    return codes
-
-
-def _check_matrix(matrix: ArrayLike, alphabet: tuple[Hashable, ...]) -> Array:
-    try:
-        values = np.array(matrix, dtype=float, order="C")
-    except (TypeError, ValueError) as error:
-        raise InputError(f"The cost matrix must be a square table of numbers: {error}") from None
-    scores = (
-        " Costs say how bad an edit is; a score matrix such as BLOSUM62 must be converted first."
-        if np.any(values < 0)
-        else ""
-    )
-    size = len(alphabet) + 1
-    if values.shape != (size, size):
-        raise InputError(
-            f"The cost matrix has shape {values.shape}, but {size - 1} symbols need "
-            f"({size}, {size}): row and column 0 are the empty symbol.{scores}"
-        )
-    if not np.all(values >= 0):
-        a, b = np.argwhere(~(values >= 0))[0]
-        names = (None, *alphabet)
-        raise InputError(
-            f"The cost of {brief(names[a])} -> {brief(names[b])} (matrix[{a}, {b}]) is "
-            f"{values[a, b]}. Costs cannot be negative or NaN; inf forbids an edit.{scores}"
-        )
-    return values
-
-
-def _check_edits(costs: Mapping[Any, float], symmetric: bool) -> dict[tuple[Any, Any], float]:
-    if not isinstance(costs, Mapping):
-        raise InputTypeError(f"Give a dict such as {{('a', 'b'): 0.5}}, not {brief(costs)}.")
-    listed: dict[tuple[Any, Any], float] = {}
-    for edit, value in costs.items():
-        if not isinstance(edit, tuple) or len(edit) != 2 or edit == (None, None):
-            raise InputError(
-                f"The key {brief(edit)} is not an edit. Write (source, target), "
-                "(source, None) for a deletion or (None, target) for an insertion."
-            )
-        cost = _check_cost(f"The cost of {brief(edit[0])} -> {brief(edit[1])}", value)
-        for key in (edit, edit[::-1]) if symmetric else (edit,):
-            if listed.setdefault(key, cost) != cost:
-                raise InputError(
-                    f"{brief(edit)} and its reverse have different costs; "
-                    "list only one of them, or pass symmetric=False."
-                )
-    return listed
 
 
 def _cheapest_chains(matrix: Array, toll: float = 0.0) -> Array:

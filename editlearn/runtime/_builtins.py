@@ -100,8 +100,9 @@ class ReplaceBuiltins(FunctionPass):
         loads = {s.target.name: s for b in code.blocks.values() for s in b.find_insts(ir.Assign)}
         for block in code.blocks.values():
             for call in block.find_exprs("call"):
-                key = _named(code, call.func), len(call.args)
-                if key in _REPLACEMENTS and not (call.kws or call.vararg):
+                if call.kws or call.vararg:
+                    continue
+                if (key := (_named(code, call.func), len(call.args))) in _REPLACEMENTS:
                     loads[call.func.name].value = ir.Global(
                         call.func.name, _REPLACEMENTS[key], call.loc
                     )

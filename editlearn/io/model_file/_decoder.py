@@ -11,7 +11,8 @@ import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator
 
-from ...core._costs import EditCosts, _number_symbols
+from ...core._cost_checks import number_symbols
+from ...core._costs import EditCosts
 from ...core._errors import InputError, brief
 from ...core._items import check_label
 from ...core._state import check_stored, fields_of, require
@@ -107,7 +108,7 @@ def _costs(
     listed = {(a or None, b or None): value for (a, b), value in pairs}
     costs = EditCosts.from_dict(listed, default=unknown, gap_open=gap_open)
     require(costs.alphabet == tuple(range(1, len(alphabet) + 1)), "costs do not fit their alphabet")
-    costs._codes = _number_symbols(alphabet)
+    costs._codes = number_symbols(alphabet)
     return costs
 
 
