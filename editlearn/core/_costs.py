@@ -190,7 +190,8 @@ class EditCosts:
         """Return the nearest costs that run on the fastest kernel, about ten times as fast.
 
         The costs keep their scale, and move to a grid whose step is under 1% of the most that a
-        substitution saves against a deletion and an insertion. Matches move far less than a step.
+        substitution saves against a deletion and an insertion, and finer if a few symbols have far
+        dearer gaps than the rest. Matches move far less than a step.
         Free matches stay free, other edits do not become free, forbidden edits stay forbidden,
         and symmetric costs stay symmetric. The triangle inequality may be missed by a step, which
         `closure` mends. Costs that forbid a gap have no such kernel, and stay as they are.

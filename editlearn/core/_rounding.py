@@ -12,7 +12,8 @@ import numpy as np
 from ..runtime._arrays import Array
 from ._table import EMPTY, Table
 
-_LEVELS = 255  # of a lane of 8 bits
+_LEVELS = 2**8 - 1, 2**12 - 1, 2**16 - 1  # the first fit a lane of 8 bits, the others one of 16
+_FEWEST_LEVELS = 85  # for a typical match, which a few dear symbols could otherwise crowd out
 _FINE = 256  # matches keep so many times the precision, which still fits a lane of 16 bits
 
 
@@ -25,11 +26,12 @@ def grain(*costs: Array | float) -> float:
 
 
 def round_costs(table: Table, gap_open: float, is_symmetric: bool) -> tuple[Table, float]:
-    """Round costs to the finest grid on which their `_span` fits in a byte."""
+    """Round costs to the finest grid on which their `_span` fits in a lane."""
     span = _span(table, gap_open)
     if not 1e-300 < span < 1e300:
         return table, gap_open
-    step = 2.0 ** math.ceil(math.log2(span / _LEVELS))
+    levels = _levels(table)
+    step = 2.0 ** math.ceil(math.log2(span / levels))
     while True:
         offsets = _offsets(table.core, step, is_symmetric)
         core = _to_grid(table.core - offsets, step, (table.core > 0) & (offsets == 0))
@@ -40,9 +42,18 @@ def round_costs(table: Table, gap_open: float, is_symmetric: bool) -> tuple[Tabl
             other=float(_to_grid(table.other, step, table.other > 0)),
         )
         opening = float(_to_grid(gap_open, step, gap_open > 0))
-        if _span(rounded, opening) <= _LEVELS * step:
+        if _span(rounded, opening) <= levels * step:
             return rounded, opening
         step *= 2
+
+
+def _levels(table: Table) -> int:
+    """Return the fewest levels that leave enough for what the median symbol's match saves."""
+    core = table.core
+    saved = core[1:, EMPTY] + core[EMPTY, 1:] - core.diagonal()[1:]
+    saved = saved[saved > 0]
+    needed = _FEWEST_LEVELS * saved.max() / np.median(saved) if len(saved) else 0
+    return next((levels for levels in _LEVELS if levels >= needed), _LEVELS[-1])
 
 
 def _to_grid(costs: Array | float, step: float, stays_positive: Array | bool) -> Array:

@@ -147,8 +147,18 @@ def test_costs_that_rounding_would_ruin_keep_their_precision():
     """One huge gap makes the grid too coarse to tell the cheap substitution from the dear one."""
     rng = np.random.default_rng(0)
     X = ["".join(rng.choice(["c", "d"], 9)) + "ab"[k % 2] for k in range(120)]
-    cheap = {("c", "d"): 0.01, ("c", None): 0.5, ("d", None): 0.5, ("e", None): 1e4}
+    cheap = {("c", "d"): 0.01, ("c", None): 0.5, ("d", None): 0.5, ("e", None): 1e6}
     prior = el.EditCosts.from_dict(cheap, symmetric=True)
     model = el.EditNCA(prior).fit(X, np.arange(120) % 2)
     assert model.costs_ != model.costs_.rounded()
     assert model.history_[0] == 1
+
+
+@pytest.mark.parametrize("dear", [5, 300])
+def test_one_dear_symbol_leaves_the_others_their_precision(dear, rng):
+    edits = {("a", "b"): 0.31, ("b", "c"): 0.57, ("N", None): dear, (None, "N"): dear}
+    costs = el.EditCosts.from_dict(edits).rounded()
+    assert costs["a", "b"] == pytest.approx(0.31, abs=0.01)
+    X = random_strings(rng, "abcN", 70, 20, 40)
+    expected = [el.distance(X[0], x, costs) for x in X]
+    np.testing.assert_array_equal(el.pairwise_distances(X, X, costs)[0], expected)
