@@ -98,3 +98,23 @@ def local_scores(x, y, score, gap, gap_open):
     yield 0.0
     for i, j in product(range(len(x)), range(len(y))):
         yield from after(i, j, 0.0)
+
+
+def mutated(rng, text, rate):
+    """Replace a share of the bases by random ones."""
+    bases = np.array(list(text), "U1")
+    return "".join(
+        np.where(rng.random(len(bases)) < rate, rng.choice([*"ACGT"], len(bases)), bases)
+    )
+
+
+def evolved(rng, families, genera, species, length=500):
+    """Return genes that descend from one ancestor, and their lineages."""
+    root, genes, lineages = "".join(rng.choice([*"ACGT"], length)), [], []
+    for family in range(families):
+        of_family = mutated(rng, root, 0.2)
+        for genus in range(genera):
+            of_genus = mutated(rng, of_family, 0.08)
+            genes += [mutated(rng, of_genus, 0.015) for _ in range(species)]
+            lineages += [f"Life;F{family};G{family}{genus}"] * species
+    return genes, lineages

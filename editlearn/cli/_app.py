@@ -51,8 +51,8 @@ app = typer.Typer(
 
 _DATA = "A table, a sequence file, a folder or an archive; `-` is standard input."
 _METHODS = (
-    "auto, unit, em, gesl, gesl-paper, nca, bedl or sparse; for a table of numbers, a vector "
-    "learner such as lmnn, nca or itml."
+    "auto, unit, em, gesl, gesl-paper, nca, bedl, sparse or reads; for a table of numbers, a "
+    "vector learner such as lmnn, nca or itml."
 )
 _Model = Annotated[Path, argument("MODEL", "A file from `editlearn fit` or `editlearn.save`.")]
 
@@ -161,6 +161,7 @@ def fit(
     Labelled items give a classifier for `predict`, and pairs give a metric for `match`.
 
     ```
+    editlearn fit genes.fasta --taxonomy -o taxa.model
     editlearn fit reads.fasta --labels taxa.xlsx -o taxa.model
     editlearn fit glyphs/ -o glyphs.model --method nca
     editlearn fit typos.csv -o typos.model
@@ -180,6 +181,12 @@ def predict(
     model: _Model,
     data: Annotated[Path, argument("DATA", f"The items to classify. {_DATA}")],
     *,
+    min_probability: Annotated[
+        float | None,
+        option(
+            metavar="P", help="Below this, give no label; of a lineage, the ranks that reach it."
+        ),
+    ] = None,
     probabilities: Annotated[
         bool, option("--probabilities", help="Add a column for the probability of each class.")
     ] = False,
@@ -196,15 +203,17 @@ def predict(
     Items are read as they were in `fit`, and answered in batches as they are read.
 
     ```
-    editlearn predict taxa.model new.fastq.gz > taxa.tsv
+    editlearn predict taxa.model new.fastq.gz --min-probability 0.8 > taxa.tsv
     cat words.txt | editlearn predict words.model - --json
     ```
     """
+    if not 0 <= (min_probability or 0) <= 1:
+        raise InputError(f"--min-probability must be from 0 to 1, not {min_probability}.")
     from . import _predict, _work
 
     _work.check_paths([model, data], None)
     with _work.working(running, streaming=True):
-        _predict.run(model, data, reading, probabilities, explain, json)
+        _predict.run(model, data, reading, min_probability, probabilities, explain, json)
 
 
 @_command
@@ -220,6 +229,12 @@ def match(
         int | None,
         option(metavar="N", min=1, help="Approximate: try only the N that share most k-mers."),
     ] = None,
+    no_sequences: Annotated[
+        bool, option("--no-sequences", help="Give queries and matches by their ids alone.")
+    ] = False,
+    blast: Annotated[
+        bool, option("--blast", help="Write the twelve columns of BLAST's `-outfmt 6`.")
+    ] = False,
     json: Json = False,
     text: Annotated[
         bool, reading_option("--text", help="QUERIES is the query itself, not a file.")
@@ -241,13 +256,16 @@ def match(
     editlearn match reads.fastq genes.fasta --align infix --strand both
     ```
     """
+    if blast and json:
+        raise InputError("--blast and --json are two formats. Give one.")
     from . import _compare, _work
 
     _work.check_paths([queries, corpus, model, pricing.costs], None)
     with _work.working(running, streaming=True):
         comparer = _compare.Comparer.of(model, pricing, aligning, reading)
         search = _compare.search_of(k, max_distance, shortlist)
-        _compare.match(comparer, queries, corpus, search, literal=text, as_json=json)
+        layout: _compare.Layout = "blast" if blast else "ids" if no_sequences else "full"
+        _compare.match(comparer, queries, corpus, search, layout, literal=text, as_json=json)
 
 
 @_command
@@ -373,7 +391,7 @@ def show(
 
 @_command
 def sample(name: Annotated[Sample, argument("NAME", f"One of {', '.join(Sample)}.")]) -> None:
-    """Print a built-in data set, as a table to try the other commands on.
+    """Print a built-in data set, to try the other commands on.
 
     ```
     editlearn sample rrna16s_v3 > rrna.tsv

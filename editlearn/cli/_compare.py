@@ -5,12 +5,14 @@ from __future__ import annotations
 import io
 import os
 import sys
+import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -26,7 +28,9 @@ from ..search._index import Index, Search
 from ..tasks._evaluation import split_model, take
 from ..trees._tree import Tree
 from ._given import NO_EDIT_COSTS, GivenMetric, given_costs, is_edit_metric, refuse_with_model
+from ._hits import LOCATION, as_blast, location
 from ._inputs import is_empty, read, stream
+from ._misfits import warn_if_reversed, warn_if_shorter
 from ._options import Aligning, Pricing, Reading
 from ._rows import cell, to_json, write_rows
 from ._work import require_files
@@ -35,6 +39,7 @@ BATCH = 2000  # items that are read and answered at a time
 _BLOCK_CELLS = 2**20
 
 Rows = list[list[Any]]
+Layout = Literal["full", "ids", "blast"]  # of the rows of `match`
 
 
 @dataclass
@@ -45,6 +50,12 @@ class Comparer:
     prepare: Callable[[Any], Any]
     reading: dict[str, Any]
     model: Any = None
+    asked: dict[str, Any] = field(default_factory=dict)  # by --align and --strand
+
+    def __post_init__(self) -> None:
+        costs = getattr(self.metric, "costs_", getattr(self.metric, "costs", None))
+        if {*"TU"} <= {*getattr(costs, "alphabet", ())} and costs["U", "T"] == 0:  # type: ignore[index]
+            warnings.filterwarnings("ignore", "U meets T")
 
     @classmethod
     def of(
@@ -53,7 +64,7 @@ class Comparer:
         """Read the options."""
         if model is None:
             metric = GivenMetric(given_costs(pricing, reading), aligning.keywords())
-            return cls(metric, lambda items: items, reading.keywords())
+            return cls(metric, lambda items: items, reading.keywords(), None, metric.keywords)
         from ._methods import open_model
 
         refuse_with_model(pricing, aligning.tree_method)
@@ -63,7 +74,7 @@ class Comparer:
             if not is_edit_metric(metric):
                 raise InputError(NO_EDIT_COSTS)
             metric.set_params(**asked)
-        return cls(metric, prepare, reading.keywords(stored), loaded)
+        return cls(metric, prepare, reading.keywords(stored), loaded, asked)
 
     @property
     def unlabelled(self) -> dict[str, Any]:
@@ -83,6 +94,14 @@ class Comparer:
             metric = Minkowski()  # what unit costs are to vectors
         reading = data._source.known() | self.reading | data.reading
         return replace(self, metric=metric, reading=reading)
+
+    def warn_of_misfits(self, queries: Dataset, references: Dataset) -> None:
+        """Warn of fragments and of reverse strands, unless the options have settled those."""
+        if is_edit_metric(self.metric):
+            if self.metric._options.method is None:
+                warn_if_shorter(queries.items, references.items)
+            if self.metric._options.strand != "both" and "strand" not in self.asked:
+                warn_if_reversed(queries.items, references.items)
 
     def literal(self, text: str) -> Dataset:
         """Return an argument as one item."""
@@ -149,6 +168,7 @@ def match(
     queries: str,
     corpus_path: str,
     wanted: Search,
+    layout: Layout,
     *,
     literal: bool,
     as_json: bool,
@@ -162,6 +182,19 @@ def match(
 
     metric = comparer.metric
     locates = is_edit_metric(metric) and not _is_global(metric._options)
+    if layout == "blast" and not isinstance(corpus.items[0], str | list):
+        raise InputError("--blast is for sequences. Leave it out.")
+    spelt = [spelling] * (layout == "full")
+    header = ["query_id", *["query"] * len(spelt), "rank", "match_id", *["match"] * len(spelt)]
+    header += ["distance", *["label"] * bool(corpus.labels), *LOCATION * locates]
+
+    def hit(query: Any, row: int, distance: float) -> list[Any]:
+        name, item = corpus.ids[row], corpus.items[row]
+        if layout == "blast":
+            return [name, *as_blast(metric._script(query, item), len(query), distance)]
+        cells = [name, *(spell(item) for spell in spelt), distance]
+        cells += (corpus.labels or [])[row : row + 1]
+        return cells + (location(metric._script(query, item)) if locates else [])
 
     def rows(batch: Dataset) -> Iterator[Rows]:
         distances, indices = (found.tolist() for found in search(comparer.items(batch)))
@@ -169,35 +202,27 @@ def match(
             batch.ids, batch.items, distances, indices, strict=True
         ):
             hits = [hit(item, row, d) for row, d in zip(found, values, strict=True) if row >= 0]
-            ranked = [[rank, *cells] for rank, cells in enumerate(hits, 1)]
-            yield [[name, spelling(item), *c] for c in ranked or [[None] * (len(header) - 2)]]
+            if layout == "blast":
+                yield [[name, *cells] for cells in hits]
+                continue
+            own: list[Any] = [name, *(spell(item) for spell in spelt)]
+            ranked = [[*own, rank, *cells] for rank, cells in enumerate(hits, 1)]
+            yield ranked or [own + [None] * (len(header) - len(own))]
 
-    def hit(query: Any, row: int, distance: float) -> list[Any]:
-        cells = [corpus.ids[row], spelling(corpus.items[row]), distance]
-        cells += (corpus.labels or [])[row : row + 1]
-        return cells + (_location(metric, query, corpus.items[row]) if locates else [])
-
-    header = ["query_id", "query", "rank", "match_id", "match", "distance"]
-    header += ["label"] * bool(corpus.labels) + ["start", "end", "strand", "identity"] * locates
-    if literal:
-        with _naming(["1"], queries, "X", "queries"):
-            write_rows(header, rows(comparer.literal(queries)), as_json)
-        return
     size = max(min(BATCH, _BLOCK_CELLS // wanted.k), 1)
-    batches = stream(queries, size, comparer.unlabelled | {"shared": bool(data._source.columns)})
-    write_rows(header, answers(rows, batches, queries, len(header)), as_json)
+    reading = comparer.unlabelled | {"shared": bool(data._source.columns)}
+    batches = iter([comparer.literal(queries)]) if literal else stream(queries, size, reading)
+    comparer.warn_of_misfits(first := next(batches), corpus)
+    found = rows(first) if literal else answers(rows, chain([first], batches), queries, len(header))
+    with _naming(["1"], queries, "X", "queries"):
+        if layout == "blast":  # which has no header, and no row for an empty query
+            write_rows([], ([r for r in batch if r[1] is not None] for batch in found), False)
+        else:
+            write_rows(header, found, as_json)
 
 
 def _is_global(options: Options) -> bool:
     return options.method not in STRETCHES and options.strand != "both"
-
-
-def _location(metric: Any, query: Any, reference: Any) -> list[Any]:
-    """Return where a query lies, from 1 and inclusive, its strand, and the share that matches."""
-    script = metric._script(query, reference)
-    start, end = script.target_span
-    identity = 1 - len(script.edits) / max(len(script), 1)
-    return [*((start + 1, end) if start < end else (None, None)), script.strand, round(identity, 4)]
 
 
 def _references(data: Dataset) -> Dataset:
@@ -254,6 +279,7 @@ def distance(
         shared = {"shared": bool(first._source.columns), "keep_empty": True}
         second = first if b is None else read(b, comparer.unlabelled | shared)
     X, Y = comparer.items(first), comparer.items(second)
+    comparer.warn_of_misfits(first, second)
     if not paired:
         with _naming(second.ids, b or a, "Y"):
             _print_matrix(comparer.metric, X, Y, (first.ids, second.ids), a, as_json)

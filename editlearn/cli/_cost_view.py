@@ -10,13 +10,16 @@ from rich.text import Text
 
 from ..core._costs import EditCosts
 from ..display._text import cheapest_edits, submatrix, symbol_name
+from ..strings._nucleotides import ALPHABET
 
 _LISTED_EDITS = 12
 
 
 def cost_table(costs: EditCosts, width: int) -> tuple[str, Table]:
     """Return a caption and the matrix if it fits in `width`, or else the cheapest edits."""
-    names = [symbol_name(symbol) for symbol in (None, *costs.alphabet)]
+    # The costs of ambiguity codes follow from those of the bases.
+    symbols = tuple("ACGT") if {*costs.alphabet} - {"-"} == {*ALPHABET} else costs.alphabet
+    names = [symbol_name(symbol) for symbol in (None, *symbols)]
     opening = f"; opening a gap adds {costs.gap_open:.2f}" * bool(costs.gap_open)
     if (len(names) + 1) * (2 + max(5, *map(len, names))) > width:
         table = Table("from", "to", "cost", box=None, pad_edge=False)
@@ -25,7 +28,7 @@ def cost_table(costs: EditCosts, width: int) -> tuple[str, Table]:
             table.add_row(Text(symbol_name(a)), Text(symbol_name(b)), f"{cost:.2f}")
         return f"the {table.row_count} cheapest edits of {len(names) - 1:,} symbols{opening}", table
 
-    matrix = submatrix(costs, costs.alphabet)
+    matrix = submatrix(costs, symbols)
     is_edit = ~np.eye(len(matrix), dtype=bool)
     cheap = is_edit & (matrix < np.quantile(matrix[is_edit], 0.25, method="higher"))
     table = Table(box=None, pad_edge=False)

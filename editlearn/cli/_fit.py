@@ -19,13 +19,14 @@ from ._methods import Settings, kind_of
 
 def read_examples(path: Path, reading: dict[str, Any]) -> Dataset:
     """Read data that can be learned from: labelled items, or pairs."""
-    data = read(path, reading)
+    data = read(path, reading | {"needs_labels": True})
     if data.labels is None and data.pairs is None:
         raise InputError(
             f"{path} has items but no labels. Add a 'label' column, name one with --column "
             "label=HEADER, give a table of id and label with --labels, or use --label-pattern."
         )
-    if not data.pairs and len(set(data.labels or ())) > len(data) / 2 > 5:
+    are_plain = not (data.pairs or data._source.has_lineages)
+    if are_plain and len(set(data.labels or ())) > len(data) / 2 > 5:
         warnings.warn(
             f"Most labels of {path} occur only once. If its rows are pairs, name the columns "
             "'source' and 'target', or use --column source=HEADER.",
@@ -48,11 +49,16 @@ def run(
     labels = data.labels and take(data.labels, rows)
     if name == "auto" and data.pairs and labels and min(labels) < 0:
         name = "gesl"  # EM would have no use for the dissimilar pairs
+    settings.learning["taxonomy"] = data._source.has_lineages
     model = settings.build(name, kind)
     with stage("Fitting"):
         if data.pairs:
             model.fit_pairs(take(data.pairs, rows), labels)
         else:
             model.fit(take(data.items, rows), labels)
-    save(model, output, reading=(stored := data.reading | data._source.known()))
+    stored = data.reading | data._source.known()
+    stored |= {"taxonomy": True} if data._source.has_lineages else {}
+    if getattr(model, "rule_", None) == "reads":  # to which U is T, and a gap sign is nothing
+        stored = {k: v for k, v in stored.items() if k != "known_bases"} | {"drop_gaps": True}
+    save(model, output, reading=stored)
     return model, stored, (len(rows), len(data) - len(rows))

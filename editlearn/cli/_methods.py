@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 import numpy as np
 from sklearn.base import BaseEstimator, is_classifier
@@ -57,7 +57,7 @@ _VECTOR_METRICS = {
     "jsl": "JSL",
 }
 _NAMES: dict[Kind, list[str]] = {
-    "items": ["auto", *_EDIT_METRICS, "sparse"],
+    "items": ["auto", *_EDIT_METRICS, "sparse", "reads"],
     "graphs": ["auto", "unit", "given", "gesl", "gesl-paper", "sparse"],
     "pairs": ["auto", *_EDIT_METRICS],
     "vectors": ["auto", *_VECTOR_METRICS, "sparse"],
@@ -96,7 +96,8 @@ class Settings:
         given = pricing != Pricing(gap_open=pricing.gap_open)
         costs = given_costs(pricing, reading) if given else None
         gap_open = None if given else pricing.gap_open
-        return cls(costs, gap_open, aligning.keywords(), learning.keywords())
+        keywords = learning.keywords() | {"taxonomy": reading.taxonomy}
+        return cls(costs, gap_open, aligning.keywords(), keywords)
 
     def check(self, names: list[str], kind: Kind) -> None:
         """Refuse methods that do not suit the data, and options that no method would use."""
@@ -119,8 +120,8 @@ class Settings:
             return self._for_vectors("lmnn" if name == "auto" else name)
         if kind == "pairs":
             return self._edit_metric("em" if name == "auto" else name)
-        if name == "auto":
-            return self._make(el.EditClassifier)
+        if name in ("auto", "reads"):
+            return self._make(partial(el.EditClassifier, cast(Any, name)))
         if name == "sparse":
             metric = self._edit_metric("gesl" if kind == "graphs" else "em")
             return self._make(partial(el.SparseSimilarityClassifier, metric))

@@ -19,6 +19,8 @@ class Sample(StrEnum):
     DIGITS = "digits_freeman"
     RRNA = "rrna16s_v3"
     GLYCANS = "glycans_kingdom"
+    GENES = "rrna16s_genes"
+    READS = "rrna16s_reads"
 
     @property
     def path(self) -> Path:
@@ -120,6 +122,10 @@ class Reading:
             metavar="REGEX", help="Take labels from FASTA headers or paths: the first group."
         ),
     ] = None
+    taxonomy: Annotated[
+        bool,
+        reading_option("--taxonomy", help="Labels are lineages, from headers or from `--labels`."),
+    ] = False
     column: Annotated[
         list[str] | None,
         reading_option(
@@ -190,7 +196,8 @@ class Reading:
                     "one column. Give one of them, or join them into one column of the file."
                 )
         replaced = ("keep_case", "ignore_case") if self.keep_case or self.ignore_case else ()
-        kept = {name: value for name, value in (stored or {}).items() if name not in replaced}
+        dropped = *replaced, "taxonomy"  # which describes a model's own labels
+        kept = {name: value for name, value in (stored or {}).items() if name not in dropped}
         return kept | {name: value for name, value in given.items() if value}
 
 

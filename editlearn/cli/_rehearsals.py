@@ -28,6 +28,7 @@ def rehearsals() -> Iterator[Callable[[], None]]:
     """Yield the jobs. Each can be sent to another process, and neighbours share few kernels."""
     yield from (partial(_trees, method) for method in ("general", "selkow"))
     yield _graphs
+    yield _reads
     for kind, gap_open, method in product(_COSTS, (0.0, 0.5), (None, "infix")):
         yield partial(_sequences, kind, gap_open, method)
     for gap_open, method in product((0.0, 0.5), (None, "infix")):
@@ -115,6 +116,11 @@ def _local() -> None:
         metric.pairwise(X[:20], X)
         metric.paired(X, X[::-1])
     metric.align(*_words(2, 600))
+
+
+def _reads() -> None:
+    genes = _words(40, 100)
+    el.EditClassifier("reads").fit(genes, np.arange(40) % 2).explain(genes[0][:50])
 
 
 def _trees(method: str) -> None:

@@ -33,7 +33,7 @@ def write_rows(
 
 
 def _as_tsv(header: Sequence[str], batches: Iterable[Iterable[Sequence[Any]]]) -> Iterator[str]:
-    opening = _lines([header])
+    opening = _lines([header] if header else [])
     for rows in batches:
         yield opening + _lines(rows)
         opening = ""

@@ -15,6 +15,7 @@ from editlearn.cli._options import Sample
 from editlearn.runtime import _cache, _jit
 
 LEARNERS = " ".join(f"--method {name}" for name in ("em", "gesl", "gesl-paper", "nca", "sparse"))
+TABLES = [sample for sample in Sample if sample.path.suffix == ".tsv"]
 
 
 def command(words, folder):
@@ -44,7 +45,7 @@ def compiled(tmp_path_factory):
     folder, rng = tmp_path_factory.mktemp("compiled"), np.random.default_rng(0)
     printed = command("compile --jobs 2", folder)
     assert printed == f"{len(cached(folder))} compiled kernels are ready in {folder / 'cache'}\n"
-    for sample in Sample:
+    for sample in TABLES:
         header, *rows = sample.path.read_text().splitlines(keepends=True)
         (folder / f"{sample}.tsv").write_text(header + "".join(rng.permutation(rows)[:200]))
     rows = [f"{a:.3f},{b:.3f},{'xy'[int(a > b)]}\n" for a, b in rng.normal(size=(100, 2))]
@@ -65,9 +66,10 @@ def test_every_kernel_is_built(compiled):
 @pytest.mark.parametrize(
     "words",
     [
-        *(f"evaluate {sample}.tsv {LEARNERS} --method auto" for sample in Sample),
-        *(f"distance {sample}.tsv" for sample in Sample),
+        *(f"evaluate {sample}.tsv {LEARNERS} --method auto" for sample in TABLES),
+        *(f"distance {sample}.tsv" for sample in TABLES),
         "evaluate numbers.csv",
+        "evaluate rrna16s_v3.tsv --method reads",
         "evaluate rrna16s_v3.tsv --method nca --gap-open 1 --align infix",
         "match rrna16s_v3.tsv rrna16s_v3.tsv -k 3 --align infix --strand both",
         "match rrna16s_v3.tsv rrna16s_v3.tsv --costs NUC.4.4 --gap 1 --gap-open 10",

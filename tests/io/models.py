@@ -59,6 +59,10 @@ def as_graph(word):
 MOTIFS = {f"motifs{seed}": motifs(seed) for seed in (0, 2, 4, 6)}
 ITEMS = MOTIFS | {
     "words": WORDS,
+    "genes": [
+        "".join({"a": "ACGTTGCA", "b": "GGATCCTA", "c": "TCAGACTC"}[letter] for letter in word * 3)
+        for word in WORDS
+    ],
     "trees": list(map(as_tree, WORDS)),
     "graphs": list(map(as_graph, WORDS)),
     "motif trees": list(map(as_tree, MOTIFS["motifs0"])),
@@ -95,6 +99,7 @@ def recipes():
     similarities = el.SimilarityMap(el.EditDistance(), 4)
     found |= {f"auto.{kind}": (el.EditClassifier(), kind) for kind in MOTIFS}
     return found | {
+        "auto.reads": (el.EditClassifier("reads"), "genes"),
         "auto.trees": (el.EditClassifier("dense"), "motif trees"),
         "auto.graphs": (el.EditClassifier("dense"), "motif graphs"),
         "joint": (el.StochasticEditDistance("joint", "viterbi", max_iter=2), "words"),

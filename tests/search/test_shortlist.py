@@ -8,11 +8,7 @@ from Bio.Seq import reverse_complement
 import editlearn as el
 from editlearn._engines import encode_two
 from editlearn.search._kmers import Kmers
-from tests.oracles import random_costs, random_strings
-
-
-def mutated(rng, text, rate=0.05):
-    return "".join(rng.choice(list("ACGT")) if rng.random() < rate else base for base in text)
+from tests.oracles import mutated, random_costs, random_strings
 
 
 @pytest.fixture(scope="module")
@@ -21,13 +17,14 @@ def genes():
 
 
 def test_votes_are_the_shared_k_mers(rng, genes):
-    reads = [mutated(rng, gene[100:250]) for gene in genes[:10]]
+    reads = [mutated(rng, gene[100:250], 0.05) for gene in genes[:10]]
     _, sources, targets = encode_two(reads, genes)
     index = Kmers(targets)
     votes, listed = index.best(sources, 5)
     for read, counts, rows in zip(reads, np.ceil(votes), listed, strict=True):
         words = [read[i : i + index.k] for i in range(len(read) - index.k + 1)]
         shared = np.array([sum(word in gene for word in words) for gene in genes])
+        shared += [sum(gene[:n] == read[:n] for n in range(1, index.k)) for gene in genes]
         assert rows[0] == shared.argmax()
         assert np.all((shared[rows] <= counts) & (counts <= shared[rows] + 4))  # hashes collide
 
@@ -42,7 +39,7 @@ def test_targets_with_the_key_of_a_source_are_left_out(genes):
 @pytest.mark.parametrize("shortlist", [3, 40])  # by pairs, and in blocks
 @pytest.mark.parametrize("weighted", [False, True])
 def test_reads_find_their_genes_at_the_exact_distance(rng, genes, shortlist, weighted):
-    reads = [mutated(rng, gene[50:400]) for gene in genes[:12]]
+    reads = [mutated(rng, gene[50:400], 0.05) for gene in genes[:12]]
     reads[::2] = map(reverse_complement, reads[::2])
     options = {"method": "infix", "strand": "both"}
     options["costs"] = el.dna_costs(gap=1.3, gap_open=0.7) if weighted else None

@@ -16,8 +16,8 @@ from sklearn.utils.validation import check_is_fitted
 from ..._engines import engine_for
 from ...core._encoded import Encoded
 from ...core._engine import Engine
-from ...core._errors import check_choice, check_integer, check_number
-from ...core._items import as_labels, as_list, check_column
+from ...core._errors import InputError, brief, check_choice, check_integer, check_number
+from ...core._items import as_labels, as_list, check_column, require_two_classes
 from ...core._metric import as_generator
 from ...core._options import Options, Strand
 from ...core._script import EditScript
@@ -39,12 +39,18 @@ from ...runtime._arrays import Array
 from ...runtime._progress import show_progress
 from ...runtime._threads import keep_threads
 from ...search import _find
-from ._choice import Trial, choose
+from .._taxonomy import Ranks, Taxonomy
+from ..reads._classifier import ReadClassifier
+from ..reads._references import References, encode_bases, respelt
+from ..reads._rule import ReadRule
+from ..reads._training import GENE_LENGTH, Trainer, are_nucleotides
+from ._choice import Choice, Trial, choose
 from ._rules import VOTERS, Linear, Vote
 
 Scores = Callable[[Encoded, int | None], Array]  # of each class, given items and `n_jobs`
 
 _TRAINING = "Training item {}"
+_CACHES = "_prepared_rules", "_reads"  # functions, which pickle cannot hold, and an index
 
 
 class Example(NamedTuple):
@@ -72,7 +78,7 @@ class Explanation(NamedTuple):
     classes=needed("classes_", is_vector),
     items=needed("_items", list),
     labels=needed("_labels", is_vector),
-    rules=needed("_rules", list_of(Linear | Vote)),
+    rules=needed("_rules", list_of(Linear | Vote | ReadRule)),
     weights=needed("_weights", is_vector, "r"),
     rule=needed("rule_", str),
     trials=needed("trials_", list_of(Trial)),
@@ -99,10 +105,15 @@ class EditClassifier(ClassifierMixin, BaseEstimator):
     The work is budgeted in cells of the recurrence, so a seed gives one model on any machine. Costs
     for large items are counted along unit-cost scripts, if unit costs leave errors to mend.
 
+    Genes of 400 bases or more get the rule "reads" instead, as does any DNA or RNA with a
+    `taxonomy`. A read may then come from anywhere in a gene and from either strand. It is aligned
+    with the references that share most k-mers with it, and they vote. The costs and the confidence
+    are learned on fragments of held-out references, of held-out classes, and of junk.
+
     Parameters
     ----------
-    rule : {"auto", "neighbors", "dense", "sparse"}, default="auto"
-        Try every kind of rule, or only one. "sparse" predicts fastest.
+    rule : {"auto", "neighbors", "dense", "sparse", "reads"}, default="auto"
+        Try every kind of rule that suits the items, or only one. "sparse" predicts fastest.
     method, strand
         As for `distance`.
     n_jobs : int, optional
@@ -117,6 +128,8 @@ class EditClassifier(ClassifierMixin, BaseEstimator):
     effort : float, default=1.0
         Multiplies the budget of work. Less gives a quicker fit; more helps on long items, and on
         more than 24,000 rows.
+    taxonomy : bool, default=False
+        Whether labels are lineages, such as "Bacteria;Firmicutes;Bacilli"; see `predict_ranks`.
 
     Attributes
     ----------
@@ -142,7 +155,7 @@ class EditClassifier(ClassifierMixin, BaseEstimator):
 
     def __init__(
         self,
-        rule: Literal["auto", "neighbors", "dense", "sparse"] = "auto",
+        rule: Literal["auto", "neighbors", "dense", "sparse", "reads"] = "auto",
         *,
         method: str | None = None,
         strand: Strand = "forward",
@@ -151,6 +164,7 @@ class EditClassifier(ClassifierMixin, BaseEstimator):
         verbose: bool = False,
         rounded: bool = True,
         effort: float = 1.0,
+        taxonomy: bool = False,
     ) -> None:
         self.rule = rule
         self.method = method
@@ -160,6 +174,7 @@ class EditClassifier(ClassifierMixin, BaseEstimator):
         self.verbose = verbose
         self.rounded = rounded
         self.effort = effort
+        self.taxonomy = taxonomy
 
     def _check_stored(self, axes: Axes) -> None:
         require_labels(self._labels, len(self._items), len(self.classes_))
@@ -169,6 +184,10 @@ class EditClassifier(ClassifierMixin, BaseEstimator):
                 axes.check("a rule's coefficients", rule.coef, "?c")
                 axes.check("a rule's intercept", rule.intercept, "c")
                 require(are_indices(rule.landmarks, len(self._items)), "a landmark is no item")
+            elif isinstance(rule, ReadRule):
+                ranks = Taxonomy(self.classes_, self.taxonomy).taxa.shape[1]
+                fits = len(self._rules) == 1 and len(rule.calibration) == ranks
+                require(fits, "the rule for reads does not fit the ranks of the classes")
 
     def fit(self, X: Any, y: Any) -> Self:
         """Choose costs and rules, fit them, and keep the training items.
@@ -182,16 +201,21 @@ class EditClassifier(ClassifierMixin, BaseEstimator):
         -------
         self
         """
-        check_choice("rule", self.rule, ("auto", "neighbors", "dense", "sparse"))
+        check_choice("rule", self.rule, ("auto", "neighbors", "dense", "sparse", "reads"))
+        check_choice("taxonomy", self.taxonomy, (False, True))
         check_choice("rounded", self.rounded, (False, True))
         effort = check_number("effort", self.effort, zero=False)
         rng, items = as_generator(self.random_state), as_list(X, "X")
         classes, labels = as_labels(y, len(items))
-        data = from_labels(items, classes[labels], self._options, self.n_jobs)
+        require_two_classes(classes)
+        taxonomy = Taxonomy(classes, self.taxonomy)
         with show_progress(self.verbose), keep_threads():
-            data = replace(data, effort=effort)
-            fitted = choose(data, items, self.rule, self._options, self.rounded, rng)
-        self.__dict__.pop("_prepared_rules", None)
+            if (fitted := self._choose_for_reads(items, labels, taxonomy, rng)) is None:
+                data = from_labels(items, classes[labels], self._options, self.n_jobs)
+                data = replace(data, effort=effort)
+                fitted = choose(data, items, self.rule, self._options, self.rounded, rng)
+        for name in _CACHES:
+            self.__dict__.pop(name, None)
         check_column(self, X, reset=True)
         self.classes_, self._items, self._labels = classes, items, labels
         self.metric_, self.trials_, self.validation_score_ = fitted[:3]
@@ -210,11 +234,35 @@ class EditClassifier(ClassifierMixin, BaseEstimator):
         -------
         ndarray of shape (len(X),)
         """
-        likeliest = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[likeliest]
+        return self.predict_ranks(X).labels
+
+    def predict_ranks(self, X: Any) -> Ranks:
+        """Return the likeliest class of each item, and the probability of each of its ranks.
+
+        Under the rule "reads", these allow for an item whose class has no reference, or that is
+        junk. Under the others, they are sums of `predict_proba`.
+
+        Parameters
+        ----------
+        X : collection of items
+
+        Returns
+        -------
+        labels : ndarray of shape (len(X),)
+        probabilities : ndarray of shape (len(X), ranks)
+            From the highest rank down, and NaN past the end of a lineage. Without a `taxonomy`
+            there is one rank.
+        """
+        queries = self._queries(X)
+        if self._reads is None:
+            return Taxonomy(self.classes_, self.taxonomy).summed(self.predict_proba(queries))
+        with show_progress(self.verbose):
+            return self._reads.ranks(queries, self.n_jobs)
 
     def predict_proba(self, X: Any) -> Array:
         """Return the probability of each class, calibrated on held-out training rows.
+
+        Under the rule "reads", the chance that it is none of them is shared evenly by all.
 
         Parameters
         ----------
@@ -224,9 +272,10 @@ class EditClassifier(ClassifierMixin, BaseEstimator):
         -------
         ndarray of shape (len(X), len(classes_))
         """
-        check_is_fitted(self)
-        check_column(self, X)
-        queries = as_list(X, "X")
+        queries = self._queries(X)
+        if self._reads is not None:
+            with show_progress(self.verbose):
+                return self._reads.probabilities(queries, self.n_jobs)
         engine = engine_for({"X[{}]": queries, _TRAINING: self._items[:1]}, self._options)
         encoded = engine.encode(queries, "X[{}]")
         total = np.zeros((len(queries), len(self.classes_)))
@@ -253,14 +302,19 @@ class EditClassifier(ClassifierMixin, BaseEstimator):
         check_integer("n_neighbors", n_neighbors, 1)
         [chances] = self.predict_proba([x])
         winner, names = chances.argmax(), self.classes_.tolist()
-        [distances] = self.metric_.pairwise([x], self._items)
-        order = np.argsort(distances, kind="stable")
+        if self._reads is None:
+            [distances] = self.metric_.pairwise([x], self._items)
+            order = np.argsort(distances, kind="stable")
+        else:
+            order = self._reads.voters(x)
         rows = dict.fromkeys([*order[:n_neighbors], order[self._labels[order] == winner][0]])
         examples = []
         for row in map(int, rows):
             item, label = self._items[row], names[self._labels[row]]
-            script = self.metric_._script(x, item)
-            examples.append(Example(row, item, label, float(distances[row]), script))
+            pair = (x, item) if self._reads is None else respelt([x, item])
+            script = self.metric_._script(*pair)
+            distance = float(distances[row]) if self._reads is None else script.cost
+            examples.append(Example(row, item, label, distance, script))
         return Explanation(names[winner], float(chances[winner]), examples)
 
     def summary(self) -> str:
@@ -275,12 +329,51 @@ class EditClassifier(ClassifierMixin, BaseEstimator):
         for metric, rule, accuracy, weight in self.trials_:
             kept = f"{weight:8.2f}" if weight else ""
             lines.append(f"{metric:16}{rule:11}{accuracy:8.1%}{kept}")
-        lines.append(f"{'the blend':27}{self.validation_score_:8.1%}")
+        total = "all fragments" if self.rule_ == "reads" else "the blend"
+        lines.append(f"{total:27}{self.validation_score_:8.1%}")
         return "\n".join(lines)
 
     @property
     def _options(self) -> Options:
         return Options(self.method, self.strand)
+
+    def _queries(self, X: Any) -> list[Any]:
+        check_is_fitted(self)
+        check_column(self, X)
+        return as_list(X, "X")
+
+    def _choose_for_reads(
+        self, items: list[Any], labels: Array, taxonomy: Taxonomy, rng: np.random.Generator
+    ) -> Choice | None:
+        """Fit the rule for reads, if it is asked for or suits the items."""
+        is_asked, may_be_infix = self.rule == "reads", self.method in (None, "infix")
+        if is_asked and not may_be_infix:
+            raise InputError(f"Reads are aligned as infixes. Leave out the method {self.method!r}.")
+        if not (is_asked or (self.rule == "auto" and may_be_infix)):
+            return None
+        if not are_nucleotides(items, 0 if is_asked or self.taxonomy else GENE_LENGTH):
+            if is_asked:
+                raise InputError(f"The rule for reads takes DNA or RNA, not {brief(items[0], 30)}.")
+            return None
+        references = References(encode_bases(items, "X[{}]"))
+        trainer = Trainer(references, labels, taxonomy.taxa, self.effort, self.n_jobs, rng)
+        if not (is_asked or self.taxonomy or trainer.are_related):
+            return None
+        tried, rule, accuracy = trainer.train(self.rounded)
+        trials = [Trial(c.name, "reads", c.accuracy, float(c is tried[0])) for c in tried]
+        metric = EditDistance(tried[0].costs, method="infix", strand="both", n_jobs=self.n_jobs)
+        metric.fit([item[:GENE_LENGTH] for item in respelt(items[:8])])
+        rules: list[Any] = [rule]
+        return Choice(metric, trials, accuracy, rules, np.ones(1))
+
+    @cached_property
+    def _reads(self) -> ReadClassifier | None:
+        """The rule for reads, with an index of the references."""
+        if not isinstance(rule := self._rules[0], ReadRule):
+            return None
+        references = References(encode_bases(self._items, _TRAINING, quiet=True))
+        taxonomy = Taxonomy(self.classes_, self.taxonomy)
+        return ReadClassifier(rule, self.metric_.costs_, references, self._labels, taxonomy)
 
     @cached_property
     def _prepared_rules(self) -> list[Scores]:
@@ -303,9 +396,7 @@ class EditClassifier(ClassifierMixin, BaseEstimator):
         return scores
 
     def __getstate__(self) -> dict[str, Any]:
-        state = dict(super().__getstate__())
-        state.pop("_prepared_rules", None)  # functions, which pickle cannot hold
-        return state
+        return {k: v for k, v in super().__getstate__().items() if k not in _CACHES}
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

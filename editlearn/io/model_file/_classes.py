@@ -24,6 +24,7 @@ PARTS = {
     "auto.Places": (f"{PACKAGE}.classify.auto._views", "Places"),
     "auto.Trial": (f"{PACKAGE}.classify.auto._choice", "Trial"),
     "auto.Vote": (f"{PACKAGE}.classify.auto._rules", "Vote"),
+    "reads.ReadRule": (f"{PACKAGE}.classify.reads._rule", "ReadRule"),
     "vectors.RegressionTree": (f"{PACKAGE}.vectors.local._gblmnn", "_Tree"),
 }
 

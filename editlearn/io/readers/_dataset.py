@@ -19,6 +19,7 @@ from ...runtime._files import File, name_of
 from ._collection import read_rows
 from ._formats import limit_rows
 from ._labels import composed, label_by_pattern, label_by_table, warn_of_twins
+from ._lineages import label_by_lineage
 from ._row import Options, Row, Source
 from ._spelling import settle_spelling, shaped
 
@@ -92,6 +93,7 @@ def read_dataset(
     text: bool = False,
     huge: bool = False,
     ink: Literal["auto", "light", "dark"] | None = None,
+    taxonomy: bool = False,
 ) -> Dataset:
     """Read sequences, pairs, trees, graphs or vectors from a file, a folder or an archive.
 
@@ -139,6 +141,9 @@ def read_dataset(
         As for `Tree.from_xml`. By default documents are read as their tags alone.
     ink : {"auto", "light", "dark"}, optional
         As for `chain_code`, which turns each image into a string.
+    taxonomy : bool, default=False
+        Read labels as lineages, and give them as names joined by ";". Without other labels, they
+        come from headers in the form of SINTAX, QIIME, SILVA or UNITE.
 
     Returns
     -------
@@ -181,7 +186,7 @@ def read_batches(path: File, size: int = 10_000, **options: Any) -> Iterator[Dat
     An empty read or cell gives the item "", and a missing number NaN.
     """
     check_integer("size", size, 1)
-    options |= {"labels": None, "label_pattern": None, "queries": True}
+    options |= {"labels": None, "label_pattern": None, "taxonomy": False, "queries": True}
     rows, reading, source = _read(path, Options(**options))
     done = 0
     while batch := list(_take(rows, size)):
@@ -206,6 +211,8 @@ def _read(path: File, options: Options) -> tuple[Iterator[Row], dict[str, Any], 
         rows = label_by_pattern(rows, source.name, options.label_pattern)
     elif options.labels:
         rows = label_by_table(rows, source.name, options)
+    if options.taxonomy or options.needs_labels:
+        rows = label_by_lineage(rows, source.name, options)
     sample = list(_take(rows, _CASE_ROWS))
     if options.features and not source.features:
         wanted = brief(options.features, 200)

@@ -51,6 +51,7 @@ class Source:
     advice: str = ""  # if a column was left out unasked, or its role was inferred
     bases: str = ""  # T for DNA, and U for RNA
     has_gaps: bool = False
+    has_lineages: bool = False
     side: Source | None = None  # the table of labels
 
     def note(self, unused: Iterable[str], advice: str) -> None:
@@ -62,6 +63,7 @@ class Source:
         """Say in one line what was read."""
         parts = [self.format] + ([] if rows is None else [f"{rows:,} row{'s' * (rows != 1)}"])
         parts += [f"{role} {brief(header)}" for role, header in self.columns.items()]
+        parts += ["labelled by lineages"] * self.has_lineages
         if self.features:
             parts.append(f"{len(self.features):,} features {brief(self.features, 1000)}")
         unused = f"; unused: {brief(self.unused, 200)}" if self.unused else ""
@@ -99,12 +101,14 @@ class Options:
     text: bool = False
     huge: bool = False
     ink: Any = None
+    taxonomy: bool = False
     # From `Source.known`. These columns apply only where a file has them.
     known_columns: Mapping[str, str] = field(default_factory=dict)
     known_bases: str = ""
     shared: bool = False  # with another file, so that this one need have no columns
     queries: bool = False  # which come in any number, need no labels, and may be empty
     keep_empty: bool = False  # records of a sequence file, where they need no label or answer
+    needs_labels: bool = False  # so that lineages in headers are taken unasked
     in_folder: bool = False
     source: Source = field(default_factory=Source)
 
