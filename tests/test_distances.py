@@ -153,7 +153,7 @@ BAD_CALLS = {
     r"X has 2 items and Y has 1": lambda: el.paired_distances(["a", "b"], ["a"]),
     r"must be an EditCosts": lambda: el.distance("a", "b", {("a", "b"): 1}),
     r"costs=costs": lambda: el.pairwise_distances(["A"], DNA),
-    r"method='selkow'": lambda: el.distance("a", "b", method="selkow"),
+    r"For sequences, method .* not 'selkow'": lambda: el.distance("a", "b", method="selkow"),
     r"k must be": lambda: el.nearest(["a"], ["b"], k=0),
     r"max_distance must be": lambda: el.nearest(["a"], ["b"], max_distance=math.nan),
     r"n_jobs must be": lambda: el.pairwise_distances(["a"], n_jobs=0),

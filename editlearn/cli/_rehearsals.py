@@ -138,6 +138,8 @@ def _trees(method: str) -> None:
         _verbs(X, _costs(kind), method=method)
         _verbs([crooked, crooked], _costs(kind), method=method)
         el.pairwise_distances(X, costs=_costs(kind), method=method)
+    if method != "unordered":
+        el.edit_script(*[el.Tree("A", X)] * 2, method=method)  # large and alike
     _learners([tree(6) for _ in range(24)], method=method)
 
 

@@ -16,7 +16,9 @@ class EditOperation:
 
     Attributes
     ----------
-    kind : {"match", "substitute", "delete", "insert"}
+    kind : {"match", "substitute", "delete", "insert", "move"}
+        Only `diff` moves. A node that moves takes its subtree along, and is also matched or
+        substituted, in a step of its own.
     source, target : hashable or None
         The symbol before and after; `None` is the empty symbol.
     source_index, target_index : int or None
@@ -41,8 +43,8 @@ class EditOperation:
         return source, target, source_index, target_index
 
     @property
-    def kind(self) -> Literal["match", "substitute", "delete", "insert"]:
-        """Which of the four kinds of operation this is."""
+    def kind(self) -> Literal["match", "substitute", "delete", "insert", "move"]:
+        """Which kind of operation this is."""
         if self.source_index is None:
             return "insert"
         if self.target_index is None:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -22,28 +23,64 @@ class TreeOperation(EditOperation):
     n_children: int
 
 
-class TreeScript(EditScript):
-    """The script of two trees, in the preorder of both."""
+@dataclass(frozen=True)
+class Move(EditOperation):
+    """A node goes elsewhere with all that is under it. It has its match or substitution too."""
 
-    def __init__(self, a: Tree, b: Tree, scorer: PricedScorer, partners: Array) -> None:
-        # A mapping keeps the preorder, so it is an alignment of the two lists of nodes.
-        steps, j = [], 0
-        for i, partner in enumerate([*partners.tolist(), len(b)]):
-            steps += [(-1, inserted) for inserted in range(j, partner)]
-            steps.append((i, partner))
-            j = max(j, partner + 1)
-        sources, targets = np.array(steps[:-1]).T
+    @property
+    def kind(self) -> Literal["move"]:
+        return "move"
+
+    def __str__(self) -> str:
+        places = f"from {self.source_index} to {self.target_index}"
+        return f"move {self.source!r} {places} (cost {self.cost:g})"
+
+
+class TreeScript(EditScript):
+    """The script of any one-to-one mapping of two trees, in the preorder of the target.
+
+    A deletion or a move comes where its node was. `moves` has the cost of each node that moves.
+    """
+
+    def __init__(
+        self,
+        a: Tree,
+        b: Tree,
+        scorer: PricedScorer,
+        partners: Array,
+        moves: Mapping[int, float] | None = None,
+    ) -> None:
+        moves, kept = moves or {}, np.flatnonzero(partners >= 0)
+        origins = np.full(len(b), -1)
+        origins[partners[kept]] = kept
+        gone = np.union1d(np.flatnonzero(partners < 0), np.fromiter(moves, int))
+        order = np.argsort(
+            np.r_[np.arange(len(b)), _left_behind(a._sizes, partners, moves)[gone]], kind="stable"
+        )
+        sources = np.r_[origins, gone][order]
+        targets = np.r_[np.arange(len(b)), partners[gone]][order]
         prices = lookup_all(
             scorer.table,
             scorer.source_codes[np.append(scorer.sources.codes, EMPTY)[sources]],
             scorer.target_codes[np.append(scorer.targets.codes, EMPTY)[targets]],
         )
         children = [*np.bincount(b.parents[1:], minlength=len(b)).tolist(), 0]
+        columns = sources, targets, prices, (order >= len(b)) & (targets >= 0)
         super().__init__(
-            TreeOperation(*EditOperation._ends(a.labels, i, b.labels, j), price, children[j])
-            for (i, j), price in zip(steps, prices.tolist(), strict=False)
+            Move(*EditOperation._ends(a.labels, i, b.labels, j), moves[i])
+            if is_move
+            else TreeOperation(*EditOperation._ends(a.labels, i, b.labels, j), price, children[j])
+            for i, j, price, is_move in zip(*(each.tolist() for each in columns), strict=True)
         )
-        self._source = a
+        self._source, self._target = a, b
+
+    @property
+    def source_span(self) -> tuple[int, int]:
+        return 0, len(self._source)
+
+    @property
+    def target_span(self) -> tuple[int, int]:
+        return 0, len(self._target)
 
     def apply(self, source: Any) -> Tree:
         if source != self._source:
@@ -63,4 +100,18 @@ class TreeScript(EditScript):
     def _html(self) -> str:
         from ..display._html import outlines
 
-        return outlines(self, (self._source.parents, self.apply(self._source).parents))
+        return outlines(self, (self._source.parents, self._target.parents))
+
+
+def _left_behind(sizes: Array, partners: Array, moves: Mapping[int, float]) -> Array:
+    """Return the partner of the last node before each that did not leave it, or -1."""
+    found, last = [], -1
+    moved: list[tuple[int, int]] = []  # where each open subtree ends, and `last` before it
+    for node, partner in enumerate(partners.tolist()):
+        while moved and moved[-1][0] <= node:
+            last = moved.pop()[1]
+        found.append(last)
+        if node in moves:
+            moved.append((node + sizes[node], last))
+        last = last if partner < 0 else partner
+    return np.array(found)

@@ -5,6 +5,7 @@ from itertools import combinations
 import numpy as np
 
 import editlearn as el
+from editlearn.trees._flat import grow
 
 
 def from_parents(labels, parents):
@@ -72,3 +73,42 @@ def derivations(output, given):
         for inner in derivations(output[0].children, children):
             for rest in derivations(output[1:], given[1:] if read else given):
                 yield [(output[0].label, label), *inner, *rest]
+
+
+def nested(tree):
+    """Turn a tree into [label, children] lists, which can be edited."""
+    nodes = [[label, []] for label in tree.labels]
+    for node, parent in zip(nodes[1:], tree.parents[1:], strict=True):
+        nodes[parent][1].append(node)
+    return nodes
+
+
+def edited(rng, tree, count, alphabet="abc", kinds=("rename", "delete", "insert")):
+    """Make some random edits; "move" takes a subtree elsewhere."""
+    root = nested(tree)[0]
+
+    def walk():
+        found, pending = [], [root]
+        while pending:
+            found.append(pending.pop())
+            pending += reversed(found[-1][1])
+        return found
+
+    def pick(items):
+        return items[rng.integers(len(items))]
+
+    for _ in range(count):
+        kind, node = pick(kinds), pick(walk())
+        children = node[1]
+        if kind == "rename":
+            node[0] = pick(alphabet)
+        elif kind == "insert":
+            start, stop = sorted(rng.integers(len(children) + 1, size=2))
+            children[start:stop] = [[pick(alphabet), children[start:stop]]]
+        elif children and kind == "delete":
+            k = rng.integers(len(children))
+            children[k : k + 1] = children[k][1]
+        elif children:
+            child, home = children.pop(rng.integers(len(children))), pick(walk())[1]
+            home.insert(rng.integers(len(home) + 1), child)
+    return el.Tree._from_flat(grow(root, lambda node: (node[0], 0, node[1])))

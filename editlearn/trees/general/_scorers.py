@@ -9,14 +9,15 @@ import numpy as np
 
 from ...core._counts import Counts
 from ...core._rounding import grain
-from ...core._scorer import LowerBound, MappingScorer, PricedScorer, PricedSums
+from ...core._scorer import LowerBound, PricedScorer, PricedSums
 from ...core._table import EMPTY, lookup_all
 from ...runtime._arrays import Array
 from ...runtime._limits import check_memory
 from ...runtime._threads import checkpoint, stop_flag
+from .._corridor import LARGE, Corridor, CorridorDistances, Nodes
 from .._forest import Forest
 from .._layout import Layout, Trees, edit_values, lay_out
-from . import _heavy_path, _lanes, _pair_kernels
+from . import _corridor, _heavy_path, _lanes, _pair_kernels
 from ._mapping import trace
 from ._sums import inside
 from ._zhang_shasha import sweep
@@ -116,7 +117,7 @@ class _GeneralScorer(PricedScorer):
         """Score the trees of two layouts; NaN leaves a pair to `pairs`."""
 
 
-class GeneralDistances(_GeneralScorer, MappingScorer):
+class GeneralDistances(_GeneralScorer, CorridorDistances):
     """The edit distance, along left, right or heavy paths."""
 
     @property
@@ -148,13 +149,34 @@ class GeneralDistances(_GeneralScorer, MappingScorer):
         checkpoint()
         return d[np.ix_(rows.roots, columns.roots)]
 
-    def pairs(self, first: Array, second: Array) -> Array:
-        return self._compare(first, second, traced=False)[0]
+    def admit(self, first: Array, second: Array) -> None:
+        """Leave large pairs until they are known to be unlike."""
+        small = ~self.are_large(first, second)
+        super().admit(first[small], second[small])
 
-    def partners(self, first: Array, second: Array) -> Array:
-        return self._compare(first, second, traced=True)[1]
+    def _share(self, first: Array, second: Array) -> Array:
+        """Set apart each pair of large trees, to try it in a corridor."""
+        if min(self.sources.sizes[first].max(), self.targets.sizes[second].max()) > LARGE:
+            if len(first) > 1:
+                return np.vstack([self._share(half, second) for half in np.array_split(first, 2)])
+            if len(second) > 1:
+                return np.hstack([self._share(first, half) for half in np.array_split(second, 2)])
+            if found := self.alike(first[0], second[0]):
+                return np.full((1, 1), found.distance)
+        if len(first) == len(second) == 1:
+            super().admit(first, second)
+        return super()._share(first, second)
+
+    def plain_cells(self, i: int, j: int) -> float:
+        return float(min(self.sources.cells[:, i].astype(float) * self.targets.cells[:, j]))
+
+    def _in_corridor(
+        self, x: Nodes, y: Nodes, corridor: Corridor, bound: float, budget: float
+    ) -> tuple[float, Array, float]:
+        return _corridor.solve(x, y, corridor, self.table, bound, budget, stop_flag())
 
     def _compare(self, first: Array, second: Array, *, traced: bool) -> tuple[Array, Array]:
+        super().admit(first, second)
         mirrored, cells = self._sides(first, second)
         m = self.sources.sizes[first]
         out, ends = np.empty(len(first)), np.cumsum(m)

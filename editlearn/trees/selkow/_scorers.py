@@ -7,12 +7,14 @@ import numpy as np
 from ...core._costs import EditCosts
 from ...core._counts import Counts
 from ...core._encoded import offsets_of
-from ...core._scorer import LowerBound, MappingScorer, PricedScorer, PricedSums
+from ...core._scorer import LowerBound, PricedScorer, PricedSums
 from ...core._table import EMPTY, lookup_all
 from ...runtime._arrays import Array
 from ...runtime._limits import check_memory
 from ...runtime._threads import checkpoint, stop_flag
+from .._corridor import Corridor, CorridorDistances, Nodes
 from .._forest import Forest
+from . import _corridor
 from . import _kernels as kernels
 from ._kernels import Model, Side
 
@@ -70,7 +72,7 @@ class _SelkowScorer(PricedScorer):
         np.add.at(counts, (a[nodes[:, 0]], b[nodes[:, 1]]), chances)
 
 
-class SelkowDistances(_SelkowScorer, MappingScorer):
+class SelkowDistances(_SelkowScorer, CorridorDistances):
     """Selkow's distance."""
 
     def __init__(self, sources: Forest, targets: Forest, costs: EditCosts) -> None:
@@ -85,17 +87,23 @@ class SelkowDistances(_SelkowScorer, MappingScorer):
         """A mapping aligns the preorders of two trees at the same cost."""
         return [LowerBound(self)]
 
-    def pairs(self, first: Array, second: Array) -> Array:
-        roots, model = self._job(first, second)
-        return self._scores(roots, model)
+    def plain_cells(self, i: int, j: int) -> float:
+        return float(self.sources.sizes[i]) * float(self.targets.sizes[j])
 
-    def partners(self, first: Array, second: Array) -> Array:
+    def _in_corridor(
+        self, x: Nodes, y: Nodes, corridor: Corridor, bound: float, budget: float
+    ) -> tuple[float, Array, float]:
+        return *_corridor.solve(x, y, corridor, self.table, bound), corridor.size
+
+    def _compare(self, first: Array, second: Array, *, traced: bool) -> tuple[Array, Array]:
         roots, model = self._job(first, second)
+        if not traced:
+            return self._scores(roots, model), np.zeros(0, np.int64)
         v, w, pair = self._descend(roots, np.ones(len(first)), model)[0].T
         starts = offsets_of(self.sources.sizes[first])
         partners = np.full(starts[-1], -1)
         partners[starts[pair] + v - roots[2][pair]] = w - roots[3][pair]
-        return partners
+        return np.full(len(first), np.nan), partners
 
 
 class SoftSelkowDistances(_SelkowScorer, PricedSums):
