@@ -139,7 +139,8 @@ def _trees(method: str) -> None:
         _verbs([crooked, crooked], _costs(kind), method=method)
         el.pairwise_distances(X, costs=_costs(kind), method=method)
     if method != "unordered":
-        el.edit_script(*[el.Tree("A", X)] * 2, method=method)  # large and alike
+        large = el.Tree("A", X)
+        el.edit_script(large, large, method=method)  # in a corridor
     _learners([tree(6) for _ in range(24)], method=method)
 
 

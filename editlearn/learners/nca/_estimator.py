@@ -202,14 +202,8 @@ class EditNCA(RankingMetric):
             compares = (_compare(data, each) for each in costs)
             return float(np.mean([*map(data.judge, masks, compares)]))
 
-        def form_for(parameters: list[Array], rounded_score: float) -> CostForm:
-            exact = judge(map(form.costs, parameters))
-            return form if rounding_loses(exact, rounded_score, masks) else used
-
         used = form._replace(rounded=self.rounded and bool(masks))
         history = [judge(map(used.costs, starts))] if masks else []
-        if used.rounded and not (used := form_for(starts, history[0])).rounded:
-            history = [judge(map(used.costs, starts))]
         best, ends = 0, starts
         with stage("EditNCA"):
             while history and len(history) <= min(self.max_iter, best + self.n_iter_no_change):
@@ -218,8 +212,8 @@ class EditNCA(RankingMetric):
                 history.append(judge(used.costs(descent.mean) for descent in descents))
                 if history[-1] > history[best]:
                     best, ends = len(history) - 1, [descent.mean for descent in descents]
-        if best and used.rounded:
-            used = form_for(ends, history[best])
+        if used.rounded and rounding_loses(judge(map(form.costs, ends)), history[best], masks):
+            used = form
 
         self.costs_ = used.costs(np.mean(ends, axis=0))
         self.best_iteration_: int | None = best
