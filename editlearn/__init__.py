@@ -36,6 +36,7 @@ _HOMES = {
     "distance": "distances",
     "dna_costs": "strings._nucleotides",
     "edit_script": "distances",
+    "diff": "diffs._diff",
     "load": "io.model_file._container",
     "nearest": "distances",
     "paired_distances": "distances",
@@ -62,6 +63,7 @@ if _TYPE_CHECKING:
     from .core._errors import TooLargeError as TooLargeError
     from .core._script import EditOperation as EditOperation
     from .core._script import EditScript as EditScript
+    from .diffs._diff import diff as diff
     from .distances import distance as distance
     from .distances import edit_script as edit_script
     from .distances import nearest as nearest

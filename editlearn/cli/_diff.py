@@ -3,20 +3,16 @@
 from __future__ import annotations
 
 import sys
-from collections import Counter
+import warnings
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from rich.text import Text
-
 from .._engines import STRETCHES, engine_for
 from ..core._costs import EditCosts
-from ..core._errors import InputError, TooLargeError
+from ..core._errors import InputError
 from ..core._options import Options
-from ..core._script import EditOperation
-from ..display._text import printable
-from ..distances import edit_script
+from ..diffs._diff import diff
 from ..io.readers._document import (
     Document,
     SequenceDocument,
@@ -28,16 +24,14 @@ from ..io.readers._row import Options as ReadingOptions
 from ..io.readers._row import Source
 from ..io.readers._spelling import settle_spelling, shaped
 from ..runtime._files import name_of, write_atomically
-from ..runtime._limits import memory_limit
 from ..runtime._progress import show_progress
+from ._changes import lines
 from ._given import given_costs, refuse_with_model
 from ._inputs import report
 from ._options import Pricing, Reading
 from ._rows import print_json
 from ._terminal import console
 from ._work import require_files
-
-_MARKS = {"delete": ("-", "red"), "insert": ("+", "green"), "substitute": ("~", "yellow")}
 
 
 def prices(
@@ -92,63 +86,53 @@ def run(
     old: Document,
     new: Document,
     costs: EditCosts | None,
-    method: str | None,
+    options: dict[str, Any],
     as_json: bool,
     html: Path | None,
 ) -> int:
-    """Print the differences, and return the exit status."""
-    edits: tuple[EditOperation, ...] = ()
-    distance, same = 0.0, old.item == new.item
+    """Print the differences, and return the exit status. The options are those of `diff`."""
+    script, same = None, old.item == new.item
     if not same or costs is not None or html:
-        try:
-            with show_progress(sys.stderr.isatty(), transient=True):
-                script = edit_script(old.item, new.item, costs, method=method)
-        except TooLargeError:
-            if isinstance(old, TreeDocument) and isinstance(new, TreeDocument):
-                raise _too_large(old, new, method) from None
-            raise
-        edits, distance = script.edits, script.cost
-    if html:
+        with show_progress(sys.stderr.isatty(), transient=True):
+            script = diff(old.item, new.item, costs, **options)
+    edits, distance = ((), 0.0) if script is None else (script.edits, script.cost)
+    if script is not None and html:
         from ..plot._diff_page import diff_page
 
         content = diff_page(names, old, new, script)
         with write_atomically(html) as file:
             file.write(content.encode())
-    operations = [
-        {
-            "kind": edit.kind,
-            "cost": edit.cost,
-            "source": _side(old, edit.source, edit.source_index),
-            "target": _side(new, edit.target, edit.target_index),
-        }
-        for edit in edits
-    ]
     most = float(len(old.item) + len(new.item))  # what replacing everything costs
     if costs is not None:
-        engine = engine_for({"A": [old.item], "B": [new.item]}, Options(method))
+        engine = engine_for({"A": [old.item], "B": [new.item]}, Options(options["method"]))
         most = engine.replacement_cost(old.item, new.item, costs)
     score = distance / most if distance < most else float(distance > 0)
+    is_unordered = options["unordered"] or options["method"] == "unordered"
+    status = int(bool(edits) if is_unordered else not same)
     if as_json:
+        operations = [
+            {
+                "kind": edit.kind,
+                "cost": edit.cost,
+                "source": _side(old, edit.source, edit.source_index),
+                "target": _side(new, edit.target, edit.target_index),
+            }
+            for edit in edits
+        ]
         print_json({"distance": distance, "score": score, "operations": operations})
-    else:
-        out, quoted = console(), isinstance(old, SequenceDocument)
-        out.print(f"distance {distance:g}, score {score:.3g}", style="bold")
-        for operation in operations:
-            out.print(_line(operation, quoted), soft_wrap=True)
-    return int(not same)
-
-
-def _too_large(old: TreeDocument, new: TreeDocument, method: str | None) -> TooLargeError:
-    """Name a way of comparing two trees that does fit in memory."""
-    widths = [max(Counter(side.item.parents).values()) for side in (old, new)]
-    way_out = "Compare them as text, with --format sequence"
-    # Selkow's distance needs a table only for the children of two nodes.
-    if method != "selkow" and 16 * widths[0] * widths[1] <= memory_limit():
-        way_out = "Edit only whole subtrees, with --method selkow"
-    return TooLargeError(
-        f"Trees of {len(old.item):,} and {len(new.item):,} nodes, with up to {max(widths):,} "
-        f"children, are too large to compare in this machine's memory. {way_out}."
-    )
+        return status
+    out = console()
+    out.print(f"distance {distance:g}, score {score:.3g}", style="bold")
+    for line in () if script is None else lines(script, old, new):
+        out.print(line, soft_wrap=True)
+    could_move = isinstance(old, TreeDocument) and not (options["moves"] or options["key"])
+    if could_move and len(edits) > 2 and not any(edit.kind == "move" for edit in edits):
+        with warnings.catch_warnings(action="ignore"):  # they have been given
+            options = options | {"moves": True}
+            shorter = diff(old.item, new.item, costs, **options).cost
+        if 2 * shorter <= distance > 0:
+            out.print(f"With --moves, the distance is {shorter:g}.", style="bold")
+    return status
 
 
 def _side(document: Document, label: Any, index: int | None) -> dict[str, Any] | None:
@@ -156,20 +140,3 @@ def _side(document: Document, label: Any, index: int | None) -> dict[str, Any] |
         return None
     path, line = document.place(index)
     return {"label": label, "path": path, "line": line}
-
-
-def _line(operation: dict[str, Any], quoted: bool) -> Text:
-    mark, colour = _MARKS[operation["kind"]]
-    sides = {
-        name: operation[key] for name, key in (("A", "source"), ("B", "target")) if operation[key]
-    }
-    path = next(iter(sides.values()))["path"]
-    lines = " ".join(f"{name}:{side['line']}" for name, side in sides.items())
-    labels = (side["label"] for side in sides.values())
-    change = " -> ".join(repr(label) if quoted or not label else label for label in labels)
-    return Text.assemble(
-        (f"{mark} ", colour),
-        (f"{lines}  ", "dim"),
-        f"{printable(path)}  ",
-        (printable(change), colour),
-    )

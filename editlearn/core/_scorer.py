@@ -7,6 +7,7 @@ safe ones: not symmetric, and no bound for search.
 from __future__ import annotations
 
 from abc import abstractmethod
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +18,7 @@ from ..runtime._tiled import Tiled
 from ._costs import Codebook, EditCosts
 from ._counts import Counts
 from ._encoded import Encoded
+from ._errors import TooLargeError
 from ._options import FreeEnds
 from ._table import EMPTY, lookup_all
 
@@ -156,6 +158,16 @@ class MappingScorer(Scorer):
         only = np.zeros(1, np.intp)
         [partners] = _tiling.map_pairs(self.partners, self, only, only, 1)
         return partners
+
+    def mapping_within(self, cells: float, at_most: float = np.inf) -> Array | None:
+        """Return the `only_mapping`, or None if it takes too much memory or over so many cells.
+
+        It may also be None if it costs over `at_most`.
+        """
+        if float(self.sources.longest) * self.targets.longest <= cells:
+            with suppress(TooLargeError):
+                return self.only_mapping()
+        return None
 
     def frozen(self, costs: EditCosts) -> ScriptScorer:
         """Return what our cheapest scripts cost under other costs."""

@@ -5,11 +5,13 @@ from __future__ import annotations
 import html
 import math
 from collections.abc import Callable, Hashable, Iterable, Sequence
+from itertools import accumulate
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ._text import depths, fold, notable_symbols, printable, submatrix, symbol_name
+from ._words import changed_words
 
 if TYPE_CHECKING:
     from ..core._costs import EditCosts
@@ -18,6 +20,8 @@ if TYPE_CHECKING:
 _SHOWN_SYMBOLS = 26
 _SHOWN_STEPS = 1500
 _DEEPEST_INDENT = 24
+_FOLDED_ROWS = 5000  # that a page holds; a browser lays out no more in a moment
+_OPEN_SUBTREE = 12  # nodes; a larger one that comes or goes whole is folded under its root
 
 # Colours are translucent, so that they suit light and dark backgrounds alike.
 STYLE = """
@@ -33,6 +37,9 @@ STYLE = """
 .el .substitute { background: rgba(240, 170, 0, .3); }
 .el .delete { background: rgba(225, 60, 50, .24); }
 .el .insert { background: rgba(20, 160, 110, .26); }
+.el .move { background: rgba(90, 110, 230, .24); }
+.el .sides del { background: rgba(225, 60, 50, .35); text-decoration: none; }
+.el .sides ins { background: rgba(20, 160, 110, .4); text-decoration: none; }
 .el .steps, .el .sides { font: 13px/1.5 ui-monospace, Menlo, Consolas, monospace; }
 .el .steps { display: flex; flex-wrap: wrap; row-gap: .6em; }
 .el .steps span { white-space: pre; text-align: center; padding: 0 1px; }
@@ -43,7 +50,8 @@ STYLE = """
 .el .sides .line:not(:empty), .el .sides.numbered .line { width: 3.5em; padding-right: 1em; }
 .el .sides .line { text-align: right; opacity: .5; user-select: none; }
 .el .sides .absent { background: rgba(128, 128, 128, .08); }
-.el .sides summary { padding: .1em 1em; cursor: pointer; background: rgba(33, 102, 172, .1); }
+.el .sides summary, .el .sides .omitted { padding: .1em 1em; background: rgba(33, 102, 172, .1); }
+.el .sides summary { cursor: pointer; }
 """
 
 
@@ -132,32 +140,100 @@ def outlines(
     names: Callable[[EditOperation], tuple[str, str]] | None = None,
     limit: int | None = _SHOWN_STEPS,
 ) -> str:
-    """Return two trees side by side, indented, with the two ends of each step on one row."""
-    levels = [depths(side) for side in parents]
-    steps, rows = script[:limit], []
-    for step in steps:
-        cells, labels = [], names(step) if names else (step.source, step.target)
-        for side, node in enumerate((step.source_index, step.target_index)):
-            if node is None:
-                cells.append('<div class="line"></div><div class="absent"></div>')
-                continue
-            indent = 0.5 + 1.2 * min(levels[side][node], _DEEPEST_INDENT)
-            cells.append(
-                f'<div class="line">{lines[side][node] or "" if lines else ""}</div>'
-                f'<div class="{step.kind}" style="padding-left:{indent:.1f}em">'
-                f"{text(labels[side])}</div>"
+    """Return two trees side by side, indented, with the two ends of each step on one row.
+
+    A subtree that moves is shown where it arrives, and its root also where it was.
+    """
+    levels, steps = [depths(side) for side in parents], script[:limit]
+    moved = {step.source_index for step in script if step.kind == "move"}
+    kinds = [
+        "move" if step.kind == "match" and step.source_index in moved else step.kind
+        for step in steps
+    ]
+
+    def cell(side: int, node: int | None, kind: str, label: str) -> str:
+        if node is None:
+            return '<div class="line"></div><div class="absent"></div>'
+        indent = 0.5 + 1.2 * min(levels[side][node], _DEEPEST_INDENT)
+        return (
+            f'<div class="line">{lines[side][node] or "" if lines else ""}</div>'
+            f'<div class="{kind}" style="padding-left:{indent:.1f}em">{label}</div>'
+        )
+
+    def row(k: int) -> str:
+        step, ends = steps[k], [steps[k].source_index, steps[k].target_index]
+        labels = _labels(step, *(names(step) if names else (str(step.source), str(step.target))))
+        if step.kind == "move":
+            place = (
+                f"line {lines[1][j]}" if lines and (j := ends[1]) and lines[1][j] else "elsewhere"
             )
-        rows.append("".join(cells))
-    changed = [step.kind != "match" for step in steps]
+            labels[0], ends[1] = f"{labels[0]} <i>moves to {place}</i>", None
+        return "".join(cell(side, ends[side], kinds[k], labels[side]) for side in (0, 1))
+
+    changed = [kind != "match" for kind in kinds]
+    inner = _inside_subtrees(steps, levels)
     rest = note(f"And {len(script) - len(steps):,} more steps.") * (len(steps) < len(script))
-    return side_by_side(rows, changed, "nodes", numbered=lines is not None) + rest
+    return side_by_side(row, changed, "nodes", numbered=lines is not None, inner=inner) + rest
 
 
-def side_by_side(rows: Sequence[str], changed: Sequence[bool], unit: str, *, numbered: bool) -> str:
-    """Lay out rows of four cells (a number and content, twice), and fold those far from changes."""
-    parts = []
-    for hidden, run in fold(changed, 4 if len(rows) > 30 else len(rows)):
-        block = "".join(f'<div class="row">{rows[k]}</div>' for k in run)
-        summary = f"<summary>{len(run):,} unchanged {unit}</summary>"
-        parts.append(f"<details>{summary}{block}</details>" if hidden else block)
+def _labels(step: EditOperation, old: str, new: str) -> list[str]:
+    """Return the two labels of a step, with the words that change marked."""
+    pieces = changed_words(old, new) if step.kind == "substitute" else None
+    if pieces is None:
+        return [text(old), text(new)]
+    return [
+        "".join(
+            f"<{tag}>{text(piece[side])}</{tag}>" if piece[0] != piece[1] else text(piece[side])
+            for piece in pieces
+        )
+        for side, tag in enumerate(["del", "ins"])
+    ]
+
+
+def _inside_subtrees(steps: Sequence[EditOperation], levels: list[list[int]]) -> list[range]:
+    """Return the long runs of steps that delete or insert the descendants of the step before."""
+    runs, start, top = [], 0, None
+    for k, step in enumerate([*steps, None]):
+        place = None
+        if step is not None and step.kind in ("delete", "insert"):
+            side = int(step.kind == "insert")
+            place = side, levels[side][(step.source_index, step.target_index)[side] or 0]
+        if not (place and top and place[0] == top[0] and place[1] > top[1]):
+            runs += [range(start + 1, k)] * (k - start > _OPEN_SUBTREE)
+            start, top = k, place
+    return runs
+
+
+def side_by_side(
+    row: Callable[[int], str],
+    changed: Sequence[bool],
+    unit: str,
+    *,
+    numbered: bool,
+    inner: Sequence[range] = (),
+) -> str:
+    """Lay out rows of four cells (a number and content, twice).
+
+    Those far from changes are folded, and so are the `inner` runs. The longest folds of a large
+    document are only counted.
+    """
+    far = fold(changed, 4 if len(changed) > 30 else len(changed))
+    folds = {run: "unchanged" for hidden, run in far if hidden} | dict.fromkeys(inner, "more")
+    by_length = sorted(folds, key=lambda run: (folds[run] == "unchanged", len(run)))
+    totals = zip(by_length, accumulate(map(len, by_length)), strict=True)
+    held = {run for run, total in totals if total <= _FOLDED_ROWS}
+
+    def block(run: range) -> str:
+        return "".join(f'<div class="row">{row(k)}</div>' for k in run)
+
+    parts, start = [], 0
+    for run in sorted(folds, key=lambda run: run.start):
+        summary = f"{len(run):,} {folds[run]} {unit}"
+        parts.append(block(range(start, run.start)))
+        if run in held:
+            parts.append(f"<details><summary>{summary}</summary>{block(run)}</details>")
+        else:
+            parts.append(f'<div class="omitted">{summary}</div>')
+        start = run.stop
+    parts.append(block(range(start, len(changed))))
     return f'<div class="sides{" numbered" * numbered}">{"".join(parts)}</div>'

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import groupby
 
 from ..core._script import EditOperation, EditScript
@@ -23,24 +23,31 @@ def diff_page(names: Sequence[str], old: Document, new: Document, script: EditSc
             script,
             (old.item.parents, new.item.parents),
             (_lines(old), _lines(new)),
-            _xml_names if old.format == "xml" else None,
+            partial(_names, old),
             limit=None,
         )
     else:
         assert isinstance(old, SequenceDocument)
         assert isinstance(new, SequenceDocument)
         pieces = list(_pieces(script))
-        rows = [_cells(old, piece, 0) + _cells(new, piece, 1) for piece in pieces]
         changed = [any(step.kind != "match" for step in piece) for piece in pieces]
-        sides = side_by_side(rows, changed, "rows", numbered=True)
+        sides = side_by_side(
+            lambda k: _cells(old, pieces[k], 0) + _cells(new, pieces[k], 1),
+            changed,
+            "rows",
+            numbered=True,
+        )
     counts = Counter(step.kind for step in script)
+    moved = f"{counts['move']:,} moved, " * ("move" in counts)
     summary = (
-        f"Distance {script.cost:g}: {counts['substitute']:,} substituted, {counts['delete']:,} "
-        f"deleted, {counts['insert']:,} inserted and {counts['match']:,} unchanged."
+        f"Distance {script.cost:g}: {moved}{counts['substitute']:,} substituted, "
+        f"{counts['delete']:,} deleted, {counts['insert']:,} inserted and "
+        f"{counts['match']:,} unchanged."
     )
     headings = "".join(f"<h3>{text(name)}</h3>" for name in names)
     documents = f'<div class="documents"><header>{headings}</header>{sides}</div>'
-    return page(" → ".join(names), f"<p>{summary}</p>{KEY}{documents}")
+    key = KEY.replace("</p>", '<span class="move">moved</span></p>') if moved else KEY
+    return page(" → ".join(names), f"<p>{summary}</p>{key}{documents}")
 
 
 def _lines(document: TreeDocument) -> list[int]:
@@ -48,13 +55,13 @@ def _lines(document: TreeDocument) -> list[int]:
     return [0] * len(document.item) if lines is None else lines.tolist()
 
 
-def _xml_names(step: EditOperation) -> tuple[str, str]:
-    """Write elements as tags, without their namespaces unless nothing else changes."""
-    labels = [str(label) for label in (step.source, step.target)]
-    short = [re.sub(r"^(@?)\{[^}]*\}", r"\1", label) for label in labels]
-    shown = labels if step.kind == "substitute" and short[0] == short[1] else short
-    source, target = (label if label.startswith(("@", '"')) else f"<{label}>" for label in shown)
-    return source, target
+def _names(document: TreeDocument, step: EditOperation) -> tuple[str, str]:
+    """Write elements as tags."""
+    old, new = (
+        f"<{label}>" if document.is_markup and not label.startswith(("@", '"')) else label
+        for label in document.shown(step)
+    )
+    return old, new
 
 
 def _pieces(script: EditScript) -> Iterator[list[EditOperation]]:

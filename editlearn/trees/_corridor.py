@@ -11,12 +11,14 @@ from __future__ import annotations
 import math
 from abc import abstractmethod
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from ..core._encoded import offsets_of
+from ..core._errors import TooLargeError
 from ..core._scorer import MappingScorer, PricedScorer
 from ..core._table import EMPTY, Table, lookup, lookup_all
 from ..runtime._arrays import Array
@@ -192,6 +194,15 @@ class CorridorDistances(PricedScorer, MappingScorer):
 
     def partners(self, first: Array, second: Array) -> Array:
         return self._by_size(first, second, traced=True)[1]
+
+    def mapping_within(self, cells: float, at_most: float = math.inf) -> Array | None:
+        only, (m, n) = np.zeros(1, np.intp), sorted([self.sources.longest, self.targets.longest])
+        if m > LARGE and (found := self.alike(0, 0, at_most)):
+            return found.partners if len(found.partners) else None
+        if min(self.plain_cells(0, 0), m * m * n) <= cells:  # heavy paths take at most the latter
+            with suppress(TooLargeError):
+                return self._compare(only, only, traced=True)[1]
+        return None
 
     def _by_size(self, first: Array, second: Array, *, traced: bool) -> tuple[Array, Array]:
         m, rest = self.sources.sizes[first], np.ones(len(first), bool)

@@ -24,7 +24,9 @@ _ATTEMPTS = 1000
 _LARGEST_SAMPLE = 10**6
 
 
-class _TreeEngine(Engine):
+class TreeEngine(Engine):
+    """What the distances of trees share."""
+
     def encode(self, items: list[Any], name: str) -> Forest:
         return Forest.of(items, name)
 
@@ -41,7 +43,7 @@ class _TreeEngine(Engine):
         return super().fixed_scripts(sources, targets, _linear(costs))
 
 
-class GeneralEngine(_TreeEngine):
+class GeneralEngine(TreeEngine):
     """Any node may be deleted, and its children then move up to its parent."""
 
     def distances(
@@ -53,7 +55,7 @@ class GeneralEngine(_TreeEngine):
         return GeneralSums(sources, targets, _linear(costs), end_cost)
 
 
-class SelkowEngine(_TreeEngine):
+class SelkowEngine(TreeEngine):
     """The roots are matched, and only whole subtrees are inserted or deleted."""
 
     is_normalised = True

@@ -1,4 +1,5 @@
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -44,7 +45,7 @@ def test_xml(diff, method):
         "+ B:3  /shop/item[1]/@new  @new=yes",
         '~ A:7 B:7  /shop/item[2]/price/text()  "7" -> "8"',
         '~ A:8 B:8  /shop/item[2]/text()  "plain" -> "[red]\\x9b"',
-        "- A:10  /shop/note  {urn:shop}note",
+        "- A:10  /shop/note  note",
     ]
 
 
@@ -138,3 +139,53 @@ def test_a_real_document_differs_just_where_it_was_changed(diff, extra_data):
     report = json.loads(diff(old, "\n".join(lines), ".xml", "--json")[1])
     assert len(numbers) == 3
     assert [step["source"]["line"] - 1 for step in report["operations"]] == numbers
+
+
+def stock(*names, note="x"):
+    parts = (f'<part id="{name}"><name>{name}</name><n>{name * 2}</n></part>' for name in names)
+    return f'<stock xmlns="urn:s">\n<note>{note}</note>\n' + "\n".join(parts) + "\n</stock>"
+
+
+def test_a_move_is_one_line_and_is_suggested(diff):
+    old, new = stock("a", "b", "c"), stock("b", "c", "a")
+    status, out, _ = diff(old, new, ".xml", "--moves")
+    line = '> A:3 B:5  /stock/part[1] -> /stock/part[3]  part @id=a "a" "aa" (6 nodes)'
+    assert (status, out.splitlines()[1:]) == (1, [line])
+    assert diff(old, new, ".xml")[1].splitlines()[-1] == "With --moves, the distance is 1."
+    [move] = json.loads(diff(old, new, ".xml", "--key", "id", "--json")[1])["operations"]
+    assert (move["kind"], move["source"]["line"], move["target"]["line"]) == ("move", 3, 5)
+
+
+def test_a_new_order_is_no_difference_where_order_does_not_count(diff):
+    old, new = stock("a", "b", "c"), stock("b", "c", "a")
+    assert diff(old, new, ".xml", "--unordered-in", "stock")[:2] == (0, "distance 0, score 0\n")
+    assert diff(old, new, ".xml", "--unordered-in", "part")[0] == 1
+
+
+def test_a_whole_subtree_is_one_line(diff):
+    out = diff(stock("a", "b"), stock("a"), ".xml")[1]
+    assert out.splitlines()[1:] == ['- A:4  /stock/part[2]  part @id=b "b" "bb" (6 nodes)']
+
+
+def test_changed_words_are_marked(diff, tmp_path):
+    text = "Some words. " * 30 + "Returns are {}accepted <b>here</b>.".replace("<", "&lt;")
+    old, new = (stock(note=text.format(word)) for word in ("", "not "))
+    [_, line] = diff(old, new, ".xml", "--html", tmp_path / "page.html")[1].splitlines()
+    assert line.endswith('Returns are {+not +}accepted <b>here</b>."')
+    assert len(line) < 150
+    assert "<ins>not </ins>accepted &lt;b&gt;" in (tmp_path / "page.html").read_text()
+
+
+def test_output_does_not_grow_with_depth(diff):
+    old, new = ("".join(f"{{{label}" for _ in range(300)) + "}" * 300 for label in "ab")
+    assert max(map(len, diff(old, new, ".brackets")[1].splitlines())) < 60
+
+
+def test_the_page_of_a_large_document_is_small(diff, tmp_path):
+    names = [f"p{k}" for k in range(3000)]
+    old, new = stock(*names), stock(*names[1:], names[0]).replace("<note>", "<note>" + "<i/>" * 40)
+    diff(old, new, ".xml", "--moves", "--html", tmp_path / "page.html")
+    page = (tmp_path / "page.html").read_text()
+    assert len(page) < 50_000
+    assert "moves to line 3002" in page
+    assert re.search(r'"omitted">17,9\d\d unchanged nodes', page)

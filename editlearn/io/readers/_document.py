@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import json
+import math
 import re
 from bisect import bisect
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
 
 from ...core._errors import InputError, TooLargeError
+from ...core._script import EditOperation
 from ...runtime._advice import option
 from ...runtime._files import read_bytes
 from ...trees._flat import ParseError
@@ -46,7 +48,7 @@ class SequenceDocument:
     def _ends(self) -> list[int]:
         return list(accumulate(map(len, self.pieces)))
 
-    def place(self, index: int) -> tuple[str, int]:
+    def place(self, index: int, most_steps: float = math.inf) -> tuple[str, int]:
         """Return the position of a symbol, counted from 1, and its line."""
         return str(index + 1), bisect(self._ends, index) + 1
 
@@ -57,15 +59,33 @@ class TreeDocument:
 
     format: str
     item: Tree
+    source: str | bytes = ""
 
-    def place(self, index: int) -> tuple[str, int]:
+    def place(self, index: int, most_steps: float = math.inf) -> tuple[str, int]:
         """Return the path of a node, much like XPath or in JSON like jq's, and its line."""
-        steps, node = [], index
-        while node >= 0:
-            steps.append(self._steps[node])
+        steps: list[str] = []
+        node, lines = index, self.item._lines
+        while node >= 0 and len(steps) < most_steps:
+            steps += filter(None, [self._steps[node]])
             node = self._parents[node]
-        lines = self.item._lines
-        return "".join(reversed(steps)) or ".", 0 if lines is None else int(lines[index])
+        path = "…" * (node >= 0 and bool(self._steps[node] or node)) + "".join(reversed(steps))
+        return path or ".", 0 if lines is None else int(lines[index])
+
+    @property
+    def is_markup(self) -> bool:
+        """Whether the labels are elements, attributes and text."""
+        return self.format in ("xml", "html")
+
+    def short(self, label: Hashable) -> str:
+        """Return a label without its namespace."""
+        text = re.sub(r"^(@?)\{[^}]*\}", r"\1", str(label)) if self.is_markup else str(label)
+        return text or "''"
+
+    def shown(self, step: EditOperation) -> tuple[str, str]:
+        """Return the `short` labels of a step, or the whole ones if nothing else changes."""
+        old, new = self.short(step.source), self.short(step.target)
+        is_hidden = step.kind == "substitute" and old == new
+        return (str(step.source), str(step.target)) if is_hidden else (old, new)
 
     @cached_property
     def _parents(self) -> tuple[int, ...]:

@@ -1,0 +1,146 @@
+"""Scripts of real documents: their length and speed beside xmldiff, and growth with size.
+
+Run ``python benchmarks/documents.py [large] [commits] [releases]`` with the `bench` extra.
+`large` needs Debian's shared-mime-info, `commits` needs `ast_commits` under EDITLEARN_DATA, and
+`releases` has pip download two releases each of pymavlink and botocore.
+"""
+
+import copy
+import gzip
+import json
+import resource
+import subprocess
+import sys
+import tempfile
+import zipfile
+from pathlib import Path
+
+import common
+import numpy as np
+from lxml import etree
+from xmldiff import actions
+from xmldiff.diff import Differ
+
+import editlearn as el
+
+MIME = Path("/usr/share/mime/packages/freedesktop.org.xml")
+RELEASES = {
+    ("pymavlink", "2.4.37", "2.4.41"): [
+        f"pymavlink/dialects/v20/{name}.xml" for name in ("ardupilotmega", "common")
+    ],
+    ("botocore", "1.34.0", "1.34.100"): [
+        f"botocore/data/{name}/service-2.json.gz"
+        for name in ("sqs/2012-11-05", "kms/2014-11-01", "lambda/2015-03-31")
+    ],
+}
+
+
+def parsed(data):
+    """Parse XML without what we do not compare: comments and layout."""
+    root = etree.fromstring(data, etree.XMLParser(remove_comments=True))
+    for element in root.iter():
+        element.text, element.tail = (
+            " ".join((text or "").split()) or None for text in (element.text, element.tail)
+        )
+    return root
+
+
+def as_elements(tree):
+    """Give xmldiff any tree, with each node as an element that holds its label."""
+    elements = []
+    for label, parent in zip(tree.labels, tree.parents, strict=True):
+        elements.append(etree.SubElement(elements[parent], "n") if elements else etree.Element("n"))
+        elements[-1].text = ascii(label)
+    return elements[0]
+
+
+def by_xmldiff(old, new, *, is_native):
+    """Return the length of its script in our units: one for each node that an action touches."""
+    differ, total = Differ(), 0
+    for action in differ.diff(old, new):
+        total += 1
+        if is_native and isinstance(action, actions.DeleteNode):
+            [node] = differ.left.getroottree().xpath(action.node)
+            total += len(node.attrib) + bool(node.text) + bool(node.tail)
+        elif not is_native and isinstance(action, actions.InsertNode):
+            total -= 1  # its label follows as an action of its own
+    return total
+
+
+def compare(name, pairs, elements=None):
+    """Print a row for some pairs of trees."""
+    ours, scripts = common.best_time(lambda: [el.diff(a, b, moves=True) for a, b in pairs], 1)
+    assert all(script.apply(a) == b for script, (a, b) in zip(scripts, pairs, strict=True))
+    given = elements or [[*map(as_elements, pair)] for pair in pairs]
+    theirs, lengths = common.timed(
+        lambda: [by_xmldiff(*pair, is_native=bool(elements)) for pair in given]
+    )
+    counts = np.median([len(a) for a, _ in pairs]), sum(s.cost for s in scripts), sum(lengths)
+    figures = map(common.figure, (ours, theirs, theirs / ours))
+    common.print_row(name, *(f"{count:,.0f}" for count in counts), *figures)
+
+
+def print_header():
+    common.print_header("documents", "nodes", "edits", "xmldiff's", "s", "xmldiff, s", "ratio")
+
+
+def commits():
+    if path := common.find_data("ast_commits.pairs.tsv"):
+        print_header()
+        pairs = [[*map(el.Tree.from_brackets, pair)] for pair in el.read_dataset(path).pairs[::4]]
+        compare(f"{len(pairs)} of `ast_commits`", pairs)
+
+
+def releases():
+    print_header()
+    for (package, *versions), names in RELEASES.items():
+        with tempfile.TemporaryDirectory() as scratch:
+            for version in versions:
+                fetch = "download", "-q", "--no-deps", "--only-binary=:all:", "-d", scratch
+                command = sys.executable, "-m", "pip", *fetch, f"{package}=={version}"
+                subprocess.run(command, check=True, capture_output=True)
+            wheels = [next(Path(scratch).glob(f"{package}-{v}-*")) for v in versions]
+            for name in names:
+                both = [zipfile.Path(wheel, name).read_bytes() for wheel in wheels]
+                if name.endswith(".xml"):
+                    title, elements = f"{package}, {Path(name).name}", [[*map(parsed, both)]]
+                    compare(title, [[*map(el.Tree.from_xml, both)]], elements)
+                else:
+                    trees = [el.Tree.from_json(json.loads(gzip.decompress(data))) for data in both]
+                    compare(f"{package}, {name.split('/')[2]} (JSON)", [trees])
+
+
+def large():
+    """Rename, delete and insert one node each, far apart."""
+    whole = etree.parse(MIME).getroot()
+    common.print_header(
+        "MB", "nodes", "reading, s", "exact, s", "Selkow, s", "moves, s", "peak, GB"
+    )
+    for share in 10, 1:
+        old = copy.deepcopy(whole)
+        del old[len(old) // share :]
+        new = copy.deepcopy(old)
+        globs = new.findall(".//{*}glob")
+        new.find(".//{*}comment").text = "another word"
+        del globs[len(globs) // 2].attrib["pattern"]
+        globs[-1].set("added", "yes")
+        sources = [*map(etree.tostring, (old, new))]
+        times, trees = [], []
+        for options in None, {}, {"method": "selkow"}, {"moves": True}:
+            if options is None:
+                seconds, trees = common.best_time(lambda s=sources: [*map(el.Tree.from_xml, s)])
+            else:
+                seconds, script = common.best_time(lambda t=trees, o=options: el.diff(*t, **o))
+                assert [edit.kind for edit in script.edits] == ["substitute", "delete", "insert"]
+            times.append(seconds)
+        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
+        size = common.figure(len(sources[0]) / 1e6)
+        common.print_row(size, f"{len(trees[0]):,}", *map(common.figure, (*times, peak)))
+
+
+if __name__ == "__main__":
+    common.use_one_core()
+    print(common.machine())
+    for part in large, commits, releases:
+        if part.__name__ in (sys.argv[1:] or [part.__name__]):
+            part()

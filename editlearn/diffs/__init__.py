@@ -1,0 +1,1 @@
+"""Private: short scripts of documents, with moves, keys and free order."""
