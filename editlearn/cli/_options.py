@@ -57,6 +57,7 @@ class DocumentFormat(StrEnum):
     """What `diff` can read."""
 
     XML = "xml"
+    HTML = "html"
     JSON = "json"
     NEWICK = "newick"
     BRACKETS = "brackets"

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import ast
 import os
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -15,10 +16,13 @@ from ..runtime._arrays import Array
 from ..runtime._files import read_bytes
 from ._flat import Flat, ParseError, grow
 from ._layout import find_parents
+from .formats._ast import flatten_ast
 from .formats._brackets import read_brackets, write_brackets
-from .formats._json import flatten_json
+from .formats._html import read_html
+from .formats._json import build_json, flatten_json
 from .formats._newick import read_newick
-from .formats._xml import read_xml
+from .formats._xml import flatten_element, read_xml
+from .formats._xml_writer import write_xml
 
 
 class Tree:
@@ -135,7 +139,7 @@ class Tree:
     @classmethod
     def from_xml(
         cls,
-        source: str | bytes | os.PathLike[str],
+        source: Any,
         *,
         attributes: bool = True,
         text: bool = True,
@@ -150,8 +154,9 @@ class Tree:
 
         Parameters
         ----------
-        source : str, bytes or pathlib.Path
-            The XML itself, or the path of a file, which may be gzipped.
+        source : str, bytes, pathlib.Path or element
+            The XML itself, or the path of a file, which may be gzipped, or an element or a
+            document that lxml or ElementTree has parsed.
         attributes : bool, default=True
             Make each attribute a leaf ``@name=value``, in sorted order before other children.
         text : bool, default=True
@@ -170,15 +175,83 @@ class Tree:
         >>> Tree.from_xml('<p id="7">Hello <b>you</b></p>').labels
         ('p', '@id=7', '"Hello"', 'b', '"you"')
         """
-        options = {"attributes": attributes, "text": text, "huge": huge}
+        if isinstance(source, str | bytes | os.PathLike):
+            return cls._read(read_xml, source, attributes=attributes, text=text, huge=huge)
+        root = source.getroot() if hasattr(source, "getroot") else source
+        if not hasattr(root, "attrib") or callable(getattr(root, "tag", str)):
+            raise InputTypeError(
+                f"source must be XML text, bytes, a Path or an element, not {brief(source)}."
+            )
+        return cls._from_flat(flatten_element(root, attributes=attributes, text=text))
+
+    @classmethod
+    def from_html(
+        cls,
+        source: str | bytes | os.PathLike[str],
+        *,
+        attributes: bool = True,
+        text: bool = True,
+        huge: bool = False,
+    ) -> Tree:
+        """Read a page of HTML, or a fragment, with the labels of `from_xml`.
+
+        lxml's parser supplies missing tags, so the root is always ``html``. Names are in lower
+        case and have no namespace. White space counts within ``pre`` and ``textarea``.
+
+        Parameters
+        ----------
+        source : str, bytes or pathlib.Path
+            The HTML itself, or the path of a file. Bytes that declare no encoding are read as
+            UTF-8 if they can be, and else as Windows-1252.
+        attributes, text, huge : bool
+            As for `from_xml`.
+
+        Returns
+        -------
+        Tree
+
+        Examples
+        --------
+        >>> Tree.from_html("<P class=x>Hello<br>you").labels
+        ('html', 'body', 'p', '@class=x', '"Hello"', 'br', '"you"')
+        """
+        if not isinstance(source, str | bytes | os.PathLike):
+            raise InputTypeError(f"source must be HTML text, bytes or a Path, not {brief(source)}.")
+        return cls._read(read_html, source, attributes=attributes, text=text, huge=huge)
+
+    @classmethod
+    def _read(cls, read: Callable[..., Flat], source: Any, **options: bool) -> Tree:
         if isinstance(source, str | bytes):
-            return cls._from_flat(read_xml(source, **options))
-        if not isinstance(source, os.PathLike):
-            raise InputTypeError(f"source must be XML text, bytes or a Path, not {brief(source)}.")
+            return cls._from_flat(read(source, **options))
         try:
-            return cls._from_flat(read_xml(read_bytes(Path(source)), **options))
+            return cls._from_flat(read(read_bytes(Path(source)), **options))
         except ParseError as error:
             raise error.within(source) from None
+
+    @classmethod
+    def from_ast(cls, node: ast.AST) -> Tree:
+        """Make a tree of Python code.
+
+        A node is labelled with its class. A field that holds nodes is a child ``field:``, and any
+        other a leaf ``field=value``. Layout, comments and empty fields do not count.
+
+        Parameters
+        ----------
+        node : ast.AST
+            What `ast.parse` returns, or a part of it.
+
+        Returns
+        -------
+        Tree
+
+        Examples
+        --------
+        >>> Tree.from_ast(ast.parse("f(1)").body[0].value).labels
+        ('Call', 'func:', 'Name', "id='f'", 'args:', 'Constant', 'value=1')
+        """
+        if not isinstance(node, ast.AST):
+            raise InputTypeError(f"Give what ast.parse returns, not {brief(node)}.")
+        return cls._from_flat(flatten_ast(node))
 
     @classmethod
     def from_networkx(cls, graph: Any, root: Hashable) -> Tree:
@@ -225,6 +298,37 @@ class Tree:
         str
         """
         return write_brackets(self._labels, self._sizes.tolist())
+
+    def to_xml(self) -> str:
+        """Write a tree that is labelled as `from_xml` labels it, which reads it back.
+
+        A tree has no comments, prefixes or layout, so those of its source are not restored.
+
+        Returns
+        -------
+        str
+
+        Examples
+        --------
+        >>> Tree.from_brackets('{p{@id=7}{"Hello"}{b{"you"}}}').to_xml()
+        '<p id="7">Hello <b>you</b></p>'
+        """
+        return write_xml(self._labels, self._sizes.tolist(), self.parents)
+
+    def to_json(self) -> Any:
+        """Return the value that `from_json` would turn into this tree; `json.dumps` writes it.
+
+        Returns
+        -------
+        dict, list, str, number, bool or None
+            A number with more digits than a float holds is a `decimal.Decimal`.
+
+        Examples
+        --------
+        >>> Tree.from_json({"b": [1.5, "1"], "a": None}).to_json()
+        {'a': None, 'b': [1.5, '1']}
+        """
+        return build_json(self._labels, self._sizes.tolist(), self.parents)
 
     @property
     def label(self) -> Hashable:

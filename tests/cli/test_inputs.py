@@ -118,9 +118,9 @@ def test_an_encoding_can_be_named(run, command):
 
 
 def test_markup_that_is_no_xml_can_be_compared_as_text(run):
-    Path("a.html").write_text("<p>a<br></p>")
-    assert "--format sequence" in run("diff a.html a.html")[2]
-    assert run("diff a.html a.html --format sequence")[0] == 0
+    Path("a.tpl").write_text("<p>a<br></p>")
+    assert "--format sequence" in run("diff a.tpl a.tpl")[2]
+    assert run("diff a.tpl a.tpl --format sequence")[0] == 0
 
 
 def test_a_role_is_one_column(run):

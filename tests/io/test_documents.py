@@ -30,6 +30,32 @@ def test_a_space_between_words_counts_wherever_the_tags_are(editlearn):
     assert xml("<r><x>1</x><y>2</y></r>") == xml("<r>\n <x>1</x>\n <y>2</y>\n</r>")
 
 
+def test_diff_reads_html_by_its_suffix_its_start_or_a_flag(editlearn, tmp_path):
+    for suffix, start, flags in (
+        ("html", "", []),
+        ("php", "<!-- <a> --><!DOCTYPE HTML>", []),
+        ("xml", "", ["--format", "html"]),
+    ):
+        a, b = tmp_path / f"a.{suffix}", tmp_path / f"b.{suffix}"
+        a.write_text(f"{start}<p>Hello<br>\nworld")
+        b.write_text(f"{start}<p>Hello<br>\nthere")
+        [edit] = json.loads(editlearn("diff", a, b, "--json", *flags)[1])["operations"]
+        assert edit["target"] == {"label": '"there"', "path": "/html/body/p/text()[2]", "line": 2}
+
+
+def test_pages_are_xml_if_they_all_can_be(tmp_path):
+    (tmp_path / "a.html").write_text('<html xmlns="urn:x"><P/></html>')
+    assert el.read_dataset(tmp_path).items[0].labels == ("{urn:x}html", "{urn:x}P")
+    assert el.read_dataset(tmp_path / "a.html").items[0].label == "{urn:x}html"
+    assert el.read_dataset(tmp_path, format="html").items[0].label == "html"
+    (tmp_path / "b.htm").write_text("<p>")
+    page = el.Tree.from_brackets("{html{body{p}}}")
+    assert el.read_dataset(tmp_path).items == [page, page]
+    assert el.read_dataset(tmp_path / "b.htm").items == [page]
+    (tmp_path / "c.csv").write_text("tree\n<html><p>\n")
+    assert el.read_dataset(tmp_path / "c.csv").items == [page]
+
+
 def test_the_documents_own_dtd_applies():
     dtd = '<!DOCTYPE a SYSTEM "a.dtd" [<!ENTITY e "<b/>"><!ATTLIST a k CDATA "v">]>'
     found = el.Tree.from_xml(dtd + '<a xmlns="urn:x">&e;<c xmlns="">&e;</c></a>')

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from ...core._errors import InputError, TooLargeError
 from ...runtime._advice import option
-from ...runtime._files import File, check_size, join, name_of, read_chunks
+from ...runtime._files import File, check_size, join, limited, name_of, read_chunks
 from ._archive import (
     Member,
     folder_members,
@@ -24,7 +24,7 @@ from ._archive import (
 )
 from ._formats import read_file
 from ._row import SPLITS, Options, Row
-from ._signatures import format_of_bytes, format_of_name
+from ._signatures import format_of_bytes, format_of_name, is_html
 from ._workbook import is_workbook
 
 MAX_LINES = 50_000_000
@@ -131,8 +131,11 @@ def _documents(members: list[Member], name: str, options: Options) -> tuple[list
         )
     if format in formats:
         members = [m for m, found in zip(members, formats, strict=True) if found == format]
-    if format == "xml" and not options.format:  # which may be of one dialect, or a mixture
-        first = sniff(members[0])
+    if format in ("xml", "html") and not options.format:  # one parser must read them all
+        pages = (m for m in members if format_of_name(m.path.name) != "xml")
+        if any(is_html(join(limited(m.chunks(), m.name)), m.name, options.huge) for m in pages):
+            return members, replace(options, format="html", in_folder=True)
+        first = sniff(members[0])  # XML may be of one dialect, or a mixture
         if first in ("xml", "graphml") or any(sniff(member) != first for member in members):
             options = replace(options, format="xml")
     return members, replace(options, in_folder=True)

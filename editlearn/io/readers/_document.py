@@ -27,6 +27,7 @@ from ._signatures import (
     format_of_bytes,
     format_of_name,
     format_of_text,
+    is_html,
     is_markup,
 )
 from ._text import read_lines
@@ -96,7 +97,9 @@ class TreeDocument:
         labels = list(map(str, self.item.labels))
         if self.format == "json":
             return list(_json_steps(labels, self._parents))
-        names = map(_xml_name if self.format == "xml" else lambda label: label or "*", labels)
+        names = map(
+            _xml_name if self.format in ("xml", "html") else lambda label: label or "*", labels
+        )
         siblings = list(zip(self._parents, names, strict=True))
         totals, ranks = Counter(siblings), Counter[tuple[int, str]]()
         steps = []
@@ -133,10 +136,16 @@ def read_document(path: str, format: str | None, options: Options) -> Document:
         raise InputError(f"{name} is no text document. Compare its items with editlearn distance.")
     named = format or format_of_name(name)
     source: str | bytes = data  # XML declares its own encoding
-    found = "xml"
-    if named != "xml" and (format or named in ("json", "fasta") or not is_markup(data)):
+    found = format or "xml"
+    if (
+        format != "html"
+        and named != "xml"
+        and (format or named in ("json", "fasta") or not is_markup(data))
+    ):
         source = "\n".join(read_lines([data], name, options.encoding))
         found = format or _guess_format(source, named)
+    elif not format and is_html(data, name, options.huge):
+        found = "html"
     try:
         return parse_document(source, found, options)
     except InputError as error:
@@ -161,6 +170,10 @@ def parse_document(source: str | bytes, format: str, options: Options) -> Docume
     """Parse text in a given format."""
     name, options.source.format = options.source.name, format
     try:
+        if format == "html":
+            if isinstance(source, bytes) and options.encoding:
+                source = "\n".join(read_lines([source], name, options.encoding))
+            return TreeDocument(format, Tree.from_html(source, **options.xml))
         if format == "xml" or isinstance(source, bytes):
             return TreeDocument(format, Tree.from_xml(source, **options.xml))
         if format == "json":

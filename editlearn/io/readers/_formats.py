@@ -33,6 +33,7 @@ from ._signatures import (
     format_of_bytes,
     format_of_name,
     format_of_text,
+    is_html,
     suffix_of,
 )
 from ._table import read_table
@@ -79,7 +80,7 @@ def read_file(chunks: Iterator[bytes], name: str, options: Options) -> Iterator[
         yield from read_table(read_grids(chunks, name, options), name, options)
         return
     format = is_named = options.format or format_of_name(name)
-    if not options.format and format in (None, "xml"):
+    if not options.format and format in (None, "xml", "html"):
         format = format_of_bytes(head) or format
         if format in XML_FORMATS - {"graphml"} and (options.attributes or options.text):
             format = "xml"
@@ -146,6 +147,11 @@ def _read_bytes(data: bytes, name: str, format: str, options: Options) -> Iterab
         return read_graphml(data, name, options)
     if format == "image":
         return [Row(read_glyph(data, name, options.ink))]
+    if format == "html" or (
+        format == "xml" and not options.format and is_html(data, name, options.huge)
+    ):
+        options.source.format = "html"
+        return [Row(Tree.from_html(data, **options.xml))]
     if format == "xml":
         return [Row(Tree.from_xml(data, **options.xml))]
     if format in SEQUENCE_FORMATS:

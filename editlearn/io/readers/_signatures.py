@@ -6,6 +6,10 @@ import re
 from pathlib import PurePath
 from typing import Any
 
+from ...trees._flat import ParseError, TooLargeDocument
+from ...trees.formats._xml import parse_xml
+
+_COMMENT = re.compile(rb"(?s)<!--.*?(?:-->|\Z)")
 _KEY = r'\{\s*"(?:[^"\\\n]|\\.)*+"\s*:'
 _ALIGNERS = "(?:CLUSTAL|MUSCLE|PROBCONS|MSAPROBS|Kalign)"
 _LETTERS = r"(?:[A-Z*.-]{4,}+$|[acgtun]{4,}+$|[A-Za-z]{20})"
@@ -56,6 +60,7 @@ _FORMATS: dict[str, tuple[str, Any]] = {
     "nexml": ("nexml", None),
     "graphml": ("graphml", None),
     "xml": ("xml", None),
+    "html": ("html htm xhtml", None),
     "image": (
         "png jpg jpeg gif bmp tif tiff webp pbm pgm ppm pnm",
         rb"(?s)\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\0|MM\0\*|RIFF....WEBP|BM....\0\0",
@@ -67,7 +72,7 @@ _ROOTS = {b"seqXML": "seqxml", b"uniprot": "uniprot-xml"} | {
 _SUFFIXES = {suffix: name for name, (words, _) in _FORMATS.items() for suffix in words.split()}
 
 FORMATS, SEQUENCE_FORMATS = tuple(_FORMATS), frozenset(_SEQUENCES)
-XML_FORMATS = frozenset(["xml", *_ROOTS.values()])
+XML_FORMATS = frozenset(["xml", "html", *_ROOTS.values()])
 BINARY_FORMATS = [name for name, (_, start) in _FORMATS.items() if isinstance(start, bytes)]
 
 
@@ -86,10 +91,24 @@ def is_markup(head: bytes) -> bool:
     return head[:2000].replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xfe\xff \t\r\n").startswith(b"<")
 
 
+def is_html(data: str | bytes, name: str, huge: bool) -> bool:
+    """Tell whether a document is HTML, by its suffix or its start, and is not also XML."""
+    head = data[:4000].encode("utf-8", "replace") if isinstance(data, str) else data[:4000]
+    head = _COMMENT.sub(b"", head.replace(b"\0", b""))
+    first = re.search(rb"<(?:!doctype\s+)?([\w:.-]+)", head.lower())
+    if (format_of_name(name) or (first and first[1].decode())) != "html":
+        return False
+    try:
+        parse_xml(data, huge)
+    except ParseError as error:
+        return not isinstance(error, TooLargeDocument)
+    return False
+
+
 def format_of_bytes(head: bytes) -> str | None:
     """Return the format of a file that is binary, or is XML and so declares its own encoding."""
     if is_markup(head):
-        start = re.sub(rb"(?s)<!--.*?(?:-->|\Z)", b"", head[:4000].replace(b"\0", b""))
+        start = _COMMENT.sub(b"", head[:4000].replace(b"\0", b""))
         root = re.search(rb"<(?:\w+:)?(\w+)", start)
         return _ROOTS.get(root[1] if root else b"", "xml")
     return next((name for name in BINARY_FORMATS if re.match(_FORMATS[name][1], head)), None)

@@ -19,6 +19,7 @@ from ._header import NoHeader, find_header, is_comment
 from ._numbers import CODE, Numbers
 from ._roles import ITEMS, Header, plain
 from ._row import Options, Row, as_sign, as_split
+from ._signatures import is_html
 from ._workbook import FORMULA
 
 _BLOCK_ROWS = 10_000
@@ -143,10 +144,11 @@ def read_table(grids: Sequence[Grid], name: str, options: Options) -> Iterator[R
 
 
 def tree_of(cell: str, where: str, options: Options) -> Tree:
-    """Read a tree that stands in one cell, in brackets, Newick or XML."""
+    """Read a tree that stands in one cell, in brackets, Newick, XML or HTML."""
     try:
         if cell.startswith("<"):
-            return Tree.from_xml(cell, **options.xml)
+            read = Tree.from_html if is_html(cell, "", options.huge) else Tree.from_xml
+            return read(cell, **options.xml)
         is_newick = cell.startswith("(") or (cell.endswith(";") and not cell.startswith("{"))
         return Tree.from_newick(cell) if is_newick else Tree.from_brackets(cell)
     except TooLargeDocument as error:

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from decimal import MAX_EMAX, MAX_PREC, MIN_EMIN, Context, Decimal
 from typing import Any, NamedTuple
 
@@ -73,6 +73,51 @@ def _number(number: Decimal) -> str:
     """Spell a number in one way, and lose no digit: 1.0, 1e0 and 1 are all 1."""
     number = number.normalize(Context(prec=MAX_PREC, Emax=MAX_EMAX, Emin=MIN_EMIN))
     return f"{number:f}" if -7 < number.adjusted() < 400 else f"{number:e}"
+
+
+def build_json(labels: Sequence[Hashable], sizes: Sequence[int], parents: Sequence[int]) -> Any:
+    """Return the value that `flatten_json` would turn into this tree."""
+    values: dict[int, Any] = {-1: []}  # each container; for a key, its object and its name
+    for node, (label, parent) in enumerate(zip(labels, parents, strict=True)):
+        holder = values[parent]
+        try:
+            if not isinstance(label, str):
+                raise ValueError("it is not text")
+            if isinstance(holder, dict):
+                if not label.endswith(":") or sizes[node] == 1 or sizes[node + 1] < sizes[node] - 1:
+                    raise ValueError("the child of an object must be 'key:', with one value")
+                if label[:-1] in holder:
+                    raise ValueError("its object has this key already")
+                values[node] = holder, label[:-1]
+                continue
+            if label in (OBJECT, ARRAY):
+                value = values[node] = {} if label == OBJECT else []
+            elif sizes[node] > 1:
+                raise ValueError(f"only {OBJECT}, {ARRAY} and keys have children")
+            else:
+                value = _value(label)
+        except ValueError as error:
+            raise InputError(
+                f"Node {node}, {brief(label)}, cannot be written as JSON: {error}. Use "
+                "to_brackets() for a tree that is not labelled as from_json labels it."
+            ) from None
+        if isinstance(holder, list):
+            holder.append(value)
+        else:
+            holder[0][holder[1]] = value
+    return values[-1][0]
+
+
+def _value(label: str) -> Any:
+    """Undo `_leaf`. A number stays a `Decimal` if a float would lose some of its digits."""
+    if label.lstrip().startswith(("{", "[")):
+        raise ValueError("it is more than one value")
+    try:
+        value = json.loads(label, parse_float=Decimal)
+    except (ValueError, ArithmeticError):
+        raise ValueError("it is no JSON value") from None
+    is_float = isinstance(value, Decimal) and Decimal(str(float(value))) == value
+    return float(value) if is_float else value
 
 
 def read_json(text: str) -> Flat:

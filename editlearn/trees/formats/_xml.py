@@ -8,11 +8,14 @@ Text is trimmed, so where its last word runs on across a tag, its label ends in 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from typing import Any
 
 from ...runtime._advice import option
 from .._flat import Flat, ParseError, TooLargeDocument, check_nodes, grow
+
+TEXT = re.compile(r'"(.*)"(\+?)', re.DOTALL)  # the words, and whether they run on
+ATTRIBUTE = re.compile(r"@((?:\{[^}]*\})?[^=]+)=(.*)", re.DOTALL)
 
 _SPACE = "{http://www.w3.org/XML/1998/namespace}space"
 _BLANKS = " \t\r\n"
@@ -22,25 +25,41 @@ def read_xml(source: str | bytes, *, attributes: bool, text: bool, huge: bool) -
     """Parse a document."""
     root = parse_xml(source, huge, needs_text=text)
     has_entities = root.getroottree().docinfo.internalDTD is not None
-    line = 1  # the furthest line known to have been reached; lxml gives lines for elements only
+    return flatten_element(root, attributes=attributes, text=text, has_entities=has_entities)
+
+
+def flatten_element(
+    root: Any,
+    *,
+    attributes: bool,
+    text: bool,
+    has_entities: bool = False,
+    verbatim: Container[str] = (),
+) -> Flat:
+    """Flatten an element of lxml or ElementTree. Tags that are `verbatim` keep their spaces."""
+    line = 0  # the furthest line known to have been reached; lxml gives lines for elements only
     count = 0  # of the nodes so far
     open_text = 0  # the latest text node, until a space or a break ends its last word
     run_on: list[int] = []
 
     def children(element: Any, preserve: bool) -> Iterator[Any]:
         nonlocal line, open_text
-        line = element.sourceline or line
+        line = _line(element) or line
         if attributes:
             yield from (((f"@{k}={v}", line), False) for k, v in sorted(element.attrib.items()))
-        pieces = [element.text or "", *(child.tail or "" for child in element)]
+        # An element of lxml.objectify would iterate over its siblings.
+        inner = list(element.iterchildren() if hasattr(element, "iterchildren") else element)
+        pieces = [element.text or "", *(child.tail or "" for child in inner)]
         # Between the elements of a record, as opposed to prose, white space is only layout.
         is_prose = text and any(piece.strip(_BLANKS) for piece in pieces)
         run, start, has_child = "", 0, False
-        for piece, child in zip(pieces, (*element, None), strict=True):
+        for piece, child in zip(pieces, (*inner, None), strict=True):
             if not start and (rest := piece.lstrip(_BLANKS)):
                 start = line + piece.count("\n", 0, len(piece) - len(rest))
             run, line = run + piece, line + piece.count("\n")
-            if child is not None and not isinstance(child.tag, str):
+            if child is not None and callable(child.tag):
+                if child.tag.__name__ == "Entity":  # which its parser was told not to expand
+                    run += child.text
                 line += (child.text or "").count("\n")  # a comment does not end the text
                 continue
             if text and run:
@@ -61,17 +80,26 @@ def read_xml(source: str | bytes, *, attributes: bool, text: bool, huge: bool) -
         node, preserve = item
         if isinstance(node, tuple):
             return node[0], node[1], ()
-        tag = node.tag
+        tag = str(node.tag)
         # libxml2 leaves an element that comes from an entity out of the default namespace.
         if has_entities and tag[0] != "{" and (namespace := node.nsmap.get(None)):
             tag = f"{{{namespace}}}{tag}"
-        preserve = node.get(_SPACE, "preserve" if preserve else "") == "preserve"
-        return tag, node.sourceline or line, children(node, preserve)
+        preserve = keeps_space(node, preserve or tag in verbatim)
+        return tag, _line(node) or line, children(node, preserve)
 
     flat = grow((root, False), expand)
     for node in run_on:
         flat.labels[node] = f"{flat.labels[node]}+"
     return flat
+
+
+def keeps_space(element: Any, inherited: bool) -> bool:
+    """Tell whether the white space of an element's text counts."""
+    return element.get(_SPACE, "preserve" if inherited else "") == "preserve"
+
+
+def _line(element: Any) -> int | None:
+    return getattr(element, "sourceline", None)
 
 
 def parse_xml(source: str | bytes, huge: bool, *, needs_text: bool = True) -> Any:
