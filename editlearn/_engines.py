@@ -16,7 +16,7 @@ from .runtime._advice import advice
 from .strings._encoding import is_sequence
 from .strings._engine import StringEngine
 from .strings._strands import StrandEngine
-from .trees._engine import GeneralEngine, SelkowEngine
+from .trees._engine import GeneralEngine, SelkowEngine, UnorderedEngine
 from .trees._tree import Tree
 
 STRETCHES = {
@@ -25,7 +25,12 @@ STRETCHES = {
     "suffix": FreeEnds(start=True, end=False),
 }
 _SEQUENCES = {m: StringEngine(STRETCHES.get(m or "")) for m in (None, "global", *STRETCHES)}
-_TREES = {None: GeneralEngine(), "general": GeneralEngine(), "selkow": SelkowEngine()}
+_TREES = {
+    None: GeneralEngine(),
+    "general": GeneralEngine(),
+    "selkow": SelkowEngine(),
+    "unordered": UnorderedEngine(),
+}
 _GRAPH_METHODS = (None, "bipartite", "exact")
 _TIME_LIMIT = 60.0
 

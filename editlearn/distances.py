@@ -47,8 +47,9 @@ def distance(
         For sequences, "global" (the default) compares all of `a` with all of `b`. "infix"
         compares it with the stretch of `b` that costs least, "prefix" with the best start of `b`,
         and "suffix" with its best end; the rest of `b` is free.
-        For trees, "general" (the default), or "selkow", which inserts and deletes only whole
-        subtrees. For graphs, "bipartite" (the default), which is an upper bound, or "exact".
+        For trees, "general" (the default); "selkow", which inserts and deletes only whole
+        subtrees; or "unordered", Zhang's constrained distance, which ignores the order of children.
+        For graphs, "bipartite" (the default), which is an upper bound, or "exact".
     strand : {"forward", "both"}, default="forward"
         For DNA and RNA, "both" takes the better of `a` and its reverse complement. Only IUPAC's
         nucleotide codes and the gap signs "-" and "." are then allowed.

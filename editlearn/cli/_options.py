@@ -35,6 +35,7 @@ class TreeMethod(StrEnum):
 
     GENERAL = "general"
     SELKOW = "selkow"
+    UNORDERED = "unordered"
 
 
 class Align(StrEnum):
@@ -105,7 +106,7 @@ ModelPath = Annotated[
 ]
 TreeMethodOption = Annotated[
     TreeMethod | None,
-    _pricing(help="For trees: general, or selkow, which edits whole subtrees and is lighter."),
+    _pricing(help="For trees: selkow edits whole subtrees, and unordered ignores their order."),
 ]
 
 

@@ -26,7 +26,7 @@ _COSTS = "unit", "real", "8 bits", "16 bits"
 
 def rehearsals() -> Iterator[Callable[[], None]]:
     """Yield the jobs. Each can be sent to another process, and neighbours share few kernels."""
-    yield from (partial(_trees, method) for method in ("general", "selkow"))
+    yield from (partial(_trees, method) for method in ("general", "selkow", "unordered"))
     yield _graphs
     yield _reads
     for kind, gap_open, method in product(_COSTS, (0.0, 0.5), (None, "infix")):
@@ -92,11 +92,11 @@ def _sums(gap_open: float, method: str | None) -> None:
 
 def _learners(X: list[Any], **options: Any) -> None:
     y = np.arange(len(X)) % 2
+    summed = el.StochasticEditDistance(max_iter=2, **options), el.EditNCA(max_iter=2, **options)
     for metric in (
-        el.StochasticEditDistance(max_iter=2, **options),
+        *(() if options["method"] == "unordered" else summed),
         el.GESL(**options),
         el.GESL("absolute", "fixed_script", **options),
-        el.EditNCA(max_iter=2, **options),
         el.BEDL(max_iter=2, **options),
     ):
         metric.fit(X, y).paired(X, X[::-1])

@@ -43,7 +43,7 @@ def settle(matching: Matching, engine: TreeEngine, costs: EditCosts) -> None:
         return
     xs, ys = zip(*gaps, strict=True)
     root = matching.a.labels[0], matching.b.labels[0]
-    sides = _forest(matching.a, xs, root[0]), _forest(matching.b, ys, root[1])
+    sides = _forest(engine, matching.a, xs, root[0]), _forest(engine, matching.b, ys, root[1])
     scorer, rows = engine.distances(*sides, costs), np.arange(len(gaps))
     partners = iter(np.concatenate([*_tiling.map_pairs(scorer.partners, scorer, rows, rows, 1)]))
     for first, second in gaps:
@@ -90,7 +90,7 @@ def _split(m: Matching, xs: list[int], ys: list[int]) -> int:
     return count
 
 
-def _forest(half: Half, gaps: tuple[list[int], ...], root: object) -> Forest:
+def _forest(engine: TreeEngine, half: Half, gaps: tuple[list[int], ...], root: object) -> Forest:
     """Hang the nodes of each gap from a root."""
     symbols, codes = number_symbols([root, *(half.labels[node] for node in gap)] for gap in gaps)
     spans = []
@@ -98,4 +98,4 @@ def _forest(half: Half, gaps: tuple[list[int], ...], root: object) -> Forest:
         spans.append(len(gap) + 1)
         spans += (bisect_left(gap, node + half.sizes[node]) - k for k, node in enumerate(gap))
     offsets = offsets_of(np.array([len(gap) + 1 for gap in gaps]))
-    return Forest("a part", symbols, codes, offsets, np.array(spans, np.int32))
+    return engine.forest("a part", symbols, codes, offsets, np.array(spans, np.int32))

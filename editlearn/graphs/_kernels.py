@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..core._assignment import cheapest_assignment
 from ..core._table import EMPTY, Table, lookup
 from ..runtime._arrays import Array
 from ..runtime._jit import helper, kernel, leaf, routine
@@ -47,51 +48,21 @@ class Search(NamedTuple):
 def assign(prices: Array, m: int, n: int, cap: float, stop: Array) -> tuple[float, Array]:
     """Match m rows with n columns at the least price; row m and column n price going unmatched.
 
-    Shortest augmenting paths, on what each pair saves against leaving both unmatched. SciPy's
-    solver cannot be called from a kernel, and this one runs for every pair of nodes. Prices are
-    first lowered to `cap`, as a vast one would round the others away.
+    It is an assignment of what each pair saves against leaving both unmatched. Prices are first
+    lowered to `cap`, as a vast one would round the others away.
     """
     huge = 1.0  # stands in for forbidden edits, and outweighs all the others together
     for i in range(m + 1):
         for j in range(n + 1):
             prices[i, j] = min(prices[i, j], cap)
             huge += prices[i, j] if prices[i, j] < np.inf else 0.0
-    size = max(m, n)
-    saving = np.zeros((m, size))
+    saving = np.zeros((m, max(m, n)))
     for i in range(m):
         for j in range(n):
             apart = min(prices[i, n], huge) + min(prices[m, j], huge)
             saving[i, j] = min(min(prices[i, j], 2 * huge) - apart, 0.0)
 
-    owner, before = np.full(size + 1, -1), np.empty(size, np.int64)
-    u, v = np.zeros(m), np.zeros(size + 1)
-    reach, seen = np.empty(size), np.empty(size + 1, np.bool_)
-    for row in range(m):
-        if stop[0]:
-            break
-        column, owner[size] = size, row
-        reach[:], seen[:] = np.inf, False
-        while owner[column] >= 0:
-            seen[column], i, nearest = True, owner[column], -1
-            for j in range(size):
-                if seen[j]:
-                    continue
-                if saving[i, j] - u[i] - v[j] < reach[j]:
-                    reach[j], before[j] = saving[i, j] - u[i] - v[j], column
-                # Of equals take the first that is free, so that a graph matches its copy in order.
-                if nearest < 0 or (reach[j], owner[j] >= 0) < (reach[nearest], owner[nearest] >= 0):
-                    nearest = j
-            step = reach[nearest]
-            for j in range(size + 1):
-                if seen[j]:
-                    u[owner[j]] += step
-                    v[j] -= step
-                else:
-                    reach[j] -= step
-            column = nearest
-        while column != size:
-            owner[column], column = owner[before[column]], before[column]
-
+    owner = cheapest_assignment(saving, stop)
     matching, total = np.full(m, GONE), 0.0
     for j in range(n):
         if owner[j] >= 0 and prices[owner[j], j] <= prices[owner[j], n] + prices[m, j]:

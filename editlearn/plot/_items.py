@@ -85,7 +85,7 @@ def tree_mapping(
         Of up to 400 nodes together.
     costs : EditCosts, or a fitted edit metric or classifier, optional
         Unit costs by default.
-    method : {"general", "selkow"}, optional
+    method : {"general", "selkow", "unordered"}, optional
         By default that of the metric, or else "general".
     ax : matplotlib.axes.Axes, optional
 

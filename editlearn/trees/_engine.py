@@ -1,10 +1,10 @@
-"""The two engines for trees."""
+"""The engines for trees."""
 
 from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Hashable, Iterator
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -13,12 +13,14 @@ from ..core._costs import EditCosts, without_gap_open
 from ..core._engine import Draws, Engine
 from ..core._errors import InputError, Place
 from ..core._scorer import ScriptScorer
+from ..runtime._advice import advice
 from ._flat import grow
 from ._forest import Forest
 from ._script import TreeScript
 from ._tree import Tree
 from .general._scorers import GeneralDistances, GeneralSums
 from .selkow._scorers import SelkowDistances, SelkowSums, SoftSelkowDistances
+from .unordered._scorers import UnorderedDistances, UnorderedForest
 
 _ATTEMPTS = 1000
 _LARGEST_SAMPLE = 10**6
@@ -27,13 +29,15 @@ _LARGEST_SAMPLE = 10**6
 class TreeEngine(Engine):
     """What the distances of trees share."""
 
+    forest = Forest
+
     def encode(self, items: list[Any], name: str) -> Forest:
-        return Forest.of(items, name)
+        return self.forest.of(items, name)
 
     @abstractmethod
     def distances(
         self, sources: Any, targets: Any, costs: EditCosts, dtype: DTypeLike = np.float64
-    ) -> GeneralDistances | SelkowDistances: ...
+    ) -> GeneralDistances | SelkowDistances | UnorderedDistances: ...
 
     def script(self, a: Tree, b: Tree, costs: EditCosts) -> TreeScript:
         scorer = self.distances(self.encode([a], "a"), self.encode([b], "b"), costs)
@@ -100,6 +104,24 @@ class SelkowEngine(TreeEngine):
             if len(roots := list(write(0, len(item)))) == 1:
                 return Tree._from_flat(grow(roots[0], expand))
         raise InputError._about("This model almost never turns ", name, " into a single tree.")
+
+
+class UnorderedEngine(TreeEngine):
+    """Children are a set, and subtrees that are apart in one tree stay apart in the other."""
+
+    has_sums = has_places = False
+    forest = UnorderedForest
+
+    def distances(
+        self, sources: Any, targets: Any, costs: EditCosts, dtype: DTypeLike = np.float64
+    ) -> UnorderedDistances:
+        return UnorderedDistances(sources, targets, _linear(costs))
+
+    def sums(self, sources: Any, targets: Any, costs: EditCosts, end_cost: float) -> NoReturn:
+        raise InputError(
+            "There is no stochastic model of unordered trees. Learn their costs with "
+            f"{advice('GESL', '--method gesl')}."
+        )
 
 
 def _linear(costs: EditCosts) -> EditCosts:

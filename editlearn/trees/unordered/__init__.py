@@ -1,0 +1,1 @@
+"""Zhang's constrained distance of unordered trees."""
