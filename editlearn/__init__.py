@@ -33,16 +33,18 @@ _HOMES = {
     "TooLargeError": "core._errors",
     "Tree": "trees._tree",
     "chain_code": "shapes._chain_code",
+    "diff": "diffs._diff",
     "distance": "distances",
     "dna_costs": "strings._nucleotides",
     "edit_script": "distances",
-    "diff": "diffs._diff",
     "load": "io.model_file._container",
     "nearest": "distances",
     "paired_distances": "distances",
     "pairwise_distances": "distances",
     "read_dataset": "io.readers._dataset",
     "save": "io.model_file._container",
+    "teds": "diffs._teds",
+    "text_costs": "diffs._texts",
     "within": "search._index",
 }
 _MODULES = ("bounds", "io", "plot", "vectors")
@@ -64,6 +66,8 @@ if _TYPE_CHECKING:
     from .core._script import EditOperation as EditOperation
     from .core._script import EditScript as EditScript
     from .diffs._diff import diff as diff
+    from .diffs._teds import teds as teds
+    from .diffs._texts import text_costs as text_costs
     from .distances import distance as distance
     from .distances import edit_script as edit_script
     from .distances import nearest as nearest

@@ -1,0 +1,88 @@
+"""Costs of trees under which a text that is nearly right earns credit."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+
+import numpy as np
+
+from ..core._costs import EditCosts, check_costs
+from ..core._errors import InputTypeError, brief
+from ..distances import pairwise_distances
+from ..runtime._limits import check_memory
+from ..trees._tree import Tree
+from ..trees.formats._xml import ATTRIBUTE, TEXT
+
+Parts = tuple[Hashable, Sequence[Hashable]]  # what two labels must share, and what is compared
+
+_MATRIX_BYTES = 2**29
+
+
+def text_costs(trees: Iterable[Tree], costs: EditCosts | None = None) -> EditCosts:
+    """Return costs of trees in which one text becomes another for their own string distance.
+
+    That distance is divided by the cost of deleting the one or inserting the other, whichever is
+    more: under unit costs, by the longer length. It holds between the texts of XML and HTML, the
+    values of attributes of one name, and the strings of JSON. It is at most 1, which is what
+    any other edit costs.
+
+    Parameters
+    ----------
+    trees : collection of Tree
+        All the trees that are to be compared, with up to about 8,000 distinct texts.
+    costs : EditCosts, optional
+        The costs of characters, such as a learner's `costs_`. By default, unit costs.
+
+    Returns
+    -------
+    EditCosts
+
+    Examples
+    --------
+    >>> from editlearn import Tree, distance
+    >>> a, b = Tree.from_xml("<p>gray</p>"), Tree.from_xml("<p>grey</p>")
+    >>> distance(a, b), distance(a, b, text_costs([a, b]))
+    (1.0, 0.25)
+    """
+    trees = [*trees] if isinstance(trees, Iterable) else [trees]
+    for tree in trees:
+        if not isinstance(tree, Tree):
+            raise InputTypeError(f"text_costs takes a list of Trees, and {brief(tree)} is none.")
+    return near_misses(_texts(label for tree in trees for label in tree.labels), costs)
+
+
+def changed_text_costs(a: Tree, b: Tree, costs: EditCosts | None) -> EditCosts:
+    """Return the `text_costs` of only those texts that one tree has more often than the other."""
+    surplus = Counter(a.labels)
+    surplus.subtract(b.labels)
+    return near_misses(_texts(label for label, count in surplus.items() if count), costs)
+
+
+def near_misses(labels: Mapping[Hashable, Parts], costs: EditCosts | None = None) -> EditCosts:
+    """Price the substitutions within each kind of label by a normalised string distance."""
+    what = f"The table of costs between {len(labels):,} distinct texts"
+    check_memory(8.0 * len(labels) ** 2, what, "Compare smaller parts.", _MATRIX_BYTES)
+    costs, matrix = check_costs(costs), np.ones((len(labels) + 1,) * 2)
+    kinds = defaultdict(list)
+    for code, (kind, text) in enumerate(labels.values(), 1):
+        kinds[kind].append((code, text))
+    for members in kinds.values():
+        codes, texts = zip(*members, strict=True)
+        # Against the empty text, which comes last, are the costs of deleting and of inserting.
+        d = pairwise_distances([*texts, texts[0][:0]], costs=costs)
+        whole, d = np.maximum(d[:-1, -1:], d[-1:, :-1]), d[:-1, :-1]
+        ratios = np.divide(d, whole, out=np.sign(d), where=d < whole)
+        matrix[np.ix_(codes, codes)] = ratios
+    np.fill_diagonal(matrix, 0.0)
+    return EditCosts(labels, matrix, unknown=1.0)
+
+
+def _texts(labels: Iterable[Hashable]) -> dict[Hashable, Parts]:
+    found: dict[Hashable, Parts] = {}
+    for label in dict.fromkeys(labels):
+        if isinstance(label, str) and (text := TEXT.fullmatch(label)):
+            found[label] = None, text[1]
+        elif isinstance(label, str) and (attribute := ATTRIBUTE.fullmatch(label)):
+            found[label] = attribute[1], attribute[2]
+    return found
