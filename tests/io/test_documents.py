@@ -154,18 +154,14 @@ def test_diff_compares_the_sequences_of_records(editlearn):
     assert (status, "2 CLUSTAL records" in err, "--format sequence" in err) == (2, True, True)
 
 
-@pytest.mark.parametrize(
-    ("shape", "way_out"), [((1600,), "--format sequence"), ((40, 40), "--method selkow")]
-)
-def test_diff_names_a_way_to_compare_long_lists(editlearn, monkeypatch, shape, way_out):
-    for module in ("runtime._limits", "cli._diff"):
-        monkeypatch.setattr(f"editlearn.{module}.memory_limit", lambda: 2**24)
+@pytest.mark.filterwarnings("ignore:.*too large for the cheapest")
+@pytest.mark.parametrize("shape", [(1600,), (40, 40)])
+def test_diff_compares_long_lists_in_little_memory(editlearn, monkeypatch, shape):
+    monkeypatch.setattr("editlearn.runtime._limits.memory_limit", lambda: 2**24)
     text = json.dumps(np.arange(1600).reshape(shape).tolist())
     Path("a.json").write_text(text)
     Path("b.json").write_text(text.replace("801", "802"))
-    status, _, err = editlearn("diff", "a.json", "b.json")
-    assert (status, way_out in err) == (2, True)
-    status, out, _ = editlearn("diff", "a.json", "b.json", *way_out.split())
+    status, out, _ = editlearn("diff", "a.json", "b.json")
     assert (status, out.split(",")[0]) == (1, "distance 1")
 
 

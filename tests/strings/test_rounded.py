@@ -149,9 +149,9 @@ def test_costs_that_rounding_would_ruin_keep_their_precision():
     X = ["".join(rng.choice(["c", "d"], 9)) + "ab"[k % 2] for k in range(120)]
     cheap = {("c", "d"): 0.01, ("c", None): 0.5, ("d", None): 0.5, ("e", None): 1e6}
     prior = el.EditCosts.from_dict(cheap, symmetric=True)
-    model = el.EditNCA(prior).fit(X, np.arange(120) % 2)
+    model = el.EditNCA(prior, n_iter_no_change=1, learning_rate=1e-6).fit(X, np.arange(120) % 2)
     assert model.costs_ != model.costs_.rounded()
-    assert model.history_[0] == 1
+    assert not np.any(model.nearest(X[:20], X[20:])[1].ravel() % 2 - np.arange(20) % 2)
 
 
 @pytest.mark.parametrize("dear", [5, 300])
