@@ -1,11 +1,12 @@
 """Scripts of real documents: their length and speed beside xmldiff, and growth with size.
 
-Run ``python benchmarks/documents.py [large] [commits] [releases]`` with the `bench` extra.
-`large` needs Debian's shared-mime-info, `commits` needs `ast_commits` under EDITLEARN_DATA, and
-`releases` has pip download two releases each of pymavlink and botocore.
+Run ``python benchmarks/documents.py [large] [commits] [releases] [tables] [order]`` with the
+`bench` extra. `large` needs Debian's shared-mime-info, and `releases` has pip download two releases
+each of pymavlink and botocore. `commits` and `tables` need their data under EDITLEARN_DATA.
 """
 
 import copy
+import csv
 import gzip
 import json
 import resource
@@ -15,9 +16,11 @@ import tempfile
 import zipfile
 from pathlib import Path
 
+import apted
 import common
 import numpy as np
 from lxml import etree
+from rapidfuzz.distance import Levenshtein
 from xmldiff import actions
 from xmldiff.diff import Differ
 
@@ -138,9 +141,68 @@ def large():
         common.print_row(size, f"{len(trees[0]):,}", *map(common.figure, (*times, peak)))
 
 
+class TableCosts(apted.Config):
+    """TEDS for apted, over nodes of (tag and spans, content, children)."""
+
+    def children(self, node):
+        return node[2]
+
+    def rename(self, a, b):
+        return 1 if a[0] != b[0] else Levenshtein.normalized_distance(a[1], b[1])
+
+
+def teds_by_apted(predicted, true):
+    def node(element):
+        if element.tag != "td":
+            return [element.tag, [], [*map(node, element)]]
+        content = []
+        for event, inner in etree.iterwalk(element, ("start", "end")):
+            tag, text = (
+                (inner.tag, inner.text) if event == "start" else (f"/{inner.tag}", inner.tail)
+            )
+            content += [f"<{tag}>", *((text or "") if tag != "/td" else "")]
+        return [[int(element.get(span, 1)) for span in ("colspan", "rowspan")], content[1:-1], []]
+
+    tables = [etree.HTML(page).find("body/table") for page in (predicted, true)]
+    distance = apted.APTED(*map(node, tables), TableCosts()).compute_edit_distance()
+    return 1 - distance / max(len(table.findall(".//*")) for table in tables)
+
+
+def tables():
+    if path := common.find_data("teds_pubtabnet.pairs.tsv"):
+        lines = path.read_text("utf-8").splitlines()[1:]
+        rows = [*csv.reader(lines, delimiter="\t", quoting=csv.QUOTE_NONE)]
+        common.print_header("TEDS", "ours, s", "by apted, s", "ratio")
+        times = []
+        for teds in el.teds, teds_by_apted:
+            seconds, scores = common.best_time(lambda teds=teds: [teds(*row[:2]) for row in rows])
+            np.testing.assert_allclose(scores, [float(row[2]) for row in rows], atol=1e-6)
+            times.append(seconds)
+        common.print_row(f"{len(rows)} tables", *map(common.figure, (*times, times[1] / times[0])))
+
+
+def order():
+    """Classify glycans as they are written, and with the children of each node in any order."""
+    rng, data = np.random.default_rng(0), el.read_dataset(common.find_data("glycans_kingdom.tsv"))
+
+    def shuffled(tree):
+        children = tree.children
+        return el.Tree(tree.label, [shuffled(children[k]) for k in rng.permutation(len(children))])
+
+    y, train = np.array(data.labels), np.array(data.split) == "train"
+    common.print_header("glycans", "method", "unit", "GESL", "EditClassifier", text_columns=2)
+    for name, X in ("as written", data.items), ("shuffled", [*map(shuffled, data.items)]):
+        known, new = ([X[k] for k in np.flatnonzero(rows)] for rows in (train, ~train))
+        for method in "general", "unordered":
+            metrics = el.EditDistance(method=method), el.GESL(method=method)
+            models = *map(el.NeighborsClassifier, metrics), el.EditClassifier(method=method)
+            scores = (model.fit(known, y[train]).score(new, y[~train]) for model in models)
+            common.print_row(name, method, *(f"{100 * score:.1f}" for score in scores))
+
+
 if __name__ == "__main__":
     common.use_one_core()
     print(common.machine())
-    for part in large, commits, releases:
+    for part in large, commits, releases, tables, order:
         if part.__name__ in (sys.argv[1:] or [part.__name__]):
             part()

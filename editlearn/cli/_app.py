@@ -16,7 +16,7 @@ from .. import __version__
 from ..core._errors import InputError, TimeLimitError
 from ..display._text import printable
 from ..runtime._advice import in_shell
-from ._documents import diff
+from ._documents import diff, patch
 from ._options import (
     Aligning,
     Json,
@@ -297,6 +297,7 @@ def distance(
 
 
 _command(diff)
+_command(patch)
 
 
 @_command

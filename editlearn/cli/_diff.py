@@ -6,13 +6,14 @@ import sys
 import warnings
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from .._engines import STRETCHES, engine_for
 from ..core._costs import EditCosts
 from ..core._errors import InputError
 from ..core._options import Options
 from ..diffs._diff import diff
+from ..diffs._texts import changed_text_costs
 from ..io.readers._document import (
     Document,
     SequenceDocument,
@@ -81,21 +82,44 @@ def load(a: str, b: str, reading: dict[str, Any], *, literal: bool) -> tuple[Doc
     return old, new
 
 
+def of_texts(old: Document, new: Document, letters: EditCosts | None) -> EditCosts:
+    """Return the costs of `--text-costs`."""
+    if not (isinstance(old, TreeDocument) and isinstance(new, TreeDocument)):
+        raise InputError("--text-costs is for the texts in XML, HTML and JSON; leave it out.")
+    return changed_text_costs(old.item, new.item, letters)
+
+
+class Outputs(NamedTuple):
+    """What to write, and whether a patch may be of `--huge` XML."""
+
+    as_json: bool
+    html: Path | None
+    patch: Path | None
+    huge: bool
+
+
 def run(
     names: tuple[str, str],
     old: Document,
     new: Document,
     costs: EditCosts | None,
     options: dict[str, Any],
-    as_json: bool,
-    html: Path | None,
+    outputs: Outputs,
 ) -> int:
     """Print the differences, and return the exit status. The options are those of `diff`."""
+    as_json, html, patch, huge = outputs
+    if patch and old.format not in ("xml", "json"):
+        raise InputError(f"--patch is for XML and JSON, and these read as {old.format}.")
     script, same = None, old.item == new.item
-    if not same or costs is not None or html:
+    if not same or costs is not None or html or patch:
         with show_progress(sys.stderr.isatty(), transient=True):
             script = diff(old.item, new.item, costs, **options)
     edits, distance = ((), 0.0) if script is None else (script.edits, script.cost)
+    if script and patch and isinstance(old, TreeDocument) and isinstance(new, TreeDocument):
+        from ..io.patches._patch import make_patch
+
+        with write_atomically(patch) as file:
+            file.write(make_patch(old, new, script, huge))
     if script is not None and html:
         from ..plot._diff_page import diff_page
 

@@ -60,7 +60,7 @@ class TreeDocument:
 
     format: str
     item: Tree
-    source: str | bytes = ""
+    source: str | bytes = ""  # of XML and JSON, for patches
 
     def place(self, index: int, most_steps: float = math.inf) -> tuple[str, int]:
         """Return the path of a node, much like XPath or in JSON like jq's, and its line."""
@@ -175,9 +175,9 @@ def parse_document(source: str | bytes, format: str, options: Options) -> Docume
                 source = "\n".join(read_lines([source], name, options.encoding))
             return TreeDocument(format, Tree.from_html(source, **options.xml))
         if format == "xml" or isinstance(source, bytes):
-            return TreeDocument(format, Tree.from_xml(source, **options.xml))
+            return TreeDocument(format, Tree.from_xml(source, **options.xml), source)
         if format == "json":
-            return TreeDocument(format, Tree._from_flat(read_json(source)))
+            return TreeDocument(format, Tree._from_flat(read_json(source)), source)
         if format == "sequence":
             return SequenceDocument(format, re.findall(".*\n|.+", source.removesuffix("\n")))
         lines = source.split("\n")
