@@ -12,7 +12,8 @@ from ..core._encoded import Encoded
 from ..runtime._arrays import Array
 from ..runtime._jit import helper, kernel
 from ..runtime._limits import check_memory
-from ..runtime._tiling import Keys
+from ..runtime._threads import checkpoint
+from ..runtime._tiling import Keys, cut
 from ..runtime._top_k import TopK, offer
 
 # k is the least at which a given k-mer is in one target in `_RARITY` by chance, and at most
@@ -21,6 +22,8 @@ _RARITY, _CHANCE_TARGETS = 32, 64
 # A query's k-mers vote from the rarest on, until they have reached so many targets. Common ones
 # would tell little, and take time in proportion to the corpus.
 _FEWEST_VOTES, _VOTES_A_PLACE, _FEWEST_VOTERS = 2**14, 256, 8
+_MOST_BITS = 23  # of a hash; the tables of more would miss the processor's cache
+_POSTED_AT_ONCE = 2**22
 _ODD = np.uint64(0x9E3779B97F4A7C15)  # 2^64 over the golden ratio, which mixes bits well
 
 _indexes: WeakKeyDictionary[Encoded, Kmers] = WeakKeyDictionary()
@@ -46,12 +49,18 @@ class Kmers:
         chance = np.sum(np.square(shares / max(shares.sum(), 1)))  # that two symbols are equal
         wanted = max(_RARITY * total / count, total / _CHANCE_TARGETS, 2)
         self.k = round(math.log(wanted) / -math.log(np.clip(chance, 1e-3, 0.75))) or 1
-        self._bits = min(math.ceil(math.log2(16 * wanted)), 25)
+        self._bits = min(math.ceil(math.log2(16 * wanted)), _MOST_BITS)
         self._starts = np.zeros(2**self._bits + 2, np.int64)
-        job = targets.codes, targets.offsets, digits, self.k, self._bits, self._starts
-        _post(*job, np.zeros(0, np.int32))
+        self._sort(targets, digits, np.zeros(0, np.int32))
         self._postings = np.empty(np.cumsum(self._starts, out=self._starts)[-1], np.int32)
-        _post(*job, self._postings)
+        self._sort(targets, digits, self._postings)
+
+    def _sort(self, targets: Encoded, digits: Array, postings: Array) -> None:
+        last = np.zeros(len(self._starts), np.int32)
+        for part in cut(targets.extents, _POSTED_AT_ONCE, len(targets) + 1):
+            checkpoint()
+            job = targets.codes, targets.offsets[part.start : part.stop + 1], digits
+            _post(*job, self.k, self._bits, part.start, last, self._starts, postings)
 
     def best(
         self, sources: Encoded, count: int, unless_equal: Keys | None = None
@@ -100,21 +109,30 @@ def _room(offsets: Array) -> Array:
 
 @kernel
 def _post(
-    codes: Array, offsets: Array, digits: Array, k: int, bits: int, starts: Array, postings: Array
+    codes: Array,
+    offsets: Array,
+    digits: Array,
+    k: int,
+    bits: int,
+    first: int,
+    last: Array,
+    starts: Array,
+    postings: Array,
 ) -> None:
     """Sort targets by hash: count them if there are no `postings` yet, and else fill those in.
 
     Those of hash h are counted in ``starts[h + 2]``. Summed, ``starts[h + 1]`` is where they go,
-    and it moves on with each until it is their end.
+    and it moves on with each until it is their end. These targets are numbered from `first`, and
+    `last` is one more than the latest to have had each hash.
     """
-    hashes, last = _room(offsets), np.zeros(len(starts), np.int32)
+    hashes = _room(offsets)
     for item in range(len(offsets) - 1):
         _hashes(codes[offsets[item] : offsets[item + 1]], digits, k, bits, hashes)
         for h in hashes[: offsets[item + 1] - offsets[item]]:
-            if last[h] != item + 1:
-                last[h] = item + 1
+            if last[h] != first + item + 1:
+                last[h] = first + item + 1
                 if len(postings):
-                    postings[starts[h + 1]] = item
+                    postings[starts[h + 1]] = first + item
                 starts[h + 1 + (len(postings) == 0)] += 1
 
 

@@ -16,7 +16,8 @@ def genes():
     return random_strings(np.random.default_rng(1), "ACGT", 120, 500, 700)
 
 
-def test_votes_are_the_shared_k_mers(rng, genes):
+def test_votes_are_the_shared_k_mers(rng, genes, monkeypatch):
+    monkeypatch.setattr("editlearn.search._kmers._POSTED_AT_ONCE", 2000)
     reads = [mutated(rng, gene[100:250], 0.05) for gene in genes[:10]]
     _, sources, targets = encode_two(reads, genes)
     index = Kmers(targets)
