@@ -80,6 +80,11 @@ class StochasticEditDistance(EditMetric):
     effort : float, default=1.0
         Multiplies the budget of work. In a class too large for it, `fit` seeks the nearest
         classmates in a sample. Given pairs are all used.
+    gap_open : "learn", optional
+        Also learn a cost for opening a run of insertions or deletions, for sequences. The model is
+        then the joint one, whatever `model` says, and `log_joint_probability` is exact. Items are
+        compared by that, less the chance of each symbol of the reference on its own. This is no
+        exact conditional probability, so `log_probability` and sampling refuse it.
 
     Attributes
     ----------
@@ -124,6 +129,7 @@ class StochasticEditDistance(EditMetric):
         random_state: Any = None,
         verbose: bool = False,
         effort: float = 1.0,
+        gap_open: Literal["learn"] | None = None,
     ) -> None:
         self.model = model
         self.scoring = scoring
@@ -140,6 +146,7 @@ class StochasticEditDistance(EditMetric):
         self.random_state = random_state
         self.verbose = verbose
         self.effort = effort
+        self.gap_open = gap_open
 
     def _check_stored(self, axes: Axes) -> None:
         axes["s"] = len(self.costs_.alphabet) + 1
@@ -193,7 +200,7 @@ class StochasticEditDistance(EditMetric):
         -------
         ndarray of shape (len(outputs),)
         """
-        check_is_fitted(self)
+        self._require_conditional()
         return self._log_sum(outputs, given, "given", self.costs_, self._conditional.end_cost)
 
     def log_joint_probability(self, outputs: Any, inputs: Any) -> Array:
@@ -225,7 +232,7 @@ class StochasticEditDistance(EditMetric):
         -------
         list of items
         """
-        check_is_fitted(self)
+        self._require_conditional()
         items = as_list(given, "given")
         engine = engine_for({"given[{}]": items}, self._options)
         _require_distribution(engine)
@@ -261,13 +268,18 @@ class StochasticEditDistance(EditMetric):
                 "GESL learns from both kinds.",
                 stacklevel=3,
             )
+        if self.gap_open and not data.engine.has_gap_open:
+            raise InputError("gap_open is for sequences; leave it out for other items.")
+        model = "joint" if self.gap_open else self.model
         if self.warm_start and hasattr(self, "costs_"):
-            start = self._joint() if self.model == "joint" else self._conditional
+            start = self._joint() if model == "joint" else self._conditional
         else:
-            start = Transducer.initial(data.alphabet(self.max_symbols), self.model)
+            start = Transducer.initial(data.alphabet(self.max_symbols), model)
+        if bool(self.gap_open) != bool(start.gap_open):
+            start = start.opened() if self.gap_open else Transducer.initial(start.alphabet, model)
         pairs = data.similar_pairs(self.n_neighbors)
         added = pseudo_counts(len(start.alphabet), self.smoothing, self.match_smoothing)
-        found = estimate(start, self.model, data, pairs, added, self.max_iter, self.tol)
+        found = estimate(start, model, data, pairs, added, self.max_iter, self.tol)
         self._adopt(*found)
         self.scale_ = self._measure_scale(data.engine, data.sources, data.targets)
         warn_unless_converged(self)
@@ -275,13 +287,14 @@ class StochasticEditDistance(EditMetric):
     def _check_parameters(self) -> None:
         check_choice("model", self.model, ("conditional", "joint"))
         check_choice("scoring", self.scoring, ("forward", "viterbi"))
+        check_choice("gap_open", self.gap_open, (None, "learn"))
         for name in ("n_neighbors", "max_symbols", "max_iter"):
             check_integer(name, getattr(self, name), 1)
         for name in ("smoothing", "match_smoothing", "tol"):
             check_number(name, getattr(self, name))
 
     def _adopt(self, transducer: Transducer, history: list[float], converged: bool) -> None:
-        self._is_joint = self.model == "joint"
+        self._is_joint = self.model == "joint" or bool(transducer.gap_open)
         self._conditional = transducer.conditional() if self._is_joint else transducer
         self.probabilities_ = transducer.c
         self.costs_ = self._conditional.costs()
@@ -291,7 +304,15 @@ class StochasticEditDistance(EditMetric):
         check_is_fitted(self)
         if not self._is_joint:
             raise InputError("A conditional model says nothing of its inputs; fit model='joint'.")
-        return Transducer(self.costs_.alphabet, self.probabilities_)
+        return Transducer(self.costs_.alphabet, self.probabilities_, self.costs_.gap_open)
+
+    def _require_conditional(self) -> None:
+        check_is_fitted(self)
+        if self.costs_.gap_open:
+            raise InputError(
+                "With gap_open there is only log_joint_probability. Compare items with paired or "
+                "pairwise, or fit without gap_open."
+            )
 
     def _generator(self, random_state: Any) -> np.random.Generator:
         return as_generator(self.random_state if random_state is None else random_state)

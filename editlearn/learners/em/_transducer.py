@@ -28,14 +28,16 @@ from ...runtime import _tiling
 from ...runtime._arrays import Array
 from ...runtime._progress import stage
 from .._supervision import Supervision
+from . import _affine
 
 
-@stored(alphabet="alphabet", probabilities="c")
+@stored(alphabet="alphabet", probabilities="c", gap_open="gap_open")
 class Transducer(NamedTuple):
     """Edit probabilities over an alphabet."""
 
     alphabet: Sequence[Hashable]
     c: Array
+    gap_open: float = 0.0  # with one, the model is that of `_affine`
 
     def _check_stored(self, axes: Axes) -> None:
         axes["s"] = len(self.alphabet) + 1
@@ -52,8 +54,15 @@ class Transducer(NamedTuple):
         counts[EMPTY, EMPTY] = 1.0
         return cls(alphabet, maximise(counts, model))
 
+    def opened(self) -> Transducer:
+        """Return a joint model like this one, in which a run of gaps has two symbols on average."""
+        gaps = self.c[EMPTY, 1:].sum() + self.c[1:, EMPTY].sum()
+        return Transducer(self.alphabet, *_affine.maximise(self.c, gaps / 2))
+
     def conditional(self) -> Transducer:
         """Return the model of ``p(input, output) / p(input)`` that a joint model implies."""
+        if self.gap_open:
+            return self._replace(c=_affine.conditional(self.c, self.gap_open))
         return Transducer(self.alphabet, maximise(self.c, "conditional"))
 
     @property
@@ -70,7 +79,7 @@ class Transducer(NamedTuple):
             matrix = np.maximum(-np.log(self.c.T), 0.0)
         matrix[EMPTY, EMPTY] = 0.0
         unknown = median_edit(matrix) if unknown is None else unknown
-        return EditCosts(self.alphabet, matrix, unknown=unknown)
+        return EditCosts(self.alphabet, matrix, gap_open=self.gap_open, unknown=unknown)
 
     def draws(self, rng: Generator) -> Draws:
         """Return random steps of a conditional model."""
@@ -148,9 +157,14 @@ def estimate(
             unknown = float(costs.unknown)
             scorer = data.engine.sums(data.sources, data.targets, costs, current.end_cost)
             scorer = data.engine.banded(scorer) if banded else scorer
-            likelihood, counts = _expect(scorer, pairs, start.c.shape, data.n_jobs)
+            likelihood, counts, openings = _expect(scorer, pairs, start.c.shape, data.n_jobs)
             history.append(likelihood + xlogy(smoothing, current.c).sum())
-            current = Transducer(start.alphabet, maximise(counts + smoothing, model))
+            if start.gap_open:
+                current = Transducer(
+                    start.alphabet, *_affine.maximise(counts + smoothing, openings)
+                )
+            else:
+                current = Transducer(start.alphabet, maximise(counts + smoothing, model))
             advance(1)
             if len(history) > 1 and history[-1] - history[-2] <= tol * abs(history[-1]):
                 return current, history, True
@@ -159,8 +173,8 @@ def estimate(
 
 def _expect(
     scorer: SumScorer, pairs: tuple[Array, Array], shape: tuple[int, ...], n_jobs: int | None
-) -> tuple[float, Array]:
-    """Return the log-likelihood, and the expected counts laid out as c: the E-step."""
+) -> tuple[float, Array, float]:
+    """Return the log-likelihood, the counts laid out as c, and the openings: the E-step."""
     likelihood, total = 0.0, Counts(np.zeros(shape))
     for scores, counts in _tiling.map_pairs(scorer.expected_counts, scorer, *pairs, n_jobs):
         likelihood -= scores.sum()
@@ -172,4 +186,4 @@ def _expect(
         )
     counts_of_c = total.edits.T
     counts_of_c[EMPTY, EMPTY] = total.endings
-    return likelihood, counts_of_c
+    return likelihood, counts_of_c, total.openings
