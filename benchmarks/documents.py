@@ -141,7 +141,7 @@ def large():
         common.print_row(size, f"{len(trees[0]):,}", *map(common.figure, (*times, peak)))
 
 
-class TableCosts(apted.Config):
+class _TableCosts(apted.Config):
     """TEDS for apted, over nodes of (tag and spans, content, children)."""
 
     def children(self, node):
@@ -164,7 +164,7 @@ def teds_by_apted(predicted, true):
         return [[int(element.get(span, 1)) for span in ("colspan", "rowspan")], content[1:-1], []]
 
     tables = [etree.HTML(page).find("body/table") for page in (predicted, true)]
-    distance = apted.APTED(*map(node, tables), TableCosts()).compute_edit_distance()
+    distance = apted.APTED(*map(node, tables), _TableCosts()).compute_edit_distance()
     return 1 - distance / max(len(table.findall(".//*")) for table in tables)
 
 
@@ -183,7 +183,10 @@ def tables():
 
 def order():
     """Classify glycans as they are written, and with the children of each node in any order."""
-    rng, data = np.random.default_rng(0), el.read_dataset(common.find_data("glycans_kingdom.tsv"))
+    rng, data = (
+        np.random.default_rng(0),
+        el.read_dataset(common.find_data("glycans_kingdom.trees.tsv")),
+    )
 
     def shuffled(tree):
         children = tree.children

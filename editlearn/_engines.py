@@ -65,6 +65,8 @@ def engine_for(collections: dict[str, list[Any]], options: Options = DEFAULTS) -
 
 
 def _check_method(items: str, method: Any, choices: Any) -> None:
+    if items == "sequences" and isinstance(method, str) and method == "local":
+        raise InputError("Local alignment has scores, and no costs. Use the metric LocalAlignment.")
     try:
         check_choice(f"For {items}, method", method, choices)
     except InputError as error:

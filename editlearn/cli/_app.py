@@ -217,7 +217,7 @@ def match(
     *,
     k: Annotated[int, option("-k", metavar="N", min=1, help="Matches for each query.")] = 1,
     max_distance: Annotated[
-        float | None, option(metavar="D", min=0, help="Leave out matches farther than this.")
+        float | None, option(metavar="D", help="Leave out matches farther than this.")
     ] = None,
     shortlist: Annotated[
         int | None,
@@ -257,7 +257,7 @@ def match(
     _work.check_paths([queries, corpus, model, pricing.costs], None)
     with _work.working(running, streaming=True):
         comparer = _compare.Comparer.of(model, pricing, aligning, reading)
-        search = _compare.search_of(k, max_distance, shortlist)
+        search = _compare.search_of(comparer, k, max_distance, shortlist)
         layout: _compare.Layout = "blast" if blast else "ids" if no_sequences else "full"
         _compare.match(comparer, queries, corpus, search, layout, literal=text, as_json=json)
 
@@ -310,6 +310,9 @@ def show(
     save_costs: Annotated[
         Path | None, option(metavar="FILE", help="Also write the costs as a table, for `--costs`.")
     ] = None,
+    save_matrix: Annotated[
+        Path | None, option(metavar="FILE", help="Also write log-odds for aligners, as NCBI does.")
+    ] = None,
     json: Json = False,
 ) -> None:
     """Describe a saved model and its costs.
@@ -321,9 +324,9 @@ def show(
     """
     from . import _show, _work
 
-    _work.check_paths([model], plot)
-    _work.check_paths([model], save_costs)
-    _show.run(model, plot, save_costs, json)
+    for output in plot, save_costs, save_matrix:
+        _work.check_paths([model], output)
+    _show.run(model, plot, save_costs, save_matrix, json)
 
 
 @_command

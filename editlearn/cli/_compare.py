@@ -16,9 +16,11 @@ from typing import Any, Literal
 
 import numpy as np
 
+import editlearn as el
+
 from .._engines import STRETCHES
 from ..core._errors import InputError, Place
-from ..core._options import DEFAULTS, Options
+from ..core._options import DEFAULTS
 from ..io.readers._dataset import Dataset, read_whole
 from ..io.readers._row import Options as ReadingOptions
 from ..io.readers._row import Source
@@ -30,6 +32,7 @@ from ..trees._tree import Tree
 from ._given import NO_EDIT_COSTS, GivenMetric, given_costs, is_edit_metric, refuse_with_model
 from ._hits import LOCATION, as_blast, location
 from ._inputs import is_empty, read, stream
+from ._local import local_scores
 from ._misfits import warn_if_reversed, warn_if_shorter
 from ._options import Aligning, Pricing, Reading
 from ._rows import cell, to_json, write_rows
@@ -51,6 +54,7 @@ class Comparer:
     reading: dict[str, Any]
     model: Any = None
     asked: dict[str, Any] = field(default_factory=dict)  # by --align and --strand
+    local: Pricing | None = None  # the scores of --align local, which wait for the first items
 
     def __post_init__(self) -> None:
         costs = getattr(self.metric, "costs_", getattr(self.metric, "costs", None))
@@ -62,6 +66,10 @@ class Comparer:
         cls, model: Path | None, pricing: Pricing, aligning: Aligning, reading: Reading
     ) -> Comparer:
         """Read the options."""
+        is_local = aligning.keywords().get("method") == "local"
+        if model is None and is_local:
+            strand: dict[str, Any] = {"strand": str(aligning.strand)} if aligning.strand else {}
+            return cls(el.LocalAlignment(**strand), list, reading.keywords(), None, strand, pricing)
         if model is None:
             metric = GivenMetric(given_costs(pricing, reading), aligning.keywords())
             return cls(metric, lambda items: items, reading.keywords(), None, metric.keywords)
@@ -73,7 +81,12 @@ class Comparer:
         if asked := aligning.keywords():  # costs learned from whole items also serve for stretches
             if not is_edit_metric(metric):
                 raise InputError(NO_EDIT_COSTS)
-            metric.set_params(**asked)
+            if aligning.align and is_local != _is_local(metric):
+                raise InputError(
+                    f"{model} has {'edit costs' if is_local else 'local scores'}, which do not "
+                    f"serve for --align {aligning.align}. Give that option to fit."
+                )
+            metric.set_params(**{k: value for k, value in asked.items() if value != "local"})
         return cls(metric, prepare, reading.keywords(stored), loaded, asked)
 
     @property
@@ -86,7 +99,9 @@ class Comparer:
     def like(self, data: Dataset) -> Comparer:
         """Return one that reads other files as this data was read: in case, and in columns."""
         metric = self.metric
-        if data.features and self.model is None:
+        if self.local:
+            metric.set_params(**local_scores(self.local, data.items))
+        elif data.features and self.model is None:
             from ..vectors import Minkowski
 
             if metric.costs is not None or metric._options != DEFAULTS:
@@ -98,7 +113,7 @@ class Comparer:
     def warn_of_misfits(self, queries: Dataset, references: Dataset) -> None:
         """Warn of fragments and of reverse strands, unless the options have settled those."""
         if is_edit_metric(self.metric):
-            if self.metric._options.method is None:
+            if self.metric._options.method is None and not _is_local(self.metric):
                 warn_if_shorter(queries.items, references.items)
             if self.metric._options.strand != "both" and "strand" not in self.asked:
                 warn_if_reversed(queries.items, references.items)
@@ -113,7 +128,7 @@ class Comparer:
 
     def items(self, data: Dataset) -> Any:
         """Return items as the metric takes them."""
-        if isinstance(self.metric, GivenMetric) and not data.features:
+        if (self.local or isinstance(self.metric, GivenMetric)) and not data.features:
             return data.items
         from ._methods import items_for
 
@@ -156,11 +171,15 @@ def answers(
         yield [row for k, id in enumerate(batch.ids) for row in found.get(k, [[id, *blank]])]
 
 
-def search_of(k: int, max_distance: float | None, shortlist: int | None) -> Search:
+def search_of(
+    comparer: Comparer, k: int, max_distance: float | None, shortlist: int | None
+) -> Search:
     """Read the options of `match`."""
     if shortlist is not None and shortlist < k:
         raise InputError(f"--shortlist {shortlist} cannot hold -k {k} matches. Make it longer.")
-    return Search.of(k, max_distance, shortlist)
+    if (max_distance or 0) < 0 and not _is_local(comparer.metric):
+        raise InputError("--max-distance can be negative only for local alignment.")
+    return Search.of(k, max_distance, shortlist, comparer.metric)
 
 
 def match(
@@ -181,12 +200,12 @@ def match(
         search = _searcher(comparer, corpus, wanted._replace(k=min(wanted.k, len(corpus))))
 
     metric = comparer.metric
-    locates = is_edit_metric(metric) and not _is_global(metric._options)
+    located = _located(metric)
     if layout == "blast" and not isinstance(corpus.items[0], str | list):
         raise InputError("--blast is for sequences. Leave it out.")
     spelt = [spelling] * (layout == "full")
     header = ["query_id", *["query"] * len(spelt), "rank", "match_id", *["match"] * len(spelt)]
-    header += ["distance", *["label"] * bool(corpus.labels), *LOCATION * locates]
+    header += ["distance", *["label"] * bool(corpus.labels), *located]
 
     def hit(query: Any, row: int, distance: float) -> list[Any]:
         name, item = corpus.ids[row], corpus.items[row]
@@ -194,7 +213,9 @@ def match(
             return [name, *as_blast(metric._script(query, item), len(query), distance)]
         cells = [name, *(spell(item) for spell in spelt), distance]
         cells += (corpus.labels or [])[row : row + 1]
-        return cells + (location(metric._script(query, item)) if locates else [])
+        return cells + (
+            located and location(metric._script(query, item), len(query))[: len(located)]
+        )
 
     def rows(batch: Dataset) -> Iterator[Rows]:
         distances, indices = (found.tolist() for found in search(comparer.items(batch)))
@@ -221,8 +242,16 @@ def match(
             write_rows(header, found, as_json)
 
 
-def _is_global(options: Options) -> bool:
-    return options.method not in STRETCHES and options.strand != "both"
+def _is_local(metric: Any) -> bool:
+    return hasattr(metric, "align")
+
+
+def _located(metric: Any) -> list[str]:
+    """Return the columns that say where a match lies."""
+    if _is_local(metric):
+        return LOCATION
+    options = metric._options if is_edit_metric(metric) else DEFAULTS
+    return LOCATION[:4] if options.method in STRETCHES or options.strand == "both" else []
 
 
 def _references(data: Dataset) -> Dataset:

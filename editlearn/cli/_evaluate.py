@@ -63,8 +63,13 @@ def load_task(
 
 def compare(task: Task, methods: Sequence[str], settings: Settings) -> list[Result]:
     """Evaluate unit costs, and then each method once."""
-    kind = kind_of(getattr(task, "items", None), isinstance(task, Matching))
-    names = ["unit", *(name.lower() for name in methods or COMPARED[kind])]
+    items = getattr(task, "items", None)
+    kind = kind_of(items, isinstance(task, Matching))
+    settings = settings.suited_to(
+        [a for a, _ in task.pairs] if isinstance(task, Matching) else items
+    )
+    usual = ["auto"] if settings.is_local else COMPARED[kind]
+    names = ["unit", *(name.lower() for name in methods or usual)]
     names = list(dict.fromkeys(names + ["given"] * (settings.costs is not None)))
     settings.check(names, kind)
     return [task.evaluate(name, settings.build(name, kind)) for name in names]

@@ -43,11 +43,11 @@ def run(
     rows = np.flatnonzero(np.array(data.split or ["train"] * len(data)) != "test")
     if not len(rows):
         raise InputError(f"Every row of {path} has the split 'test'. Mark some as 'train'.")
-    kind = kind_of(data.items, bool(data.pairs))
+    kind, settings = kind_of(data.items, bool(data.pairs)), settings.suited_to(data.items)
     name = (method or ("auto" if settings.costs is None else "given")).lower()
     settings.check([name], kind)
     labels = data.labels and take(data.labels, rows)
-    if name == "auto" and data.pairs and labels and min(labels) < 0:
+    if name == "auto" and data.pairs and labels and min(labels) < 0 and not settings.is_local:
         name = "gesl"  # EM would have no use for the dissimilar pairs
     settings.learning["taxonomy"] = data._source.has_lineages
     model = settings.build(name, kind)

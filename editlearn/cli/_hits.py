@@ -7,14 +7,23 @@ from typing import Any
 
 from ..core._script import EditScript
 
-LOCATION = ["start", "end", "strand", "identity"]
+LOCATION = ["start", "end", "strand", "identity", "query_start", "query_end"]
 
 
-def location(script: EditScript) -> list[Any]:
-    """Return where a query lies, from 1 and inclusive, its strand, and the share that matches."""
-    start, end = script.target_span
-    identity = 1 - len(script.edits) / max(len(script), 1)
-    return [*((start + 1, end) if start < end else (None, None)), script.strand, round(identity, 4)]
+def location(script: EditScript, query_length: int) -> list[Any]:
+    """Return the columns of `LOCATION`. Places count from 1, and include both ends."""
+    identity = round(1 - len(script.edits) / len(script), 4) if len(script) else 0.0
+    reference, query = _stretches(script, query_length, None)
+    return [*reference, script.strand, identity, *query]
+
+
+def _stretches(script: EditScript, query_length: int, none: Any) -> list[tuple[Any, Any]]:
+    """Return the aligned part of the reference, and of the query as it was given."""
+    start, end = script.source_span
+    query = (query_length - end, query_length - start) if script.strand == "-" else (start, end)
+    return [
+        (low + 1, high) if low < high else (none, none) for low, high in (script.target_span, query)
+    ]
 
 
 def as_blast(script: EditScript, query_length: int, distance: float) -> list[Any]:
@@ -24,12 +33,8 @@ def as_blast(script: EditScript, query_length: int, distance: float) -> list[Any
     """
     kinds = [step.kind for step in script]
     openings = sum(kind in ("insert", "delete") for kind, _ in groupby(kinds))
-    places = [step.source_index + 1 for step in script if step.source_index is not None]
-    first, last = (places[0], places[-1]) if places else (0, 0)
-    start, end = script.target_span
-    of_reference = (start + 1, end) if start < end else (0, 0)
-    if script.strand == "-":  # BLAST counts along the query as given, and the reference backwards
-        first, last = query_length + 1 - last, query_length + 1 - first
+    of_reference, (first, last) = _stretches(script, query_length, 0)
+    if script.strand == "-":  # BLAST then counts the reference backwards
         of_reference = of_reference[::-1]
     identity = f"{100 * kinds.count('match') / max(len(kinds), 1):.3f}"
     counts = len(kinds), kinds.count("substitute"), openings

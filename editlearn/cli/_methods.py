@@ -5,7 +5,7 @@ from __future__ import annotations
 import inspect
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, Literal, cast
@@ -24,6 +24,7 @@ from ..io.model_file._container import read_model
 from ..io.readers._dataset import Dataset
 from ..tasks._evaluation import split_model, steps_of
 from ._given import NO_EDIT_COSTS, given_costs, is_edit_metric
+from ._local import local_scores
 from ._options import Aligning, Learning, Pricing, Reading
 
 Kind = Literal["items", "graphs", "pairs", "vectors"]
@@ -87,17 +88,30 @@ class Settings:
     gap_open: float | None
     aligning: dict[str, Any]
     learning: dict[str, Any]
+    pricing: Pricing
+    local: dict[str, Any] | None = None  # the scores that local alignment starts from
 
     @classmethod
     def of(
         cls, pricing: Pricing, aligning: Aligning, reading: Reading, learning: Learning
     ) -> Settings:
-        """Read the options. Without ``--costs``, ``--gap-open`` is where `nca` starts."""
-        given = pricing != Pricing(gap_open=pricing.gap_open)
-        costs = given_costs(pricing, reading) if given else None
-        gap_open = None if given else pricing.gap_open
+        """Read the options."""
         keywords = learning.keywords() | {"taxonomy": reading.taxonomy}
-        return cls(costs, gap_open, aligning.keywords(), keywords)
+        self = cls(None, None, aligning.keywords(), keywords, pricing)
+        if self.is_local:
+            return self
+        if pricing == Pricing(gap_open=pricing.gap_open):  # which `nca` or `em` is to learn
+            return replace(self, gap_open=pricing.gap_open)
+        return replace(self, costs=given_costs(pricing, reading))
+
+    @property
+    def is_local(self) -> bool:
+        """Whether every method is to align locally."""
+        return self.aligning.get("method") == "local"
+
+    def suited_to(self, items: Any) -> Settings:
+        """Return the settings for some items, whose letters choose the local scores."""
+        return replace(self, local=local_scores(self.pricing, items)) if self.is_local else self
 
     def check(self, names: list[str], kind: Kind) -> None:
         """Refuse methods that do not suit the data, and options that no method would use."""
@@ -105,14 +119,19 @@ class Settings:
             raise InputError(NO_EDIT_COSTS)
         if kind == "vectors" and self.learning["effort"] != 1:
             raise InputError("--effort is for edit costs. Leave it out for a table of numbers.")
+        if self.is_local and (others := {*names} - {"auto", "unit", "sparse"}):
+            raise InputError(
+                f"With --align local, --method is auto, sparse, or unit, which keeps the given "
+                f"scores; not {brief(min(others))}."
+            )
         for name in names:
             if name not in _NAMES[kind]:
                 known = ", ".join(name for name in _NAMES[kind] if name != "given")
                 raise InputError(f"For {kind}, --method is one of {known}; not {brief(name)}.")
         if ("given" in names) != (self.costs is not None):
             raise InputError("--costs goes with --method given, which learns nothing.")
-        if self.gap_open is not None and "nca" not in names:
-            raise InputError("--gap-open needs --costs, or --method nca, which learns it.")
+        if self.gap_open is not None and not {"nca", "em"} & {*names}:
+            raise InputError("--gap-open needs --costs, or --method nca or em, which learn it.")
 
     def build(self, name: str, kind: Kind) -> Any:
         """Return an unfitted model: for pairs a metric, and otherwise a classifier."""
@@ -120,7 +139,7 @@ class Settings:
             return self._for_vectors("lmnn" if name == "auto" else name)
         if kind == "pairs":
             return self._edit_metric("em" if name == "auto" else name)
-        if name in ("auto", "reads"):
+        if name in ("auto", "reads") and not self.is_local:
             return self._make(partial(el.EditClassifier, cast(Any, name)))
         if name == "sparse":
             metric = self._edit_metric("gesl" if kind == "graphs" else "em")
@@ -128,7 +147,11 @@ class Settings:
         return el.NeighborsClassifier(self._edit_metric(name))
 
     def _edit_metric(self, name: str) -> Any:
+        if self.local is not None:
+            kept = {"max_iter": 0} if name == "unit" else {}
+            return self._make(el.LocalAlignment).set_params(**self.local, **kept)
         options: dict[str, dict[str, Any]] = {
+            "em": {"gap_open": "learn"} if self.gap_open else {},
             "given": {"costs": self.costs},
             "gesl-paper": {"margin": "absolute", "scoring": "fixed_script"},
             "nca": {} if self.gap_open is None else {"gap_open": self.gap_open},

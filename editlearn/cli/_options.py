@@ -45,6 +45,7 @@ class Align(StrEnum):
     INFIX = "infix"
     PREFIX = "prefix"
     SUFFIX = "suffix"
+    LOCAL = "local"
 
 
 class Strand(StrEnum):
@@ -240,7 +241,9 @@ class Aligning:
 
     align: Annotated[
         Align | None,
-        _pricing(help="Compare with all of a reference (global), its best stretch, start or end."),
+        _pricing(
+            help="Compare with all of a reference, its best stretch, start or end; or locally."
+        ),
     ] = None
     strand: Annotated[
         Strand | None, _pricing(help="For DNA and RNA: both also tries the reverse complement.")

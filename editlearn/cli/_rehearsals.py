@@ -116,6 +116,7 @@ def _local() -> None:
         metric.pairwise(X[:20], X)
         metric.paired(X, X[::-1])
     metric.align(*_words(2, 600))
+    metric.set_params(max_iter=1).fit(X, np.arange(len(X)) % 2).paired(X, X[::-1])
 
 
 def _reads() -> None:

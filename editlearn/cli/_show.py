@@ -20,17 +20,27 @@ from ..runtime._files import write_atomically
 from ..tasks._evaluation import split_model, steps_of
 from ._cost_view import cost_table, costs_as_json
 from ._rows import print_json
-from ._terminal import console
+from ._terminal import console, tell
 
 _PICTURES = ("png", "svg", "pdf")
 
 
-def run(path: Path, picture: Path | None, table: Path | None, as_json: bool) -> None:
+def run(
+    path: Path, picture: Path | None, table: Path | None, matrix: Path | None, as_json: bool
+) -> None:
     """Describe a saved model, and write its costs to the files asked for."""
     saved = read_model(path)
     costs = _costs(saved.model)
     if costs is None and (picture or table):
         raise InputError(f"{path} has no edit costs. Leave out --plot and --save-costs.")
+    if matrix:
+        metric = _metric(saved.model) or costs
+        if costs is None and not hasattr(metric, "align"):
+            raise InputError(f"{path} has no edit costs or scores. Leave out --save-matrix.")
+        scores = el.io.to_log_odds(metric)
+        scores.write(matrix)
+        for note in scores._notes:
+            tell(f"{matrix}: {note}")
     if costs is not None and picture:
         if not costs.alphabet:
             raise InputError(f"{path} prices all symbols alike, so there is nothing to --plot.")

@@ -42,6 +42,14 @@ def as_scores(scores: Any, decode: Decode = _as_utf8) -> tuple[Any, Array]:
     return scores.alphabet, values
 
 
+def as_biopython(symbols: tuple[Any, ...], values: Array) -> Any:
+    """Return scores as one of Biopython's matrices, whose alphabet is text if it can be."""
+    from Bio.Align import substitution_matrices
+
+    is_text = all(isinstance(symbol, str) and len(symbol) == 1 for symbol in symbols)
+    return substitution_matrices.Array("".join(symbols) if is_text else symbols, 2, values.copy())
+
+
 def _read_scores(path: Any, decode: Decode) -> Any:
     """Read NCBI's format. Biopython's reader checks the names of rows only by assertions."""
     from Bio.Align import substitution_matrices

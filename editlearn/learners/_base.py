@@ -26,7 +26,7 @@ from ..runtime._arrays import Array
 from ..runtime._progress import show_progress
 from ..runtime._threads import keep_threads
 from ..search import _find
-from ..search._index import Search
+from ..search._index import Search, check_limit
 from ._supervision import Supervision, from_labels, from_pairs
 
 if TYPE_CHECKING:
@@ -161,7 +161,7 @@ class EditMetric(Metric):
         distances, indices : ndarray of shape (len(queries), k)
             As from `editlearn.nearest`.
         """
-        search = Search.of(k, max_distance, shortlist)
+        search = Search.of(k, max_distance, shortlist, self)
         sides = self._sides(queries, corpus, names=("queries", "corpus"))
         with show_progress(self.verbose):
             return search.run(self._scorer, *sides, self.n_jobs)
@@ -180,7 +180,7 @@ class EditMetric(Metric):
         scipy.sparse.csr_array of shape (len(queries), len(corpus))
             As from `editlearn.within`, with zeros stored.
         """
-        radius = check_number("radius", radius, infinite=True)
+        radius = check_limit("radius", radius, self)
         scorer = self._compare(queries, corpus, names=("queries", "corpus"))
         with show_progress(self.verbose):
             return _find.within(scorer, radius, self.n_jobs)

@@ -29,6 +29,6 @@ class RankingMetric(EditMetric):
         return self._fit_to(from_triplets(triplets, self._options, self.n_jobs))
 
 
-def rounding_loses(exact: float, rounded: float, masks: list[Array]) -> bool:
-    """Tell whether rounded costs score worse on the held-out rows than chance would explain."""
-    return exact - rounded > max(_SLIGHT, _FEW_ROWS / sum(held.sum() for held in masks))
+def loses(before: float, after: float, masks: list[Array]) -> bool:
+    """Tell whether a change scores worse on the held-out rows than chance would explain."""
+    return before - after > max(_SLIGHT, _FEW_ROWS / sum(held.sum() for held in masks))

@@ -50,10 +50,7 @@ def alignment(
     if not is_sequence(a):
         raise InputTypeError(f"a is {brief(a)}, not a sequence. For trees, use tree_mapping.")
     metric = getattr(costs, "metric_", costs)
-    aligning = {
-        name: getattr(metric, name) for name in ("method", "strand") if hasattr(metric, name)
-    }
-    script = edit_script(a, b, costs_of(costs), **aligning)
+    script = metric._script(a, b) if hasattr(metric, "align") else _script(a, b, costs, metric)
     _check_size(len(script), _MOST_STEPS, "columns")
     pairs = [
         ["-" if s is None else _name(s) for s in (step.source, step.target)] for step in script
@@ -72,6 +69,11 @@ def alignment(
     ax.set(xlim=(-0.5, columns - 0.5), ylim=(3 * rows - 1.2, -0.8))
     _caption(ax, script)
     return ax
+
+
+def _script(a: Any, b: Any, costs: Any, metric: Any) -> Any:
+    names = (name for name in ("method", "strand") if hasattr(metric, name))
+    return edit_script(a, b, costs_of(costs), **{name: getattr(metric, name) for name in names})
 
 
 def tree_mapping(

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from functools import partial
+from numbers import Real
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -105,7 +106,7 @@ class Index:
         distances, indices : ndarray of shape (len(queries), k)
             Nearest first, with ties going to the lower index, and padded with (inf, -1).
         """
-        search = Search.of(k, max_distance, shortlist)
+        search = Search.of(k, max_distance, shortlist, self._costs)
         with show_progress(progress):
             return search.run(self._scorer, *self._sides(queries), self._workers(), reused=True)
 
@@ -123,7 +124,7 @@ class Index:
         scipy.sparse.csr_array of shape (len(queries), len(self))
             As from `editlearn.within`.
         """
-        radius = check_number("radius", radius, infinite=True)
+        radius = check_limit("radius", radius, self._costs)
         with show_progress(progress):
             return _find.within(
                 self._scorer(*self._sides(queries)), radius, self._workers(), reused=True
@@ -184,7 +185,7 @@ def within(
     >>> found.indices.tolist(), found.data.tolist()
     ([1, 2], [1.0, 0.0])
     """
-    radius = check_number("radius", radius, infinite=True)
+    radius = check_limit("radius", radius, costs)
     if isinstance(corpus, EditCosts):
         raise InputError("The second argument is the corpus. Write within(X, costs=costs, ...).")
     options = Options(method, strand, edge_costs, time_limit)
@@ -202,13 +203,15 @@ class Search(NamedTuple):
     shortlist: int | None
 
     @classmethod
-    def of(cls, k: int, max_distance: float | None, shortlist: int | None = None) -> Search:
+    def of(
+        cls, k: int, max_distance: float | None, shortlist: int | None = None, metric: Any = None
+    ) -> Search:
         """Check the arguments of `nearest`."""
         check_integer("k", k, 1)
         if shortlist is not None:
             check_integer(f"shortlist, from which k={k} are to be found,", shortlist, k)
         limit = math.inf if max_distance is None else max_distance
-        return cls(k, check_number("max_distance", limit, infinite=True), shortlist)
+        return cls(k, check_limit("max_distance", limit, metric), shortlist)
 
     def run(
         self,
@@ -226,6 +229,14 @@ class Search(NamedTuple):
             return _find.nearest(scorer, k, n_jobs, max_distance=limit, reused=reused)
         job = partial(compare, engine), engine, sources, targets
         return _shortlist.nearest(*job, int(shortlist), int(k), limit, n_jobs)
+
+
+def check_limit(name: str, value: Any, metric: Any) -> float:
+    """Return a limit on dissimilarities, which may be negative if the metric's can be."""
+    sign = (
+        -1 if getattr(metric, "_is_signed", False) and isinstance(value, Real) and value < 0 else 1
+    )
+    return sign * check_number(name, -value if sign < 0 else value, infinite=True)
 
 
 def _options_of(metric: Any, given: Options) -> Options:

@@ -81,6 +81,7 @@ def verdict(results: Sequence[Result]) -> tuple[str, str]:
     gain = 100 * (best.accuracy - baseline.accuracy)
     won, lost, p = best.against(baseline)
     rival = "the Euclidean distance" if baseline.costs is None else "unit costs"
+    rival = "the given scores" if hasattr(split_model(baseline.model)[1], "align") else rival
     outcome = f"beat {rival} by {gain:.1f} points" if gain > 0 else f"did not beat {rival}"
     doubt = ", which could be chance" if p > 0.05 and won != lost else ""
     return (

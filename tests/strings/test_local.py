@@ -42,8 +42,8 @@ def mutated(rng, text, alphabet, rate):
     return "".join(rng.choice(edits(s)) if rng.random() < rate else s for s in text)
 
 
-def sum_scorer(X, Y, scores, **options):
-    return SumScores(encode(X, "X[{}]"), encode(Y, "Y[{}]"), scores, **options)
+def sum_scorer(X, Y, scores):
+    return SumScores(encode(X, "X[{}]"), encode(Y, "Y[{}]"), scores)
 
 
 @pytest.mark.parametrize(("gap", "gap_open"), [(1, 2), (0.7, 0), (0, 1.5), (0, 0)])
@@ -55,7 +55,7 @@ def test_scores_and_sums_are_those_of_all_alignments(rng, step, gap, gap_open):
     best, sums = (np.array([[*map(f, row)] for row in every]) for f in (max, logsumexp))
     np.testing.assert_allclose(-metric.pairwise(X), best, atol=1e-12)
     np.testing.assert_allclose([[metric.align(a, b).score for b in X] for a in X], best, atol=1e-12)
-    scorer = sum_scorer(X, X, metric._scores)
+    scorer = sum_scorer(X, X, metric._model.scores)
     np.testing.assert_allclose(-_tiling.pairwise(scorer, 1), sums, atol=1e-12)
     np.testing.assert_allclose(-_tiling.paired(scorer, 1), sums.diagonal(), atol=1e-12)
 
@@ -141,16 +141,15 @@ def swapped_domains(rng):
     return short + long, mutated(rng, long, "ACGT", 0.05) + short
 
 
-@pytest.mark.parametrize("rough", [False, True])
 @pytest.mark.parametrize("gap_open", [4, 200])
-def test_sums_beyond_the_range_of_floats(rng, swapped_domains, rough, gap_open):
+def test_sums_beyond_the_range_of_floats(rng, swapped_domains, gap_open):
     scores = Scores.of(random_matrix(rng, "ACGT", 0), 2, gap_open, "error")
     a, b = swapped_domains
     Y = [b, a[:40], a, *random_strings(rng, "ACGT", 30, 1, 50)]
     expected = [by_logarithms(a, y, scores) for y in Y]
     assert expected[0] > 750 or gap_open > 4
-    found = -_tiling.pairwise(sum_scorer([a] * 4, Y, scores, rough=rough), 1)
-    np.testing.assert_allclose(found, [expected] * 4, rtol=1e-5 if rough else 1e-11)
+    found = -_tiling.pairwise(sum_scorer([a] * 4, Y, scores), 1)
+    np.testing.assert_allclose(found, [expected] * 4, rtol=1e-11)
 
 
 @pytest.mark.parametrize("long", [False, True])

@@ -13,7 +13,7 @@ from ...core._options import Options
 from ...core._state import is_number, needed, stored
 from ...learners._base import EditMetric
 from ...learners._partners import sample_of_classes
-from ...learners._ranking import rounding_loses
+from ...learners._ranking import loses
 from ...learners._supervision import Classes
 from ...runtime._arrays import Array
 from ...runtime._progress import stage
@@ -117,7 +117,7 @@ def _winner(metrics: list[CrossFitted], accuracies: tuple[float, ...], rounded: 
         return best
     fast = int(np.argmax(np.where([each.soft for each in metrics], -1.0, accuracies)))
     masks = [held for held, _ in metrics[best].folds]
-    return best if rounding_loses(accuracies[best], accuracies[fast], masks) else fast
+    return best if loses(accuracies[best], accuracies[fast], masks) else fast
 
 
 def _suits_sparse(data: Classes, sample: Classes) -> bool:

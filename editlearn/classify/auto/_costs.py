@@ -16,7 +16,7 @@ from ...core._scorer import Scorer
 from ...learners import _budget
 from ...learners._base import EditMetric
 from ...learners._baseline import EditDistance
-from ...learners._ranking import rounding_loses
+from ...learners._ranking import loses
 from ...learners._supervision import Classes
 from ...learners.em._counted import count_costs
 from ...learners.em._transducer import pseudo_counts
@@ -136,4 +136,4 @@ def _rounding_loses(data: Classes, held: Array, costs: EditCosts) -> bool:
     exact = data.engine.distances(data.sources, data.sources, costs)
     d = _tiling.paired(exact, data.n_jobs, (rows[matter].repeat(2), nearest[matter].ravel()))
     gain = right[matter, d.reshape(-1, 2).argmin(axis=1)].sum() - right[matter, 0].sum()
-    return rounding_loses(gain / len(rows), 0.0, [held])
+    return loses(gain / len(rows), 0.0, [held])

@@ -8,7 +8,7 @@ import numpy as np
 
 from ...core._costs import EditCosts
 from ...core._errors import InputError, brief, check_choice, check_number
-from ...core._matrices import as_scores
+from ...core._matrices import as_biopython, as_scores
 from ...core._table import EMPTY
 from ...runtime._advice import option
 from ..readers._text import read_lines
@@ -117,7 +117,7 @@ def to_aligner(costs: EditCosts) -> Any:
     """Return a global aligner whose ``score(a, b)`` is exactly ``-distance(a, b, costs)``.
 
     Biopython's gap scores cannot depend on the letter, so all insertions must cost the same, and
-    all deletions. Learned costs seldom do, and are refused. The aligner itself refuses empty
+    all deletions. Learned costs seldom do, and need `to_log_odds`. The aligner refuses empty
     sequences, and letters outside the alphabet.
 
     Parameters
@@ -149,8 +149,8 @@ def to_aligner(costs: EditCosts) -> Any:
             raise InputError(
                 f"The {edit} of {brief(low)} costs {gaps.min():g} and that of {brief(high)} "
                 f"{gaps.max():g}, but the gap scores of a PairwiseAligner cannot depend on the "
-                "letter. Align with editlearn.edit_script, or take to_substitution_matrix(costs) "
-                "and choose approximate gap scores yourself."
+                "letter. to_log_odds(costs).aligner('global') finds the same alignments up to "
+                "rounding. For a matrix such as BLOSUM62, conversion='shift' gives equal gaps."
             )
         # Before version 1.86, gaps were named after the sequence that has them.
         old = "target" if edit == "insertion" else "query"
@@ -161,11 +161,6 @@ def to_aligner(costs: EditCosts) -> Any:
 
 
 def _scores(costs: EditCosts) -> Any:
-    from Bio.Align import substitution_matrices
-
-    symbols: Any = costs.alphabet
-    if not symbols:
+    if not costs.alphabet:
         raise InputError("These costs list no symbols. Give them an alphabet with EditCosts(...).")
-    is_text = all(isinstance(symbol, str) and len(symbol) == 1 for symbol in symbols)
-    alphabet = "".join(symbols) if is_text else symbols
-    return substitution_matrices.Array(alphabet, 2, 0.0 - costs.matrix[1:, 1:])
+    return as_biopython(costs.alphabet, 0.0 - costs.matrix[1:, 1:])

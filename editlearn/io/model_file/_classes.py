@@ -16,6 +16,8 @@ PACKAGE = __name__.partition(".")[0]
 PARTS = {
     "Edge": (PACKAGE, "Edge"),
     "LandmarkPath": (f"{PACKAGE}.similarity._path", "LandmarkPath"),
+    "local.Chance": (f"{PACKAGE}.strings.local._chance", "Chance"),
+    "local.Model": (f"{PACKAGE}.learners.local._model", "Model"),
     "local.Scores": (f"{PACKAGE}.strings.local._scores", "Scores"),
     "Transducer": (f"{PACKAGE}.learners.em._transducer", "Transducer"),
     "auto.Edits": (f"{PACKAGE}.classify.auto._views", "Edits"),

@@ -22,7 +22,7 @@ from ...core._wrappers import BothWays
 from ...runtime._arrays import Array
 from ...runtime._blas import one_thread
 from ...runtime._progress import stage
-from .._ranking import RankingMetric, rounding_loses
+from .._ranking import RankingMetric, loses
 from .._supervision import Rankings, Supervision
 from ._margin_problem import MarginProblem, solve, solve_with_cvxpy
 from ._script_counts import ScriptCounts
@@ -275,9 +275,7 @@ class GESL(RankingMetric):
                     best = solutions
                 if max(list(scores.values())[-_PATIENCE:]) < max(scores.values()):
                     break
-        return scores, rounds and not rounding_loses(
-            judge(best, False), max(scores.values()), masks
-        )
+        return scores, rounds and not loses(judge(best, False), max(scores.values()), masks)
 
     def _problem(self, pairs: Rankings, scripts: ScriptCounts, usable: Array) -> MarginProblem:
         if self._relative:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -15,6 +15,19 @@ _MOMENTUM = 0.8
 _MEMORY = 0.99  # of the squared gradients
 _AVERAGING = 0.85  # of the iterates
 _LEAST = 1e-3  # what stands for a positive cost, in units
+
+
+class Form(Protocol):
+    """The constraints on a vector of parameters; `CostForm` describes each member."""
+
+    @property
+    def unit(self) -> float: ...
+
+    def free(self, parameters: Array) -> Array: ...
+
+    def tied(self, gradient: Array, parameters: Array) -> Array: ...
+
+    def project(self, parameters: Array) -> Array: ...
 
 
 class CostForm(NamedTuple):
@@ -35,7 +48,7 @@ class CostForm(NamedTuple):
             np.fill_diagonal(edits, False)
         return join_parameters(self.learns_gap_open, edits)
 
-    def tied(self, gradient: Array) -> Array:
+    def tied(self, gradient: Array, parameters: Array) -> Array:
         """Add up the slopes of parameters that must stay equal."""
         if not (self.symmetric or self.true_metric):
             return gradient
@@ -71,7 +84,7 @@ class Descent:
     of the gradients to each divisor slows the rare ones, which are those that overfit.
     """
 
-    def __init__(self, form: CostForm, start: Array, rate: float, penalty: float) -> None:
+    def __init__(self, form: Form, start: Array, rate: float, penalty: float) -> None:
         self._form, self._rate, self._penalty = form, rate, penalty
         self.current = self.mean = self._start = form.project(start)
         self._free = form.free(self._start)
@@ -80,7 +93,7 @@ class Descent:
 
     def step(self, gradient: Array) -> None:
         """Move against a gradient."""
-        slopes, free = self._form.tied(gradient)[self._free], self._free
+        slopes, free = self._form.tied(gradient, self.current)[self._free], self._free
         if not slopes.any():
             return
         self._steps += 1

@@ -29,7 +29,7 @@ from ...core._table import EMPTY, lookup_all
 from ...runtime._arrays import Array
 from ...runtime._progress import stage
 from .. import _budget
-from .._ranking import RankingMetric, rounding_loses
+from .._ranking import RankingMetric, loses
 from .._supervision import Compare, Rankings, Supervision
 from ..em._estimator import StochasticEditDistance
 from ..em._transducer import Transducer, estimate, median_edit, pseudo_counts
@@ -212,7 +212,7 @@ class EditNCA(RankingMetric):
                 history.append(judge(used.costs(descent.mean) for descent in descents))
                 if history[-1] > history[best]:
                     best, ends = len(history) - 1, [descent.mean for descent in descents]
-        if used.rounded and rounding_loses(judge(map(form.costs, ends)), history[best], masks):
+        if used.rounded and loses(judge(map(form.costs, ends)), history[best], masks):
             used = form
 
         self.costs_ = used.costs(np.mean(ends, axis=0))

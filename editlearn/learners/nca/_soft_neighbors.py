@@ -43,12 +43,12 @@ class BatchSampler:
     from earlier costs would teach the costs to undo the way in which it was chosen.
     """
 
-    def __init__(self, data: Supervision, pairs: Rankings, held: Array) -> None:
+    def __init__(self, data: Supervision, pairs: Rankings, held: Array, most: int = 256) -> None:
         self.data, self._pairs = data, pairs
         self._usable = data.unheld(held, pairs)
         self._candidates = data.candidates(held)
         self._rows = np.flatnonzero(~held)
-        self._size = min(max(len(self._rows) // 10, _LEAST_BATCH), 256, len(self._rows))
+        self._size = min(max(len(self._rows) // 10, _LEAST_BATCH), most, len(self._rows))
         self._pool_size = data.affords(_budget.NEIGHBORS) / self._size
         self.aligned = _gradient_pairs(data, self._size)
 

@@ -65,7 +65,7 @@ class SumLanes(BestLanes):
     """The logarithm of the sum."""
 
     def _compute(self, job: Job, heights: Array, widths: Array) -> Array:
-        return np.log(self._run(_local_sums.sums_in_lanes, job, heights, widths), dtype=float)
+        return np.log(self._run(_local_sums.sums_in_lanes, job, heights, widths))
 
 
 class LocalScorer(Scorer):
@@ -133,16 +133,10 @@ class BestScores(LocalScorer):
 
 
 class SumScores(LocalScorer, SumScorer):
-    """Minus the logarithm of the odds of all local alignments, under scores in nats.
+    """Minus the logarithm of the odds of all local alignments, under scores in nats."""
 
-    With `rough`, blocks are tried in single precision.
-    """
-
-    def __init__(
-        self, sources: Encoded, targets: Encoded, scores: Scores, rough: bool = False
-    ) -> None:
+    def __init__(self, sources: Encoded, targets: Encoded, scores: Scores) -> None:
         super().__init__(sources, targets, scores)
-        self.kinds = (np.float32, np.float64) if rough else (np.float64,)
         table, (first, gap) = scores.table, scores.gaps
         self.odds = table._replace(
             core=np.exp(table.core), same=math.exp(table.same), other=math.exp(table.other)
@@ -156,7 +150,7 @@ class SumScores(LocalScorer, SumScorer):
     def _make_lanes(self, sides: Sides, matrix: Array) -> list[Lanes | None]:
         odds = np.exp(matrix)
         odds[EMPTY] = odds[:, EMPTY] = _PADDING
-        return [SumLanes(sides, odds.astype(k), np.array(self.gaps, k), 1.0) for k in self.kinds]
+        return [SumLanes(sides, odds, np.array(self.gaps), 1.0)]
 
     def pairs(self, first: Array, second: Array) -> Array:
         job = *self._coded(first, second).arrays, self.odds, self.gaps, self.period
