@@ -162,7 +162,7 @@ def test_show_exports_the_costs(editlearn):
         ("fit words.tsv -o absent/m", "no folder absent"),
         ("fit words.tsv -o .", "is a folder"),
         ("fit words.tsv -o m --method lmnn", "gesl-paper"),
-        ("fit words.tsv -o m --method em --gap-open 1", "--method nca"),
+        ("fit words.tsv -o m --method gesl --gap-open 1", "--method nca"),
         ("fit words.tsv -o m -j 0", "--jobs"),
         ("predict words.tsv words.model", "words.tsv"),
         ("predict words.model absent.txt", "absent.txt"),

@@ -52,8 +52,8 @@ def long_call(name, rng, large):
         half = 10**6 if large else 1000
         return partial(el.distance, "a" * half + "c" * half, "c" * half + "a" * half, costs)
     if name == "selkow":
-        wide = el.Tree("a", [el.Tree("b")] * (200_000 if large else 2))
-        return partial(el.distance, wide, wide, method="selkow")
+        a, b = (el.Tree("a", [el.Tree(leaf)] * (200_000 if large else 3000)) for leaf in "bc")
+        return partial(el.distance, a, b, method="selkow")
     if name == "tree sum":
         engine, *trees = encode_two([caterpillar(rng, 600 if large else 2, "zigzag")], None)
         return partial(_tiling.paired, engine.sums(*trees, costs, 0.0), 1)

@@ -103,6 +103,8 @@ def recipes():
         "auto.trees": (el.EditClassifier("dense"), "motif trees"),
         "auto.graphs": (el.EditClassifier("dense"), "motif graphs"),
         "joint": (el.StochasticEditDistance("joint", "viterbi", max_iter=2), "words"),
+        "opening": (el.StochasticEditDistance(gap_open="learn", max_iter=2), "words"),
+        "unordered": (el.GESL(method="unordered"), "trees"),
         "selkow": (el.StochasticEditDistance(method="selkow", max_iter=2), "trees"),
         "paper": (el.GESL("absolute", "fixed_script", beta=0.1, symmetric=True), "words"),
         "affine": (el.EditDistance(affine), "words"),
