@@ -1,8 +1,13 @@
 """What the benchmarks share: one core, timing, real data and tables."""
 
+import io
 import os
 import platform
+import subprocess
+import sys
+import tempfile
 import time
+import zipfile
 from pathlib import Path
 
 for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
@@ -54,6 +59,14 @@ def find_data(name):
     folders = [SAMPLES, *filter(None, [os.environ.get("EDITLEARN_DATA")])]
     paths = [Path(folder, name + suffix) for folder in folders for suffix in ("", ".gz")]
     return next((path for path in paths if path.exists()), None)
+
+
+def wheel(requirement):
+    """Have pip download a package, and return its files without installing it."""
+    with tempfile.TemporaryDirectory() as scratch:
+        fetch = "download", "-q", "--no-deps", "--only-binary=:all:", "-d", scratch, requirement
+        subprocess.run([sys.executable, "-m", "pip", *fetch], check=True, capture_output=True)
+        return zipfile.ZipFile(io.BytesIO(next(Path(scratch).iterdir()).read_bytes()))
 
 
 def print_row(*cells):

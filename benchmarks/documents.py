@@ -10,10 +10,7 @@ import csv
 import gzip
 import json
 import resource
-import subprocess
 import sys
-import tempfile
-import zipfile
 from pathlib import Path
 
 import apted
@@ -97,20 +94,15 @@ def commits():
 def releases():
     print_header()
     for (package, *versions), names in RELEASES.items():
-        with tempfile.TemporaryDirectory() as scratch:
-            for version in versions:
-                fetch = "download", "-q", "--no-deps", "--only-binary=:all:", "-d", scratch
-                command = sys.executable, "-m", "pip", *fetch, f"{package}=={version}"
-                subprocess.run(command, check=True, capture_output=True)
-            wheels = [next(Path(scratch).glob(f"{package}-{v}-*")) for v in versions]
-            for name in names:
-                both = [zipfile.Path(wheel, name).read_bytes() for wheel in wheels]
-                if name.endswith(".xml"):
-                    title, elements = f"{package}, {Path(name).name}", [[*map(parsed, both)]]
-                    compare(title, [[*map(el.Tree.from_xml, both)]], elements)
-                else:
-                    trees = [el.Tree.from_json(json.loads(gzip.decompress(data))) for data in both]
-                    compare(f"{package}, {name.split('/')[2]} (JSON)", [trees])
+        wheels = [common.wheel(f"{package}=={version}") for version in versions]
+        for name in names:
+            both = [wheel.read(name) for wheel in wheels]
+            if name.endswith(".xml"):
+                title, elements = f"{package}, {Path(name).name}", [[*map(parsed, both)]]
+                compare(title, [[*map(el.Tree.from_xml, both)]], elements)
+            else:
+                trees = [el.Tree.from_json(json.loads(gzip.decompress(data))) for data in both]
+                compare(f"{package}, {name.split('/')[2]} (JSON)", [trees])
 
 
 def large():

@@ -29,6 +29,7 @@ _HOMES = {
     "SimilarityMap": "similarity._map",
     "SparseSimilarityClassifier": "classify._sparse",
     "StochasticEditDistance": "learners.em._estimator",
+    "Symbolizer": "shapes._symbolizer",
     "TimeLimitError": "core._errors",
     "TooLargeError": "core._errors",
     "Tree": "trees._tree",
@@ -43,6 +44,7 @@ _HOMES = {
     "pairwise_distances": "distances",
     "read_dataset": "io.readers._dataset",
     "save": "io.model_file._container",
+    "stroke_code": "shapes._strokes",
     "teds": "diffs._teds",
     "text_costs": "diffs._texts",
     "within": "search._index",
@@ -87,6 +89,8 @@ if _TYPE_CHECKING:
     from .search._index import Index as Index
     from .search._index import within as within
     from .shapes._chain_code import chain_code as chain_code
+    from .shapes._strokes import stroke_code as stroke_code
+    from .shapes._symbolizer import Symbolizer as Symbolizer
     from .similarity._map import SimilarityMap as SimilarityMap
     from .strings._nucleotides import dna_costs as dna_costs
     from .trees._tree import Tree as Tree

@@ -19,7 +19,7 @@ from ._methods import Settings, kind_of
 
 def read_examples(path: Path, reading: dict[str, Any]) -> Dataset:
     """Read data that can be learned from: labelled items, or pairs."""
-    data = read(path, reading | {"needs_labels": True})
+    data = read(path, {"outlines": "all"} | reading | {"needs_labels": True})
     if data.labels is None and data.pairs is None:
         raise InputError(
             f"{path} has items but no labels. Add a 'label' column, name one with --column "

@@ -180,6 +180,12 @@ class Reading:
         ),
     ] = None
     huge: Huge = False
+    outlines: Annotated[
+        str | None,
+        reading_option(
+            metavar="all|largest", help="Of a glyph; by default, all in `fit` and `evaluate`."
+        ),
+    ] = None
 
     def keywords(self, stored: dict[str, Any] | None = None) -> dict[str, Any]:
         """Return the keywords of `read_dataset`: those given, over those stored with a model."""

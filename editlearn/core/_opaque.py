@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Hashable
+from numbers import Real
 
 import numpy as np
 
@@ -21,7 +22,7 @@ def warn_of_opaque_symbols(items: Encoded) -> None:
     if len(symbols) < _FEWEST_RECORDS or 4 * len(symbols) < len(items.codes):
         return
     if (symbol := next(filter(_is_measured, symbols[:100]), None)) is not None:
-        advice = "Round or cluster the values into a small alphabet first."
+        advice = "Code pen positions with stroke_code, and other series with Symbolizer."
     elif len(items) >= _FEWEST_RECORDS and sizes.min() == sizes.max() <= _MOST_FIELDS:
         texts = [symbol for symbol in symbols if isinstance(symbol, str)]
         if sum(map(len, texts)) < _LONG * len(symbols):
@@ -39,5 +40,6 @@ def warn_of_opaque_symbols(items: Encoded) -> None:
 
 def _is_measured(symbol: Hashable) -> bool:
     if isinstance(symbol, tuple):
-        return any(map(_is_measured, symbol))
+        is_point = len(symbol) > 1 and all(isinstance(part, Real) for part in symbol)
+        return is_point or any(map(_is_measured, symbol))
     return isinstance(symbol, float | np.floating) and not float(symbol).is_integer()

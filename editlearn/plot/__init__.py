@@ -6,8 +6,9 @@ Labels are drawn as they are written: ``$a$`` is never read as a formula.
 
 from ._curves import goodness_curve, history, landmark_curve, learning_curve
 from ._embedding import embedding
-from ._items import alignment, contour, tree_mapping
+from ._items import alignment, tree_mapping
 from ._matrix import costs
+from ._shapes import contour
 
 __all__ = [
     "alignment",

@@ -3,17 +3,14 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..core._errors import InputError, InputTypeError, TooLargeError, brief, check_integer
+from ..core._errors import InputTypeError, TooLargeError, brief, check_integer
 from ..core._script import EditScript
 from ..display._text import depths, printable, shorten
 from ..distances import edit_script
-from ..runtime._arrays import Array
-from ..shapes._chain_code import _STEPS
 from ..strings._encoding import is_sequence
 from ..trees._tree import Tree
 from ._matrix import costs_of
@@ -123,41 +120,6 @@ def tree_mapping(
     ax.set(xlim=(-1, total + 1), ylim=(len(script) - 0.3, -0.7))
     _caption(ax, script)
     return ax
-
-
-def contour(code: str | Iterable[int], *, ax: Axes | None = None) -> Axes:
-    """Draw the outline that a chain code describes, with a dot where it starts.
-
-    Parameters
-    ----------
-    code : str or iterable of int
-        Directions from 0 to 7, as from `editlearn.chain_code`.
-    ax : matplotlib.axes.Axes, optional
-
-    Returns
-    -------
-    matplotlib.axes.Axes
-    """
-    x, y = outline(code).T
-    if ax is None:
-        ax = new_axes(2.5, 2.5)
-    ax.fill(x, y, color=BLUE, alpha=0.12, linewidth=0)
-    ax.plot(x, y, color=BLUE, marker="o", markevery=[0])
-    ax.set_aspect("equal", adjustable="datalim")
-    ax.set_axis_off()
-    return ax
-
-
-def outline(code: str | Iterable[int]) -> Array:
-    """Return the corners of a chain code's path as (x, y), from the origin and with y upwards."""
-    moves = {str(direction): (x, -y) for direction, (y, x) in enumerate(_STEPS)}
-    steps = [str(step) for step in code]
-    for position, step in enumerate(steps):
-        if step not in moves:
-            raise InputError(
-                f"The code has {brief(step)} at position {position}, but directions are 0 to 7."
-            )
-    return np.cumsum([(0, 0), *map(moves.__getitem__, steps)], axis=0)
 
 
 def _name(symbol: object) -> str:

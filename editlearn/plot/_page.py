@@ -31,8 +31,8 @@ footer { margin-top: 2.5rem; }
         break-inside: avoid; }
 .comparison { display: flex; gap: 1rem; align-items: center; margin-top: .5rem; }
 .comparison > div { flex: 1; min-width: 0; }
-.comparison svg { flex: none; width: 64px; height: 64px; }
-.comparison polyline { fill: rgba(67, 135, 205, .15); stroke: #4387cd; stroke-width: 1.5;
+.comparison svg { flex: none; width: 96px; height: 96px; }
+.comparison polyline { fill: none; stroke: #4387cd; stroke-width: 1.5;
                        vector-effect: non-scaling-stroke; }
 .card .sides { max-height: 22rem; overflow-y: auto; }
 .documents { border: 1px solid var(--rule); border-radius: 8px; overflow: clip; }

@@ -13,6 +13,7 @@ from ..core._costs import EditCosts
 from ..core._errors import TooLargeError
 from ..display._html import cost_table, heat_table, note, text
 from ..display._text import cheapest_edits, printable, shorten, symbol_name
+from ..shapes._paths import DOWN, LIFTED, corners
 from ..tasks._evaluation import (
     Classification,
     Mistake,
@@ -24,8 +25,8 @@ from ..tasks._evaluation import (
     split_model,
     verdict,
 )
-from ._items import outline
 from ._page import KEY, page
+from ._shapes import as_svg
 
 _SHOWN_CLASSES = 32
 _SHOWN_EDITS = 10
@@ -129,7 +130,7 @@ def _confusion(classes: Any, counts: Any) -> str:
 
 def _mistakes(task: Task, result: Result, ids: Sequence[str]) -> str:
     mistakes = task.worst_mistakes(result, _SHOWN_MISTAKES)
-    glyphs = isinstance(task, Classification) and all(map(_is_contour, task.items[:20]))
+    glyphs = isinstance(task, Classification) and _are_codes(task.items[:20])
     cards = []
     for mistake in mistakes:
         if isinstance(task, Classification):
@@ -158,29 +159,28 @@ def _against(
     """Show a test item against one reference."""
     if neighbor is None:
         return note("No training item is of its class.")
-    view = note(f"{role}, at {neighbor.distance:.4g}")
+    view, script = note(f"{role}, at {neighbor.distance:.4g}"), None
     if result.costs is not None:
-        view += _aligned(mistake.item, neighbor.item, result)
-    drawn = [item for item in (mistake.item, neighbor.item) if glyphs and _is_contour(item)]
-    return f'<div class="comparison">{"".join(map(_glyph, drawn))}<div>{view}</div></div>'
+        try:
+            script = split_model(result.model)[1]._script(mistake.item, neighbor.item)
+            view += script._html()
+        except TooLargeError:
+            view += note("The two are too large to align.")
+    items = [item for item in (mistake.item, neighbor.item) if glyphs and _is_code(item)]
+    is_whole = script and items and script.target_span == (0, len(neighbor.item))
+    drawn = "".join(as_svg(item, script if is_whole else None) for item in items)
+    return f'<div class="comparison">{drawn}<div>{view}</div></div>'
 
 
-def _aligned(a: Any, b: Any, result: Result) -> str:
-    try:
-        script = split_model(result.model)[1]._script(a, b)
-    except TooLargeError:
-        return note("The two are too large to align.")
-    return script._html()
+def _is_code(item: Any) -> bool:
+    return isinstance(item, str) and len(item) > 3 and not item.strip(DOWN + LIFTED)
 
 
-def _is_contour(item: Any) -> bool:
-    """Tell whether an item is a chain code that ends where it starts."""
-    is_code = isinstance(item, str) and len(item) > 3 and not item.strip("01234567")
-    return is_code and not outline(item)[-1].any()
-
-
-def _glyph(code: str) -> str:
-    corners = outline(code) * (1, -1)
-    (x, y), (width, height) = corners.min(axis=0) - 1, np.ptp(corners, axis=0) + 2
-    points = " ".join(f"{a},{b}" for a, b in corners)
-    return f'<svg viewBox="{x} {y} {width} {height}"><polyline points="{points}"/></svg>'
+def _are_codes(items: Any) -> bool:
+    """Tell the codes of shapes from other digits: they close, or seldom turn sharply."""
+    if not all(map(_is_code, items)):
+        return False
+    paths = [corners(item) for item in items]
+    steps = np.concatenate([np.diff(points, axis=0)[drawn] for points, drawn in paths])
+    is_smooth = len(steps) > 20 and np.mean(np.sum(steps[1:] * steps[:-1], axis=1) > 0.3) > 0.75
+    return is_smooth or all(np.array_equal(p, p.round()) and not p[-1].any() for p, _ in paths)

@@ -91,7 +91,8 @@ def recipes():
     for name, cls in public_estimators():
         model = cls(el.EditDistance()) if cls is el.SimilarityMap else cls()
         model.set_params(**{key: QUICK[key] for key in QUICK.keys() & model.get_params()})
-        found[name] = model, "vectors" if name.startswith("vectors.") else "words"
+        is_numeric = name.startswith("vectors.") or cls is el.Symbolizer
+        found[name] = model, "vectors" if is_numeric else "words"
     found["LocalAlignment"][0].set_params(matrix=(2, -3), gap_open=2)
     costs = el.EditCosts.from_dict({("a", "b"): 0.5, (el.Edge("double"), None): 2})
     frozen = FrozenEstimator(el.EditDistance(costs).fit(WORDS))
@@ -128,7 +129,9 @@ def outputs(model, kind):
     for method in [*methods, "transform", "pairwise", "similarity"]:
         if hasattr(model, method):
             result = getattr(model, method)(queries)
-            found[method] = (result.toarray() if sparse.issparse(result) else result).tolist()
+            found[method] = np.asarray(
+                result.toarray() if sparse.issparse(result) else result
+            ).tolist()
     return found
 
 

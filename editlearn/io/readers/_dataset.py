@@ -94,6 +94,7 @@ def read_dataset(
     huge: bool = False,
     ink: Literal["auto", "light", "dark"] | None = None,
     taxonomy: bool = False,
+    outlines: Literal["largest", "all"] | None = None,
 ) -> Dataset:
     """Read sequences, pairs, trees, graphs or vectors from a file, a folder or an archive.
 
@@ -109,7 +110,7 @@ def read_dataset(
         or ``source`` and ``target``, or else numbers; and optionally ``label``, ``split`` and
         ``id``. A folder, zip or tar archive holds documents or images as ``<label>/<file>``.
     format : str, optional
-        Such as "table", "lines", "jsonl", "fasta", "clustal", "newick", "xml" or "image".
+        Such as "table", "lines", "jsonl", "fasta", "clustal", "newick", "xml", "image" or "inkml".
     labels : path-like, optional
         A table of ``id`` and ``label``, and optionally ``split``, that labels the items.
     label_pattern : str, optional
@@ -144,6 +145,8 @@ def read_dataset(
     taxonomy : bool, default=False
         Read labels as lineages, and give them as names joined by ";". Without other labels, they
         come from headers in the form of SINTAX, QIIME, SILVA or UNITE.
+    outlines : {"largest", "all"}, optional
+        As for `chain_code`.
 
     Returns
     -------

@@ -36,6 +36,7 @@ from ._signatures import (
     is_html,
     suffix_of,
 )
+from ._strokes import read_inkml
 from ._table import read_table
 from ._text import read_lines
 from ._workbook import is_workbook, other_workbook, read_sheets
@@ -146,7 +147,9 @@ def _read_bytes(data: bytes, name: str, format: str, options: Options) -> Iterab
     if format == "graphml":
         return read_graphml(data, name, options)
     if format == "image":
-        return [Row(read_glyph(data, name, options.ink))]
+        return [Row(read_glyph(data, name, options))]
+    if format == "inkml":
+        return read_inkml(data, name, options)
     if format == "html" or (
         format == "xml" and not options.format and is_html(data, name, options.huge)
     ):

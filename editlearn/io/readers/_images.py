@@ -6,16 +6,18 @@ import io
 from typing import Any
 
 from ...core._errors import InputError, TooLargeError, parse_errors
+from ._row import Options
 
 MAX_PIXELS = 2**26
 _FORMATS = ("PNG", "JPEG", "GIF", "BMP", "TIFF", "WEBP", "PPM")
 
 
-def read_glyph(data: bytes, name: str, ink: Any) -> str:
+def read_glyph(data: bytes, name: str, options: Options) -> str:
     """Return the outline of the glyph in an image file."""
     from PIL import Image
 
-    from ...shapes._chain_code import chain_code, pixels_of
+    from ...shapes._chain_code import chain_code
+    from ...shapes._ink import pixels_of
 
     with parse_errors(f"{name} is damaged, or no image", "Save it as PNG."):
         try:
@@ -30,6 +32,6 @@ def read_glyph(data: bytes, name: str, ink: Any) -> str:
             raise InputError(f"{name} holds several images. Give each glyph its own file.")
         pixels = pixels_of(image)
     try:
-        return chain_code(pixels, ink=ink or "auto")
+        return chain_code(pixels, ink=options.ink or "auto", outlines=options.outlines or "largest")
     except InputError as error:
         raise InputError(f"{name}: {error}") from None

@@ -13,6 +13,7 @@ from ._graphs import graph_of
 from ._grid import HeadRow
 from ._roles import HEADERS, ITEMS, Header, assign_roles, plain
 from ._row import Options, Row, as_sign, as_split
+from ._strokes import STROKE_KEYS, of_json
 from ._table import tree_of
 
 _OF_GRAPHS = ("edges", "links", "directed", "multigraph")
@@ -47,7 +48,7 @@ def read_records(records: Iterable[tuple[str, Any]], options: Options) -> Iterat
 def is_record(value: Any, options: Options) -> bool:
     """Tell whether a JSON value is an object that holds an item, or has a label for one."""
     header = list(map(plain, value)) if isinstance(value, dict) else []
-    if header and (options.columns or {"nodes", *_TELLING} & {*header}):
+    if header and (options.columns or {"nodes", *STROKE_KEYS, *_TELLING} & {*header}):
         return True
     return bool(assign_roles("A record", header, options.names(header), ITEMS))
 
@@ -69,6 +70,10 @@ def parse(text: str, where: str) -> Any:
     raise InputError(f"{where}: not valid JSON ({cause}). Write one record a line.")
 
 
+def _is_nested(value: Any) -> bool:
+    return isinstance(value, list) and all(isinstance(part, list | dict) for part in value)
+
+
 def _flattened(record: dict[str, Any]) -> dict[str, Any]:
     """Bring up the attributes that networkx writes of a whole graph, such as its label."""
     if "nodes" in record and isinstance(record.get("graph"), dict):
@@ -84,6 +89,8 @@ def _keys(record: dict[str, Any], where: str, options: Options) -> dict[str, str
     names = options.names(header)
     if is_graph and plain(names.get("item", "")) not in header:
         names["item"] = "nodes"
+    if drawn := [key for key in STROKE_KEYS if _is_nested(record.get(key))]:
+        names.setdefault("item", drawn[0])
     if not (roles := assign_roles(where, header, names, ITEMS)):
         likeliest = next((key for key in fields if plain(key) not in {"id", *_TELLING}), "KEY")
         raise InputError(
@@ -118,6 +125,8 @@ def _row(record: dict[str, Any], keys: dict[str, str], where: str, options: Opti
 
     if keys.get("item") == "nodes":
         item = graph_of(record, where, options)
+    elif keys.get("item") in STROKE_KEYS and _is_nested(record[keys["item"]]):
+        item = of_json(record[keys["item"]], keys["item"], where)
     elif "tree" in keys:
         tree = record[keys["tree"]]
         item = tree_of(tree, where, options) if isinstance(tree, str) else Tree.from_json(tree)

@@ -23,6 +23,7 @@ _CHOICES = {
     "format": FORMATS,
     "decimal": (".", ","),
     "ink": ("auto", "dark", "light"),
+    "outlines": ("largest", "all"),
     "unicode_form": ("NFC", "NFKC", "NFD", "NFKD"),
 }
 _ITEM_ROLES = {"item", "tree", "source", "target"}
@@ -101,6 +102,7 @@ class Options:
     text: bool = False
     huge: bool = False
     ink: Any = None
+    outlines: Any = None
     taxonomy: bool = False
     # From `Source.known`. These columns apply only where a file has them.
     known_columns: Mapping[str, str] = field(default_factory=dict)

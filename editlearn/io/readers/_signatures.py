@@ -59,6 +59,7 @@ _FORMATS: dict[str, tuple[str, Any]] = {
     "phyloxml": ("phyloxml", None),
     "nexml": ("nexml", None),
     "graphml": ("graphml", None),
+    "inkml": ("inkml", None),
     "xml": ("xml", None),
     "html": ("html htm xhtml", None),
     "image": (
@@ -66,7 +67,7 @@ _FORMATS: dict[str, tuple[str, Any]] = {
         rb"(?s)\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\0|MM\0\*|RIFF....WEBP|BM....\0\0",
     ),
 }
-_ROOTS = {b"seqXML": "seqxml", b"uniprot": "uniprot-xml"} | {
+_ROOTS = {b"seqXML": "seqxml", b"uniprot": "uniprot-xml", b"ink": "inkml"} | {
     name.encode(): name for name in ("graphml", "phyloxml", "nexml")
 }
 _SUFFIXES = {suffix: name for name, (words, _) in _FORMATS.items() for suffix in words.split()}
@@ -110,7 +111,8 @@ def format_of_bytes(head: bytes) -> str | None:
     if is_markup(head):
         start = _COMMENT.sub(b"", head[:4000].replace(b"\0", b""))
         root = re.search(rb"<(?:\w+:)?(\w+)", start)
-        return _ROOTS.get(root[1] if root else b"", "xml")
+        found = _ROOTS.get(root[1] if root else b"", "xml")
+        return "xml" if found == "inkml" and not re.search(rb"InkML|<trace", start) else found
     return next((name for name in BINARY_FORMATS if re.match(_FORMATS[name][1], head)), None)
 
 

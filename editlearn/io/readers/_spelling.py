@@ -52,6 +52,7 @@ def settle_spelling(sample: Iterable[Any], options: Options) -> dict[str, Any]:
         "keep_case": options.keep_case or (not upper and any(t != t.upper() for t in texts)),
         "ignore_case": upper,
         "features": source.features,
+        "outlines": source.format == "image" and options.outlines,
     }
     return {name: value for name, value in reading.items() if value}
 

@@ -25,6 +25,7 @@ def picture(text):
         ("#... ..## ..##", "0642"),  # the speck is ignored
     ],
 )
+@pytest.mark.filterwarnings("ignore:A glyph has several")
 def test_worked_contours(text, code):
     assert el.chain_code(picture(text)) == code
 
