@@ -53,6 +53,7 @@ METRICS = {
     "GESL": el.GESL,
     "BEDL": el.BEDL,
     "EditNCA": el.EditNCA,
+    "context": el.ContextEditDistance,
 }
 CLASSIFIER = (
     *("unit 1-NN", "chosen costs, 1-NN", "EditClassifier", "n-gram SVM"),
@@ -86,9 +87,10 @@ def classify(data, train, test):
     def nearest(metric):
         return 100 * np.mean(y[metric.nearest(new, X)[1][:, 0]] == truth)
 
-    is_graph = not isinstance(X[0], str | el.Tree)
+    unfit = [] if isinstance(X[0], str) else ["context"]
+    unfit += [] if isinstance(X[0], str | el.Tree) else ["EM", "EditNCA"]
     costs = [
-        np.nan if is_graph and name in ("EM", "EditNCA") else nearest(make(n_jobs=-1).fit(X, y))
+        np.nan if name in unfit else nearest(make(n_jobs=-1).fit(X, y))
         for name, make in METRICS.items()
     ]
     model, svm = el.EditClassifier(n_jobs=-1), np.nan

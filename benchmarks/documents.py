@@ -184,7 +184,7 @@ def order():
         children = tree.children
         return el.Tree(tree.label, [shuffled(children[k]) for k in rng.permutation(len(children))])
 
-    y, train = np.array(data.labels), np.array(data.split) == "train"
+    y, train = np.array(data.labels), np.arange(len(data)) % 2 == 0
     common.print_header("glycans", "method", "unit", "GESL", "EditClassifier", text_columns=2)
     for name, X in ("as written", data.items), ("shuffled", [*map(shuffled, data.items)]):
         known, new = ([X[k] for k in np.flatnonzero(rows)] for rows in (train, ~train))

@@ -12,6 +12,7 @@ __version__ = "0.1.0"
 # Names load on first use: numba and scikit-learn take a second or more to import.
 _HOMES = {
     "BEDL": "learners.bedl._estimator",
+    "ContextEditDistance": "learners.context._estimator",
     "Dataset": "io.readers._dataset",
     "Edge": "graphs._encoding",
     "EditClassifier": "classify.auto._estimator",
@@ -82,6 +83,7 @@ if _TYPE_CHECKING:
     from .io.readers._dataset import read_dataset as read_dataset
     from .learners._baseline import EditDistance as EditDistance
     from .learners.bedl._estimator import BEDL as BEDL
+    from .learners.context._estimator import ContextEditDistance as ContextEditDistance
     from .learners.em._estimator import StochasticEditDistance as StochasticEditDistance
     from .learners.gesl._estimator import GESL as GESL
     from .learners.local._estimator import LocalAlignment as LocalAlignment

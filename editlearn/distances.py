@@ -247,6 +247,7 @@ def nearest(
     edge_costs: EditCosts | None = None,
     time_limit: float | None = None,
     shortlist: int | None = None,
+    weights: Any = None,
 ) -> tuple[NDArray[np.float64], NDArray[np.intp]]:
     """Find the items of `corpus` that each query is cheapest to turn into.
 
@@ -266,6 +267,9 @@ def nearest(
     shortlist : int, optional
         Measure each query only against so many items, those that share most k-mers with it. The
         distances are exact, but a nearer item may be missed.
+    weights : array-like of shape (len(corpus),), optional
+        How common each reference is, such as its count. A reference is further by
+        ``ln(max(weights) / weight)`` nats, where a typical edit is 7 unless the model is in nats.
 
     Returns
     -------
@@ -278,7 +282,7 @@ def nearest(
     >>> nearest(["teh"], ["tea", "the", "zebra"], k=3, max_distance=2)
     (array([[ 1.,  2., inf]]), array([[ 0,  1, -1]]))
     """
-    search, prices = Search.of(k, max_distance, shortlist), check_costs(costs)
+    search, prices = Search.of(k, max_distance, shortlist, costs, weights), check_costs(costs)
     options, names = Options(method, strand, edge_costs, time_limit), ("queries", "corpus")
     sides = encode_two(queries, as_list(corpus, "corpus"), options, names)
     with show_progress(progress):

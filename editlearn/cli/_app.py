@@ -45,8 +45,8 @@ app = typer.Typer(
 
 _DATA = "A table, a sequence file, a folder or an archive; `-` is standard input."
 _METHODS = (
-    "auto, unit, em, gesl, gesl-paper, nca, bedl, sparse or reads; for a table of numbers, a "
-    "vector learner such as lmnn, nca or itml."
+    "auto, unit, em, gesl, gesl-paper, nca, context, bedl, sparse or reads; for a table of "
+    "numbers, a vector learner such as lmnn, nca or itml."
 )
 _Model = Annotated[Path, argument("MODEL", "A file from `editlearn fit` or `editlearn.save`.")]
 
@@ -223,6 +223,9 @@ def match(
         int | None,
         option(metavar="N", min=1, help="Approximate: try only the N that share most k-mers."),
     ] = None,
+    probabilities: Annotated[
+        bool, option("--probabilities", help="Add the chance of each match, under a model.")
+    ] = False,
     no_sequences: Annotated[
         bool, option("--no-sequences", help="Give queries and matches by their ids alone.")
     ] = False,
@@ -252,6 +255,8 @@ def match(
     """
     if blast and json:
         raise InputError("--blast and --json are two formats. Give one.")
+    if probabilities and (blast or not model):
+        raise InputError("--probabilities needs --model, and has no place in --blast.")
     from . import _compare, _work
 
     _work.check_paths([queries, corpus, model, pricing.costs], None)
@@ -259,7 +264,16 @@ def match(
         comparer = _compare.Comparer.of(model, pricing, aligning, reading)
         search = _compare.search_of(comparer, k, max_distance, shortlist)
         layout: _compare.Layout = "blast" if blast else "ids" if no_sequences else "full"
-        _compare.match(comparer, queries, corpus, search, layout, literal=text, as_json=json)
+        _compare.match(
+            comparer,
+            queries,
+            corpus,
+            search,
+            layout,
+            literal=text,
+            graded=probabilities,
+            as_json=json,
+        )
 
 
 @_command

@@ -27,6 +27,7 @@ from ..io.readers._row import Source
 from ..io.readers._spelling import settle_spelling, shaped
 from ..runtime._progress import stage
 from ..search._index import Index, Search
+from ..search._priors import nat_of
 from ..tasks._evaluation import split_model, take
 from ..trees._tree import Tree
 from ._given import NO_EDIT_COSTS, GivenMetric, given_costs, is_edit_metric, refuse_with_model
@@ -40,6 +41,7 @@ from ._work import require_files
 
 BATCH = 2000  # items that are read and answered at a time
 _BLOCK_CELLS = 2**20
+_RIVALS = 20  # the nearest references, among which a probability is shared
 
 Rows = list[list[Any]]
 Layout = Literal["full", "ids", "blast"]  # of the rows of `match`
@@ -86,6 +88,8 @@ class Comparer:
                     f"{model} has {'edit costs' if is_local else 'local scores'}, which do not "
                     f"serve for --align {aligning.align}. Give that option to fit."
                 )
+            if asked.keys() - metric.get_params().keys() and not _is_local(metric):
+                metric = el.EditDistance(metric.costs_).fit([])
             metric.set_params(**{k: value for k, value in asked.items() if value != "local"})
         return cls(metric, prepare, reading.keywords(stored), loaded, asked)
 
@@ -93,7 +97,9 @@ class Comparer:
     def unlabelled(self) -> dict[str, Any]:
         """The reading options, without those that only say where labels are."""
         options = {k: v for k, v in self.reading.items() if k not in ("labels", "label_pattern")}
-        columns = {k: v for k, v in options.get("columns", {}).items() if k != "label"}
+        columns = {
+            k: v for k, v in options.get("columns", {}).items() if k not in ("label", "count")
+        }
         return options | {"columns": columns}
 
     def like(self, data: Dataset) -> Comparer:
@@ -190,6 +196,7 @@ def match(
     layout: Layout,
     *,
     literal: bool,
+    graded: bool,
     as_json: bool,
 ) -> None:
     """Print the nearest references of each query; a query with none still has a row."""
@@ -197,15 +204,20 @@ def match(
     data = read(corpus_path, comparer.reading | {"shared": not literal})
     corpus, comparer = _references(data), comparer.like(data)
     with _naming(corpus.ids, corpus_path, "corpus"):
-        search = _searcher(comparer, corpus, wanted._replace(k=min(wanted.k, len(corpus))))
+        sought = wanted._replace(
+            k=max(wanted.k, min(_RIVALS, wanted.shortlist or _RIVALS) * graded)
+        )
+        search = _searcher(comparer, corpus, sought._replace(k=min(sought.k, len(corpus))))
 
     metric = comparer.metric
     located = _located(metric)
+    if (graded or corpus.counts) and not is_edit_metric(metric):
+        raise InputError("Counts and --probabilities are for edit costs, and not for numbers.")
     if layout == "blast" and not isinstance(corpus.items[0], str | list):
         raise InputError("--blast is for sequences. Leave it out.")
     spelt = [spelling] * (layout == "full")
     header = ["query_id", *["query"] * len(spelt), "rank", "match_id", *["match"] * len(spelt)]
-    header += ["distance", *["label"] * bool(corpus.labels), *located]
+    header += ["distance", *["label"] * bool(corpus.labels), *located, *["probability"] * graded]
 
     def hit(query: Any, row: int, distance: float) -> list[Any]:
         name, item = corpus.ids[row], corpus.items[row]
@@ -222,7 +234,12 @@ def match(
         for name, item, values, found in zip(
             batch.ids, batch.items, distances, indices, strict=True
         ):
-            hits = [hit(item, row, d) for row, d in zip(found, values, strict=True) if row >= 0]
+            best = zip(found[: wanted.k], values, strict=False)
+            hits = [hit(item, row, d) for row, d in best if row >= 0]
+            if graded and hits:
+                odds = np.exp((values[0] - np.array(values)) / nat_of(metric))
+                chances = (odds / odds.sum()).round(6).tolist()
+                hits = [[*cells, chance] for cells, chance in zip(hits, chances, strict=False)]
             if layout == "blast":
                 yield [[name, *cells] for cells in hits]
                 continue
@@ -258,6 +275,8 @@ def _references(data: Dataset) -> Dataset:
     """Return the items of a corpus, which for pairs are the distinct targets."""
     if not data.pairs:
         return data
+    if data.counts:
+        raise InputError("Counts are for a list of references, and not for pairs.")
     firsts: dict[Any, int] = {}
     for row, (_, target) in enumerate(data.pairs):
         firsts.setdefault(tuple(target) if isinstance(target, list) else target, row)
@@ -273,7 +292,10 @@ def _searcher(comparer: Comparer, corpus: Dataset, wanted: Search) -> Callable[[
                 index = Index(references, metric.costs, **metric.keywords)
             else:
                 index = Index(references, metric)
-        return partial(index.nearest, **wanted._asdict())
+        k, limit, shortlist, _ = wanted
+        return partial(
+            index.nearest, k=k, max_distance=limit, shortlist=shortlist, weights=corpus.counts
+        )
     if wanted.shortlist:
         raise InputError("A table of numbers has no k-mers. Leave out --shortlist.")
 

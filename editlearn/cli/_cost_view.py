@@ -43,6 +43,16 @@ def cost_table(costs: EditCosts, width: int) -> tuple[str, Table]:
     return f"from the row's symbol to the column's{opening}", table
 
 
+def rule_table(rules: list[dict[str, Any]]) -> Table:
+    """Return some rules, with how often each was seen."""
+    table = Table("from", "to", "applies", "seen", "cost", box=None, pad_edge=False)
+    table.columns[-1].justify = table.columns[-2].justify = "right"
+    for rule in rules:
+        sides = (Text(symbol_name(rule[side] or None)) for side in ("source", "target"))
+        table.add_row(*sides, rule["applies"], f"{rule['seen']:,}", f"{rule['cost']:.2f}")
+    return table
+
+
 def costs_as_json(costs: EditCosts | None) -> dict[str, Any]:
     """Return the fields that describe costs; the matrix has the empty symbol at index 0."""
     if costs is None:

@@ -63,12 +63,12 @@ def load_task(
 
 def compare(task: Task, methods: Sequence[str], settings: Settings) -> list[Result]:
     """Evaluate unit costs, and then each method once."""
-    items = getattr(task, "items", None)
+    items: Any = getattr(task, "items", None)
     kind = kind_of(items, isinstance(task, Matching))
-    settings = settings.suited_to(
-        [a for a, _ in task.pairs] if isinstance(task, Matching) else items
-    )
+    items = [source for source, _ in task.pairs] if isinstance(task, Matching) else items
+    settings = settings.suited_to(items)
     usual = ["auto"] if settings.is_local else COMPARED[kind]
+    usual = usual + ["context"] * (kind == "pairs" and settings.takes_context(items[0]))
     names = ["unit", *(name.lower() for name in methods or usual)]
     names = list(dict.fromkeys(names + ["given"] * (settings.costs is not None)))
     settings.check(names, kind)

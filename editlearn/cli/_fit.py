@@ -49,6 +49,8 @@ def run(
     labels = data.labels and take(data.labels, rows)
     if name == "auto" and data.pairs and labels and min(labels) < 0 and not settings.is_local:
         name = "gesl"  # EM would have no use for the dissimilar pairs
+    elif name == "auto" and data.pairs and settings.takes_context(data.items[0]):
+        name = "context"  # which is EM, unless rules do better
     settings.learning["taxonomy"] = data._source.has_lineages
     model = settings.build(name, kind)
     with stage("Fitting"):

@@ -36,6 +36,7 @@ _EDIT_METRICS = {
     "gesl": "GESL",
     "gesl-paper": "GESL",
     "nca": "EditNCA",
+    "context": "ContextEditDistance",
     "bedl": "BEDL",
 }
 _VECTOR_METRICS = {
@@ -109,6 +110,11 @@ class Settings:
         """Whether every method is to align locally."""
         return self.aligning.get("method") == "local"
 
+    @property
+    def is_whole(self) -> bool:
+        """Whether sequences are compared from end to end, on one strand."""
+        return {*self.aligning.values()} <= {"global", "forward"}
+
     def suited_to(self, items: Any) -> Settings:
         """Return the settings for some items, whose letters choose the local scores."""
         return replace(self, local=local_scores(self.pricing, items)) if self.is_local else self
@@ -124,6 +130,8 @@ class Settings:
                 f"With --align local, --method is auto, sparse, or unit, which keeps the given "
                 f"scores; not {brief(min(others))}."
             )
+        if "context" in names and not self.is_whole:
+            raise InputError("--method context compares whole sequences on one strand.")
         for name in names:
             if name not in _NAMES[kind]:
                 known = ", ".join(name for name in _NAMES[kind] if name != "given")
@@ -145,6 +153,10 @@ class Settings:
             metric = self._edit_metric("gesl" if kind == "graphs" else "em")
             return self._make(partial(el.SparseSimilarityClassifier, metric))
         return el.NeighborsClassifier(self._edit_metric(name))
+
+    def takes_context(self, item: Any) -> bool:
+        """Tell whether costs with rules and context suit items like this one."""
+        return isinstance(item, str | list) and self.is_whole and self.gap_open is None
 
     def _edit_metric(self, name: str) -> Any:
         if self.local is not None:

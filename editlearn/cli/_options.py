@@ -133,7 +133,7 @@ class Reading:
         list[str] | None,
         reading_option(
             metavar="ROLE=HEADER",
-            help="Say which column is the item, tree, label, source, target, split or id.",
+            help="Say which column is the item, tree, label, source, target, split, id or count.",
         ),
     ] = None
     feature: Annotated[

@@ -35,6 +35,7 @@ def rehearsals() -> Iterator[Callable[[], None]]:
         yield partial(_sums, gap_open, method)
     yield from (partial(_sequence_learners, method) for method in (None, "infix"))
     yield _local
+    yield _context
     yield from (partial(_vectors, name) for name in el.vectors.__all__)
 
 
@@ -117,6 +118,15 @@ def _local() -> None:
         metric.paired(X, X[::-1])
     metric.align(*_words(2, 600))
     metric.set_params(max_iter=1).fit(X, np.arange(len(X)) % 2).paired(X, X[::-1])
+
+
+def _context() -> None:
+    X = _words(5000, 12)
+    costs = el.EditCosts.from_dict({}, rules={("AC", "G"): 0.5}, swap=1)
+    _verbs(X[:80], costs)
+    el.Index(X, costs).nearest(X[:3])
+    el.ContextEditDistance().fit_pairs([*zip(X[:40], X[40:80], strict=True)])
+    el.ContextEditDistance().fit(X[:80], np.arange(80) % 2)
 
 
 def _reads() -> None:

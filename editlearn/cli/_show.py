@@ -18,7 +18,7 @@ from ..display._text import printable, shorten
 from ..io.model_file._container import read_model
 from ..runtime._files import write_atomically
 from ..tasks._evaluation import split_model, steps_of
-from ._cost_view import cost_table, costs_as_json
+from ._cost_view import cost_table, costs_as_json, rule_table
 from ._rows import print_json
 from ._terminal import console, tell
 
@@ -47,7 +47,7 @@ def run(
         _draw(costs, picture)
     if costs is not None and table:
         el.io.write_costs(costs, table)
-    facts = _facts(saved.model, saved.reading) | {
+    facts: dict[str, Any] = _facts(saved.model, saved.reading) | {
         "saved_by": f"editlearn {saved.editlearn_version}"
     }
     if as_json:
@@ -55,7 +55,7 @@ def run(
         return
     out = console()
     for name, fact in facts.items():
-        if name != "summary":
+        if name not in ("summary", "rules"):
             heading = name.replace("_", " ").ljust(12)
             out.print(Text.assemble((heading, "bold"), printable(_phrase(fact))), soft_wrap=True)
     _print_summary(out, facts)
@@ -63,6 +63,9 @@ def run(
         caption, view = cost_table(costs, out.width)
         out.print(f"\nCosts, {caption}:\n")
         out.print(view)
+    if "rules" in facts:
+        out.print("\nThe strongest rules:\n")
+        out.print(rule_table(facts["rules"]))
 
 
 def print_fitted(
@@ -108,9 +111,19 @@ def _facts(model: Any, reading: dict[str, Any] | None) -> dict[str, Any]:
         "iterations": iterations or None,
         "converged": None if converged is None else bool(converged),
         "reading": {key: value for key, value in shown.items() if value} or None,
+        "context": str(getattr(_costs(model), "_context", "")) or None,
+        "rules": _rules(metric) or None,
         "summary": steps[-1].summary() if hasattr(steps[-1], "trials_") else None,
     }
     return {name: fact for name, fact in facts.items() if fact is not None}
+
+
+def _rules(metric: Any) -> list[dict[str, Any]]:
+    strongest = metric.strongest_rules(12) if hasattr(metric, "strongest_rules") else []
+    return [
+        {"source": a, "target": b, "applies": [*at, "anywhere"][0], "seen": seen, "cost": cost}
+        for (a, b, *at), seen, cost in strongest
+    ]
 
 
 def _print_summary(out: Console, facts: dict[str, Any]) -> None:

@@ -10,14 +10,24 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..runtime._advice import advice, option
+from ..runtime._advice import option
 from ..runtime._arrays import Array
 from ..runtime._limits import check_memory
+from ._codebook import Codebook
+from ._context import (
+    Context,
+    Rule,
+    check_changes,
+    check_rules,
+    context_of,
+    listed_changes,
+    symbols_in,
+)
 from ._cost_checks import check_cost, check_edits, check_matrix, number_symbols
 from ._counts import join_parameters, split_parameters
-from ._errors import InputError, InputTypeError, Place, brief, check_number
+from ._errors import InputError, InputTypeError, brief, check_number
 from ._items import in_order, long_symbol
-from ._rounding import round_costs
+from ._rounding import round_costs, round_in_context
 from ._table import EMPTY, Table, lookup_all
 
 _DENSE_SYMBOLS = 1024  # from_dict keeps the costs of a larger alphabet sparse
@@ -44,6 +54,20 @@ class EditCosts:
     unknown : "error" or float, default="error"
         What to do with a symbol outside the alphabet: refuse it, or charge this much for any
         edit that involves it. It matches itself for free.
+    rules : mapping of (source, target) to float, optional
+        Edits of several symbols at once, such as ``("rn", "m")``, beside those of the matrix. A
+        side is text or a tuple of tokens, and may be empty. A third part, "start", "end" or
+        "whole", keeps the rule to that place in both items.
+    swap : float, optional
+        The cost of exchanging two neighbours, which are then edited no further.
+    context : mapping of (source, target, feature, value) to float, optional
+        What a substitution or an insertion costs more, or less, where the target's symbol stands
+        ``"after", symbol`` or ``"before", symbol``, with None for an end; or ``"at", (k, n)``, in
+        the k-th of n equal parts. The changes add up, and a cost stops at 0.
+
+    Notes
+    -----
+    `rules`, `swap` and `context` are for sequences, and do not go with `gap_open`.
 
     Examples
     --------
@@ -61,12 +85,16 @@ class EditCosts:
         *,
         gap_open: float = 0.0,
         unknown: Literal["error"] | float = "error",
+        rules: Mapping[Any, float] | None = None,
+        swap: float | None = None,
+        context: Mapping[Any, float] | None = None,
     ) -> None:
         self._gap_open = float(check_number("gap_open", gap_open))
         self._codes = number_symbols(alphabet)
         self._strict = isinstance(unknown, str) and unknown == "error"
         other = math.inf if self._strict else check_cost('unknown (unless "error")', unknown)
         self._table = Table.dense(check_matrix(matrix, self.alphabet), other)
+        self._set_context(context_of(self._codes, rules, swap, context))
 
     @classmethod
     def from_dict(
@@ -76,6 +104,9 @@ class EditCosts:
         default: float = 1.0,
         symmetric: bool = False,
         gap_open: float = 0.0,
+        rules: Mapping[Any, float] | None = None,
+        swap: float | None = None,
+        context: Mapping[Any, float] | None = None,
     ) -> EditCosts:
         """Make costs from the edits that differ from a default.
 
@@ -89,9 +120,11 @@ class EditCosts:
         default : float, default=1.0
             The cost of any edit not listed, of any symbol. A match not listed is free.
         symmetric : bool, default=False
-            Whether each edit listed also prices its reverse.
+            Whether each edit or rule listed also prices its reverse.
         gap_open : float, default=0.0
             Charged once for each run of insertions and each run of deletions.
+        rules, swap, context : optional
+            As for the constructor. A long string in `costs` is one token, and no rule.
 
         Returns
         -------
@@ -107,7 +140,12 @@ class EditCosts:
         listed = check_edits(costs, symmetric)
         self = cls((), [[0.0]], gap_open=gap_open, unknown=default)
         symbols = {symbol: 0 for edit in listed for symbol in edit if symbol is not None}
+        ruled = check_rules({} if rules is None else rules)
+        if symmetric:
+            ruled = {Rule(b, a, at): cost for (a, b, at), cost in ruled.items()} | ruled
+        symbols |= dict.fromkeys(symbols_in(ruled, check_changes(context or {})), 0)
         self._codes = number_symbols(in_order(symbols))
+        self._set_context(context_of(self._codes, ruled, swap, context))
         size = len(self._codes) + 1
         edits = np.array([self._codes.get(s, EMPTY) for edit in listed for s in edit], np.int64)
         sources, targets = edits.reshape(-1, 2).T
@@ -135,6 +173,21 @@ class EditCosts:
         return self._gap_open
 
     @property
+    def rules(self) -> dict[tuple[Any, ...], float]:
+        """The edits of several symbols."""
+        return {rule.key: cost for rule, cost in self._context.rules.items()}
+
+    @property
+    def swap(self) -> float | None:
+        """The cost of exchanging two neighbours, if that is one edit."""
+        return self._context.swap if self._context.swap < math.inf else None
+
+    @property
+    def context(self) -> dict[tuple[Any, ...], float]:
+        """What edits cost more or less, by the target's neighbours and position."""
+        return listed_changes(self._codes, self._context.changes)
+
+    @property
     def matrix(self) -> Array:
         """The read-only (s + 1, s + 1) matrix; sparse costs refuse to build one over 1 GiB."""
         table, size = self._table, len(self._codes) + 1
@@ -154,7 +207,8 @@ class EditCosts:
 
         They do if matches are free and all other edits are positive, finite and symmetric and
         obey the triangle inequality (to a relative 1e-12). Symbols outside the alphabet count,
-        unless ``unknown="error"``. A lone insertion or deletion includes `gap_open`.
+        unless ``unknown="error"``. A lone insertion or deletion includes `gap_open`. Costs with
+        rules, a swap or context never count as a metric.
 
         Returns
         -------
@@ -165,7 +219,7 @@ class EditCosts:
         matrix[1:, EMPTY] += self.gap_open
         edits = matrix[~np.eye(len(matrix), dtype=bool)]
         return bool(
-            not matrix.diagonal().any()
+            not (self._context or matrix.diagonal().any())
             and np.all((edits > 0) & (edits < math.inf))
             and np.allclose(matrix, matrix.T, rtol=1e-12, atol=0)
             and np.allclose(matrix, _cheapest_chains(matrix), rtol=1e-12, atol=0)
@@ -176,7 +230,7 @@ class EditCosts:
 
         An edit distance edits each symbol once. Under the closure it equals the cheapest
         *sequence* of operations, in which a symbol may be edited again. `gap_open` is kept,
-        and a chain that deletes and then inserts pays it twice.
+        and a chain that deletes and then inserts pays it twice. Rules and context stay as they are.
 
         Returns
         -------
@@ -195,6 +249,7 @@ class EditCosts:
         Free matches stay free, other edits do not become free, forbidden edits stay forbidden,
         and symmetric costs stay symmetric. The triangle inequality may be missed by a step, which
         `closure` mends. Costs that forbid a gap have no such kernel, and stay as they are.
+        So do those with rules or a swap.
 
         Returns
         -------
@@ -205,13 +260,30 @@ class EditCosts:
         >>> EditCosts.from_dict({("0", "O"): 0.1}).rounded()["0", "O"]
         0.09375
         """
+        if self._context.has_rules:
+            return self
+        if self._context.changes is not None:
+            table, changes = round_in_context(self._table, self._context.changes)
+            return self._with_table(table, 0.0)._in_context(Context(changes=changes))
         return self._with_table(*round_costs(self._table, self.gap_open, self._is_symmetric))
 
     def _with_table(self, table: Table, gap_open: float) -> EditCosts:
         """Return costs of the same alphabet. Tables are shared, so sparse costs stay sparse."""
         copy = EditCosts((), [[0.0]], gap_open=gap_open)
         copy._codes, copy._strict, copy._table = self._codes, self._strict, table
+        copy._set_context(self._context)
         return copy
+
+    def _in_context(self, context: Context) -> EditCosts:
+        """Return the same matrix with other rules and context."""
+        copy = self._with_table(self._table, self.gap_open)
+        copy._set_context(context)
+        return copy
+
+    def _set_context(self, context: Context) -> None:
+        if context and self.gap_open:
+            raise InputError(f"Rules, swaps and context do not go with {option('gap_open')}.")
+        self._context = context
 
     def _replace(self, **changes: Any) -> EditCosts:
         """Return a copy with some arguments of the constructor changed, and all else kept."""
@@ -223,7 +295,9 @@ class EditCosts:
             "unknown": self.unknown,
         }
         matrix = changes.pop("matrix") if "matrix" in changes else self.matrix
-        return EditCosts(matrix=matrix, **(kept | changes))
+        copy = EditCosts(matrix=matrix, **(kept | changes))
+        copy._set_context(Context() if "alphabet" in changes else self._context)
+        return copy
 
     @property
     def _parameters(self) -> Array:
@@ -254,16 +328,20 @@ class EditCosts:
         table = self._table
         unit = 1.0 - np.eye(len(table.core))
         unit[EMPTY, EMPTY] = table.core[EMPTY, EMPTY]
-        usable = (self._strict or table.other == 1) and not self.gap_open
+        usable = (self._strict or table.other == 1) and not (self.gap_open or self._context)
         return usable and not len(table.values) and np.array_equal(table.core, unit)
 
     @cached_property
     def _is_symmetric(self) -> bool:
         table = self._table
         sources = np.repeat(np.arange(len(table.starts) - 1), np.diff(table.starts))
-        return np.array_equal(table.core, table.core.T) and (
-            not len(sources)
-            or np.array_equal(lookup_all(table, table.targets, sources), table.values)
+        return (
+            not self._context
+            and np.array_equal(table.core, table.core.T)
+            and (
+                not len(sources)
+                or np.array_equal(lookup_all(table, table.targets, sources), table.values)
+            )
         )
 
     def __getitem__(self, edit: tuple[Hashable, Hashable]) -> float:
@@ -278,7 +356,7 @@ class EditCosts:
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, EditCosts):
             return NotImplemented
-        return self._settings() == other._settings() and all(
+        return (self._settings(), self._context) == (other._settings(), other._context) and all(
             map(np.array_equal, self._table[:4], other._table[:4])
         )
 
@@ -291,6 +369,7 @@ class EditCosts:
     def __repr__(self) -> str:
         symbols = f"{len(self._codes):,} symbols: {brief(self.alphabet)}"
         opening = f", gap_open={self.gap_open:g}" if self.gap_open else ""
+        opening += f", {self._context}" if self._context else ""
         return f"<EditCosts of {symbols}{opening}, unknown={self.unknown!r}>"
 
     def __str__(self) -> str:
@@ -301,55 +380,19 @@ class EditCosts:
         rows += [[a, *(f"{c:.3g}" for c in row)] for a, row in zip(names, self.matrix, strict=True)]
         width = max(len(cell) for row in rows for cell in row)
         lines = [" ".join(cell.rjust(width) for cell in row) for row in rows]
+        if self._context:
+            rules = sorted(self.rules.items(), key=lambda rule: rule[1])[:_PRINTED_SYMBOLS]
+            lines.append(f"{self._context}{', from the cheapest rule:' * bool(rules)}")
+            lines += (
+                f"{a!r} -> {b!r}{''.join(f' ({x})' for x in at)}: {c:.3g}"
+                for (a, b, *at), c in rules
+            )
         return "\n".join([*lines, f"gap_open: {self.gap_open:.3g}"] if self.gap_open else lines)
 
     def _repr_html_(self) -> str | None:
         from ..display._html import cost_table, for_notebook
 
         return for_notebook(cost_table(self)) if self._codes else None
-
-
-class Codebook:
-    """The codes of one job: those of the costs' alphabet, then a new one for each other symbol."""
-
-    def __init__(self, costs: EditCosts) -> None:
-        self._costs = costs
-        self._known = costs._codes
-        self._others: dict[Hashable, int] = {}
-
-    def __len__(self) -> int:
-        return 1 + len(self._known) + len(self._others)
-
-    @property
-    def refused(self) -> list[Hashable]:
-        """The symbols met so far that the costs cannot price."""
-        return list(self._others) if self._costs._strict else []
-
-    def code(self, symbol: Hashable) -> int:
-        """Return the code of one symbol."""
-        return self._known.get(symbol) or self._others.setdefault(symbol, len(self))
-
-    def codes(self, symbols: Iterable[Hashable]) -> Array:
-        """Return the codes of several symbols."""
-        known, others, first = self._known.get, self._others, 1 + len(self._known)
-        codes = [known(s) or others.setdefault(s, first + len(others)) for s in symbols]
-        return np.array(codes, np.int32)
-
-    def refusal(self, symbol: Hashable, item: Place | str, where: str) -> InputError:
-        """Make the error for a refused symbol."""
-        flipped = isinstance(symbol, str) and symbol.swapcase() in self._known
-        case = "--ignore-case" if str(symbol).islower() else "--keep-case"
-        flag = "--drop-gaps" if symbol in ("-", ".", "~") else case * flipped
-        return InputError._about(
-            item,
-            f" has {brief(symbol)}{where}, but the costs cover only "
-            f"{brief(self._costs.alphabet)}. {'Letter case counts. ' if flipped else ''}",
-            advice(
-                "Add it to the alphabet, or price other symbols with EditCosts(..., unknown=COST).",
-                (f"Try {flag}, or price" if flag else "Price")
-                + " other symbols with --unknown COST beside --costs.",
-            ),
-        )
 
 
 def check_costs(costs: object) -> EditCosts:
@@ -366,11 +409,19 @@ def check_costs(costs: object) -> EditCosts:
 
 def without_gap_open(costs: EditCosts, items: str) -> EditCosts:
     """Return the costs, or refuse them if they have affine gaps, which these items lack."""
+    without_context(costs, items)
     if costs.gap_open:
         raise InputError(
             f"These costs have {option('gap_open', costs.gap_open)}, which prices runs in "
             f"sequences and means nothing for {items}. Use {option('gap_open', 0)}."
         )
+    return costs
+
+
+def without_context(costs: EditCosts, use: str) -> EditCosts:
+    """Return the costs, or refuse them if they are more than a matrix."""
+    if costs._context:
+        raise InputError(f"These costs have {costs._context}. For {use}, give plain costs.")
     return costs
 
 

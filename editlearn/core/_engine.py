@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from ..runtime import _tiling
-from ._costs import UNIT, Codebook, EditCosts
+from ._codebook import Codebook
+from ._costs import UNIT, EditCosts
 from ._encoded import Encoded
 from ._errors import Place
 from ._scorer import MappingScorer, Scorer, ScriptScorer, SumScorer
@@ -33,6 +34,7 @@ class Engine(ABC):
     has_sums = True  # whether `sums` can answer
     is_normalised = False  # whether `sums` is a distribution over sources, given a target
     has_gap_open = False  # whether runs of gaps can have a cost
+    has_context = False  # whether costs can have rules, swaps and context
     has_places = True  # whether like items have like symbols in a like order
     has_offsets = False  # whether a distance from either end is such a place
 

@@ -47,6 +47,20 @@ def round_costs(table: Table, gap_open: float, is_symmetric: bool) -> tuple[Tabl
         step *= 2
 
 
+def round_in_context(table: Table, changes: Array) -> tuple[Table, Array]:
+    """Round costs and their changes by context to one grid. Those of insertions add to the span."""
+    span = _span(table, 0.0) + 3 * float(np.abs(changes[EMPTY]).max() + max(-changes.min(), 0))
+    if not 1e-300 < span < 1e300:
+        return table, changes
+    step = 2.0 ** math.ceil(math.log2(span / _LEVELS[1]))
+    core, values, other = (
+        _to_grid(c, step, c > 0) for c in (table.core, table.values, table.other)
+    )
+    return table._replace(core=core, values=values, other=float(other)), step * np.rint(
+        changes / step
+    )
+
+
 def _levels(table: Table) -> int:
     """Return the fewest levels that leave enough for what the median symbol's match saves."""
     core = table.core

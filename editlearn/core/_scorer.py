@@ -15,7 +15,8 @@ import numpy as np
 from ..runtime import _tiling
 from ..runtime._arrays import Array
 from ..runtime._tiled import Tiled
-from ._costs import Codebook, EditCosts
+from ._codebook import Codebook
+from ._costs import EditCosts
 from ._counts import Counts
 from ._encoded import Encoded
 from ._errors import TooLargeError

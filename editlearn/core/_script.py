@@ -20,7 +20,8 @@ class EditOperation:
         Only `diff` moves. A node that moves takes its subtree along, and is also matched or
         substituted, in a step of its own.
     source, target : hashable or None
-        The symbol before and after; `None` is the empty symbol.
+        The symbol before and after; `None` is the empty symbol. A rule or a swap is one operation,
+        whose sides are text or tuples of tokens.
     source_index, target_index : int or None
         Where those symbols stand in the two items, counted from 0; in a tree, in preorder.
     cost : float

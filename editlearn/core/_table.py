@@ -45,7 +45,7 @@ class Table(NamedTuple):
 @leaf
 def lookup(table: Table, a: int, b: int) -> float:
     """Return the value of the edit ``a -> b``."""
-    if a < len(table.core) and b < len(table.core):
+    if a < table.core.shape[0] and b < table.core.shape[1]:
         return table.core[np.uintp(a), np.uintp(b)]
     if a + 1 < len(table.starts):
         low, high = table.starts[a], table.starts[a + 1]

@@ -53,6 +53,30 @@ class Rescaled(Wrapper):
         out += self.shift
 
 
+class WithPriors(Wrapper):
+    """A score, plus what each target costs for being rare. That is never negative."""
+
+    def __init__(self, inner: Scorer, priors: Array) -> None:
+        super().__init__(inner)
+        self.priors = priors
+
+    def lower_bounds(self) -> list[LowerBound]:
+        return [bound._replace(is_tight=False) for bound in self.inner.lower_bounds()]
+
+    def block_speed(self) -> float:
+        return self.inner.block_speed()
+
+    def pairs(self, first: Array, second: Array) -> Array:
+        return self.inner.pairs(first, second) + self.priors[second]
+
+    def rescore(self, first: Array, second: Array) -> Array:
+        return self.inner.rescore(first, second) + self.priors[second]
+
+    def block(self, rows: slice, columns: slice, out: Array) -> None:
+        self.inner.block(rows, columns, out)
+        out += self.priors[columns]
+
+
 class BothWays(Wrapper):
     """The mean of a scorer and of its like with sources and targets exchanged."""
 

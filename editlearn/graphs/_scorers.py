@@ -7,7 +7,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..core._costs import UNIT, Codebook, EditCosts
+from ..core._codebook import Codebook
+from ..core._costs import UNIT, EditCosts
 from ..core._errors import Place, TimeLimitError
 from ..core._scorer import MappingScorer
 from ..core._table import EMPTY, lookup_all

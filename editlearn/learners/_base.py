@@ -144,6 +144,7 @@ class EditMetric(Metric):
         *,
         max_distance: float | None = None,
         shortlist: int | None = None,
+        weights: Any = None,
     ) -> tuple[Array, Array]:
         """Find the `k` nearest items of `corpus` for each query.
 
@@ -153,7 +154,7 @@ class EditMetric(Metric):
         k : int, default=1
         max_distance : float, optional
             Keep only neighbours whose dissimilarity is at most this.
-        shortlist : int, optional
+        shortlist, weights : optional
             As for `editlearn.nearest`.
 
         Returns
@@ -161,7 +162,7 @@ class EditMetric(Metric):
         distances, indices : ndarray of shape (len(queries), k)
             As from `editlearn.nearest`.
         """
-        search = Search.of(k, max_distance, shortlist, self)
+        search = Search.of(k, max_distance, shortlist, self, weights)
         sides = self._sides(queries, corpus, names=("queries", "corpus"))
         with show_progress(self.verbose):
             return search.run(self._scorer, *sides, self.n_jobs)

@@ -19,9 +19,13 @@ from ..core._errors import InputError, InputTypeError, brief, check_integer, che
 from ..core._items import as_list
 from ..core._options import Options, Strand
 from ..core._scorer import Scorer
+from ..core._wrappers import WithPriors
+from ..runtime._arrays import Array
 from ..runtime._progress import show_progress
 from ..runtime._threads import check_jobs
+from ..runtime._top_k import Hits, TopK
 from . import _find, _shortlist
+from ._priors import priors_of
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -92,13 +96,14 @@ class Index:
         max_distance: float | None = None,
         progress: bool = False,
         shortlist: int | None = None,
+        weights: Any = None,
     ) -> tuple[NDArray[np.float64], NDArray[np.intp]]:
         """Find the `k` nearest items of the corpus for each query.
 
         Parameters
         ----------
         queries : collection of items
-        k, max_distance, progress, shortlist
+        k, max_distance, progress, shortlist, weights
             As for `editlearn.nearest`.
 
         Returns
@@ -106,7 +111,7 @@ class Index:
         distances, indices : ndarray of shape (len(queries), k)
             Nearest first, with ties going to the lower index, and padded with (inf, -1).
         """
-        search = Search.of(k, max_distance, shortlist, self._costs)
+        search = Search.of(k, max_distance, shortlist, self._costs, weights)
         with show_progress(progress):
             return search.run(self._scorer, *self._sides(queries), self._workers(), reused=True)
 
@@ -201,17 +206,24 @@ class Search(NamedTuple):
     k: int
     max_distance: float
     shortlist: int | None
+    priors: Array | None = None
 
     @classmethod
     def of(
-        cls, k: int, max_distance: float | None, shortlist: int | None = None, metric: Any = None
+        cls,
+        k: int,
+        max_distance: float | None,
+        shortlist: int | None = None,
+        metric: Any = None,
+        weights: Any = None,
     ) -> Search:
         """Check the arguments of `nearest`."""
         check_integer("k", k, 1)
         if shortlist is not None:
             check_integer(f"shortlist, from which k={k} are to be found,", shortlist, k)
         limit = math.inf if max_distance is None else max_distance
-        return cls(k, check_limit("max_distance", limit, metric), shortlist)
+        priors = None if weights is None else priors_of(weights, metric)
+        return cls(k, check_limit("max_distance", limit, metric), shortlist, priors)
 
     def run(
         self,
@@ -223,12 +235,23 @@ class Search(NamedTuple):
         reused: bool = False,
     ) -> tuple[NDArray[np.float64], NDArray[np.intp]]:
         """Find the nearest targets of each source."""
-        k, limit, shortlist = self
+        k, limit, shortlist, priors = self
+        if priors is not None and len(priors) != len(targets):
+            raise InputError(
+                f"There are {len(priors):,} weights for {len(targets):,} references. Give one each."
+            )
         if shortlist is None or shortlist >= len(targets):
             scorer = compare(engine, sources, targets)
+            scorer = scorer if priors is None else WithPriors(scorer, priors)
             return _find.nearest(scorer, k, n_jobs, max_distance=limit, reused=reused)
-        job = partial(compare, engine), engine, sources, targets
-        return _shortlist.nearest(*job, int(shortlist), int(k), limit, n_jobs)
+        job = partial(compare, engine), engine, sources, targets, int(shortlist)
+        if priors is None:
+            return _shortlist.nearest(*job, int(k), limit, n_jobs)
+        distances, indices = _shortlist.nearest(*job, int(shortlist), limit, n_jobs)
+        distances, best = distances + priors[indices], TopK.empty(len(sources), int(k))
+        i, j = np.nonzero((indices >= 0) & (distances <= limit))
+        best.add(Hits(i, indices[i, j], distances[i, j]))
+        return best.sorted()
 
 
 def check_limit(name: str, value: Any, metric: Any) -> float:

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from ..core._costs import Codebook, EditCosts, check_costs
+from ..core._codebook import Codebook
+from ..core._costs import EditCosts, check_costs
 from ..core._encoded import Encoded
 from ..core._engine import Draws, Engine
 from ..core._errors import Place
@@ -35,7 +36,7 @@ word_routes: dict[int, WordRoute] = {}  # by the id of the costs, which is the q
 class StringEngine(Engine):
     """Edit distances between sequences."""
 
-    has_gap_open = has_offsets = True
+    has_context = has_gap_open = has_offsets = True
 
     def __init__(self, free_ends: FreeEnds | None) -> None:
         self._free_ends = free_ends
@@ -55,6 +56,8 @@ class StringEngine(Engine):
 
     def replacement_cost(self, a: Any, b: Any, costs: EditCosts) -> float:
         """With a free end, none of `b` need be inserted."""
+        if costs._context.changes is not None:  # under which an insertion may cost more
+            return self.distance(a, [], costs) + self.distance([], b, costs)
         return super().replacement_cost(a, [] if self._free_ends else b, costs)
 
     def script(self, a: Any, b: Any, costs: EditCosts) -> StringScript:

@@ -77,8 +77,11 @@ class Distances(LaneScorer, MappingScorer):
 
     def lower_bounds(self) -> list[LowerBound]:
         is_exact = np.dtype(self.dtype) == np.float64  # sums in single precision may round down
-        bound = LowerBound(self, is_tight=self.model.is_plain, free_ends=self.free_ends)
-        return [bound] if self.model.is_bounded and is_exact else []
+        return [self._bound] if is_exact and self._bound else []
+
+    @cached_property
+    def _bound(self) -> LowerBound | None:
+        return self.model.lower_bound(self)
 
     def pairs(self, first: Array, second: Array) -> Array:
         return self.model.distances(self._coded(first, second))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, Literal, NamedTuple, Self
 
@@ -23,6 +24,7 @@ class Steps(NamedTuple):
     prices: Array
     changes: Array  # whether it is other than a match
     span: tuple[int, int]  # of the target
+    lengths: Array | None = None  # the symbols of each step on either side, if there may be several
 
 
 class StringScript(EditScript):
@@ -39,13 +41,17 @@ class StringScript(EditScript):
         kind: type,
     ) -> None:
         self._source, self._target, self._kind = source, target, kind
-        self._places, self._prices, self._changes, self._span = steps
+        self._places, self._prices, self._changes, self._span, self._lengths = steps
         self._forward: Sequence[Hashable] | None = None  # if the source is its reverse complement
 
     def on_reverse_of(self, forward: Any) -> Self:
         """Note that the source is the reverse complement of the item that was given."""
         self._forward = symbols_of(forward, _SOURCE)
         return self
+
+    @property
+    def source_span(self) -> tuple[int, int]:
+        return 0, len(self._source)
 
     @property
     def target_span(self) -> tuple[int, int]:
@@ -61,10 +67,16 @@ class StringScript(EditScript):
 
     def _make(self, chosen: Array | slice) -> tuple[EditOperation, ...]:
         steps = zip(*self._places[chosen].T.tolist(), self._prices[chosen].tolist(), strict=True)
-        return tuple(
+        made = [
             EditOperation(*EditOperation._ends(self._source, i, self._target, j), price)
             for i, j, price in steps
-        )
+        ]
+        for k, (m, n) in enumerate(() if self._lengths is None else self._lengths[chosen].tolist()):
+            if max(m, n) > 1:
+                source = _run(self._source, made[k].source_index, m)
+                target = _run(self._target, made[k].target_index, n)
+                made[k] = replace(made[k], source=source, target=target)
+        return tuple(made)
 
     @property
     def cost(self) -> float:
@@ -79,7 +91,7 @@ class StringScript(EditScript):
         given = self._source if self._forward is None else self._forward
         if not is_sequence(source) or list(symbols_of(source, _SOURCE)) != list(given):
             raise self._wrong_source(source)
-        return rebuild([step.target for step in self if step.target_index is not None], self._kind)
+        return rebuild(self._target[slice(*self._span)], self._kind)
 
     def __len__(self) -> int:
         return len(self._prices)
@@ -93,3 +105,11 @@ class StringScript(EditScript):
         )
 
     __hash__ = EditScript.__hash__
+
+
+def _run(symbols: Sequence[Hashable], start: int | None, length: int) -> Hashable:
+    """Return one side of a rule: text, or a tuple of tokens."""
+    if start is None:
+        return None
+    run = symbols[start : start + length]
+    return run if isinstance(run, str) else tuple(run)

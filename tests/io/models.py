@@ -97,6 +97,8 @@ def recipes():
     costs = el.EditCosts.from_dict({("a", "b"): 0.5, (el.Edge("double"), None): 2})
     frozen = FrozenEstimator(el.EditDistance(costs).fit(WORDS))
     affine = el.EditCosts.from_dict({("a", None): 0.5}, gap_open=0.25)
+    rich = {"rules": {("aa", "b", "end"): 0.5}, "context": {("a", "b", "after", None): 0.5}}
+    in_context = el.EditCosts.from_dict({}, swap=0.75, **rich)
     similarities = el.SimilarityMap(el.EditDistance(), 4)
     found |= {f"auto.{kind}": (el.EditClassifier(), kind) for kind in MOTIFS}
     return found | {
@@ -104,6 +106,7 @@ def recipes():
         "auto.trees": (el.EditClassifier("dense"), "motif trees"),
         "auto.graphs": (el.EditClassifier("dense"), "motif graphs"),
         "joint": (el.StochasticEditDistance("joint", "viterbi", max_iter=2), "words"),
+        "context": (el.EditDistance(in_context), "words"),
         "opening": (el.StochasticEditDistance(gap_open="learn", max_iter=2), "words"),
         "unordered": (el.GESL(method="unordered"), "trees"),
         "selkow": (el.StochasticEditDistance(method="selkow", max_iter=2), "trees"),

@@ -81,9 +81,10 @@ def choose(
         best = _winner(metrics, nearest, rounded)
         entries = [votes[best]] if kind in ("auto", "neighbors") else []
         if kind in ("auto", "dense"):
-            learned = metrics[best or -1]  # unit costs come first, and have no folds
+            plain = [each for each in metrics if not each.metric.costs_._context]
+            learned = plain[best if 0 < best < len(plain) else -1]  # unit costs have no folds
             entries += trials.race(
-                entries, [*map(trials.dense, metrics), *trials.other_views(learned)]
+                entries, [*map(trials.dense, plain), *trials.other_views(learned)]
             )
         if kind == "sparse" or (kind == "auto" and _suits_sparse(data, sample)):
             entries.append(trials.sparse(metrics[best], rng))

@@ -18,6 +18,7 @@ from ...learners._base import EditMetric
 from ...learners._baseline import EditDistance
 from ...learners._ranking import loses
 from ...learners._supervision import Classes
+from ...learners.context._estimator import ContextEditDistance
 from ...learners.em._counted import count_costs
 from ...learners.em._transducer import pseudo_counts
 from ...learners.gesl._estimator import GESL
@@ -93,6 +94,11 @@ def _by_sums(
     if nca.best_iteration_ is not None:
         learned = [(fold.held, fold.learned) for fold in folds]
         found.append(CrossFitted("EditNCA", nca, learned, rounded=is_rounded))
+    if data.engine.has_context and data.engine.is_reversible:
+        shared = {name: options[name] for name in ("effort", "n_jobs", "random_state")}
+        context = ContextEditDistance(**shared)
+        if learned := context._learn_changes(data, nca, folds, rng, patience=2):
+            found.append(CrossFitted("context", context, learned, rounded=rounded))
     return found
 
 

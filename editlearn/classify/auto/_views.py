@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
+from ...core._context import Context
 from ...core._costs import EditCosts
 from ...core._encoded import Encoded
 from ...core._engine import Engine
@@ -38,6 +39,7 @@ class Edits(NamedTuple):
     @classmethod
     def of(cls, costs: EditCosts, soft: bool) -> Edits:
         """Make costs symmetric, as a kernel must be, and halve them to soften the sum further."""
+        costs = costs._in_context(Context())  # which has no symmetric form
         factor = 0.5 if soft else 1.0
         matrix = factor * (costs.matrix + costs.matrix.T) / 2
         unknown, gap_open = factor * float(costs.unknown), factor * costs.gap_open

@@ -13,6 +13,7 @@ from typing import IO, Any, Literal
 
 import numpy as np
 
+from ...core._context import ANCHORS
 from ...core._costs import EditCosts
 from ...core._errors import InputError, InputTypeError, brief
 from ...graphs._encoding import Edge
@@ -27,7 +28,8 @@ from ..readers._table import choose_sheet
 
 _GAP = "<gap>"
 _LIST_HEADER = ["source", "target", "cost"]
-_SETTINGS = ("unknown", "gap_open")
+_APPLIES = "applies"
+_SETTINGS = ("unknown", "gap_open", "swap")
 _NO_SCORES = "Convert scores such as BLOSUM62 with editlearn.io.from_substitution_matrix."
 
 Lines = list[tuple[str, list[str]]]  # the place of each row, and its cells
@@ -37,7 +39,8 @@ def write_costs(costs: EditCosts, path: str | os.PathLike[str] | IO[str]) -> Non
     r"""Write costs as a CSV table, from which `read_costs` gets every digit back.
 
     Rows are the source symbol and columns the target. A symbol that a spreadsheet might take for
-    a formula or a number is quoted. Costs too large for a matrix become a list of edits.
+    a formula or a number is quoted. Costs too large for a matrix become a list of edits, as do
+    those with rules, a swap or context.
 
     Parameters
     ----------
@@ -117,6 +120,9 @@ def _table(costs: EditCosts) -> Iterator[list[str]]:
     names, table = [_GAP, *map(_spell, costs.alphabet)], costs._table
     settings = {} if costs.unknown == "error" else {"unknown": _digits(costs.unknown)}
     settings |= {"gap_open": _digits(costs.gap_open)} if costs.gap_open else {}
+    if costs._context:
+        yield from _in_context(costs, names)
+        return
     if len(table.core) == len(names):
         yield [" ".join(["source\\target", *map("=".join, settings.items())]), *names]
         for name, row in zip(names, costs.matrix.tolist(), strict=True):
@@ -124,9 +130,32 @@ def _table(costs: EditCosts) -> Iterator[list[str]]:
         return
     yield _LIST_HEADER
     yield from ([f"<{setting}>", "", value] for setting, value in settings.items())
-    sources = np.repeat(np.arange(len(names)), np.diff(table.starts))
-    for source, target, cost in zip(sources, table.targets, table.values, strict=True):
+    yield from _edits(costs, names)
+
+
+def _edits(costs: EditCosts, names: list[str]) -> Iterator[list[str]]:
+    table = costs._table
+    sources = np.repeat(np.arange(len(table.starts) - 1), np.diff(table.starts))
+    dense = ((*edit, cost) for edit, cost in np.ndenumerate(table.core) if any(edit))
+    for source, target, cost in [*dense, *zip(sources, table.targets, table.values, strict=True)]:
         yield [names[source], names[target], _digits(cost)]
+
+
+def _in_context(costs: EditCosts, names: list[str]) -> Iterator[list[str]]:
+    yield [*_LIST_HEADER, _APPLIES]
+    yield ["<unknown>", "", "error" if costs.unknown == "error" else _digits(costs.unknown), ""]
+    yield from [["<swap>", "", _digits(costs._context.swap), ""]] * (costs.swap is not None)
+    yield from ([*row, ""] for row in _edits(costs, names))
+    for rule, cost in costs._context.rules.items():
+        yield [
+            *(_spell(side) if side else _GAP for side in rule.key[:2]),
+            _digits(cost),
+            rule.anchor,
+        ]
+    spelt = dict(zip([None, *costs.alphabet], names, strict=True))
+    for (a, b, feature, value), change in costs.context.items():
+        place = "{} of {}".format(*value) if feature == "at" else spelt[value]
+        yield [spelt[a], spelt[b], _digits(change), f"{feature} {place}"]
 
 
 def _digits(value: Any) -> str:
@@ -234,14 +263,35 @@ def _from_list(lines: Lines, header: list[str], numbers: Numbers) -> EditCosts:
         cells += [""] * (len(header) - len(cells))
     numbers.settle(cells[columns[2]] for _, cells in lines)
     settings: dict[str, Any] = {}
-    edits: dict[Any, float] = {}
+    kinds: dict[str, dict[Any, float]] = {"costs": {}, "rules": {}, "context": {}}
     for where, cells in lines:
         source, target, cell = (cells[column] for column in columns)
-        cost = _cost(cell, f"{where}: the cost", numbers)
+        if (source, cell) == ("<unknown>", "error"):
+            settings["is_strict"] = True
+            continue
+        kind, place = _applies(cells[header.index(_APPLIES)] if _APPLIES in header else "", where)
+        what = f"{where}: the cost"
+        cost = numbers.read(cell, what, "") if kind == "context" else _cost(cell, what, numbers)
         if source in (f"<{name}>" for name in _SETTINGS):
             settings[source[1:-1]] = cost
             continue
         edit = tuple(_symbol(side or _GAP, where, _GAP) for side in (source, target))
-        if edit == (None, None) or edits.setdefault(edit, cost) != cost:
+        if edit == (None, None) or kinds[kind].setdefault(edit + place, cost) != cost:
             raise InputError(f"{where}: this is no edit, or one that has another cost above.")
-    return EditCosts.from_dict(edits, default=settings.pop("unknown", 1.0), **settings)
+    is_strict, default = settings.pop("is_strict", False), settings.pop("unknown", 1.0)
+    costs = EditCosts.from_dict(**kinds, default=default, **settings)  # type: ignore[arg-type]
+    return costs._replace(unknown="error") if is_strict else costs
+
+
+def _applies(cell: str, where: str) -> tuple[str, tuple[Any, ...]]:
+    """Return the argument of `from_dict` that a row belongs to, and the rest of its key."""
+    if not cell or cell.casefold() in ANCHORS:
+        return ("rules", (cell.casefold(),)) if cell else ("costs", ())
+    if found := re.fullmatch(r"(?i)at (\d{1,9}) of (\d{1,9})", cell):
+        return "context", ("at", (int(found[1]), int(found[2])))
+    if found := re.fullmatch(r"(?is)(after|before) (.+)", cell):
+        return "context", (found[1].casefold(), _symbol(found[2], where, _GAP))
+    raise InputError(
+        f"{where}: {_APPLIES} is {brief(cell)}. For a rule write {', '.join(ANCHORS)}; for a "
+        "change by context, such as 'after a', 'before a' or 'at 1 of 4'; or else nothing."
+    )

@@ -113,6 +113,7 @@ def to_log_odds(model: Any, *, background: Mapping[str, float] | None = None) ->
     else:
         is_em = isinstance(model, StochasticEditDistance)
         costs = check_exportable(getattr(model, "costs_", model))
+        losses += [f"Its {costs._context} are left out."] * bool(costs._context)
         scores, is_sum = _of_costs(costs, is_em, background), is_em and model.scoring == "forward"
     losses += ["The model sums over all alignments, and an aligner takes the best."] * is_sum
     if not scores.alphabet:

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from ...core._costs import EditCosts
+from ...core._costs import EditCosts, without_context
 from ...core._errors import InputError, brief, check_choice, check_number
 from ...core._matrices import as_biopython, as_scores
 from ...core._table import EMPTY
@@ -104,7 +104,7 @@ def to_substitution_matrix(costs: EditCosts) -> Any:
     >>> float(scores["A", "C"]), float(scores["C", "A"])
     (-2.0, -3.0)
     """
-    for symbol in check_exportable(costs).alphabet:
+    for symbol in without_context(check_exportable(costs), "Biopython").alphabet:
         if not isinstance(symbol, str) or symbol.split() != [symbol]:
             raise InputError(
                 f"The symbol {brief(symbol)} cannot stand in a substitution matrix, whose symbols "
@@ -136,7 +136,7 @@ def to_aligner(costs: EditCosts) -> Any:
     """
     from Bio.Align import PairwiseAligner
 
-    matrix = check_exportable(costs).matrix
+    matrix = without_context(check_exportable(costs), "Biopython").matrix
     aligner = PairwiseAligner(mode="global", substitution_matrix=_scores(costs))
     if not np.isfinite(matrix).all():
         raise InputError(

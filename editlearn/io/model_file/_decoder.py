@@ -5,12 +5,14 @@ from __future__ import annotations
 import inspect
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator
 
+from ...core._context import context_of
 from ...core._cost_checks import number_symbols
 from ...core._costs import EditCosts
 from ...core._errors import InputError, brief
@@ -100,7 +102,10 @@ def _costs(
     matrix: Any = None,
     edits: Any = None,
     values: Any = None,
+    **context: Any,
 ) -> EditCosts:
+    if context:
+        return _in_context(_costs(alphabet, unknown, gap_open, matrix, edits, values), **context)
     if matrix is not None:
         return EditCosts(alphabet, matrix, gap_open=gap_open, unknown=unknown)
     # With its code as each symbol, the alphabet keeps its order even if it cannot be sorted.
@@ -110,6 +115,19 @@ def _costs(
     require(costs.alphabet == tuple(range(1, len(alphabet) + 1)), "costs do not fit their alphabet")
     costs._codes = number_symbols(alphabet)
     return costs
+
+
+def _in_context(costs: EditCosts, rules: list[Any], swap: Any, changes: Any) -> EditCosts:
+    size = len(costs.alphabet) + 1
+    if changes is not None:
+        fits = (
+            changes.ndim == 3 and changes.shape[:2] == (size, size) and changes.shape[2] > 2 * size
+        )
+        is_valid = fits and np.isfinite(changes).all() and not changes[:, 0].any()
+        require(is_valid, "the changes by context do not fit their alphabet")
+        changes = np.ascontiguousarray(changes, float)
+    found = context_of(costs._codes, {tuple(rule[1:]): rule[0] for rule in rules}, swap, None)
+    return costs._in_context(replace(found, changes=changes))
 
 
 def _tree(labels: list[Any], sizes: list[int]) -> Tree:

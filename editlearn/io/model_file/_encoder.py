@@ -157,7 +157,14 @@ class Encoder:
 
 def _cost_fields(costs: EditCosts) -> dict[str, Any]:
     table, alphabet = costs._table, list(costs.alphabet)
-    fields = {"alphabet": alphabet, "unknown": costs.unknown, "gap_open": costs.gap_open}
+    fields: dict[str, Any] = {
+        "alphabet": alphabet,
+        "unknown": costs.unknown,
+        "gap_open": costs.gap_open,
+    }
+    if context := costs._context:
+        rules = [[cost, *key] for key, cost in costs.rules.items()]
+        fields |= {"rules": rules, "swap": costs.swap, "changes": context.changes}
     if len(table.core) == len(alphabet) + 1:
         return fields | {"matrix": table.core}
     sources = np.repeat(np.arange(len(alphabet) + 1), np.diff(table.starts))

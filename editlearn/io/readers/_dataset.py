@@ -43,6 +43,8 @@ class Dataset:
     split : list of {"train", "validation", "test"} or None
     features : list of str or None
         The headers of a numeric table's columns.
+    counts : list of float or None
+        How common each item is, if `columns` names a "count".
     reading : dict
         The options that shaped the items: ``read_dataset(other, **data.reading)`` shapes those of
         another file in the same way. `save` can store them with a model.
@@ -54,6 +56,7 @@ class Dataset:
     pairs: list[tuple[Any, Any]] | None = None
     split: list[str] | None = None
     features: list[str] | None = None
+    counts: list[float] | None = None
     reading: dict[str, Any] = field(default_factory=dict)
     _source: Source = field(default_factory=Source)
 
@@ -69,7 +72,7 @@ class Dataset:
 
     def _content(self) -> tuple[Any, ...]:
         items = self.items.tolist() if isinstance(self.items, np.ndarray) else self.items
-        return items, self.ids, self.labels, self.pairs, self.split, self.features
+        return items, self.ids, self.labels, self.pairs, self.split, self.features, self.counts
 
 
 def read_dataset(
@@ -116,7 +119,8 @@ def read_dataset(
     label_pattern : str, optional
         A regular expression whose first group is the label, in each record's header or file's path.
     columns : mapping of str to str, optional
-        Other headers for the roles "item", "tree", "label", "source", "target", "split" and "id".
+        Other headers for the roles "item", "tree", "label", "source", "target", "split" and "id",
+        and the header of a "count".
     features : list of str, optional
         The columns of a numeric table to read, in this order. By default, all its numbers.
     encoding : str, optional
@@ -259,6 +263,7 @@ def _collect(rows: list[Row], done: int, source: Source, reading: dict[str, Any]
         pairs=targets and list(zip(items, shaped(targets, reading), strict=True)),
         split=column("split"),
         features=features and list(features),
+        counts=column("times"),
         reading=dict(reading),
         _source=source,
     )

@@ -12,7 +12,7 @@ from ...trees._tree import Tree
 from ._graphs import graph_of
 from ._grid import HeadRow
 from ._roles import HEADERS, ITEMS, Header, assign_roles, plain
-from ._row import Options, Row, as_sign, as_split
+from ._row import Options, Row, as_count, as_sign, as_split
 from ._strokes import STROKE_KEYS, of_json
 from ._table import tree_of
 
@@ -137,4 +137,5 @@ def _row(record: dict[str, Any], keys: dict[str, str], where: str, options: Opti
         label = as_sign(label, where)
     split = as_split(text("split"), where) if "split" in keys else None
     id = text("id") if "id" in keys else None
-    return Row(item, id, label, split, sequence("target") if "target" in keys else None, id)
+    times = as_count(text("count"), where) if "count" in keys else None
+    return Row(item, id, label, split, sequence("target") if "target" in keys else None, id, times)

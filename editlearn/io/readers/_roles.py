@@ -25,6 +25,7 @@ HEADERS = {
     "target": ("target", "reference"),
     "split": ("split",),
     "id": ("id", "name", "accession", "file", "filename"),
+    "count": (),  # only on request, as it changes what matches
 }
 # Words that suggest a role, where no header names it.
 _HINTS = {
@@ -100,7 +101,7 @@ def columns_of(header: list[str], names: Mapping[str, str]) -> dict[str, list[in
         return None
     for role in HEADERS.keys() - chosen.keys():
         free = [name for name in HEADERS[role] if name not in chosen.values()]
-        free = free[:1] if free[:1] == [HEADERS[role][0]] and free[0] in header else free
+        free = free[:1] if free and free[0] == HEADERS[role][0] and free[0] in header else free
         found[role] = [k for k, cell in enumerate(header) if cell in free]
     return found
 
@@ -109,7 +110,7 @@ def choose_columns(
     where: str, header: list[str], found: dict[str, list[int]], layout: tuple[str, ...]
 ) -> Roles:
     """Return the one column of each role of a layout, and of the roles that go with any."""
-    roles = [role for role in (*layout, "label", "split", "id") if found[role]]
+    roles = [role for role in (*layout, "label", "split", "id", "count") if found[role]]
     for role in roles:
         if len(found[role]) > 1 and (role != "id" or role in layout):
             rivals = [header[k] for k in found[role]]

@@ -38,6 +38,7 @@ class Row(NamedTuple):
     split: str | None = None
     target: Any = None  # the reference, if this is a pair
     title: str | None = None  # the header or path, in which a pattern finds the label
+    times: float | None = None  # how common it is
 
 
 @dataclass
@@ -156,7 +157,9 @@ class Options:
             known = {role: known[role] for role in known.keys() - _ITEM_ROLES}
         elif len(half := known.keys() & {"source", "target"}) == 1:  # one side of the pairs
             known["item"] = known.pop(half.pop())
-        elsewhere = ("label", "split") if self.labels or self.queries else ()
+        elsewhere = ["label", "split"] * bool(self.labels or self.queries) + [
+            "count"
+        ] * self.queries
         return {r: name for r, name in {**known, **self.columns}.items() if r not in elsewhere}
 
     def note(self, header: Header) -> None:
@@ -202,6 +205,16 @@ def as_split(cell: str, where: str) -> str:
     raise InputError(
         f"{where}: the split is {brief(cell)}, but must be train, validation or test. If the "
         "column means something else, rename it."
+    )
+
+
+def as_count(cell: str, where: str) -> float:
+    """Return how common a cell says that an item is."""
+    if re.fullmatch(r"\d+|\d*\.\d+(e[-+]?\d\d?)?|\d+e[-+]?\d\d?", cell, re.I) and float(cell) > 0:
+        return float(cell)
+    raise InputError(
+        f"{where}: the count is {brief(cell)}, but must be a positive number without separators. "
+        "If some are 0, add 1 to all."
     )
 
 

@@ -18,7 +18,7 @@ from ._grid import Converted, Grid
 from ._header import NoHeader, find_header, is_comment
 from ._numbers import CODE, Numbers
 from ._roles import ITEMS, Header, plain
-from ._row import Options, Row, as_sign, as_split
+from ._row import Options, Row, as_count, as_sign, as_split
 from ._signatures import is_html
 from ._workbook import FORMULA
 
@@ -175,7 +175,8 @@ def _rows(block: Block, numbers: Numbers, options: Options) -> Iterator[Row]:
     if "label" in roles and "target" not in roles:  # nobody said that an inferred one is complete
         labels = block.filled("label", optional="label" in block.header.guessed)
     ids = list(map(str, block.cells("id"))) if "id" in roles else absent
-    return map(Row, items, ids, labels, block.meanings("split", as_split), targets, ids)
+    splits, counts = block.meanings("split", as_split), block.meanings("count", as_count)
+    return map(Row, items, ids, labels, splits, targets, ids, counts)
 
 
 def _numbers(block: Block, numbers: Numbers, options: Options) -> Any:

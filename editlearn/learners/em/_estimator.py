@@ -148,6 +148,8 @@ class StochasticEditDistance(EditMetric):
         self.effort = effort
         self.gap_open = gap_open
 
+    _nat = 1.0
+
     def _check_stored(self, axes: Axes) -> None:
         axes["s"] = len(self.costs_.alphabet) + 1
 

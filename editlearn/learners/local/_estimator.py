@@ -26,7 +26,7 @@ from ...strings.local._script import LocalScript, local_script
 from .. import _budget
 from .._ranking import RankingMetric, loses
 from .._supervision import Supervision
-from ._model import Model
+from ._model import Model, nats_a_score
 from ._training import MOST_SYMBOLS, Training
 
 _SCALE_PAIRS = 64
@@ -215,6 +215,13 @@ class LocalAlignment(RankingMetric):
     def scoring_(self) -> str:
         """Whether sequences are compared by the "sum" of their alignments or the "best"."""
         return "sum" if self._learned.is_sum else "best"
+
+    @property
+    def _nat(self) -> float:
+        matrix = (
+            (model := self._model).scores.listing([] if model.scores.alphabet else [*"ACGT"]).matrix
+        )
+        return model.unit or 1 / nats_a_score(matrix, np.full(len(matrix), 1 / len(matrix)))
 
     @property
     def _given(self) -> Model:

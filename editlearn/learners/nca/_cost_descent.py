@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -14,6 +15,7 @@ from ...runtime._arrays import Array
 _MOMENTUM = 0.8
 _MEMORY = 0.99  # of the squared gradients
 _AVERAGING = 0.85  # of the iterates
+_STEPS = 10  # between two looks at the held-out rows
 _LEAST = 1e-3  # what stands for a positive cost, in units
 
 
@@ -106,3 +108,26 @@ class Descent:
         moved[free] -= self._rate * self._form.unit * direction + pull
         self.current = self._form.project(moved)
         self.mean = _AVERAGING * self.mean + (1 - _AVERAGING) * self.current
+
+
+def descend(
+    descents: list[Descent],
+    step: Callable[[int], None],
+    judge: Callable[[list[Array]], float],
+    max_iter: int,
+    patience: int,
+) -> tuple[list[float], int, list[Array]]:
+    """Step the descent of each fold until the held-out rows stop improving.
+
+    Return the score of each iteration from the start, the best iteration, and its parameters.
+    """
+    best, ends = 0, [descent.mean for descent in descents]
+    history = [judge(ends)]
+    while len(history) <= min(max_iter, best + patience):
+        for fold in np.arange(len(descents)).repeat(_STEPS).tolist():
+            step(fold)
+        means = [descent.mean for descent in descents]
+        history.append(judge(means))
+        if history[-1] > history[best]:
+            best, ends = len(history) - 1, means
+    return history, best, ends

@@ -10,7 +10,8 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from ...core._costs import UNIT, Codebook, EditCosts
+from ...core._codebook import Codebook
+from ...core._costs import UNIT, EditCosts, without_context
 from ...core._encoded import Encoded
 from ...core._engine import Engine
 from ...core._errors import (
@@ -30,15 +31,13 @@ from ...runtime._arrays import Array
 from ...runtime._progress import stage
 from .. import _budget
 from .._ranking import RankingMetric, loses
-from .._supervision import Compare, Rankings, Supervision
+from .._supervision import Compare, Supervision
 from ..em._estimator import StochasticEditDistance
 from ..em._transducer import Transducer, estimate, median_edit, pseudo_counts
 from . import _soft_neighbors
-from ._cost_descent import CostForm, Descent
+from ._cost_descent import CostForm, Descent, descend
 from ._soft_neighbors import BatchSampler
 
-_STEPS = 10  # between two looks at the held-out rows
-_PARTNERS = 5  # pairs of the other sign, for each given pair
 _EM_PAIRS = 16, 20_000  # for the start, which need only be rough
 _NATS_AN_EDIT = 4.0
 _FIRST_GAP_OPEN = 0.5
@@ -190,7 +189,7 @@ class EditNCA(RankingMetric):
         rng = as_generator(self.random_state)
         data = data.thinned(self.max_items, rng)
         masks = data.folds(rng)
-        pairs = _training_pairs(data, rng)
+        pairs = _soft_neighbors.training_pairs(data, rng)
         samplers = [
             BatchSampler(data, pairs, held) for held in masks or [np.zeros(len(data.sources), bool)]
         ]
@@ -203,15 +202,20 @@ class EditNCA(RankingMetric):
             return float(np.mean([*map(data.judge, masks, compares)]))
 
         used = form._replace(rounded=self.rounded and bool(masks))
-        history = [judge(map(used.costs, starts))] if masks else []
-        best, ends = 0, starts
-        with stage("EditNCA"):
-            while history and len(history) <= min(self.max_iter, best + self.n_iter_no_change):
-                for sampler, descent in zip(samplers, descents, strict=True):
-                    self._iterate(sampler, used, descent, rng)
-                history.append(judge(used.costs(descent.mean) for descent in descents))
-                if history[-1] > history[best]:
-                    best, ends = len(history) - 1, [descent.mean for descent in descents]
+
+        def step(fold: int) -> None:
+            costs = used.costs(descents[fold].current)
+            batch, slopes = samplers[fold].slopes(_compare(data, costs), form.unit, rng)
+            softness = max(self.softness * form.unit, _soft_neighbors.least_softness(costs))
+            descents[fold].step(_soft_neighbors.gradient(data, batch, slopes, costs, softness))
+
+        history, best, ends = list[float](), 0, starts
+        if masks:
+            with stage("EditNCA"):
+                limits = self.max_iter, self.n_iter_no_change
+                history, best, ends = descend(
+                    descents, step, lambda means: judge(map(used.costs, means)), *limits
+                )
         if used.rounded and loses(judge(map(form.costs, ends)), history[best], masks):
             used = form
 
@@ -233,6 +237,7 @@ class EditNCA(RankingMetric):
                 f"prior must be an EditCosts, not {brief(self.prior)}. For a score matrix, use "
                 "editlearn.io.from_substitution_matrix."
             )
+        without_context(self.prior or UNIT, "a prior")
         if self.gap_open not in (None, "learn"):
             check_number('gap_open (unless "learn")', self.gap_open)
         for name in ("learning_rate", "softness"):
@@ -266,33 +271,12 @@ class EditNCA(RankingMetric):
         form = CostForm(starts[0]._replace(unknown=unknown), unit, *constraints)
         return form, [start._replace(gap_open=gap_open)._parameters for start in starts]
 
-    def _iterate(
-        self, sampler: BatchSampler, form: CostForm, descent: Descent, rng: Generator
-    ) -> None:
-        for _ in range(_STEPS):
-            costs = form.costs(descent.current)
-            batch = sampler.draw(_compare(sampler.data, costs), rng)
-            temperature = _soft_neighbors.spread(batch.distances) or form.unit
-            slopes = _soft_neighbors.loss_and_slopes(batch, temperature)[1]
-            slopes = _soft_neighbors.sparsify(slopes, sampler.aligned, rng)
-            softness = max(self.softness * form.unit, _soft_neighbors.least_softness(costs))
-            descent.step(_soft_neighbors.gradient(sampler.data, batch, slopes, costs, softness))
-
     def _scorer(self, engine: Engine, sources: Encoded, targets: Encoded) -> Scorer:
         return engine.distances(sources, targets, self.costs_)
 
 
 def _compare(data: Supervision, costs: EditCosts) -> Compare:
     return partial(data.engine.distances, costs=costs, dtype=np.float32)
-
-
-def _training_pairs(data: Supervision, rng: Generator) -> Rankings:
-    """Return the given pairs, or only the similar ones if each step finds its own negatives."""
-    if data.candidates(np.zeros(len(data.sources), bool)) is None:
-        return data.rankings(_PARTNERS, "nearest", rng)
-    first, second = data.similar_pairs(1)
-    none = np.zeros((0, 0), int)
-    return Rankings(first, second, np.ones(len(first), bool), none, none)
 
 
 def rough_em(symbols: int) -> StochasticEditDistance:

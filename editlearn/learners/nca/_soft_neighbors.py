@@ -20,6 +20,7 @@ from .._supervision import Compare, Rankings, Supervision
 _FLOOR = 0.1
 _NEAREST = 12  # the neighbours whose spread sets the temperature
 _LOG_ODDS_A_MATCH = 32  # sums over sequences rescale after 16 rows, and a float holds exp(709)
+_PARTNERS = 5  # pairs of the other sign, for each given pair
 _LEAST_BATCH = 16
 _PAIRS_AN_ITEM = 8  # that are aligned for a gradient
 _FEWEST_CANDIDATES = 64
@@ -64,6 +65,12 @@ class BatchSampler:
             return self._given(rows, compare)
         return self._mined(rows, self._candidates, compare, rng)
 
+    def slopes(self, compare: Compare, unit: float, rng: Generator) -> tuple[Batch, Array]:
+        """Return a batch, and as many slopes of its loss as a gradient can afford."""
+        batch = self.draw(compare, rng)
+        slopes = loss_and_slopes(batch, spread(batch.distances) or unit)[1]
+        return batch, sparsify(slopes, self.aligned, rng)
+
     def _given(self, rows: Array, compare: Compare) -> Batch:
         data, pairs = self.data, self._pairs
         numbers = np.hstack([pairs.near[rows], pairs.far[rows]])
@@ -86,6 +93,15 @@ class BatchSampler:
         distances = np.where(signs == 0, np.inf, _tiling.pairwise(scorer, data.n_jobs))
         first, second = np.broadcast_arrays(rows[:, None], pool)
         return Batch(first, second, signs > 0, distances)
+
+
+def training_pairs(data: Supervision, rng: Generator) -> Rankings:
+    """Return the given pairs, or only the similar ones if each step finds its own negatives."""
+    if data.candidates(np.zeros(len(data.sources), bool)) is None:
+        return data.rankings(_PARTNERS, "nearest", rng)
+    first, second = data.similar_pairs(1)
+    none = np.zeros((0, 0), int)
+    return Rankings(first, second, np.ones(len(first), bool), none, none)
 
 
 def _gradient_pairs(data: Supervision, batch: int) -> int:

@@ -72,7 +72,7 @@ def _trace(x: Array, y: Array, scores: Scores) -> Steps:
     matrix[EMPTY] = matrix[:, EMPTY] = share + scores.gap
     model = model_for(EditCosts(range(1, len(used)), matrix, gap_open=scores.gap_open), None)
     stretches = np.split(codes[1:].astype(np.int32), [bottom - top])
-    places, _, changes, _ = model.trace(stretches[0], stretches[1], len(used))
+    places, _, changes, *_ = model.trace(stretches[0], stretches[1], len(used))
 
     gaps = places < 0
     places = np.where(gaps, -1, places + np.array([top, left]))

@@ -6,12 +6,15 @@ from ...core._costs import EditCosts
 from ...core._options import FreeEnds
 from ._affine import AffineModel
 from ._base import EditModel
+from ._context import ContextModel
 from ._linear import LinearModel
 from ._unit import UnitModel
 
 
 def model_for(costs: EditCosts, free_ends: FreeEnds | None) -> EditModel:
     """Return the simplest model that can price these costs."""
+    if costs._context:
+        return ContextModel(costs, free_ends)
     if costs._is_unit:
         return UnitModel(costs, free_ends)
     return (AffineModel if costs.gap_open else LinearModel)(costs, free_ends)

@@ -11,7 +11,7 @@ from ...core._costs import EditCosts
 from ...core._encoded import Encoded
 from ...core._errors import InputError
 from ...core._options import FreeEnds
-from ...core._scorer import SumScorer
+from ...core._scorer import LowerBound, PricedScorer, SumScorer
 from ...runtime._arrays import Array
 from ...runtime._tiled import Tiled
 from .._encoding import Pairs
@@ -56,6 +56,11 @@ class EditModel(ABC):
     def lanes(self, sides: Sides, dtype: DTypeLike) -> Lanes | None:
         """Return a way to fill blocks of a matrix with a pair in each lane, if there is one."""
         return None
+
+    def lower_bound(self, scorer: PricedScorer) -> LowerBound | None:
+        """Return plain costs for search to screen a scorer's pairs with."""
+        bound = LowerBound(scorer, is_tight=self.is_plain, free_ends=self.free_ends)
+        return bound if self.is_bounded else None
 
     def word_route(self) -> WordRoute:
         """Return a short cut for one pair of short texts, with no free end."""

@@ -1,0 +1,1 @@
+"""Private: costs with rules and context."""
