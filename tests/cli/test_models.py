@@ -149,7 +149,7 @@ def test_show_exports_the_costs(editlearn):
     editlearn("fit", "pairs.tsv", "-o", "m")
     costs = el.load("m").costs_
     facts = json.loads(editlearn("show", "m", "--json", "--save-costs", "c.csv")[1])
-    assert (facts["model"], facts["costs"]) == ("StochasticEditDistance", costs.matrix.tolist())
+    assert (facts["model"], facts["costs"]) == ("ContextEditDistance", costs.matrix.tolist())
     assert el.io.read_costs("c.csv") == costs
     assert ".png" in editlearn("show", "m", "--plot", "costs.doc")[2]
     assert "fit on labelled items" in editlearn("predict", "m", "pairs.tsv")[2]

@@ -10,7 +10,7 @@ from editlearn.core._counts import split_parameters
 from editlearn.core._options import Options
 from editlearn.learners._supervision import from_labels
 from editlearn.learners.nca import _soft_neighbors as soft
-from editlearn.learners.nca._estimator import _training_pairs
+from editlearn.learners.nca._soft_neighbors import training_pairs
 from tests.oracles import as_matrix, random_strings
 from tests.trees.oracles import random_tree
 
@@ -31,7 +31,7 @@ def test_the_gradient_matches_finite_differences(kind, gap_open, softness, rng):
     X = random_strings(rng, "ab", 12, 1, 6)
     X, method = (X, None) if kind == "strings" else ([random_tree(rng, 5, "ab") for _ in X], kind)
     data = from_labels(X, np.arange(12) % 2, Options(method), 1)
-    sampler = soft.BatchSampler(data, _training_pairs(data, rng), np.zeros(12, bool))
+    sampler = soft.BatchSampler(data, training_pairs(data, rng), np.zeros(12, bool))
     matrix = rng.uniform(0.3, 2, (3, 3))
     matrix[0, 0] = gap_open
 

@@ -83,10 +83,11 @@ class ContextEditDistance(EditMetric):
 
     Examples
     --------
-    >>> stems = [a + b + c for a in "bdgklmst" for b in "aeiou" for c in "dgnrt"]
-    >>> pairs = [(s + "f", s + "ph") for s in stems] + [(s + "p", s + "pe") for s in stems]
-    >>> ContextEditDistance().fit_pairs(pairs).strongest_rules(2)[0][:2]
-    (('f', 'ph'), 200)
+    >>> from itertools import product
+    >>> words = ["".join(letters) for letters in product("amnr", repeat=4)]
+    >>> model = ContextEditDistance().fit_pairs([(w.replace("m", "rn"), w) for w in words])
+    >>> model.strongest_rules(1)[0][0]
+    ('rn', 'm')
     """
 
     method, strand = None, "forward"
