@@ -4,17 +4,23 @@ from __future__ import annotations
 
 import numpy as np
 from contourpy import contour_generator
+from scipy import ndimage
 
 from ..runtime._arrays import Array
 from ._paths import code_paths
 
 _SPECK = 0.25  # of the square of a stroke's width; a dot of the same pen has 0.8
+_FINE = 96  # pixels, towards which a small glyph is enlarged
 _TOP = np.array([1.0, 0.3])  # a tilt, so that neither a flat top nor two dots side by side tie
 
 
 def code_outlines(shades: Array) -> str:
     """Follow patches clockwise and holes the other way, each from its top, the highest first."""
-    lines = contour_generator(z=np.pad(shades, 1), line_type="Separate").lines(0.5 - 1e-9)
+    [box] = ndimage.find_objects((shades > 0.05).astype(np.uint8))
+    shades = np.pad(shades[box], 2)
+    if (zoom := min(_FINE // max(shades.shape), 4)) > 1:  # a cubic finds the curves between pixels
+        shades = np.pad(ndimage.zoom(shades, zoom, order=3), 1)
+    lines = contour_generator(z=shades, line_type="Separate").lines(0.5 - 1e-9)
     paths = [np.asarray(line)[:, ::-1] for line in lines]
     areas = np.array([_area(path) for path in paths])
     largest = np.abs(areas).argmax()
