@@ -29,6 +29,7 @@ from ...runtime._arrays import Array
 from ._views import Edits
 
 _FEWEST_ITEMS = 12  # below this, held-out rows could not tell learned costs from luck
+_FEWEST_FOR_CONTEXT = 150  # distinct items; it has many times the parameters of plain costs
 _SYMBOLS = 300  # with costs of their own, as every step of learning passes over all their pairs
 _FEW_ERRORS = 2  # even to mend them all would be within chance
 
@@ -94,7 +95,8 @@ def _by_sums(
     if nca.best_iteration_ is not None:
         learned = [(fold.held, fold.learned) for fold in folds]
         found.append(CrossFitted("EditNCA", nca, learned, rounded=is_rounded))
-    if data.engine.has_context and data.engine.is_reversible:
+    is_varied = len(np.unique(data.sources.originals)) >= _FEWEST_FOR_CONTEXT
+    if data.engine.has_context and data.engine.is_reversible and is_varied:
         shared = {name: options[name] for name in ("effort", "n_jobs", "random_state")}
         context = ContextEditDistance(**shared)
         if learned := context._learn_changes(data, nca, folds, rng, patience=2):
