@@ -6,15 +6,28 @@ from itertools import groupby
 from typing import Any
 
 from ..core._script import EditScript
+from ..distances import edit_script
 
 LOCATION = ["start", "end", "strand", "identity", "query_start", "query_end"]
 
 
 def location(script: EditScript, query_length: int) -> list[Any]:
     """Return the columns of `LOCATION`. Places count from 1, and include both ends."""
-    identity = round(1 - len(script.edits) / len(script), 4) if len(script) else 0.0
+    kinds = _columns(script)
+    identity = round(kinds.count("match") / max(len(kinds), 1), 4)
     reference, query = _stretches(script, query_length, None)
     return [*reference, script.strand, identity, *query]
+
+
+def _columns(script: Any) -> list[str]:
+    """Return the kind of each column of an alignment, in which a rule takes several."""
+    if getattr(script, "_lengths", None) is None:
+        return [step.kind for step in script]
+    kinds = []
+    for step, lengths in zip(script, script._lengths, strict=True):
+        parts = edit_script(step.source or [], step.target or []) if max(lengths) > 1 else [step]
+        kinds += [part.kind for part in parts]
+    return kinds
 
 
 def _stretches(script: EditScript, query_length: int, none: Any) -> list[tuple[Any, Any]]:
@@ -31,7 +44,7 @@ def as_blast(script: EditScript, query_length: int, distance: float) -> list[Any
 
     There is no E-value, which is then -1, as in vsearch. The score is minus the distance.
     """
-    kinds = [step.kind for step in script]
+    kinds = _columns(script)
     openings = sum(kind in ("insert", "delete") for kind, _ in groupby(kinds))
     of_reference, (first, last) = _stretches(script, query_length, 0)
     if script.strand == "-":  # BLAST then counts the reference backwards

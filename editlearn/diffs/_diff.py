@@ -84,9 +84,12 @@ def diff(
     is_set = unordered is True or method == "unordered"
     names = _names("unordered", None if isinstance(unordered, bool) else unordered)
     keys, costs = _names("key", key), check_costs(costs)
-    engine = engine_for({"a": [a], "b": [b]}, Options("unordered" if is_set else method))
+    are_trees = isinstance(a, Tree)
+    engine = engine_for(
+        {"a": [a], "b": [b]}, Options("unordered" if is_set and are_trees else method)
+    )
     if not isinstance(engine, TreeEngine):
-        if moves or keys or names:
+        if moves or keys or names or is_set:
             raise InputError("Moves, keys and free order are for trees, such as XML or JSON.")
         return engine.script(a, b, costs)
     pair = _Pair(a, b, engine, costs)

@@ -11,6 +11,7 @@ from ..core._errors import InputError
 from ..runtime._arrays import Array
 
 _UNEVEN = 0.15  # of the contrast, by which the shades along the border may differ on even paper
+_HARDLY_ANY = 0.002  # of the pixels
 
 
 def pixels_of(image: Any) -> Array:
@@ -53,8 +54,25 @@ def find_ink(image: Array, threshold: float | None, ink: str, *, level_paper: bo
     if not level_paper or threshold is not None:
         return 1.0 * (light != dark_ink)
     if _is_uneven(grey):
-        return _on_uneven_paper(grey, ink)
-    return 0.5 + (middle - grey if dark_ink else grey - middle) / np.ptp(grey)
+        shades = _on_uneven_paper(grey, ink)
+    else:
+        shades = 0.5 + (middle - grey if dark_ink else grey - middle) / np.ptp(grey)
+    return _past_specks(grey, shades, ink)
+
+
+def _past_specks(grey: Array, shades: Array, ink: str) -> Array:
+    """Look again without the ink if there is hardly any, as dust can be darker than pencil."""
+    found = shades >= 0.5
+    if not 0 < found.sum() < _HARDLY_ANY * found.size:
+        return shades
+    near = ndimage.maximum_filter(found, 5)
+    paper = np.median(grey[ndimage.maximum_filter(near, 3) & ~near])
+    rest = np.where(near, paper, grey)
+    if np.ptp(rest) > np.abs(grey[found] - paper).max() / 4:
+        again = find_ink(rest, None, ink, level_paper=True)
+        if np.sum(again >= 0.5) > 10 * found.sum():
+            return again
+    return shades * (found.sum() > 1)
 
 
 def _is_uneven(grey: Array) -> bool:

@@ -56,7 +56,7 @@ def _path(stroke: Any, number: int) -> Array:
         points = np.zeros(0)
     if points.ndim != 2 or points.shape[1] < 2 or not len(points):
         raise InputError(f"Stroke {number} is {brief(stroke)}. Give a row (x, y) for each point.")
-    if len(points) <= 3 and points.shape[1] > 6:
+    if len(points) <= 3 and points.shape[1] > 4:
         raise InputError(f"Stroke {number} has a row for each axis. Give a row for each point.")
     if not np.isfinite(points[:, :2]).all():
         row = np.argwhere(~np.isfinite(points[:, :2]))[0, 0]

@@ -150,6 +150,19 @@ def test_xml_keeps_all_that_is_not_touched(editlearn, encoding):
     assert result.decode(encoding) == wanted
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "encoding"),
+    [
+        ('<r><e t="s:int"/></r>', '<r><e t="n:mine" xmlns:n="urn:n"/></r>', "utf-8"),
+        ("<p><b>x</b><i>y</i></p>", "<p><b>x</b> <u>w</u> <i>y</i></p>", "utf-8"),
+        ("<p>é</p>", "<p>è</p>", "utf-16"),
+    ],
+)
+def test_prefixes_spaces_and_wide_text_arrive(editlearn, old, new, encoding):
+    result, _ = patched(editlearn, "xml", old.encode(encoding), new.encode(encoding))
+    assert result.decode(encoding) == new
+
+
 def test_json_keeps_all_that_is_not_touched(editlearn):
     old = '\ufeff{\r\n\t"z" : 1.50e0,\r\n\t"a" : [1, 2, "\\u00e9"]\r\n}\r\n'
     new = '{"a": [2, "é", 3], "z": 1.5, "b": {"y": 0, "x": 0}}'
@@ -183,12 +196,23 @@ def test_xml_patches_of_other_tools(editlearn):
         ("<r><a>1</a></r>", "<r><a>2</a></r>", "<r><a>3</a></r>", "nothing at"),
         ("<r><a n='1'/></r>", "<r/>", "<r><a n='2'/></r>", "nothing at"),
         ("<r/>", "<r n='1'/>", "<r n='2'/>", "has @n already"),
+        ("<r><i><n>a</n></i></r>", "<r/>", "<r><i><n>new</n></i><i><n>a</n></i></r>", "nothing at"),
+        ("<p>10 <b>now</b></p>", "<p>20 <b>now</b></p>", "<p>no <b>now</b></p>", "nothing at"),
+        ('["a", "b", "c"]', '["c", "a", "b"]', '["x", "y", "z"]', "not '\"c\"'"),
         ("<r/>", "<r n='1'/>", "{}", "is XML, but other is not"),
     ],
 )
 def test_a_patch_is_refused_by_another_document(editlearn, old, new, other, cause):
     editlearn(
-        "diff", "--text", "--format", "xml" if "<" in old else "json", old, new, "--patch", "p"
+        "diff",
+        "--text",
+        "--format",
+        "xml" if "<" in old else "json",
+        old,
+        new,
+        "--moves",
+        "--patch",
+        "p",
     )
     Path("other").write_text(other)
     for output in [], ["-o", "other"]:

@@ -50,6 +50,16 @@ def test_specks_and_pinholes_change_nothing():
     assert el.distance(code(image), clean) <= 2
 
 
+def test_dust_that_is_darker_than_the_pencil():
+    page = np.full((200, 200), 230)
+    page[80:180, 95:105] = 130
+    dusty = page.copy()
+    dusty[20:23, 20:23] = 0
+    assert code(dusty) == code(page)
+    with pytest.raises(el.InputError, match="blank"):
+        code(np.pad([[0]], 30, constant_values=255))
+
+
 def test_blank_paper_is_refused(rng):
     paper = np.linspace(120, 240, 80) + rng.normal(0, 3, (80, 80))
     for image in np.full((9, 9), 200), paper, 230 + rng.normal(0, 3, (80, 80)):

@@ -53,10 +53,15 @@ def read(tmp_path, name, text, **options):
     return el.read_dataset(tmp_path / name, **options)
 
 
-def test_json_lines_in_three_layouts(tmp_path):
+def test_json_lines_in_every_layout(tmp_path):
     objects = [[{"x": x, "y": y, "t": 0} for x, y in stroke] for stroke in T]
     axes = np.transpose(T, (0, 2, 1)).tolist()
-    for key, value in ("strokes", T), ("strokes", objects), ("drawing", axes):
+    for key, value in (
+        ("strokes", T),
+        ("strokes", objects),
+        ("strokes", [{"x": x, "y": y} for x, y in axes]),
+        ("drawing", axes),
+    ):
         data = read(tmp_path, "a.jsonl", json.dumps({key: value, "label": "T"}))
         assert (data.items, data.labels) == ([CODE], ["T"])
     record = json.dumps({"word": "tee", "drawing": axes})
@@ -76,6 +81,17 @@ def test_inkml_channels_differences_and_lifts(tmp_path):
     assert isinstance(read(tmp_path, "b.xml", "<ink><colour/></ink>").items[0], el.Tree)
     with pytest.raises(el.InputError, match="line 1: the point '3' lacks X or Y"):
         read(tmp_path, "a.inkml", INK.format("<trace>1 2,3</trace>"))
+
+
+def test_inkml_leaves_nothing_out_in_silence(tmp_path):
+    layout = '<traceFormat><channel name="{}"/><channel name="{}" orientation="-ve"/></traceFormat>'
+    down = "<trace>0 0, 0 9</trace>"
+    assert read(tmp_path, "a.inkml", INK.format(layout.format(*"XY") + down)).items == ["2" * 20]
+    with pytest.raises(el.InputError, match="formats that differ"):
+        read(tmp_path, "a.inkml", INK.format(layout.format(*"XY") + layout.format(*"YX") + down))
+    group = f'<traceGroup><annotation type="truth">1</annotation>{down}</traceGroup>'
+    with pytest.warns(UserWarning, match="left out: 1"):
+        assert read(tmp_path, "a.inkml", INK.format(group + down)).items == ["6" * 20]
 
 
 def test_the_commands_learn_from_the_symbols_of_an_expression(editlearn):

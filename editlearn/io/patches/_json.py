@@ -16,7 +16,7 @@ _Pair = tuple[int, int, Value, Value, str]  # a node of either tree, their texts
 
 
 def make(old: str, new: str, trees: tuple[Tree, Tree], partners: list[int]) -> str:
-    """Write a patch that follows a mapping. It tests each value that it removes or replaces."""
+    """Write a patch that follows a mapping. It tests each old value that it touches."""
     book: Book = {}
     a, b = (Side.of(tree, False) for tree in trees)
     numbers, lines = (a.numbers(book), b.numbers(book)), list[str]()
@@ -50,6 +50,7 @@ def _object(
             yield from _removal(_step(path, name), member.value)
             continue
         if kept != name:
+            yield _line("test", _step(path, name), member.value)
             yield _line("move", _step(path, kept), origin=_step(path, name))
         nodes = ours[name] + 1, theirs[kept] + 1
         inner.append((*nodes, member.value, values[kept], _step(path, kept)))
@@ -73,6 +74,7 @@ def _array(a: Side, b: Side, partners: list[int], pair: _Pair, inner: list[_Pair
                 now.remove(j)
             now.insert(place := now.index(j - 1) + 1 if j else 0, j)
             if origin:
+                yield _line("test", origin, x.members[origins[j]].value)
                 yield _line("move", f"{path}/{place}", origin=origin)
             else:
                 yield _line("add", f"{path}/{place}", y.members[j].value)

@@ -2,6 +2,7 @@
 
 Selectors count in the old document. So an element is edited after those within it, and its
 children from the last to the first. They also name old values, so that another document is refused.
+An empty addition at the start does so for prose with elements in it.
 """
 
 from __future__ import annotations
@@ -38,6 +39,7 @@ def make(old: Node, new: Node, trees: tuple[Tree, Tree], partners: list[int]) ->
         groups, pending = [], [_Pair(a, b, maker.step(a, 0, b), False, False)]
         while pending:
             groups.append([*maker.edits(pending.pop(), pending)])
+    groups.append(maker.checks)
     scope = "".join(f" xmlns:{p}={quoteattr(uri)}" for p, uri in maker.scope.items() if p != "xml")
     return f"<diff{scope}>\n{''.join(line for group in groups[::-1] for line in group)}</diff>\n"
 
@@ -49,7 +51,7 @@ def _elements(document: Node, tree: Tree) -> dict[int, Node]:
 
 class _Maker:
     def __init__(self, partners: dict[Node, Node | None]) -> None:
-        self.partners, self.scope = partners, dict(XML)
+        self.partners, self.scope, self.checks = partners, dict(XML), list[str]()
 
     def name(self, name: str, scope: Scope) -> str:
         """Spell a name for a selector."""
@@ -63,21 +65,35 @@ class _Maker:
         return next(f"{prefix}:{local}" for prefix in self.scope if self.scope[prefix] == uri)
 
     def step(self, node: Node, rank: int, partner: Node) -> str:
-        """Select an element by its rank, and check its first attribute that does not change."""
+        """Select an element by its rank, and check an attribute or a field that does not change."""
         same = (k for k, value in node.attributes.items() if partner.attributes.get(k) == value)
         key = next(same, None)
         check = _equals(f"@{self.name(key, node.scope)}", node.attributes[key]) if key else ""
+        if rank and not check:
+            kept = (
+                self.stay(node, partner)
+                if partner is not node
+                else enumerate(range(len(node.children)))
+            )
+            pairs = ((node.children[i], partner.children[j]) for i, j in kept)
+            same_fields = (a for a, b in pairs if _same_text(a) and _same_text(a) == _same_text(b))
+            if field := next(same_fields, None):
+                check = _equals(self.name(field.name, field.scope), field.content)
         return f"/{self.name(node.name, node.scope)}{f'[{rank}]' * bool(rank)}{check}"
 
-    def edits(self, pair: _Pair, pending: list[_Pair]) -> Iterator[str]:
-        """Yield the operations on one element, and queue its children that stay."""
-        a, b, path = pair[:3]
+    def stay(self, a: Node, b: Node) -> list[tuple[int, int]]:
+        """Return the places of the child elements that are kept."""
         places = {child: j for j, child in enumerate(b.children)}
-        stay = heaviest_chain(
+        return heaviest_chain(
             (i, places[partner], 1)
             for i, child in enumerate(a.children)
             if (partner := self.partners.get(child)) in places and partner.name == child.name
         )
+
+    def edits(self, pair: _Pair, pending: list[_Pair]) -> Iterator[str]:
+        """Yield the operations on one element, and queue its children that stay."""
+        a, b, path = pair[:3]
+        stay = self.stay(a, b)
         kept, ranks, paths = dict(stay), Counter[str](), []
         for i, child in enumerate(a.children):
             ranks[kind := child.kind + child.name] += 1
@@ -94,16 +110,25 @@ class _Maker:
             _Pair(a.children[i], b.children[j], paths[i], is_prose, preserve) for i, j in stay
         )
         ends = [(-1, -1), *stay, (len(a.children), len(b.children))]
+        lines = list[str]()
         for (i, j), (i_end, j_end) in reversed([*pairwise(ends)]):
             olds, news = range(i + 1, i_end), b.children[j + 1 : j_end]
             after = (paths[i], "after") if i >= 0 else (path, "prepend")
             if is_prose:
-                yield from _prose(pair._replace(preserve=preserve), paths, olds, news, after)
+                lines += _prose(pair._replace(preserve=preserve), paths, olds, news, after)
             else:
-                yield from _fields(a, paths, olds, news, after)
+                lines += _fields(a, paths, olds, news, after)
+        if lines and has_words and a.of_kind("element"):
+            self.checks.append(_line("add", path + _equals(".", a.content)))
+        yield from lines
         yield from self._attributes(a, b, path)
 
     def _attributes(self, a: Node, b: Node, path: str) -> Iterator[str]:
+        prefixes = {value.partition(":")[0] for value in b.attributes.values() if ":" in value}
+        for prefix in sorted(
+            p for p in prefixes if p in b.scope and p not in a.scope
+        ):  # as in type="t:mine"
+            yield _line("add", path, str(Node.text(b.scope[prefix])), type=f"namespace::{prefix}")
         for key in a.attributes | b.attributes:
             if (old := a.attributes.get(key)) == (new := b.attributes.get(key)):
                 continue
@@ -129,7 +154,8 @@ def _fields(
         for indent, node in zip(indents, news, strict=False)
         if node.kind == "element"
     ):
-        yield _line("add", after[0], added, pos=after[1])
+        is_tight = not any(parent.children[i].kind == "text" for i in olds)
+        yield _line("add", after[0], added + indents[-1] * is_tight, pos=after[1])
 
 
 def _prose(

@@ -48,7 +48,8 @@ class Node:
     def parse(cls, source: str | bytes, huge: bool) -> tuple[Node, str]:
         """Return the node that holds a whole document, and the document's encoding."""
         root = parse_xml(source, huge)
-        encoding = root.getroottree().docinfo.encoding
+        is_wide = source[:2] in (b"\xff\xfe", b"\xfe\xff")  # and then it need declare nothing
+        encoding = "utf-16" if is_wide else root.getroottree().docinfo.encoding
         text = source if isinstance(source, str) else source.decode(encoding)
         tokens, parsed = [*_TOKEN.finditer(text)], [*root.iter()]
         if sum(token.lastgroup == "element" for token in tokens) != root.xpath("count(//*)"):

@@ -3,8 +3,12 @@
 from __future__ import annotations
 
 import re
+import warnings
 from collections.abc import Iterator
+from itertools import zip_longest
 from typing import Any
+
+import numpy as np
 
 from ...core._errors import InputError, brief
 from ...shapes._strokes import stroke_code
@@ -21,7 +25,11 @@ def of_json(value: Any, key: str, where: str) -> str:
     """Code strokes whose points are lists or objects. Quick Draw's "drawing" lists axes."""
 
     def plain(part: Any) -> Any:
-        return [part.get("x"), part.get("y")] if isinstance(part, dict) else part
+        if not isinstance(part, dict):
+            return part
+        x, y = part.get("x"), part.get("y")
+        are_axes = isinstance(x, list) and isinstance(y, list)
+        return [*zip_longest(x, y)] if are_axes else [x, y]  # type: ignore[arg-type]
 
     strokes = [[*map(plain, each)] if isinstance(each, list) else plain(each) for each in value]
     if key == "drawing":
@@ -35,31 +43,48 @@ def of_json(value: Any, key: str, where: str) -> str:
 
 
 def read_inkml(data: bytes, name: str, options: Options) -> Iterator[Row]:
-    """Yield each labelled group of traces if there are several, and else the whole document."""
+    """Yield each labelled group of traces, or else the whole document."""
     root = parse_xml(data, options.huge)
-    channels = [channel.get("name") for channel in root.iter("{*}channel")] or ["X", "Y"]
-    if not {"X", "Y"} <= {*channels}:
-        raise InputError(f"{name} has the channels {brief(channels)}, and no X and Y.")
-    axes = channels.index("X"), channels.index("Y")
+    axes, signs = _axes(root, name)
     named = {each.get(_ID, each.get("id")): each for each in root.iter("{*}trace")}
     groups = [
         group
         for group in root.iter("{*}traceGroup")
         if _label(group) and not any(map(_label, group.iterdescendants("{*}traceGroup")))
     ]
-    for group in groups if len(groups) > 1 else [root]:
+    unused = {*root.iter("{*}trace")}
+    for group in groups if len(groups) > bool(_label(root)) else [root]:
         where, traces = f"{name}, line {group.sourceline}", []
         for part in group.iter("{*}trace", *["{*}traceView"] * (group is not root)):
             if (reference := part.get("traceDataRef")) is not None:
                 if part.get("from") or part.get("to") or reference.lstrip("#") not in named:
                     raise InputError(f"{where}: the view of {brief(reference)} is no whole trace.")
                 part = named[reference.lstrip("#")]
+            unused.discard(part)
             traces += [part] * (part.tag.endswith("trace") and part.get("type") != "penUp")
         if not traces:
             raise InputError(f"{where}: there is no trace. Leave it out.")
-        strokes = [_points(t.text or "", axes, f"{name}, line {t.sourceline}") for t in traces]
-        label = _label(group) or (_label(groups[0]) if groups else None)
-        yield Row(_coded(strokes, where), label=label if options.own_labels else None)
+        points = (_points(t.text or "", axes, f"{name}, line {t.sourceline}") for t in traces)
+        strokes = [np.reshape(each, (-1, 2)) * signs for each in points]
+        yield Row(_coded(strokes, where), label=_label(group) if options.own_labels else None)
+    if unused := {trace for trace in unused if trace.get("type") != "penUp"}:
+        message = f"{name}: traces in no labelled group were left out: {len(unused):,}."
+        warnings.warn(message, stacklevel=2)
+
+
+def _axes(root: Any, name: str) -> tuple[tuple[int, int], tuple[int, int]]:
+    """Return the places of X and Y among the channels, and the way that each runs."""
+    found = set()
+    for format in root.iter("{*}traceFormat"):
+        channels = {c.get("name"): (k, c) for k, c in enumerate(format.iter("{*}channel"))}
+        if not {"X", "Y"} <= channels.keys():
+            raise InputError(f"{name} has the channels {brief([*channels])}, and no X and Y.")
+        (i, x), (j, y) = channels["X"], channels["Y"]
+        across, down = (-1 if c.get("orientation") == "-ve" else 1 for c in (x, y))
+        found.add(((i, j), (across, down)))
+    if len(found) > 1:
+        raise InputError(f"{name} has trace formats that differ in X and Y. Keep one of them.")
+    return found.pop() if found else ((0, 1), (1, 1))
 
 
 def _label(element: Any) -> str | None:
