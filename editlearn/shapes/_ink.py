@@ -72,7 +72,7 @@ def _past_specks(grey: Array, shades: Array, ink: str) -> Array:
         again = find_ink(rest, None, ink, level_paper=True)
         if np.sum(again >= 0.5) > 10 * found.sum():
             return again
-    return shades * (found.sum() > 1)
+    return shades * (np.sum(shades > 0.1) > 1)  # a small dot has a soft edge, and dust has none
 
 
 def _is_uneven(grey: Array) -> bool:

@@ -56,6 +56,7 @@ def test_dust_that_is_darker_than_the_pencil():
     dusty = page.copy()
     dusty[20:23, 20:23] = 0
     assert code(dusty) == code(page)
+    assert code(np.pad([[0, 170], [170, 200]], 30, constant_values=255))
     with pytest.raises(el.InputError, match="blank"):
         code(np.pad([[0]], 30, constant_values=255))
 
