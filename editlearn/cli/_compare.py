@@ -215,6 +215,7 @@ def match(
         raise InputError("Counts and --probabilities are for edit costs, and not for numbers.")
     if layout == "blast" and not isinstance(corpus.items[0], str | list):
         raise InputError("--blast is for sequences. Leave it out.")
+    nat = nat_of(metric) if graded else 1.0
     spelt = [spelling] * (layout == "full")
     header = ["query_id", *["query"] * len(spelt), "rank", "match_id", *["match"] * len(spelt)]
     header += ["distance", *["label"] * bool(corpus.labels), *located, *["probability"] * graded]
@@ -237,7 +238,7 @@ def match(
             best = zip(found[: wanted.k], values, strict=False)
             hits = [hit(item, row, d) for row, d in best if row >= 0]
             if graded and hits:
-                odds = np.exp((values[0] - np.array(values)) / nat_of(metric))
+                odds = np.exp((values[0] - np.array(values)) / nat)
                 chances = (odds / odds.sum()).round(6).tolist()
                 hits = [[*cells, chance] for cells, chance in zip(hits, chances, strict=False)]
             if layout == "blast":

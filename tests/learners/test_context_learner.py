@@ -28,9 +28,9 @@ def marked(rng, count):
 
 def test_a_rule_has_the_discounted_share_of_its_reference_side():
     pairs = [("fa", "pha")] * 30 + [("pha", "pha")] * 10 + [("pa", "pa")]
-    data, rows = from_pairs(pairs, None, Options(), 1), np.arange(41)
+    data = from_pairs(pairs, None, Options(), 1)
     plain = el.EditCosts("afhp", 9 * (1 - np.eye(5)), unknown=9)
-    costs, counts = Windows(data, rows, rows, plain).costs(np.ones(41, bool))
+    costs, counts = Windows(data, plain).costs(np.ones(41, bool))
     assert (
         costs.rules["f", "ph"]
         == costs.rules["fa", "pha", "end"]

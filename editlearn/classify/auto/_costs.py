@@ -100,6 +100,7 @@ def _by_sums(
         shared = {name: options[name] for name in ("effort", "n_jobs", "random_state")}
         context = ContextEditDistance(**shared)
         if learned := context._learn_changes(data, nca, folds, rng, patience=2):
+            context.scale_ = context._measure_scale(data.engine, data.sources, data.targets)
             found.append(CrossFitted("context", context, learned, rounded=rounded))
     return found
 

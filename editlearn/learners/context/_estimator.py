@@ -140,9 +140,6 @@ class ContextEditDistance(EditMetric):
         if not data.engine.has_context:
             raise InputError("ContextEditDistance is for sequences. For other items, use EditNCA.")
         rng = as_generator(self.random_state)
-        self._end_cost: float | None = None
-        self._counts = np.zeros(0, int)
-        self.validation_: dict[str, float] = {}
         if isinstance(data, Classes):
             nca = EditNCA(random_state=rng, max_items=_MOST_ITEMS, n_jobs=self.n_jobs)
             data = data.thinned(_MOST_ITEMS, rng)
@@ -155,6 +152,9 @@ class ContextEditDistance(EditMetric):
     def _adopt(self, plain: EditMetric) -> None:
         self.costs_, self.history_ = plain.costs_, plain.history_
         self.n_iter_, self.converged_ = plain.n_iter_, plain.converged_
+        self._end_cost: float | None = None
+        self._counts = np.zeros(0, int)
+        self.validation_: dict[str, float] = {}
 
     def _learn_rules(self, data: Supervision, rng: Generator) -> None:
         first, second = data.similar_pairs(1)
@@ -172,7 +172,7 @@ class ContextEditDistance(EditMetric):
         self._adopt(em)
         rows = np.arange(len(first))
         with stage("Rules"):
-            windows, chances = Windows(data, rows, rows, em.costs_), np.zeros((2, 0))
+            windows, chances = Windows(data, em.costs_), np.zeros((2, 0))
             # All pairs of a reference are held out together, or rules could learn its spelling.
             words = data.targets.originals
             for held in Splitter(
@@ -197,7 +197,6 @@ class ContextEditDistance(EditMetric):
     ) -> list[tuple[Array, EditCosts]]:
         """Go on from a fitted `EditNCA`. If that gains, return the costs of each of its folds."""
         self._adopt(nca)
-        self._end_cost, self._counts, self.validation_ = None, np.zeros(0, int), {}
         if not folds or len(nca.costs_.alphabet) > _MOST_SYMBOLS:
             return []
         parts = int(np.clip(np.median(data.targets.sizes), 1, _MOST_PARTS))
@@ -227,7 +226,6 @@ class ContextEditDistance(EditMetric):
             return []
         whole = ChangeForm.of([fold.learned for fold in folds], parts)
         self.costs_ = whole.costs(np.mean(ends, axis=0))
-        self.scale_ = self._measure_scale(data.engine, data.sources, data.targets)
         return [*zip(masks, map(ChangeForm.costs, forms, ends), strict=True)]
 
     def _scorer(self, engine: Engine, sources: Encoded, targets: Encoded) -> Scorer:

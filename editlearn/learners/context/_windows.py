@@ -22,7 +22,7 @@ from ...runtime._arrays import Array
 from ...runtime._threads import checkpoint, stop_flag
 from ...strings.kernels._rules import trace
 from ...strings.models._context import compile_rules
-from .._supervision import Supervision
+from .._supervision import Matches
 
 _WIDTH = 4  # steps in a window, and symbols on a side. An end of the word counts as one.
 _DISCOUNT, _PRIOR = 0.9, 15.0
@@ -32,13 +32,13 @@ _FIRST_SWAP = 6.0  # nats, which lets the alignments show swaps
 class Windows:
     """The windows of some pairs' cheapest alignments, numbered by the rule that they show."""
 
-    def __init__(self, data: Supervision, first: Array, second: Array, plain: EditCosts) -> None:
+    def __init__(self, data: Matches, plain: EditCosts) -> None:
         self._data, self._plain, book = data, plain, Codebook(plain)
-        x, y = data.sources.take(first), data.targets.take(second)
+        x, y = data.sources, data.targets
         xs, ys = (side.translate(book)[side.codes] for side in (x, y))
         self._base = base = len(plain.alphabet) + 2  # the last code stands for all others
         rules, steps = compile_rules(plain._in_context(Context(swap=_FIRST_SWAP))), []
-        for k in range(len(first)):
+        for k in range(len(x)):
             steps.append(trace(rules, xs[x.span(k)], ys[y.span(k)], 0, stop_flag())[0][::-1, :2])
             checkpoint()
         offsets = offsets_of(np.array([*map(len, steps)], np.int64))
