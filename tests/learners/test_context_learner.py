@@ -74,6 +74,14 @@ def test_with_no_gain_it_is_the_plain_learner(rng):
         assert ours.strongest_rules() == []
 
 
+def test_long_pairs_teach_only_em(rng, monkeypatch):
+    monkeypatch.setattr("editlearn.learners.context._estimator.Windows", None)
+    genes = random_strings(rng, "ACGT", 4, 300, 400)
+    pairs = [(gene[:50] + gene[53:], gene) for gene in genes]
+    ours, em = (m().fit_pairs(pairs) for m in (el.ContextEditDistance, el.StochasticEditDistance))
+    np.testing.assert_array_equal(ours.pairwise(genes), em.pairwise(genes))
+
+
 def test_the_gradient_equals_finite_differences(rng):
     X = random_strings(rng, "aabbz", 12, 3, 9)
     data, plain = from_labels(X, np.arange(12) % 2, Options(), 1), random_costs(rng, "ab")

@@ -41,6 +41,8 @@ from ._windows import Windows
 _MOST_SYMBOLS = 50  # beyond which a context is seen too seldom, and its table is too large
 _MOST_PARTS = 64
 _MOST_ITEMS = 3000
+# Rules are counted in memory, along full tables. Longer pairs, and further ones, teach only EM.
+_LONGEST, _MOST_COUNTED = 256, 2**20  # symbols
 _RIVALS = 10
 _HELD_OUT = 1000  # pairs, in all folds together
 _RATE, _PENALTY, _MOST_ITERATIONS = 0.1, 0.05, 30
@@ -170,7 +172,12 @@ class ContextEditDistance(EditMetric):
         em = StochasticEditDistance(n_jobs=self.n_jobs)
         em._fit(data)
         self._adopt(em)
-        rows = np.arange(len(first))
+        self._end_cost = em._conditional.end_cost
+        lengths = np.maximum(data.sources.sizes, data.targets.sizes)
+        if not len(short := np.flatnonzero(lengths <= _LONGEST)):
+            return
+        rows = evenly(short, _MOST_COUNTED / (lengths[short].mean() + 1))
+        data = Matches(data.engine, data.sources.take(rows), data.targets.take(rows), data.n_jobs)
         with stage("Rules"):
             windows, chances = Windows(data, em.costs_), np.zeros((2, 0))
             # All pairs of a reference are held out together, or rules could learn its spelling.
@@ -188,9 +195,7 @@ class ContextEditDistance(EditMetric):
             gains = chances[1] - chances[0]
             if gains.sum() > max(np.sqrt(gains @ gains), 0.5):  # a standard error, or half a pair
                 self.costs_, counts = windows.costs(np.ones(len(rows), bool))
-                self._counts = np.array([*counts.values()], int)
-            else:
-                self._end_cost = em._conditional.end_cost
+                self._counts, self._end_cost = np.array([*counts.values()], int), None
 
     def _learn_changes(
         self, data: Classes, nca: EditNCA, folds: list[Fold], rng: Generator, patience: int = 4
