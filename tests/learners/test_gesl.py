@@ -8,7 +8,8 @@ import pytest
 from sklearn.exceptions import ConvergenceWarning
 
 import editlearn as el
-from tests.oracles import random_strings
+from tests.oracles import random_costs, random_strings
+from tests.trees.oracles import random_tree
 
 CODES = {None: 0, "a": 1, "b": 2, "c": 3}
 
@@ -20,10 +21,10 @@ def data(rng):
     return X, np.array(["c" in x for x in X], int)
 
 
-def script_cost(C, x, y, symmetric=False):
+def script_cost(C, x, y, symmetric=False, chosen_by=None):
     counts = np.zeros((4, 4))
     for a, b in [(x, y), (y, x)] if symmetric else [(x, y)]:
-        for step in el.edit_script(a, b):
+        for step in el.edit_script(a, b, chosen_by):
             counts[CODES[step.source], CODES[step.target]] += 0.5 if symmetric else 1
     return cp.sum(cp.multiply(C, counts))
 
@@ -89,6 +90,72 @@ def test_the_relative_problem(data, solver, symmetric):
     z = 1 + cp.hstack(gaps) / max(np.median(spreads) / 2, 0.5)
     objective = cp.mean(cp.huber(cp.pos(z))) / 2 + 0.01 * cp.sum_squares(C - 1 + np.eye(4))
     check_optimum(model, objective, [cp.diag(C) == 0] + [C == C.T] * symmetric, C)
+
+
+@pytest.mark.parametrize("symmetric", [False, True])
+@pytest.mark.parametrize("kind", ["strings", "affine", "trees"])
+def test_the_scripts_of_given_costs(data, rng, kind, symmetric, tmp_path):
+    X, y = data
+    if kind == "trees":
+        trees = {random_tree(rng, 4 + k % 3, "abcc" if c else "aab"): c for k, c in enumerate(y)}
+        X, y = list(trees), np.array(list(trees.values()))
+    unit = 1 - np.eye(4)
+    given = el.EditCosts(
+        "abc", rng.uniform(0.1, 2, (4, 4)) * unit, gap_open=0.5 * (kind == "affine")
+    )
+    options = {"beta": 0.01, "n_neighbors": 2, "symmetric": symmetric}
+    model = el.GESL(scoring="fixed_script", script_costs=given, **options).fit(X, y)
+
+    C = cp.Variable((4, 4), nonneg=True)
+    gaps, spreads = [], []
+    for i, x in enumerate(X):
+        same, other, _ = partners(X, y, i, 2)
+        e = {j: script_cost(C, x, X[j], symmetric, given) for j in same + other}
+        gaps += [e[j] - e[k] for j in same for k in other]
+        spreads.append(np.std([script_cost(unit, x, X[j], symmetric, given).value for j in e]))
+    z = 1 + cp.hstack(gaps) / max(np.median(spreads) / 2, 0.5)
+    objective = cp.mean(cp.huber(cp.pos(z))) / 2 + 0.01 * cp.sum_squares(C - unit)
+    check_optimum(model, objective, [cp.diag(C) == 0] + [C == C.T] * symmetric, C)
+    assert model.objective_ != pytest.approx(el.GESL(**options).fit(X, y).objective_, rel=1e-4)
+
+    found = model.pairwise(X)
+    expected = [script_cost(model.costs_.matrix, X[0], x, symmetric, given).value for x in X]
+    np.testing.assert_allclose(found[0], expected)
+    np.testing.assert_allclose(model.nearest(X, X, 3)[0], np.sort(found)[:, :3])
+    el.save(model, tmp_path / "m")
+    np.testing.assert_array_equal(el.load(tmp_path / "m").pairwise(X), found)
+
+
+def test_a_second_round_brings_the_frozen_scripts_nearer_to_the_cheapest(rng):
+    X = [*random_strings(rng, "aaxyz", 30, 6, 12), *random_strings(rng, "bbxyz", 30, 6, 12)]
+    y = [0] * 30 + [1] * 30
+
+    def excess(model):
+        return np.mean(model.pairwise(X) - el.pairwise_distances(X, costs=model.costs_))
+
+    first = el.GESL(scoring="fixed_script", beta=0.01).fit(X, y)
+    second = el.GESL(scoring="fixed_script", beta=0.01, script_costs=first.costs_).fit(X, y)
+    assert 0 <= excess(second) < excess(first) / 2
+
+
+def test_search_by_the_scripts_of_given_costs_misses_nothing(data, rng):
+    model = el.GESL(scoring="fixed_script", script_costs=random_costs(rng, "abc")).fit(*data)
+    queries, corpus = random_strings(rng, "abc", 5, 4, 12), random_strings(rng, "abc", 3000, 4, 12)
+    expected = np.sort(model.pairwise(queries, corpus))[:, :2]
+    np.testing.assert_allclose(el.Index(corpus, model).nearest(queries, 2)[0], expected)
+
+
+@pytest.mark.parametrize(
+    ("given", "message"),
+    [
+        (el.GESL(), "script_costs must be an EditCosts"),
+        (el.EditCosts.from_dict({}, swap=1), "For script_costs, give plain costs"),
+        (el.EditCosts("ab", 1 - np.eye(3)), "'c'"),
+    ],
+)
+def test_costs_that_cannot_choose_the_scripts(data, given, message):
+    with pytest.raises(el.InputError, match=message):
+        el.GESL(script_costs=given).fit(*data)
 
 
 def test_scorings(data):

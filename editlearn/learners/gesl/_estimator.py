@@ -25,7 +25,7 @@ from ...runtime._progress import stage
 from .._ranking import RankingMetric, loses
 from .._supervision import Rankings, Supervision
 from ._margin_problem import MarginProblem, solve, solve_with_cvxpy
-from ._script_counts import ScriptCounts
+from ._script_counts import ScriptCounts, frozen_scripts
 
 _BETAS = {
     "relative": (math.inf, 1.0, 1e-1, 1e-2, 1e-3, 1e-4, 1e-5),
@@ -44,9 +44,9 @@ _PATIENCE = 2  # stop lowering beta after this many values that are worse than t
 class GESL(RankingMetric):
     """Good edit similarity learning (Bellet, Habrard and Sebban 2012).
 
-    Each training pair's unit-cost script is frozen, so that its cost e is linear in the cost
-    matrix C and learning is convex. With ``margin="relative"``, an item should be nearer to
-    its classmates j than to its neighbours k of other classes, and C is pulled to unit costs U::
+    Each training pair's cheapest script, by default under unit costs U, is frozen, so that its
+    cost e is linear in the cost matrix C and learning is convex. With ``margin="relative"``, an
+    item should be nearer to its classmates j than to its neighbours k of other classes::
 
         minimise  mean huber(1 + (e(i, j) - e(i, k)) / m) + beta ||C - U||^2,     C >= 0
 
@@ -105,6 +105,11 @@ class GESL(RankingMetric):
     effort : float, default=1.0
         Multiplies the budget of work. To keep to it, partners are sought in a sample of a large
         set, and long items are validated on fewer rows. An absolute margin has no budget.
+    script_costs : EditCosts, optional
+        Freeze the scripts that are cheapest under these costs, in `fit` and for
+        ``scoring="fixed_script"``. Give the `costs_` of one fit to the next to iterate. Partners
+        and the penalty still go by unit costs. If these costs were learned from the same rows,
+        `validation_scores_` are optimistic.
 
     Attributes
     ----------
@@ -131,6 +136,9 @@ class GESL(RankingMetric):
     >>> costs = GESL(beta=0.01).fit(X, [0, 0, 0, 0, 1, 1, 1, 1]).costs_
     >>> costs["x", "y"] < 1 < costs["a", "b"]
     True
+    >>> again = GESL(beta=0.01, script_costs=costs).fit(X, [0, 0, 0, 0, 1, 1, 1, 1])
+    >>> again.costs_["x", "y"] < 1
+    True
     """
 
     def __init__(
@@ -156,6 +164,7 @@ class GESL(RankingMetric):
         verbose: bool = False,
         rounded: bool = True,
         effort: float = 1.0,
+        script_costs: EditCosts | None = None,
     ) -> None:
         self.margin = margin
         self.scoring = scoring
@@ -177,6 +186,7 @@ class GESL(RankingMetric):
         self.verbose = verbose
         self.rounded = rounded
         self.effort = effort
+        self.script_costs = script_costs
 
     @property
     def _relative(self) -> bool:
@@ -197,6 +207,7 @@ class GESL(RankingMetric):
             data.alphabet(self.max_symbols),
             symmetric=self.symmetric,
             zero_diagonal=self._relative if self.zero_diagonal is None else self.zero_diagonal,
+            script_costs=self.script_costs,
         )
         with one_thread():
             scores: dict[float, float] = {}
@@ -295,10 +306,9 @@ class GESL(RankingMetric):
     ) -> Scorer:
         if self.scoring == "optimal":
             return engine.distances(sources, targets, costs, dtype)
-        scorer = engine.fixed_scripts(sources, targets, costs)
-        if self.symmetric:
-            return BothWays(scorer, engine.fixed_scripts(targets, sources, costs))
-        return scorer
+        scripts = partial(frozen_scripts, engine, self.script_costs)
+        scorer = scripts(sources, targets, costs)
+        return BothWays(scorer, scripts(targets, sources, costs)) if self.symmetric else scorer
 
 
 def _gap(gamma: float) -> float:

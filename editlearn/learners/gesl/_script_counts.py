@@ -1,17 +1,40 @@
-"""How often each pair's unit-cost script uses each edit: the features of GESL."""
+"""How often each pair's frozen script uses each edit: the features of GESL."""
 
 from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
+from functools import partial
 
 import numpy as np
 from scipy import sparse
 
-from ...core._costs import EditCosts
+from ...core._costs import EditCosts, without_context
+from ...core._encoded import Encoded
+from ...core._engine import Engine
+from ...core._errors import InputTypeError, brief
 from ...core._scorer import ScriptScorer
 from ...runtime import _tiling
 from ...runtime._arrays import Array
 from .._supervision import Supervision
+
+
+def frozen_scripts(
+    engine: Engine,
+    chosen_by: EditCosts | None,
+    sources: Encoded,
+    targets: Encoded,
+    costs: EditCosts,
+) -> ScriptScorer:
+    """Price under `costs` the scripts that are cheapest under `chosen_by`, or under unit costs."""
+    if chosen_by is None:
+        return engine.fixed_scripts(sources, targets, costs)
+    if not isinstance(chosen_by, EditCosts):
+        raise InputTypeError(
+            f"script_costs must be an EditCosts or None, not {brief(chosen_by)}. "
+            "Pass a fitted metric's costs_."
+        )
+    cheapest = engine.distances(sources, targets, without_context(chosen_by, "script_costs"))
+    return cheapest.frozen(costs)
 
 
 class ScriptCounts:
@@ -39,11 +62,12 @@ class ScriptCounts:
         *,
         symmetric: bool,
         zero_diagonal: bool,
+        script_costs: EditCosts | None,
     ) -> None:
         self._alphabet, self._size = alphabet, len(alphabet) + 1
         self._symmetric, self._zero_diagonal = symmetric, zero_diagonal
         codes = EditCosts(alphabet, np.zeros((self._size,) * 2), unknown=0.0)
-        scripts = data.engine.fixed_scripts
+        scripts = partial(frozen_scripts, data.engine, script_costs)
         counts = self._count(scripts(data.sources, data.targets, codes), first, second, data.n_jobs)
         if symmetric:
             reverse = scripts(data.targets, data.sources, codes)
