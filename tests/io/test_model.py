@@ -119,15 +119,17 @@ def test_files_of_every_version_give_what_they_gave(version, entry, tmp_path):
             np.testing.assert_allclose(found[method], expected, rtol=1e-6, atol=1e-7)
 
 
-STEPS = [_classes.stored_class(name) for name in _classes._LISTED if name.startswith("sklearn.")]
-WRAPPERS = ("FeatureUnion", "FrozenEstimator", "LabelBinarizer", "Pipeline")
+STEPS = [
+    _classes.stored_class(f"sklearn.{name}")
+    for module, names in _classes._SCIKIT_LEARN.items()
+    for name in names.split()
+    if module not in ("compose", "frozen", "isotonic", "model_selection", "pipeline")
+    and name != "LabelBinarizer"
+]
 
 
 @pytest.mark.oldest
-@pytest.mark.parametrize(
-    "step",
-    [cls for cls in STEPS if issubclass(cls, BaseEstimator) and cls.__name__ not in WRAPPERS],
-)
+@pytest.mark.parametrize("step", STEPS)
 def test_each_step_of_scikit_learn(step, again):
     X = pd.DataFrame(ITEMS["vectors"], columns=["x", "y", "z"])
     with warnings.catch_warnings(action="ignore"):
@@ -262,7 +264,7 @@ def test_a_parameter_that_a_file_lacks_takes_its_default():
     assert (model.beta, model.margin) == ("auto", "absolute")
 
 
-@pytest.mark.parametrize("name", ["os.system", "load", "vectors._Tree", "sklearn.SVC", "Tree"])
+@pytest.mark.parametrize("name", ["os.system", "load", "vectors._Tree", "sklearn.NuSVC", "Tree"])
 def test_only_listed_classes_are_built(name):
     manifest, members = members_of("GESL")
     manifest["model"]["estimator"]["class"] = name

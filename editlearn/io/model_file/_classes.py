@@ -30,28 +30,42 @@ PARTS = {
     "vectors.RegressionTree": (f"{PACKAGE}.vectors.local._gblmnn", "_Tree"),
 }
 
-# These predict with NumPy alone, which checks its bounds, or are fitted again on loading.
-# Forests and kernel SVMs hand their arrays to compiled code as they are.
+# These predict with NumPy alone, which checks its bounds, or else `_steps` checks them or fits them
+# again on loading. Forests hand their arrays to compiled code as they are.
 _SCIKIT_LEARN = {
+    "calibration": "CalibratedClassifierCV",
+    "compose": "ColumnTransformer",
     "decomposition": "PCA TruncatedSVD",
     "discriminant_analysis": "LinearDiscriminantAnalysis",
     "feature_selection": "VarianceThreshold",
     "frozen": "FrozenEstimator",
     "impute": "SimpleImputer",
+    "isotonic": "IsotonicRegression",
     "linear_model": "LinearRegression LogisticRegression LogisticRegressionCV Ridge RidgeCV "
     "RidgeClassifier RidgeClassifierCV",
-    "model_selection": "KFold LeaveOneOut ShuffleSplit StratifiedKFold StratifiedShuffleSplit",
+    "model_selection": "GridSearchCV RandomizedSearchCV GroupKFold KFold LeaveOneOut "
+    "PredefinedSplit ShuffleSplit StratifiedGroupKFold StratifiedKFold StratifiedShuffleSplit",
     "neighbors": "KNeighborsClassifier",
     "pipeline": "FeatureUnion Pipeline",
-    "preprocessing": "LabelBinarizer MaxAbsScaler MinMaxScaler Normalizer RobustScaler "
-    "StandardScaler",
-    "svm": "LinearSVC",
+    "preprocessing": "FunctionTransformer LabelBinarizer MaxAbsScaler MinMaxScaler Normalizer "
+    "RobustScaler StandardScaler",
+    "svm": "LinearSVC SVC",
 }
-_LISTED = PARTS | {
-    f"sklearn.{name}": (f"sklearn.{module}", name)
-    for module, names in _SCIKIT_LEARN.items()
-    for name in names.split()
+# A fitted CalibratedClassifierCV is made of these, which have no public names.
+_CALIBRATION = {
+    "sklearn.calibration.Fold": ("sklearn.calibration", "_CalibratedClassifier"),
+    "sklearn.calibration.Sigmoid": ("sklearn.calibration", "_SigmoidCalibration"),
+    "sklearn.calibration.Temperature": ("sklearn.calibration", "_TemperatureScaling"),
 }
+_LISTED = (
+    PARTS
+    | _CALIBRATION
+    | {
+        f"sklearn.{name}": (f"sklearn.{module}", name)
+        for module, names in _SCIKIT_LEARN.items()
+        for name in names.split()
+    }
+)
 
 ARRAY_KINDS = "biufSU"  # of the NumPy arrays that a file holds as they are
 
@@ -86,7 +100,7 @@ def record_attributes(cls: type) -> dict[str, str]:
 def _find(stored: str) -> type | None:
     if stored in _LISTED:
         module, name = _LISTED[stored]
-        return getattr(import_module(module), name)
+        return getattr(import_module(module), name, None)  # an older scikit-learn may lack it
     # Public estimators are stored under their public names.
     name = stored.removeprefix("vectors.")
     home = import_module(PACKAGE if name == stored else f"{PACKAGE}.vectors")

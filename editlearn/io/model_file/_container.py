@@ -60,8 +60,9 @@ def save(
     Parameters
     ----------
     model : estimator or EditCosts
-        Any estimator of editlearn, fitted or not. It may be inside a `FrozenEstimator`, or in a
-        `Pipeline` with scikit-learn's scalers, PCA, linear models or `KNeighborsClassifier`.
+        Any estimator of editlearn, fitted or not. It may be inside scikit-learn's pipelines,
+        `ColumnTransformer`, `FrozenEstimator`, `CalibratedClassifierCV` or grid searches, beside
+        its scalers, PCA, linear models, `SVC` or `KNeighborsClassifier`.
         Anything else, such as a kernel given as a function, is refused by name.
     path : path-like
     reading : mapping, optional

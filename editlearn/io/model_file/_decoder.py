@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator
+from sklearn.utils.metadata_routing import MetadataRequest
 
 from ...core._context import context_of
 from ...core._cost_checks import number_symbols
@@ -22,6 +23,7 @@ from ...runtime._arrays import Array
 from ...trees._tree import Tree
 from ._classes import is_data_name, record_attributes, stored_class
 from ._migrations import MIGRATIONS
+from ._steps import check_step, rebuild
 
 
 class Decoder:
@@ -65,18 +67,16 @@ def _estimator(
     # scikit-learn retires parameters; one that we have added since takes its default.
     require(name.startswith("sklearn.") or not unknown, f"{name} has no parameters {unknown}")
     model = cls(**{key: parameters[key] for key in parameters.keys() & known})
-    if not name.startswith("sklearn."):
+    if name.startswith("sklearn."):
+        state = rebuild(name, model, state)
+    else:
         declared = {key: field.attribute for key, field in fields_of(cls).items()}
         state = _by_attribute(name, state, declared)
-    elif name == "sklearn.FrozenEstimator":
-        require(hasattr(model.estimator, "fit"), "a FrozenEstimator holds no estimator")
-    elif name == "sklearn.KNeighborsClassifier" and "X" in state:
-        model.fit(state["X"], state["y"])  # its search tree is compiled code
-        state = {} if state["names"] is None else {"feature_names_in_": state["names"]}
     for key, value in (extras | state).items():
         is_new = key not in parameters and is_data_name(cls, key)
         require(is_new, f"{name} cannot have the attribute {brief(key)}")
         vars(model)[key] = value
+    check_step(name, model)
     check_stored(model)
     return model
 
@@ -208,6 +208,14 @@ def _random(state: dict[str, Any]) -> Any:
     return legacy
 
 
+def _requests(methods: dict[str, dict[str, Any]]) -> Any:
+    requests = MetadataRequest(owner="the loaded estimator")
+    for method, aliases in methods.items():
+        for parameter, alias in aliases.items():
+            getattr(requests, method).add_request(param=parameter, alias=alias)
+    return requests
+
+
 _FROM_FIELDS: dict[str, Callable[..., Any]] = {
     "costs": _costs,
     "frame": _frame,
@@ -224,6 +232,8 @@ _FROM_VALUE: dict[str, Callable[[Any], Any]] = {
     "float": float,
     "frozenset": frozenset,
     "random": _random,
+    "requests": _requests,
     "scalar": _scalar,
+    "slice": lambda bounds: slice(*bounds),
     "tuple": tuple,
 }

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import math
 import sys
+from collections import UserList
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator
+from sklearn.utils.metadata_routing import MetadataRequest
 
 from ...core._costs import EditCosts
 from ...core._errors import InputError, InputTypeError, brief
@@ -19,6 +21,7 @@ from ...graphs._encoding import is_graph
 from ...runtime._arrays import Array
 from ...trees._tree import Tree
 from ._classes import ARRAY_KINDS, is_data_name, record_attributes, stored_name
+from ._steps import check_step, state_of
 
 
 class Encoder:
@@ -35,6 +38,8 @@ class Encoder:
             return value
         if kind in (list, range):
             return self._each(value, where)
+        if isinstance(value, UserList):  # the remaining columns of some ColumnTransformers
+            return self._each(value.data, where)
         return self._builtin(value, where) or self._numpy(value, where) or self._other(value, where)
 
     def _each(self, values: Any, where: str) -> list[Any]:
@@ -54,6 +59,8 @@ class Encoder:
             return {"bytes": value.decode("latin-1")}
         if kind in (tuple, frozenset):
             return {kind.__name__: self._each(value, where)}
+        if kind is slice:
+            return {"slice": self._each((value.start, value.stop, value.step), where)}
         if kind is dict:
             entries = value.items()
             return {"dict": [self._each(entry, f"{where}[{brief(entry[0])}]") for entry in entries]}
@@ -93,6 +100,10 @@ class Encoder:
             return {
                 "seq": self._fields(fields | {"text": str(getattr(value, "seq", value))}, where)
             }
+        if isinstance(value, MetadataRequest):  # what `set_fit_request` and its like have set
+            methods = {key: getattr(part, "requests", None) for key, part in vars(value).items()}
+            methods.pop("owner", None)
+            return {"requests": self.encode({k: v for k, v in methods.items() if v}, where)}
         pandas = sys.modules.get("pandas")
         if pandas and isinstance(value, pandas.Series | pandas.Index):
             return self.encode(value.to_numpy(), where)
@@ -124,13 +135,14 @@ class Encoder:
         try:
             for key in attributes:
                 require(is_data_name(cls, key), f"its attribute {key!r} has been replaced")
-            if name == "sklearn.FrozenEstimator":
-                require(hasattr(model.estimator, "fit"), "it holds no estimator")
             check_stored(model)
+            attributes = state_of(name, model, attributes)
+            if not callable(parameters.get("kernel")):  # which is refused below, as code
+                check_step(name, model)
         except InputError as error:
             raise InputError(f"Cannot save {where}: {error}.") from None
         if name.startswith("sklearn."):
-            return self._step(name, model, parameters, attributes, where)
+            return self._step(model, parameters, attributes, where)
         content = {"parameters": self._fields(parameters, where), "state": {}}
         for key, (attribute, *_) in fields_of(cls).items():
             if attribute in attributes:
@@ -139,20 +151,23 @@ class Encoder:
         return content | {"extras": self._fields(attributes, where)}
 
     def _step(
-        self, name: str, model: Any, parameters: dict[str, Any], state: dict[str, Any], where: str
+        self, model: Any, parameters: dict[str, Any], state: dict[str, Any], where: str
     ) -> dict[str, Any]:
-        """Store an estimator of scikit-learn, which declares nothing, by its attributes."""
-        if name in ("sklearn.Pipeline", "sklearn.FeatureUnion"):
-            for step, part in parameters.get("steps") or parameters.get("transformer_list") or ():
+        """Store an estimator of scikit-learn."""
+        for key in ("steps", "transformer_list", "transformers"):
+            for step, part, *_ in parameters.get(key) or ():
                 if isinstance(part, BaseEstimator) and not stored_name(type(part)):
                     raise _refusal(part, f"the step {step!r} of {where}")
-            parameters.pop("memory", None)  # a folder of pickles on this machine
-        if name == "sklearn.KNeighborsClassifier" and hasattr(model, "classes_"):
-            if model.outputs_2d_:
-                raise InputError(f"Cannot save {where}: it predicts several labels for each row.")
-            names = getattr(model, "feature_names_in_", None)
-            state = {"X": model._fit_X, "y": model.classes_[model._y], "names": names}
-        return {"parameters": self._fields(parameters, where), "state": self._fields(state, where)}
+        parameters.pop("memory", None)  # a pipeline's folder of pickles on this machine
+        try:
+            fields = self._fields(parameters, where)
+        except InputTypeError as error:
+            if "best_estimator_" not in vars(model):
+                raise
+            Encoder().encode(model.best_estimator_, f"{where}.best_estimator_")
+            fault = str(error).partition(". ")[0]
+            raise InputTypeError(f"{fault}. Save the search's best_estimator_ instead.") from None
+        return {"parameters": fields, "state": self._fields(state, where)}
 
 
 def _cost_fields(costs: EditCosts) -> dict[str, Any]:
@@ -187,7 +202,8 @@ def _refusal(value: Any, where: str) -> InputError:
     elif isinstance(value, BaseEstimator):
         advice = (
             "A model file holds editlearn's estimators, and scikit-learn's pipelines, scalers, "
-            "PCA, linear models and KNeighborsClassifier. Use one of those, or leave that step out."
+            "PCA, linear models, SVC, KNeighborsClassifier, calibration and grid searches. Use one "
+            "of those, or leave that step out."
         )
     elif callable(value):
         advice = "A model file holds no code. Use an option that has a name."
