@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
+import inspect
+from contextlib import AbstractContextManager, nullcontext
 from copy import deepcopy
 from functools import cached_property
 from typing import Any, Literal, Self
 
+from joblib import parallel_config
+from sklearn import get_config
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils import Tags, check_array, get_tags
+from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, process_routing
 from sklearn.utils.validation import check_is_fitted
 
 from ..core._errors import InputError, InputTypeError, brief, check_choice, check_integer
@@ -16,6 +21,7 @@ from ..core._state import Axes, is_collection, is_metric, is_vector, needed, req
 from ..core._voting import vote
 from ..learners._baseline import EditDistance
 from ..runtime._arrays import Array
+from ..runtime._threads import check_jobs
 from ..search._index import Index
 from ..similarity._wrapper import count
 
@@ -39,6 +45,8 @@ class NeighborsClassifier(ClassifierMixin, BaseEstimator):
     weights : {"uniform", "distance"}, default="uniform"
         Give the neighbours equal votes, or votes of one over their distance. A tied vote goes
         to the class with the nearest neighbour.
+    n_jobs : int, optional
+        Threads to fit and search with, as in scikit-learn, unless the metric has its own `n_jobs`.
 
     Attributes
     ----------
@@ -59,21 +67,26 @@ class NeighborsClassifier(ClassifierMixin, BaseEstimator):
         n_neighbors: int = 1,
         *,
         weights: Literal["uniform", "distance"] = "uniform",
+        n_jobs: int | None = None,
     ) -> None:
         self.metric = metric
         self.n_neighbors = n_neighbors
         self.weights = weights
+        self.n_jobs = n_jobs
 
     def _check_stored(self, axes: Axes) -> None:
         require_labels(self._labels, count(self._items), len(self.classes_))
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, **options: Any) -> Self:
         """Fit the metric, and keep the training items.
 
         Parameters
         ----------
         X : collection of items
         y : array-like of shape (len(X),)
+        **options
+            For the metric's `fit`, such as `unlabeled`, `target` or `tasks`; with metadata routing
+            on, those that it requests. Only the items of `X` vote, whatever their task.
 
         Returns
         -------
@@ -87,6 +100,9 @@ class NeighborsClassifier(ClassifierMixin, BaseEstimator):
                 f"metric must be an estimator such as GESL() or EditDistance(costs), not "
                 f"{brief(metric)}."
             )
+        if get_config()["enable_metadata_routing"]:
+            options = process_routing(self, "fit", **options)["metric"]["fit"]
+        _check_options(metric, options)
         is_vectors = get_tags(metric).input_tags.two_d_array
         items: Any = check_array(X, accept_sparse="csr") if is_vectors else as_list(X, "X")
         n_items = count(items)
@@ -98,7 +114,8 @@ class NeighborsClassifier(ClassifierMixin, BaseEstimator):
             )
         if is_vectors and hasattr(X, "columns"):
             items = deepcopy(X)  # so that the metric knows the names of the features
-        self.metric_ = clone(metric).fit(items, classes[labels])
+        with self._threads():
+            self.metric_ = clone(metric).fit(items, classes[labels], **options)
         if is_vectors and not hasattr(self.metric_, "feature_names_in_"):
             items = check_array(items, accept_sparse="csr")
         self.classes_, self._items, self._labels = classes, items, labels
@@ -122,9 +139,15 @@ class NeighborsClassifier(ClassifierMixin, BaseEstimator):
         check_is_fitted(self)
         check_column(self, X)
         k = self.n_neighbors if n_neighbors is None else n_neighbors
-        if not hasattr(self.metric_, "_scorer"):
-            return self.metric_.nearest(X, self._items, k)
-        return self._index.nearest(X, k, progress=self.metric_.verbose)
+        with self._threads():
+            if not hasattr(self.metric_, "_scorer"):
+                return self.metric_.nearest(X, self._items, k)
+            return self._index.nearest(X, k, progress=self.metric_.verbose)
+
+    def _threads(self) -> AbstractContextManager[Any]:
+        """Set the default number of threads, which reaches even a frozen or a nested metric."""
+        check_jobs(self.n_jobs)
+        return nullcontext() if self.n_jobs is None else parallel_config(n_jobs=self.n_jobs)
 
     @cached_property
     def _index(self) -> Index:
@@ -157,9 +180,33 @@ class NeighborsClassifier(ClassifierMixin, BaseEstimator):
         """
         return vote(*self.kneighbors(X), self._labels, self.weights)[1]
 
+    def get_metadata_routing(self) -> MetadataRouter:
+        """Return the route by which the options of `fit` reach the metric.
+
+        Returns
+        -------
+        sklearn.utils.metadata_routing.MetadataRouter
+        """
+        router = MetadataRouter(type(self).__name__).add_self_request(self)
+        calls = MethodMapping().add(caller="fit", callee="fit")
+        return router.add(metric=self.metric, method_mapping=calls)
+
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags = get_tags(
             EditDistance() if self.metric is None else self.metric
         ).input_tags
         return tags
+
+
+def _check_options(metric: Any, options: dict[str, Any]) -> None:
+    signature = inspect.signature(metric.fit)
+    for name in options:
+        try:
+            signature.bind_partial(**{name: None})
+        except TypeError:
+            raise InputTypeError(
+                f"The metric {type(metric).__name__} takes no {name}=. Leave it out, or choose a "
+                "metric that does: LRML and JSL take unlabeled=, DAML target= and MultiTaskLMNN "
+                "tasks=."
+            ) from None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -22,6 +23,7 @@ from ..runtime._arrays import Array
 from ..runtime._threads import count_workers
 
 _LARGEST = 1e50  # objectives hold fourth powers of the data
+_STRAY = 5  # standard deviations; a whole sample seldom lies this far from another of its kind
 
 
 def as_vectors(X: Any, name: str, *, allow_sparse: bool = False, signed: bool = True) -> Any:
@@ -96,6 +98,22 @@ def check_columns(array: Any, name: str, needed: int, source: str) -> None:
     """Refuse an array whose number of columns is not that of `source`."""
     if array.shape[1] != needed:
         raise InputError(f"{name} has {array.shape[1]} columns, but {source} has {needed}.")
+
+
+def warn_if_unscaled(X: Array, rows: Array, name: str) -> None:
+    """Warn if `X` has just been standardised, and some further rows plainly have not."""
+    spreads = X.std(axis=0)
+    varies = spreads > 1e-6
+    if np.abs(X.mean(axis=0)).max() > 1e-6 or np.abs(spreads[varies] - 1).max(initial=0) > 1e-6:
+        return
+    medians = np.median(rows, axis=0) * varies
+    if abs(medians[column := np.abs(medians).argmax()]) > _STRAY:
+        warnings.warn(
+            f"X is standardised, but {name} seems not to be: its column {column} has the median "
+            f"{medians[column]:.3g}. Scale both alike. A Pipeline does so only with "
+            f"transform_input=[{name!r}] and metadata routing on.",
+            stacklevel=4,
+        )
 
 
 def count_components(n_components: int | None, X: Array) -> int:

@@ -20,7 +20,7 @@ from ..runtime._blas import one_thread
 from ..runtime._limits import check_memory
 from ..runtime._progress import show_progress, stage
 from ._base import VectorMetric
-from ._checks import check_options
+from ._checks import check_options, warn_if_unscaled
 from ._constraints import (
     Pairs,
     default_count,
@@ -33,6 +33,11 @@ from ._linalg import centred
 from .solvers._descent import Solution
 
 _WORKING_MATRICES = 8  # of features by features, before a solver asks for its own
+
+
+def requested(name: str) -> dict[str, bool]:
+    """Ask metadata routing for an argument of `fit` by default, as it is what a method is for."""
+    return {name: True}
 
 
 @stored(history="history_", objective="objective_", n_iter="n_iter_", converged="converged_")
@@ -96,7 +101,9 @@ class Learner(VectorMetric):
         """Append the unlabelled rows that a user may have given."""
         if more is None or (hasattr(more, "__len__") and np.shape(more)[:1] == (0,)):
             return X
-        return np.vstack([X, self._read(more, name)])
+        rows = self._read(more, name)
+        warn_if_unscaled(X, rows, name)
+        return np.vstack([X, rows])
 
     def _check_trainable(self, X: Any) -> None:
         if (X[0] == X).all():

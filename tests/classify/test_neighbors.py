@@ -8,6 +8,7 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.neighbors import KNeighborsClassifier
 
 import editlearn as el
+from editlearn.runtime._threads import count_workers
 from tests.oracles import random_costs, random_strings
 
 
@@ -83,3 +84,26 @@ def test_the_prediction_is_the_likeliest_class_even_in_a_tie(k, weights):
     shares = model.fit(words[::2], np.arange(30) % 3).predict_proba(words)
     assert model.predict(words).tolist() == shares.argmax(axis=1).tolist()
     np.testing.assert_allclose(shares.sum(axis=1), 1, rtol=1e-15)
+
+
+@pytest.mark.parametrize(("own", "expected"), [(None, 3), (2, 2)])
+def test_threads_reach_a_metric_that_has_no_number_of_its_own(own, expected):
+    seen = []
+
+    class Spy(el.vectors.Minkowski):
+        def _encode(self, X, Y):
+            seen.append(count_workers(self.n_jobs))
+            return X, Y
+
+    model = el.NeighborsClassifier(Spy(n_jobs=own), n_jobs=3).fit([[0], [5]], ["a", "b"])
+    assert model.predict([[4]]).tolist() == ["b"]
+    assert seen == [expected, expected]
+    assert count_workers(None) == 1
+
+
+def test_any_number_of_threads_gives_the_same_neighbours(rng):
+    X, y = random_strings(rng, "abc", 60, 10, 20), rng.integers(3, size=60)
+    one, two = (el.NeighborsClassifier(None, 3, n_jobs=n).fit(X, y).kneighbors(X) for n in (1, 2))
+    np.testing.assert_array_equal(one, two)
+    with pytest.raises(el.InputError, match="n_jobs"):
+        el.NeighborsClassifier(n_jobs=0).fit(X, y)

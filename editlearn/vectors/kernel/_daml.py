@@ -11,6 +11,7 @@ from ...core._errors import InputError
 from ...core._state import shaped, stored
 from ...runtime._arrays import Array
 from .._base import estimator
+from .._learner import requested
 from .._linalg import scatter
 from ..linear._lmnn import LargeMarginLearner
 from ..solvers._descent import Preconditioner, Solution
@@ -75,6 +76,8 @@ class DAML(LargeMarginLearner, KernelMetric):
     n_jobs: int | None = None
     random_state: Any = 0
     verbose: bool = False
+
+    __metadata_request__fit = requested("target")
 
     def fit(self, X: Any, y: Any, target: Any = None) -> Self:
         """Learn from labelled source rows, for unlabelled target rows.

@@ -7,14 +7,17 @@ from dataclasses import KW_ONLY
 from typing import Any, Self
 
 import numpy as np
+from sklearn import get_config
 from sklearn.base import clone
 from sklearn.utils import Tags
+from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, process_routing
 from sklearn.utils.metaestimators import available_if
 
 from ...core._errors import InputError, InputTypeError, brief
 from ...core._state import Axes, stored
 from ...runtime._arrays import Array
 from .._base import EmbeddingMetric, VectorMetric, estimator
+from .._checks import warn_if_unscaled
 from .._constraints import index_tuples
 from .._learner import Learner
 from ..linear._lmnn import LMNN
@@ -113,7 +116,8 @@ class KernelizedMetric(_TransformsIfItsLearnerDoes, Learner, KernelMetric):
             With a precomputed kernel, the square matrix between the training items.
         y : array-like of shape (n_rows,)
         **options
-            Passed on to the learner. The rows of `unlabeled` and `target` are mapped first.
+            Passed on to the learner, or with metadata routing on, routed to it. The rows of
+            `unlabeled` and `target` are mapped first.
 
         Returns
         -------
@@ -121,9 +125,11 @@ class KernelizedMetric(_TransformsIfItsLearnerDoes, Learner, KernelMetric):
         """
         with self._fitting() as rng:
             learner = self._clone()
+            if get_config()["enable_metadata_routing"]:
+                options = process_routing(self, "fit", **options)["learner"]["fit"]
             X, labels = self._read_labelled(X, y)
             self._fit_map(X, rng)
-            return self._adopt(learner.fit(self._features(X), labels, **self._mapped(options)))
+            return self._adopt(learner.fit(self._features(X), labels, **self._mapped(options, X)))
 
     @available_if(_learner_has("fit_pairs"))
     def fit_pairs(self, pairs: Any, y: Any = None, **options: Any) -> Self:
@@ -179,10 +185,27 @@ class KernelizedMetric(_TransformsIfItsLearnerDoes, Learner, KernelMetric):
             mapped, None if Y is None else self._features(self._read(Y, "Y"))
         )
 
-    def _mapped(self, options: dict[str, Any]) -> dict[str, Any]:
-        """Map the rows among a learner's fit options."""
-        rows = [name for name in ("unlabeled", "target") if options.get(name) is not None]
-        return options | {name: self._features(self._read(options[name], name)) for name in rows}
+    def get_metadata_routing(self) -> MetadataRouter:
+        """Return the route by which the options of `fit` reach the learner.
+
+        Returns
+        -------
+        sklearn.utils.metadata_routing.MetadataRouter
+        """
+        calls = MethodMapping().add(caller="fit", callee="fit")
+        calls.add(caller="fit_transform", callee="fit")
+        return MetadataRouter(type(self).__name__).add(learner=self.learner, method_mapping=calls)
+
+    def _mapped(self, options: dict[str, Any], X: Array | None = None) -> dict[str, Any]:
+        """Map the rows among a learner's fit options, which should be scaled as `X` is."""
+        mapped = dict(options)
+        for name in ("unlabeled", "target"):
+            if options.get(name) is not None:
+                rows = self._read(options[name], name)
+                if X is not None:
+                    warn_if_unscaled(X, rows, name)
+                mapped[name] = self._features(rows)
+        return mapped
 
     def _clone(self) -> Any:
         if self.learner is not None and not isinstance(self.learner, VectorMetric):

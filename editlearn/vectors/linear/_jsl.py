@@ -15,6 +15,7 @@ from ...similarity._path import class_signs
 from ...similarity._programme import Programme, Separator
 from .._base import estimator
 from .._bilinear import row_products
+from .._learner import requested
 from ..solvers._descent import Solution, is_small
 from ..solvers._hinge_programmes import l1_step, l2_step
 from ._landmark_classifier import LandmarkClassifier, summed
@@ -103,6 +104,8 @@ class JSL(LandmarkClassifier):
     n_jobs: int | None = None
     random_state: Any = 0
     verbose: bool = False
+
+    __metadata_request__fit = requested("unlabeled")
 
     def fit(self, X: Any, y: Any, unlabeled: Any = None) -> Self:
         """Learn from class labels, and from rows without them.

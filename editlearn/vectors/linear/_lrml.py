@@ -15,7 +15,7 @@ from ...core._state import stored
 from ...runtime._arrays import Array
 from .._base import LinearMetric, estimator
 from .._constraints import neighbor_graph
-from .._learner import Learner
+from .._learner import Learner, requested
 from .._linalg import centred, factor, principal_axes, scatter, with_ridge
 from ..solvers._descent import Solution
 
@@ -71,6 +71,8 @@ class LRML(Learner, LinearMetric):
     n_jobs: int | None = None
     random_state: Any = 0
     verbose: bool = False
+
+    __metadata_request__fit = requested("unlabeled")
 
     def fit(self, X: Any, y: Any, unlabeled: Any = None) -> Self:
         """Learn from class labels and from unlabelled rows.

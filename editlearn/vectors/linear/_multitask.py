@@ -14,6 +14,7 @@ from ...core._state import shaped, stored
 from ...runtime._arrays import Array
 from .._base import LinearMetric, estimator
 from .._fixed import Mahalanobis, Minkowski
+from .._learner import requested
 from .._linalg import centred, principal_axes, scatter
 from ..solvers._descent import Preconditioner, Solution
 from ..solvers._models import Embedding, Linear, Pullback, frobenius_penalty, whitening
@@ -76,6 +77,8 @@ class MultiTaskLMNN(LargeMarginLearner, LinearMetric):
     n_jobs: int | None = None
     random_state: Any = 0
     verbose: bool = False
+
+    __metadata_request__fit = requested("tasks")
 
     def fit(self, X: Any, y: Any, tasks: Any = None) -> Self:
         """Learn from class labels, comparing only rows of the same task.
