@@ -54,6 +54,11 @@ class VectorMetric(Metric):
     _takes_sparse = False
     _takes_negative = True
 
+    @property
+    def _has_one_space(self) -> bool:
+        """Whether references have the same features as queries."""
+        return True
+
     def _check_stored(self, axes: Axes) -> None:
         axes["d"] = getattr(self, "n_features_in_", None)
 
@@ -203,10 +208,17 @@ class VectorMetric(Metric):
         """Check pairs or triplets, and return one matrix for each place in them."""
         name = "pairs" if size == 2 else "triplets"
         reader = self if reset else self._without_names()
-        return [
-            reader._read(column, f"{name}[:, {place}]", reset=reset and place == 0)
-            for place, column in enumerate(split_tuples(tuples, size, name))
-        ]
+        first, *others = split_tuples(tuples, size, name)
+        columns = [reader._read(first, f"{name}[:, 0]", reset=reset)]
+        for place, column in enumerate(others, 1):
+            columns.append(reader._read_references(column, f"{name}[:, {place}]"))
+        return columns
+
+    def _read_references(self, Y: Any, name: str) -> Any:
+        """Check the second side. In a space of its own, its width is left to `_check_widths`."""
+        if self._has_one_space:
+            return self._read(Y, name)
+        return as_vectors(Y, name, allow_sparse=self._takes_sparse)
 
     def _without_names(self) -> Self:
         """Return a shallow copy for tuples and single vectors, which cannot name their features."""
@@ -218,7 +230,7 @@ class VectorMetric(Metric):
     def _encode_both(self, X: Any, Y: Any, names: tuple[str, str]) -> tuple[Any, Any]:
         self._require_model()
         first = self._read(X, names[0])
-        second = first if Y is X else self._read(Y, names[1])
+        second = first if Y is X else self._read_references(Y, names[1])
         self._check_widths(first, second, names)
         return self._encode(first, second)
 
@@ -245,7 +257,7 @@ def _between(metric: VectorMetric, u: Any, v: Any) -> float:
     # scikit-learn calls this once for each pair, so plain vectors bypass the slow checks.
     shape = (1, getattr(metric, "n_features_in_", None))
     plain = all(not issparse(x) and x.dtype == float and x.shape == shape for x in (u, v))
-    if plain and metric._takes_negative and np.isfinite(np.vdot(u, v)):
+    if plain and metric._takes_negative and metric._has_one_space and np.isfinite(np.vdot(u, v)):
         return float(metric._compare_rows(*metric._encode(u, v))[0])
     return float(metric.paired(u, v)[0])
 

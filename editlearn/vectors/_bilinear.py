@@ -10,6 +10,7 @@ from scipy import sparse
 from ..runtime import _tiling
 from ..runtime._arrays import Array
 from ._base import VectorMetric
+from ._checks import check_columns
 from ._comparison import inner_products
 from ._linalg import reciprocal
 
@@ -25,7 +26,7 @@ class BilinearMetric(VectorMetric):
         Parameters
         ----------
         X, Y : array-like or sparse matrix of shape (n_rows, n_features)
-            `Y` defaults to `X`.
+            `Y` defaults to `X`. With a rectangular M, it has a feature for each column of M.
 
         Returns
         -------
@@ -48,6 +49,12 @@ class BilinearMetric(VectorMetric):
 
     def _measure_scale(self, X: Any) -> float:
         return 1.0
+
+
+def check_sides(shape: tuple[int, ...], X: Any, Y: Any, names: tuple[str, str]) -> None:
+    """Refuse queries and references that do not fit a matrix of this shape."""
+    check_columns(X, names[0], shape[0], "a column of matrix")
+    check_columns(Y, names[1], shape[1], "a row of matrix")
 
 
 def row_products(A: Any, B: Any) -> Array:

@@ -62,15 +62,22 @@ def _first(X: Any, name: str, wrong: Array) -> str:
 
 
 def split_tuples(tuples: Any, size: int, name: str) -> list[Any]:
-    """Return the members of pairs (size 2) or triplets (size 3), as one matrix for each place."""
+    """Return the members of pairs (size 2) or triplets (size 3), as one matrix for each place.
+
+    The places may differ in width, as queries and references of two spaces do.
+    """
     if isinstance(tuples, list | tuple) and any(map(sparse.issparse, tuples)):
         shapes = [np.shape(member) for member in tuples]
-        if len(shapes) != size or len(set(shapes)) > 1:
+        if len(shapes) != size or len({shape[:-1] for shape in shapes}) > 1:
             raise InputError(
-                f"Sparse {name} must be {size} matrices of one shape, not {brief(shapes)}."
+                f"Sparse {name} must be {size} matrices with as many rows, not {brief(shapes)}."
             )
         return list(tuples)
     with input_errors(name):
+        if isinstance(tuples, list | tuple) and tuples and _is_ragged(tuples):
+            if any(isinstance(each, np.ndarray) or len(each) != size for each in tuples):
+                raise ValueError(f"each must be {size} vectors, as list(zip(X, Y, ...)) gives")
+            return [np.asarray(column) for column in zip(*tuples, strict=True)]
         array = np.asarray(tuples)
     if array.ndim != 3 or array.shape[1] != size or not len(array):
         raise InputError(
@@ -78,6 +85,12 @@ def split_tuples(tuples: Any, size: int, name: str) -> list[Any]:
             "If you have row numbers, pass X[indices]."
         )
     return list(array.swapaxes(0, 1))
+
+
+def _is_ragged(tuples: Any) -> bool:
+    """Tell whether the members of the first tuple differ in shape, or else the arrays given."""
+    parts = tuples[0] if isinstance(tuples[0], list | tuple) else tuples
+    return len({np.shape(part) for part in parts}) > 1
 
 
 def as_psd_matrix(matrix: Any, name: str) -> Array:
@@ -128,6 +141,14 @@ def _check_fraction(name: str, value: Any) -> None:
         raise InputError(f"{name} must be between 0 and 1, not {brief(value)}.")
 
 
+def _check_each_number(name: str, value: Any) -> None:
+    if not isinstance(value, dict):
+        check_number(f"{name} (unless a dict)", value)
+        return
+    for key, number in value.items():
+        check_number(f"{name}[{brief(key)}]", number)
+
+
 # An option has one meaning, and so one rule, in every class that takes it.
 _RULES: dict[str, Callable[[str, Any], object]] = {
     **dict.fromkeys(
@@ -135,7 +156,8 @@ _RULES: dict[str, Callable[[str, Any], object]] = {
         partial(check_integer, minimum=1),
     ),
     **dict.fromkeys(
-        ["n_impostors", "n_neighbors", "n_reasonable"], partial(check_integer, minimum=1)
+        ["n_clusters", "n_impostors", "n_neighbors", "n_reasonable"],
+        partial(check_integer, minimum=1),
     ),
     "n_landmarks": partial(check_integer, minimum=2),
     "max_trees": partial(check_integer, minimum=0),
@@ -146,7 +168,8 @@ _RULES: dict[str, Callable[[str, Any], object]] = {
     **dict.fromkeys(
         ["alignment", "dissimilar_weight", "locality", "pull", "shared_penalty"], check_number
     ),
-    **dict.fromkeys(["similar_weight", "smoothness", "task_penalty", "tol"], check_number),
+    **dict.fromkeys(["similar_weight", "smoothness", "tol"], check_number),
+    "task_penalty": _check_each_number,
     **dict.fromkeys(["mu", "validation_fraction"], _check_fraction),
     **dict.fromkeys(
         ["diagonal", "fit_intercept", "normalize"], partial(check_choice, choices=(False, True))

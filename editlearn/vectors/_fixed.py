@@ -14,7 +14,7 @@ from ..core._errors import InputError, brief, check_number
 from ..core._items import as_signs
 from ..runtime._arrays import Array
 from ._base import LinearMetric, VectorMetric, estimator
-from ._bilinear import BilinearMetric, unit_rows
+from ._bilinear import BilinearMetric, check_sides, unit_rows
 from ._checks import as_psd_matrix, as_vectors, check_columns, check_options
 from ._histograms import ChiSquaredMetric, transport_cost
 from ._linalg import factor, reciprocal
@@ -58,6 +58,11 @@ class FixedMetric(VectorMetric):
         """
         first, second = self._read_tuples(pairs, 2, reset=True)
         as_signs(y, first.shape[0])
+        if not self._has_one_space:
+            self._require_model()
+            self._check_widths(first, second, ("pairs[:, 0]", "pairs[:, 1]"))
+            self.scale_ = self._measure_scale(first)
+            return self
         return self.fit((sparse if sparse.issparse(first) else np).vstack([first, second]))
 
     def _prepare(self, X: Any) -> None:
@@ -207,8 +212,8 @@ class Bilinear(FixedMetric, BilinearMetric):
     Parameters
     ----------
     matrix : array-like of shape (n_features of x, n_features of y), optional
-        M, by default the identity. A rectangular one compares vectors of two spaces, and is
-        used without `fit`.
+        M, by default the identity. A rectangular one compares vectors of two spaces. It
+        needs no `fit`, and takes pairs as ``list(zip(queries, references))``.
     n_jobs : int, optional
         Threads, as in scikit-learn.
 
@@ -225,9 +230,11 @@ class Bilinear(FixedMetric, BilinearMetric):
     def _check_widths(self, X: Any, Y: Any, names: tuple[str, str]) -> None:
         if self.matrix is None:
             return super()._check_widths(X, Y, names)
-        rows, columns = as_vectors(self.matrix, "matrix").shape
-        check_columns(X, names[0], rows, "a column of matrix")
-        check_columns(Y, names[1], columns, "a row of matrix")
+        check_sides(as_vectors(self.matrix, "matrix").shape, X, Y, names)
+
+    @property
+    def _has_one_space(self) -> bool:
+        return self.matrix is None or len(set(as_vectors(self.matrix, "matrix").shape)) == 1
 
     def _times_matrix(self, A: Any) -> Any:
         return A if self.matrix is None else A @ np.asarray(self.matrix, float)

@@ -25,6 +25,7 @@ from ._constraints import (
     Pairs,
     default_count,
     index_tuples,
+    nearest_triplets,
     random_pairs,
     require_classmates,
     without_contradictions,
@@ -167,3 +168,34 @@ class PairLearner(Learner):
 
     def _default_pairs(self, n_rows: int, n_classes: int) -> int:
         return default_count(n_rows)
+
+
+class TripletLearner(Learner):
+    """A learner whose supervision is a fixed list of triplets."""
+
+    n_neighbors: int
+    n_impostors: int
+
+    def fit_triplets(self, triplets: Any) -> Self:
+        """Learn from triplets, in which the first vector is nearer the second than the third.
+
+        Parameters
+        ----------
+        triplets : array-like of shape (n_triplets, 3, n_features)
+
+        Returns
+        -------
+        self
+        """
+        with self._fitting() as rng:
+            X, indices = index_tuples(self._read_tuples(triplets, 3, reset=True))
+            self._check_trainable(X)
+            return self._finish(self._fit_triplets(X, indices, rng), X)
+
+    def _fit(self, X: Array, labels: Array, rng: np.random.Generator) -> Solution:
+        triplets = nearest_triplets(X, labels, self.n_neighbors, self.n_impostors, self.n_jobs)
+        return self._fit_triplets(X, triplets, rng)
+
+    @abstractmethod
+    def _fit_triplets(self, X: Array, triplets: Array, rng: np.random.Generator) -> Solution:
+        """Set the fitted arrays, from triplets of row numbers."""

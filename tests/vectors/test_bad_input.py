@@ -129,7 +129,7 @@ def test_bad_options_are_refused(learner, message):
         (lambda: v.ITML().fit_pairs([[[0, 1], [2]]]), "Cannot use pairs"),
         (lambda: v.ITML().fit_pairs(PAIRS, SIGNS > 0), r"\+1 and a dissimilar one -1"),
         (lambda: v.MMC().fit_pairs(PAIRS[:1]), "needs dissimilar pairs"),
-        (lambda: v.OASIS().fit_triplets([sparse.eye_array(3)] * 2), "3 matrices of one shape"),
+        (lambda: v.OASIS().fit_triplets([sparse.eye_array(3)] * 2), "3 matrices with as many rows"),
         (lambda: v.OASIS().fit(sparse.csr_array([[0, 1], [np.nan, 0]]), [0, 1]), r"X\[1, 0\]"),
         (lambda: v.LRML().fit(X, Y, unlabeled=X[:, :2]), "unlabeled.*2 features"),
         (lambda: v.MultiTaskLMNN().fit(X, Y, tasks=Y), "Task 0 needs at least two classes"),

@@ -115,20 +115,29 @@ def test_itml_solves_the_problem_with_slack_variables():
     np.testing.assert_allclose(metric.get_mahalanobis_matrix(), M.value, atol=1e-3)
 
 
-def test_mmlmnn():
+@pytest.mark.parametrize("n_clusters", [None, 3])
+def test_mmlmnn(n_clusters):
     X, y = blobs(classes=2, d=2)
-    metric = v.MMLMNN(2, validation_fraction=None, **TIGHT).fit(X, y)
+    metric = v.MMLMNN(2, validation_fraction=None, n_clusters=n_clusters, **TIGHT).fit(X, y)
+    parts = metric.weights_.argmax(axis=1) if n_clusters else y
+    if n_clusters:
+        centres = np.array([X[parts == c].mean(axis=0) for c in range(3)])
+        np.testing.assert_array_equal(
+            ((X[:, None] - centres) ** 2).sum(axis=2).argmin(axis=1), parts
+        )
 
     def objective(*matrices):
         def distance(i, j):
-            return sum(d2((X[i] - X[j]) * (y[j] == c)[:, None], M) for c, M in enumerate(matrices))
+            return sum(
+                d2((X[i] - X[j]) * (parts[j] == c)[:, None], M) for c, M in enumerate(matrices)
+            )
 
         return lmnn_loss(X, y, 2, 0.5, distance)
 
     found = metric.get_mahalanobis_matrices()
-    assert_optimal(objective, [psd(2), psd(2)], found, metric.objective_)
+    assert_optimal(objective, [psd(2) for _ in range(n_clusters or 2)], found, metric.objective_)
     Z = X[:, None] - X
-    expected = np.einsum("ijk,jkl,ijl->ij", Z, found[y], Z)
+    expected = np.einsum("ijk,jkl,ijl->ij", Z, found[parts], Z)
     np.testing.assert_allclose(metric.pairwise(X) ** 2, expected, atol=1e-9)
 
 
@@ -138,11 +147,19 @@ def graph_of(X, k):
     return np.array(sorted(edges)).T
 
 
-def test_both_stages_of_plml():
+@pytest.mark.parametrize("from_triplets", [False, True])
+def test_both_stages_of_plml(from_triplets):
     X, y = blobs()
     X = (X - X.mean(axis=0)) / np.sqrt(X.var(axis=0).sum())
     options = {"n_anchors": 3, "locality": 0.5, "smoothness": 0.2, "alpha": 0.05, "pull": 0.3}
-    metric = v.PLML(2, n_impostors=2, **options, **TIGHT).fit(X, y)
+    metric = v.PLML(2, n_impostors=2, **options, **TIGHT)
+    if from_triplets:
+        X, rng = np.unique(X, axis=0), np.random.default_rng(0)
+        triplets = np.vstack([rng.permutation(24).reshape(-1, 3) for _ in range(5)])
+        metric.fit_triplets(X[triplets])
+    else:
+        triplets = triplets_of(X, y, 2, 2)
+        metric.fit(X, y)
     U, W, (a, b) = metric.anchors_, metric.weights_, graph_of(X, 6)
 
     def first(W):
@@ -158,10 +175,10 @@ def test_both_stages_of_plml():
         def distance(i, j):
             return sum(cp.multiply(W[i, c], d2(X[i] - X[j], M)) for c, M in enumerate(matrices))
 
-        i, j, m = triplets_of(X, y, 2, 2).T
+        i, j, m = triplets.T
         norms = sum(map(cp.sum_squares, matrices))
         hinges = cp.sum(cp.pos(1 + distance(i, j) - distance(i, m)))
-        return 0.05 * norms + 0.3 * cp.sum(distance(*targets_of(X, y, 2).T)) + hinges
+        return 0.05 * norms + 0.3 * cp.sum(distance(*np.unique(triplets[:, :2], axis=0).T)) + hinges
 
     found = metric.get_mahalanobis_matrices()
     assert_optimal(second, [psd(3) for _ in U], found, metric.objective_)
@@ -170,16 +187,19 @@ def test_both_stages_of_plml():
     np.testing.assert_allclose(metric.pairwise(X) ** 2, expected, atol=1e-9)
 
 
-def test_multi_task_lmnn():
+@pytest.mark.parametrize("weights", [0.5, {1: 8, 0: 0.1}])
+def test_multi_task_lmnn(weights):
     X, y = blobs(28)
     tasks = np.arange(28) // 16
-    metric = v.MultiTaskLMNN(2, shared_penalty=2, task_penalty=0.5, **TIGHT).fit(X, y, tasks=tasks)
+    metric = v.MultiTaskLMNN(2, shared_penalty=2, task_penalty=weights, **TIGHT).fit(
+        X, y, tasks=tasks
+    )
 
     def objective(shared, *own):
         total = 2 * cp.sum_squares(shared - np.eye(3))
         for task, M in enumerate(own):
             rows, labels = X[tasks == task], y[tasks == task]
-            total += 0.5 * cp.sum_squares(M)
+            total += (weights[task] if isinstance(weights, dict) else weights) * cp.sum_squares(M)
             total += lmnn_loss(rows, labels, 2, 0.5, under(rows, shared + M))
         return total
 

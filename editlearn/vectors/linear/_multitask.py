@@ -32,7 +32,7 @@ class MultiTaskLMNN(LargeMarginLearner, LinearMetric):
 
     Task t uses the matrix ``M_0 + M_t``. With the objective of `LMNN` taken inside each task::
 
-        minimise  shared_penalty ||M_0 - I||^2 + sum_t (task_penalty ||M_t||^2 + LMNN_t)
+        minimise  shared_penalty ||M_0 - I||^2 + sum_t (task_penalty_t ||M_t||^2 + LMNN_t)
 
     The tasks share their features, but need not share their classes. `for_task` gives the metric
     of a task. The estimator itself compares by M_0, which suits a new task, or by ``M_0 + M_1``
@@ -44,8 +44,9 @@ class MultiTaskLMNN(LargeMarginLearner, LinearMetric):
         As for `LMNN`.
     shared_penalty : float, default=1.0
         A large value keeps M_0 at the identity, and so parts the tasks.
-    task_penalty : float, default=1.0
-        A large value gives every task the same metric.
+    task_penalty : float or dict, default=1.0
+        One weight for all tasks, or a weight for each by its name. A large value holds a task to
+        the shared metric, which suits one with few rows.
     max_iter, tol, n_jobs, random_state, verbose
         As for `LMNN`.
 
@@ -71,7 +72,7 @@ class MultiTaskLMNN(LargeMarginLearner, LinearMetric):
     _: KW_ONLY
     mu: float = 0.5
     shared_penalty: float = 1.0
-    task_penalty: float = 1.0
+    task_penalty: float | dict[Any, float] = 1.0
     max_iter: int = 2000
     tol: float = 1e-3
     n_jobs: int | None = None
@@ -128,11 +129,22 @@ class MultiTaskLMNN(LargeMarginLearner, LinearMetric):
             metric.feature_names_in_ = self.feature_names_in_
         return metric
 
+    def _task_penalties(self) -> Array:
+        given, names = self.task_penalty, self.tasks_.tolist()
+        if not isinstance(given, dict):
+            return np.full(len(names), float(given))
+        if missing := [name for name in names if name not in given]:
+            raise InputError(
+                f"task_penalty has no weight for the tasks {brief(missing)}, only for "
+                f"{brief(list(given))}. Give one for each task, or one number for all."
+            )
+        return np.array([given[name] for name in names], float)
+
     def _fit(
         self, X: Array, labels: Array, rng: np.random.Generator, tasks: Array | None = None
     ) -> Solution:
         rows = [np.arange(len(X))] if tasks is None else groups(tasks)
-        model = _SharedAndOwn(X, rows, self.shared_penalty, self.task_penalty)
+        model = _SharedAndOwn(X, rows, self.shared_penalty, self._task_penalties())
         targets = self._targets(X, labels, tasks)
         start = model.rescaled(np.tile(Linear(X).standardizer(), (len(rows) + 1, 1, 1)), targets)
         # Near the identity, unless that would let a column in large units drown the rest.
@@ -156,8 +168,10 @@ class MultiTaskLMNN(LargeMarginLearner, LinearMetric):
 class _SharedAndOwn(Embedding):
     """Maps a row of task t to ``(L_0 row, L_t row)``."""
 
-    def __init__(self, X: Array, rows: list[Array], shared: float, own: float) -> None:
-        self.X, self._rows, self._shared, self._own = centred(X), rows, shared, own
+    def __init__(self, X: Array, rows: list[Array], shared: float, own: Array) -> None:
+        self.X, self._rows, self._shared = centred(X), rows, shared
+        # The factors that have each weight are penalised and preconditioned as one stack.
+        self._own = {weight: 1 + np.flatnonzero(own == weight) for weight in own.tolist()}
 
     def embed(self, x: Array) -> tuple[Array, Pullback]:
         X, width = self.X, self.X.shape[1]
@@ -174,12 +188,23 @@ class _SharedAndOwn(Embedding):
 
     def penalty(self, x: Array) -> tuple[float, Array]:
         shared, of_shared = frobenius_penalty(x[:1], np.eye(x.shape[-1]))
-        own, of_own = frobenius_penalty(x[1:])
-        gradient = np.concatenate([self._shared * of_shared, self._own * of_own])
-        return self._shared * shared + self._own * own, gradient
+        total, gradient = self._shared * shared, np.empty_like(x)
+        gradient[:1] = self._shared * of_shared
+        for weight, factors in self._own.items():
+            own, of_own = frobenius_penalty(x[factors])
+            total, gradient[factors] = total + weight * own, weight * of_own
+        return total, gradient
 
     def preconditioner(self, targets: Array) -> Preconditioner:
         spread, identity = scatter(self.X, targets), np.eye(self.X.shape[1])
         shared = whitening(spread, self.X, 4 * self._shared * identity)
-        own = whitening(spread / len(self._rows), self.X, self._own * identity)
-        return lambda gradient: np.concatenate([shared(gradient[:1]), own(gradient[1:])])
+        own = {w: whitening(spread / len(self._rows), self.X, w * identity) for w in self._own}
+
+        def precondition(gradient: Array) -> Array:
+            result = np.empty_like(gradient)
+            result[:1] = shared(gradient[:1])
+            for weight, factors in self._own.items():
+                result[factors] = own[weight](gradient[factors])
+            return result
+
+        return precondition

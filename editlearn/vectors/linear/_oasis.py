@@ -8,17 +8,20 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 
+from ...core._errors import InputError
+from ...core._items import as_signs
 from ...core._state import shaped, stored
 from ...runtime._arrays import Array
 from ...runtime._jit import helper, kernel
 from ...runtime._limits import check_memory
 from .._base import estimator
-from .._bilinear import BilinearMetric, unit_rows
+from .._bilinear import BilinearMetric, check_sides, unit_rows
+from .._checks import check_columns
 from .._constraints import default_count, random_triplets
 from ._online import OnlineLearner, Pass
 
 
-@stored(matrix=shaped("matrix_", "dd"))
+@stored(matrix=shaped("matrix_", "d?"))
 @estimator
 class OASIS(OnlineLearner, BilinearMetric):
     """Online algorithm for scalable image similarity (Chechik, Shalit, Sharma and Bengio 2009).
@@ -31,6 +34,9 @@ class OASIS(OnlineLearner, BilinearMetric):
     M is neither symmetric nor positive semidefinite, so there is no `transform`. `similarity`
     returns K and `pairwise` returns -K. A step touches only the non-zero features, but M itself
     is dense.
+
+    From triplets or pairs, the queries x and the references y may have different features, as
+    texts and images do. M is then rectangular, and starts at zero.
 
     Parameters
     ----------
@@ -46,7 +52,7 @@ class OASIS(OnlineLearner, BilinearMetric):
 
     Attributes
     ----------
-    matrix_ : ndarray of shape (n_features, n_features)
+    matrix_ : ndarray of shape (n_features of x, n_features of y)
         The `partial_fit` methods change it in place.
     n_seen_ : int
         The number of triplets so far.
@@ -78,18 +84,59 @@ class OASIS(OnlineLearner, BilinearMetric):
         Parameters
         ----------
         triplets : array-like of shape (n_triplets, 3, n_features), or three sparse matrices
-            The sparse matrices hold the first, the second and the third members.
+            The sparse matrices hold the first, the second and the third members. Give dense
+            vectors of two spaces as ``list(zip(queries, near, far))``.
 
         Returns
         -------
         self
         """
         with self._fitting() as rng:
-            X, indices = self._stack(self._read_tuples(triplets, 3, reset=True))
-            solution = self._pass_until_settled(
-                lambda rng: self._learn(X, rng.permutation(indices)), X, rng
-            )
-            return self._finish(solution, X)
+            queries, X, indices = self._read_triplets(triplets, reset=True)
+            return self._settle(lambda rng: self._learn(X, rng.permutation(indices)), queries, rng)
+
+    def fit_pairs(self, pairs: Any, y: Any = None) -> Self:
+        """Learn, in shuffled passes, from similar and dissimilar pairs of a query and a reference.
+
+        With pairs of both kinds, the hinge of a step is ``[1 - y K(query, reference)]+``. With
+        similar pairs alone, each pass makes triplets of them, with another reference at random.
+
+        Parameters
+        ----------
+        pairs : array-like of shape (n_pairs, 2, n_features), or two sparse matrices
+            Give dense vectors of two spaces as ``list(zip(queries, references))``.
+        y : array-like of shape (n_pairs,), optional
+            +1 for a similar pair, -1 for a dissimilar one. By default all are similar.
+
+        Returns
+        -------
+        self
+        """
+        with self._fitting() as rng:
+            queries, references = self._read_tuples(pairs, 2, reset=True)
+            count = queries.shape[0]
+            similar = as_signs(y, count)
+            if not similar.any() or count < 2:
+                raise InputError(
+                    "OASIS needs two pairs or more, and a similar one (y = +1) among them."
+                )
+            self._start_matrix(queries.shape[1], references.shape[1])
+            # Against a last row of zeros, the hinge of a triplet is that of a pair.
+            X, zeros = self._stack([queries, references, np.zeros((1, 1))]), 2 * count
+
+            def one_pass(rng: np.random.Generator) -> float:
+                rows = rng.permutation(count)
+                own = count + rows
+                if similar.all():
+                    near, far = own, count + (rows + rng.integers(1, count, count)) % count
+                else:
+                    near, far = (
+                        np.where(similar[rows], own, zeros),
+                        np.where(similar[rows], zeros, own),
+                    )
+                return self._learn(X, np.column_stack([rows, near, far]))
+
+            return self._settle(one_pass, queries, rng)
 
     def partial_fit_triplets(self, triplets: Any) -> Self:
         """Go on learning, in one pass over a batch of triplets in the order given.
@@ -104,23 +151,54 @@ class OASIS(OnlineLearner, BilinearMetric):
         self
         """
         with self._fitting() as rng:
-            X, indices = self._stack(self._read_tuples(triplets, 3, reset=not self._started))
-            return self._pass_once(lambda _: self._learn(X, indices), X, rng)
+            queries, X, indices = self._read_triplets(triplets, reset=not self._started)
+            return self._pass_once(lambda _: self._learn(X, indices), queries, rng)
 
-    def _stack(self, columns: list[Any]) -> tuple[sparse.csr_array, Array]:
-        X = sparse.vstack([sparse.csr_array(column) for column in columns], format="csr")
-        return self._embed(X), np.arange(X.shape[0]).reshape(3, -1).T.copy()
+    def _settle(self, one_pass: Pass, queries: Any, rng: np.random.Generator) -> Self:
+        return self._finish(self._pass_until_settled(one_pass, queries, rng), queries)
+
+    def _read_triplets(self, triplets: Any, *, reset: bool) -> tuple[Any, sparse.csr_array, Array]:
+        """Return the queries, all the rows, and the triplets as numbers of those rows."""
+        queries, near, far = columns = self._read_tuples(triplets, 3, reset=reset)
+        check_columns(far, "triplets[:, 2]", near.shape[1], "triplets[:, 1]")
+        if reset:
+            self._start_matrix(queries.shape[1], near.shape[1])
+        self._check_widths(queries, near, ("triplets[:, 0]", "triplets[:, 1]"))
+        return queries, self._stack(columns), np.arange(3 * near.shape[0]).reshape(3, -1).T.copy()
+
+    def _stack(self, parts: list[Any]) -> sparse.csr_array:
+        """Stack rows of either space, padded to the wider."""
+        blocks = [sparse.csr_array(part) for part in parts]
+        for block in blocks:
+            block.resize(block.shape[0], max(self.matrix_.shape))
+        return self._embed(sparse.vstack(blocks, format="csr"))
+
+    @property
+    def _has_one_space(self) -> bool:
+        """Until there is a matrix, the references may have any width."""
+        return hasattr(self, "matrix_") and len(self.matrix_) == self.matrix_.shape[1]
+
+    def _check_widths(self, X: Any, Y: Any, names: tuple[str, str]) -> None:
+        check_sides(self.matrix_.shape, X, Y, names)
 
     def _check_trainable(self, X: Any) -> None:
         """Accept anything: with no scale to estimate, the worst data leaves M as it was."""
 
     def _start(self, X: Any, rng: np.random.Generator) -> None:
-        width = X.shape[1]
+        if not hasattr(self, "matrix_"):  # tuples have set it already, as they tell both widths
+            self._start_matrix(X.shape[1], X.shape[1])
+
+    def _start_matrix(self, height: int, width: int) -> None:
         way_out = "Keep fewer features, or hash them into fewer columns."
-        check_memory(8 * width**2, f"A matrix for {width:,} features", way_out)
-        self.matrix_ = np.eye(width)
+        check_memory(8 * height * width, f"A matrix for {max(height, width):,} features", way_out)
+        self.matrix_ = np.eye(width) if height == width else np.zeros((height, width))
 
     def _labelled_pass(self, X: Any, labels: Array) -> Pass:
+        if hasattr(self, "matrix_") and not self._has_one_space:
+            raise InputError(
+                f"This OASIS compares two spaces, with a matrix of shape {self.matrix_.shape}, but "
+                "labelled rows are of one. Go on with partial_fit_triplets, or fit anew."
+            )
         rows = self._embed(sparse.csr_array(X))
         count = self.n_constraints or default_count(len(labels))
         return lambda rng: self._learn(rows, random_triplets(labels, count, rng))
@@ -169,7 +247,7 @@ def _update(
     M: Array, starts: Array, columns: Array, values: Array, triplets: Array, C: float
 ) -> float:
     """Step M for each triplet, by ``min(C, loss / ||V||^2) V`` with ``V = x (near - far)'``."""
-    where, gap = np.empty(len(M), np.uint32), np.empty(len(M))
+    where, gap = np.empty(M.shape[1], np.uint32), np.empty(M.shape[1])
     total = 0.0
     for t in range(len(triplets)):
         size = _subtract(starts, columns, values, triplets[t, 1], triplets[t, 2], where, gap)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import KW_ONLY
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
@@ -11,8 +11,7 @@ from ...core._errors import InputError
 from ...runtime._arrays import Array
 from .._base import LinearMetric, estimator
 from .._checks import as_vectors, check_columns
-from .._constraints import index_tuples, nearest_triplets
-from .._learner import Learner
+from .._learner import TripletLearner
 from .._linalg import scatter
 from ..solvers._descent import Preconditioner, Solution, minimize_hinges
 from ..solvers._margins import TripletMargin
@@ -22,7 +21,7 @@ _HEAVIEST = 1.0  # of starting factors: the penalty forbids the weight that a ti
 
 
 @estimator
-class SchultzJoachims(Learner, LinearMetric):
+class SchultzJoachims(TripletLearner, LinearMetric):
     """Learning a distance from relative comparisons (Schultz and Joachims 2003).
 
     Each triplet (i, j, l) says that i is nearer to j than to l. With d the squared distance::
@@ -70,27 +69,7 @@ class SchultzJoachims(Learner, LinearMetric):
     random_state: Any = 0
     verbose: bool = False
 
-    def fit_triplets(self, triplets: Any) -> Self:
-        """Learn from triplets, in which the first vector is nearer the second than the third.
-
-        Parameters
-        ----------
-        triplets : array-like of shape (n_triplets, 3, n_features)
-
-        Returns
-        -------
-        self
-        """
-        with self._fitting():
-            X, indices = index_tuples(self._read_tuples(triplets, 3, reset=True))
-            self._check_trainable(X)
-            return self._finish(self._fit_triplets(X, indices), X)
-
-    def _fit(self, X: Array, labels: Array, rng: np.random.Generator) -> Solution:
-        triplets = nearest_triplets(X, labels, self.n_neighbors, self.n_impostors, self.n_jobs)
-        return self._fit_triplets(X, triplets)
-
-    def _fit_triplets(self, X: Array, triplets: Array) -> Solution:
+    def _fit_triplets(self, X: Array, triplets: Array, rng: np.random.Generator) -> Solution:
         basis = self._basis(X.shape[1])
         model = _PenalizedDiagonal(X, basis) if self.diagonal else _Penalized(X)
         problem = TripletMargin(model, triplets, self.C)

@@ -5,6 +5,8 @@ The weights belong to one end of a pair: ``d(x, y)^2 = sum_b w_b ||L_b (x - y)||
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 
 from ...core._state import shaped, stored
@@ -99,6 +101,15 @@ class LocalMetric(VectorMetric):
         rows, weights = np.hsplit(owners, [others.shape[1]])
         squares = [(((rows - others) @ L.T) ** 2).sum(axis=1) for L in self.local_components_]
         return np.sqrt((weights.T * squares).sum(axis=0))
+
+
+def k_means(X: Array, most: int, rng: np.random.Generator) -> Any:
+    """Return a fitted `KMeans`, with fewer clusters if there are fewer distinct rows."""
+    from sklearn.cluster import KMeans
+
+    radius = np.sqrt(X.var(axis=0).sum()) or 1.0
+    count = min(most, len(np.unique((X / radius).round(6), axis=0)))
+    return KMeans(count, random_state=int(rng.integers(2**31))).fit(X)
 
 
 def mixed_distances(owners: Array, others: Array, factors: Array) -> Array:

@@ -1,4 +1,4 @@
-"""LMNN with one metric for each class."""
+"""LMNN with one metric for each class or cluster."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from .._comparison import Comparison
 from ..linear._lmnn import LargeMarginLearner
 from ..solvers._descent import Solution
 from ..solvers._models import Linear
-from ._base import REFERENCE, LocalMetric, Mixture, mixed_distances
+from ._base import REFERENCE, LocalMetric, Mixture, k_means, mixed_distances
 from ._validation import best_stage, hold_out, score_stages
 
 
@@ -26,9 +26,9 @@ class MMLMNN(LargeMarginLearner, LocalMetric):
     """Multi-metric LMNN (Weinberger and Saul 2009).
 
     It minimises the objective of `LMNN`, but the distance *to* a row uses the matrix of that
-    row's class, and so is not symmetric. A reference that is not a training row takes the class
-    of the nearest one. The problem is convex, but its optimum overfits, so the matrices start at
-    LMNN's solution and stop early.
+    row's class or cluster, and so is not symmetric. A reference that is not a training row takes
+    the matrix of the nearest one. The problem is convex, but its optimum overfits, so the matrices
+    start at LMNN's solution and stop early.
 
     Parameters
     ----------
@@ -39,14 +39,17 @@ class MMLMNN(LargeMarginLearner, LocalMetric):
         best k-NN accuracy; the final fit uses every row. None goes on to the optimum.
     max_iter, tol, n_jobs, random_state, verbose
         As for `LMNN`. `max_iter` holds for each of the two phases. `random_state` picks the held
-        rows.
+        rows, and seeds k-means.
+    n_clusters : int, optional
+        Give a matrix to each of this many k-means clusters of the rows, and not to each class.
+        Fewer are used if there are fewer distinct rows.
 
     Attributes
     ----------
-    local_components_ : ndarray of shape (n_classes, n_components, n_features)
-        The map of each class, in the sorted order of the labels.
-    weights_ : ndarray of shape (n_rows, n_classes)
-        1 where a training row is of a class.
+    local_components_ : ndarray of shape (n_matrices, n_components, n_features)
+        The map of each cluster, or of each class in the sorted order of the labels.
+    weights_ : ndarray of shape (n_rows, n_matrices)
+        1 where a training row is of a class or cluster.
     validation_scores_ : dict of int to float
         The held-out accuracy at each number of iterations that was tried.
     scale_, objective_, history_, n_iter_, converged_
@@ -69,33 +72,42 @@ class MMLMNN(LargeMarginLearner, LocalMetric):
     n_jobs: int | None = None
     random_state: Any = 0
     verbose: bool = False
+    n_clusters: int | None = None
 
     _owner = REFERENCE
 
     def _fit(self, X: Array, labels: Array, rng: np.random.Generator) -> Solution:
         held = hold_out(labels, self.validation_fraction, rng)
-        stages = self._stages(X[~held], labels[~held], X[held]) if held.any() else []
+        parts = labels if self.n_clusters is None else k_means(X, self.n_clusters, rng).labels_
+        weights = np.eye(parts.max() + 1)[parts]
+        stages = (
+            self._stages(X[~held], labels[~held], weights[~held], X[held]) if held.any() else []
+        )
         self.validation_scores_ = score_stages(stages, labels, held, self.n_neighbors, self.n_jobs)
         budget = best_stage(self.validation_scores_) if self.validation_fraction else self.max_iter
 
-        shared, refine = self._fit_shared(X, labels)
+        shared, refine = self._fit_shared(X, labels, weights)
         local = refine(max_iter=budget)
-        self.local_components_, self.weights_, self._rows = local.x, _one_hot(labels), X.copy()
+        self.local_components_, self.weights_, self._rows = local.x, weights, X.copy()
         converged = shared.converged if budget < self.max_iter else local.converged
         return Solution(local.x, shared.history + local.history[1:], converged)
 
-    def _fit_shared(self, X: Array, labels: Array) -> tuple[Solution, Callable[..., Solution]]:
-        """Solve LMNN, and return also a function that goes on from there with a matrix a class."""
+    def _fit_shared(
+        self, X: Array, labels: Array, weights: Array
+    ) -> tuple[Solution, Callable[..., Solution]]:
+        """Solve LMNN, and return also a function that goes on from there with several matrices."""
         linear, targets = Linear(X), self._targets(X, labels)
         shared = self._solve_linear(linear, targets, labels, self.n_components)
-        model = Mixture(X, _one_hot(labels), REFERENCE)
-        start = np.tile(shared.x, (labels.max() + 1, 1, 1))
+        model = Mixture(X, weights, REFERENCE)
+        start = np.tile(shared.x, (weights.shape[1], 1, 1))
         precondition = linear.preconditioner(targets)
         return shared, partial(self._solve, model, start, targets, labels, precondition)
 
-    def _stages(self, X: Array, labels: Array, queries: Array) -> Iterator[tuple[int, Comparison]]:
-        _, refine = self._fit_shared(X, labels)
-        references = np.hstack([X, _one_hot(labels)])
+    def _stages(
+        self, X: Array, labels: Array, weights: Array, queries: Array
+    ) -> Iterator[tuple[int, Comparison]]:
+        _, refine = self._fit_shared(X, labels, weights)
+        references = np.hstack([X, weights])
         budget = 0
         while True:
             solution = refine(max_iter=budget)
@@ -103,10 +115,6 @@ class MMLMNN(LargeMarginLearner, LocalMetric):
             if solution.converged or budget == self.max_iter:
                 return
             budget = min(max(2 * budget, 8), self.max_iter)
-
-
-def _one_hot(labels: Array) -> Array:
-    return np.eye(labels.max() + 1)[labels]
 
 
 def _to_references(factors: Array, queries: Array, references: Array) -> Array:

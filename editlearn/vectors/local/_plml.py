@@ -12,20 +12,20 @@ from ...core._state import stored
 from ...runtime._arrays import Array
 from .._base import estimator
 from .._comparison import squared_distances
-from .._constraints import nearest_triplets, neighbor_graph
-from .._learner import Learner
+from .._constraints import neighbor_graph
+from .._learner import TripletLearner
 from .._linalg import centred, laplacian_product, scatter
 from ..solvers._descent import Solution, is_small, minimize_hinges
 from ..solvers._margins import TripletMargin
 from ..solvers._models import Linear, frobenius_penalty, whitening
-from ._base import QUERY, LocalMetric, Mixture
+from ._base import QUERY, LocalMetric, Mixture, k_means
 
 _GRAPH_NEIGHBORS = 6
 
 
 @stored(anchors="anchors_")
 @estimator
-class PLML(Learner, LocalMetric):
+class PLML(TripletLearner, LocalMetric):
     """Parametric local metric learning (Wang, Woznica and Kalousis 2012).
 
     Each row i has its own matrix, ``M_i = sum_b W[i, b] M_b``, a mix of those of some anchors U,
@@ -45,8 +45,9 @@ class PLML(Learner, LocalMetric):
     Parameters
     ----------
     n_neighbors, n_impostors : int, default=3
-        The triplets (i, j, l) join each row's `n_neighbors` nearest classmates with its
-        `n_impostors` nearest rows of other classes.
+        The triplets (i, j, l) of `fit` join each row's `n_neighbors` nearest classmates with its
+        `n_impostors` nearest rows of other classes. `fit_triplets` takes yours instead, and their
+        distinct vectors, in sorted order, are then the rows.
     n_anchors : int, default=20
         Fewer are used if there are fewer distinct rows.
     locality, smoothness, alpha, pull : float
@@ -87,20 +88,16 @@ class PLML(Learner, LocalMetric):
 
     _owner = QUERY
 
-    def _fit(self, X: Array, labels: Array, rng: np.random.Generator) -> Solution:
-        from sklearn.cluster import KMeans
-
+    def _fit_triplets(self, X: Array, triplets: Array, rng: np.random.Generator) -> Solution:
         radius = math.sqrt(X.var(axis=0).sum())
         scaled = centred(X) / radius
-        count = min(self.n_anchors, len(np.unique(scaled.round(6), axis=0)))
-        anchors = KMeans(count, random_state=int(rng.integers(2**31))).fit(scaled).cluster_centers_
+        anchors = k_means(scaled, self.n_anchors, rng).cluster_centers_
         weights = self._fit_weights(scaled, anchors)
 
         model = _PenalizedMixture(scaled, weights.x, self.alpha)
-        triplets = nearest_triplets(X, labels, self.n_neighbors, self.n_impostors, self.n_jobs)
         problem = TripletMargin(model, triplets, 1.0, self.pull)
         linear = Linear(scaled)
-        start = model.rescaled(np.tile(linear.standardizer(), (count, 1, 1)), problem.pairs)
+        start = model.rescaled(np.tile(linear.standardizer(), (len(anchors), 1, 1)), problem.pairs)
         penalty = self.alpha * np.eye(X.shape[1])
         solution = minimize_hinges(
             problem,
