@@ -1,7 +1,7 @@
 """The sparse classifier: accuracy against landmarks, speed, and memory.
 
-Name the parts to run: words, digits, solver, defaults, scale. Run `scale` alone, as it reports
-the peak memory of the process. Training rows are the even ones of a file, and test rows the odd.
+Name the parts to run: budgets, words, digits, solver, defaults, scale. Run `scale` alone, as it
+reports the peak memory of the process. Training rows are the even ones of a file.
 """
 
 import resource
@@ -11,8 +11,11 @@ from common import figure, find_data, print_header, print_row, timed, use_one_co
 
 # isort: split
 import numpy as np
+from accuracy import GROUPS, rows, split
 from scipy import optimize, sparse
 from sklearn.frozen import FrozenEstimator
+from sklearn.model_selection import GridSearchCV, KFold
+from sklearn.svm import SVC
 
 import editlearn as el
 from editlearn.similarity._programme import Programme
@@ -35,8 +38,8 @@ def read(name):
 
 
 def curve(metric, X, y, test, truth, budgets):
-    """Return the accuracy within each budget, and the default model's accuracy and landmarks."""
-    default = el.SparseSimilarityClassifier(metric).fit(X, y)
+    """Return the programme's accuracy within each budget, and its validated model's size too."""
+    default = el.SparseSimilarityClassifier(metric, solver="l1").fit(X, y)
     features = el.SimilarityMap(FrozenEstimator(default.metric_)).fit(X)
     K, tested = features.transform(X), features.transform(test)
     programme = Programme(K, np.where(y == y[0], 1.0, -1.0), intercept=True)
@@ -52,7 +55,7 @@ def curve(metric, X, y, test, truth, budgets):
 
 
 def compare(title, tasks, budgets):
-    print_header(title, *(f"≤ {budget}" for budget in budgets), "default", "its landmarks")
+    print_header(title, *(f"≤ {budget}" for budget in budgets), "validated", "its landmarks")
     for name, metric in METRICS.items():
         *scores, size = np.mean([curve(metric, *task, budgets) for task in tasks], axis=0)
         print_row(name, *(f"{score:.1f}" for score in scores), round(size))
@@ -92,16 +95,52 @@ def solver():
         print_row(penalty, np.count_nonzero(found.coef), *times)
 
 
+def svm(metric, X, y, new, truth):
+    """Return the accuracy of a tuned SVM on the same similarities, and its support vectors."""
+    K = metric.similarity(X)
+    search = GridSearchCV(SVC(kernel="precomputed"), {"C": [0.3, 1, 3, 10, 30, 100]}, cv=KFold(3))
+    model = search.fit((K + K.T) / 2, y).best_estimator_
+    return model.score(metric.similarity(new, X), truth), len(model.support_)
+
+
+def budgets():
+    shares = (32, 16, 8)
+    for name in ("unit costs", "EM"):
+        columns = "unit 1-NN", *(f"≤ n/{share}" for share in shares), "default", "SVM"
+        print_header(name, "n", *columns, "errors removed", "confidence")
+        removed = []
+        for file, count in GROUPS["strings"].items():
+            data, train, test = split(file, count)
+            X, y = rows(data.items, train), rows(data.labels, train)
+            new, truth = rows(data.items, test[:800]), rows(data.labels, test[:800])
+            unit = el.NeighborsClassifier().fit(X, y).score(new, truth)
+            metric = FrozenEstimator(METRICS[name].fit(X, y))
+            models = [
+                el.SparseSimilarityClassifier(metric, max_landmarks=most).fit(X, y)
+                for most in (*(count // share for share in shares), None)
+            ]
+            found = [(model.score(new, truth), len(model.landmarks_)) for model in models]
+            found.append(svm(models[-1].metric_, X, y, new, truth))
+            removed.append([100 * (score - unit) / (1 - unit) for score, _ in found])
+            cells = (f"{100 * score:.1f} ({size})" for score, size in found)
+            sure = 100 * models[-1].predict_proba(new).max(axis=1).mean()
+            ends = f"{removed[-1][-2]:.0f}", f"{sure:.1f}"
+            print_row(f"`{file[:-4]}`", f"{count:,}", f"{100 * unit:.1f}", *cells, *ends)
+        means = [f"{mean:.1f}" for mean in np.mean(removed, axis=0)]
+        print_row("errors removed, mean", "", "", *means, means[-2], "")
+
+
 def defaults():
-    print_header("1,000 strings", "seconds", "landmarks", "accuracy", "1-NN")
+    print_header("1,000 strings", "solver", "seconds", "landmarks", "accuracy", text_columns=2)
     for name in ("digits_freeman", "words_en_fr", "splice"):
         X, y = read(name)
         training = X[:2000:2], y[:2000:2]
-        nearest = el.NeighborsClassifier().fit(*training)
-        nearest.metric_.pairwise(training[0])  # compiles
-        seconds, model = timed(lambda data=training: el.SparseSimilarityClassifier().fit(*data))
-        scores = (f"{100 * m.score(X[1::2], y[1::2]):.1f}" for m in (model, nearest))
-        print_row(f"`{name}`", figure(seconds), len(model.landmarks_), *scores)
+        el.SparseSimilarityClassifier().fit(X[:400], y[:400])  # compiles
+        for solver in ("greedy", "l1"):
+            model = el.SparseSimilarityClassifier(solver=solver)
+            seconds, _ = timed(lambda m=model, data=training: m.fit(*data))
+            score = f"{100 * model.score(X[1::2], y[1::2]):.1f}"
+            print_row(f"`{name}`", solver, figure(seconds), len(model.landmarks_), score)
 
 
 def scale():
@@ -119,7 +158,7 @@ def scale():
 
 if __name__ == "__main__":
     use_one_core()
-    parts = {part.__name__: part for part in (words, digits, solver, defaults, scale)}
+    parts = {part.__name__: part for part in (budgets, words, digits, solver, defaults, scale)}
     if not set(sys.argv[1:]) <= set(parts) or not sys.argv[1:]:
         sys.exit(__doc__)
     for name in sys.argv[1:]:

@@ -10,6 +10,7 @@ from .core._engine import Engine
 from .core._errors import InputError, InputTypeError, Place, brief, check_choice, check_number
 from .core._items import as_list, is_missing
 from .core._options import DEFAULTS, FreeEnds, Options
+from .core._scorer import Scorer
 from .graphs._encoding import is_graph
 from .graphs._engine import GraphEngine
 from .runtime._advice import advice
@@ -103,6 +104,20 @@ def encode_two(
             "but they are compared row by row. Give as many of each."
         )
     return engine, sources, targets
+
+
+def compare(
+    costs: Any,
+    normalize: bool,
+    engine: Engine,
+    sources: Encoded,
+    targets: Encoded,
+    dtype: Any = float,
+) -> Scorer:
+    """Return the distance that a verb's `costs` and `normalize` ask for."""
+    check_choice("normalize", normalize, (False, True))
+    scorer = engine.distances(sources, targets, costs := check_costs(costs), dtype)
+    return engine.normalized(scorer, costs) if normalize else scorer
 
 
 def _common_kind(collections: dict[str, list[Any]]) -> str | None:

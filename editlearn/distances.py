@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import math
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from ._engines import encode_two, engine_for
+from ._engines import compare, encode_two, engine_for
 from .core._costs import EditCosts, check_costs
 from .core._errors import InputError
 from .core._items import as_list
@@ -88,16 +88,10 @@ def distance(
                 pass
     costs = check_costs(costs)
     engine = engine_for({"a": [a], "b": [b]}, Options(method, strand, edge_costs, time_limit))
-    value = engine.distance(a, b, costs)
     if not normalize:
-        return value
-    most = engine.replacement_cost(a, b, costs)
-    if math.isinf(most):
-        raise InputError(
-            "normalize divides by the cost of deleting all of a and inserting all of b, which "
-            "these costs forbid. Use finite gap costs, or normalize=False."
-        )
-    return min(value / most, 1.0) if most else 0.0
+        return engine.distance(a, b, costs)
+    sides = engine.encode([a], "a"), engine.encode([b], "b")
+    return float(_tiling.paired(compare(costs, bool(normalize), engine, *sides), 1)[0])
 
 
 def edit_script(
@@ -153,6 +147,7 @@ def pairwise_distances(
     progress: bool = False,
     edge_costs: EditCosts | None = None,
     time_limit: float | None = None,
+    normalize: bool = False,
 ) -> NDArray[Any]:
     """Return the distance from each item of `X` to each item of `Y`.
 
@@ -161,7 +156,7 @@ def pairwise_distances(
     X, Y : collection of items
         A list, tuple, 1-D array or Series. `Y` defaults to `X`; under symmetric costs only
         half the matrix is then computed, except for graphs.
-    costs, method, strand, edge_costs, time_limit
+    costs, method, strand, edge_costs, time_limit, normalize
         As for `distance`.
     dtype : {numpy.float64, numpy.float32}, default=numpy.float64
         For sequences with real costs, float32 is about twice as fast. It is good to about six
@@ -191,8 +186,8 @@ def pairwise_distances(
     dtype = dtype if out is None else out.dtype
     if isinstance(Y, EditCosts):
         raise InputError("The second argument is Y. Write pairwise_distances(X, costs=costs).")
-    engine, sources, targets = encode_two(X, Y, Options(method, strand, edge_costs, time_limit))
-    scorer = engine.distances(sources, targets, check_costs(costs), dtype)
+    sides = encode_two(X, Y, Options(method, strand, edge_costs, time_limit))
+    scorer = compare(costs, normalize, *sides, dtype)
     with show_progress(progress):
         return _tiling.pairwise(scorer, n_jobs, dtype, out=out, symmetric=scorer.is_symmetric)
 
@@ -208,6 +203,7 @@ def paired_distances(
     progress: bool = False,
     edge_costs: EditCosts | None = None,
     time_limit: float | None = None,
+    normalize: bool = False,
 ) -> NDArray[np.float64]:
     """Return the distance from ``X[k]`` to ``Y[k]``, for each k.
 
@@ -215,7 +211,7 @@ def paired_distances(
     ----------
     X, Y : collection of items
         Of equal length.
-    costs, method, strand, n_jobs, progress, edge_costs, time_limit
+    costs, method, strand, n_jobs, progress, edge_costs, time_limit, normalize
         As for `pairwise_distances`.
 
     Returns
@@ -228,9 +224,9 @@ def paired_distances(
     array([1., 4.])
     """
     options = Options(method, strand, edge_costs, time_limit)
-    engine, sources, targets = encode_two(X, Y, options, paired=True)
+    sides = encode_two(X, Y, options, paired=True)
     with show_progress(progress):
-        return _tiling.paired(engine.distances(sources, targets, check_costs(costs)), n_jobs)
+        return _tiling.paired(compare(costs, normalize, *sides), n_jobs)
 
 
 def nearest(
@@ -248,6 +244,7 @@ def nearest(
     time_limit: float | None = None,
     shortlist: int | None = None,
     weights: Any = None,
+    normalize: bool = False,
 ) -> tuple[NDArray[np.float64], NDArray[np.intp]]:
     """Find the items of `corpus` that each query is cheapest to turn into.
 
@@ -257,7 +254,7 @@ def nearest(
     Parameters
     ----------
     queries, corpus : collection of items
-    costs, method, strand, n_jobs, progress, edge_costs, time_limit
+    costs, method, strand, n_jobs, progress, edge_costs, time_limit, normalize
         As for `pairwise_distances`.
     k : int, default=1
         How many neighbours to find.
@@ -282,11 +279,11 @@ def nearest(
     >>> nearest(["teh"], ["tea", "the", "zebra"], k=3, max_distance=2)
     (array([[ 1.,  2., inf]]), array([[ 0,  1, -1]]))
     """
-    search, prices = Search.of(k, max_distance, shortlist, costs, weights), check_costs(costs)
+    search = Search.of(k, max_distance, shortlist, check_costs(costs), weights, normalize)
     options, names = Options(method, strand, edge_costs, time_limit), ("queries", "corpus")
     sides = encode_two(queries, as_list(corpus, "corpus"), options, names)
     with show_progress(progress):
-        return search.run(lambda engine, x, y: engine.distances(x, y, prices), *sides, n_jobs)
+        return search.run(partial(compare, costs, normalize), *sides, n_jobs)
 
 
 def _is_float(dtype: DTypeLike) -> bool:

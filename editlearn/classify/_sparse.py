@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import warnings
-from typing import Any, Literal, NamedTuple, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from sklearn.base import ClassifierMixin
 from sklearn.model_selection import check_cv
 from sklearn.utils import column_or_1d
 from sklearn.utils.class_weight import compute_sample_weight
+from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from ..core._errors import (
@@ -26,8 +27,11 @@ from ..core._state import Axes, is_vector, needed, stored
 from ..learners._baseline import EditDistance
 from ..runtime._advice import advice
 from ..runtime._arrays import Array
+from ..runtime._blas import one_thread
 from ..runtime._progress import show_progress
-from ..similarity._map import LandmarkModel
+from ..similarity._calibration import fit_sharpness, probabilities
+from ..similarity._discriminant import PENALTIES, fit_greedy
+from ..similarity._model import LandmarkModel
 from ..similarity._path import (
     Fold,
     Hyperplanes,
@@ -35,41 +39,13 @@ from ..similarity._path import (
     OneVsRest,
     deal_folds,
     fit_validated,
+    fold_programmes,
     winners,
 )
 from ..similarity._wrapper import count, take
+from ._explanation import Contribution, Explanation
 
-_SHOWN = 10
-
-
-class Contribution(NamedTuple):
-    """One landmark's part in a score: ``weight * (similarity - its mean in training)``."""
-
-    landmark: Any
-    similarity: float
-    weight: float
-    contribution: float
-
-
-class Explanation(NamedTuple):
-    """The score of the predicted class: `baseline` plus the contributions, largest first."""
-
-    label: Any
-    score: float
-    baseline: float
-    contributions: list[Contribution]
-
-    def __str__(self) -> str:
-        shown, rest = self.contributions[:_SHOWN], self.contributions[_SHOWN:]
-        lines = [f"{self.score:+7.2f}  for {brief(self.label)}"]
-        lines += [
-            f"{part.contribution:+7.2f}  {brief(part.landmark, 50)} "
-            f"(similarity {part.similarity:.2f}, weight {part.weight:.2f})"
-            for part in shown
-        ]
-        if rest:
-            lines.append(f"{sum(part.contribution for part in rest):+7.2f}  {len(rest)} others")
-        return "\n".join([*lines, f"{self.baseline:+7.2f}  baseline"])
+_FEWEST_LANDMARKS = 10  # that the default budget allows
 
 
 @stored(
@@ -80,16 +56,19 @@ class Explanation(NamedTuple):
     penalty="penalty_",
     path="path_",
     objective="objective_",
+    sharpness="_sharpness",
 )
 class SparseSimilarityClassifier(ClassifierMixin, LandmarkModel):
-    """Classify by similarities to the few landmarks that an L1 linear programme keeps.
+    """Classify by a linear function of the similarities to a few landmarks.
 
-    With K the features of a `SimilarityMap`, it solves the programme of Balcan, Blum and Srebro
-    (2008), for each class against the rest if there are more than two::
+    With K the features of a `SimilarityMap`, there are two ways to choose the landmarks. "greedy"
+    adds them one at a time, each the best for all classes together, and fits a linear discriminant
+    on them. "l1" solves the programme of Balcan, Blum and Srebro (2008), for each class against
+    the rest if there are more than two::
 
         minimise  sum_i [1 - y_i (sum_j alpha_j K(x_i, landmark j) + b)]+  +  penalty |alpha|_1
 
-    Prediction compares an item only with the landmarks whose alpha is not 0.
+    Prediction compares an item only with the landmarks in use.
 
     Parameters
     ----------
@@ -98,12 +77,13 @@ class SparseSimilarityClassifier(ClassifierMixin, LandmarkModel):
     n_landmarks : int, optional
         The most candidates for landmarks. By default every training item is one.
     penalty : float or "auto", default="auto"
-        "auto" lowers it until cross-validated accuracy stops rising, and keeps the sparsest
-        model within half a standard error of the best.
+        "auto" keeps the sparsest model whose cross-validated accuracy is within half a standard
+        error of the best. For "greedy" it is a ridge, relative to the variance within classes.
     gamma : float, optional
         Solve the constrained form instead: no penalty, and ``|alpha|_1 <= 1 / gamma``.
     max_landmarks : int, optional
-        With ``penalty="auto"``, the most landmarks that the model may use.
+        With ``penalty="auto"``, the most landmarks that the model may use. For "greedy" the default
+        is a quarter of the training items, but at least ten and one for each class.
     landmarks, scale
         As for `SimilarityMap`.
     fit_intercept : bool, default=True
@@ -111,14 +91,20 @@ class SparseSimilarityClassifier(ClassifierMixin, LandmarkModel):
     class_weight : dict or "balanced", optional
         Weights of the classes, in the loss and in the validated accuracy.
     cv : int, splitter or iterable of splits, default=3
-        The folds of ``penalty="auto"``. Of a number of folds, only as many run as it takes to
-        hold out 1,500 items.
+        The folds that choose the model and calibrate it. Of a number of folds, only as many run as
+        it takes to hold out 1,500 items; for a given penalty or gamma of "l1", only one.
     n_jobs : int, optional
         Threads, over the classes. The metric has its own.
     random_state : int, Generator, RandomState or None, default=0
         Chooses the candidates and the folds.
     verbose : bool, default=False
         Draw progress bars on standard error.
+    normalize : bool or "auto", default="auto"
+        As for `SimilarityMap`. "auto" normalises an edit metric for "greedy", unless `scale` is
+        given.
+    solver : {"auto", "greedy", "l1"}, default="auto"
+        "auto" is "greedy" for an edit metric, unless `penalty`, `gamma` or `fit_intercept` asks
+        for the programme.
 
     Attributes
     ----------
@@ -132,10 +118,10 @@ class SparseSimilarityClassifier(ClassifierMixin, LandmarkModel):
     penalty_ : float or None
         None in the constrained form.
     path_ : named tuple or None
-        With ``penalty="auto"``, the arrays `penalties`, `n_landmarks` and `accuracy`. The metric
-        is fitted once, on all items, so this cross-validated accuracy flatters a learned one.
+        Unless "l1" is given its penalty or gamma, the arrays `penalties`, `n_landmarks` and
+        `accuracy`. The metric is fitted once, on all items, so this flatters a learned one.
     objective_ : float
-        The optimum, summed over the classes.
+        For "l1", the optimum, summed over the classes; for "greedy", minus the log-likelihood.
     metric_, scale_, classes_
 
     Examples
@@ -165,6 +151,8 @@ class SparseSimilarityClassifier(ClassifierMixin, LandmarkModel):
         n_jobs: int | None = None,
         random_state: Any = 0,
         verbose: bool = False,
+        normalize: bool | Literal["auto"] = "auto",
+        solver: Literal["auto", "greedy", "l1"] = "auto",
     ) -> None:
         self.metric = metric
         self.n_landmarks = n_landmarks
@@ -179,6 +167,8 @@ class SparseSimilarityClassifier(ClassifierMixin, LandmarkModel):
         self.n_jobs = n_jobs
         self.random_state = random_state
         self.verbose = verbose
+        self.normalize = normalize
+        self.solver = solver
 
     def _check_stored(self, axes: Axes) -> None:
         axes.update(
@@ -186,7 +176,7 @@ class SparseSimilarityClassifier(ClassifierMixin, LandmarkModel):
         )
 
     def fit(self, X: Any, y: Any, unlabeled: Any = None) -> Self:
-        """Fit the metric, and solve the programme.
+        """Fit the metric, choose the landmarks, and calibrate the scores.
 
         Parameters
         ----------
@@ -225,7 +215,8 @@ class SparseSimilarityClassifier(ClassifierMixin, LandmarkModel):
         self.landmark_indices_ = self.landmark_indices_[used]
         self.classes_, self._means = classes, K[:, used].mean(axis=0)
         self.coef_, self.intercept_ = found.coef[:, used], found.intercept
-        self.objective_ = float(found.loss + (self.penalty_ or 0) * np.abs(self.coef_).sum())
+        penalty = 0 if self._is_greedy else self.penalty_ or 0
+        self.objective_ = float(found.loss + penalty * np.abs(self.coef_).sum())
         if not len(used):
             warnings.warn(
                 "No landmark is in use, so every item gets the same class. "
@@ -263,6 +254,22 @@ class SparseSimilarityClassifier(ClassifierMixin, LandmarkModel):
         found = winners(self._scores(self._features(X)))
         return self.classes_[found]
 
+    @available_if(lambda self: hasattr(self, "_sharpness") or not hasattr(self, "coef_"))
+    def predict_proba(self, X: Any) -> Array:
+        """Return the probability of each class: a softmax of the scores, fitted on held-out rows.
+
+        A model that an earlier release saved has none until it is fitted again.
+
+        Parameters
+        ----------
+        X : collection of items
+
+        Returns
+        -------
+        ndarray of shape (len(X), len(classes_))
+        """
+        return probabilities(self._scores(self._features(X)), self._sharpness)
+
     def explain(self, x: Any) -> Explanation:
         """List the landmarks that decide the class of one item. The result prints as a table.
 
@@ -279,6 +286,8 @@ class SparseSimilarityClassifier(ClassifierMixin, LandmarkModel):
             The predicted `label`; its `score`; the `baseline`, which is the mean score of the
             training items; and `contributions`, largest first, each with a `landmark`, its
             `similarity` to `x`, its `weight` and its `contribution`. They sum to the score.
+            Each also has the `script` from `x` to it. `main` lists those that are printed: the
+            fewest that supply four fifths of the lead over the baseline, and two against.
         """
         check_is_fitted(self, "coef_")
         if isinstance(self.landmarks_, list):
@@ -294,16 +303,30 @@ class SparseSimilarityClassifier(ClassifierMixin, LandmarkModel):
         weights = sign * self.coef_[row]
         baseline = float(sign * self.intercept_[row] + weights @ self._means)
         parts = weights * (K[0] - self._means)
-        contributions = [
-            Contribution(self.landmarks_[j], float(K[0, j]), float(weights[j]), float(parts[j]))
-            for j in np.argsort(-np.abs(parts), kind="stable")
-            if weights[j]
-        ]
+        contributions, order = [], np.argsort(-np.abs(parts), kind="stable")
+        for j in order[weights[order] != 0]:
+            part = Contribution(self.landmarks_[j], *map(float, (K[0, j], weights[j], parts[j])))
+            part._pair, part._row = (self.metric_, x), int(self.landmark_indices_[j])
+            contributions.append(part)
         label = self.classes_.tolist()[winner]
         return Explanation(label, baseline + float(parts.sum()), baseline, contributions)
 
     def _template(self) -> Any:
         return EditDistance() if self.metric is None else super()._template()
+
+    @property
+    def _is_greedy(self) -> bool:
+        is_open = self.penalty == "auto" and self.gamma is None and self.fit_intercept
+        is_suited = is_open and hasattr(self._template(), "_script")
+        return self.solver == "greedy" or (self.solver == "auto" and is_suited)
+
+    @property
+    def _normalizes(self) -> bool:
+        check_choice("normalize", self.normalize, ("auto", False, True))
+        if self.normalize != "auto":
+            return bool(self.normalize)
+        is_suited = self._is_greedy and self.scale == "auto"
+        return is_suited and getattr(self.metric_, "_can_normalize", False)
 
     def _features(self, X: Any) -> Array:
         check_is_fitted(self, "coef_")
@@ -315,6 +338,9 @@ class SparseSimilarityClassifier(ClassifierMixin, LandmarkModel):
 
     def _check_parameters(self) -> None:
         check_choice("fit_intercept", self.fit_intercept, (False, True))
+        check_choice("solver", self.solver, ("auto", "greedy", "l1"))
+        if self.solver == "greedy" and (self.gamma is not None or not self.fit_intercept):
+            raise InputError("gamma and fit_intercept=False are for solver='l1'.")
         if self.penalty != "auto":
             check_number('penalty (unless "auto")', self.penalty, zero=False)
         if self.gamma is not None:
@@ -340,21 +366,35 @@ class SparseSimilarityClassifier(ClassifierMixin, LandmarkModel):
     def _solve(
         self, K: Array, labels: Array, weights: Array, rng: np.random.Generator
     ) -> Hyperplanes:
-        """Solve the form that was asked for, and set `penalty_` and `path_`."""
+        """Solve the form that was asked for, and set `penalty_`, `path_` and `_sharpness`."""
         options: dict[str, Any] = {"intercept": self.fit_intercept, "n_jobs": self.n_jobs}
-        self.penalty_ = self.path_ = None
-        if self.gamma is not None:
-            return OneVsRest(K, labels, weights, **options).constrained(1 / self.gamma)
-        if self.penalty != "auto":
-            self.penalty_ = float(self.penalty)
-            return OneVsRest(K, labels, weights, **options).penalised(self.penalty_)
-        if isinstance(self.landmarks, str):
-            options["rows"] = np.where(self.landmark_indices_ < len(K), self.landmark_indices_, -1)
-        folds = self._folds(K, labels, rng)
-        found, self.penalty_, self.path_ = fit_validated(
-            K, labels, folds, weights=weights, max_landmarks=self.max_landmarks, **options
-        )
+        folds, places = self._folds(K, labels, rng), self.landmark_indices_
+        rows = np.where(isinstance(self.landmarks, str) & (places < len(K)), places, -1)
+        if self._is_greedy:
+            budget = self.max_landmarks or max(len(K) // 4, labels.max() + 1, _FEWEST_LANDMARKS)
+            penalties = PENALTIES if self.penalty == "auto" else [float(self.penalty)]
+            with one_thread():
+                result = fit_greedy(K, labels, folds, weights, rows, budget, penalties)
+            found, self.penalty_, self.path_, scores = result
+        elif self.penalty == "auto" and self.gamma is None:
+            options |= {"weights": weights, "rows": rows, "max_landmarks": self.max_landmarks}
+            found, self.penalty_, self.path_, scores = fit_validated(K, labels, folds, **options)
+        else:
+            self.penalty_, self.path_ = None if self.gamma else float(self.penalty), None
+            found, folds = self._given(OneVsRest(K, labels, weights, **options), 1.0), folds[:1]
+            parts = [fold_programmes(K, labels, fold, weights, rows, **options) for fold in folds]
+            scores = [
+                self._given(part, kept.mean()).scores(K[held])
+                for part, (kept, held) in zip(parts, folds, strict=True)
+            ]
+        self._sharpness = fit_sharpness(scores, [labels[held] for _, held in folds])
         return found
+
+    def _given(self, programmes: OneVsRest, share: float) -> Hyperplanes:
+        """Solve for the given penalty or gamma, on a share of the items."""
+        if self.gamma is not None:
+            return programmes.constrained(1 / self.gamma)
+        return programmes.penalised(share * float(self.penalty))
 
     def _folds(self, K: Array, labels: Array, rng: np.random.Generator) -> list[Fold]:
         if isinstance(self.cv, int | np.integer):

@@ -45,8 +45,8 @@ app = typer.Typer(
 
 _DATA = "A table, a sequence file, a folder or an archive; `-` is standard input."
 _METHODS = (
-    "auto, unit, em, gesl, gesl-paper, nca, context, bedl, sparse or reads; for a table of "
-    "numbers, a vector learner such as lmnn, nca or itml."
+    "auto, unit, em, gesl, gesl-paper, nca, context, bedl, sparse or reads; or a vector "
+    "learner such as lmnn, itml or jsl, which takes strings and trees through a similarity map."
 )
 _Model = Annotated[Path, argument("MODEL", "A file from `editlearn fit` or `editlearn.save`.")]
 

@@ -21,6 +21,7 @@ import editlearn as el
 from .._engines import STRETCHES
 from ..core._errors import InputError, Place
 from ..core._options import DEFAULTS
+from ..display._text import spelling
 from ..io.readers._dataset import Dataset, read_whole
 from ..io.readers._row import Options as ReadingOptions
 from ..io.readers._row import Source
@@ -29,7 +30,6 @@ from ..runtime._progress import stage
 from ..search._index import Index, Search
 from ..search._priors import nat_of
 from ..tasks._evaluation import split_model, take
-from ..trees._tree import Tree
 from ._given import NO_EDIT_COSTS, GivenMetric, given_costs, is_edit_metric, refuse_with_model
 from ._hits import LOCATION, as_blast, location
 from ._inputs import is_empty, read, stream
@@ -139,13 +139,6 @@ class Comparer:
         from ._methods import items_for
 
         return self.prepare(items_for(self.metric if self.model is None else self.model, data))
-
-
-def spelling(item: Any) -> str | None:
-    """Write an item in one cell; a graph or a vector goes by its id alone."""
-    if isinstance(item, list | tuple):
-        return " ".join(map(str, item))
-    return item.to_brackets() if isinstance(item, Tree) else item if isinstance(item, str) else None
 
 
 @contextmanager

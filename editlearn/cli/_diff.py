@@ -129,7 +129,8 @@ def run(
     most = float(len(old.item) + len(new.item))  # what replacing everything costs
     if costs is not None:
         engine = engine_for({"A": [old.item], "B": [new.item]}, Options(options["method"]))
-        most = engine.replacement_cost(old.item, new.item, costs)
+        sides = engine.encode([old.item], "A"), engine.encode([new.item], "B")
+        most = sum(engine.gap_costs(side, costs, insert=bool(k))[0] for k, side in enumerate(sides))
     score = distance / most if distance < most else float(distance > 0)
     is_unordered = options["unordered"] or options["method"] == "unordered"
     status = int(bool(edits) if is_unordered else not same)

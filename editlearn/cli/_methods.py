@@ -58,9 +58,11 @@ _VECTOR_METRICS = {
     "sllc": "SLLC",
     "jsl": "JSL",
 }
+_ON_MAPS = [name for name in _VECTOR_METRICS if name not in _EDIT_METRICS]
+_MAP_LANDMARKS = 200
 _NAMES: dict[Kind, list[str]] = {
-    "items": ["auto", *_EDIT_METRICS, "sparse", "reads"],
-    "graphs": ["auto", "unit", "given", "gesl", "gesl-paper", "sparse"],
+    "items": ["auto", *_EDIT_METRICS, "sparse", "reads", *_ON_MAPS],
+    "graphs": ["auto", "unit", "given", "gesl", "gesl-paper", "sparse", *_ON_MAPS],
     "pairs": ["auto", *_EDIT_METRICS],
     "vectors": ["auto", *_VECTOR_METRICS, "sparse"],
 }
@@ -152,6 +154,8 @@ class Settings:
         if name == "sparse":
             metric = self._edit_metric("gesl" if kind == "graphs" else "em")
             return self._make(partial(el.SparseSimilarityClassifier, metric))
+        if name in _ON_MAPS:
+            return self._on_map(name)
         return el.NeighborsClassifier(self._edit_metric(name))
 
     def takes_context(self, item: Any) -> bool:
@@ -169,6 +173,18 @@ class Settings:
             "nca": {} if self.gap_open is None else {"gap_open": self.gap_open},
         }
         return self._make(getattr(el, _EDIT_METRICS[name])).set_params(**options.get(name, {}))
+
+    def _on_map(self, name: str) -> Any:
+        """Return a vector learner, after a map from the items to their similarities."""
+        from sklearn.pipeline import make_pipeline
+        from sklearn.preprocessing import MinMaxScaler
+
+        features = self._make(partial(el.SimilarityMap, self._edit_metric("unit"), _MAP_LANDMARKS))
+        features.set_params(normalize=True, whiten=name != "chi2-lmnn")
+        model = self._make(getattr(el.vectors, _VECTOR_METRICS[name]))
+        model = model if is_classifier(model) else el.NeighborsClassifier(model, 3)
+        between = [] if features.whiten else [MinMaxScaler(clip=True)]  # as histograms are positive
+        return make_pipeline(features, *between, model)
 
     def _for_vectors(self, name: str) -> Any:
         from sklearn.pipeline import make_pipeline

@@ -10,13 +10,13 @@ import numpy as np
 from sklearn.base import is_classifier
 
 from ..classify._neighbors import NeighborsClassifier
+from ..classify._sparse import SparseSimilarityClassifier
 from ..classify._taxonomy import Ranks, Taxonomy
-from ..classify.auto._estimator import EditClassifier
 from ..core._errors import InputError
-from ..display._text import symbol_name
+from ..display._text import edit_list, spelling
 from ..io.readers._dataset import Dataset
 from ..tasks._evaluation import steps_of
-from ._compare import BATCH, answers, spelling
+from ._compare import BATCH, answers
 from ._inputs import stream
 from ._methods import items_for, open_model
 from ._options import Reading
@@ -41,10 +41,10 @@ def run(
         )
     if every_class and not hasattr(model, "predict_proba"):
         raise InputError(f"{path} gives no probabilities. Fit with --method auto.")
-    if explain and not isinstance(model, EditClassifier):
-        raise InputError(f"{path} cannot explain its answers. Fit with --method auto.")
+    *before, last = steps_of(model)
+    if explain and not (hasattr(last, "explain") or isinstance(last, NeighborsClassifier)):
+        raise InputError(f"{path} cannot explain its answers. Fit with --method auto or sparse.")
     # The votes of a few neighbours are no probability to act on.
-    last = steps_of(model)[-1]
     graded = hasattr(model, "predict_proba") and not isinstance(last, NeighborsClassifier)
     if least is not None and not graded:
         raise InputError(f"{path} is not calibrated for --min-probability. Fit with --method auto.")
@@ -57,6 +57,8 @@ def run(
     header += ["lineage", "rank_probabilities"] * by_rank
     header += [f"p({label})" for label in model.classes_] if every_class else []
     header += ["example", "distance", "edits"] if explain else []
+    is_linear = isinstance(last, SparseSimilarityClassifier)
+    header += ["score", "baseline", "landmarks", "others"] if explain and is_linear else []
 
     def rows(batch: Dataset) -> Iterator[list[list[Any]]]:
         items = items_for(model, batch)
@@ -66,9 +68,12 @@ def run(
             cells = _graded(ranks, least or 0.0, by_rank, as_json)
         else:
             cells = ([label] for label in model.predict(items).tolist())
-        for k, (name, answer) in enumerate(zip(batch.ids, cells, strict=True)):
+        why: Any = [[]] * len(batch)
+        if explain:
+            why = _explanations(last, model[:-1].transform(items) if before else items, as_json)
+        for k, (name, answer, reasons) in enumerate(zip(batch.ids, cells, why, strict=True)):
             row = [name, *answer, *(shares[k].round(6).tolist() if every_class else [])]
-            yield [row + (_explanation(model, batch.items[k]) if explain else [])]
+            yield [row + reasons]
 
     batches = stream(data, BATCH, reading.keywords(stored))
     write_rows(header, answers(rows, batches, data, len(header)), as_json)
@@ -86,8 +91,41 @@ def _graded(ranks: Ranks, least: float, by_rank: bool, as_json: bool) -> Iterato
             yield [label if depth else None, chances[0]]
 
 
-def _explanation(model: Any, item: Any) -> list[Any]:
-    explanation = model.explain(item, n_neighbors=1)
-    example = next(e for e in explanation.examples if e.label == explanation.label)
-    edits = (f"{symbol_name(e.source)}>{symbol_name(e.target)}" for e in example.script.edits)
-    return [spelling(example.item), float(example.distance), " ".join(edits)]
+def _explanations(model: Any, items: Any, as_json: bool) -> Iterator[list[Any]]:
+    """Yield, for each item, the training item that most speaks for its class, and how."""
+    if isinstance(model, NeighborsClassifier):
+        distances, rows = model.kneighbors(items)
+        agree = model.classes_[model._labels[rows]] == model.predict(items)[:, None]
+        for k, place in enumerate(agree.argmax(axis=1)):
+            row = rows[k, place]
+            example = model._items[row] if isinstance(model._items, list) else None
+            yield _evidence(model, items[k], example, row, distances[k, place])
+    elif isinstance(model, SparseSimilarityClassifier):
+        yield from (_by_landmarks(model, item, as_json) for item in items)
+    else:
+        for why in (model.explain(item, n_neighbors=1) for item in items):
+            best = next(example for example in why.examples if example.label == why.label)
+            yield [spelling(best.item), float(best.distance), edit_list(best.script)]
+
+
+def _evidence(model: Any, item: Any, example: Any, row: int, distance: float) -> list[Any]:
+    has_edits = hasattr(model.metric_, "_script")
+    edits = edit_list(model.metric_._script(item, example)) if has_edits else None
+    return [_name(example, row), float(distance), edits] if row >= 0 else [None] * 3
+
+
+def _name(example: Any, row: int) -> str:
+    text = spelling(example)
+    return f"training row {row + 1}" if text is None else text
+
+
+def _by_landmarks(model: Any, item: Any, as_json: bool) -> list[Any]:
+    why = model.explain(item)
+    parts = [(p._relation, _name(p.landmark, p._row), round(p.contribution, 4)) for p in why.main]
+    rest = why.score - why.baseline - sum(part.contribution for part in why.main)
+    listed = parts if as_json else "; ".join("{} {} {:+.2f}".format(*part) for part in parts)
+    evidence: list[Any] = [None] * 3
+    for best in ([p for p in why.contributions if min(p[2:]) > 0] or why.main)[:1]:
+        [distance] = model._comparer.paired([item], [best.landmark])
+        evidence = _evidence(model, item, best.landmark, best._row, distance)
+    return [*evidence, why.score, why.baseline, listed, round(rest, 4)]

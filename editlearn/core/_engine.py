@@ -10,14 +10,15 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from ..runtime import _tiling
+from ..runtime._arrays import Array
 from ._codebook import Codebook
 from ._costs import UNIT, EditCosts
 from ._encoded import Encoded
-from ._errors import Place
+from ._errors import InputError, Place
 from ._scorer import MappingScorer, Scorer, ScriptScorer, SumScorer
 from ._script import EditScript
 from ._table import EMPTY, lookup_all
-from ._wrappers import Rescaled
+from ._wrappers import Normalized, Rescaled
 
 
 class Draws(NamedTuple):
@@ -57,13 +58,22 @@ class Engine(ABC):
         scorer = self.distances(self.encode([a], "a"), self.encode([b], "b"), costs)
         return float(_tiling.paired(scorer, 1)[0])
 
-    def replacement_cost(self, a: Any, b: Any, costs: EditCosts) -> float:
-        """Return the cost of deleting all of `a` and inserting all of `b`."""
-        x, y, book = self.encode([a], "a"), self.encode([b], "b"), Codebook(costs)
-        delete = x.totals(lookup_all(costs._table, x.translate(book), EMPTY))
-        insert = y.totals(lookup_all(costs._table, EMPTY, y.translate(book)))
-        runs = np.count_nonzero([x.sizes[0], y.sizes[0]])
-        return float(delete[0] + insert[0] + runs * costs.gap_open)
+    def gap_costs(self, items: Encoded, costs: EditCosts, *, insert: bool) -> Array:
+        """Return the cost of deleting all of each item, or of inserting it."""
+        codes = items.translate(Codebook(costs))
+        prices = lookup_all(costs._table, *((EMPTY, codes) if insert else (codes, EMPTY)))
+        return items.totals(prices) + costs.gap_open * (items.sizes > 0)
+
+    def normalized(self, scorer: Scorer, costs: EditCosts) -> Scorer:
+        """Divide scores by the cost of deleting the source and inserting the target."""
+        deleted = self.gap_costs(scorer.sources, costs, insert=False)
+        inserted = self.gap_costs(scorer.targets, costs, insert=True)
+        if np.isinf(deleted).any() or np.isinf(inserted).any():
+            raise InputError(
+                "normalize divides by the cost of deleting all of one item and inserting all of "
+                "the other, which these costs forbid. Use finite gap costs, or normalize=False."
+            )
+        return Normalized(scorer, deleted, inserted)
 
     @abstractmethod
     def script(self, a: Any, b: Any, costs: EditCosts) -> EditScript:

@@ -2,8 +2,14 @@
 
 from __future__ import annotations
 
+from typing import Any
+
+import numpy as np
+
 from ..runtime._arrays import Array
 from ._scorer import LowerBound, Scorer
+
+_ROUNDING = 1e-9  # a block and a pair add up the same alignments in different orders
 
 
 class Wrapper(Scorer):
@@ -75,6 +81,66 @@ class WithPriors(Wrapper):
     def block(self, rows: slice, columns: slice, out: Array) -> None:
         self.inner.block(rows, columns, out)
         out += self.priors[columns]
+
+
+class Normalized(Wrapper):
+    """``shift + score / (a size of the source + one of the target)``, held between 0 and 1."""
+
+    def __init__(
+        self, inner: Scorer, of_sources: Array, of_targets: Array, shift: float = 0.0
+    ) -> None:
+        super().__init__(inner)
+        self.sizes, self.shift = (of_sources, of_targets), shift
+
+    @property
+    def is_symmetric(self) -> bool:
+        return self.inner.is_symmetric
+
+    def block_speed(self) -> float:
+        return self.inner.block_speed()
+
+    def pairs(self, first: Array, second: Array) -> Array:
+        return self._divide(self.inner.pairs(first, second), first, second)
+
+    def rescore(self, first: Array, second: Array) -> Array:
+        return self._divide(self.inner.rescore(first, second), first, second)
+
+    def block(self, rows: slice, columns: slice, out: Array) -> None:
+        self.inner.block(rows, columns, out)
+        out[:] = self._divide(out, (rows, None), columns)
+
+    def _divide(self, scores: Array, first: Any, second: Any) -> Array:
+        sizes = self.sizes[0][first] + self.sizes[1][second]
+        return np.clip(self.shift + scores / np.where(sizes > 0, sizes, np.inf), 0.0, 1.0)
+
+
+class Symmetrized(Wrapper):
+    """``(d(x, y) + d(y, x) - d(x, x) - d(y, y)) / 2``, or 0 if that is less."""
+
+    def __init__(self, inner: Scorer, reverse: Scorer, own: tuple[Array, Array]) -> None:
+        super().__init__(inner)
+        self.reverse, self.own = reverse, own
+        self.pair_speed /= 2
+
+    @property
+    def is_symmetric(self) -> bool:
+        return self.sources is self.targets
+
+    def block_speed(self) -> float:
+        return self.inner.block_speed() / 2
+
+    def pairs(self, first: Array, second: Array) -> Array:
+        both = self.inner.pairs(first, second) + self.reverse.pairs(second, first)
+        return self._centre(both, first, second)
+
+    def block(self, rows: slice, columns: slice, out: Array) -> None:
+        both = self.inner.new_block(rows, columns) + self.reverse.new_block(columns, rows).T
+        out[:] = self._centre(both, (rows, None), columns)
+
+    def _centre(self, both: Array, first: Any, second: Any) -> Array:
+        own = self.own[0][first] + self.own[1][second]
+        excess = both - own
+        return np.where(excess > _ROUNDING * np.abs(own), excess / 2, 0.0)
 
 
 class BothWays(Wrapper):

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
 from itertools import groupby
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 if TYPE_CHECKING:
     from ..core._costs import EditCosts
+    from ..core._script import EditScript
     from ..runtime._arrays import Array
 
 GAP = "gap"
@@ -33,12 +34,41 @@ def shorten(text: str, limit: int) -> str:
     return text if len(text) <= limit else text[: limit - 1] + "…"
 
 
+def spelling(item: Any) -> str | None:
+    """Write an item in one cell; a graph or a vector has no such form."""
+    if isinstance(item, list | tuple):
+        return " ".join(map(str, item))
+    if hasattr(item, "fields"):
+        return "|".join(spelling(f) or ("" if f is None else str(f)) for f in item.fields)
+    if hasattr(item, "to_brackets"):
+        return item.to_brackets()
+    return item if isinstance(item, str) else None
+
+
 def symbol_name(symbol: Hashable, limit: int = 24) -> str:
     """Name a symbol so that it can be seen, and cannot be taken for the empty one."""
     if symbol is None:
         return GAP
     text = printable(str(symbol))
     return shorten(repr(text) if text == GAP or not text.strip() else text, limit)
+
+
+def edit_list(script: EditScript) -> str:
+    """Write the edits of a script on one line."""
+    return " ".join(f"{symbol_name(e.source)}>{symbol_name(e.target)}" for e in script.edits)
+
+
+def alignment_lines(script: EditScript, width: int = 80) -> list[str]:
+    """Write text over text, with bars at the matches; of other symbols, the `edit_list`."""
+    rows = ["", "", ""]
+    for step in script:
+        sides = ["-" if side is None else side for side in (step.source, step.target)]
+        if not all(isinstance(side, str) and len(side) == 1 for side in sides):
+            return [shorten(edit_list(script), width)] if script.edits else []
+        top, bottom = (side if side.isprintable() else "?" for side in map(str, sides))
+        bar = "|" if step.kind == "match" else " "
+        rows = [rows[0] + top, rows[1] + bar, rows[2] + bottom]
+    return [shorten(row, width).rstrip() for row in rows]
 
 
 def cheapest_edits(costs: EditCosts, count: int) -> list[Edit]:

@@ -95,9 +95,11 @@ class GraphEngine(Engine):
         prices = GraphCosts(_linear(costs), self.edge_costs and _linear(self.edge_costs))
         return GraphDistances(sources, targets, prices, self.time_limit)
 
-    def replacement_cost(self, a: Any, b: Any, costs: EditCosts) -> float:
-        nothing = a.__class__()
-        return self.distance(a, nothing, costs) + self.distance(nothing, b, costs)
+    def gap_costs(self, items: Any, costs: EditCosts, *, insert: bool) -> Array:
+        prices = self.distances(items, items, costs).costs
+        codes = prices.translate(items)
+        edits = (0 * codes, codes) if insert else (codes, 0 * codes)
+        return np.bincount(items.owners, prices.prices(*edits, items.ends[:, 0] >= 0), len(items))
 
     def script(self, a: Any, b: Any, costs: EditCosts) -> GraphScript:
         scorer = self.distances(self.encode([a], "a"), self.encode([b], "b"), costs)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from abc import abstractmethod
+from copy import copy
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Self
 
@@ -11,16 +12,17 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from .._engines import encode_two, engine_for
-from ..core._costs import EditCosts
+from ..core._costs import UNIT, EditCosts
 from ..core._encoded import Encoded
 from ..core._engine import Engine
-from ..core._errors import check_number
+from ..core._errors import check_choice, check_number
 from ..core._items import as_labels, check_column
 from ..core._metric import Metric, typical_scale
 from ..core._options import Options, Strand
 from ..core._scorer import Scorer
 from ..core._script import EditScript
 from ..core._state import is_scale, needed, stored, whole
+from ..core._wrappers import Symmetrized
 from ..runtime import _tiling
 from ..runtime._arrays import Array
 from ..runtime._progress import show_progress
@@ -55,6 +57,7 @@ class EditMetric(Metric):
     verbose: bool
     costs_: EditCosts
     effort = 1.0
+    normalize = False
 
     @abstractmethod
     def _fit(self, data: Supervision) -> None:
@@ -62,7 +65,7 @@ class EditMetric(Metric):
 
     @abstractmethod
     def _scorer(self, engine: Engine, sources: Encoded, targets: Encoded) -> Scorer:
-        """Return the fitted dissimilarity between two collections."""
+        """Return the fitted dissimilarity between two collections, before `normalize`."""
 
     def fit(self, X: Any, y: Any) -> Self:
         """Learn from items and their classes.
@@ -102,7 +105,15 @@ class EditMetric(Metric):
         check_column(self, X, reset=True)
         return self
 
-    def pairwise(self, X: Any, Y: Any = None, *, out: Array | None = None) -> Array:
+    def pairwise(
+        self,
+        X: Any,
+        Y: Any = None,
+        *,
+        out: Array | None = None,
+        normalize: bool = False,
+        symmetric: bool = False,
+    ) -> Array:
         """Return the dissimilarity from each item of `X` to each item of `Y`.
 
         Parameters
@@ -111,30 +122,44 @@ class EditMetric(Metric):
             Observed items and references. `Y` defaults to `X`.
         out : ndarray of shape (len(X), len(Y)), optional
             An array or memory map of float64 or float32, to fill and return.
+        normalize : bool, default=False
+            Normalise, even if the metric's own `normalize` is False.
+        symmetric : bool, default=False
+            Return ``(d(x, y) + d(y, x) - d(x, x) - d(y, y)) / 2``, or 0 if that is less. The
+            matrix of `X` is then symmetric with a zero diagonal, as tree builders need.
 
         Returns
         -------
         ndarray of shape (len(X), len(Y))
         """
         _tiling.check_out(out)
-        scorer = self._compare(X, Y)
+        check_choice("symmetric", symmetric, (False, True))
+        metric = self._normalized(normalize)
         with show_progress(self.verbose):
-            return _tiling.pairwise(scorer, self.n_jobs, out=out, symmetric=scorer.is_symmetric)
+            scorer = (metric._symmetric if symmetric else metric._measure)(*self._sides(X, Y))
+            D = _tiling.pairwise(scorer, self.n_jobs, out=out, symmetric=scorer.is_symmetric)
+        if symmetric and scorer.is_symmetric:  # to the last bit, whatever the tiles
+            for row in range(len(D)):
+                D[row, :row], D[row, row] = D[:row, row], 0.0
+        return D
 
-    def paired(self, X: Any, Y: Any) -> Array:
+    def paired(self, X: Any, Y: Any, *, normalize: bool = False) -> Array:
         """Return the dissimilarity from ``X[k]`` to ``Y[k]``, for each k.
 
         Parameters
         ----------
         X, Y : collection of items
             Observed items and references, as many of each.
+        normalize : bool, default=False
+            As for `pairwise`.
 
         Returns
         -------
         ndarray of shape (len(X),)
         """
         with show_progress(self.verbose):
-            return _tiling.paired(self._compare(X, Y, paired=True), self.n_jobs)
+            scorer = self._normalized(normalize)._compare(X, Y, paired=True)
+            return _tiling.paired(scorer, self.n_jobs)
 
     def nearest(
         self,
@@ -145,6 +170,7 @@ class EditMetric(Metric):
         max_distance: float | None = None,
         shortlist: int | None = None,
         weights: Any = None,
+        normalize: bool = False,
     ) -> tuple[Array, Array]:
         """Find the `k` nearest items of `corpus` for each query.
 
@@ -156,18 +182,23 @@ class EditMetric(Metric):
             Keep only neighbours whose dissimilarity is at most this.
         shortlist, weights : optional
             As for `editlearn.nearest`.
+        normalize : bool, default=False
+            As for `pairwise`.
 
         Returns
         -------
         distances, indices : ndarray of shape (len(queries), k)
             As from `editlearn.nearest`.
         """
-        search = Search.of(k, max_distance, shortlist, self, weights)
+        metric = self._normalized(normalize)
+        search = Search.of(k, max_distance, shortlist, metric, weights)
         sides = self._sides(queries, corpus, names=("queries", "corpus"))
         with show_progress(self.verbose):
-            return search.run(self._scorer, *sides, self.n_jobs)
+            return search.run(metric._measure, *sides, self.n_jobs)
 
-    def within(self, queries: Any, corpus: Any = None, *, radius: float) -> csr_array:
+    def within(
+        self, queries: Any, corpus: Any = None, *, radius: float, normalize: bool = False
+    ) -> csr_array:
         """Find every item of `corpus` whose dissimilarity from a query is at most `radius`.
 
         Parameters
@@ -175,6 +206,8 @@ class EditMetric(Metric):
         queries, corpus : collection of items
             `corpus` defaults to `queries`.
         radius : float
+        normalize : bool, default=False
+            As for `pairwise`.
 
         Returns
         -------
@@ -182,7 +215,7 @@ class EditMetric(Metric):
             As from `editlearn.within`, with zeros stored.
         """
         radius = check_limit("radius", radius, self)
-        scorer = self._compare(queries, corpus, names=("queries", "corpus"))
+        scorer = self._normalized(normalize)._compare(queries, corpus, names=("queries", "corpus"))
         with show_progress(self.verbose):
             return _find.within(scorer, radius, self.n_jobs)
 
@@ -209,7 +242,40 @@ class EditMetric(Metric):
         return Options(self.method, self.strand)
 
     def _compare(self, X: Any, Y: Any, **encoding: Any) -> Scorer:
-        return self._scorer(*self._sides(X, Y, **encoding))
+        return self._measure(*self._sides(X, Y, **encoding))
+
+    def _measure(self, engine: Engine, sources: Encoded, targets: Encoded) -> Scorer:
+        """Return the dissimilarity that the public methods give."""
+        check_choice("normalize", self.normalize, (False, True))
+        scorer = self._scorer(engine, sources, targets)
+        return self._divided(engine, scorer) if self.normalize else scorer
+
+    def _divided(self, engine: Engine, scorer: Scorer) -> Scorer:
+        return engine.normalized(scorer, self.costs_)
+
+    @property
+    def _can_normalize(self) -> bool:
+        """Whether every item can be deleted and inserted, and so has a size to divide by."""
+        table = getattr(self, "costs_", UNIT)._table
+        return bool(np.isfinite(np.r_[table.core[0, 1:], table.core[1:, 0], table.values]).all())
+
+    def _normalized(self, wanted: bool = True) -> Self:
+        """Return a metric that normalises if that is wanted. A copy lacks a `scale_` to suit."""
+        check_choice("normalize", wanted, (False, True))
+        if self.normalize or not wanted:
+            return self
+        twin = copy(self)
+        twin.normalize = True
+        return twin
+
+    def _symmetric(self, engine: Engine, sources: Encoded, targets: Encoded) -> Scorer:
+        """Return the dissimilarity made symmetric, and zero between equal items."""
+        among = [self._measure(engine, items, items) for items in dict.fromkeys((sources, targets))]
+        own = [_tiling.paired(scorer, self.n_jobs) for scorer in among]
+        forward = self._measure(engine, sources, targets)
+        if among[0].is_symmetric and not any(map(np.any, own)):
+            return forward  # which keeps its bounds for search
+        return Symmetrized(forward, self._measure(engine, targets, sources), (own[0], own[-1]))
 
     def _sides(self, X: Any, Y: Any, **encoding: Any) -> tuple[Engine, Encoded, Encoded]:
         check_is_fitted(self)
@@ -224,7 +290,7 @@ class EditMetric(Metric):
         """Return the median dissimilarity of a fixed sample of training pairs."""
         if not len(sources):
             return 1.0
-        scorer = self._scorer(engine, sources, targets)
+        scorer = self._measure(engine, sources, targets)
         shape = len(sources), len(targets)
         first, second = np.random.default_rng(0).integers(shape, size=(_SCALE_PAIRS, 2)).T
         heights, widths = scorer.extents()

@@ -33,6 +33,8 @@ class EditDistance(EditMetric):
         Threads, as in scikit-learn.
     verbose : bool, default=False
         Draw progress bars on standard error.
+    normalize : bool, default=False
+        Divide dissimilarities as `distance` does, so that they lie between 0 and 1.
 
     Attributes
     ----------
@@ -56,12 +58,14 @@ class EditDistance(EditMetric):
         strand: Strand = "forward",
         n_jobs: int | None = None,
         verbose: bool = False,
+        normalize: bool = False,
     ) -> None:
         self.costs = costs
         self.method = method
         self.strand = strand
         self.n_jobs = n_jobs
         self.verbose = verbose
+        self.normalize = normalize
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Measure the scale of the training items.
@@ -89,6 +93,9 @@ class EditDistance(EditMetric):
 
     def _scorer(self, engine: Engine, sources: Encoded, targets: Encoded) -> Scorer:
         return engine.distances(sources, targets, check_costs(self.costs))
+
+    def _divided(self, engine: Engine, scorer: Scorer) -> Scorer:
+        return engine.normalized(scorer, check_costs(self.costs))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .._engines import encode, encode_two, engine_for
-from ..core._costs import EditCosts, check_costs
+from .._engines import compare, encode, encode_two, engine_for
+from ..core._costs import EditCosts
 from ..core._encoded import Encoded
 from ..core._engine import Engine
 from ..core._errors import InputError, InputTypeError, brief, check_integer, check_number
@@ -49,6 +49,8 @@ class Index:
         As for `distance`. A metric brings its own.
     n_jobs : int, optional
         As for `pairwise_distances`; by default a metric's own. Workers share out the queries.
+    normalize : bool, default=False
+        As for `distance`. Each search then measures every item, unless it has a `shortlist`.
 
     Examples
     --------
@@ -69,11 +71,14 @@ class Index:
         n_jobs: int | None = None,
         edge_costs: EditCosts | None = None,
         time_limit: float | None = None,
+        normalize: bool = False,
     ) -> None:
         check_jobs(n_jobs)
         options = Options(method, strand, edge_costs, time_limit)
         if costs is not None and not isinstance(costs, EditCosts):
             options = _options_of(costs, options)
+            costs = costs._normalized(normalize)
+        self._normalize = normalize
         self._costs, self._options, self._n_jobs = costs, options, n_jobs
         items = as_list(corpus, "corpus")
         _, [self._corpus] = encode({_CORPUS: items}, options)
@@ -111,7 +116,7 @@ class Index:
         distances, indices : ndarray of shape (len(queries), k)
             Nearest first, with ties going to the lower index, and padded with (inf, -1).
         """
-        search = Search.of(k, max_distance, shortlist, self._costs, weights)
+        search = Search.of(k, max_distance, shortlist, self._costs, weights, self._normalize)
         with show_progress(progress):
             return search.run(self._scorer, *self._sides(queries), self._workers(), reused=True)
 
@@ -142,9 +147,9 @@ class Index:
         return engine, sources, self._corpus if len(self) else engine.encode([], _CORPUS)
 
     def _scorer(self, engine: Engine, sources: Encoded, corpus: Encoded) -> Scorer:
-        if hasattr(self._costs, "_scorer"):
-            return self._costs._scorer(engine, sources, corpus)
-        return engine.distances(sources, corpus, check_costs(self._costs))
+        if hasattr(self._costs, "_measure"):
+            return self._costs._measure(engine, sources, corpus)
+        return compare(self._costs, self._normalize, engine, sources, corpus)
 
     def _workers(self) -> int | None:
         return getattr(self._costs, "n_jobs", None) if self._n_jobs is None else self._n_jobs
@@ -162,6 +167,7 @@ def within(
     progress: bool = False,
     edge_costs: EditCosts | None = None,
     time_limit: float | None = None,
+    normalize: bool = False,
 ) -> csr_array:
     """Find every item of `corpus` that a query turns into for at most `radius`.
 
@@ -174,7 +180,7 @@ def within(
     radius : float
         Keep a pair if ``distance <= radius``, for the very float that `distance` returns, and
         if that is finite.
-    costs, method, strand, n_jobs, progress, edge_costs, time_limit
+    costs, method, strand, n_jobs, progress, edge_costs, time_limit, normalize
         As for `pairwise_distances`.
 
     Returns
@@ -194,8 +200,7 @@ def within(
     if isinstance(corpus, EditCosts):
         raise InputError("The second argument is the corpus. Write within(X, costs=costs, ...).")
     options = Options(method, strand, edge_costs, time_limit)
-    engine, sources, targets = encode_two(queries, corpus, options, ("queries", "corpus"))
-    scorer = engine.distances(sources, targets, check_costs(costs))
+    scorer = compare(costs, normalize, *encode_two(queries, corpus, options, ("queries", "corpus")))
     with show_progress(progress):
         return _find.within(scorer, radius, n_jobs)
 
@@ -216,12 +221,15 @@ class Search(NamedTuple):
         shortlist: int | None = None,
         metric: Any = None,
         weights: Any = None,
+        normalize: bool = False,
     ) -> Search:
         """Check the arguments of `nearest`."""
         check_integer("k", k, 1)
         if shortlist is not None:
             check_integer(f"shortlist, from which k={k} are to be found,", shortlist, k)
         limit = math.inf if max_distance is None else max_distance
+        if weights is not None and (normalize or getattr(metric, "normalize", False)):
+            raise InputError("How common a reference is adds to no normalised distance. Drop one.")
         priors = None if weights is None else priors_of(weights, metric)
         return cls(k, check_limit("max_distance", limit, metric), shortlist, priors)
 

@@ -2,127 +2,27 @@
 
 from __future__ import annotations
 
-import warnings
+from collections import Counter
 from typing import Any, Literal, Self
 
 import numpy as np
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from ..core._errors import InputError, check_choice, check_integer, check_number
-from ..core._metric import Metric, as_generator, typical_scale
-from ..core._state import is_collection, is_scale, needed, stored
+from ..core._errors import InputError, check_choice, check_integer
+from ..core._metric import as_generator
+from ..core._state import Axes, require, shaped, stored
+from ..display._text import printable, shorten, spelling
 from ..runtime._arrays import Array
-from ..runtime._limits import check_memory
-from ._function import FunctionMetric
-from ._landmarks import medoids, random_landmarks
-from ._wrapper import MetricWrapper, count, join, take
+from ..runtime._blas import one_thread
+from ._model import LandmarkModel
+from ._wrapper import as_metric, count
 
-_MEDOID_SAMPLE = 2000  # items, whose matrix of distances takes 32 MB
-_SCALE_PAIRS = 128  # whose median is within about a tenth of a standard deviation of the true one
-_MISFIT = 5  # this many scales away, a similarity is within 0.014 of -1
-_SATURATED = 20  # and here within the tolerance of a solver
+_COMPONENTS = 100
+_NAME_LENGTH = 60
 
 
-@stored(
-    landmarks=needed("landmarks_", is_collection),
-    scale=needed("scale_", lambda scale: scale is None or is_scale(scale)),
-    landmark_indices="landmark_indices_",
-)
-class LandmarkModel(MetricWrapper):
-    """An estimator that fits a metric, picks landmarks, and compares items with them."""
-
-    n_landmarks: int | None
-    landmarks: Any
-    scale: float | Literal["auto"] | None
-    landmarks_: Any
-    landmark_indices_: Array
-    scale_: float | None
-
-    def _fit_landmarks(self, items: Any, y: Any, unlabeled: Any, rng: np.random.Generator) -> None:
-        if self.n_landmarks is not None:
-            check_integer("n_landmarks", self.n_landmarks, 1)
-        if self.scale is not None and self.scale != "auto":
-            check_number('scale (unless "auto" or None)', self.scale, zero=False)
-        pool = self._pool(items, unlabeled)
-        self._fit_metric(items, y)
-        chosen = self._choose(pool, rng)
-        self.landmarks_, self.landmark_indices_ = take(pool, chosen), chosen
-        self.scale_ = self._choose_scale(items)
-
-    def _pool(self, items: Any, unlabeled: Any) -> Any:
-        """Return the items from which landmarks are picked."""
-        if isinstance(self.landmarks, str):
-            check_choice("landmarks (unless a collection)", self.landmarks, ("random", "medoids"))
-            if unlabeled is None or getattr(unlabeled, "shape", ())[:1] == (0,):
-                return items
-            if isinstance(unlabeled, list | tuple) and not unlabeled:
-                return items
-            return join(items, self._read(unlabeled, "unlabeled"))
-        if unlabeled is not None:
-            raise InputError("The landmarks are given, so unlabeled items have no use. Drop one.")
-        given = self._read(self.landmarks, "landmarks")
-        if not count(given):
-            raise InputError("landmarks is empty. Give at least one item, or 'random'.")
-        return given
-
-    def _choose(self, pool: Any, rng: np.random.Generator) -> Array:
-        size, wanted = count(pool), self.n_landmarks or count(pool)
-        if wanted >= size or not (isinstance(self.landmarks, str) and self.landmarks == "medoids"):
-            return random_landmarks(size, wanted, rng)
-        sample = random_landmarks(size, max(_MEDOID_SAMPLE, 2 * wanted), rng)
-        return sample[medoids(self._comparer.pairwise(take(pool, sample)), wanted)]
-
-    def _choose_scale(self, items: Any) -> float | None:
-        metric = self._comparer
-        has_its_own = getattr(metric.similarity, "__func__", None) is not Metric.similarity
-        if self.scale is None or (self.scale == "auto" and has_its_own):
-            return None
-        shape = count(items), count(self.landmarks_)
-        size = min(_SCALE_PAIRS, 4 * shape[0] * shape[1])
-        first, second = np.random.default_rng(0).integers(shape, size=(size, 2)).T
-        typical = typical_scale(metric.paired(take(items, first), take(self.landmarks_, second)))
-        if self.scale == "auto":
-            own = getattr(metric, "scale_", None)
-            return float(own) if own and typical < _MISFIT * own else typical
-        if typical > _SATURATED * self.scale:
-            warnings.warn(
-                f"Items are typically {typical:.3g} apart, so at scale={self.scale} most "
-                "similarities are the constant -1. Use scale='auto'.",
-                stacklevel=4,
-            )
-        return float(self.scale)
-
-    def _similarities(self, items: Any) -> Array:
-        """Compare checked items with `landmarks_`."""
-        shape = count(items), count(self.landmarks_)
-        if not all(shape):
-            return np.zeros(shape)
-        what = f"The similarities of {shape[0]:,} items to {shape[1]:,} landmarks"
-        check_memory(8 * shape[0] * shape[1], what, "Set n_landmarks, or take fewer items.")
-        metric = self._comparer
-        is_function = isinstance(metric, FunctionMetric)
-        if self.scale_ is None and not is_function:
-            return metric.similarity(items, self.landmarks_)
-        values = metric.pairwise(items, self.landmarks_)
-        if is_function:
-            _check_function_values(values, are_distances=self.scale_ is not None)
-        if self.scale_ is not None:  # 2 exp(-d / scale) - 1, without a second matrix
-            np.exp(np.divide(values, -self.scale_, out=values), out=values)
-            np.subtract(np.multiply(values, 2, out=values), 1, out=values)
-        return values
-
-
-def _check_function_values(values: Array, *, are_distances: bool) -> None:
-    if are_distances and values.min() < -1e-9:
-        raise InputError(
-            f"The metric function returned {values.min():.3g}, but a distance cannot be negative. "
-            "If it returns similarities, pass scale=None."
-        )
-    if not are_distances and not np.isfinite(values).all():
-        raise InputError("With scale=None the function gives similarities, which must be finite.")
-
-
+@stored(others="_others", mean=shaped("mean_", "f"), components=shaped("components_", "?f"))
 class SimilarityMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, LandmarkModel):
     """Describe each item by its similarities to landmarks (Balcan, Blum and Srebro 2008).
 
@@ -131,9 +31,10 @@ class SimilarityMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, LandmarkM
 
     Parameters
     ----------
-    metric : metric estimator or callable
+    metric : metric estimator, callable, or list of those
         An edit or vector metric, of which a clone is fitted; a trained one, wrapped in
         `sklearn.frozen.FrozenEstimator`; or a function that returns the distance of two items.
+        Several metrics share the landmarks, and their features stand side by side.
     n_landmarks : int, optional
         The most landmarks. By default every candidate is one.
     landmarks : {"random", "medoids"} or collection of items, default="random"
@@ -145,15 +46,27 @@ class SimilarityMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, LandmarkM
         to the landmarks. None keeps the metric's in any case, and takes the values of a function
         as the similarities themselves.
     random_state : int, Generator, RandomState or None, default=0
+    normalize : bool, default=False
+        Normalise an edit metric's distances as `distance` does, so that long items are not far
+        from everything. A `scale` is then on that range, from 0 to 1.
+    whiten : bool or int, default=False
+        Give the leading components of the landmarks' similarities to each other, each divided by
+        the root of its eigenvalue (Nystrom's features). Euclidean distances then follow those of
+        the metric, as vector learners expect. A number limits the components; True means 100.
+    feature_names : {"numbers", "landmarks"}, default="numbers"
+        What `get_feature_names_out` names the features after. Components have only numbers.
 
     Attributes
     ----------
     metric_ : metric estimator
+        Of several, the first.
     landmarks_ : list of items, or a matrix of vectors
     landmark_indices_ : ndarray of shape (n_landmarks,)
         Their places in `X` followed by `unlabeled`, or in the given `landmarks`.
     scale_ : float or None
         None if the similarity is not made from a distance, as a bilinear one is not.
+    mean_, components_ : ndarray
+        With `whiten`, the features are ``(similarities - mean_) @ components_.T``.
 
     Examples
     --------
@@ -173,12 +86,23 @@ class SimilarityMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, LandmarkM
         landmarks: Any = "random",
         scale: float | Literal["auto"] | None = "auto",
         random_state: Any = 0,
+        normalize: bool = False,
+        whiten: bool | int = False,
+        feature_names: Literal["numbers", "landmarks"] = "numbers",
     ) -> None:
         self.metric = metric
         self.n_landmarks = n_landmarks
         self.landmarks = landmarks
         self.scale = scale
         self.random_state = random_state
+        self.normalize = normalize
+        self.whiten = whiten
+        self.feature_names = feature_names
+
+    def _check_stored(self, axes: Axes) -> None:
+        maps = self._maps
+        require(all(isinstance(each, SimilarityMap) for each in maps), "a joined map is no map")
+        axes["f"] = sum(count(each.landmarks_) for each in maps)
 
     def fit(self, X: Any, y: Any = None, unlabeled: Any = None) -> Self:
         """Fit the metric, and choose the landmarks and the scale.
@@ -195,12 +119,21 @@ class SimilarityMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, LandmarkM
         -------
         self
         """
+        check_choice("feature_names", self.feature_names, ("numbers", "landmarks"))
+        if not isinstance(self.whiten, bool | np.bool_):
+            check_integer("whiten (unless True or False)", self.whiten, 1)
+        if self.whiten and self.feature_names == "landmarks":
+            raise InputError("Whitened features mix the landmarks. Use feature_names='numbers'.")
         items = self._read(X, "X", reset=True)
         self._fit_landmarks(items, y, unlabeled, as_generator(self.random_state))
+        shared = {"landmarks": self.landmarks_, "scale": self.scale, "normalize": self.normalize}
+        self._others = [SimilarityMap(other, **shared).fit(X, y) for other in self._metrics[1:]]
+        if self.whiten:
+            self._whiten(int(self.whiten) if self.whiten is not True else _COMPONENTS)
         return self
 
     def transform(self, X: Any) -> Array:
-        """Return the similarity of each item to each landmark.
+        """Return the similarity of each item to each landmark, or the whitened components.
 
         Parameters
         ----------
@@ -208,11 +141,69 @@ class SimilarityMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, LandmarkM
 
         Returns
         -------
-        ndarray of shape (len(X), n_landmarks)
+        ndarray of shape (len(X), features)
         """
         check_is_fitted(self, "scale_")
-        return self._similarities(self._read(X, "X"))
+        items = self._read(X, "X")
+        parts = [each._similarities(items) for each in self._maps]
+        K = np.hstack(parts) if parts[1:] else parts[0]
+        return (K - self.mean_) @ self.components_.T if hasattr(self, "components_") else K
+
+    def get_feature_names_out(self, input_features: Any = None) -> Array:
+        """Return a distinct name for each feature, as `feature_names` says.
+
+        Parameters
+        ----------
+        input_features : array-like of str, optional
+            Only checked against the names seen in `fit`.
+
+        Returns
+        -------
+        ndarray of str
+        """
+        numbered = super().get_feature_names_out(input_features)
+        if self.feature_names != "landmarks" or hasattr(self, "components_"):
+            return numbered
+        names = [*map(_name, self.landmarks_, self.landmark_indices_)]
+        if len(self._maps) > 1:
+            names = [f"{type(m.metric_).__name__}: {name}" for m in self._maps for name in names]
+        uses = Counter(names)
+        return np.array([n if uses[n] == 1 else f"{n} ({k})" for k, n in enumerate(names)], object)
+
+    @property
+    def _metrics(self) -> list[Any]:
+        return list(self.metric) if isinstance(self.metric, list | tuple) else [self.metric]
+
+    @property
+    def _maps(self) -> list[SimilarityMap]:
+        """One for each metric. A map of an earlier release has no others."""
+        return [self, *getattr(self, "_others", ())]
+
+    def _template(self) -> Any:
+        return as_metric((self._metrics or [self.metric])[0])
+
+    def _whiten(self, most: int) -> None:
+        parts = [each._similarities(self.landmarks_) for each in self._maps]
+        # 2 exp(-d) - 1 is a kernel only once that 1 is taken away, which centring does.
+        centring = np.eye(len(parts[0])) - 1 / len(parts[0])
+        K = centring @ np.mean(parts, axis=0) @ centring
+        with one_thread():
+            values, vectors = np.linalg.eigh((K + K.T) / 2)
+        kept = np.flatnonzero(values > max(1e-6 * values[-1], 1e-12))[::-1][:most]
+        if not len(kept):
+            raise InputError("The landmarks are all alike, so there is nothing to whiten.")
+        axes = vectors[:, kept] / np.sqrt(values[kept])
+        axes *= np.sign(axes[np.abs(axes).argmax(axis=0), np.arange(len(kept))])
+        self.mean_ = np.hstack(parts).mean(axis=0)
+        self.components_ = np.tile(axes.T, len(parts)) / len(parts)
 
     @property
     def _n_features_out(self) -> int:
-        return len(self.landmark_indices_)
+        if hasattr(self, "components_"):
+            return len(self.components_)
+        return len(self._maps) * len(self.landmark_indices_)
+
+
+def _name(landmark: Any, index: int) -> str:
+    text = spelling(landmark)
+    return shorten(printable(text), _NAME_LENGTH) if text else f"landmark {index}"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -50,7 +50,7 @@ class Fold(NamedTuple):
 
 @stored(penalties="penalties", n_landmarks="n_landmarks", accuracy="accuracy")
 class LandmarkPath(NamedTuple):
-    """Falling penalties, how many landmarks each keeps, and its cross-validated accuracy."""
+    """Ever larger models: the penalty of each, its landmarks, and its held-out accuracy."""
 
     penalties: Array
     n_landmarks: Array
@@ -115,6 +115,14 @@ def deal_folds(labels: Array, count: int, rng: np.random.Generator) -> list[Fold
     return [Fold(~held, held) for held in masks[:enough]]
 
 
+def fold_programmes(
+    K: Array, labels: Array, fold: Fold, weights: Array, rows: Array | None, **options: Any
+) -> OneVsRest:
+    """Return the programmes without a fold's held-out items, as items or as landmarks."""
+    allowed = None if rows is None else ~np.append(fold.held, False)[rows]
+    return OneVsRest(K, labels, weights * fold.kept, allowed=allowed, **options)
+
+
 def fit_validated(
     K: Array,
     labels: Array,
@@ -125,32 +133,25 @@ def fit_validated(
     intercept: bool = True,
     max_landmarks: int | None = None,
     n_jobs: int | None = None,
-) -> tuple[Hyperplanes, float, LandmarkPath]:
+) -> tuple[Hyperplanes, float, LandmarkPath, list[Array]]:
     """Lower the penalty until held-out accuracy stops rising, and keep the best model.
 
     `rows` gives the item that each landmark is, or -1, so that no fold has its held-out items
-    for landmarks. Returns the model, its penalty and the whole path.
+    for landmarks. Returns the model, its penalty, the whole path, and each fold's held-out scores.
     """
     weights = np.ones(len(K)) if weights is None else weights
     whole = OneVsRest(K, labels, weights, intercept=intercept, n_jobs=n_jobs)
-    parts = [
-        OneVsRest(
-            K,
-            labels,
-            weights * kept,
-            intercept=intercept,
-            allowed=None if rows is None else ~np.append(held, False)[rows],
-            n_jobs=n_jobs,
-        )
-        for kept, held in folds
-    ]
+    options = {"intercept": intercept, "n_jobs": n_jobs}
+    parts = [fold_programmes(K, labels, fold, weights, rows, **options) for fold in folds]
+    scores: list[list[Array]] = []
     total = sum(weights[held].sum() for _, held in folds)
 
     def accuracy(penalty: float) -> float:
         right = 0.0
+        scores.append([])
         for part, (kept, held) in zip(parts, folds, strict=True):
-            found = winners(part.penalised(penalty * kept.mean()).scores(K)[held])
-            right += weights[held] @ (found == labels[held])
+            scores[-1].append(part.penalised(penalty * kept.mean()).scores(K)[held])
+            right += weights[held] @ (winners(scores[-1][-1]) == labels[held])
         return right / total if total else math.nan
 
     penalty, step = 1.01 * whole.largest_penalty() or 1.0, _STEP
@@ -169,15 +170,15 @@ def fit_validated(
             models.append(model)
             steps.append((penalty, len(model.used), accuracy(penalty)))
             path = LandmarkPath(*map(np.array, zip(*steps, strict=True)))
-            best = _choose(path, n_held)
+            best = sparsest_good(path, n_held)
             advance(1)
             if model.loss < 1e-6 * weights.sum() or _is_settled(path, best, len(K)):
                 break
             penalty *= step
-    return models[best], float(path.penalties[best]), path
+    return models[best], float(path.penalties[best]), path, scores[best]
 
 
-def _choose(path: LandmarkPath, n_held: int) -> int:
+def sparsest_good(path: LandmarkPath, n_held: int) -> int:
     """Return the first step within half a standard error of the best, or else the last."""
     best = path.accuracy.max()
     close = path.accuracy >= best - math.sqrt(max(best * (1 - best), 0) / max(n_held, 1)) / 2

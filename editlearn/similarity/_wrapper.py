@@ -30,15 +30,7 @@ class MetricWrapper(BaseEstimator):
     metric_: Any
 
     def _template(self) -> Any:
-        """Return `metric` as an estimator."""
-        if hasattr(self.metric, "pairwise") and not isinstance(self.metric, type):
-            return self.metric
-        if callable(self.metric) and not isinstance(self.metric, type):
-            return FunctionMetric(self.metric)
-        raise InputTypeError(
-            "metric must be an estimator such as GESL() or EditDistance(costs), or a function of "
-            f"two items, not {brief(self.metric)}."
-        )
+        return as_metric(self.metric)
 
     def _read(self, X: Any, name: str, *, reset: bool = False) -> Any:
         """Check a collection. With `reset`, forget the last fit and note the features."""
@@ -92,6 +84,18 @@ class MetricWrapper(BaseEstimator):
         tags.input_tags = inner.input_tags
         tags.target_tags.required |= inner.target_tags.required
         return tags
+
+
+def as_metric(metric: Any) -> Any:
+    """Return a metric, or a function of two items, as an estimator."""
+    if hasattr(metric, "pairwise") and not isinstance(metric, type):
+        return metric
+    if callable(metric) and not isinstance(metric, type):
+        return FunctionMetric(metric)
+    raise InputTypeError(
+        "metric must be an estimator such as GESL() or EditDistance(costs), or a function of "
+        f"two items, not {brief(metric)}."
+    )
 
 
 def count(items: Any) -> int:

@@ -54,11 +54,16 @@ class StringEngine(Engine):
         x, y, book = _encode_pair(symbols_of(a, _A), symbols_of(b, _B), costs)
         return model_for(costs, self._free_ends).distance(x, y, len(book))
 
-    def replacement_cost(self, a: Any, b: Any, costs: EditCosts) -> float:
-        """With a free end, none of `b` need be inserted."""
-        if costs._context.changes is not None:  # under which an insertion may cost more
-            return self.distance(a, [], costs) + self.distance([], b, costs)
-        return super().replacement_cost(a, [] if self._free_ends else b, costs)
+    def gap_costs(self, items: Encoded, costs: EditCosts, *, insert: bool) -> Array:
+        if insert and self._free_ends:  # none of a target need be inserted
+            return np.zeros(len(items))
+        if costs._context.changes is None:
+            return super().gap_costs(items, costs, insert=insert)
+        # A gap costs more or less by its neighbours.
+        nothing, rows = encode([[]], ""), np.arange(len(items))
+        if insert:
+            return self.distances(nothing, items, costs).pairs(0 * rows, rows)
+        return self.distances(items, nothing, costs).pairs(rows, 0 * rows)
 
     def script(self, a: Any, b: Any, costs: EditCosts) -> StringScript:
         source, target = symbols_of(a, _A), symbols_of(b, _B)

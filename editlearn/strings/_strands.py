@@ -173,8 +173,8 @@ class StrandEngine(Engine):
         compare = partial(self._one.distances, costs=costs, dtype=dtype)
         return StrandDistances(*on_both(compare, sources, targets))
 
-    def replacement_cost(self, a: Any, b: Any, costs: EditCosts) -> float:
-        return self._one.replacement_cost(a, b, costs)
+    def gap_costs(self, items: Encoded, costs: EditCosts, *, insert: bool) -> Array:
+        return self._one.gap_costs(items, costs, insert=insert)
 
     def script(self, a: Any, b: Any, costs: EditCosts) -> EditScript:
         scorer = self.distances(self.encode([a], "a"), self.encode([b], "b"), costs)

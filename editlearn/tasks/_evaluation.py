@@ -39,7 +39,8 @@ class Result(NamedTuple):
     def rule(self) -> str:
         """How the model turns distances into an answer."""
         last = steps_of(self.model)[-1]
-        return getattr(last, "rule_", "linear" if hasattr(last, "decision_function") else "1-NN")
+        vote = f"{getattr(last, 'n_neighbors', 1) if hasattr(last, 'kneighbors') else 1}-NN"
+        return getattr(last, "rule_", "linear" if hasattr(last, "decision_function") else vote)
 
     @property
     def accuracy(self) -> float:

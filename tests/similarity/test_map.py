@@ -161,3 +161,40 @@ def test_a_function_goes_from_item_to_landmark_and_may_be_a_similarity():
 def test_bad_input_is_refused(model, X, message):
     with pytest.raises(el.InputError, match=message):
         model.fit_transform(X)
+
+
+def test_normalised_features_come_from_normalised_distances():
+    X = ["a", "abab", "bbbbbbbb", "abba"]
+    for metric in el.EditDistance(), FrozenEstimator(el.EditDistance().fit(X)):
+        features = el.SimilarityMap(metric, normalize=True).fit(X)
+        expected = 2 * np.exp(-el.pairwise_distances(X, normalize=True) / features.scale_) - 1
+        np.testing.assert_allclose(features.transform(X), expected)
+        assert features.scale_ < 1
+        assert not metric.normalize
+    with pytest.raises(el.InputError, match="only an edit metric"):
+        el.SimilarityMap(length_gap, normalize=True).fit(X)
+
+
+def test_whitened_features_of_landmarks_are_their_kernel_components(rng):
+    from sklearn.decomposition import KernelPCA
+
+    X = rng.normal(size=(30, 3))
+    plain, white = (el.SimilarityMap(v.Minkowski(), whiten=w).fit(X[:20]) for w in (False, 5))
+    oracle = KernelPCA(5, kernel="precomputed").fit(plain.transform(X[:20]))
+    expected = oracle.transform(plain.transform(X))
+    np.testing.assert_allclose(np.abs(white.transform(X)), np.abs(expected), atol=1e-9)
+    assert len(white.get_feature_names_out()) == 5
+
+
+def test_several_metrics_share_landmarks_that_can_name_the_features(tmp_path):
+    X, y = ["cat", "cart", "dog", "dot", "cat"], [0, 0, 1, 1, 0]
+    metrics = [el.EditDistance(), el.StochasticEditDistance()]
+    joined = el.SimilarityMap(metrics, feature_names="landmarks").fit(X, y)
+    parts = [el.SimilarityMap(metric).fit_transform(X, y) for metric in metrics]
+    np.testing.assert_allclose(joined.transform(X), np.hstack(parts))
+    names = joined.get_feature_names_out().tolist()
+    assert names[:2] == ["EditDistance: cat (0)", "EditDistance: cart"]
+    assert len({*names}) == 10
+    joined.set_params(whiten=True, feature_names="numbers").fit(X, y)
+    el.save(joined, tmp_path / "model")
+    np.testing.assert_array_equal(el.load(tmp_path / "model").transform(X), joined.transform(X))

@@ -156,7 +156,7 @@ class Trials:
         parts = [Fold(~held, held) for held, _ in fitted.folds]
         parts = parts if len(parts) > 1 else deal_folds(labels, 3, rng)
         K = np.exp(-d / scale)
-        planes, penalty, _ = fit_validated(K, labels, parts, rows=rows, n_jobs=data.n_jobs)
+        planes, penalty, *_ = fit_validated(K, labels, parts, rows=rows, n_jobs=data.n_jobs)
 
         # Two classes share one hyperplane, and a class that is not in the sample never wins.
         spread_out = np.eye(self._n_classes)[present]

@@ -76,6 +76,9 @@ class BEDL(RankingMetric):
     effort : float, default=1.0
         Multiplies the budget of work. To keep to it, `fit` learns from fewer items
         if they are long.
+    normalize : bool, default=False
+        Divide dissimilarities as `distance` does, so that they lie between 0 and 1.
+        Costs are learned as without it.
 
     Attributes
     ----------
@@ -116,6 +119,7 @@ class BEDL(RankingMetric):
         random_state: Any = 0,
         verbose: bool = False,
         effort: float = 1.0,
+        normalize: bool = False,
     ) -> None:
         self.n_prototypes = n_prototypes
         self.n_components = n_components
@@ -130,6 +134,7 @@ class BEDL(RankingMetric):
         self.random_state = random_state
         self.verbose = verbose
         self.effort = effort
+        self.normalize = normalize
 
     def _fit(self, data: Supervision) -> None:
         self._check_parameters()

@@ -72,6 +72,9 @@ class ContextEditDistance(EditMetric):
         Chooses the held-out rows and the batches.
     verbose : bool, default=False
         Draw progress bars on standard error.
+    normalize : bool, default=False
+        Divide dissimilarities as `distance` does, so that they lie between 0 and 1.
+        Costs are learned as without it.
 
     Attributes
     ----------
@@ -102,11 +105,13 @@ class ContextEditDistance(EditMetric):
         n_jobs: int | None = None,
         random_state: Any = 0,
         verbose: bool = False,
+        normalize: bool = False,
     ) -> None:
         self.effort = effort
         self.n_jobs = n_jobs
         self.random_state = random_state
         self.verbose = verbose
+        self.normalize = normalize
 
     def _check_stored(self, axes: Any) -> None:
         require(self._counts.shape == (len(self.costs_._context.rules),), "a rule has no count")

@@ -85,6 +85,9 @@ class StochasticEditDistance(EditMetric):
         then the joint one, whatever `model` says, and `log_joint_probability` is exact. Items are
         compared by that, less the chance of each symbol of the reference on its own. This is no
         exact conditional probability, so `log_probability` and sampling refuse it.
+    normalize : bool, default=False
+        Divide dissimilarities as `distance` does, so that they lie between 0 and 1.
+        Costs are learned as without it.
 
     Attributes
     ----------
@@ -130,6 +133,7 @@ class StochasticEditDistance(EditMetric):
         verbose: bool = False,
         effort: float = 1.0,
         gap_open: Literal["learn"] | None = None,
+        normalize: bool = False,
     ) -> None:
         self.model = model
         self.scoring = scoring
@@ -147,6 +151,7 @@ class StochasticEditDistance(EditMetric):
         self.verbose = verbose
         self.effort = effort
         self.gap_open = gap_open
+        self.normalize = normalize
 
     _nat = 1.0
 

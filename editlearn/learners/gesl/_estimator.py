@@ -110,6 +110,9 @@ class GESL(RankingMetric):
         ``scoring="fixed_script"``. Give the `costs_` of one fit to the next to iterate. Partners
         and the penalty still go by unit costs. If these costs were learned from the same rows,
         `validation_scores_` are optimistic.
+    normalize : bool, default=False
+        Divide dissimilarities as `distance` does, so that they lie between 0 and 1.
+        Costs are learned as without it.
 
     Attributes
     ----------
@@ -165,6 +168,7 @@ class GESL(RankingMetric):
         rounded: bool = True,
         effort: float = 1.0,
         script_costs: EditCosts | None = None,
+        normalize: bool = False,
     ) -> None:
         self.margin = margin
         self.scoring = scoring
@@ -187,6 +191,7 @@ class GESL(RankingMetric):
         self.rounded = rounded
         self.effort = effort
         self.script_costs = script_costs
+        self.normalize = normalize
 
     @property
     def _relative(self) -> bool:
@@ -226,9 +231,9 @@ class GESL(RankingMetric):
         self.history_, self.objective_ = np.array(solution.history), solution.history[-1]
         self.n_iter_, self.converged_ = len(solution.history) - 1, solution.converged
         self.thresholds_, self.scale_ = None, 1.0
-        if self._relative:
+        if self._relative or self.normalize:
             self.scale_ = self._measure_scale(data.engine, data.sources, data.targets)
-        else:
+        if not self._relative:
             self.thresholds_ = float(solution.x[-1] + _gap(self.gamma)), float(solution.x[-1])
         warn_unless_converged(self)
 

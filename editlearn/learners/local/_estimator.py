@@ -18,6 +18,7 @@ from ...core._metric import as_generator, typical_scale
 from ...core._options import Strand
 from ...core._scorer import Scorer
 from ...core._state import needed, stored
+from ...core._wrappers import Normalized
 from ...runtime import _tiling
 from ...runtime._arrays import Array
 from ...runtime._progress import stage
@@ -81,6 +82,8 @@ class LocalAlignment(RankingMetric):
         Chooses the held-out rows and the batches.
     verbose : bool, default=False
         Draw progress bars on standard error.
+    normalize : bool, default=False
+        Compare by ``1 - 2 score(a, b) / (score(a, a) + score(b, b))``, held between 0 and 1.
 
     Attributes
     ----------
@@ -124,6 +127,7 @@ class LocalAlignment(RankingMetric):
         n_jobs: int | None = None,
         random_state: Any = 0,
         verbose: bool = False,
+        normalize: bool = False,
     ) -> None:
         self.matrix = matrix
         self.gap = gap
@@ -139,6 +143,7 @@ class LocalAlignment(RankingMetric):
         self.n_jobs = n_jobs
         self.random_state = random_state
         self.verbose = verbose
+        self.normalize = normalize
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn from sequences and their classes.
@@ -174,6 +179,8 @@ class LocalAlignment(RankingMetric):
         """
         if not hasattr(self, "scale_"):
             raise NotFittedError("A similarity needs a scale. Call fit first, with or without y.")
+        if self.normalize:  # the scores are then distances
+            return super().similarity(X, Y)
         return np.tanh(self.pairwise(X, Y) / -self.scale_)
 
     def align(self, a: Any, b: Any) -> LocalScript:
@@ -284,13 +291,18 @@ class LocalAlignment(RankingMetric):
                 .T.copy()
             )
             scores = _tiling.paired(
-                self._scorer(engine, sources, targets), self.n_jobs, (first, second)
+                self._measure(engine, sources, targets), self.n_jobs, (first, second)
             )
-            self.scale_ = _SCALE * typical_scale(np.abs(scores))
+            self.scale_ = (1 if self.normalize else _SCALE) * typical_scale(np.abs(scores))
 
     def _scorer(self, engine: Engine, sources: Encoded, targets: Encoded) -> Scorer:
         _require_sequences(engine)
         return self._model.scorer(sources, targets, self.strand == "both")
+
+    def _divided(self, engine: Engine, scorer: Scorer) -> Scorer:
+        among = (self._scorer(engine, items, items) for items in (scorer.sources, scorer.targets))
+        first, second = (-_tiling.paired(each, self.n_jobs) / 2 for each in among)
+        return Normalized(scorer, first, second, shift=1.0)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

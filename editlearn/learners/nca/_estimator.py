@@ -110,6 +110,9 @@ class EditNCA(RankingMetric):
     effort : float, default=1.0
         Multiplies the budget of work. To keep to it, long items get fewer pairs in each step, and
         fewer rows in each validation.
+    normalize : bool, default=False
+        Divide dissimilarities as `distance` does, so that they lie between 0 and 1.
+        Costs are learned as without it.
 
     Attributes
     ----------
@@ -155,6 +158,7 @@ class EditNCA(RankingMetric):
         verbose: bool = False,
         rounded: bool = True,
         effort: float = 1.0,
+        normalize: bool = False,
     ) -> None:
         self.prior = prior
         self.gap_open = gap_open
@@ -174,6 +178,7 @@ class EditNCA(RankingMetric):
         self.verbose = verbose
         self.rounded = rounded
         self.effort = effort
+        self.normalize = normalize
 
     def _fit(self, data: Supervision) -> None:
         self._learn(data)

@@ -1,0 +1,143 @@
+"""What estimators share that compare items with landmarks."""
+
+from __future__ import annotations
+
+import warnings
+from copy import copy
+from typing import Any, Literal
+
+import numpy as np
+
+from ..core._errors import InputError, check_choice, check_integer, check_number
+from ..core._metric import Metric, typical_scale
+from ..core._state import is_collection, is_scale, needed, stored
+from ..runtime._arrays import Array
+from ..runtime._limits import check_memory
+from ._function import FunctionMetric
+from ._landmarks import medoids, random_landmarks
+from ._wrapper import MetricWrapper, count, join, take
+
+_MEDOID_SAMPLE = 2000  # items, whose matrix of distances takes 32 MB
+_SCALE_PAIRS = 128  # whose median is within about a tenth of a standard deviation of the true one
+_MISFIT = 5  # this many scales away, a similarity is within 0.014 of -1
+_SATURATED = 20  # and here within the tolerance of a solver
+
+
+@stored(
+    landmarks=needed("landmarks_", is_collection),
+    scale=needed("scale_", lambda scale: scale is None or is_scale(scale)),
+    landmark_indices="landmark_indices_",
+)
+class LandmarkModel(MetricWrapper):
+    """An estimator that fits a metric, picks landmarks, and compares items with them."""
+
+    n_landmarks: int | None
+    landmarks: Any
+    scale: float | Literal["auto"] | None
+    normalize: Any
+    landmarks_: Any
+    landmark_indices_: Array
+    scale_: float | None
+
+    def _fit_landmarks(self, items: Any, y: Any, unlabeled: Any, rng: np.random.Generator) -> None:
+        if self.n_landmarks is not None:
+            check_integer("n_landmarks", self.n_landmarks, 1)
+        if self.scale is not None and self.scale != "auto":
+            check_number('scale (unless "auto" or None)', self.scale, zero=False)
+        pool = self._pool(items, unlabeled)
+        self._fit_metric(items, y)
+        if self._normalizes:
+            self.metric_ = _normalized(self.metric_)
+        chosen = self._choose(pool, rng)
+        self.landmarks_, self.landmark_indices_ = take(pool, chosen), chosen
+        self.scale_ = self._choose_scale(items)
+        if self._normalizes:
+            self.metric_.scale_ = self.scale_
+
+    @property
+    def _normalizes(self) -> bool:
+        check_choice("normalize", self.normalize, (False, True))
+        return bool(self.normalize)
+
+    def _pool(self, items: Any, unlabeled: Any) -> Any:
+        """Return the items from which landmarks are picked."""
+        if isinstance(self.landmarks, str):
+            check_choice("landmarks (unless a collection)", self.landmarks, ("random", "medoids"))
+            if unlabeled is None or getattr(unlabeled, "shape", ())[:1] == (0,):
+                return items
+            if isinstance(unlabeled, list | tuple) and not unlabeled:
+                return items
+            return join(items, self._read(unlabeled, "unlabeled"))
+        if unlabeled is not None:
+            raise InputError("The landmarks are given, so unlabeled items have no use. Drop one.")
+        given = self._read(self.landmarks, "landmarks")
+        if not count(given):
+            raise InputError("landmarks is empty. Give at least one item, or 'random'.")
+        return given
+
+    def _choose(self, pool: Any, rng: np.random.Generator) -> Array:
+        size, wanted = count(pool), self.n_landmarks or count(pool)
+        if wanted >= size or not (isinstance(self.landmarks, str) and self.landmarks == "medoids"):
+            return random_landmarks(size, wanted, rng)
+        sample = random_landmarks(size, max(_MEDOID_SAMPLE, 2 * wanted), rng)
+        return sample[medoids(self._comparer.pairwise(take(pool, sample)), wanted)]
+
+    def _choose_scale(self, items: Any) -> float | None:
+        metric = self._comparer
+        has_its_own = getattr(metric.similarity, "__func__", None) is not Metric.similarity
+        is_kept = self.scale is None or (self.scale == "auto" and has_its_own)
+        if is_kept and not self._normalizes:
+            return None
+        shape = count(items), count(self.landmarks_)
+        size = min(_SCALE_PAIRS, 4 * shape[0] * shape[1])
+        first, second = np.random.default_rng(0).integers(shape, size=(size, 2)).T
+        typical = typical_scale(metric.paired(take(items, first), take(self.landmarks_, second)))
+        if self.scale == "auto" or self.scale is None:
+            own = None if self._normalizes else getattr(metric, "scale_", None)
+            return float(own) if own and typical < _MISFIT * own else typical
+        if typical > _SATURATED * self.scale:
+            warnings.warn(
+                f"Items are typically {typical:.3g} apart, so at scale={self.scale} most "
+                "similarities are the constant -1. Use scale='auto'.",
+                stacklevel=4,
+            )
+        return float(self.scale)
+
+    def _similarities(self, items: Any) -> Array:
+        """Compare checked items with `landmarks_`."""
+        shape = count(items), count(self.landmarks_)
+        if not all(shape):
+            return np.zeros(shape)
+        what = f"The similarities of {shape[0]:,} items to {shape[1]:,} landmarks"
+        check_memory(8 * shape[0] * shape[1], what, "Set n_landmarks, or take fewer items.")
+        metric = self._comparer
+        is_function = isinstance(metric, FunctionMetric)
+        if self.scale_ is None and not is_function:
+            return metric.similarity(items, self.landmarks_)
+        values = metric.pairwise(items, self.landmarks_)
+        if is_function:
+            _check_function_values(values, are_distances=self.scale_ is not None)
+        if self.scale_ is not None:  # 2 exp(-d / scale) - 1, without a second matrix
+            np.exp(np.divide(values, -self.scale_, out=values), out=values)
+            np.subtract(np.multiply(values, 2, out=values), 1, out=values)
+        return values
+
+
+def _normalized(metric: Any) -> Any:
+    """Return a copy of a fitted edit metric, frozen or not, that normalises."""
+    if not hasattr(metric, "_normalized"):
+        raise InputError(
+            "normalize divides by the cost of replacing one item with the other, which only an "
+            "edit metric has. Leave it out."
+        )
+    return copy(metric._normalized())
+
+
+def _check_function_values(values: Array, *, are_distances: bool) -> None:
+    if are_distances and values.min() < -1e-9:
+        raise InputError(
+            f"The metric function returned {values.min():.3g}, but a distance cannot be negative. "
+            "If it returns similarities, pass scale=None."
+        )
+    if not are_distances and not np.isfinite(values).all():
+        raise InputError("With scale=None the function gives similarities, which must be finite.")
