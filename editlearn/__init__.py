@@ -27,6 +27,7 @@ _HOMES = {
     "LocalAlignment": "learners.local._estimator",
     "NeighborsClassifier": "classify._neighbors",
     "NeighborsTransformer": "classify._graph",
+    "Record": "core._record",
     "SimilarityMap": "similarity._map",
     "SparseSimilarityClassifier": "classify._sparse",
     "StochasticEditDistance": "learners.em._estimator",
@@ -66,6 +67,7 @@ if _TYPE_CHECKING:
     from .core._errors import InputError as InputError
     from .core._errors import TimeLimitError as TimeLimitError
     from .core._errors import TooLargeError as TooLargeError
+    from .core._record import Record as Record
     from .core._script import EditOperation as EditOperation
     from .core._script import EditScript as EditScript
     from .diffs._diff import diff as diff

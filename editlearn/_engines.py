@@ -10,9 +10,11 @@ from .core._engine import Engine
 from .core._errors import InputError, InputTypeError, Place, brief, check_choice, check_number
 from .core._items import as_list, is_missing
 from .core._options import DEFAULTS, FreeEnds, Options
+from .core._record import is_record
 from .core._scorer import Scorer
 from .graphs._encoding import is_graph
 from .graphs._engine import GraphEngine
+from .records._engine import RecordEngine
 from .runtime._advice import advice
 from .strings._encoding import is_sequence
 from .strings._engine import StringEngine
@@ -32,6 +34,7 @@ _TREES = {
     "selkow": SelkowEngine(),
     "unordered": UnorderedEngine(),
 }
+_RECORDS = RecordEngine()
 _GRAPH_METHODS = (None, "bipartite", "exact")
 _TIME_LIMIT = 60.0
 
@@ -57,6 +60,9 @@ def engine_for(collections: dict[str, list[Any]], options: Options = DEFAULTS) -
         return GraphEngine(None if edge_costs is None else check_costs(edge_costs), time_limit)
     if edge_costs is not None:
         raise InputError(f"edge_costs is for graphs, and these items are {kind}s; leave it out.")
+    if kind == "record":
+        _check_method("records", method, (None, "global"))
+        return _RECORDS
     if kind == "tree":
         _check_method("trees", method, _TREES)
         return _TREES[method]
@@ -158,6 +164,8 @@ def _kind_for(options: Options) -> str:
 def _kind(item: object) -> str | None:
     if is_sequence(item):
         return "sequence"
+    if is_record(item):
+        return "record"
     return "tree" if isinstance(item, Tree) else "graph" if is_graph(item) else None
 
 
@@ -169,5 +177,5 @@ def _not_an_item(item: object, place: Place) -> InputError:
     return InputTypeError._about(
         place,
         f" is {brief(item)}, of type {type(item).__name__}. Items must be text, lists or tuples "
-        "of tokens, Trees or networkx graphs. Read codes such as 007 as text.",
+        "of tokens, Records, Trees or networkx graphs. Read codes such as 007 as text.",
     )

@@ -37,7 +37,7 @@ def distance(
 
     Parameters
     ----------
-    a, b : sequence, Tree or networkx graph
+    a, b : sequence, Record, Tree or networkx graph
         A sequence is a `str` (compared by code point), `bytes` (read as Latin-1), a Biopython
         `Seq` or `SeqRecord`, or a list or tuple of hashable tokens. A graph has a ``label``
         attribute on its nodes and, optionally, its edges.

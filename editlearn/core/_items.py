@@ -11,13 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._errors import InputError, InputTypeError, Place, brief
-
-
-def is_missing(value: object) -> bool:
-    """Tell whether a value is None, NaN, or pandas' NA or NaT."""
-    if isinstance(value, float | np.floating):
-        return bool(value != value)
-    return value is None or type(value).__name__ in ("NAType", "NaTType")
+from ._record import Record
+from ._record import is_missing as is_missing
 
 
 def is_biopython(value: object) -> bool:
@@ -54,7 +49,7 @@ def check_label(label: Any, *owner: str | Place) -> Hashable:
 
 
 def as_list(collection: Any, name: str) -> list[Any]:
-    """Return the items of a list, tuple, 1-D array, Series or one-column table."""
+    """Return the items of a list, tuple, 1-D array, Series or table, whose rows may be records."""
     if _is_arrow(collection) and not _is_table(collection):
         return _arrow_values(collection, name)
     if isinstance(collection, str | bytes | bytearray) or is_biopython(collection):
@@ -72,10 +67,13 @@ def as_list(collection: Any, name: str) -> list[Any]:
     shape = getattr(collection, "shape", None)
     if shape is None:
         return list(collection)
+    if len(names := tuple(map(str, column_names(collection)))) > 1:
+        return [Record._of(row, names) for row in _table_rows(collection, name)]
     if len(shape) != 1 and shape[1:] != (1,):
         raise InputError(
             f"{name} has shape {shape}, but must have one item a row. Pick one column, "
-            "or pass a list of lists if each row is a sequence of tokens."
+            "or pass a list of lists if each row is a sequence of tokens, or a DataFrame if it is "
+            "a record."
         )
     if _is_arrow(collection):
         return _arrow_columns(collection, name)[0]
@@ -88,12 +86,12 @@ def column_names(table: Any) -> list[Any]:
 
 
 def check_column(estimator: Any, X: Any, *, reset: bool = False) -> None:
-    """Refuse a table of one column whose header is not that of the fit. `reset` notes the header.
+    """Refuse a table whose headers are not those of the fit. `reset` notes them.
 
     This is scikit-learn's check of feature names. Ours for vectors have `feature_names_in_`.
     """
     names = column_names(X) if _is_table(X) else []
-    name = str(names[0]) if len(names) == 1 and isinstance(names[0], str) else None
+    name = ", ".join(names) if names and all(isinstance(each, str) for each in names) else None
     if reset:
         vars(estimator).pop("_column", None)
     if name is None:
@@ -102,7 +100,7 @@ def check_column(estimator: Any, X: Any, *, reset: bool = False) -> None:
         estimator._column = name
     elif name != (known := getattr(estimator, "_column", name)):
         raise InputError(
-            f"The feature names should match those that were passed during fit: the column is "
+            f"The feature names should match those that were passed during fit: the table has "
             f"{brief(name)}, but {type(estimator).__name__} was fitted on {brief(known)}. If it "
             "holds the same kind of item, rename it, or pass the column rather than a table."
         )
@@ -131,10 +129,8 @@ def take_rows(table: Any, rows: NDArray[np.intp]) -> Any:
 
 def as_columns(rows: Any, width: int, name: str) -> list[list[Any]]:
     """Split pairs (width 2) or triplets (width 3) into their columns."""
-    if _is_arrow(rows) and _is_table(rows):
-        rows = zip(*_arrow_columns(rows, name), strict=True)
-    elif getattr(rows, "ndim", 1) > 1:
-        rows = np.asarray(rows, dtype=object).tolist()
+    if len(getattr(rows, "shape", ())) > 1:
+        rows = _table_rows(rows, name)
     rows = as_list(rows, name)
     if not rows:
         raise InputError(f"{name} is empty, so there is nothing to learn from.")
@@ -199,6 +195,8 @@ def as_signs(y: Any, count: int) -> NDArray[np.bool_]:
 
 
 def _as_values(y: Any, count: int, what: str) -> list[Any]:
+    if len(column_names(y)) > 1:
+        raise InputError(f"y has shape {y.shape}, but must have one label a row. Pick one column.")
     values = as_list(y, "y")
     if len(values) != count:
         raise InputError(f"There are {count} {what} but {len(values)} labels; give one for each.")
@@ -223,6 +221,12 @@ def _is_arrow(data: object) -> bool:
 
 def _is_table(data: object) -> bool:
     return len(getattr(data, "shape", ())) == 2
+
+
+def _table_rows(table: Any, name: str) -> list[Any]:
+    if _is_arrow(table):
+        return list(zip(*_arrow_columns(table, name), strict=True))
+    return np.asarray(table.astype(object) if hasattr(table, "iloc") else table, object).tolist()
 
 
 def _arrow_columns(table: Any, name: str) -> list[list[Any]]:

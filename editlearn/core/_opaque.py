@@ -28,7 +28,7 @@ def warn_of_opaque_symbols(items: Encoded) -> None:
         if sum(map(len, texts)) < _LONG * len(symbols):
             return
         symbol = max(texts, key=len)
-        advice = "If these are the fields of records, join each record into one string."
+        advice = "If these are the fields of records, make each a Record."
     else:
         return
     warnings.warn(

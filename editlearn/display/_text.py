@@ -60,8 +60,10 @@ def edit_list(script: EditScript) -> str:
 
 def alignment_lines(script: EditScript, width: int = 80) -> list[str]:
     """Write text over text, with bars at the matches; of other symbols, the `edit_list`."""
-    rows = ["", "", ""]
+    rows, field = ["", "", ""], 0
     for step in script:
+        if field != (field := getattr(step, "field", 0)):
+            rows = [row + "  " for row in rows]
         sides = ["-" if side is None else side for side in (step.source, step.target)]
         if not all(isinstance(side, str) and len(side) == 1 for side in sides):
             return [shorten(edit_list(script), width)] if script.edits else []

@@ -70,6 +70,21 @@ def test_methods(editlearn, method, estimator):
     assert column(editlearn("predict", "m", "words.tsv"), "label") == list(expected)
 
 
+@pytest.mark.parametrize("method", ["unit", "sparse", "lmnn"])
+def test_neighbours_and_landmarks_explain_themselves(editlearn, words, method):
+    editlearn("fit", "words.tsv", "-o", "m", "--method", method)
+    [row] = json.loads(editlearn("predict", "m", "-", "--explain", "--json", stdin="walkeds")[1])
+    assert row["label"] == "ed"
+    if method == "lmnn":
+        assert WORDS[int(row["example"].removeprefix("training row ")) - 1][0] == "ed"
+    else:
+        assert ("ed", row["example"]) in WORDS
+        assert "s>gap" in row["edits"]
+    if method == "sparse":
+        listed = sum(contribution for *_, contribution in row["landmarks"])
+        assert row["baseline"] + listed + row["others"] == pytest.approx(row["score"], abs=0.01)
+
+
 def test_test_rows_are_left_out_aloud(editlearn):
     rows = [(*row, "train") for row in WORDS] + [("other", "zzz", "test")]
     write("words.tsv", "label word split", rows)
@@ -166,7 +181,6 @@ def test_show_exports_the_costs(editlearn):
         ("fit words.tsv -o m -j 0", "--jobs"),
         ("predict words.tsv words.model", "words.tsv"),
         ("predict words.model absent.txt", "absent.txt"),
-        ("predict words.model words.tsv --explain", "--method auto"),
         ("predict words.model numbers.tsv", "A table of numbers goes only with"),
         ("predict numbers.model words.tsv --format lines", "must be a table of numbers"),
         ("predict numbers.model numbers.tsv --feature x", "takes 2 columns"),

@@ -16,6 +16,7 @@ from sklearn.utils.metadata_routing import MetadataRequest
 from ...core._costs import EditCosts
 from ...core._errors import InputError, InputTypeError, brief
 from ...core._items import column_names, is_biopython, plain
+from ...core._record import Record
 from ...core._state import check_stored, fields_of, require
 from ...graphs._encoding import is_graph
 from ...runtime._arrays import Array
@@ -90,6 +91,8 @@ class Encoder:
     def _other(self, value: Any, where: str) -> Any:
         if isinstance(value, EditCosts):
             return {"costs": self._fields(_cost_fields(value), where)}
+        if isinstance(value, Record):
+            return {"fields": self._fields({"fields": value.fields, "names": value.names}, where)}
         if isinstance(value, Tree):
             labels = self._each(value.labels, f"{where}.labels")
             return {"tree": {"labels": labels, "sizes": value._sizes.tolist()}}

@@ -1,0 +1,1 @@
+"""The engine for items with several fields."""
