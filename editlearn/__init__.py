@@ -16,10 +16,13 @@ _HOMES = {
     "Dataset": "io.readers._dataset",
     "Edge": "graphs._encoding",
     "EditClassifier": "classify.auto._estimator",
+    "EditClustering": "tasks._clustering",
     "EditCosts": "core._costs",
     "EditDistance": "learners._baseline",
+    "EditMatcher": "tasks.matching._estimator",
     "EditNCA": "learners.nca._estimator",
     "EditOperation": "core._script",
+    "EditRegressor": "tasks.regression._estimator",
     "EditScript": "core._script",
     "GESL": "learners.gesl._estimator",
     "Index": "search._index",
@@ -41,6 +44,7 @@ _HOMES = {
     "dna_costs": "strings._nucleotides",
     "edit_script": "distances",
     "load": "io.model_file._container",
+    "median": "tasks._median",
     "nearest": "distances",
     "paired_distances": "distances",
     "pairwise_distances": "distances",
@@ -97,6 +101,10 @@ if _TYPE_CHECKING:
     from .shapes._symbolizer import Symbolizer as Symbolizer
     from .similarity._map import SimilarityMap as SimilarityMap
     from .strings._nucleotides import dna_costs as dna_costs
+    from .tasks._clustering import EditClustering as EditClustering
+    from .tasks._median import median as median
+    from .tasks.matching._estimator import EditMatcher as EditMatcher
+    from .tasks.regression._estimator import EditRegressor as EditRegressor
     from .trees._tree import Tree as Tree
 else:
 

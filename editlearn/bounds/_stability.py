@@ -94,6 +94,9 @@ def _of_gesl(model: GESL, X: Any, y: Any, delta: float) -> Bound:
         "beta was chosen on the same data (beta='auto')": model.beta == "auto",
         "partners were not drawn at random (pairing='random')": model.pairing != "random",
         "the loss is that of scoring='fixed_script'": model.scoring != "fixed_script",
+        "the scripts follow costs that may come from the same data (script_costs)": (
+            model.script_costs is not None
+        ),
         "the fit did not reach its optimum": not model.converged_,
     }
     constants = {"n": n, "a": a, "W": W, "kappa": kappa, "B": B}

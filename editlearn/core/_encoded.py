@@ -63,6 +63,11 @@ class Encoded(Reusable):
         """The item that each code belongs to."""
         return np.repeat(np.arange(len(self)), self.sizes)
 
+    @property
+    def amounts(self) -> Array:
+        """How much of its symbol each code stands for."""
+        return np.ones(len(self.codes))
+
     def chains(self, longest: int) -> list[tuple[Array, int]]:
         """List the ways to walk along the items, for runs of up to `longest` symbols.
 

@@ -147,7 +147,7 @@ def as_labels(y: Any, count: int) -> tuple[NDArray[Any], NDArray[np.intp]]:
     """Return the sorted classes of `count` items, and each item's index into them."""
     if y is None:
         raise InputError("y is None, but class labels are needed. For pairs, use fit_pairs.")
-    labels = _as_values(y, count, "items")
+    labels = as_values(y, count, "items")
     for index, label in enumerate(labels):
         if isinstance(label, float) and not label.is_integer():
             raise InputError._about(
@@ -184,7 +184,7 @@ def as_signs(y: Any, count: int) -> NDArray[np.bool_]:
     """Return which of `count` pairs are similar, from labels of +1 and -1."""
     if y is None:
         return np.ones(count, bool)
-    signs = _as_values(y, count, "pairs")
+    signs = as_values(y, count, "pairs")
     for index, sign in enumerate(signs):
         if sign not in (1, -1):
             raise InputError._about(
@@ -194,7 +194,8 @@ def as_signs(y: Any, count: int) -> NDArray[np.bool_]:
     return np.array(signs) == 1
 
 
-def _as_values(y: Any, count: int, what: str) -> list[Any]:
+def as_values(y: Any, count: int, what: str) -> list[Any]:
+    """Return one label for each of `count` items or pairs, with none missing."""
     if len(column_names(y)) > 1:
         raise InputError(f"y has shape {y.shape}, but must have one label a row. Pick one column.")
     values = as_list(y, "y")

@@ -73,6 +73,12 @@ class Records(Encoded):
         """Return one numeric field of each record."""
         return self.numbers[:, k] if len(self) else np.zeros(0)
 
+    @property
+    def amounts(self) -> Array:
+        fields = np.searchsorted(self.starts, self.codes) - 1
+        is_number = np.array([kind == "a number" for kind in self.kinds], bool)[fields]
+        return np.where(is_number, self.numbers[self.owners, fields], 1.0)
+
     def take(self, indices: Array) -> Self:
         return replace(super().take(indices), numbers=self.numbers[indices])
 

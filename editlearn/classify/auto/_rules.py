@@ -72,7 +72,7 @@ def batches(rows: Array) -> list[Array]:
     return [rows[start : start + _BATCH] for start in range(0, len(rows), _BATCH)]
 
 
-def _spectrum(K: Array) -> tuple[Array, Array]:
+def spectrum(K: Array) -> tuple[Array, Array]:
     """Return the part of a similarity matrix that is a kernel: the positive eigenvalues."""
     dtype, least = (np.float64, 1e-9) if len(K) < _LARGE else (np.float32, 1e-7)
     values, vectors = eigh(((K + K.T) / 2).astype(dtype), driver="evd", check_finite=False)
@@ -84,7 +84,7 @@ def _spectrum_with_copies(K: Array, originals: Array) -> tuple[Array, Array]:
     """Return the same, from one row of each set of equal ones."""
     distinct, which, counts = np.unique(originals, return_inverse=True, return_counts=True)
     roots = np.sqrt(counts)[:, None]
-    values, vectors = _spectrum(roots * K[np.ix_(distinct, distinct)] * roots.T)
+    values, vectors = spectrum(roots * K[np.ix_(distinct, distinct)] * roots.T)
     return values, (vectors / roots)[which]
 
 
@@ -111,7 +111,7 @@ def fit_ridge(
     This is the model of `ridge_paths`. With `more` batches of rows, each given as similarities to
     the landmarks and labels, it is that model's Nystrom approximation.
     """
-    values, vectors = _spectrum(K)
+    values, vectors = spectrum(K)
     whiten = vectors / np.sqrt(values)
 
     def moments_of(features: Array, truth: Array) -> Array:

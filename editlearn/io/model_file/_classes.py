@@ -26,8 +26,14 @@ PARTS = {
     "auto.Places": (f"{PACKAGE}.classify.auto._views", "Places"),
     "auto.Trial": (f"{PACKAGE}.classify.auto._choice", "Trial"),
     "auto.Vote": (f"{PACKAGE}.classify.auto._rules", "Vote"),
+    "matching.Hashed": (f"{PACKAGE}.tasks.matching._corpus", "Hashed"),
+    "matching.Judge": (f"{PACKAGE}.tasks.matching._training", "Judge"),
+    "matching.Letters": (f"{PACKAGE}.tasks.matching._training", "Letters"),
+    "matching.Rarity": (f"{PACKAGE}.tasks.matching._corpus", "Rarity"),
     "reads.ReadRule": (f"{PACKAGE}.classify.reads._rule", "ReadRule"),
-    "vectors.RegressionTree": (f"{PACKAGE}.vectors.local._gblmnn", "_Tree"),
+    "regression.Effects": (f"{PACKAGE}.tasks.regression._effects", "Effects"),
+    "regression.Term": (f"{PACKAGE}.tasks.regression._estimator", "Term"),
+    "vectors.RegressionTree": (f"{PACKAGE}.core._regression_tree", "RegressionTree"),
 }
 
 # These predict with NumPy alone, which checks its bounds, or else `_steps` checks them or fits them

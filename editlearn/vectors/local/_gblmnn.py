@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import KW_ONLY
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
+from ...core._regression_tree import RegressionTree
 from ...core._state import Axes, are_indices, require, shaped, stored
 from ...runtime._arrays import Array
 from ...runtime._progress import stage
@@ -25,49 +26,14 @@ _HALVINGS = 10
 _TREES_A_STAGE = 10
 
 
-@stored(children="children", features="features", thresholds="thresholds", values="values")
-class _Tree(NamedTuple):
-    """A regression tree as arrays over its nodes. The children of a leaf are -1."""
+def _grow(X: Array, outputs: Array, depth: int, rng: np.random.Generator) -> RegressionTree:
+    from sklearn.tree import DecisionTreeRegressor
 
-    children: Array
-    features: Array
-    thresholds: Array
-    values: Array
-
-    def _check_stored(self, axes: Axes) -> None:
-        children, count = self.children, len(self.values)
-        require(
-            children.shape == (count, 2)
-            and are_indices(children + 1, count + 1)
-            and self.features.shape == self.thresholds.shape == (count,)
-            # Children come after their parent, or a walk from the root might never end.
-            and np.all((children > np.arange(count)[:, None]) | (children[:, :1] < 0)),
-            "a regression tree is malformed",
-        )
-
-    @classmethod
-    def grow(cls, X: Array, outputs: Array, depth: int, rng: np.random.Generator) -> _Tree:
-        from sklearn.tree import DecisionTreeRegressor
-
-        # scikit-learn splits in single precision, which would lose large offsets and tiny scales.
-        origin, scale = X.mean(axis=0), X.std(axis=0)
-        regressor = DecisionTreeRegressor(max_depth=depth, random_state=int(rng.integers(2**31)))
-        tree = regressor.fit(centred(X) * reciprocal(scale), outputs).tree_
-        features = np.maximum(tree.feature, 0)
-        return cls(
-            np.column_stack([tree.children_left, tree.children_right]),
-            features,
-            origin[features] + scale[features] * tree.threshold,
-            tree.value[:, :, 0].copy(),
-        )
-
-    def predict(self, X: Array) -> Array:
-        nodes = np.zeros(len(X), np.intp)
-        while len(rows := np.flatnonzero(self.children[nodes, 0] >= 0)):
-            at = nodes[rows]
-            goes_right = X[rows, self.features[at]] > self.thresholds[at]
-            nodes[rows] = self.children[at, goes_right.astype(np.intp)]
-        return self.values[nodes]
+    # scikit-learn splits in single precision, which would lose large offsets and tiny scales.
+    origin, scale = X.mean(axis=0), X.std(axis=0)
+    regressor = DecisionTreeRegressor(max_depth=depth, random_state=int(rng.integers(2**31)))
+    tree = RegressionTree.of(regressor.fit(centred(X) * reciprocal(scale), outputs).tree_)
+    return tree._replace(thresholds=origin[tree.features] + scale[tree.features] * tree.thresholds)
 
 
 @stored(
@@ -168,13 +134,13 @@ class GBLMNN(LargeMarginLearner, EmbeddingMetric):
 
     def _boost(
         self, problem: LargeMargin, X: Array, Z: Array, rng: np.random.Generator
-    ) -> Iterator[tuple[_Tree, float]]:
+    ) -> Iterator[tuple[RegressionTree, float]]:
         """Yield each new tree and the objective after it, until no step along one helps."""
         problem.extend(Z)
         with stage("Boosting") as advance:
             while True:
                 # Rounded hinges give the direction, since an optimum sits on their corners.
-                tree = _Tree.grow(X, -problem.objective(Z, 1.0)[1], self.max_depth, rng)
+                tree = _grow(X, -problem.objective(Z, 1.0)[1], self.max_depth, rng)
                 direction, before = tree.predict(X), problem.objective(Z, 0.0)[0]
                 for step in self.learning_rate / 2 ** np.arange(_HALVINGS):
                     moved = Z + step * direction

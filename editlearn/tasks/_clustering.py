@@ -1,0 +1,267 @@
+"""Groups of items around medoids or centroids."""
+
+from __future__ import annotations
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClusterMixin, clone
+from sklearn.frozen import FrozenEstimator
+from sklearn.metrics import adjusted_rand_score
+from sklearn.utils import Tags, get_tags
+from sklearn.utils.validation import check_is_fitted
+
+from ..core._encoded import Encoded
+from ..core._engine import Engine
+from ..core._errors import InputError, InputTypeError, brief, check_integer, check_number
+from ..core._items import as_list, check_column
+from ..core._metric import as_generator
+from ..core._scorer import Scorer
+from ..core._state import Axes, is_vector, needed, require_labels, stored
+from ..core._wrappers import Normalized
+from ..learners._base import EditMetric
+from ..learners._baseline import EditDistance
+from ..runtime import _tiling
+from ..runtime._arrays import Array
+from ..runtime._progress import show_progress, stage
+from ..search._index import Search
+from ..similarity._landmarks import medoids, random_landmarks
+
+_SAMPLE = 2000  # items, whose matrix of distances takes 32 MB
+_BATCH = 512
+_SLACK = 1e-9  # so that 3 edits in 100 are an identity of 0.97
+
+
+@stored(
+    metric=needed("metric_", EditMetric),
+    labels=needed("labels_", is_vector),
+    medoids=needed("medoids_", list),
+    medoid_indices=needed("medoid_indices_", is_vector),
+    distances=needed("distances_", is_vector),
+    column="_column",
+)
+class EditClustering(ClusterMixin, BaseEstimator):
+    """Group sequences, trees, graphs or records around some of themselves.
+
+    Given `n_clusters`, it finds k-medoids. Given a `distance_threshold` or `min_identity`, it takes
+    the items from the longest to the shortest, as OTU pickers do: each joins the nearest centroid
+    so far that is near enough, or else becomes one. Neither holds the matrix of all distances.
+
+    Parameters
+    ----------
+    metric : edit metric, optional
+        Unit costs by default. One that is fitted is used as it is; of another, a clone is fitted.
+        Its distances are those of ``pairwise(symmetric=True)``.
+    n_clusters : int, optional
+        Medoids are sought among 2,000 items at most, or twice this number.
+    distance_threshold : float, optional
+        The greatest distance from an item to its centroid.
+    min_identity : float, optional
+        The least ``1 - edits / length of the centroid``, such as 0.97; for unit costs. If the
+        metric aligns infixes or both strands, the length is the item's own.
+    shortlist : int, optional
+        Compare each item only with so many centroids, as `nearest` does. That is far faster once
+        there are thousands.
+    random_state : int, Generator, RandomState or None, default=0
+        Draws the sample for k-medoids.
+
+    Attributes
+    ----------
+    labels_ : ndarray of shape (len(X),)
+    medoid_indices_ : ndarray of shape (clusters,)
+        The place in `X` of each cluster's medoid or centroid.
+    medoids_ : list of items
+    distances_ : ndarray of shape (len(X),)
+        From each item to its own; with `min_identity`, one minus the identity.
+    metric_ : edit metric
+
+    Examples
+    --------
+    >>> EditClustering(distance_threshold=1).fit_predict(["grey", "colour", "gray", "color"])
+    array([1, 0, 1, 0])
+    """
+
+    def __init__(
+        self,
+        metric: Any = None,
+        n_clusters: int | None = None,
+        distance_threshold: float | None = None,
+        *,
+        min_identity: float | None = None,
+        shortlist: int | None = None,
+        random_state: Any = 0,
+    ) -> None:
+        self.metric = metric
+        self.n_clusters = n_clusters
+        self.distance_threshold = distance_threshold
+        self.min_identity = min_identity
+        self.shortlist = shortlist
+        self.random_state = random_state
+
+    def _check_stored(self, axes: Axes) -> None:
+        require_labels(self.labels_, len(self.distances_), len(self.medoids_))
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Find the clusters.
+
+        Parameters
+        ----------
+        X : collection of items
+        y : array-like of shape (len(X),), optional
+            Classes, only for a metric that is still to learn from them.
+
+        Returns
+        -------
+        self
+        """
+        limit, items = self._limit, as_list(X, "X")
+        if len(items) < (self.n_clusters or 1):
+            wanted = f"{self.n_clusters:,} clusters" if self.n_clusters else "a cluster"
+            raise InputError(f"There are {len(items):,} items, which is too few for {wanted}.")
+        self.metric_ = self._fit_metric(X, y)
+        engine, encoded, _ = self.metric_._sides(X, None)
+        with show_progress(self.metric_.verbose):
+            if self.n_clusters is None:
+                centres, labels, distances = self._greedy(engine, encoded, limit)
+            else:
+                centres, labels, distances = self._k_medoids(engine, encoded, self.n_clusters)
+        labels[centres], distances[centres] = np.arange(len(centres)), 0.0
+        self.medoid_indices_, self.medoids_ = centres, [items[row] for row in centres]
+        self.labels_, self.distances_ = labels, distances
+        check_column(self, X, reset=True)
+        return self
+
+    def fit_predict(self, X: Any, y: Any = None) -> Array:
+        """Find the clusters, and return `labels_`.
+
+        Parameters
+        ----------
+        X, y
+            As for `fit`.
+
+        Returns
+        -------
+        ndarray of shape (len(X),)
+        """
+        return self.fit(X, y).labels_
+
+    def predict(self, X: Any) -> Array:
+        """Return the cluster of each item's nearest medoid, or -1 if none is near enough.
+
+        Parameters
+        ----------
+        X : collection of items
+
+        Returns
+        -------
+        ndarray of shape (len(X),)
+        """
+        return self._to_medoids(X, 1, self._limit)[1][:, 0]
+
+    def score(self, X: Any, y: Any = None) -> float:
+        """Return the adjusted Rand index with some classes, or else the medoid silhouette.
+
+        Parameters
+        ----------
+        X : collection of items
+        y : array-like of shape (len(X),), optional
+
+        Returns
+        -------
+        float
+            Without `y`, the mean of ``1 - a / b``, for the distances to the two nearest medoids.
+        """
+        if y is not None:
+            found = self.predict(X)
+            return adjusted_rand_score(y, np.where(found < 0, -1 - np.arange(len(found)), found))
+        a, b = self._to_medoids(X, 2, np.inf)[0].T
+        usable = (b > 0) & (b < np.inf)
+        return float(np.mean(1 - np.divide(a, b, out=np.ones(len(a)), where=usable)))
+
+    @property
+    def _limit(self) -> float:
+        given = self.n_clusters, self.distance_threshold, self.min_identity
+        if sum(value is not None for value in given) != 1:
+            raise InputError("Give one of n_clusters, distance_threshold and min_identity.")
+        if self.n_clusters is not None:
+            check_integer("n_clusters", self.n_clusters, 1)
+            return np.inf
+        if self.min_identity is None:
+            return check_number("distance_threshold", self.distance_threshold) * (1 + _SLACK)
+        if (identity := check_number("min_identity", self.min_identity, zero=False)) > 1:
+            raise InputError(f"An identity is a share, such as 0.97, and not {identity:g}.")
+        return (1 - identity) * (1 + _SLACK)
+
+    def _fit_metric(self, X: Any, y: Any) -> EditMetric:
+        metric: Any = EditDistance() if self.metric is None else self.metric
+        metric = metric.estimator if isinstance(metric, FrozenEstimator) else metric
+        if not isinstance(metric, EditMetric):
+            raise InputTypeError(
+                f"metric must be an edit metric such as EditDistance(costs), not {brief(metric)}."
+            )
+        is_unit = isinstance(metric, EditDistance) and not (metric.costs or metric.normalize)
+        if self.min_identity is not None and not is_unit:
+            raise InputError("An identity counts edits. With other costs, give a distance.")
+        if hasattr(metric, "scale_"):
+            return metric
+        if y is None and get_tags(metric).requires_fit:
+            raise InputError(
+                f"{type(metric).__name__} has learned no costs. Fit it first, or pass classes as "
+                "y; in a search, wrap a fitted metric in sklearn.frozen.FrozenEstimator."
+            )
+        return clone(metric).fit(X, y)
+
+    def _compare(self, engine: Engine, items: Encoded, centres: Encoded) -> Scorer:
+        if self.min_identity is None:
+            return self.metric_._symmetric(engine, items, centres)
+        lengths = items.sizes * (not engine.is_reversible), centres.sizes * engine.is_reversible
+        return Normalized(self.metric_._scorer(engine, items, centres), *lengths)
+
+    def _nearest(
+        self, engine: Engine, items: Encoded, centres: Encoded, k: int, limit: float
+    ) -> tuple[Array, Array]:
+        search = Search.of(k, limit, self.shortlist)
+        return search.run(self._compare, engine, items, centres, self.metric_.n_jobs)
+
+    def _to_medoids(self, X: Any, k: int, limit: float) -> tuple[Array, Array]:
+        check_is_fitted(self, "labels_")
+        check_column(self, X)
+        sides = self.metric_._sides(X, self.medoids_, names=("X", "medoids_"))
+        return self._nearest(*sides, k, limit)
+
+    def _k_medoids(self, engine: Engine, items: Encoded, count: int) -> tuple[Array, ...]:
+        rows = random_landmarks(
+            len(items), max(_SAMPLE, 2 * count), as_generator(self.random_state)
+        )
+        scorer = self._compare(engine, *(items.take(rows),) * 2)
+        D = _tiling.pairwise(scorer, self.metric_.n_jobs, symmetric=scorer.is_symmetric)
+        centres = rows[medoids(D, count)]
+        distances, labels = self._nearest(engine, items, items.take(centres), 1, np.inf)
+        return centres, np.maximum(labels[:, 0], 0), distances[:, 0]
+
+    def _greedy(self, engine: Engine, items: Encoded, limit: float) -> tuple[Array, ...]:
+        originals, centres = items.originals, list[int]()
+        distinct, copies = np.unique(originals, return_counts=True)
+        order = distinct[np.lexsort((-copies, -items.sizes[distinct]))]  # then the commonest
+        labels, distances = np.zeros(len(items), np.intp), np.zeros(len(items))
+        with stage("Clustering", len(order)) as advance:
+            for rows in (order[part] for part in _tiling.slices(len(order), _BATCH)):
+                batch, known = items.take(rows), items.take(np.array(centres, np.intp))
+                nearest, found = (a[:, 0] for a in self._nearest(engine, batch, known, 1, limit))
+                # Only those that are left over can be centroids for the later ones of this batch.
+                left = np.flatnonzero(found < 0)
+                scorer = self._compare(engine, batch, batch.take(left))
+                for k, d in zip(left, _tiling.pairwise(scorer, self.metric_.n_jobs).T, strict=True):
+                    if found[k] < 0:
+                        joins = (np.arange(len(rows)) > k) & (d <= limit) & (d < nearest)
+                        joins[k], d[k] = True, 0.0
+                        found[joins], nearest[joins] = len(centres), d[joins]
+                        centres.append(rows[k])
+                labels[rows], distances[rows] = found, nearest
+                advance(len(rows))
+        return np.array(centres), labels[originals], distances[originals]
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags = get_tags(EditDistance()).input_tags
+        return tags

@@ -1,0 +1,1 @@
+"""Match or not: the probability that two items are the same, and joins by it."""

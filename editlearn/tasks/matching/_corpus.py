@@ -1,0 +1,199 @@
+"""Text and records as folded fields, words and trigrams, and how rare those are."""
+
+from __future__ import annotations
+
+import math
+import re
+import unicodedata
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+from sklearn.feature_extraction.text import HashingVectorizer
+from sklearn.preprocessing import normalize
+from sklearn.utils import murmurhash3_32
+
+from ...core._encoded import Encoded, offsets_of
+from ...core._errors import InputTypeError, Place, brief
+from ...core._record import Record, is_missing, is_record
+from ...core._state import Axes, are_indices, is_vector, needed, require, stored, whole
+from ...display._text import spelling
+from ...records._encoding import as_records, check_fields
+from ...runtime._arrays import Array
+from ...strings._encoding import encode
+
+HASHES = 2**22
+_HEAD = 64  # letters
+_TRIGRAMS = HashingVectorizer(
+    analyzer="char_wb", ngram_range=(3, 3), n_features=HASHES, alternate_sign=False, norm=None
+)
+_ACCENTS = re.compile("[\u0300-\u036f]")
+_NUMBER = re.compile(r"[$€£]?\s*([-+]?\d{1,15}(?:\.\d+)?)")
+
+
+@stored(keys=needed("keys", is_vector), values=needed("values", is_vector, "h"))
+class Hashed(NamedTuple):
+    """A number for each of some hashes, and 0 for the rest."""
+
+    keys: Array
+    values: Array
+
+    def _check_stored(self, axes: Axes) -> None:
+        require(are_indices(self.keys, HASHES), "the hashes of words are out of range")
+        axes["h"] = len(self.keys)
+
+    def at(self, hashes: Array) -> Array:
+        """Look some hashes up."""
+        if not len(self.keys):
+            return np.zeros(len(hashes))
+        places = np.minimum(np.searchsorted(self.keys, hashes), len(self.keys) - 1)
+        return np.where(self.keys[places] == hashes, self.values[places], 0.0)
+
+
+@stored(size=needed("size", whole(1)), words=needed("words", Hashed), grams=needed("grams", Hashed))
+class Rarity(NamedTuple):
+    """Of so many distinct items, how many hold each word and each trigram."""
+
+    size: int
+    words: Hashed
+    grams: Hashed
+
+    def weights(self, holders: Array) -> Array:
+        """Return the inverse document frequency, as a share of that of something never seen."""
+        return (1 + np.log((1 + self.size) / (1 + holders))) / (1 + math.log(1 + self.size))
+
+
+class Corpus:
+    """The distinct items of a job. `rows` says which of them each given item is, by collection."""
+
+    def __init__(self, collections: dict[str, list[Any]], rarity: Rarity | None = None) -> None:
+        sides = {name: _records(items, name) for name, items in collections.items()}
+        firsts = [(Place(name, 0), side[0]) for name, side in sides.items() if side]
+        for place, record in firsts[1:]:
+            shapes = ((len(each), each.names) for each in (firsts[0][1], record))
+            check_fields(firsts[0][0], place, *shapes)
+        self.width, self.names = (len(firsts[0][1]), firsts[0][1].names) if firsts else (1, None)
+        book: dict[tuple[str, ...], int] = {}
+        fields: list[
+            tuple[list[str], list[str]]
+        ] = []  # of each distinct item: as given, and folded
+
+        def number(record: Record) -> int:
+            given = list(map(_text, record.fields))
+            folded = list(map(fold, given))
+            key = tuple(
+                g if _NUMBER.fullmatch(g) else f for g, f in zip(given, folded, strict=True)
+            )
+            if key not in book:
+                book[key] = len(book)
+                fields.append((given, folded))
+            return book[key]
+
+        self.rows = [np.fromiter(map(number, side), np.intp, len(side)) for side in sides.values()]
+        self.originals, self.texts = (
+            [[item[form][k] for item in fields] for k in range(self.width)] for form in (0, 1)
+        )
+        self.numbers = np.array([list(map(_number, column)) for column in self.originals])
+        self.wholes = [" ".join(filter(None, fields)) for fields in zip(*self.texts, strict=True)]
+
+        vocabulary: dict[str, int] = {}
+        found = [_words(column, vocabulary) for column in self.texts]
+        self.vocabulary, shape = list(vocabulary), (len(book), max(len(vocabulary), 1))
+        self.words = [sparse.csr_array(arrays, shape) for arrays in found]
+        self.hashes = np.array([murmurhash3_32(w) % HASHES for w in vocabulary or [""]], np.intp)
+        grams = sparse.csr_array(_TRIGRAMS.transform(self.vocabulary or [""]))
+        keys, columns_used = np.unique(grams.indices, return_inverse=True)
+        self._grams = sparse.csr_array(
+            (grams.data.astype(np.float32), columns_used.astype(np.int32), grams.indptr),
+            (grams.shape[0], max(len(keys), 1)),
+        )
+        self.all_words = sum(self.words[1:], self.words[0]).sign()
+        self.rarity = rarity or self._count(keys)
+        self.word_weights = self.rarity.weights(self.rarity.words.at(self.hashes))
+        weights = self.rarity.weights(self.rarity.grams.at(keys if len(keys) else np.zeros(1)))
+        self._grams.data *= weights[self._grams.indices].astype(np.float32)
+
+    def __len__(self) -> int:
+        return len(self.wholes)
+
+    def filled(self, rows: Array) -> Array:
+        """Return the distinct ones of some items, unless they are empty."""
+        return np.unique(rows[np.diff(self.all_words.indptr)[rows] > 0])
+
+    def trigrams(self, words: sparse.csr_array) -> sparse.csr_array:
+        """Return the weighted trigrams of some rows of words, at a length of 1."""
+        found = words @ self._grams
+        return normalize(found, copy=False) if found.nnz else found
+
+    @cached_property
+    def fields(self) -> list[Encoded]:
+        """The text of each field."""
+        return [encode(column, "Item {}") for column in self.texts]
+
+    @cached_property
+    def heads(self) -> Encoded:
+        """The start of each whole item. Beyond it, words have mostly changed places."""
+        return encode([text[:_HEAD] for text in self.wholes], "Item {}")
+
+    @cached_property
+    def joined(self) -> Encoded:
+        """The text of each whole item, with a space before and after every word."""
+        return encode([f" {text} " for text in self.wholes], "Item {}")
+
+    def _count(self, gram_keys: Array) -> Rarity:
+        keys, which = np.unique(self.hashes, return_inverse=True)
+        words = np.bincount(which[self.all_words.indices], minlength=len(keys))
+        grams = np.bincount((self.all_words @ self._grams).indices, minlength=len(gram_keys))
+        tallies = Hashed(keys, words.astype(float)), Hashed(gram_keys, grams.astype(float))
+        return Rarity(max(len(self), 1), *tallies)
+
+
+def fold(text: str) -> str:
+    """Return the words of a text, without case, accents or punctuation."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFKD", text)))
+    kept = text.casefold().translate(_SEPARATORS)
+    return " ".join(kept.split() or text.split())
+
+
+class _Separators(dict[int, int]):
+    """Turns all but letters, their marks and digits into spaces."""
+
+    def __missing__(self, point: int) -> int:
+        self[point] = point if unicodedata.category(chr(point))[0] in "LMN" else ord(" ")
+        return self[point]
+
+
+_SEPARATORS = _Separators()
+
+
+def _records(items: list[Any], name: str) -> list[Record]:
+    for index, item in enumerate(items):
+        if not (isinstance(item, str) or is_record(item) or is_missing(item)):
+            raise InputTypeError._about(
+                Place(name, index), f" is {brief(item)}, but a matcher takes text or Records."
+            )
+    return as_records([item if is_record(item) else Record(item) for item in items], name)
+
+
+def _text(field: Any) -> str:
+    if isinstance(field, float) and field.is_integer():  # as in a column of integers with gaps
+        field = int(field)
+    return "" if field in (None, ()) else (spelling(field) or str(field)).strip()
+
+
+def _number(text: str) -> float:
+    found = _NUMBER.fullmatch(text)
+    return float(found[1]) if found else math.nan
+
+
+def _words(texts: list[str], vocabulary: dict[str, int]) -> tuple[Array, Array, Array]:
+    """Return the sparse rows that mark the words of each text; new words join the vocabulary."""
+    rows = [
+        sorted({vocabulary.setdefault(word, len(vocabulary)) for word in text.split()})
+        for text in texts
+    ]
+    starts = offsets_of(np.fromiter(map(len, rows), np.intp, len(rows)))
+    words = np.fromiter((word for row in rows for word in row), np.int32, starts[-1])
+    return np.ones(len(words), np.float32), words, starts.astype(np.int32)

@@ -1,0 +1,399 @@
+"""The probability that two items are the same, and joining and grouping by it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+from scipy.special import expit, softmax
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.metrics import f1_score
+from sklearn.utils import Tags
+
+from ...core._errors import InputError, check_choice, check_integer, check_number
+from ...core._items import as_columns, as_list, as_signs
+from ...core._metric import as_generator
+from ...core._record import Record
+from ...core._splits import groups
+from ...core._state import Axes, needed, stored, whole
+from ...distances import edit_script
+from ...records._encoding import check_fields
+from ...runtime import _tiling
+from ...runtime._arrays import Array
+from ...runtime._blas import one_thread
+from ...runtime._progress import show_progress, stage
+from ...runtime._threads import TILE_SECONDS, run
+from ._candidates import LINK_BAR, candidates, likeness, prior_odds, score_all, unrelated
+from ._corpus import Corpus, Rarity
+from ._explanation import Explanation, FieldEvidence
+from ._features import FEATURES, Comparison
+from ._training import Judge, train, with_rivals
+
+_BATCH = 4096  # pairs
+
+
+class Links(NamedTuple):
+    """Item ``i[k]`` on the left is item ``j[k]`` on the right, with ``probability[k]``."""
+
+    i: Array
+    j: Array
+    probability: Array
+
+
+@stored(
+    judge=needed("_judge", Judge),
+    rarity=needed("_rarity", Rarity),
+    n_fields=needed("n_fields_", whole(1)),
+    field_names="field_names_",
+)
+class EditMatcher(ClassifierMixin, BaseEstimator):
+    """Tell how likely it is that two names, titles or records stand for the same thing.
+
+    Case, accents and punctuation are ignored. Each word is aligned anywhere in the other item, so
+    words may be reordered, misspelt, joined or abbreviated, and rare ones count most.
+
+    Unfitted, it judges by that likeness, against the likeness of each item's other neighbours.
+    Fitted, it also compares field with field, learns what edits of letters cost and what it costs
+    for each word to be in one item only, and weighs it all by boosted trees. Its probabilities are
+    then calibrated for pairs like those that it was trained on.
+
+    Parameters
+    ----------
+    threshold : float, default=0.5
+        The least probability of a match, for `predict` and `dedupe`. Where matches are hard to
+        find, F1 is highest at about half of that F1.
+    learn_costs : bool, default=True
+        Learn the costs of letters and words. That takes 20 pairs of each kind.
+    shortlist : int, default=128
+        `link` and `dedupe` take so many items that share most k-mers with each, and judge the
+        twelve of them that share most rare trigrams.
+    n_jobs : int, optional
+        Threads, as in scikit-learn.
+    random_state : int, Generator, RandomState or None, default=0
+    verbose : bool, default=False
+        Draw progress bars on standard error.
+
+    Attributes
+    ----------
+    classes_ : ndarray
+        -1 and +1.
+    costs_ : EditCosts or None
+        Those of the letters.
+    n_fields_ : int
+    field_names_ : tuple of str or None
+
+    Examples
+    --------
+    >>> ours = ["Cafe Rouge, Leeds", "The Ivy (York)", "Wagamama Hull"]
+    >>> theirs = ["york ivy", "leeds cafe rogue", "nandos hull"]
+    >>> i, j, probability = EditMatcher().link(ours, theirs, min_probability=0.5)
+    >>> i.tolist(), j.tolist()
+    ([0, 1], [1, 0])
+    """
+
+    def __init__(
+        self,
+        *,
+        threshold: float = 0.5,
+        learn_costs: bool = True,
+        shortlist: int = 128,
+        n_jobs: int | None = None,
+        random_state: Any = 0,
+        verbose: bool = False,
+    ) -> None:
+        self.threshold = threshold
+        self.learn_costs = learn_costs
+        self.shortlist = shortlist
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+        self.verbose = verbose
+
+    def _check_stored(self, axes: Axes) -> None:
+        parts = self.n_fields_ + (self.n_fields_ > 1)
+        axes["f"] = 1 + parts * len(FEATURES) + 2 * bool(self._judge.letters)
+        axes.check("the weights of a matcher", self._judge.coef, "f")
+
+    @property
+    def classes_(self) -> Array:
+        """The labels of a dissimilar pair and of a match."""
+        return np.array([-1, 1])
+
+    @property
+    def costs_(self) -> Any:
+        """The learned costs of letters, if there are any."""
+        return self._judge.letters and self._judge.letters.costs
+
+    def fit_pairs(self, pairs: Any, y: Any = None, *, unlabeled: Any = None) -> Self:
+        """Learn from pairs. `fit` is the same, for scikit-learn's searches.
+
+        Parameters
+        ----------
+        pairs : collection of (item, item), or a table of two columns
+            Text or records.
+        y : array-like of shape (len(pairs),), optional
+            +1 for a match and -1 for none. By default all are matches, and the second items that
+            are nearest to each first one, but not paired with it, are taken for non-matches.
+        unlabeled : collection of items, optional
+            More items like the second ones, such as the whole table to link to. They tell how
+            rare words are and, without `y`, supply nearer non-matches.
+
+        Returns
+        -------
+        self
+        """
+        others = [] if unlabeled is None else as_list(unlabeled, "unlabeled")
+        corpus = self._corpus(_sides(pairs) | {"unlabeled[{}]": others}, refit=True)
+        (first, second, _), rng = corpus.rows, as_generator(self.random_state)
+        if not (similar := as_signs(y, len(first))).any():
+            raise InputError("Every pair is dissimilar (y = -1). Give similar pairs (y = +1) too.")
+        with show_progress(self.verbose), one_thread():
+            if similar.all():
+                first, second, similar = with_rivals(corpus, self.shortlist, rng, self.n_jobs)
+            features = self._in_batches(Comparison(corpus).features, first, second)
+            with stage("Learning costs"):
+                data = corpus, (first, second), features, similar
+                self._judge = train(*data, self.learn_costs, rng, self.n_jobs)
+        self._rarity, self.n_fields_, self.field_names_ = corpus.rarity, corpus.width, corpus.names
+        return self
+
+    def fit(self, X: Any, y: Any = None, *, unlabeled: Any = None) -> Self:
+        """Learn from the pairs `X`, as `fit_pairs` does.
+
+        Parameters
+        ----------
+        X, y, unlabeled
+            As for `fit_pairs`.
+
+        Returns
+        -------
+        self
+        """
+        return self.fit_pairs(X, y, unlabeled=unlabeled)
+
+    def predict_proba(self, pairs: Any) -> Array:
+        """Return the probabilities that each pair is no match, and that it is one.
+
+        Unfitted, the rarity of words is taken from these pairs themselves.
+
+        Parameters
+        ----------
+        pairs : collection of (item, item), or a table of two columns
+
+        Returns
+        -------
+        ndarray of shape (len(pairs), 2)
+        """
+        corpus = self._corpus(_sides(pairs))
+        with show_progress(self.verbose):
+            return expit(self._odds(corpus, *corpus.rows)[:, None] * [-1, 1])
+
+    def predict(self, pairs: Any) -> Array:
+        """Return +1 for each pair whose probability reaches `threshold`, and -1 for the others.
+
+        Parameters
+        ----------
+        pairs : collection of (item, item), or a table of two columns
+
+        Returns
+        -------
+        ndarray of shape (len(pairs),)
+        """
+        return np.where(self.predict_proba(pairs)[:, 1] >= self.threshold, 1, -1)
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Return the F1 of `predict`, since matches are mostly too rare for accuracy to tell.
+
+        Parameters
+        ----------
+        X, y
+            As for `fit_pairs`.
+        sample_weight : array-like of shape (len(X),), optional
+
+        Returns
+        -------
+        float
+        """
+        found = self.predict(X) > 0
+        truth = as_signs(y, len(found))
+        return float(f1_score(truth, found, sample_weight=sample_weight, zero_division=1.0))
+
+    def link(
+        self, left: Any, right: Any, *, one_to_one: bool = False, min_probability: float = 0.05
+    ) -> Links:
+        """Find for each item on the left its likeliest partner on the right.
+
+        Parameters
+        ----------
+        left, right : collection of items
+        one_to_one : bool, default=False
+            Use no item on the right twice. The likeliest links are made first.
+        min_probability : float, default=0.05
+            Leave out less likely links. The default keeps doubtful ones, for review; 0.5 keeps
+            those that are more likely right than wrong.
+
+        Returns
+        -------
+        i, j, probability : ndarray
+            By rising `i`. Of equal items on the right, `j` is the first that is free.
+        """
+        check_choice("one_to_one", one_to_one, (False, True))
+        _check_probability("min_probability", min_probability)
+        corpus = self._corpus(
+            {"left[{}]": as_list(left, "left"), "right[{}]": as_list(right, "right")}
+        )
+        ours, theirs = corpus.rows
+        queries, references = corpus.filled(ours), corpus.filled(theirs)
+        if not (len(queries) and len(references)):
+            return Links(np.zeros(0, np.intp), np.zeros(0, np.intp), np.zeros(0))
+        found, odds = self._search(corpus, queries, references)
+        if not self._is_fitted:
+            odds = prior_odds(odds, LINK_BAR, unrelated(odds)[:, None])
+        rows = np.flatnonzero(np.isin(ours, queries))
+        found, odds = (values[np.searchsorted(queries, ours[rows])] for values in (found, odds))
+        free = {int(theirs[copies[0]]): copies[::-1].tolist() for copies in groups(theirs)}
+        links: dict[int, tuple[int, float]] = {}
+        order = np.argsort(-odds.ravel(), kind="stable")
+        if not one_to_one:
+            order = np.arange(len(odds)) * odds.shape[1] + odds.argmax(axis=1)
+        for row, place in zip(
+            *(part.tolist() for part in np.divmod(order, odds.shape[1])), strict=True
+        ):
+            if row in links or not (copies := free.get(found[row, place])):
+                continue
+            # Without labels to go by, the partners that are still free compete.
+            rivals = (
+                [place] if self._is_fitted else [k for k, j in enumerate(found[row]) if free.get(j)]
+            )
+            chance = softmax(np.append(odds[row, rivals], 0.0))[rivals.index(place)]
+            takes = one_to_one and chance >= min_probability
+            links[row] = copies.pop() if takes else copies[-1], chance
+        kept = [
+            (rows[row], *links[row]) for row in sorted(links) if links[row][1] >= min_probability
+        ]
+        i, j, chances = np.reshape(kept, (-1, 3)).T
+        return Links(i.astype(np.intp), j.astype(np.intp), chances)
+
+    def dedupe(self, items: Any) -> Array:
+        """Group the items that a chain of matches joins. An empty item stays alone.
+
+        Parameters
+        ----------
+        items : collection of items
+
+        Returns
+        -------
+        ndarray of shape (len(items),)
+            A cluster number for each item, from 0 in the order of first appearance.
+        """
+        corpus = self._corpus({"items[{}]": as_list(items, "items")})
+        [rows], edges = corpus.rows, (np.zeros(0, np.intp),) * 2
+        if len(distinct := corpus.filled(rows)) > 1:
+            found, odds = self._search(corpus, distinct, distinct)
+            if not self._is_fitted:
+                levels = np.zeros(len(corpus))
+                levels[distinct] = unrelated(odds)
+                odds = prior_odds(odds, level=(levels[distinct, None] + levels[found]) / 2)
+            i, places = np.nonzero((expit(odds) >= self.threshold) & (found >= 0))
+            edges = distinct[i], found[i, places]
+        graph = sparse.coo_array((np.ones(len(edges[0])), edges), (len(corpus) + 1,) * 2)
+        labels = connected_components(graph, directed=False)[1][rows]
+        labels = np.where(np.isin(rows, distinct), labels, -1 - np.arange(len(rows)))
+        _, firsts, numbers = np.unique(labels, return_index=True, return_inverse=True)
+        return np.argsort(np.argsort(firsts))[numbers]
+
+    def explain(self, a: Any, b: Any) -> Explanation:
+        """Judge one pair, field by field. The result prints as a table, with alignments.
+
+        Parameters
+        ----------
+        a, b : text or Record
+
+        Returns
+        -------
+        named tuple
+            The `probability`, and `fields`. Each has its name or number as `field`; a `similarity`
+            from 0 to 1, or None if it is missing; its `cost`, which is the log-odds that the pair
+            would gain if it agreed; its `unmatched` words; and the `script` between its texts.
+        """
+        corpus = self._corpus({"a": [a], "b": [b]})
+        (i, j), comparison = corpus.rows, Comparison(corpus)
+        [odds], features = self._odds(corpus, i, j), comparison.features(i, j)[0, -corpus.width :]
+        lacking = comparison.unmatched(i, j) + comparison.unmatched(j, i)
+        fields = []
+        for k, texts in enumerate(corpus.texts):
+            sides = [[column[row] for column in corpus.originals] for row in (i[0], j[0])]
+            agreed = [
+                Record(*side[:k], sides[0][k] or sides[1][k], *side[k + 1 :]) for side in sides
+            ]
+            mended = Corpus({"a": agreed[:1], "b": agreed[1:]}, corpus.rarity)
+            cost = self._odds(mended, *mended.rows)[0] - odds
+            x, y = texts[i[0]], texts[j[0]]
+            similarity = float(likeness(features[None, k:])[0]) if x and y else None
+            words = [word for word in lacking if word in (*x.split(), *y.split())]
+            script = edit_script(x, y, getattr(self, "costs_", None))
+            name = corpus.names[k] if corpus.names else k
+            fields.append(FieldEvidence(name, similarity, float(cost), words, script))
+        return Explanation(float(expit(odds)), fields)
+
+    @property
+    def _is_fitted(self) -> bool:
+        return hasattr(self, "_judge")
+
+    def _corpus(self, collections: dict[str, list[Any]], *, refit: bool = False) -> Corpus:
+        _check_probability("threshold", self.threshold)
+        check_choice("learn_costs", self.learn_costs, (False, True))
+        check_integer("shortlist", self.shortlist, 1)
+        if refit or not self._is_fitted:
+            return Corpus(collections)
+        corpus = Corpus(collections, self._rarity)
+        if len(corpus):
+            shapes = (corpus.width, corpus.names), (self.n_fields_, self.field_names_)
+            check_fields("An item", "the training data", *shapes)
+        return corpus
+
+    def _in_batches(
+        self, work: Callable[[Array, Array], Array], first: Array, second: Array
+    ) -> Array:
+        batches = _tiling.slices(len(first), _BATCH)
+        seconds = [TILE_SECONDS] * len(batches)
+        found = run(lambda b: work(first[b], second[b]), batches, seconds, self.n_jobs, "Judging")
+        return np.concatenate(list(found) or [np.zeros(0)])
+
+    def _scores(self, corpus: Corpus, first: Array, second: Array) -> Array:
+        """Return the log-odds of some pairs or, if unfitted, their likeness."""
+        comparison = Comparison(corpus, by_field=self._is_fitted)
+
+        def score(first: Array, second: Array) -> Array:
+            features = comparison.features(first, second)
+            if not self._is_fitted:
+                return likeness(features)
+            return self._judge.odds(corpus, first, second, features)
+
+        return self._in_batches(score, first, second)
+
+    def _odds(self, corpus: Corpus, first: Array, second: Array) -> Array:
+        scores = self._scores(corpus, first, second)
+        return scores if self._is_fitted else prior_odds(scores)
+
+    def _search(self, corpus: Corpus, queries: Array, references: Array) -> tuple[Array, Array]:
+        with show_progress(self.verbose):
+            found = candidates(corpus, queries, references, self.shortlist, self.n_jobs)
+            return found, score_all(lambda i, j: self._scores(corpus, i, j), queries, found)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.requires_fit = tags.target_tags.required = tags.classifier_tags.multi_class = False
+        tags.input_tags.string = True
+        return tags
+
+
+def _sides(pairs: Any) -> dict[str, list[Any]]:
+    return dict(zip(("pairs[{}][0]", "pairs[{}][1]"), as_columns(pairs, 2, "pairs"), strict=True))
+
+
+def _check_probability(name: str, value: Any) -> None:
+    if check_number(name, value) > 1:
+        raise InputError(f"{name} is a probability, from 0 to 1, and not {value}.")

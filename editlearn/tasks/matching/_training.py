@@ -1,0 +1,197 @@
+"""What a matcher learns from pairs: costs of letters, costs of words, and how to weigh it all."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+from scipy.special import expit
+from sklearn.base import BaseEstimator
+from sklearn.ensemble import GradientBoostingClassifier
+from sklearn.linear_model import LogisticRegression
+
+from ...core._codebook import Codebook
+from ...core._costs import EditCosts
+from ...core._errors import InputError
+from ...core._regression_tree import RegressionTree
+from ...core._splits import Splitter
+from ...core._state import Axes, are_indices, is_number, is_vector, list_of, needed, require, stored
+from ...learners._supervision import Matches
+from ...learners.nca._estimator import rough_em
+from ...runtime import _tiling
+from ...runtime._arrays import Array
+from ._candidates import candidates, likeness, prior_odds
+from ._corpus import Corpus, Hashed
+from ._features import TEXT
+
+_FOLDS = 5
+_FEWEST = 20  # pairs of each kind, below which only the features are weighed
+_RIVALS = 3  # near misses for each match, if none are given
+_SYMBOLS, _MOST_ALIGNED = 300, 10_000
+_BOOSTING = {"learning_rate": 0.05, "max_leaf_nodes": 12, "max_depth": None, "subsample": 0.6}
+_BOOSTING |= {"max_features": 0.3, "min_samples_leaf": 15, "n_estimators": 150}
+
+
+@stored(costs=needed("costs", EditCosts), surprise=needed("surprise", is_vector, "s"))
+class Letters(NamedTuple):
+    """The costs that EM finds between matches, and each letter's ``-ln`` frequency."""
+
+    costs: EditCosts
+    surprise: Array  # by code; the last is that of any other letter
+
+    def _check_stored(self, axes: Axes) -> None:
+        axes["s"] = len(self.costs.alphabet) + 2
+
+    @classmethod
+    def fit(cls, corpus: Corpus, first: Array, second: Array, n_jobs: int | None) -> Letters:
+        """Learn from matches, both ways round."""
+        heads, (first, second) = corpus.heads, (side[:_MOST_ALIGNED] for side in (first, second))
+        em = rough_em(min(len(heads.symbols), _SYMBOLS)).set_params(max_symbols=_SYMBOLS)
+        sides = heads.take(np.r_[first, second]), heads.take(np.r_[second, first])
+        em._fit(Matches(TEXT, *sides, n_jobs))
+        size = len(em.costs_.alphabet) + 2
+        codes = heads.translate(Codebook(em.costs_))[heads.codes]
+        counts = np.r_[np.bincount(codes, minlength=size)[: size - 1], 0] + 1
+        return cls(em.costs_, np.log(counts.sum() / counts))
+
+    def features(self, corpus: Corpus, first: Array, second: Array, n_jobs: int | None) -> Array:
+        """Return the log-odds of edits against chance: for each letter, and in all."""
+        heads = corpus.heads
+        sums = TEXT.sums(heads, heads, self.costs, 0.0)
+        codes = np.minimum(heads.translate(Codebook(self.costs)), len(self.surprise) - 1)
+        odds = sum(
+            heads.totals(self.surprise[codes], a) - _tiling.paired(sums, n_jobs, (a, b))
+            for a, b in ((first, second), (second, first))
+        )
+        return np.c_[odds / (heads.sizes[first] + heads.sizes[second] + 1), odds]
+
+
+@stored(
+    letters=needed("letters", Letters | None),
+    shared=needed("shared", Hashed),
+    unshared=needed("unshared", Hashed),
+    coef=needed("coef", is_vector, "f"),
+    intercept=needed("intercept", is_number),
+    trees=needed("trees", list_of(RegressionTree)),
+)
+class Judge(NamedTuple):
+    """Log-odds of a match: a linear model of features and words, and trees that correct it."""
+
+    letters: Letters | None
+    shared: Hashed  # what a word adds if both items have it
+    unshared: Hashed  # and if only one has
+    coef: Array
+    intercept: float
+    trees: list[RegressionTree]  # on the linear score, and then the features
+
+    def _check_stored(self, axes: Axes) -> None:
+        fits = all(are_indices(tree.features, len(self.coef) + 1) for tree in self.trees)
+        require(fits, "the trees of a matcher do not fit its features")
+
+    def odds(self, corpus: Corpus, first: Array, second: Array, features: Array) -> Array:
+        """Return the log-odds of some pairs, which have these features."""
+        X = _columns(features, self.letters and self.letters.features(corpus, first, second, 1))
+        linear = X @ self.coef + self.intercept
+        for words, costs in zip(_words(corpus, first, second), self[1:3], strict=True):
+            linear += words @ costs.at(corpus.hashes)  # type: ignore[attr-defined]
+        X = np.c_[linear, X].astype(np.float32)  # as the trees were grown
+        return linear + sum(tree.predict(X)[:, 0] for tree in self.trees)
+
+
+def with_rivals(
+    corpus: Corpus, shortlist: int, rng: Generator, n_jobs: int | None
+) -> tuple[Array, Array, Array]:
+    """Add to the matches of a corpus the nearest other references of each, and one at random."""
+    first, second, others = corpus.rows
+    links = sparse.coo_array((np.ones(len(first)), (first, second)), (len(corpus),) * 2)
+    entity, references = connected_components(links, directed=False)[1], np.union1d(second, others)
+    found = candidates(corpus, first, references, shortlist, n_jobs)
+    found = np.c_[rng.choice(references, len(first)), found]
+    is_other = (found >= 0) & (entity[found] != entity[first, None])
+    rows, places = np.nonzero(is_other & (is_other.cumsum(axis=1) <= _RIVALS + 1))
+    if not len(rows):
+        raise InputError(
+            "Every item matches every reference, so there is nothing to tell apart. "
+            "Give pairs with different references, or dissimilar pairs (y = -1)."
+        )
+    similar = np.arange(len(first) + len(rows)) < len(first)
+    return np.r_[first, first[rows]], np.r_[second, found[rows, places]], similar
+
+
+def train(
+    corpus: Corpus,
+    pairs: tuple[Array, Array],
+    features: Array,
+    similar: Array,
+    learns_costs: bool,
+    rng: Generator,
+    n_jobs: int | None,
+) -> Judge:
+    """Fit a judge. The trees see each pair only through costs that were learned without it."""
+    first, second = pairs
+    is_large = min(similar.sum(), (~similar).sum()) >= _FEWEST
+    originals = np.unique(np.sort(pairs, axis=0), return_inverse=True, axis=1)[1].ravel()
+    firsts = np.unique(originals, return_index=True)[1]
+    masks = Splitter(similar, rng.permutation(firsts), firsts[originals]).folds(_FOLDS)
+    is_large = is_large and all(np.ptp(similar[~held] * 1) for held in masks if not held.all())
+    is_large = is_large and len(masks) == _FOLDS
+    letters = aligned = None
+    if is_large and learns_costs and corpus.heads.symbols:
+        letters = Letters.fit(corpus, first[similar], second[similar], n_jobs)
+        aligned = np.zeros((len(first), 2))
+        for held in masks:
+            part = Letters.fit(corpus, first[similar & ~held], second[similar & ~held], n_jobs)
+            aligned[held] = part.features(corpus, first[held], second[held], n_jobs)
+
+    X = _columns(features, aligned)
+    centre, spread = X.mean(axis=0), 2 * np.maximum(X.std(axis=0), 0.05)
+    spread[0] = 1.0  # a weak penalty on the prior odds, so that few pairs mostly rescale them
+    keys, buckets = np.unique(corpus.hashes, return_inverse=True)
+    by_hash = sparse.eye_array(len(keys), format="csr")[buckets] * (is_large and learns_costs)
+    shared, unshared = (words @ by_hash for words in _words(corpus, first, second))
+    Z = sparse.csr_matrix(sparse.hstack([(X - centre) / spread, shared / 2, unshared]))
+    linear, found = np.zeros(len(X)), []
+    for held in masks if is_large else [np.zeros(len(X), bool)]:
+        model = LogisticRegression(C=0.5, solver="newton-cg").fit(Z[~held], similar[~held])
+        linear[held] = model.decision_function(Z)[held]
+        found.append(np.r_[model.intercept_, model.coef_[0]])
+    [intercept], coef, *words = np.split(
+        np.mean(found, axis=0), np.cumsum([1, len(centre), len(keys)])
+    )
+    costs = (Hashed(keys[w != 0], w[w != 0]) for w in (words[0] / 2, words[1]))
+    trees = _boost(np.c_[linear, X], similar, rng) if is_large else []
+    intercept -= centre @ (coef / spread)
+    return Judge(letters, next(costs), next(costs), coef / spread, float(intercept), trees)
+
+
+class _Offset(BaseEstimator):
+    """Starts boosting from the log-odds in the first column."""
+
+    def fit(self, X: Array, y: Any) -> _Offset:
+        return self
+
+    def predict_proba(self, X: Array) -> Array:
+        return expit(X[:, :1].astype(float) * [-1, 1])
+
+
+def _boost(X: Array, similar: Array, rng: Generator) -> list[RegressionTree]:
+    seed = int(rng.integers(2**31))
+    model = GradientBoostingClassifier(init=_Offset(), random_state=seed, **_BOOSTING)
+    trees = [RegressionTree.of(grown.tree_) for [grown] in model.fit(X, similar).estimators_]
+    return [tree._replace(values=model.learning_rate * tree.values) for tree in trees]
+
+
+def _columns(features: Array, aligned: Any) -> Array:
+    flat = features.reshape(len(features), -1)
+    return np.column_stack(
+        [prior_odds(likeness(features)), flat, *[aligned] * (aligned is not None)]
+    )
+
+
+def _words(corpus: Corpus, first: Array, second: Array) -> tuple[Any, Any]:
+    """Mark the words that both items of each pair have, and those that only one has."""
+    a, b = corpus.all_words[first], corpus.all_words[second]
+    return a * b, abs(a - b)
