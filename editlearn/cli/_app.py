@@ -17,13 +17,17 @@ from ..core._errors import InputError, TimeLimitError
 from ..display._text import printable
 from ..runtime._advice import in_shell
 from ._documents import diff, patch
+from ._joins import cluster, link
 from ._options import (
+    DATA,
     Aligning,
     Json,
     Learning,
     ModelPath,
+    Normalize,
     Pricing,
     Reading,
+    Regression,
     Running,
     Sample,
     argument,
@@ -43,10 +47,9 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 
-_DATA = "A table, a sequence file, a folder or an archive; `-` is standard input."
 _METHODS = (
-    "auto, unit, em, gesl, gesl-paper, nca, context, bedl, sparse or reads; or a vector "
-    "learner such as lmnn, itml or jsl, which takes strings and trees through a similarity map."
+    "auto, unit, em, gesl, gesl-paper, nca, context, bedl, sparse, reads or matcher; or a "
+    "vector learner such as lmnn, itml or jsl, which takes strings and trees through a map."
 )
 _Model = Annotated[Path, argument("MODEL", "A file from `editlearn fit` or `editlearn.save`.")]
 
@@ -79,7 +82,7 @@ def _options(
 
 @_command
 def evaluate(
-    data: Annotated[Path | None, argument("DATA", f"Labelled items, or pairs. {_DATA}")] = None,
+    data: Annotated[Path | None, argument("DATA", f"Labelled items, or pairs. {DATA}")] = None,
     *,
     test: Annotated[
         Path | None, option(metavar="FILE", help="Test on this file, and train on all of DATA.")
@@ -98,6 +101,7 @@ def evaluate(
             metavar="SHARE", help="What to hold out if no test rows are named; 0.25 by default."
         ),
     ] = 0.25,
+    regression: Regression = False,
     learning: Learning,
     json: Json = False,
     sample: Annotated[Sample | None, reading_option(help="Use a built-in set as DATA.")] = None,
@@ -108,7 +112,8 @@ def evaluate(
 ) -> None:
     """Compare learned costs with unit costs on held-out data.
 
-    Labelled items are classified. For pairs, each source is looked up among all the targets.
+    Labelled items are classified. For pairs, each source is looked up among all the targets;
+    if some pairs are dissimilar, the precision, recall and F1 of "match or not" follow.
 
     ```
     editlearn evaluate --sample digits_freeman --report digits.html
@@ -125,24 +130,30 @@ def evaluate(
     path = data or Sample(str(sample)).path
     _work.check_paths([path, test, reading.labels, pricing.costs], report)
     settings = _methods.Settings.of(pricing, aligning, reading, learning)
-    task, ids = _evaluate.load_task(path, test, reading.keywords(), test_size, learning.seed)
+    if regression and (report or method):
+        raise InputError("--regression has one method and no report. Leave those options out.")
+    split = test_size, learning.seed
+    task, ids = _evaluate.load_task(path, test, reading.keywords(), *split, regression)
     with _work.working(running):
-        results = _evaluate.compare(task, method or [], settings)
+        if regression:
+            return _evaluate.regress(task, settings, json)
+        results, decisions = _evaluate.compare(task, method or [], settings)
     try:  # neither a closed pipe nor a full disk may cost the other result
         if report:
             _evaluate.write_report(report, str(sample or path.resolve().name), task, results, ids)
     finally:
-        _evaluate.print_results(task, results, json)
+        _evaluate.print_results(task, results, decisions, json)
 
 
 @_command
 def fit(
-    data: Annotated[Path, argument("DATA", f"Labelled items, or pairs. {_DATA}")],
+    data: Annotated[Path, argument("DATA", f"Labelled items, or pairs. {DATA}")],
     *,
     output: Annotated[Path, option("--output", "-o", metavar="MODEL", help="The file to write.")],
     method: Annotated[
         str | None, option(metavar="NAME", help=f"By default, auto. One of {_METHODS}")
     ] = None,
+    regression: Regression = False,
     learning: Learning,
     json: Json = False,
     aligning: Aligning,
@@ -166,14 +177,15 @@ def fit(
     _work.check_paths([data, reading.labels, pricing.costs], output)
     settings = _methods.Settings.of(pricing, aligning, reading, learning)
     with _work.working(running):
-        model, stored, rows = _fit.run(data, output, reading.keywords(), method, settings)
+        job = data, output, reading.keywords(), method, settings
+        model, stored, rows = _fit.run(*job, regression)
     _show.print_fitted(model, stored, rows, output, json)
 
 
 @_command
 def predict(
     model: _Model,
-    data: Annotated[Path, argument("DATA", f"The items to classify. {_DATA}")],
+    data: Annotated[Path, argument("DATA", f"The items to classify. {DATA}")],
     *,
     min_probability: Annotated[
         float | None,
@@ -212,7 +224,7 @@ def predict(
 
 @_command
 def match(
-    queries: Annotated[str, argument("QUERIES", f"The items to look up. {_DATA}")],
+    queries: Annotated[str, argument("QUERIES", f"The items to look up. {DATA}")],
     corpus: Annotated[str, argument("CORPUS", "The references; of pairs, their targets.")],
     *,
     k: Annotated[int, option("-k", metavar="N", min=1, help="Matches for each query.")] = 1,
@@ -237,6 +249,7 @@ def match(
         bool, reading_option("--text", help="QUERIES is the query itself, not a file.")
     ] = False,
     model: ModelPath = None,
+    normalize: Normalize = False,
     aligning: Aligning,
     pricing: Pricing,
     reading: Reading,
@@ -261,7 +274,7 @@ def match(
 
     _work.check_paths([queries, corpus, model, pricing.costs], None)
     with _work.working(running, streaming=True):
-        comparer = _compare.Comparer.of(model, pricing, aligning, reading)
+        comparer = _compare.Comparer.of(model, pricing, aligning, reading, normalize)
         search = _compare.search_of(comparer, k, max_distance, shortlist)
         layout: _compare.Layout = "blast" if blast else "ids" if no_sequences else "full"
         _compare.match(
@@ -278,17 +291,24 @@ def match(
 
 @_command
 def distance(
-    a: Annotated[str, argument("A", f"Items, or pairs. {_DATA}")],
+    a: Annotated[str, argument("A", f"Items, or pairs. {DATA}")],
     b: Annotated[str | None, argument("[B]", "Other items; by default, those of A.")] = None,
     *,
     paired: Annotated[
         bool, option("--paired", help="Compare row with row, instead of all with all.")
+    ] = False,
+    symmetric: Annotated[
+        bool, option("--symmetric", help="Make the matrix symmetric, with a zero diagonal.")
+    ] = False,
+    phylip: Annotated[
+        bool, option("--phylip", help="Write that matrix as PHYLIP, for tree builders.")
     ] = False,
     json: Json = False,
     text: Annotated[
         bool, reading_option("--text", help="A and B are the text itself, not files.")
     ] = False,
     model: ModelPath = None,
+    normalize: Normalize = False,
     aligning: Aligning,
     pricing: Pricing,
     reading: Reading,
@@ -302,14 +322,20 @@ def distance(
     editlearn distance a.faa b.faa --costs BLOSUM62 --gap 1 --gap-open 11
     ```
     """
+    if (symmetric or phylip) and (b or paired or text or (phylip and json)):
+        raise InputError("--symmetric and --phylip give the matrix of A alone, in one format.")
     from . import _compare, _work
 
     _work.check_paths([] if text else [a, b, model, pricing.costs], None)
     with _work.working(running, streaming=True, one_pair=text):
-        comparer = _compare.Comparer.of(model, pricing, aligning, reading)
+        comparer = _compare.Comparer.of(model, pricing, aligning, reading, normalize)
+        if symmetric or phylip:
+            return _compare.symmetric_matrix(comparer, a, as_phylip=phylip, as_json=json)
         _compare.distance(comparer, a, b, paired=paired, literal=text, as_json=json)
 
 
+_command(link)
+_command(cluster)
 _command(diff)
 _command(patch)
 

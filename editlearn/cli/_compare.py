@@ -36,7 +36,7 @@ from ._inputs import is_empty, read, stream
 from ._local import local_scores
 from ._misfits import warn_if_reversed, warn_if_shorter
 from ._options import Aligning, Pricing, Reading
-from ._rows import cell, to_json, write_rows
+from ._rows import cell, phylip_names, to_json, write_phylip, write_rows
 from ._work import require_files
 
 BATCH = 2000  # items that are read and answered at a time
@@ -65,9 +65,25 @@ class Comparer:
 
     @classmethod
     def of(
-        cls, model: Path | None, pricing: Pricing, aligning: Aligning, reading: Reading
+        cls,
+        model: Path | None,
+        pricing: Pricing,
+        aligning: Aligning,
+        reading: Reading,
+        normalize: bool = False,
     ) -> Comparer:
         """Read the options."""
+        self = cls._of(model, pricing, aligning, reading)
+        if normalize:
+            if not is_edit_metric(self.metric):
+                raise InputError(NO_EDIT_COSTS)
+            self.metric.normalize = True
+        return self
+
+    @classmethod
+    def _of(
+        cls, model: Path | None, pricing: Pricing, aligning: Aligning, reading: Reading
+    ) -> Comparer:
         is_local = aligning.keywords().get("method") == "local"
         if model is None and is_local:
             strand: dict[str, Any] = {"strand": str(aligning.strand)} if aligning.strand else {}
@@ -110,7 +126,7 @@ class Comparer:
         elif data.features and self.model is None:
             from ..vectors import Minkowski
 
-            if metric.costs is not None or metric._options != DEFAULTS:
+            if metric.costs is not None or metric._options != DEFAULTS or metric.normalize:
                 raise InputError(NO_EDIT_COSTS)
             metric = Minkowski()  # what unit costs are to vectors
         reading = data._source.known() | self.reading | data.reading
@@ -123,6 +139,15 @@ class Comparer:
                 warn_if_shorter(queries.items, references.items)
             if self.metric._options.strand != "both" and "strand" not in self.asked:
                 warn_if_reversed(queries.items, references.items)
+
+    def estimator(self) -> Any:
+        """Return the metric as an edit estimator, which commands otherwise do without."""
+        metric = self.metric
+        if isinstance(metric, GivenMetric):
+            return el.EditDistance(metric.costs, **metric.keywords, normalize=metric.normalize)
+        if not is_edit_metric(metric):
+            raise InputError(NO_EDIT_COSTS)
+        return metric
 
     def literal(self, text: str) -> Dataset:
         """Return an argument as one item."""
@@ -142,7 +167,7 @@ class Comparer:
 
 
 @contextmanager
-def _naming(ids: Sequence[str], path: object, *arguments: str) -> Iterator[None]:
+def naming(ids: Sequence[str], path: object, *arguments: str) -> Iterator[None]:
     """Reword an error about ``argument[k]`` as one about an item of a file."""
 
     def rename(place: Place) -> str | Place:
@@ -164,7 +189,7 @@ def answers(
     for batch in batches:
         kept = np.flatnonzero([not is_empty(item) for item in batch.items])
         asked = replace(batch, items=take(batch.items, kept), ids=take(batch.ids, kept))
-        with _naming(asked.ids, path, "X", "queries"):
+        with naming(asked.ids, path, "X", "queries"):
             found = dict(zip(kept.tolist(), answer(asked) if len(kept) else (), strict=True))
         blank = [None] * (width - 1)
         yield [row for k, id in enumerate(batch.ids) for row in found.get(k, [[id, *blank]])]
@@ -196,7 +221,7 @@ def match(
     require_files(None if literal else queries)
     data = read(corpus_path, comparer.reading | {"shared": not literal})
     corpus, comparer = _references(data), comparer.like(data)
-    with _naming(corpus.ids, corpus_path, "corpus"):
+    with naming(corpus.ids, corpus_path, "corpus"):
         sought = wanted._replace(
             k=max(wanted.k, min(_RIVALS, wanted.shortlist or _RIVALS) * graded)
         )
@@ -206,6 +231,8 @@ def match(
     located = _located(metric)
     if (graded or corpus.counts) and not is_edit_metric(metric):
         raise InputError("Counts and --probabilities are for edit costs, and not for numbers.")
+    if graded and metric.normalize:
+        raise InputError("--probabilities needs distances that are not normalised.")
     if layout == "blast" and not isinstance(corpus.items[0], str | list):
         raise InputError("--blast is for sequences. Leave it out.")
     nat = nat_of(metric) if graded else 1.0
@@ -246,7 +273,7 @@ def match(
     batches = iter([comparer.literal(queries)]) if literal else stream(queries, size, reading)
     comparer.warn_of_misfits(first := next(batches), corpus)
     found = rows(first) if literal else answers(rows, chain([first], batches), queries, len(header))
-    with _naming(["1"], queries, "X", "queries"):
+    with naming(["1"], queries, "X", "queries"):
         if layout == "blast":  # which has no header, and no row for an empty query
             write_rows([], ([r for r in batch if r[1] is not None] for batch in found), False)
         else:
@@ -283,7 +310,9 @@ def _searcher(comparer: Comparer, corpus: Dataset, wanted: Search) -> Callable[[
     if is_edit_metric(metric):
         with stage("Indexing"):
             if isinstance(metric, GivenMetric):
-                index = Index(references, metric.costs, **metric.keywords)
+                index = Index(
+                    references, metric.costs, **metric.keywords, normalize=metric.normalize
+                )
             else:
                 index = Index(references, metric)
         k, limit, shortlist, _ = wanted
@@ -309,7 +338,7 @@ def distance(
             raise InputError("--text compares two texts. Give B as well as A.")
         first = comparer.literal(a)
         texts = map(comparer.items, (first, comparer.like(first).literal(b)))
-        with _naming(["A"], "--text", "X"), _naming(["B"], "--text", "Y"):
+        with naming(["A"], "--text", "X"), naming(["B"], "--text", "Y"):
             value = float(comparer.metric.paired(*texts)[0])
         sys.stdout.write((to_json({"distance": value}) if as_json else cell(value)) + "\n")
         return
@@ -326,7 +355,7 @@ def distance(
     X, Y = comparer.items(first), comparer.items(second)
     comparer.warn_of_misfits(first, second)
     if not paired:
-        with _naming(second.ids, b or a, "Y"):
+        with naming(second.ids, b or a, "Y"):
             _print_matrix(comparer.metric, X, Y, (first.ids, second.ids), a, as_json)
         return
     if len(first) != len(second):
@@ -334,9 +363,26 @@ def distance(
             f"{a} has {len(first):,} items and {b} has {len(second):,}, but --paired compares "
             "row with row. Give as many of each."
         )
-    with _naming(first.ids, a, "X"), _naming(second.ids, b or a, "Y"):
+    with naming(first.ids, a, "X"), naming(second.ids, b or a, "Y"):
         rows = zip(first.ids, second.ids, comparer.metric.paired(X, Y).tolist(), strict=True)
     write_rows(["a", "b", "distance"], [rows], as_json)
+
+
+def symmetric_matrix(comparer: Comparer, path: str, *, as_phylip: bool, as_json: bool) -> None:
+    """Print the distances among the items of a file as tree builders take them."""
+    require_files(path)
+    data = read(path, comparer.unlabelled | {"keep_empty": True})
+    comparer = comparer.like(data)
+    names = phylip_names(data.ids, path) if as_phylip else data.ids
+    with naming(data.ids, path, "X"):
+        D = comparer.estimator().pairwise(comparer.items(data), symmetric=True)
+    if as_phylip:
+        write_phylip(names, D)
+        return
+    rows = (
+        [[n, d.tolist()] if as_json else [n, *d.tolist()]] for n, d in zip(names, D, strict=True)
+    )
+    write_rows(["id", "distances"] if as_json else ["id", *names], rows, as_json)
 
 
 def _print_matrix(
@@ -348,7 +394,7 @@ def _print_matrix(
 
     def blocks() -> Iterator[list[list[Any]]]:
         for start in range(0, len(rows), height):
-            with _naming(rows[start:], path, "X"):
+            with naming(rows[start:], path, "X"):
                 values = metric.pairwise(X[start : start + height], Y).tolist()
             yield [
                 [name, row] if as_json else [name, *row]

@@ -10,6 +10,8 @@ import numpy as np
 from rich.table import Table
 from rich.text import Text
 
+import editlearn as el
+
 from ..core._errors import InputError
 from ..runtime._files import write_atomically
 from ..tasks._evaluation import (
@@ -21,20 +23,28 @@ from ..tasks._evaluation import (
     hold_out,
     verdict,
 )
+from ..tasks._scores import decisions, errors
 from ._cost_view import cost_table, costs_as_json
 from ._fit import read_examples
 from ._methods import COMPARED, Settings, kind_of
 from ._rows import print_json
 from ._terminal import console
 
+Scores = dict[str, dict[str, float]]  # by method
+
 
 def load_task(
-    path: Path, test_path: Path | None, reading: dict[str, Any], test_size: float, seed: int
+    path: Path,
+    test_path: Path | None,
+    reading: dict[str, Any],
+    test_size: float,
+    seed: int,
+    regression: bool = False,
 ) -> tuple[Task, list[str]]:
     """Read the rows and their ids; test on a second file, by the split column, or at random."""
-    data = read_examples(path, reading)
+    data = read_examples(path, reading, regression)
     if test_path is not None:
-        extra = read_examples(test_path, reading | data.reading | data._source.known())
+        extra = read_examples(test_path, reading | data.reading | data._source.known(), regression)
         if bool(extra.pairs) != bool(data.pairs):
             raise InputError(f"Only one of {path} and {test_path} holds pairs; give two of a kind.")
         if bool(extra.features) != bool(data.features):
@@ -46,7 +56,10 @@ def load_task(
             side = "train" if held.all() else "test"
             raise InputError(f"No row of {path} has the split {side!r}. Mark some, or use --test.")
     else:
-        parts, held = [data], hold_out(data.items, data.labels, test_size, seed)
+        parts, held = (
+            [data],
+            hold_out(data.items, None if regression else data.labels, test_size, seed),
+        )
 
     labels = [label for part in parts for label in part.labels or [1] * len(part)]
     train, ids = np.flatnonzero(~held), [name for part in parts for name in part.ids]
@@ -61,8 +74,8 @@ def load_task(
     return Matching(train, test, pairs, labels), ids
 
 
-def compare(task: Task, methods: Sequence[str], settings: Settings) -> list[Result]:
-    """Evaluate unit costs, and then each method once."""
+def compare(task: Task, methods: Sequence[str], settings: Settings) -> tuple[list[Result], Scores]:
+    """Evaluate unit costs, and then each method once; on signed pairs, their decisions too."""
     items: Any = getattr(task, "items", None)
     kind = kind_of(items, isinstance(task, Matching))
     items = [source for source, _ in task.pairs] if isinstance(task, Matching) else items
@@ -72,7 +85,49 @@ def compare(task: Task, methods: Sequence[str], settings: Settings) -> list[Resu
     names = ["unit", *(name.lower() for name in methods or usual)]
     names = list(dict.fromkeys(names + ["given"] * (settings.costs is not None)))
     settings.check(names, kind)
-    return [task.evaluate(name, settings.build(name, kind)) for name in names]
+    results = [task.evaluate(n, settings.build(n, kind)) for n in names if n != "matcher"]
+    if not (isinstance(task, Matching) and len(task.held) > len(task.test)):
+        if "matcher" in names:
+            raise InputError("To evaluate a matcher, give dissimilar pairs too, labelled 0.")
+        return results, {}
+    models = {result.name: result.model for result in results}
+    is_text = isinstance(items[0], str | el.Record) and not settings.aligning
+    if "matcher" in names or (is_text and not methods):
+        task.fit(models.setdefault("matcher", settings.build("matcher", kind)))
+    return results, {name: decisions(task, model) for name, model in models.items()}
+
+
+def regress(task: Any, settings: Settings, as_json: bool) -> None:
+    """Print how well a regressor predicts, beside the mean of five neighbours under unit costs."""
+    from sklearn.neighbors import KNeighborsRegressor
+    from sklearn.pipeline import make_pipeline
+
+    settings.check(["auto"], kind := kind_of(task.items, False))
+    k, model = min(5, len(task.train)), settings.regressor()
+    graph = el.NeighborsTransformer(settings.build("unit", kind).metric, k)
+    unit = make_pipeline(graph, KNeighborsRegressor(k, metric="precomputed"))
+    scores = {"auto": errors(task, model)}
+    scores = {"unit": errors(task, unit)} | scores
+    if as_json:
+        sizes = {"train": len(task.train), "test": len(task.test)}
+        print_json({"task": "regression", **sizes, "results": _listed(scores)})
+        return
+    out = console()
+    out.print(f"Trained on {len(task.train):,} items and tested on {len(task.test):,}.\n")
+    out.print(_score_table(scores, "{:.4g}"))
+
+
+def _listed(scores: Scores) -> list[dict[str, Any]]:
+    return [{"method": name, **own} for name, own in scores.items()]
+
+
+def _score_table(scores: Scores, form: str) -> Table:
+    table = Table("method", box=None, pad_edge=False)
+    for heading in next(iter(scores.values())):
+        table.add_column(heading.upper() if len(heading) < 5 else heading, justify="right")
+    for name, own in scores.items():
+        table.add_row(name, *map(form.format, own.values()))
+    return table
 
 
 def write_report(
@@ -86,10 +141,10 @@ def write_report(
         file.write(content.encode())
 
 
-def print_results(task: Task, results: list[Result], as_json: bool) -> None:
+def print_results(task: Task, results: list[Result], decided: Scores, as_json: bool) -> None:
     """Print the results, the best learner's costs, and whether its gain is more than chance."""
     if as_json:
-        print_json(_as_json(task, results))
+        print_json(_as_json(task, results) | ({"decisions": _listed(decided)} if decided else {}))
         return
     out = console()
     out.print(task.describe() + "\n")
@@ -108,6 +163,9 @@ def print_results(task: Task, results: list[Result], as_json: bool) -> None:
             f"{result.test_seconds:.1f} s",
         )
     out.print(table)
+    if decided:
+        out.print("\nMatch or not, on all the held-out pairs:\n")
+        out.print(_score_table(decided, "{:.1%}"))
     if len(results) == 1:
         return
     if best := best_costs(results):

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import re
 import warnings
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,13 +13,14 @@ import numpy as np
 from ..core._errors import InputError
 from ..io.model_file._container import save
 from ..io.readers._dataset import Dataset
+from ..io.readers._numbers import Numbers, is_number
 from ..runtime._progress import stage
 from ..tasks._evaluation import take
 from ._inputs import read
 from ._methods import Settings, kind_of
 
 
-def read_examples(path: Path, reading: dict[str, Any]) -> Dataset:
+def read_examples(path: Path, reading: dict[str, Any], regression: bool = False) -> Dataset:
     """Read data that can be learned from: labelled items, or pairs."""
     data = read(path, {"outlines": "all"} | reading | {"needs_labels": True})
     if data.labels is None and data.pairs is None:
@@ -26,7 +29,18 @@ def read_examples(path: Path, reading: dict[str, Any]) -> Dataset:
             "label=HEADER, give a table of id and label with --labels, or use --label-pattern."
         )
     are_plain = not (data.pairs or data._source.has_lineages)
-    if are_plain and len(set(data.labels or ())) > len(data) / 2 > 5:
+    distinct = dict.fromkeys(data.labels or ()) if are_plain else {}
+    is_scattered = len(distinct) > len(data) / 2 > 5
+    if regression:
+        return replace(data, labels=_numbers(data, path, reading.get("decimal")))
+    has_decimals = any(re.search(r"[.,]\d*[1-9]", label) for label in distinct)
+    if (has_decimals or is_scattered) and all(map(is_number, distinct)):
+        warnings.warn(
+            f"The labels of {path} are numbers, and each is taken for a class. To predict a "
+            "number, add --regression.",
+            stacklevel=1,
+        )
+    elif is_scattered:
         warnings.warn(
             f"Most labels of {path} occur only once. If its rows are pairs, name the columns "
             "'source' and 'target', or use --column source=HEADER.",
@@ -35,11 +49,27 @@ def read_examples(path: Path, reading: dict[str, Any]) -> Dataset:
     return data
 
 
+def _numbers(data: Dataset, path: Path, decimal: str | None) -> list[float]:
+    if data.pairs or data.features or not data.labels:
+        raise InputError("--regression is for labelled sequences, trees, graphs or records.")
+    numbers, advice = Numbers(decimal, ""), "Correct it, or leave out --regression."
+    numbers.settle(data.labels)
+    return [
+        numbers.read(label, f"{path}: the label of item {name}", advice)
+        for name, label in zip(data.ids, data.labels, strict=True)
+    ]
+
+
 def run(
-    path: Path, output: Path, reading: dict[str, Any], method: str | None, settings: Settings
+    path: Path,
+    output: Path,
+    reading: dict[str, Any],
+    method: str | None,
+    settings: Settings,
+    regression: bool,
 ) -> tuple[Any, dict[str, Any], tuple[int, int]]:
     """Fit and save a model; return it, its reading options, and the rows used and left out."""
-    data = read_examples(path, reading)
+    data = read_examples(path, reading, regression)
     rows = np.flatnonzero(np.array(data.split or ["train"] * len(data)) != "test")
     if not len(rows):
         raise InputError(f"Every row of {path} has the split 'test'. Mark some as 'train'.")
@@ -52,7 +82,7 @@ def run(
     elif name == "auto" and data.pairs and settings.takes_context(data.items[0]):
         name = "context"  # which is EM, unless rules do better
     settings.learning["taxonomy"] = data._source.has_lineages
-    model = settings.build(name, kind)
+    model = settings.regressor(name) if regression else settings.build(name, kind)
     with stage("Fitting"):
         if data.pairs:
             model.fit_pairs(take(data.pairs, rows), labels)

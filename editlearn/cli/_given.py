@@ -25,6 +25,7 @@ class GivenMetric:
 
     costs: EditCosts | None
     keywords: dict[str, Any]
+    normalize: bool = False
 
     @property
     def _options(self) -> Options:
@@ -32,11 +33,11 @@ class GivenMetric:
 
     def pairwise(self, X: Any, Y: Any) -> Array:
         """Return the distance from each item of `X` to each item of `Y`."""
-        return el.pairwise_distances(X, Y, self.costs, **self.keywords)
+        return el.pairwise_distances(X, Y, self.costs, **self.keywords, normalize=self.normalize)
 
     def paired(self, X: Any, Y: Any) -> Array:
         """Return the distances row by row."""
-        return el.paired_distances(X, Y, self.costs, **self.keywords)
+        return el.paired_distances(X, Y, self.costs, **self.keywords, normalize=self.normalize)
 
     def _script(self, a: Any, b: Any) -> EditScript:
         return el.edit_script(a, b, self.costs, **self.keywords)

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from ..core._record import Record
 from ..io.readers._dataset import Dataset, read_batches, read_whole
 from ..io.readers._row import Source
 from ._terminal import tell
@@ -37,6 +38,8 @@ def is_empty(item: Any) -> bool:
     """Tell an empty read or cell, or a row of numbers that lacks one."""
     if isinstance(item, np.ndarray):
         return bool(np.isnan(item).any())
+    if isinstance(item, Record):
+        return all(field in (None, "") for field in item)
     return isinstance(item, str | list) and not item
 
 

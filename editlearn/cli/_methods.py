@@ -63,7 +63,7 @@ _MAP_LANDMARKS = 200
 _NAMES: dict[Kind, list[str]] = {
     "items": ["auto", *_EDIT_METRICS, "sparse", "reads", *_ON_MAPS],
     "graphs": ["auto", "unit", "given", "gesl", "gesl-paper", "sparse", *_ON_MAPS],
-    "pairs": ["auto", *_EDIT_METRICS],
+    "pairs": ["auto", *_EDIT_METRICS, "matcher"],
     "vectors": ["auto", *_VECTOR_METRICS, "sparse"],
 }
 COMPARED: dict[Kind, list[str]] = {
@@ -134,6 +134,8 @@ class Settings:
             )
         if "context" in names and not self.is_whole:
             raise InputError("--method context compares whole sequences on one strand.")
+        if "matcher" in names and not self.is_whole:
+            raise InputError("--method matcher aligns words in its own way. Leave out --align.")
         for name in names:
             if name not in _NAMES[kind]:
                 known = ", ".join(name for name in _NAMES[kind] if name != "given")
@@ -147,6 +149,8 @@ class Settings:
         """Return an unfitted model: for pairs a metric, and otherwise a classifier."""
         if kind == "vectors":
             return self._for_vectors("lmnn" if name == "auto" else name)
+        if name == "matcher":
+            return self._make(el.EditMatcher)
         if kind == "pairs":
             return self._edit_metric("em" if name == "auto" else name)
         if name in ("auto", "reads") and not self.is_local:
@@ -157,6 +161,12 @@ class Settings:
         if name in _ON_MAPS:
             return self._on_map(name)
         return el.NeighborsClassifier(self._edit_metric(name))
+
+    def regressor(self, name: str = "auto") -> Any:
+        """Return the model of --regression."""
+        if name != "auto" or self.gap_open is not None or self.aligning.get("strand") == "both":
+            raise InputError("--regression learns its own costs, on one strand. Drop the options.")
+        return self._make(el.EditRegressor)
 
     def takes_context(self, item: Any) -> bool:
         """Tell whether costs with rules and context suit items like this one."""

@@ -96,6 +96,12 @@ _pricing = functools.partial(option, panel="Costs")
 _running = functools.partial(option, panel="Running")
 
 Json = Annotated[bool, option("--json", help="Print JSON.")]
+DATA = "A table, a sequence file, a folder or an archive; `-` is standard input."
+Seed = Annotated[int, option(min=0, max=2**32 - 1, metavar="N", help="Seeds every choice.")]
+Normalize = Annotated[
+    bool, _pricing("--normalize", help="Divide by the cost of replacing everything: 0 to 1.")
+]
+Regression = Annotated[bool, option("--regression", help="The labels are numbers to predict.")]
 Huge = Annotated[bool, reading_option("--huge", help="Allow XML over 256 levels deep.")]
 Encoding = Annotated[str | None, reading_option(metavar="NAME", help="Such as cp1251.")]
 DropGaps = Annotated[
@@ -133,7 +139,8 @@ class Reading:
         list[str] | None,
         reading_option(
             metavar="ROLE=HEADER",
-            help="Say which column is the item, tree, label, source, target, split, id or count.",
+            help="Say which column is the item, tree, label, source, target, split, id or count. "
+            "Several items, and any of the role number, are the fields of a record.",
         ),
     ] = None
     feature: Annotated[
@@ -199,11 +206,15 @@ class Reading:
                 raise InputError(
                     f"Write --column ROLE=HEADER, such as label=family, not {column!r}."
                 )
-            if columns.setdefault(role, header) != header:
+            known = columns.setdefault(role, header)
+            if header in (known := [known] if isinstance(known, str) else known):
+                continue
+            if role not in ("item", "number", "source", "target"):
                 raise InputError(
-                    f"--column names both {columns[role]!r} and {header!r} as the {role}, which is "
+                    f"--column names both {known[0]!r} and {header!r} as the {role}, which is "
                     "one column. Give one of them, or join them into one column of the file."
                 )
+            columns[role] = [*known, header]
         replaced = ("keep_case", "ignore_case") if self.keep_case or self.ignore_case else ()
         dropped = *replaced, "taxonomy"  # which describes a model's own labels
         kept = {name: value for name, value in (stored or {}).items() if name not in dropped}
@@ -268,7 +279,7 @@ class Aligning:
 class Learning:
     """What every learner is told."""
 
-    seed: Annotated[int, option(min=0, max=2**32 - 1, metavar="N", help="Seeds every choice.")] = 0
+    seed: Seed = 0
     effort: Annotated[
         float,
         option(metavar="TIMES", help="Multiplies the work that learning edit costs may take."),

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from sklearn.base import is_classifier
+from sklearn.base import is_classifier, is_regressor
 
 from ..classify._neighbors import NeighborsClassifier
 from ..classify._sparse import SparseSimilarityClassifier
@@ -16,6 +16,7 @@ from ..core._errors import InputError
 from ..display._text import edit_list, spelling
 from ..io.readers._dataset import Dataset
 from ..tasks._evaluation import steps_of
+from ..tasks.matching._estimator import EditMatcher
 from ._compare import BATCH, answers
 from ._inputs import stream
 from ._methods import items_for, open_model
@@ -34,13 +35,18 @@ def run(
 ) -> None:
     """Classify the items of a file."""
     model, stored = open_model(path)
-    if not hasattr(model, "predict") or not is_classifier(model):
+    if isinstance(model, EditMatcher):
+        raise InputError(f"{path} holds a matcher. Use it in `editlearn link A B --model {path}`.")
+    if is_regressor(model) and (explain or every_class or least is not None):
+        raise InputError(f"{path} predicts numbers, without probabilities or examples.")
+    if not hasattr(model, "predict") or not (is_classifier(model) or is_regressor(model)):
         raise InputError(
             f"{path} holds a {type(model).__name__}, which has no classes. Look items up with "
             f"`editlearn match QUERIES CORPUS --model {path}`, or fit on labelled items."
         )
     if every_class and not hasattr(model, "predict_proba"):
         raise InputError(f"{path} gives no probabilities. Fit with --method auto.")
+    model = getattr(model, "best_estimator_", model)
     *before, last = steps_of(model)
     if explain and not (hasattr(last, "explain") or isinstance(last, NeighborsClassifier)):
         raise InputError(f"{path} cannot explain its answers. Fit with --method auto or sparse.")
@@ -51,7 +57,9 @@ def run(
     is_own = getattr(model, "taxonomy", False)
     by_rank = graded and bool(is_own or stored.get("taxonomy") or reading.taxonomy)
     is_summed = graded and not (getattr(model, "rule_", "") == "reads" and is_own == by_rank)
-    taxonomy = Taxonomy(model.classes_, by_rank and isinstance(model.classes_[0], str))
+    taxonomy: Any = graded and Taxonomy(
+        model.classes_, by_rank and isinstance(model.classes_[0], str)
+    )
 
     header = ["id", "label", *["probability"] * graded]
     header += ["lineage", "rank_probabilities"] * by_rank

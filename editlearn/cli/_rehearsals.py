@@ -29,6 +29,7 @@ def rehearsals() -> Iterator[Callable[[], None]]:
     yield from (partial(_trees, method) for method in ("general", "selkow", "unordered"))
     yield _graphs
     yield _reads
+    yield _tasks
     for kind, gap_open, method in product(_COSTS, (0.0, 0.5), (None, "infix")):
         yield partial(_sequences, kind, gap_open, method)
     for gap_open, method in product((0.0, 0.5), (None, "infix")):
@@ -127,6 +128,14 @@ def _context() -> None:
     el.Index(X, costs).nearest(X[:3])
     el.ContextEditDistance().fit_pairs([*zip(X[:40], X[40:80], strict=True)])
     el.ContextEditDistance().fit(X[:80], np.arange(80) % 2)
+
+
+def _tasks() -> None:
+    X = _words(80, 12)
+    el.EditMatcher().fit_pairs([*zip(X[:40], X[40:], strict=True)]).dedupe(X)
+    el.EditClustering(min_identity=0.5).fit(X)
+    el.EditRegressor().fit(X, np.arange(80.0))
+    el.median(X)
 
 
 def _reads() -> None:

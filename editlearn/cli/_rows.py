@@ -11,6 +11,7 @@ import sys
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
+from ..core._errors import InputError
 from ..display._text import printable
 
 # What ends a cell, or gives orders to a terminal; other invisible characters belong to words.
@@ -53,6 +54,27 @@ def _as_json(header: Sequence[str], batches: Iterable[Iterable[Sequence[Any]]]) 
             yield opening + ",\n".join(objects)
             opening = ",\n"
     yield "[]\n" if opening == "[\n" else "\n]\n"
+
+
+def phylip_names(ids: Sequence[str], path: object) -> list[str]:
+    """Return distinct names, without the spaces and signs that would break a Newick tree."""
+    names: dict[str, str] = {}
+    for id in ids:
+        if (name := re.sub(r"[\s()\[\]:;,']", "_", printable(id))) in names:
+            raise InputError(
+                f"{path}: {names[name]!r} and {id!r} would have one name in a tree. Rename one."
+            )
+        names[name] = id
+    return list(names)
+
+
+def write_phylip(names: Sequence[str], distances: Any) -> None:
+    """Write a square matrix. Names are not cut to ten letters, as only PHYLIP itself needs that."""
+    if distances.max() == math.inf:
+        raise InputError("Some distances are infinite, which PHYLIP cannot hold. Allow all edits.")
+    sys.stdout.write(f"{len(names):5}\n")
+    for name, row in zip(names, distances, strict=True):
+        sys.stdout.write(" ".join([name.ljust(10), *(f"{d:.6f}" for d in row.tolist())]) + "\n")
 
 
 def cell(value: Any) -> str:

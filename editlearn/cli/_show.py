@@ -94,7 +94,7 @@ def _metric(model: Any) -> Any:
 def _costs(model: Any) -> EditCosts | None:
     if isinstance(model, EditCosts):
         return model
-    return getattr(_metric(model), "costs_", None)
+    return getattr(_metric(model) or model, "costs_", None)
 
 
 def _facts(model: Any, reading: dict[str, Any] | None) -> dict[str, Any]:

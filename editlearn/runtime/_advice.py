@@ -34,5 +34,7 @@ def option(name: str, value: Any = None) -> str:
     flag = _FLAGS.get(name, "--" + name.replace("_", "-"))
     if isinstance(value, Mapping):
         headers = {role: " ".join(header.split()) for role, header in value.items()}  # on one line
-        return " ".join(f"{flag} {role}={shlex.quote(headers[role])}" for role in headers)
+        return " ".join(
+            f"{flag} {role.split()[0]}={shlex.quote(headers[role])}" for role in headers
+        )
     return flag if value is None or value is True else f"{flag} {shlex.quote(str(value))}"

@@ -203,9 +203,14 @@ class Matching(Task):
     pairs: list[tuple[Any, Any]]
     signs: list[int]
 
+    @property
+    def held(self) -> Array:
+        """The test rows, and the dissimilar pairs that were held out with them."""
+        return np.delete(np.arange(len(self.pairs)), self.train)
+
     def describe(self) -> str:
-        unused = len(self.pairs) - len(self.train) - len(self.test)
-        detail = f" ({unused:,} held-out dissimilar pairs are not scored)" if unused else ""
+        unused = len(self.held) - len(self.test)
+        detail = f" ({unused:,} held-out dissimilar pairs are not looked up)" if unused else ""
         return f"Trained on {len(self.train):,} pairs and tested on {len(self.test):,}{detail}."
 
     def fit(self, model: Any) -> None:
@@ -247,7 +252,8 @@ def split_model(model: Any) -> tuple[Callable[[Any], Any], Any]:
             frozen = isinstance(metric, FrozenEstimator)
             prepare = model[:place].transform if place else lambda items: items
             return prepare, metric.estimator if frozen else metric
-    raise InputError(f"This {type(model).__name__} holds no metric to compare items with.")
+    use = " Use it in `editlearn link`." * hasattr(model, "link")
+    raise InputError(f"This {type(model).__name__} holds no metric to compare items with.{use}")
 
 
 def hold_out(items: Any, labels: list[Any] | None, share: float, seed: int) -> Array:

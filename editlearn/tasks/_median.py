@@ -83,7 +83,7 @@ def median(
             return rebuild(
                 [encoded.symbols[code - 1] for code in best.codes], kind_of(items[medoid])
             )
-        best, least = edited.take(found.argmin(keepdims=True)), found.min()
+        best, least = edited.take(np.array([found.argmin()])), found.min()
 
 
 def _edited(

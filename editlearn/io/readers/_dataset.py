@@ -81,7 +81,7 @@ def read_dataset(
     format: str | None = None,
     labels: str | os.PathLike[str] | None = None,
     label_pattern: str | re.Pattern[str] | None = None,
-    columns: Mapping[str, str] | None = None,
+    columns: Mapping[str, str | Sequence[str]] | None = None,
     features: Sequence[str] | None = None,
     encoding: str | None = None,
     sheet: str | None = None,
@@ -118,9 +118,10 @@ def read_dataset(
         A table of ``id`` and ``label``, and optionally ``split``, that labels the items.
     label_pattern : str, optional
         A regular expression whose first group is the label, in each record's header or file's path.
-    columns : mapping of str to str, optional
+    columns : mapping of str to str or list of str, optional
         Other headers for the roles "item", "tree", "label", "source", "target", "split" and "id",
-        and the header of a "count".
+        and the header of a "count". A list of headers for an item, a source or a target gives a
+        `Record` of those fields; an item's numeric ones have the role "number".
     features : list of str, optional
         The columns of a numeric table to read, in this order. By default, all its numbers.
     encoding : str, optional

@@ -19,12 +19,14 @@ from ._roles import (
     assign_roles,
     choose_columns,
     columns_of,
+    fields_of,
     guess_roles,
     is_identifier,
     plain,
     values_of,
 )
 from ._row import Options
+from ._signatures import suffix_of
 from ._workbook import FORMULA
 
 _NO_DATA = re.compile(r"(?is)#q2:.*|# [^\t]*\t*|(?:\t:?-{3,}:?){2,}\t")
@@ -43,6 +45,11 @@ def find_header(grid: Grid, options: Options, layouts: Layouts, numeric: bool = 
     if not head:
         raise InputError(f"{grid.name} is empty.")
     top = next((row.line for row in head if not _is_remark(row)), 0)
+    if options.whole_rows and not options.columns:
+        wide = [row for row in head if _starts_columns(row, head) and not _is_remark(row)]
+        is_table = options.format or not head[0].delimiter or suffix_of(grid.name) in ("csv", "tsv")
+        for row in wide or [row for row in head if row.line == top and is_table]:
+            return Header(row, {"item": 0})
     for is_inferring, row in product((False, True), head):
         where, below = grid.where(row.line), _below(row, head)
         starts_columns = _starts_columns(row, head)
@@ -61,12 +68,15 @@ def find_header(grid: Grid, options: Options, layouts: Layouts, numeric: bool = 
                     stacklevel=2,
                 )
             return header._replace(below=below)
-    names = options.names([])
+    seen = {plain(cell) for row in head for cell in row.cells}
+    names = options.names(list(seen) if "item 2" in options.known_columns else [])
     if options.features:
-        seen = {plain(cell) for row in head for cell in row.cells}
         absent = [n for n in (*options.features, *names.values()) if plain(n) not in seen]
         wanted = brief(absent or options.features, 200)
         raise InputError(f"{grid.name} needs a header that names the columns {wanted}.")
+    absent = [name for name in names.values() if plain(name) not in seen]
+    if absent and (len(fields_of(names, "item")) > 1 or "source 2" in names):
+        raise NoHeader(f"{grid.name} needs a header that names the columns {brief(absent)}.")
     wanted = ", or ".join(
         " and ".join(repr(names.get(role, HEADERS[role][0])) for role in layout)
         for layout in layouts

@@ -7,11 +7,12 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from ...core._errors import InputError, brief
+from ...core._record import Record
 from ...runtime._advice import option
 from ...trees._tree import Tree
 from ._graphs import graph_of
 from ._grid import HeadRow
-from ._roles import HEADERS, ITEMS, Header, assign_roles, plain
+from ._roles import HEADERS, ITEMS, Header, assign_roles, fields_of, plain
 from ._row import Options, Row, as_count, as_sign, as_split
 from ._strokes import STROKE_KEYS, of_json
 from ._table import tree_of
@@ -112,6 +113,9 @@ def _row(record: dict[str, Any], keys: dict[str, str], where: str, options: Opti
         return value.strip() if isinstance(value, str) else json.dumps(value)
 
     def sequence(role: str) -> Any:
+        if len(roles := fields_of(keys, role)) > 1:
+            names = tuple(keys[each] for each in roles)
+            return Record._of([record[name] for name in names], names)
         value = record[keys[role]]
         if isinstance(value, list) and all(type(token) in (str, int) for token in value):
             return value

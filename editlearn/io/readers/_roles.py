@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections.abc import Collection, Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ...core._errors import InputError
 from ...runtime._advice import option
@@ -26,7 +26,9 @@ HEADERS = {
     "split": ("split",),
     "id": ("id", "name", "accession", "file", "filename"),
     "count": (),  # only on request, as it changes what matches
+    "number": (),  # a numeric field of a record
 }
+FIELD_ROLES = ("item", "number", "source", "target")  # a second such column is "item 2"
 # Words that suggest a role, where no header names it.
 _HINTS = {
     "source": "misspelling misspelled misspelt typo wrong incorrect error noisy ocr nickname alias",
@@ -59,6 +61,28 @@ def plain(cell: str) -> str:
     """Spell a header in one way."""
     words = unicodedata.normalize("NFC", cell).strip().strip('"').lstrip("#").split()
     return " ".join(words).casefold()
+
+
+def numbered(columns: Mapping[str, Any]) -> dict[str, Any]:
+    """Give each field of a record a role of its own, where a role has a list of headers."""
+    found = {}
+    for role, headers in columns.items():
+        is_list = role in FIELD_ROLES and isinstance(headers, list | tuple) and headers
+        for k, header in enumerate(headers if is_list else [headers], 1):
+            found[role if k == 1 else f"{role} {k}"] = header
+    return found
+
+
+def base_of(role: str) -> str:
+    """Return a role without its number."""
+    return re.sub(r" \d+$", "", str(role))
+
+
+def fields_of(roles: Collection[str], role: str) -> list[str]:
+    """Return the roles that make up an item, a source or a target: text first, then numbers."""
+    bases = [role, *["number"] * (role == "item")]
+    own = (each for each in roles if base_of(each) in bases)
+    return sorted(own, key=lambda each: (base_of(each), len(each), each))
 
 
 def is_identifier(cell: str) -> bool:
@@ -111,6 +135,7 @@ def choose_columns(
 ) -> Roles:
     """Return the one column of each role of a layout, and of the roles that go with any."""
     roles = [role for role in (*layout, "label", "split", "id", "count") if found[role]]
+    roles += [field for role in layout for field in fields_of(found, role)[1:] if found[field]]
     for role in roles:
         if len(found[role]) > 1 and (role != "id" or role in layout):
             rivals = [header[k] for k in found[role]]

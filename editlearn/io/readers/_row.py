@@ -11,7 +11,18 @@ from typing import Any, NamedTuple
 from ...core._errors import InputError, InputTypeError, brief, check_choice
 from ...runtime._advice import option
 from ._numbers import is_number
-from ._roles import HEADERS, SIGNS, Header, could_matter, is_identifier, plain, values_of
+from ._roles import (
+    HEADERS,
+    SIGNS,
+    Header,
+    base_of,
+    could_matter,
+    fields_of,
+    is_identifier,
+    numbered,
+    plain,
+    values_of,
+)
 from ._signatures import FORMATS
 
 SPLITS = {
@@ -64,7 +75,7 @@ class Source:
     def summary(self, rows: int | None = None) -> str:
         """Say in one line what was read."""
         parts = [self.format] + ([] if rows is None else [f"{rows:,} row{'s' * (rows != 1)}"])
-        parts += [f"{role} {brief(header)}" for role, header in self.columns.items()]
+        parts += [f"{base_of(role)} {brief(header)}" for role, header in self.columns.items()]
         parts += ["labelled by lineages"] * self.has_lineages
         if self.features:
             parts.append(f"{len(self.features):,} features {brief(self.features, 1000)}")
@@ -76,7 +87,7 @@ class Source:
         # A usual header needs no remembering, unless it was chosen over another.
         usual = {name for names in HEADERS.values() for name in names}
         has_rival = not usual.isdisjoint(map(plain, self.unused))
-        is_usual = all(plain(name) in HEADERS[role] for role, name in self.columns.items())
+        is_usual = all(plain(name) in HEADERS.get(role, ()) for role, name in self.columns.items())
         columns = self.columns if has_rival or not is_usual else None
         return {k: v for k, v in (("known_columns", columns), ("known_bases", self.bases)) if v}
 
@@ -112,6 +123,7 @@ class Options:
     queries: bool = False  # which come in any number, need no labels, and may be empty
     keep_empty: bool = False  # records of a sequence file, where they need no label or answer
     needs_labels: bool = False  # so that lineages in headers are taken unasked
+    whole_rows: bool = False  # so that each row of a table is a record of all its cells
     in_folder: bool = False
     source: Source = field(default_factory=Source)
 
@@ -124,6 +136,8 @@ class Options:
         except (LookupError, TypeError, ValueError):
             message = f"{brief(self.encoding)} is no encoding. Give one such as cp1251."
             raise InputError(message) from None
+        if isinstance(self.columns, Mapping):
+            object.__setattr__(self, "columns", numbered(self.columns))
         for columns in (self.columns, self.known_columns):
             if not isinstance(columns, Mapping) or not _are_text(columns.values()):
                 raise InputTypeError(
@@ -131,7 +145,7 @@ class Options:
                     f"{brief(columns)}."
                 )
             for role in columns:
-                check_choice("A column's role", role, HEADERS)
+                check_choice("A column's role", base_of(role), HEADERS)
         is_list = isinstance(self.features, list | tuple) and _are_text(self.features)
         if self.features is not None and not (is_list and self.features):
             raise InputTypeError(f"features must be a list of headers, not {brief(self.features)}.")
@@ -154,9 +168,12 @@ class Options:
         free = {*header} - {*map(plain, self.columns.values())}
         known = {role: name for role, name in self.known_columns.items() if plain(name) in free}
         if _ITEM_ROLES & {*self.columns}:
-            known = {role: known[role] for role in known.keys() - _ITEM_ROLES}
+            known = {r: known[r] for r in known if base_of(r) not in (*_ITEM_ROLES, "number")}
         elif len(half := known.keys() & {"source", "target"}) == 1:  # one side of the pairs
-            known["item"] = known.pop(half.pop())
+            side = half.pop()
+            known = {role.replace(side, "item"): name for role, name in known.items()}
+        elif known.keys() & fields_of(self.known_columns, "item"):  # a record needs all its fields
+            known |= {r: self.known_columns[r] for r in fields_of(self.known_columns, "item")}
         elsewhere = ["label", "split"] * bool(self.labels or self.queries) + [
             "count"
         ] * self.queries

@@ -10,6 +10,7 @@ from operator import methodcaller
 from typing import Any
 
 from ...core._errors import InputError
+from ...core._record import Record
 from ...runtime._advice import option
 from ._row import Options
 from ._signatures import SEQUENCE_FORMATS
@@ -60,7 +61,9 @@ def settle_spelling(sample: Iterable[Any], options: Options) -> dict[str, Any]:
 def shaped(items: list[Any], reading: dict[str, Any]) -> list[Any]:
     """Respell and split the text among some items, as the options say."""
 
-    def apply(change: Callable[[str], str], item: Any) -> Any:
+    def apply(change: Callable[[str], Any], item: Any) -> Any:
+        if isinstance(item, Record):
+            return Record._of([apply(change, field) for field in item], item.names)
         if isinstance(item, list):
             return [apply(change, token) for token in item]
         return change(item) if isinstance(item, str) else item
@@ -74,7 +77,7 @@ def shaped(items: list[Any], reading: dict[str, Any]) -> list[Any]:
     if "unicode_form" in reading:
         items = apply(partial(unicodedata.normalize, reading["unicode_form"]), items)
     if "tokens" in reading:
-        items = [item.split() if isinstance(item, str) else item for item in items]
+        items = [item if isinstance(item, list) else apply(str.split, item) for item in items]
     return items
 
 

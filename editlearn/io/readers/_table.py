@@ -11,13 +11,14 @@ from typing import Any, TypeVar
 import numpy as np
 
 from ...core._errors import InputError, brief
+from ...core._record import Record
 from ...runtime._advice import option
 from ...trees._flat import ParseError, TooLargeDocument
 from ...trees._tree import Tree
 from ._grid import Converted, Grid
 from ._header import NoHeader, find_header, is_comment
 from ._numbers import CODE, Numbers
-from ._roles import ITEMS, Header, plain
+from ._roles import ITEMS, Header, base_of, fields_of, plain
 from ._row import Options, Row, as_count, as_sign, as_split
 from ._signatures import is_html
 from ._workbook import FORMULA
@@ -163,14 +164,17 @@ def _rows(block: Block, numbers: Numbers, options: Options) -> Iterator[Row]:
     roles, columns = block.header.roles, block.header.features
     absent: list[Any] = [None] * len(block.rows)
     items: Any
+    if options.whole_rows:
+        names = tuple(map(str, block.header.row.cells))
+        return (Row(Record._of([*map(str, row[: len(names)])], names)) for row in block.rows)
     if columns:
         items = _numbers(block, numbers, options)
     elif "tree" in roles:
         cells = enumerate(block.filled("tree", optional=options.queries))
         items = [cell and tree_of(cell, block.where(k), options) for k, cell in cells]
     else:
-        items = _sequences(block, "source" if "source" in roles else "item", options)
-    targets = _sequences(block, "target", options) if "target" in roles else absent
+        items = _items(block, "source" if "source" in roles else "item", numbers, options)
+    targets = _items(block, "target", numbers, options) if "target" in roles else absent
     labels = block.meanings("label", as_sign) if "target" in roles else absent
     if "label" in roles and "target" not in roles:  # nobody said that an inferred one is complete
         labels = block.filled("label", optional="label" in block.header.guessed)
@@ -205,7 +209,24 @@ def _numbers(block: Block, numbers: Numbers, options: Options) -> Any:
     return np.reshape(read, (-1, len(columns)))
 
 
-def _sequences(block: Block, role: str, options: Options) -> list[str]:
+def _items(block: Block, role: str, numbers: Numbers, options: Options) -> list[Any]:
+    """Return a column of text, or records if several columns have this role."""
+    if len(roles := fields_of(block.header.roles, role)) == 1:
+        return _sequences(block, role, options.queries)
+    names = tuple(str(block.header.row.cells[block.header.roles[each]]) for each in roles)
+    fields: list[Any] = []
+    for each, name in zip(roles, names, strict=True):
+        if base_of(each) != "number":
+            fields.append([cell or None for cell in _sequences(block, each, True)])
+            continue
+        numbers.settle(cells := block.cells(each))
+        places = (f"{block.where(row)}: {brief(name)}" for row in range(len(cells)))
+        found = zip(cells, places, strict=True)
+        fields.append([numbers.read(*cell, "Correct it.") if cell[0] else None for cell in found])
+    return [Record._of(row, names) for row in zip(*fields, strict=True)]
+
+
+def _sequences(block: Block, role: str, optional: bool) -> list[str]:
     """Return a column of text, unless a spreadsheet has made something else of it."""
     cells = block.cells(role)
     # A long string of digits becomes 1.2E+40, or loses all but its first 15.
@@ -232,4 +253,4 @@ def _sequences(block: Block, role: str, options: Options) -> list[str]:
             "zeros are lost. If it had some, import that column as text.",
             stacklevel=2,
         )
-    return block.filled(role, optional=options.queries)
+    return block.filled(role, optional=optional)

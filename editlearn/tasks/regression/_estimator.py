@@ -198,7 +198,7 @@ class EditRegressor(RegressorMixin, BaseEstimator):
 
     def _kernel(
         self, engine: Engine, terms: list[Term], landmarks: Encoded
-    ) -> Callable[[Encoded], Array]:
+    ) -> Callable[[Encoded], Any]:
         prepared = [(term, term.view.against(engine, landmarks, self.n_jobs)) for term in terms]
         return lambda items: sum(
             term.weight * np.exp(-measure(items, self.n_jobs) / term.scale)

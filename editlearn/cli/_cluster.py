@@ -1,0 +1,103 @@
+"""The `cluster` command: a group for each item."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+import editlearn as el
+
+from ..classify.reads._training import are_nucleotides
+from ..core._errors import InputError
+from ..display._text import spelling
+from ..io.readers._dataset import Dataset
+from ._compare import Comparer, naming
+from ._inputs import read
+from ._methods import open_model
+from ._options import Aligning, Pricing, Reading
+from ._rows import write_rows
+from ._terminal import tell
+
+_OTU_IDENTITY = 0.97
+
+
+class Measure(NamedTuple):
+    """The options that say how items are compared."""
+
+    model: Path | None = None
+    pricing: Pricing = Pricing()
+    aligning: Aligning = Aligning()
+    normalize: bool = False
+
+
+def run(
+    path: Path,
+    reading: Reading,
+    measure: Measure,
+    goal: dict[str, Any],
+    shortlist: int | None,
+    seed: int,
+    as_json: bool,
+) -> None:
+    """Print the cluster of each item, and the item at its centre."""
+    goal = {name: value for name, value in goal.items() if value is not None}
+    if len(goal) > 1:
+        raise InputError("Give only one of -k, --max-distance and --identity.")
+    saved, stored = open_model(measure.model) if measure.model else (None, None)
+    if isinstance(saved, el.EditMatcher):
+        if goal or measure._replace(model=None) != Measure():
+            raise InputError(f"{measure.model} finds duplicates by itself. Leave out the options.")
+        data = _read(path, reading.keywords(stored))
+        return _duplicates(saved, data, shortlist, as_json)
+    comparer = Comparer.of(measure.model, measure.pricing, measure.aligning, reading)
+    comparer = comparer.like(data := _read(path, comparer.reading))
+    if not goal:
+        is_text = isinstance(data.items[0], str)
+        if is_text and are_nucleotides(data.items, 20) and not measure.model:
+            goal = {"min_identity": _OTU_IDENTITY}
+            tell(f"Grouping at {_OTU_IDENTITY:.0%} identity, unless you give --identity.")
+        elif measure == Measure() and (is_text or isinstance(data.items[0], el.Record)):
+            return _duplicates(el.EditMatcher(), data, shortlist, as_json)
+        else:
+            raise InputError("Say how to group: by a number with -k, or by --max-distance.")
+    metric = comparer.estimator()._normalized(measure.normalize)
+    with naming(data.ids, path, "X"):
+        model = el.EditClustering(metric, **goal, shortlist=shortlist, random_state=seed)
+        model.fit(comparer.items(data))
+    if "min_identity" in goal:
+        last = {"identity": (1 - model.distances_).round(4)}
+    else:
+        last = {"distance": model.distances_}
+    _write(data, model.labels_, model.medoid_indices_, last, as_json)
+
+
+def _read(path: Path, reading: dict[str, Any]) -> Dataset:
+    data = read(path, reading | {"keep_empty": True})
+    if data.pairs or data.features:
+        raise InputError(
+            f"{path} holds {'pairs' if data.pairs else 'numbers'}. Name what to group, with "
+            "--column item=HEADER for each field."
+        )
+    return data
+
+
+def _duplicates(matcher: Any, data: Dataset, shortlist: int | None, as_json: bool) -> None:
+    labels = matcher.set_params(shortlist=shortlist or matcher.shortlist).dedupe(data.items)
+    firsts = np.unique(labels, return_index=True)[1]
+    _write(
+        data, labels, firsts, {"item": np.array(list(map(spelling, data.items)), object)}, as_json
+    )
+
+
+def _write(data: Dataset, labels: Any, centres: Any, last: dict[str, Any], as_json: bool) -> None:
+    columns = {
+        "id": data.ids,
+        "cluster": (labels + 1).tolist(),
+        "size": np.bincount(labels)[labels].tolist(),
+        "centre_id": [data.ids[row] for row in centres[labels]],
+        **{name: values.tolist() for name, values in last.items()},
+        **({"label": data.labels} if data.labels else {}),
+    }
+    write_rows(list(columns), [zip(*columns.values(), strict=True)], as_json)

@@ -1,0 +1,123 @@
+"""The options of the commands that join and group items."""
+
+from pathlib import Path
+from typing import Annotated
+
+from ._options import (
+    DATA,
+    Aligning,
+    Encoding,
+    Json,
+    ModelPath,
+    Normalize,
+    Pricing,
+    Reading,
+    Running,
+    Seed,
+    argument,
+    option,
+    reading_option,
+)
+
+
+def link(
+    a: Annotated[Path, argument("A", "A table, or a list of names; `-` is standard input.")],
+    b: Annotated[Path, argument("B", "The table or list in which to find each row of A.")],
+    *,
+    pairs: Annotated[
+        Path | None,
+        option(metavar="FILE", help="Learn from known pairs, given by their ids or their text."),
+    ] = None,
+    model: Annotated[
+        Path | None, option(metavar="FILE", help="Use a model from `fit --method matcher`.")
+    ] = None,
+    one_to_one: Annotated[bool, option("--one-to-one", help="Use no row of B twice.")] = False,
+    min_probability: Annotated[
+        float,
+        option(metavar="P", min=0, max=1, help="Below this, give no partner; 0.05 by default."),
+    ] = 0.05,
+    explain: Annotated[
+        bool, option("--explain", help="Add how each field compares, and what it costs.")
+    ] = False,
+    seed: Seed = 0,
+    json: Json = False,
+    column: Annotated[
+        list[str] | None,
+        reading_option(
+            metavar="ROLE=HEADER",
+            help="An item in both tables, a source in A, its target in B, or the id; repeat it.",
+        ),
+    ] = None,
+    format: Annotated[
+        str | None, reading_option(metavar="NAME", help="Such as table or lines.")
+    ] = None,
+    encoding: Encoding = None,
+    sheet: Annotated[str | None, reading_option(metavar="NAME", help="Of a workbook.")] = None,
+    running: Running,
+) -> None:
+    """Join each row of A to the row of B that most likely stands for the same thing.
+
+    It needs no labels, and by default compares the columns that both tables have.
+
+    ```
+    editlearn link customers.csv register.xlsx > joined.tsv
+    editlearn link a.csv b.csv --column item=name --column item=city --one-to-one
+    editlearn link a.csv b.csv --pairs known.csv --min-probability 0.5
+    ```
+    """
+    from . import _link, _work
+
+    _work.check_paths([a, b, pairs, model], None)
+    reading = Reading(column=column, format=format, encoding=encoding, sheet=sheet).keywords()
+    with _work.working(running):
+        left, right = _link.read_tables(a, b, reading)
+        matcher = _link.matcher_for(left, right, pairs, model, seed, encoding)
+        links = matcher.link(
+            left.items, right.items, one_to_one=one_to_one, min_probability=min_probability
+        )
+        _link.write(left, right, links, matcher if explain else None, json)
+
+
+def cluster(
+    data: Annotated[Path, argument("DATA", f"The items to group. {DATA}")],
+    *,
+    k: Annotated[
+        int | None, option("-k", "--clusters", metavar="N", min=1, help="Find so many medoids.")
+    ] = None,
+    max_distance: Annotated[
+        float | None, option(metavar="D", min=0, help="Keep each item this near its centroid.")
+    ] = None,
+    identity: Annotated[
+        float | None, option(metavar="SHARE", help="Or this like it, such as 0.97.")
+    ] = None,
+    shortlist: Annotated[
+        int | None,
+        option(metavar="N", min=1, help="Approximate: try only the N that share most k-mers."),
+    ] = None,
+    seed: Seed = 0,
+    json: Json = False,
+    model: ModelPath = None,
+    normalize: Normalize = False,
+    aligning: Aligning,
+    pricing: Pricing,
+    reading: Reading,
+    running: Running,
+) -> None:
+    """Group items around medoids or centroids, or find duplicates.
+
+    Without `-k`, `--max-distance` or `--identity`, DNA is grouped at 97% identity, and other text
+    or records by whether they stand for the same thing.
+
+    ```
+    editlearn cluster reads.fasta --identity 0.99 --strand both > otus.tsv
+    editlearn cluster glyphs/ -k 10 --model glyphs.model
+    editlearn cluster people.csv --column item=name --column item=address
+    ```
+    """
+    from . import _cluster, _work
+
+    _work.check_paths([data, model, pricing.costs], None)
+    goal = {"n_clusters": k, "distance_threshold": max_distance, "min_identity": identity}
+    with _work.working(running):
+        measure = _cluster.Measure(model, pricing, aligning, normalize)
+        _cluster.run(data, reading, measure, goal, shortlist, seed, json)

@@ -1,0 +1,45 @@
+"""Held-out scores of answers that are not classes: match or not, and numbers."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from sklearn import metrics
+
+from ..runtime._arrays import Array
+from ._evaluation import Classification, Matching, take
+
+
+def decisions(task: Matching, model: Any) -> dict[str, float]:
+    """Return the precision, recall and F1 of a fitted model on all the held-out pairs.
+
+    A metric calls a match whatever is within the normalised distance of best training F1.
+    """
+    held, similar = task.held, np.array(task.signs) > 0
+    if hasattr(model, "predict"):
+        found = model.predict(take(task.pairs, held)) > 0
+    else:
+        sides = map(list, zip(*task.pairs, strict=True))
+        nearness = -np.nan_to_num(model.paired(*sides, normalize=model._can_normalize))
+        found = nearness[held] >= _best_cut(similar[task.train], nearness[task.train])
+    scores = metrics.precision_recall_fscore_support(
+        similar[held], found, average="binary", zero_division=0.0
+    )
+    return dict(zip(("precision", "recall", "f1"), map(float, scores), strict=False))
+
+
+def _best_cut(similar: Array, nearness: Array) -> float:
+    precision, recall, cuts = metrics.precision_recall_curve(similar, nearness)
+    return cuts[np.argmax((precision * recall / np.maximum(precision + recall, 1e-9))[:-1])]
+
+
+def errors(task: Classification, model: Any) -> dict[str, float]:
+    """Fit a regressor to the labels of the training rows, and score it on the test rows."""
+    task.fit(model)
+    truth, found = take(task.labels, task.test), model.predict(take(task.items, task.test))
+    return {
+        "r2": float(metrics.r2_score(truth, found)),
+        "rmse": float(metrics.root_mean_squared_error(truth, found)),
+        "mae": float(metrics.mean_absolute_error(truth, found)),
+    }
