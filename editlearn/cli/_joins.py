@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
+from ..core._errors import InputError
 from ._options import (
     DATA,
     Aligning,
@@ -65,13 +66,17 @@ def link(
     editlearn link a.csv b.csv --pairs known.csv --min-probability 0.5
     ```
     """
+    if model and pairs:
+        raise InputError("A model has learned from its own pairs. Give --model or --pairs.")
     from . import _link, _work
 
     _work.check_paths([a, b, pairs, model], None)
     reading = Reading(column=column, format=format, encoding=encoding, sheet=sheet).keywords()
     with _work.working(running):
-        left, right = _link.read_tables(a, b, reading)
-        matcher = _link.matcher_for(left, right, pairs, model, seed, encoding)
+        matcher = _link.open_matcher(model)
+        left, right = _link.read_tables(a, b, reading, getattr(matcher, "field_names_", None))
+        if pairs:
+            _link.teach(matcher.set_params(random_state=seed), left, right, pairs, encoding)
         links = matcher.link(
             left.items, right.items, one_to_one=one_to_one, min_probability=min_probability
         )

@@ -65,8 +65,8 @@ class Table(NamedTuple):
         return Record._of(fields, tuple(self.header[k] for k in self.compared))
 
 
-def read_tables(a: Path, b: Path, reading: dict[str, Any]) -> tuple[Table, Table]:
-    """Read both tables, and settle which of their columns are compared."""
+def read_tables(a: Path, b: Path, reading: dict[str, Any], fields: Any) -> tuple[Table, Table]:
+    """Read both tables, and settle which columns are compared; a model may name its `fields`."""
     roles = {
         role: [h] if isinstance(h, str) else h for role, h in reading.get("columns", {}).items()
     }
@@ -79,7 +79,13 @@ def read_tables(a: Path, b: Path, reading: dict[str, Any]) -> tuple[Table, Table
         table._replace(key=table.place(roles["id"][0]) if "id" in roles else _key_of(table))
         for table in (Table.read(a, reading, ours), Table.read(b, reading, theirs))
     )
-    if not ours and len(left.contents) == len(right.contents) == 1:
+    if (
+        not ours
+        and fields
+        and {*map(plain, fields)} <= left.contents.keys() & right.contents.keys()
+    ):
+        ours = theirs = list(fields)
+    elif not ours and len(left.contents) == len(right.contents) == 1:
         ours, theirs = [*left.contents.values()], [*right.contents.values()]
     elif not ours:
         ours = theirs = [cell for name, cell in left.contents.items() if name in right.contents]
@@ -98,18 +104,15 @@ def read_tables(a: Path, b: Path, reading: dict[str, Any]) -> tuple[Table, Table
     return found[0], found[1]
 
 
-def matcher_for(
-    left: Table, right: Table, pairs: Path | None, model: Path | None, seed: int, encoding: Any
-) -> EditMatcher:
-    """Return a saved matcher, one fitted on known pairs, or else one that needs no labels."""
-    if model and pairs:
-        raise InputError("A model has learned from its own pairs. Give --model or --pairs.")
-    if model:
-        if not isinstance(matcher := open_model(model)[0], EditMatcher):
-            raise InputError(f"{model} holds no matcher. Fit on pairs with --method matcher.")
-        return matcher
-    if not pairs:
-        return EditMatcher()
+def open_matcher(path: Path | None) -> EditMatcher:
+    """Return a saved matcher, or else a new one."""
+    if not isinstance(matcher := open_model(path)[0] if path else EditMatcher(), EditMatcher):
+        raise InputError(f"{path} holds no matcher. Fit on pairs with --method matcher.")
+    return matcher
+
+
+def teach(matcher: EditMatcher, left: Table, right: Table, pairs: Path, encoding: Any) -> None:
+    """Fit a matcher on a file of known pairs."""
     known = Table.read(pairs, {"encoding": encoding, "format": "table"}, [])
     names = list(map(plain, known.header))
     labels = [k for k, name in enumerate(names) if name in HEADERS["label"]]
@@ -124,8 +127,7 @@ def matcher_for(
     columns = (_items(table, known, k) for table, k in zip((left, right), sides, strict=True))
     places = (f"{known.name}, pair {number}" for number in range(1, len(known.rows) + 1))
     signs = [as_sign(row[k], next(places)) for k in labels for row in known.rows] or None
-    examples = list(zip(*columns, strict=True))
-    return EditMatcher(random_state=seed).fit_pairs(examples, signs, unlabeled=right.items)
+    matcher.fit_pairs(list(zip(*columns, strict=True)), signs, unlabeled=right.items)
 
 
 def write(left: Table, right: Table, links: Links, explainer: Any, as_json: bool) -> None:

@@ -39,7 +39,8 @@ def spelling(item: Any) -> str | None:
     if isinstance(item, list | tuple):
         return " ".join(map(str, item))
     if hasattr(item, "fields"):
-        return "|".join(spelling(f) or ("" if f is None else str(f)) for f in item.fields)
+        fields = (f"{f:.15g}" if isinstance(f, float) else f for f in item.fields)
+        return "|".join("" if f is None else spelling(f) or str(f) for f in fields)
     if hasattr(item, "to_brackets"):
         return item.to_brackets()
     return item if isinstance(item, str) else None
