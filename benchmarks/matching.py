@@ -41,8 +41,8 @@ def trigrams():
 
 
 def pairs():
-    columns = "trigram TF-IDF", "no labels", "matches alone", "no learned costs", "signed pairs"
-    common.print_header("F1", *columns, "calibration error", "fit, s")
+    columns = "trigram TF-IDF", "no labels", "matches", "matches and table", "no learned costs"
+    common.print_header("F1", *columns, "signed pairs", "calibration error", "fit, s")
     for name in PAIRS:
         rows = read(f"{name}.pairs.tsv")
         item = record if name.startswith("em_") else str
@@ -58,6 +58,7 @@ def pairs():
         scores = [f1_score(y[test] > 0, cosines[test] >= cut)]
 
         models = [el.EditMatcher(), el.EditMatcher().fit_pairs(X[train & (y > 0)])]
+        models.append(el.EditMatcher().fit_pairs(X[train & (y > 0)], unlabeled=X[train, 1]))
         models.append(el.EditMatcher(learn_costs=False).fit_pairs(X[train], y[train]))
         seconds, full = common.timed(lambda d=(X[train], y[train]): el.EditMatcher().fit_pairs(*d))
         scores += [model.score(X[test], y[test]) for model in (*models, full)]

@@ -39,15 +39,16 @@ def vsearch(X, identity):
 
 def otus():
     X, _ = read("rrna16s_v3")
-    columns = "our clusters", "vsearch's", "adjusted Rand index", "times as fast"
-    common.print_header("identity", *columns, text_columns=0)
+    columns = "our clusters", "vsearch's", "adjusted Rand index", "of vsearch, reordered"
+    common.print_header("identity", *columns, "times as fast", text_columns=0)
     for identity in (0.99, 0.97, 0.9):
         model = el.EditClustering(min_identity=identity)
         ours, found = common.best_time(lambda m=model: m.fit_predict(X))
         theirs, expected = common.best_time(lambda i=identity: vsearch(X, i))
-        agreement = f"{adjusted_rand_score(expected, found):.3f}"
+        others = found, vsearch(X[::-1], identity)[::-1]
+        agreement = (f"{adjusted_rand_score(expected, labels):.3f}" for labels in others)
         sizes = found.max() + 1, max(expected) + 1
-        common.print_row(identity, *sizes, agreement, common.figure(theirs / ours))
+        common.print_row(identity, *sizes, *agreement, common.figure(theirs / ours))
 
 
 def contours():

@@ -42,6 +42,7 @@ from ._work import require_files
 BATCH = 2000  # items that are read and answered at a time
 _BLOCK_CELLS = 2**20
 _RIVALS = 20  # the nearest references, among which a probability is shared
+_BY_VECTORS = "This needs edit costs, and not a table of numbers or a vector learner's model."
 
 Rows = list[list[Any]]
 Layout = Literal["full", "ids", "blast"]  # of the rows of `match`
@@ -76,7 +77,7 @@ class Comparer:
         self = cls._of(model, pricing, aligning, reading)
         if normalize:
             if not is_edit_metric(self.metric):
-                raise InputError(NO_EDIT_COSTS)
+                raise InputError(_BY_VECTORS)
             self.metric.normalize = True
         return self
 
@@ -95,7 +96,9 @@ class Comparer:
 
         refuse_with_model(pricing, aligning.tree_method)
         loaded, stored = open_model(model)
-        prepare, metric = split_model(loaded)
+        prepare, metric = split_model(loaded, last=not aligning.keywords())
+        if getattr(loaded, "normalize", None) == "auto" and is_edit_metric(metric):
+            metric.normalize = False  # which only served the sparse classifier
         if asked := aligning.keywords():  # costs learned from whole items also serve for stretches
             if not is_edit_metric(metric):
                 raise InputError(NO_EDIT_COSTS)
@@ -146,7 +149,7 @@ class Comparer:
         if isinstance(metric, GivenMetric):
             return el.EditDistance(metric.costs, **metric.keywords, normalize=metric.normalize)
         if not is_edit_metric(metric):
-            raise InputError(NO_EDIT_COSTS)
+            raise InputError(_BY_VECTORS)
         return metric
 
     def literal(self, text: str) -> Dataset:

@@ -32,7 +32,12 @@ class Table(NamedTuple):
         options = reading | {"columns": {"item": named[0]} if named else {}, "whole_rows": True}
         data = read_whole(path, **options)
         if isinstance(first := data.items[0], Record):
-            return cls(data._source.name, list(first.names or ()), [r.fields for r in data.items])
+            layouts = dict.fromkeys(record.names for record in data.items)  # several, in JSON
+            if len(layouts) == 1:
+                return cls(data._source.name, [*first.names or ()], [r.fields for r in data.items])
+            header = list(dict.fromkeys(name for names in layouts for name in names))
+            rows = [tuple(r[n] if n in r.names else "" for n in header) for r in data.items]
+            return cls(data._source.name, header, rows)
         if not isinstance(first, str):
             raise InputError(f"{data._source.name} holds no text. Look its items up with `match`.")
         return cls(data._source.name, ["id", "item"], [*zip(data.ids, data.items, strict=True)])
@@ -100,6 +105,8 @@ def read_tables(a: Path, b: Path, reading: dict[str, Any], fields: Any) -> tuple
         found.append(table := table._replace(compared=tuple(map(table.place, headers))))
         rest = [cell for k, cell in enumerate(table.header) if k not in table.compared]
         kept = f"; only kept: {brief(rest, 200)}" if rest else ""
+        if len(table.header) == 1 and not roles:
+            kept = "; if that is no header, add --format lines"
         tell(f"Read {table.name}, {len(table.rows):,} rows; compared: {brief(headers, 200)}{kept}.")
     return found[0], found[1]
 
@@ -114,6 +121,10 @@ def open_matcher(path: Path | None) -> EditMatcher:
 def teach(matcher: EditMatcher, left: Table, right: Table, pairs: Path, encoding: Any) -> None:
     """Fit a matcher on a file of known pairs."""
     known = Table.read(pairs, {"encoding": encoding, "format": "table"}, [])
+    if left.key is not None and known.header[0] in {row[left.key] for row in left.rows}:
+        header = ["source", "target", "label", *known.header[3:]][: len(known.header)]  # it has none
+        known = Table(known.name, header, [tuple(known.header), *known.rows])
+    tell(f"Read {known.name}, {len(known.rows):,} pairs under the header {brief(known.header)}.")
     names = list(map(plain, known.header))
     labels = [k for k, name in enumerate(names) if name in HEADERS["label"]]
     sides = [k for k, name in enumerate(names) if name and k not in labels]

@@ -104,12 +104,12 @@ def is_missing(value: object) -> bool:
 def _plain(field: Any) -> Any:
     if type(field) is str:
         return field
+    if isinstance(field, np.ndarray | np.generic):
+        field = (field.astype("M8[us]") if field.dtype.kind == "M" else field).tolist()
     if is_missing(field):
         return None
-    if isinstance(field, np.ndarray | np.generic):
-        field = field.tolist()
     if isinstance(field, bool | datetime.date | datetime.time):
-        return str(field)
+        return str(field).removesuffix(" 00:00:00")  # pandas has dates only with a time
     if isinstance(field, Number) and not isinstance(field, int | complex):
         return float(field)  # type: ignore[arg-type]
     return tuple(field) if isinstance(field, list) else field

@@ -11,6 +11,7 @@ from sklearn.metrics import adjusted_rand_score
 from sklearn.utils import Tags, get_tags
 from sklearn.utils.validation import check_is_fitted
 
+from .._engines import STRETCHES
 from ..core._encoded import Encoded
 from ..core._engine import Engine
 from ..core._errors import InputError, InputTypeError, brief, check_integer, check_number
@@ -58,7 +59,7 @@ class EditClustering(ClusterMixin, BaseEstimator):
         The greatest distance from an item to its centroid.
     min_identity : float, optional
         The least ``1 - edits / length of the centroid``, such as 0.97; for unit costs. If the
-        metric aligns infixes or both strands, the length is the item's own.
+        metric aligns infixes or the like, the length is the item's own.
     shortlist : int, optional
         Compare each item only with so many centroids, as `nearest` does. That is far faster once
         there are thousands.
@@ -214,7 +215,8 @@ class EditClustering(ClusterMixin, BaseEstimator):
     def _compare(self, engine: Engine, items: Encoded, centres: Encoded) -> Scorer:
         if self.min_identity is None:
             return self.metric_._symmetric(engine, items, centres)
-        lengths = items.sizes * (not engine.is_reversible), centres.sizes * engine.is_reversible
+        is_part = self.metric_.method in STRETCHES
+        lengths = items.sizes * is_part, centres.sizes * (not is_part)
         return Normalized(self.metric_._scorer(engine, items, centres), *lengths)
 
     def _nearest(

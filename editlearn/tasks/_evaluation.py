@@ -181,7 +181,7 @@ class Classification(Task):
                 yield Mistake(row, self.items[row], wrong[row], right.get(row))
 
     def _nearest_of_class(self, model: Any, rows: Array, classes: Array) -> dict[int, Neighbor]:
-        prepare, metric = split_model(model)
+        prepare, metric = split_model(model, last=True)
         labels, nearest = np.array(self.labels)[self.train], {}
         for label in np.intersect1d(classes, labels).tolist():
             queries, members = rows[classes == label], self.train[labels == label]
@@ -242,11 +242,14 @@ def steps_of(model: Any) -> list[Any]:
     return [step for _, step in getattr(model, "steps", [("", model)])]
 
 
-def split_model(model: Any) -> tuple[Callable[[Any], Any], Any]:
-    """Return what a pipeline does to items before it compares them, and the metric that does."""
+def split_model(model: Any, *, last: bool = False) -> tuple[Callable[[Any], Any], Any]:
+    """Return what a pipeline does to items before it compares them, and the metric that does.
+
+    After a similarity map there may be a second metric, which `last` asks for.
+    """
     from sklearn.frozen import FrozenEstimator
 
-    for place, step in enumerate(steps_of(model)):
+    for place, step in list(enumerate(steps_of(model)))[:: -1 if last else 1]:
         metric = getattr(step, "metric_", step)
         if hasattr(metric, "pairwise"):
             frozen = isinstance(metric, FrozenEstimator)

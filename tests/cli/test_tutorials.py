@@ -67,7 +67,7 @@ def test_figures_must_agree_but_not_times(printed, expected):
 def test_tutorial(page, editlearn, capsys):
     pyplot.switch_backend("agg")
     text = page.read_text(encoding="utf-8")
-    assert "editlearn fit " in text
+    assert re.search("editlearn (fit|link) ", text)
     for block, expected in BLOCK.findall(text):
         printed = "".join(run(command, editlearn, capsys) for command in COMMAND.findall(block))
         assert agrees(expected, printed), printed

@@ -14,7 +14,7 @@ from pathlib import Path
 import networkx as nx
 import numpy as np
 from scipy import sparse
-from sklearn.base import BaseEstimator, is_classifier
+from sklearn.base import BaseEstimator, is_classifier, is_regressor
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
 from sklearn.neighbors import KNeighborsClassifier
@@ -64,6 +64,8 @@ ITEMS = MOTIFS | {
         for word in WORDS
     ],
     "trees": list(map(as_tree, WORDS)),
+    "records": [el.Record(word=w, rest=w[3:] or None, size=len(w) / 2) for w in WORDS],
+    "pairs": [(w, (MOTIFS["motifs2"][k], w[1:])[k % 2]) for k, w in enumerate(MOTIFS["motifs0"])],
     "graphs": list(map(as_graph, WORDS)),
     "motif trees": list(map(as_tree, MOTIFS["motifs0"])),
     "motif graphs": list(map(as_graph, MOTIFS["motifs0"][:24])),
@@ -94,6 +96,9 @@ def recipes():
         is_numeric = name.startswith("vectors.") or cls is el.Symbolizer
         found[name] = model, "vectors" if is_numeric else "words"
     found["LocalAlignment"][0].set_params(matrix=(2, -3), gap_open=2)
+    found["EditClustering"][0].set_params(n_clusters=2)
+    found["EditMatcher"] = el.EditMatcher(), "pairs"
+    found["EditRegressor"] = el.EditRegressor(), "motifs0"
     costs = el.EditCosts.from_dict({("a", "b"): 0.5, (el.Edge("double"), None): 2})
     frozen = FrozenEstimator(el.EditDistance(costs).fit(WORDS))
     affine = el.EditCosts.from_dict({("a", None): 0.5}, gap_open=0.25)
@@ -102,6 +107,12 @@ def recipes():
     similarities = el.SimilarityMap(el.EditDistance(), 4)
     found |= {f"auto.{kind}": (el.EditClassifier(), kind) for kind in MOTIFS}
     return found | {
+        "records": (el.NeighborsClassifier(el.StochasticEditDistance(max_iter=2)), "records"),
+        "greedy": (el.SparseSimilarityClassifier(), "words"),
+        "whitened": (
+            el.SimilarityMap([el.EditDistance(), frozen], normalize=True, whiten=3),
+            "words",
+        ),
         "auto.reads": (el.EditClassifier("reads"), "genes"),
         "auto.trees": (el.EditClassifier("dense"), "motif trees"),
         "auto.graphs": (el.EditClassifier("dense"), "motif graphs"),
@@ -122,13 +133,15 @@ def recipes():
 
 def fit(model, kind):
     with warnings.catch_warnings(action="ignore"):  # two iterations do not converge
-        return model.fit(ITEMS[kind], ["a", "b"] * (len(ITEMS[kind]) // 2))
+        labels = [-1, 1] if kind == "pairs" or is_regressor(model) else ["a", "b"]
+        return model.fit(ITEMS[kind], labels * (len(ITEMS[kind]) // 2))
 
 
 def outputs(model, kind):
     """Return all that a model says about a few items, as lists."""
     queries, found = ITEMS[kind][:3], {}
     methods = ["decision_function", "predict", "predict_proba"] if is_classifier(model) else []
+    methods += ["predict"] * (is_regressor(model) or hasattr(model, "medoids_"))
     for method in [*methods, "transform", "pairwise", "similarity"]:
         if hasattr(model, method):
             result = getattr(model, method)(queries)

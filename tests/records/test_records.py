@@ -86,6 +86,11 @@ def test_records_that_do_not_fit_are_refused(items, message):
         el.pairwise_distances(items)
 
 
+def test_a_date_is_the_same_in_any_container():
+    day = pd.Timestamp("2020-01-02")
+    assert Record(day, day.date(), np.datetime64(day, "ns")) == Record(*["2020-01-02"] * 3)
+
+
 def test_expected_counts_are_the_gradient(records, rng):
     engine, items, _ = encode_two(records, None)
     size = len(items.symbols) + 1

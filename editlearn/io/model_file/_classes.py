@@ -53,7 +53,7 @@ _SCIKIT_LEARN = {
     "PredefinedSplit ShuffleSplit StratifiedGroupKFold StratifiedKFold StratifiedShuffleSplit",
     "neighbors": "KNeighborsClassifier",
     "pipeline": "FeatureUnion Pipeline",
-    "preprocessing": "FunctionTransformer LabelBinarizer MaxAbsScaler MinMaxScaler Normalizer "
+    "preprocessing": "FunctionTransformer LabelBinarizer MaxAbsScaler MinMaxScaler Normalizer OneHotEncoder "
     "RobustScaler StandardScaler",
     "svm": "LinearSVC SVC",
 }

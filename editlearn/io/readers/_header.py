@@ -46,7 +46,13 @@ def find_header(grid: Grid, options: Options, layouts: Layouts, numeric: bool = 
         raise InputError(f"{grid.name} is empty.")
     top = next((row.line for row in head if not _is_remark(row)), 0)
     if options.whole_rows and not options.columns:
-        wide = [row for row in head if _starts_columns(row, head) and not _is_remark(row)]
+        is_list = suffix_of(grid.name) == "txt" and not options.format  # whose names have commas
+        wide = [
+            row
+            for row in head
+            if _starts_columns(row, head) and not (_is_remark(row) or "" in row.cells[1:2])
+            if row.delimiter == "\t" or not is_list
+        ]
         is_table = options.format or not head[0].delimiter or suffix_of(grid.name) in ("csv", "tsv")
         for row in wide or [row for row in head if row.line == top and is_table]:
             return Header(row, {"item": 0})

@@ -12,7 +12,8 @@ from ...runtime._advice import option
 from ...trees._tree import Tree
 from ._graphs import graph_of
 from ._grid import HeadRow
-from ._roles import HEADERS, ITEMS, Header, assign_roles, fields_of, plain
+from ._numbers import Numbers
+from ._roles import HEADERS, ITEMS, Header, assign_roles, base_of, fields_of, plain
 from ._row import Options, Row, as_count, as_sign, as_split
 from ._strokes import STROKE_KEYS, of_json
 from ._table import tree_of
@@ -33,6 +34,14 @@ def read_records(records: Iterable[tuple[str, Any]], options: Options) -> Iterat
     fields, keys = None, {}
     for where, value in records:
         record = _flattened(value) if isinstance(value, dict) else {"item": value}
+        if options.whole_rows:
+            cells = ["" if cell is None else str(cell) for cell in record.values()]
+            yield Row(Record._of(cells or [""], tuple(record) or ("item",)))
+            continue
+        named = options.names(header := list(map(plain, record)))
+        wanted = [named[role] for role in fields_of(named, "item")]
+        if wanted[1:] and not {*map(plain, wanted)}.isdisjoint(header):  # the others are missing
+            record = record | {name: None for name in wanted if plain(name) not in header}
         if fields != (fields := list(record)):
             keys = _keys(record, where, options)
         row = _row(record, keys, where, options)
@@ -49,7 +58,9 @@ def read_records(records: Iterable[tuple[str, Any]], options: Options) -> Iterat
 def is_record(value: Any, options: Options) -> bool:
     """Tell whether a JSON value is an object that holds an item, or has a label for one."""
     header = list(map(plain, value)) if isinstance(value, dict) else []
-    if header and (options.columns or {"nodes", *STROKE_KEYS, *_TELLING} & {*header}):
+    if header and (
+        options.columns or options.whole_rows or {"nodes", *STROKE_KEYS, *_TELLING} & {*header}
+    ):
         return True
     return bool(assign_roles("A record", header, options.names(header), ITEMS))
 
@@ -105,6 +116,15 @@ def _keys(record: dict[str, Any], where: str, options: Options) -> dict[str, str
     return {role: fields[column] for role, column in roles.items()}
 
 
+def _field(value: Any, role: str, where: str) -> Any:
+    """Return a field as its role says, as a table would give it."""
+    if value in (None, "") or value != value or isinstance(value, list):
+        return value if isinstance(value, list) else None
+    if base_of(role) == "number":
+        return Numbers(".", "").read(str(value), f"{where}: a number", "Correct it.")
+    return value if isinstance(value, str) else json.dumps(value)
+
+
 def _row(record: dict[str, Any], keys: dict[str, str], where: str, options: Options) -> Row:
     def text(role: str) -> str:
         value = record[keys[role]]
@@ -115,7 +135,7 @@ def _row(record: dict[str, Any], keys: dict[str, str], where: str, options: Opti
     def sequence(role: str) -> Any:
         if len(roles := fields_of(keys, role)) > 1:
             names = tuple(keys[each] for each in roles)
-            return Record._of([record[name] for name in names], names)
+            return Record._of([_field(record[keys[r]], r, where) for r in roles], names)
         value = record[keys[role]]
         if isinstance(value, list) and all(type(token) in (str, int) for token in value):
             return value

@@ -21,7 +21,7 @@ _GAPS = "-.~"
 
 def settle_spelling(sample: Iterable[Any], options: Options) -> dict[str, Any]:
     """Return the options that shape a file's items, and warn of spellings that would mislead."""
-    source, texts = options.source, [item for item in sample if isinstance(item, str)]
+    source, texts = options.source, [] if options.whole_rows else _texts(list(sample))
     if options.tokens and source.format in SEQUENCE_FORMATS:
         raise InputError(
             f"{source.name} is {source.format.upper()}, which has no words to split. Leave out "
@@ -79,6 +79,14 @@ def shaped(items: list[Any], reading: dict[str, Any]) -> list[Any]:
     if "tokens" in reading:
         items = [item if isinstance(item, list) else apply(str.split, item) for item in items]
     return items
+
+
+def _texts(sample: list[Any]) -> list[str]:
+    """Return the text among some items. Of records, it is the fields of DNA if there are any."""
+    fields = zip(*(item for item in sample if isinstance(item, Record)), strict=False)
+    columns = [[text for text in column if isinstance(text, str)] for column in (sample, *fields)]
+    dna = [c for c in columns if _is_dna("".join(t[:1000] for t in c).upper().replace("U", "T"))]
+    return [text for column in dna or columns for text in column]
 
 
 def _is_dna(letters: str) -> bool:

@@ -214,7 +214,7 @@ def _items(block: Block, role: str, numbers: Numbers, options: Options) -> list[
     if len(roles := fields_of(block.header.roles, role)) == 1:
         return _sequences(block, role, options.queries)
     names = tuple(str(block.header.row.cells[block.header.roles[each]]) for each in roles)
-    fields: list[Any] = []
+    fields, advice = list[Any](), "Correct it, or leave the cell empty if it is missing."
     for each, name in zip(roles, names, strict=True):
         if base_of(each) != "number":
             fields.append([cell or None for cell in _sequences(block, each, True)])
@@ -222,7 +222,7 @@ def _items(block: Block, role: str, numbers: Numbers, options: Options) -> list[
         numbers.settle(cells := block.cells(each))
         places = (f"{block.where(row)}: {brief(name)}" for row in range(len(cells)))
         found = zip(cells, places, strict=True)
-        fields.append([numbers.read(*cell, "Correct it.") if cell[0] else None for cell in found])
+        fields.append([numbers.read(*cell, advice) if cell[0] else None for cell in found])
     return [Record._of(row, names) for row in zip(*fields, strict=True)]
 
 

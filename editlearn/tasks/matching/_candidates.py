@@ -17,6 +17,7 @@ _SLOPE = 17.0  # log-odds for each unit of likeness
 # The likeness of even odds, as a share of the way from that of an item's unrelated neighbours to 1.
 # A link has rivals to beat as well, so its bar is lower.
 LINK_BAR, PAIR_BAR = 0.35, 0.5
+_IDENTICAL = 0.2  # beyond 1, so that the very same text beats its words in another order
 _UNRELATED, _MOST_UNRELATED = 0.15, 0.4
 
 
@@ -52,7 +53,7 @@ def likeness(features: Array) -> Array:
     """Sum up the features of whole items from 0 to 1. Numbers that differ count against them."""
     whole = dict(zip(FEATURES, features[:, 0].T.astype(float), strict=True))
     shared = (whole["trigrams"] + whole["least found"] + whole["most found"]) / 3
-    return shared * (3 + np.abs(whole["least numbers"])) / 4
+    return shared * (3 + np.abs(whole["least numbers"])) / 4 + _IDENTICAL * (whole["edits"] == 1)
 
 
 def unrelated(likenesses: Array) -> Array:

@@ -29,6 +29,9 @@ _TRIGRAMS = HashingVectorizer(
     analyzer="char_wb", ngram_range=(3, 3), n_features=HASHES, alternate_sign=False, norm=None
 )
 _ACCENTS = re.compile("[\u0300-\u036f]")
+# Signs stay in a word only as in 1.5, 2020-01-02 and C++.
+_JOINTS = re.compile(r"(?<=\d)[-/:](?=\d)")
+_LOOSE = re.compile(r"\.(?<!\d\.)|\.(?!\d)|[+#](?<![a-z+#].)[+#]*|[+#]+(?=\w)")
 _NUMBER = re.compile(r"[$€£]?\s*([-+]?\d{1,15}(?:\.\d+)?)")
 
 
@@ -153,7 +156,7 @@ def fold(text: str) -> str:
     """Return the words of a text, without case, accents or punctuation."""
     if not text.isascii():
         text = unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFKD", text)))
-    kept = text.casefold().translate(_SEPARATORS)
+    kept = _LOOSE.sub(" ", _JOINTS.sub(".", text.casefold()).translate(_SEPARATORS))
     return " ".join(kept.split() or text.split())
 
 
@@ -165,7 +168,7 @@ class _Separators(dict[int, int]):
         return self[point]
 
 
-_SEPARATORS = _Separators()
+_SEPARATORS = _Separators({ord(sign): ord(sign) for sign in ".+#"})
 
 
 def _records(items: list[Any], name: str) -> list[Record]:

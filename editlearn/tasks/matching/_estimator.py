@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components
-from scipy.special import expit, softmax
+from scipy.special import expit
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.metrics import f1_score
 from sklearn.utils import Tags
@@ -17,7 +15,6 @@ from ...core._errors import InputError, check_choice, check_integer, check_numbe
 from ...core._items import as_columns, as_list, as_signs
 from ...core._metric import as_generator
 from ...core._record import Record
-from ...core._splits import groups
 from ...core._state import Axes, needed, stored, whole
 from ...distances import edit_script
 from ...records._encoding import check_fields
@@ -30,17 +27,10 @@ from ._candidates import LINK_BAR, candidates, likeness, prior_odds, score_all, 
 from ._corpus import Corpus, Rarity
 from ._explanation import Explanation, FieldEvidence
 from ._features import FEATURES, Comparison
+from ._joins import Links, assign, merge
 from ._training import Judge, train, with_rivals
 
 _BATCH = 4096  # pairs
-
-
-class Links(NamedTuple):
-    """Item ``i[k]`` on the left is item ``j[k]`` on the right, with ``probability[k]``."""
-
-    i: Array
-    j: Array
-    probability: Array
 
 
 @stored(
@@ -176,7 +166,7 @@ class EditMatcher(ClassifierMixin, BaseEstimator):
     def predict_proba(self, pairs: Any) -> Array:
         """Return the probabilities that each pair is no match, and that it is one.
 
-        Unfitted, the rarity of words is taken from these pairs themselves.
+        Unfitted, the rarity of words is taken from these pairs themselves, so pass many at once.
 
         Parameters
         ----------
@@ -186,6 +176,8 @@ class EditMatcher(ClassifierMixin, BaseEstimator):
         -------
         ndarray of shape (len(pairs), 2)
         """
+        if hasattr(pairs, "__len__") and not len(pairs):
+            return np.zeros((0, 2))
         corpus = self._corpus(_sides(pairs))
         with show_progress(self.verbose):
             return expit(self._odds(corpus, *corpus.rows)[:, None] * [-1, 1])
@@ -203,7 +195,7 @@ class EditMatcher(ClassifierMixin, BaseEstimator):
         """
         return np.where(self.predict_proba(pairs)[:, 1] >= self.threshold, 1, -1)
 
-    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+    def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """Return the F1 of `predict`, since matches are mostly too rare for accuracy to tell.
 
         Parameters
@@ -216,6 +208,8 @@ class EditMatcher(ClassifierMixin, BaseEstimator):
         -------
         float
         """
+        if y is None:
+            raise InputError("A score needs non-matches too. Give y, with +1 and -1.")
         found = self.predict(X) > 0
         truth = as_signs(y, len(found))
         return float(f1_score(truth, found, sample_weight=sample_weight, zero_division=1.0))
@@ -247,37 +241,18 @@ class EditMatcher(ClassifierMixin, BaseEstimator):
         ours, theirs = corpus.rows
         queries, references = corpus.filled(ours), corpus.filled(theirs)
         if not (len(queries) and len(references)):
-            return Links(np.zeros(0, np.intp), np.zeros(0, np.intp), np.zeros(0))
+            return Links.of([])
         found, odds = self._search(corpus, queries, references)
         if not self._is_fitted:
             odds = prior_odds(odds, LINK_BAR, unrelated(odds)[:, None])
         rows = np.flatnonzero(np.isin(ours, queries))
         found, odds = (values[np.searchsorted(queries, ours[rows])] for values in (found, odds))
-        free = {int(theirs[copies[0]]): copies[::-1].tolist() for copies in groups(theirs)}
-        links: dict[int, tuple[int, float]] = {}
-        order = np.argsort(-odds.ravel(), kind="stable")
-        if not one_to_one:
-            order = np.arange(len(odds)) * odds.shape[1] + odds.argmax(axis=1)
-        for row, place in zip(
-            *(part.tolist() for part in np.divmod(order, odds.shape[1])), strict=True
-        ):
-            if row in links or not (copies := free.get(found[row, place])):
-                continue
-            # Without labels to go by, the partners that are still free compete.
-            rivals = (
-                [place] if self._is_fitted else [k for k, j in enumerate(found[row]) if free.get(j)]
-            )
-            chance = softmax(np.append(odds[row, rivals], 0.0))[rivals.index(place)]
-            takes = one_to_one and chance >= min_probability
-            links[row] = copies.pop() if takes else copies[-1], chance
-        kept = [
-            (rows[row], *links[row]) for row in sorted(links) if links[row][1] >= min_probability
-        ]
-        i, j, chances = np.reshape(kept, (-1, 3)).T
-        return Links(i.astype(np.intp), j.astype(np.intp), chances)
+        rules = {"one_to_one": one_to_one, "compete": not self._is_fitted}
+        links = assign(found, odds, theirs, min_probability, **rules)
+        return links._replace(i=rows[links.i])
 
     def dedupe(self, items: Any) -> Array:
-        """Group the items that a chain of matches joins. An empty item stays alone.
+        """Group the items that are the same thing, by average linkage. An empty one stays alone.
 
         Parameters
         ----------
@@ -289,18 +264,17 @@ class EditMatcher(ClassifierMixin, BaseEstimator):
             A cluster number for each item, from 0 in the order of first appearance.
         """
         corpus = self._corpus({"items[{}]": as_list(items, "items")})
-        [rows], edges = corpus.rows, (np.zeros(0, np.intp),) * 2
+        [rows], labels = corpus.rows, np.arange(len(corpus))
         if len(distinct := corpus.filled(rows)) > 1:
             found, odds = self._search(corpus, distinct, distinct)
             if not self._is_fitted:
                 levels = np.zeros(len(corpus))
                 levels[distinct] = unrelated(odds)
                 odds = prior_odds(odds, level=(levels[distinct, None] + levels[found]) / 2)
-            i, places = np.nonzero((expit(odds) >= self.threshold) & (found >= 0))
-            edges = distinct[i], found[i, places]
-        graph = sparse.coo_array((np.ones(len(edges[0])), edges), (len(corpus) + 1,) * 2)
-        labels = connected_components(graph, directed=False)[1][rows]
-        labels = np.where(np.isin(rows, distinct), labels, -1 - np.arange(len(rows)))
+            i, places = np.nonzero(found >= 0)
+            pairs = distinct[i], found[i, places], odds[i, places]
+            labels = merge(len(corpus), *pairs, self.threshold)
+        labels = np.where(np.isin(rows, distinct), labels[rows], -1 - np.arange(len(rows)))
         _, firsts, numbers = np.unique(labels, return_index=True, return_inverse=True)
         return np.argsort(np.argsort(firsts))[numbers]
 
@@ -320,22 +294,25 @@ class EditMatcher(ClassifierMixin, BaseEstimator):
         """
         corpus = self._corpus({"a": [a], "b": [b]})
         (i, j), comparison = corpus.rows, Comparison(corpus)
-        [odds], features = self._odds(corpus, i, j), comparison.features(i, j)[0, -corpus.width :]
+        features = comparison.features(i, j)[0, -corpus.width :]
         lacking = comparison.unmatched(i, j) + comparison.unmatched(j, i)
+        ours, theirs = ([column[row[0]] for column in corpus.originals] for row in (i, j))
+        variants = {  # the pair with each field made to agree, and then as it is
+            name: [Record(*side[:k], x or y, *side[k + 1 :]) for k, (x, y) in agreed]
+            + [Record(*side)]
+            for name, side in (("a", ours), ("b", theirs))
+            for agreed in [enumerate(zip(ours, theirs, strict=True))]
+        }
+        mended = Corpus(variants, corpus.rarity)
+        *gains, odds = self._odds(mended, *mended.rows)
         fields = []
         for k, texts in enumerate(corpus.texts):
-            sides = [[column[row] for column in corpus.originals] for row in (i[0], j[0])]
-            agreed = [
-                Record(*side[:k], sides[0][k] or sides[1][k], *side[k + 1 :]) for side in sides
-            ]
-            mended = Corpus({"a": agreed[:1], "b": agreed[1:]}, corpus.rarity)
-            cost = self._odds(mended, *mended.rows)[0] - odds
             x, y = texts[i[0]], texts[j[0]]
-            similarity = float(likeness(features[None, k:])[0]) if x and y else None
+            similarity = min(float(likeness(features[None, k:])[0]), 1.0) if x and y else None
             words = [word for word in lacking if word in (*x.split(), *y.split())]
             script = edit_script(x, y, getattr(self, "costs_", None))
             name = corpus.names[k] if corpus.names else k
-            fields.append(FieldEvidence(name, similarity, float(cost), words, script))
+            fields.append(FieldEvidence(name, similarity, float(gains[k] - odds), words, script))
         return Explanation(float(expit(odds)), fields)
 
     @property

@@ -34,6 +34,13 @@ class Comparison:
         spelt_out = encode(list(map(_with_abbreviations, corpus.wholes)), "Item {}")
         self._search = _INFIX.distances(patterns, spelt_out, UNIT)
         self._has_digit = np.array([any(map(str.isdigit, w)) for w in corpus.vocabulary or [""]])
+        # Two letters that change places are two edits, but one slip.
+        keys = ["".join(sorted(w)) if len(w) > 3 and w.isalpha() else w for w in corpus.vocabulary]
+        book: dict[str, int] = {}
+        self._anagrams = np.array([book.setdefault(key, len(book)) for key in keys or [""]])
+        self._by_anagram = (
+            corpus.all_words @ sparse.eye_array(len(book), format="csr")[self._anagrams]
+        )
         texts = [corpus.joined, *(corpus.fields if by_field and corpus.width > 1 else ())]
         self._edits = [TEXT.distances(text, text, UNIT) for text in texts]
         self._words = [corpus.all_words, *corpus.words][: len(texts)]
@@ -84,7 +91,8 @@ class Comparison:
         rest.eliminate_zeros()
         pairs = rest.indices.astype(np.intp), np.repeat(second, np.diff(rest.indptr))
         errors = _tiling.paired(self._search, 1, pairs) / (self._search.sources.sizes[pairs[0]] - 1)
-        rest.data = np.maximum(0.9 - 1.8 * errors, 0).astype(np.float32)  # chance gets half right
+        slips = self._by_anagram[pairs[1], self._anagrams[pairs[0]]] > 0 if rest.nnz else False
+        rest.data[:] = np.maximum(0.9 - 1.8 * errors, 0.6 * slips)  # chance gets half right
         return shared + rest
 
     def unmatched(self, first: Array, second: Array) -> list[str]:

@@ -155,7 +155,8 @@ class EditRegressor(RegressorMixin, BaseEstimator):
             with stage("Trying views"):
                 sample = rows[: budget.sample_size(_SAMPLE)]
                 weights, ridge, score = self._choose(engine, encoded, items, y, sample)
-            chosen = rows[: min(2 * budget.sample_size(_LANDMARKS), _LANDMARKS) * bool(weights)]
+            # Without views, one landmark still shows what kind of item to expect.
+            chosen = rows[: min(2 * budget.sample_size(_LANDMARKS), _LANDMARKS) if weights else 1]
             landmarks = [items[row] for row in chosen]
             found: Any = dict(
                 views(engine, encoded, [items[r] for r in rows[:_REFERENCES]], y, self.n_jobs)
@@ -164,7 +165,7 @@ class EditRegressor(RegressorMixin, BaseEstimator):
             terms = [Term(name, found[name], *weights[name]) for name in weights]
             with stage("Fitting the regression"):
                 kernel = self._kernel(engine, terms, encoded.take(chosen))
-                residuals, coef = y - effects.predict(encoded), np.zeros(0)
+                residuals, coef = y - effects.predict(encoded), np.zeros(1)
                 if terms:
                     coef = _nystrom(kernel, encoded, chosen, residuals, ridge)
         self.metric_ = EditDistance(effects.costs(), method=self.method).fit(items[:_SAMPLE])
@@ -189,6 +190,7 @@ class EditRegressor(RegressorMixin, BaseEstimator):
         sides = {"X[{}]": as_list(X, "X"), "Landmark {}": self._landmarks}
         engine = engine_for(sides, Options(self.method))
         items, landmarks = (engine.encode(side, name) for name, side in sides.items())
+        engine.distances(items, landmarks, self.metric_.costs_)  # refuses fields that do not fit
         found = self._effects.predict(items)
         with show_progress(self.verbose):
             kernel = self._kernel(engine, self._terms, landmarks)
