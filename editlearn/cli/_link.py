@@ -34,7 +34,9 @@ class Table(NamedTuple):
         if isinstance(first := data.items[0], Record):
             layouts = dict.fromkeys(record.names for record in data.items)  # several, in JSON
             if len(layouts) == 1:
-                return cls(data._source.name, [*first.names or ()], [r.fields for r in data.items])
+                return cls(
+                    data._source.name, list(first.names or ()), [r.fields for r in data.items]
+                )
             header = list(dict.fromkeys(name for names in layouts for name in names))
             rows = [tuple(r[n] if n in r.names else "" for n in header) for r in data.items]
             return cls(data._source.name, header, rows)
@@ -122,7 +124,8 @@ def teach(matcher: EditMatcher, left: Table, right: Table, pairs: Path, encoding
     """Fit a matcher on a file of known pairs."""
     known = Table.read(pairs, {"encoding": encoding, "format": "table"}, [])
     if left.key is not None and known.header[0] in {row[left.key] for row in left.rows}:
-        header = ["source", "target", "label", *known.header[3:]][: len(known.header)]  # it has none
+        # The first row is a pair, so there is no header.
+        header = ["source", "target", "label", *known.header[3:]][: len(known.header)]
         known = Table(known.name, header, [tuple(known.header), *known.rows])
     tell(f"Read {known.name}, {len(known.rows):,} pairs under the header {brief(known.header)}.")
     names = list(map(plain, known.header))

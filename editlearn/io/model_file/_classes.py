@@ -53,7 +53,7 @@ _SCIKIT_LEARN = {
     "PredefinedSplit ShuffleSplit StratifiedGroupKFold StratifiedKFold StratifiedShuffleSplit",
     "neighbors": "KNeighborsClassifier",
     "pipeline": "FeatureUnion Pipeline",
-    "preprocessing": "FunctionTransformer LabelBinarizer MaxAbsScaler MinMaxScaler Normalizer OneHotEncoder "
+    "preprocessing": "FunctionTransformer LabelBinarizer MaxAbsScaler MinMaxScaler Normalizer "
     "RobustScaler StandardScaler",
     "svm": "LinearSVC SVC",
 }
