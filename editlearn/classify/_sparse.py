@@ -45,7 +45,8 @@ from ..similarity._path import (
 from ..similarity._wrapper import count, take
 from ._explanation import Contribution, Explanation
 
-_FEWEST_LANDMARKS = 10  # that the default budget allows
+_BUDGETS = 10, 1000  # the least and the most landmarks that "greedy" may use by default
+_CANDIDATES = 4000  # of "greedy" by default, which holds a matrix of them squared
 
 
 @stored(
@@ -75,7 +76,8 @@ class SparseSimilarityClassifier(ClassifierMixin, LandmarkModel):
     metric : metric estimator or callable, optional
         As for `SimilarityMap`; unit costs by default.
     n_landmarks : int, optional
-        The most candidates for landmarks. By default every training item is one.
+        The most candidates for landmarks. By default every training item is one, or for "greedy"
+        4,000 of them.
     penalty : float or "auto", default="auto"
         "auto" keeps the sparsest model whose cross-validated accuracy is within half a standard
         error of the best. For "greedy" it is a ridge, relative to the variance within classes.
@@ -83,7 +85,7 @@ class SparseSimilarityClassifier(ClassifierMixin, LandmarkModel):
         Solve the constrained form instead: no penalty, and ``|alpha|_1 <= 1 / gamma``.
     max_landmarks : int, optional
         With ``penalty="auto"``, the most landmarks that the model may use. For "greedy" the default
-        is a quarter of the training items, but at least ten and one for each class.
+        is a quarter of the training items, from 10 to 1,000, and at least one for each class.
     landmarks, scale
         As for `SimilarityMap`.
     fit_intercept : bool, default=True
@@ -328,6 +330,10 @@ class SparseSimilarityClassifier(ClassifierMixin, LandmarkModel):
         is_suited = self._is_greedy and self.scale == "auto"
         return is_suited and getattr(self.metric_, "_can_normalize", False)
 
+    def _choose(self, pool: Any, wanted: int | None, rng: np.random.Generator) -> Array:
+        is_limited = self._is_greedy and isinstance(self.landmarks, str)
+        return super()._choose(pool, wanted or (_CANDIDATES if is_limited else None), rng)
+
     def _features(self, X: Any) -> Array:
         check_is_fitted(self, "coef_")
         with show_progress(self.verbose):
@@ -371,7 +377,8 @@ class SparseSimilarityClassifier(ClassifierMixin, LandmarkModel):
         folds, places = self._folds(K, labels, rng), self.landmark_indices_
         rows = np.where(isinstance(self.landmarks, str) & (places < len(K)), places, -1)
         if self._is_greedy:
-            budget = self.max_landmarks or max(len(K) // 4, labels.max() + 1, _FEWEST_LANDMARKS)
+            usual = max(np.clip(len(K) // 4, *_BUDGETS), labels.max() + 1)
+            budget = int(self.max_landmarks or usual)
             penalties = PENALTIES if self.penalty == "auto" else [float(self.penalty)]
             with one_thread():
                 result = fit_greedy(K, labels, folds, weights, rows, budget, penalties)
@@ -382,11 +389,10 @@ class SparseSimilarityClassifier(ClassifierMixin, LandmarkModel):
         else:
             self.penalty_, self.path_ = None if self.gamma else float(self.penalty), None
             found, folds = self._given(OneVsRest(K, labels, weights, **options), 1.0), folds[:1]
-            parts = [fold_programmes(K, labels, fold, weights, rows, **options) for fold in folds]
-            scores = [
-                self._given(part, kept.mean()).scores(K[held])
-                for part, (kept, held) in zip(parts, folds, strict=True)
-            ]
+            used, scores = K[:, found.used], []  # among which a fold is solved quickly
+            for fold in folds if used.size else ():
+                part = fold_programmes(used, labels, fold, weights, rows[found.used], **options)
+                scores.append(self._given(part, fold.kept.mean()).scores(used[fold.held]))
         self._sharpness = fit_sharpness(scores, [labels[held] for _, held in folds])
         return found
 

@@ -48,7 +48,7 @@ class LandmarkModel(MetricWrapper):
         self._fit_metric(items, y)
         if self._normalizes:
             self.metric_ = _normalized(self.metric_)
-        chosen = self._choose(pool, rng)
+        chosen = self._choose(pool, self.n_landmarks, rng)
         self.landmarks_, self.landmark_indices_ = take(pool, chosen), chosen
         self.scale_ = self._choose_scale(items)
         if self._normalizes:
@@ -75,8 +75,8 @@ class LandmarkModel(MetricWrapper):
             raise InputError("landmarks is empty. Give at least one item, or 'random'.")
         return given
 
-    def _choose(self, pool: Any, rng: np.random.Generator) -> Array:
-        size, wanted = count(pool), self.n_landmarks or count(pool)
+    def _choose(self, pool: Any, wanted: int | None, rng: np.random.Generator) -> Array:
+        size, wanted = count(pool), wanted or count(pool)
         if wanted >= size or not (isinstance(self.landmarks, str) and self.landmarks == "medoids"):
             return random_landmarks(size, wanted, rng)
         sample = random_landmarks(size, max(_MEDOID_SAMPLE, 2 * wanted), rng)
