@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import re
 import unicodedata
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -24,6 +24,7 @@ from ...runtime._arrays import Array
 from ...strings._encoding import encode
 
 HASHES = 2**22
+_REMEMBERED = 2**16
 _HEAD = 64  # letters
 _TRIGRAMS = HashingVectorizer(
     analyzer="char_wb", ngram_range=(3, 3), n_features=HASHES, alternate_sign=False, norm=None
@@ -78,16 +79,11 @@ class Corpus:
             check_fields(firsts[0][0], place, *shapes)
         self.width, self.names = (len(firsts[0][1]), firsts[0][1].names) if firsts else (1, None)
         book: dict[tuple[str, ...], int] = {}
-        fields: list[
-            tuple[list[str], list[str]]
-        ] = []  # of each distinct item: as given, and folded
+        fields: list[tuple[Any, Any]] = []  # of each distinct item: as given, and folded
+        read = lru_cache(_REMEMBERED)(_read)  # so that repeated values share their memory
 
         def number(record: Record) -> int:
-            given = list(map(_text, record.fields))
-            folded = list(map(fold, given))
-            key = tuple(
-                g if _NUMBER.fullmatch(g) else f for g, f in zip(given, folded, strict=True)
-            )
+            given, folded, key = zip(*map(read, map(_text, record.fields)), strict=True)
             if key not in book:
                 book[key] = len(book)
                 fields.append((given, folded))
@@ -178,6 +174,12 @@ def _records(items: list[Any], name: str) -> list[Record]:
                 Place(name, index), f" is {brief(item)}, but a matcher takes text or Records."
             )
     return as_records([item if is_record(item) else Record(item) for item in items], name)
+
+
+def _read(text: str) -> tuple[str, str, str]:
+    """Return a text, its folded form, and what tells it from others: -5 is not 5."""
+    folded = text if (folded := fold(text)) == text else folded  # one string, and not two
+    return text, folded, text if _NUMBER.fullmatch(text) else folded
 
 
 def _text(field: Any) -> str:

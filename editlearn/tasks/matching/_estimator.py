@@ -297,12 +297,8 @@ class EditMatcher(ClassifierMixin, BaseEstimator):
         features = comparison.features(i, j)[0, -corpus.width :]
         lacking = comparison.unmatched(i, j) + comparison.unmatched(j, i)
         ours, theirs = ([column[row[0]] for column in corpus.originals] for row in (i, j))
-        variants = {  # the pair with each field made to agree, and then as it is
-            name: [Record(*side[:k], x or y, *side[k + 1 :]) for k, (x, y) in agreed]
-            + [Record(*side)]
-            for name, side in (("a", ours), ("b", theirs))
-            for agreed in [enumerate(zip(ours, theirs, strict=True))]
-        }
+        agreed = [x or y for x, y in zip(ours, theirs, strict=True)]
+        variants = {"a": _with_each(ours, agreed), "b": _with_each(theirs, agreed)}
         mended = Corpus(variants, corpus.rarity)
         *gains, odds = self._odds(mended, *mended.rows)
         fields = []
@@ -369,6 +365,12 @@ class EditMatcher(ClassifierMixin, BaseEstimator):
 
 def _sides(pairs: Any) -> dict[str, list[Any]]:
     return dict(zip(("pairs[{}][0]", "pairs[{}][1]"), as_columns(pairs, 2, "pairs"), strict=True))
+
+
+def _with_each(fields: list[str], others: list[str]) -> list[Record]:
+    """Return a record with each field in turn replaced, and then as it is."""
+    changed = (Record(*fields[:k], other, *fields[k + 1 :]) for k, other in enumerate(others))
+    return [*changed, Record(*fields)]
 
 
 def _check_probability(name: str, value: Any) -> None:

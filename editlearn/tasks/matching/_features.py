@@ -30,50 +30,40 @@ class Comparison:
 
     def __init__(self, corpus: Corpus, *, by_field: bool = True) -> None:
         self.corpus = corpus
-        patterns = encode([f" {word}" for word in corpus.vocabulary], "Word {}")
-        spelt_out = encode(list(map(_with_abbreviations, corpus.wholes)), "Item {}")
-        self._search = _INFIX.distances(patterns, spelt_out, UNIT)
-        self._has_digit = np.array([any(map(str.isdigit, w)) for w in corpus.vocabulary or [""]])
+        self._patterns = encode([f" {word}" for word in corpus.vocabulary], "Word {}")
+        self._spelt_out = encode(list(map(_with_abbreviations, corpus.wholes)), "Item {}")
+        vocabulary, book = corpus.vocabulary or [""], dict[str, int]()
+        self._has_digit = np.array([any(map(str.isdigit, word)) for word in vocabulary])
         # Two letters that change places are two edits, but one slip.
-        keys = ["".join(sorted(w)) if len(w) > 3 and w.isalpha() else w for w in corpus.vocabulary]
-        book: dict[str, int] = {}
-        self._anagrams = np.array([book.setdefault(key, len(book)) for key in keys or [""]])
-        self._by_anagram = (
-            corpus.all_words @ sparse.eye_array(len(book), format="csr")[self._anagrams]
-        )
-        texts = [corpus.joined, *(corpus.fields if by_field and corpus.width > 1 else ())]
-        self._edits = [TEXT.distances(text, text, UNIT) for text in texts]
-        self._words = [corpus.all_words, *corpus.words][: len(texts)]
+        keys = ("".join(sorted(w)) if len(w) > 3 and w.isalpha() else w for w in vocabulary)
+        self._anagrams = np.array([book.setdefault(key, len(book)) for key in keys])
+        classes = sparse.eye_array(len(book), format="csr")[self._anagrams]
+        self._by_anagram = corpus.all_words @ classes
+        # The whole item has the number of its first field, which may be its only one.
+        self._parts = [(corpus.joined, corpus.all_words, corpus.numbers[0])]
+        if by_field and corpus.width > 1:
+            self._parts += zip(corpus.fields, corpus.words, corpus.numbers, strict=True)
 
     def features(self, first: Array, second: Array) -> Array:
         """Return the `FEATURES` of some pairs, by pair, field and feature."""
         corpus, weights = self.corpus, self.corpus.word_weights
-        out = np.zeros((len(first), len(self._words), len(FEATURES)), np.float32)
-        sought = [self.found(first, second), self.found(second, first)]
-        for k, (words, edits) in enumerate(zip(self._words, self._edits, strict=True)):
-            a, b = words[first], words[second]
-            shared, sizes = a * b, np.array([edits.sources.sizes[s] for s in (first, second)])
-            found = [own * where for own, where in zip((a, b), sought, strict=True)]
-            totals, numeric = [a @ weights, b @ weights], weights * self._has_digit
-            lost = [_row_max((own - f) * weights) for own, f in zip((a, b), found, strict=True)]
-            numbers = corpus.numbers[max(k - 1, 0)][
-                [first, second]
-            ]  # of the whole, the first field
+        squares, numeric = weights**2, weights * self._has_digit
+        out = np.zeros((len(first), len(self._parts), len(FEATURES)), np.float32)
+        forth, back = self.found(first, second), self.found(second, first)
+        for k, (text, words, numbers) in enumerate(self._parts):
+            a, b, sizes = words[first], words[second], text.sizes[[first, second]]
+            shared, sides = a * b, [(a, a * forth), (b, b * back)]
+            edits = _tiling.paired(TEXT.distances(text.take(first), text.take(second), UNIT), 1)
             columns = [
                 (corpus.trigrams(a) * corpus.trigrams(b)).sum(axis=1),
-                _share(shared @ weights**2, np.sqrt((a @ weights**2) * (b @ weights**2))),
-                *_sorted([_share(f @ weights, t) for f, t in zip(found, totals, strict=True)]),
-                *_sorted(
-                    [
-                        _share(f @ numeric, w @ numeric, -1)
-                        for f, w in zip(found, (a, b), strict=True)
-                    ]
-                ),
-                *_sorted(lost),
+                _share(shared @ squares, np.sqrt((a @ squares) * (b @ squares))),
+                *_sorted([_share(found @ weights, own @ weights) for own, found in sides]),
+                *_sorted([_share(found @ numeric, own @ numeric, -1) for own, found in sides]),
+                *_sorted([_row_max((own - found) * weights) for own, found in sides]),
                 _row_max(shared * weights),
-                1 - _share(_tiling.paired(edits, 1, (first, second)), sizes.max(axis=0)),
+                1 - _share(edits, sizes.max(axis=0)),
                 _share(sizes.min(axis=0), sizes.max(axis=0)),
-                _ratio(numbers),
+                _ratio(numbers[[first, second]]),
             ]
             missing = np.sum([np.diff(side.indptr) == 0 for side in (a, b)], axis=0)
             out[:, k] = np.column_stack([np.transpose(columns) * (missing == 0)[:, None], missing])
@@ -89,9 +79,11 @@ class Comparison:
         shared = words[first] * words[second]
         rest = words[first] - shared
         rest.eliminate_zeros()
-        pairs = rest.indices.astype(np.intp), np.repeat(second, np.diff(rest.indptr))
-        errors = _tiling.paired(self._search, 1, pairs) / (self._search.sources.sizes[pairs[0]] - 1)
-        slips = self._by_anagram[pairs[1], self._anagrams[pairs[0]]] > 0 if rest.nnz else False
+        sought, rows = rest.indices, np.repeat(np.arange(len(first)), np.diff(rest.indptr))
+        patterns, texts = self._patterns.take(sought), self._spelt_out.take(second)
+        search = _INFIX.distances(patterns, texts, UNIT)
+        errors = _tiling.paired(search, 1, (np.arange(len(rows)), rows)) / (patterns.sizes - 1)
+        slips = self._by_anagram[second[rows], self._anagrams[sought]] > 0 if rest.nnz else False
         rest.data[:] = np.maximum(0.9 - 1.8 * errors, 0.6 * slips)  # chance gets half right
         return shared + rest
 

@@ -95,8 +95,9 @@ class Judge(NamedTuple):
         """Return the log-odds of some pairs, which have these features."""
         X = _columns(features, self.letters and self.letters.features(corpus, first, second, 1))
         linear = X @ self.coef + self.intercept
-        for words, costs in zip(_words(corpus, first, second), self[1:3], strict=True):
-            linear += words @ costs.at(corpus.hashes)  # type: ignore[attr-defined]
+        shared, unshared = _words(corpus, first, second)
+        linear += shared @ self.shared.at(corpus.hashes)
+        linear += unshared @ self.unshared.at(corpus.hashes)
         X = np.c_[linear, X].astype(np.float32)  # as the trees were grown
         return linear + sum(tree.predict(X)[:, 0] for tree in self.trees)
 
@@ -131,15 +132,10 @@ def train(
     n_jobs: int | None,
 ) -> Judge:
     """Fit a judge. The trees see each pair only through costs that were learned without it."""
-    first, second = pairs
-    is_large = min(similar.sum(), (~similar).sum()) >= _FEWEST
-    originals = np.unique(np.sort(pairs, axis=0), return_inverse=True, axis=1)[1].ravel()
-    firsts = np.unique(originals, return_index=True)[1]
-    masks = Splitter(similar, rng.permutation(firsts), firsts[originals]).folds(_FOLDS)
-    is_large = is_large and all(np.ptp(similar[~held] * 1) for held in masks if not held.all())
-    is_large = is_large and len(masks) == _FOLDS
+    (first, second), masks = pairs, _folds(pairs, similar, rng)
+    learns_costs = learns_costs and bool(masks)
     letters = aligned = None
-    if is_large and learns_costs and corpus.heads.symbols:
+    if learns_costs and corpus.heads.symbols:
         letters = Letters.fit(corpus, first[similar], second[similar], n_jobs)
         aligned = np.zeros((len(first), 2))
         for held in masks:
@@ -150,21 +146,28 @@ def train(
     centre, spread = X.mean(axis=0), 2 * np.maximum(X.std(axis=0), 0.05)
     spread[0] = 1.0  # a weak penalty on the prior odds, so that few pairs mostly rescale them
     keys, buckets = np.unique(corpus.hashes, return_inverse=True)
-    by_hash = sparse.eye_array(len(keys), format="csr")[buckets] * (is_large and learns_costs)
+    by_hash = sparse.eye_array(len(keys), format="csr")[buckets] * learns_costs
     shared, unshared = (words @ by_hash for words in _words(corpus, first, second))
     Z = sparse.csr_matrix(sparse.hstack([(X - centre) / spread, shared / 2, unshared]))
     linear, found = np.zeros(len(X)), []
-    for held in masks if is_large else [np.zeros(len(X), bool)]:
+    for held in masks or [np.zeros(len(X), bool)]:
         model = LogisticRegression(C=0.5, solver="newton-cg").fit(Z[~held], similar[~held])
         linear[held] = model.decision_function(Z)[held]
         found.append(np.r_[model.intercept_, model.coef_[0]])
-    [intercept], coef, *words = np.split(
-        np.mean(found, axis=0), np.cumsum([1, len(centre), len(keys)])
-    )
-    costs = (Hashed(keys[w != 0], w[w != 0]) for w in (words[0] / 2, words[1]))
-    trees = _boost(np.c_[linear, X], similar, rng) if is_large else []
-    intercept -= centre @ (coef / spread)
-    return Judge(letters, next(costs), next(costs), coef / spread, float(intercept), trees)
+    ends = np.cumsum([1, len(centre), len(keys)])
+    [intercept], coef, if_shared, if_not = np.split(np.mean(found, axis=0), ends)
+    both, one = (Hashed(keys[w != 0], w[w != 0]) for w in (if_shared / 2, if_not))
+    coef, trees = coef / spread, _boost(np.c_[linear, X], similar, rng) if masks else []
+    return Judge(letters, both, one, coef, float(intercept - centre @ coef), trees)
+
+
+def _folds(pairs: tuple[Array, Array], similar: Array, rng: Generator) -> list[Array]:
+    """Return masks of pairs to hold out, with their copies; or none if there are too few."""
+    ends = np.sort(pairs, axis=0)
+    _, firsts, which = np.unique(ends, return_index=True, return_inverse=True, axis=1)
+    if np.bincount(similar[firsts], minlength=2).min() < _FEWEST:
+        return []
+    return Splitter(similar, rng.permutation(firsts), firsts[which.ravel()]).folds(_FOLDS)
 
 
 class _Offset(BaseEstimator):
@@ -185,10 +188,8 @@ def _boost(X: Array, similar: Array, rng: Generator) -> list[RegressionTree]:
 
 
 def _columns(features: Array, aligned: Any) -> Array:
-    flat = features.reshape(len(features), -1)
-    return np.column_stack(
-        [prior_odds(likeness(features)), flat, *[aligned] * (aligned is not None)]
-    )
+    columns = [prior_odds(likeness(features)), features.reshape(len(features), -1)]
+    return np.column_stack(columns if aligned is None else [*columns, aligned])
 
 
 def _words(corpus: Corpus, first: Array, second: Array) -> tuple[Any, Any]:
