@@ -145,7 +145,7 @@ def defaults():
 
 def scale():
     X, y = read("digits_freeman")
-    print_header("5,000 by 5,000", "seconds", "landmarks", "peak MB")
+    print_header("5,000 digits", "seconds", "landmarks", "peak MB")
     for name, labels, options in [
         ("odd or even, `penalty=1`", y.astype(int) % 2, {"penalty": 1}),
         ("ten digits, defaults", y, {}),
