@@ -149,7 +149,7 @@ BAD_CALLS = {
     r"X is a single string": lambda: el.pairwise_distances("abc"),
     r"queries is a single string": lambda: el.nearest(Seq("AC"), ["AC"]),
     r"ordered collection": lambda: el.pairwise_distances({"a", "b"}),
-    r"shape \(1, 2\)": lambda: el.pairwise_distances(pd.DataFrame({"a": ["x"], "b": ["y"]})),
+    r"shape \(1, 2\)": lambda: el.pairwise_distances(np.array([["x", "y"]])),
     r"X has 2 items and Y has 1": lambda: el.paired_distances(["a", "b"], ["a"]),
     r"must be an EditCosts": lambda: el.distance("a", "b", {("a", "b"): 1}),
     r"costs=costs": lambda: el.pairwise_distances(["A"], DNA),

@@ -393,7 +393,10 @@ class SparseSimilarityClassifier(ClassifierMixin, LandmarkModel):
             for fold in folds if used.size else ():
                 part = fold_programmes(used, labels, fold, weights, rows[found.used], **options)
                 scores.append(self._given(part, fold.kept.mean()).scores(used[fold.held]))
-        self._sharpness = fit_sharpness(scores, [labels[held] for _, held in folds])
+        truths = [labels[held] for _, held in folds]
+        if not sum(map(len, scores)):  # no row could be held out
+            scores, truths = [found.scores(K)], [labels]
+        self._sharpness = fit_sharpness(scores, truths)
         return found
 
     def _given(self, programmes: OneVsRest, share: float) -> Hyperplanes:

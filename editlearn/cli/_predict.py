@@ -133,7 +133,8 @@ def _by_landmarks(model: Any, item: Any, as_json: bool) -> list[Any]:
     rest = why.score - why.baseline - sum(part.contribution for part in why.main)
     listed = parts if as_json else "; ".join("{} {} {:+.2f}".format(*part) for part in parts)
     evidence: list[Any] = [None] * 3
-    for best in ([p for p in why.contributions if min(p[2:]) > 0] or why.main)[:1]:
+    alike = [part for part in why.contributions if part.weight > 0 and part.contribution > 0]
+    for best in (alike or why.main)[:1]:
         [distance] = model._comparer.paired([item], [best.landmark])
         evidence = _evidence(model, item, best.landmark, best._row, distance)
     return [*evidence, why.score, why.baseline, listed, round(rest, 4)]

@@ -91,7 +91,8 @@ def check_column(estimator: Any, X: Any, *, reset: bool = False) -> None:
     This is scikit-learn's check of feature names. Ours for vectors have `feature_names_in_`.
     """
     names = column_names(X) if _is_table(X) else []
-    name = ", ".join(names) if names and all(isinstance(each, str) for each in names) else None
+    is_items = len(names) == 1 or (names and estimator.__sklearn_tags__().input_tags.string)
+    name = ", ".join(names) if is_items and all(isinstance(each, str) for each in names) else None
     if reset:
         vars(estimator).pop("_column", None)
     if name is None:
@@ -99,10 +100,14 @@ def check_column(estimator: Any, X: Any, *, reset: bool = False) -> None:
     if reset:
         estimator._column = name
     elif name != (known := getattr(estimator, "_column", name)):
+        ours, way = (
+            ("columns are", "Give the same fields in the same order.")
+            if names[1:]
+            else ("column is", "If its items are of that kind, rename it, or pass it as a list.")
+        )
         raise InputError(
-            f"The feature names should match those that were passed during fit: the table has "
-            f"{brief(name)}, but {type(estimator).__name__} was fitted on {brief(known)}. If it "
-            "holds the same kind of item, rename it, or pass the column rather than a table."
+            f"The feature names should match those that were passed during fit: the {ours} "
+            f"{brief(name)}, but {type(estimator).__name__} was fitted on {brief(known)}. {way}"
         )
 
 

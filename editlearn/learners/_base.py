@@ -256,8 +256,9 @@ class EditMetric(Metric):
     @property
     def _can_normalize(self) -> bool:
         """Whether every item can be deleted and inserted, and so has a size to divide by."""
-        table = getattr(self, "costs_", UNIT)._table
-        return bool(np.isfinite(np.r_[table.core[0, 1:], table.core[1:, 0], table.values]).all())
+        table = (costs := getattr(self, "costs_", UNIT))._table
+        others = [] if costs._strict else [table.other]
+        return bool(np.isfinite(np.r_[table.core[0], table.core[:, 0], table.values, others]).all())
 
     def _normalized(self, wanted: bool = True) -> Self:
         """Return a metric that normalises if that is wanted. A copy lacks a `scale_` to suit."""

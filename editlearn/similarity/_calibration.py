@@ -21,8 +21,6 @@ def fit_sharpness(scores: list[Array], labels: list[Array]) -> float:
 
     The likelihood would let one wild mistake make every answer timid.
     """
-    if not sum(map(len, scores)):
-        return 1.0
     held, truth = np.vstack(scores), np.concatenate(labels)
     width = max(held.shape[1], 2)
     # As in Platt's scaling, rows that are all right do not prove certainty.

@@ -76,6 +76,17 @@ def test_a_class_weight_is_a_repetition():
     assert weighted.objective_ == pytest.approx(repeated.objective_)
 
 
+def test_two_items_prove_little_and_forbidden_gaps_are_not_normalised():
+    assert el.SparseSimilarityClassifier().fit(["a", "b"], [0, 1]).predict_proba(["a"]).max() < 0.8
+    hamming = el.EditDistance(
+        el.EditCosts.from_dict({("a", "b"): 1, ("b", "a"): 1}, default=np.inf)
+    )
+    model = el.SparseSimilarityClassifier(hamming).fit(
+        ["aa", "ab", "bb", "ba"] * 2, [0, 0, 1, 1] * 2
+    )
+    assert model.predict(["aa", "bb"]).tolist() == [0, 1]
+
+
 def test_the_folds_can_be_given():
     model = sparse_model(cv=PredefinedSplit(np.where(np.arange(90) < 7, 0, -1))).fit(X, Y)
     np.testing.assert_allclose(7 * model.path_.accuracy, np.round(7 * model.path_.accuracy))

@@ -123,10 +123,11 @@ def test_markup_that_is_no_xml_can_be_compared_as_text(run):
     assert run("diff a.tpl a.tpl --format sequence")[0] == 0
 
 
-def test_a_role_is_one_column(run):
+def test_only_the_fields_of_a_record_are_several_columns(run):
     line = "match shops_a.csv shops_b.csv --column item=name"
-    status, _, err = run(f"{line} --column item=address")
+    status, _, err = run(f"{line} --column id=name --column id=address")
     assert (status, "both 'name' and 'address'" in err) == (2, True)
+    assert all("|" in query for query in column(run(f"{line} --column item=address"), "query"))
     assert column(run(line), "match_id") == ["A", "C"]
 
 

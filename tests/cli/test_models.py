@@ -78,8 +78,9 @@ def test_neighbours_and_landmarks_explain_themselves(editlearn, words, method):
     if method == "lmnn":
         assert WORDS[int(row["example"].removeprefix("training row ")) - 1][0] == "ed"
     else:
-        assert ("ed", row["example"]) in WORDS
-        assert "s>gap" in row["edits"]
+        is_like = ["unlike", row["example"]] not in (part[:2] for part in row.get("landmarks", ()))
+        assert ("ed" if is_like else "ing", row["example"]) in WORDS
+        assert "s>" in row["edits"]
     if method == "sparse":
         listed = sum(contribution for *_, contribution in row["landmarks"])
         assert row["baseline"] + listed + row["others"] == pytest.approx(row["score"], abs=0.01)
@@ -176,7 +177,7 @@ def test_show_exports_the_costs(editlearn):
         ("fit words.tsv -o words.tsv", "would be lost"),
         ("fit words.tsv -o absent/m", "no folder absent"),
         ("fit words.tsv -o .", "is a folder"),
-        ("fit words.tsv -o m --method lmnn", "gesl-paper"),
+        ("fit words.tsv -o m --method matcher", "gesl-paper"),
         ("fit words.tsv -o m --method gesl --gap-open 1", "--method nca"),
         ("fit words.tsv -o m -j 0", "--jobs"),
         ("predict words.tsv words.model", "words.tsv"),

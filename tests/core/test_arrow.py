@@ -64,8 +64,8 @@ def test_pairs_and_triplets(table):
     assert el.GESL(beta=0.1).fit_triplets(table(columns)).costs_ == expected
     with pytest.raises(el.InputError, match=r"pairs\[0\] must be a tuple of 2 items"):
         el.GESL().fit_pairs(table(columns))
-    with pytest.raises(el.InputError, match=r"shape \(3, 3\).*Pick one column"):
-        el.pairwise_distances(table(columns))
+    by_field = sum(map(el.pairwise_distances, columns.values()))
+    assert el.pairwise_distances(table(columns)).tolist() == by_field.tolist()
 
     del columns["c"]
     expected = el.GESL(beta=0.1).fit_pairs([row[:2] for row in triplets], signs).costs_

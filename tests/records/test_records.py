@@ -135,6 +135,8 @@ def test_learners_weigh_the_fields_and_are_saved(model, rng, tmp_path):
     np.testing.assert_array_equal(el.load(tmp_path / "model").predict(new), model.predict(new))
     el.io.write_costs(model.metric_.costs_, tmp_path / "costs.csv")
     assert el.io.read_costs(tmp_path / "costs.csv") == model.metric_.costs_
+    with pytest.raises(el.InputError, match="same order"):
+        model.predict(new[["signal", "noise", "size"]])
     if hasattr(model, "explain"):
         assert model.explain(new.iloc[0]).label == model.predict(new[:1])[0]
 
