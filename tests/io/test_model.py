@@ -113,7 +113,7 @@ def test_files_of_every_version_give_what_they_gave(version, entry, tmp_path):
     assert not undeclared(tmp_path / "m")
     found = outputs(model, entry["kind"])
     for method, expected in entry["outputs"].items():
-        if method == "predict" or isinstance(expected[0], str):
+        if np.asarray(expected).dtype.kind != "f":
             assert found[method] == expected
         else:
             np.testing.assert_allclose(found[method], expected, rtol=1e-6, atol=1e-7)

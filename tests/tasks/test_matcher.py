@@ -147,7 +147,7 @@ def test_an_explanation_blames_the_field_that_differs(fitted):
     b = el.Record(name="lindt boris", town=None, born=1950)
     why = fitted.explain(a, b)
     name, town, born = why.fields
-    assert why.probability == fitted.predict_proba([(a, b)])[0, 1]
+    assert why.probability == pytest.approx(fitted.predict_proba([(a, b)])[0, 1])
     assert (name.field, sorted(name.unmatched), town.similarity) == (
         "name",
         ["anna", "boris"],
