@@ -64,17 +64,17 @@ class Explanation(NamedTuple):
         return shown + against
 
     def __str__(self) -> str:
-        lines, main = [f"{self.score:+7.2f}  for {brief(self.label)}"], self.main
+        lines, main = [f"{self.score:+z7.2f}  for {brief(self.label)}"], self.main
         aligned = [id(part) for part in main if part._relation == "like"][:_ALIGNED]
         for part in main:
             lines.append(
-                f"{part.contribution:+7.2f}  {part._relation} {brief(part.landmark, 50)} "
-                f"(similarity {part.similarity:.2f}, weight {part.weight:.2f})"
+                f"{part.contribution:+z7.2f}  {part._relation} {brief(part.landmark, 50)} "
+                f"(similarity {part.similarity:z.2f}, weight {part.weight:.2f})"
             )
             if id(part) in aligned and part.script is not None:
                 lines += (" " * 11 + line for line in alignment_lines(part.script))
         shown = set(map(id, main))
         if rest := [part.contribution for part in self.contributions if id(part) not in shown]:
             pro, contra = sum(max(c, 0) for c in rest), sum(min(c, 0) for c in rest)
-            lines.append(f"{sum(rest):+7.2f}  {len(rest)} others ({pro:+.2f} and {contra:+.2f})")
-        return "\n".join([*lines, f"{self.baseline:+7.2f}  baseline"])
+            lines.append(f"{sum(rest):+z7.2f}  {len(rest)} others ({pro:+z.2f} and {contra:+z.2f})")
+        return "\n".join([*lines, f"{self.baseline:+z7.2f}  baseline"])

@@ -131,7 +131,7 @@ def _by_landmarks(model: Any, item: Any, as_json: bool) -> list[Any]:
     why = model.explain(item)
     parts = [(p._relation, _name(p.landmark, p._row), round(p.contribution, 4)) for p in why.main]
     rest = why.score - why.baseline - sum(part.contribution for part in why.main)
-    listed = parts if as_json else "; ".join("{} {} {:+.2f}".format(*part) for part in parts)
+    listed = parts if as_json else "; ".join("{} {} {:+z.2f}".format(*part) for part in parts)
     evidence: list[Any] = [None] * 3
     alike = [part for part in why.contributions if part.weight > 0 and part.contribution > 0]
     for best in (alike or why.main)[:1]:
