@@ -85,10 +85,10 @@ def test_the_kl_prior_is_the_divergence_of_gaussians():
 
 @pytest.mark.parametrize("model", [JSL(), JSL("mahalanobis", n_landmarks=6), SLLC()], ids=repr)
 def test_units_and_offsets_do_not_matter(model):
-    rows, y = blobs(30, classes=3, gap=4)
+    rows, y = blobs(30, classes=3, gap=1.5)  # separable classes have many optima of zero loss
     scores = model.fit(rows, y).decision_function(rows)
     rows = rows * [1e-3, 1, 1e4] + 50
-    np.testing.assert_allclose(model.fit(rows, y).decision_function(rows), scores, atol=0.02)
+    np.testing.assert_allclose(model.fit(rows, y).decision_function(rows), scores, atol=1e-6)
     assert len(model.landmarks_) <= (getattr(model, "n_landmarks", 3) or 30)
 
 
