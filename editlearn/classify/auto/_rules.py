@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -111,19 +111,30 @@ def fit_ridge(
     This is the model of `ridge_paths`. With `more` batches of rows, each given as similarities to
     the landmarks and labels, it is that model's Nystrom approximation.
     """
-    values, vectors = spectrum(K)
-    whiten = vectors / np.sqrt(values)
 
     def moments_of(features: Array, truth: Array) -> Array:
         rows = np.arange(len(truth))
         classes = sparse.csr_array((np.ones(len(rows)), (truth, rows)), (len(shares), len(rows)))
         return (classes @ features).T - np.outer(features.sum(axis=0), shares)
 
+    return nystrom_ridge(K, labels, more, RIDGES[step] * _variance(K), moments_of)
+
+
+def nystrom_ridge(
+    K: Array,
+    y: Array,
+    more: Iterable[tuple[Array, Array]],
+    ridge: float,
+    moments_of: Callable[[Array, Array], Array] = lambda features, y: y @ features,
+) -> Array:
+    """Return the coefficients on some landmarks of a kernel ridge regression on them and `more`.
+
+    `moments_of` multiplies some rows' features by their targets, which are by default their `y`.
+    """
+    values, vectors = spectrum(K)
+    whiten = vectors / np.sqrt(values)
     # The landmarks' own features are orthogonal.
-    gram, moments = (
-        np.diag(values + RIDGES[step] * _variance(K)),
-        moments_of(whiten * values, labels),
-    )
+    gram, moments = np.diag(values + ridge), moments_of(whiten * values, y)
     for similarities, truth in more:
         features = similarities @ whiten
         gram += features.T @ features

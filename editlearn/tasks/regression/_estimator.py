@@ -7,13 +7,12 @@ from numbers import Real
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-from scipy.linalg import solve
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils import Tags, get_tags
 from sklearn.utils.validation import check_is_fitted
 
 from ..._engines import encode_two, engine_for
-from ...classify.auto._rules import batches, spectrum
+from ...classify.auto._rules import batches, nystrom_ridge, spectrum
 from ...classify.auto._views import View
 from ...core._encoded import Encoded
 from ...core._engine import Engine
@@ -249,15 +248,9 @@ def _nystrom(
     kernel: Callable[[Encoded], Array], items: Encoded, landmarks: Array, y: Array, ridge: float
 ) -> Array:
     """Return the coefficients on some landmarks of a kernel ridge regression on all the items."""
-    values, vectors = spectrum(kernel(items.take(landmarks)))
-    whiten = vectors / np.sqrt(values)
-    # The landmarks' own features are orthogonal.
-    gram, moments = np.diag(values + ridge), y[landmarks] @ (whiten * values)
-    for rows in batches(np.delete(np.arange(len(items)), landmarks)):
-        features = kernel(items.take(rows)) @ whiten
-        gram += features.T @ features
-        moments += y[rows] @ features
-    return whiten @ solve(gram, moments, assume_a="pos")
+    others = batches(np.delete(np.arange(len(items)), landmarks))
+    more = ((kernel(items.take(rows)), y[rows]) for rows in others)
+    return nystrom_ridge(kernel(items.take(landmarks)), y[landmarks], more, ridge)
 
 
 def _as_numbers(y: Any, count: int) -> Array:
