@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 import numpy as np
 
 from ..core._medoids import greedy_medoids
 from ..runtime._arrays import Array
 
 _MAX_ROUNDS = 20
+_SAMPLE = 2000  # items, whose matrix of distances takes 32 MB
 
 
 def random_landmarks(size: int, count: int | None, rng: np.random.Generator) -> Array:
@@ -15,6 +18,14 @@ def random_landmarks(size: int, count: int | None, rng: np.random.Generator) -> 
     if count is None or count >= size:
         return np.arange(size)
     return np.sort(rng.choice(size, count, replace=False))
+
+
+def sampled_medoids(
+    size: int, count: int, distances: Callable[[Array], Array], rng: np.random.Generator
+) -> Array:
+    """Return `count` medoids of a sample of `size` items; `distances` gives some rows' matrix."""
+    rows = random_landmarks(size, max(_SAMPLE, 2 * count), rng)
+    return rows[medoids(distances(rows), count)]
 
 
 def medoids(D: Array, count: int) -> Array:

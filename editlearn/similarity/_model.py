@@ -14,10 +14,9 @@ from ..core._state import is_collection, is_scale, needed, stored
 from ..runtime._arrays import Array
 from ..runtime._limits import check_memory
 from ._function import FunctionMetric
-from ._landmarks import medoids, random_landmarks
+from ._landmarks import random_landmarks, sampled_medoids
 from ._wrapper import MetricWrapper, count, join, take
 
-_MEDOID_SAMPLE = 2000  # items, whose matrix of distances takes 32 MB
 _SCALE_PAIRS = 128  # whose median is within about a tenth of a standard deviation of the true one
 _MISFIT = 5  # this many scales away, a similarity is within 0.014 of -1
 _SATURATED = 20  # and here within the tolerance of a solver
@@ -79,8 +78,8 @@ class LandmarkModel(MetricWrapper):
         size, wanted = count(pool), wanted or count(pool)
         if wanted >= size or not (isinstance(self.landmarks, str) and self.landmarks == "medoids"):
             return random_landmarks(size, wanted, rng)
-        sample = random_landmarks(size, max(_MEDOID_SAMPLE, 2 * wanted), rng)
-        return sample[medoids(self._comparer.pairwise(take(pool, sample)), wanted)]
+        metric = self._comparer
+        return sampled_medoids(size, wanted, lambda rows: metric.pairwise(take(pool, rows)), rng)
 
     def _choose_scale(self, items: Any) -> float | None:
         metric = self._comparer

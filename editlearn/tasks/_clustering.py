@@ -26,9 +26,8 @@ from ..runtime import _tiling
 from ..runtime._arrays import Array
 from ..runtime._progress import show_progress, stage
 from ..search._index import Search
-from ..similarity._landmarks import medoids, random_landmarks
+from ..similarity._landmarks import sampled_medoids
 
-_SAMPLE = 2000  # items, whose matrix of distances takes 32 MB
 _BATCH = 512
 _SLACK = 1e-9  # so that 3 edits in 100 are an identity of 0.97
 
@@ -232,12 +231,12 @@ class EditClustering(ClusterMixin, BaseEstimator):
         return self._nearest(*sides, k, limit)
 
     def _k_medoids(self, engine: Engine, items: Encoded, count: int) -> tuple[Array, ...]:
-        rows = random_landmarks(
-            len(items), max(_SAMPLE, 2 * count), as_generator(self.random_state)
-        )
-        scorer = self._compare(engine, *(items.take(rows),) * 2)
-        D = _tiling.pairwise(scorer, self.metric_.n_jobs, symmetric=scorer.is_symmetric)
-        centres = rows[medoids(D, count)]
+        def among(rows: Array) -> Array:
+            sample = items.take(rows)
+            scorer = self._compare(engine, sample, sample)
+            return _tiling.pairwise(scorer, self.metric_.n_jobs, symmetric=scorer.is_symmetric)
+
+        centres = sampled_medoids(len(items), count, among, as_generator(self.random_state))
         distances, labels = self._nearest(engine, items, items.take(centres), 1, np.inf)
         return centres, np.maximum(labels[:, 0], 0), distances[:, 0]
 

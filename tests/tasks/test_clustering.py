@@ -7,6 +7,7 @@ from sklearn.metrics import adjusted_rand_score
 from sklearn.model_selection import GridSearchCV
 
 import editlearn as el
+from editlearn.similarity import _landmarks
 from editlearn.tasks import _clustering
 from tests.oracles import random_strings
 
@@ -52,7 +53,7 @@ def test_medoids_are_the_best_of_their_clusters_even_from_a_sample(families, mon
         members = model.labels_ == cluster
         assert D[members, medoid].sum() == D[members][:, members].sum(axis=0).min()
     np.testing.assert_array_equal(model.distances_, D[:, model.medoid_indices_].min(axis=1))
-    monkeypatch.setattr(_clustering, "_SAMPLE", 30)
+    monkeypatch.setattr(_landmarks, "_SAMPLE", 30)
     assert adjusted_rand_score(y, model.fit_predict(X)) == 1
 
 
