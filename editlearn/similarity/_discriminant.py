@@ -85,8 +85,9 @@ def fit_greedy(
     counts = np.unique(np.ceil(len(order) * 0.5 ** (steps / 2)).astype(int))
     scores: list[list[list[Array]]] = [[[] for _ in penalties] for _ in counts]
     right = np.zeros((len(counts), len(penalties)))
-    for kept, held in folds:
-        own = select(K, labels, weights * kept, ~np.append(held, False)[rows], len(order))
+    for fold in folds:
+        kept, held = fold
+        own = select(K, labels, weights * kept, fold.allows(rows), len(order))
         F, tested = K[:, own], K[np.ix_(held, own)]
         for i, count in enumerate(counts):
             checkpoint()

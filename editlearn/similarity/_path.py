@@ -47,6 +47,10 @@ class Fold(NamedTuple):
     kept: Array
     held: Array
 
+    def allows(self, rows: Array) -> Array:
+        """Mark the landmarks that are not held out, given the item that each is, or -1."""
+        return ~np.append(self.held, False)[rows]
+
 
 @stored(penalties="penalties", n_landmarks="n_landmarks", accuracy="accuracy")
 class LandmarkPath(NamedTuple):
@@ -119,7 +123,7 @@ def fold_programmes(
     K: Array, labels: Array, fold: Fold, weights: Array, rows: Array | None, **options: Any
 ) -> OneVsRest:
     """Return the programmes without a fold's held-out items, as items or as landmarks."""
-    allowed = None if rows is None else ~np.append(fold.held, False)[rows]
+    allowed = None if rows is None else fold.allows(rows)
     return OneVsRest(K, labels, weights * fold.kept, allowed=allowed, **options)
 
 
