@@ -30,6 +30,7 @@ from ._options import (
     Regression,
     Running,
     Sample,
+    Shortlist,
     argument,
     expand_groups,
     option,
@@ -231,10 +232,7 @@ def match(
     max_distance: Annotated[
         float | None, option(metavar="D", help="Leave out matches farther than this.")
     ] = None,
-    shortlist: Annotated[
-        int | None,
-        option(metavar="N", min=1, help="Approximate: try only the N that share most k-mers."),
-    ] = None,
+    shortlist: Shortlist = None,
     probabilities: Annotated[
         bool, option("--probabilities", help="Add the chance of each match, under a model.")
     ] = False,

@@ -15,6 +15,7 @@ from ._options import (
     Reading,
     Running,
     Seed,
+    Shortlist,
     argument,
     option,
     reading_option,
@@ -95,10 +96,7 @@ def cluster(
     identity: Annotated[
         float | None, option(metavar="SHARE", help="Or this like it, such as 0.97.")
     ] = None,
-    shortlist: Annotated[
-        int | None,
-        option(metavar="N", min=1, help="Approximate: try only the N that share most k-mers."),
-    ] = None,
+    shortlist: Shortlist = None,
     seed: Seed = 0,
     json: Json = False,
     model: ModelPath = None,

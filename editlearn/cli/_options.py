@@ -101,6 +101,10 @@ Seed = Annotated[int, option(min=0, max=2**32 - 1, metavar="N", help="Seeds ever
 Normalize = Annotated[
     bool, _pricing("--normalize", help="Divide by the cost of replacing everything: 0 to 1.")
 ]
+Shortlist = Annotated[
+    int | None,
+    option(metavar="N", min=1, help="Approximate: try only the N that share most k-mers."),
+]
 Regression = Annotated[bool, option("--regression", help="The labels are numbers to predict.")]
 Huge = Annotated[bool, reading_option("--huge", help="Allow XML over 256 levels deep.")]
 Encoding = Annotated[str | None, reading_option(metavar="NAME", help="Such as cp1251.")]
