@@ -13,6 +13,7 @@ from ..classify._neighbors import NeighborsClassifier
 from ..classify._sparse import SparseSimilarityClassifier
 from ..classify._taxonomy import Ranks, Taxonomy
 from ..core._errors import InputError
+from ..core._voting import vote
 from ..display._text import edit_list, spelling
 from ..io.readers._dataset import Dataset
 from ..tasks._evaluation import steps_of
@@ -103,7 +104,8 @@ def _explanations(model: Any, items: Any, as_json: bool) -> Iterator[list[Any]]:
     """Yield, for each item, the training item that most speaks for its class, and how."""
     if isinstance(model, NeighborsClassifier):
         distances, rows = model.kneighbors(items)
-        agree = model.classes_[model._labels[rows]] == model.predict(items)[:, None]
+        winners, _ = vote(distances, rows, model._labels, model.weights)
+        agree = model._labels[rows] == winners[:, None]
         for k, place in enumerate(agree.argmax(axis=1)):
             row = rows[k, place]
             example = model._items[row] if isinstance(model._items, list) else None
