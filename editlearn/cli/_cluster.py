@@ -14,6 +14,7 @@ from ..core._errors import InputError
 from ..display._text import spelling
 from ..io.readers._dataset import Dataset
 from ._compare import Comparer, naming
+from ._given import refuse_with_model
 from ._inputs import read
 from ._methods import open_model
 from ._options import Aligning, Pricing, Reading
@@ -45,13 +46,17 @@ def run(
     goal = {name: value for name, value in goal.items() if value is not None}
     if len(goal) > 1:
         raise InputError("Give only one of -k, --max-distance and --identity.")
-    saved, stored = open_model(measure.model) if measure.model else (None, None)
+    saved, stored = open_model(measure.model) if measure.model else (None, {})
     if isinstance(saved, el.EditMatcher):
         if goal or measure._replace(model=None) != Measure():
             raise InputError(f"{measure.model} finds duplicates by itself. Leave out the options.")
         data = _read(path, reading.keywords(stored))
         return _duplicates(saved, data, shortlist, as_json)
-    comparer = Comparer.of(measure.model, measure.pricing, measure.aligning, reading)
+    if measure.model:
+        refuse_with_model(measure.pricing, measure.aligning.tree_method)
+        comparer = Comparer.of_saved(measure.model, saved, stored, measure.aligning, reading)
+    else:
+        comparer = Comparer.of(None, measure.pricing, measure.aligning, reading)
     comparer = comparer.like(data := _read(path, comparer.reading))
     if not goal:
         is_text = isinstance(data.items[0], str)

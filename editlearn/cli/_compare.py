@@ -85,17 +85,23 @@ class Comparer:
     def _of(
         cls, model: Path | None, pricing: Pricing, aligning: Aligning, reading: Reading
     ) -> Comparer:
-        is_local = aligning.keywords().get("method") == "local"
-        if model is None and is_local:
+        if model is not None:
+            from ._methods import open_model
+
+            refuse_with_model(pricing, aligning.tree_method)
+            return cls.of_saved(model, *open_model(model), aligning, reading)
+        if aligning.keywords().get("method") == "local":
             strand: dict[str, Any] = {"strand": str(aligning.strand)} if aligning.strand else {}
             return cls(el.LocalAlignment(**strand), list, reading.keywords(), None, strand, pricing)
-        if model is None:
-            metric = GivenMetric(given_costs(pricing, reading), aligning.keywords())
-            return cls(metric, lambda items: items, reading.keywords(), None, metric.keywords)
-        from ._methods import open_model
+        metric = GivenMetric(given_costs(pricing, reading), aligning.keywords())
+        return cls(metric, lambda items: items, reading.keywords(), None, metric.keywords)
 
-        refuse_with_model(pricing, aligning.tree_method)
-        loaded, stored = open_model(model)
+    @classmethod
+    def of_saved(
+        cls, model: Path, loaded: Any, stored: dict[str, Any], aligning: Aligning, reading: Reading
+    ) -> Comparer:
+        """Compare as a model does that is already open."""
+        is_local = aligning.keywords().get("method") == "local"
         prepare, metric = split_model(loaded, last=not aligning.keywords())
         if getattr(loaded, "normalize", None) == "auto" and is_edit_metric(metric):
             metric.normalize = False  # which only served the sparse classifier
