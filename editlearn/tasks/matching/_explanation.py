@@ -30,7 +30,7 @@ class Explanation(NamedTuple):
             name = f"field {field}" if isinstance(field, int) else field
             state = "missing" if similarity is None else f"similarity {similarity:.2f}"
             lacking = f"; unmatched: {' '.join(unmatched[:8])}" if unmatched else ""
-            lines.append(printable(f"{name}: {state}, cost {cost:.2f}{lacking}"))
+            lines.append(printable(f"{name}: {state}, cost {cost:z.2f}{lacking}"))
             if similarity is not None and script.edits:
                 lines += (" " * 4 + line for line in alignment_lines(script))
         return "\n".join(lines)
