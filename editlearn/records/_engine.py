@@ -90,15 +90,15 @@ class RecordEngine(Engine):
     def script(self, a: Any, b: Any, costs: EditCosts) -> RecordScript:
         a, b, only = as_record(a), as_record(b), np.zeros(1, np.intp)
         parts = self.distances(self.encode([a], "a"), self.encode([b], "b"), costs).parts
-        steps = []
+        steps, are_own = [], by_field(costs)
         for k, part in enumerate(parts):
             if isinstance(part, Numbers):
                 steps.append(FieldOperation(a[k], b[k], 0, 0, float(part.pairs(only, only)[0]), k))
                 continue
             x, y = (symbols_of(side[k] or "", Place("a record")) for side in (a, b))
-            tokens = ([(k, s) if by_field(costs) else s for s in side] for side in (x, y))
+            tokens = ([(k, s) if are_own else s for s in side] for side in (x, y))
             for step in _TEXT.script(next(tokens), next(tokens), costs):
-                if by_field(costs):
+                if are_own:
                     step = replace(step, source=_bare(step.source), target=_bare(step.target))
                 steps.append(FieldOperation(**vars(step), field=k))
         return RecordScript(a, b, steps)
