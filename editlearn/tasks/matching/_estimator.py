@@ -338,14 +338,9 @@ class EditMatcher(ClassifierMixin, BaseEstimator):
     def _scores(self, corpus: Corpus, first: Array, second: Array) -> Array:
         """Return the log-odds of some pairs or, if unfitted, their likeness."""
         comparison = Comparison(corpus, by_field=self._is_fitted)
-
-        def score(first: Array, second: Array) -> Array:
-            features = comparison.features(first, second)
-            if not self._is_fitted:
-                return likeness(features)
-            return self._judge.odds(corpus, first, second, features)
-
-        return self._in_batches(score, first, second)
+        if self._is_fitted:
+            return self._in_batches(self._judge.on(comparison), first, second)
+        return self._in_batches(lambda i, j: likeness(comparison.features(i, j)), first, second)
 
     def _odds(self, corpus: Corpus, first: Array, second: Array) -> Array:
         scores = self._scores(corpus, first, second)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -25,7 +26,7 @@ from ...runtime import _tiling
 from ...runtime._arrays import Array
 from ._candidates import candidates, likeness, prior_odds
 from ._corpus import Corpus, Hashed
-from ._features import TEXT
+from ._features import TEXT, Comparison
 
 _FOLDS = 5
 _FEWEST = 20  # pairs of each kind, below which only the features are weighed
@@ -91,15 +92,20 @@ class Judge(NamedTuple):
         fits = all(are_indices(tree.features, len(self.coef) + 1) for tree in self.trees)
         require(fits, "the trees of a matcher do not fit its features")
 
-    def odds(self, corpus: Corpus, first: Array, second: Array, features: Array) -> Array:
-        """Return the log-odds of some pairs, which have these features."""
-        X = _columns(features, self.letters and self.letters.features(corpus, first, second, 1))
-        linear = X @ self.coef + self.intercept
-        shared, unshared = _words(corpus, first, second)
-        linear += shared @ self.shared.at(corpus.hashes)
-        linear += unshared @ self.unshared.at(corpus.hashes)
-        X = np.c_[linear, X].astype(np.float32)  # as the trees were grown
-        return linear + sum(tree.predict(X)[:, 0] for tree in self.trees)
+    def on(self, comparison: Comparison) -> Callable[[Array, Array], Array]:
+        """Prepare to give the log-odds of pairs of the items of a corpus."""
+        corpus, letters = comparison.corpus, self.letters
+        if_shared, if_not = self.shared.at(corpus.hashes), self.unshared.at(corpus.hashes)
+
+        def odds(first: Array, second: Array) -> Array:
+            features = comparison.features(first, second)
+            X = _columns(features, letters and letters.features(corpus, first, second, 1))
+            shared, unshared = _words(corpus, first, second)
+            linear = X @ self.coef + self.intercept + shared @ if_shared + unshared @ if_not
+            X = np.c_[linear, X].astype(np.float32)  # as the trees were grown
+            return linear + sum(tree.predict(X)[:, 0] for tree in self.trees)
+
+        return odds
 
 
 def with_rivals(
