@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections import Counter
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from ..core._errors import InputError, brief
 from ..core._record import Record
@@ -17,7 +19,8 @@ from ._rows import write_rows
 from ._terminal import tell
 
 
-class Table(NamedTuple):
+@dataclass(frozen=True)
+class Table:
     """The cells of a file as text, and the columns that are compared."""
 
     name: str
@@ -62,7 +65,7 @@ class Table(NamedTuple):
             if cell and k != self.key and not _is_key(cell)
         }
 
-    @property
+    @cached_property
     def items(self) -> list[Record]:
         """What is compared of each row."""
         return [self.item([row[k] for k in self.compared]) for row in self.rows]
@@ -83,7 +86,7 @@ def read_tables(a: Path, b: Path, reading: dict[str, Any], fields: Any) -> tuple
     if len(ours) != len(theirs):
         raise InputError("Give a --column target=HEADER of B for each source=HEADER of A.")
     left, right = (
-        table._replace(key=table.place(roles["id"][0]) if "id" in roles else _key_of(table))
+        replace(table, key=table.place(roles["id"][0]) if "id" in roles else _key_of(table))
         for table in (Table.read(a, reading, ours), Table.read(b, reading, theirs))
     )
     if (
@@ -104,7 +107,7 @@ def read_tables(a: Path, b: Path, reading: dict[str, Any], fields: Any) -> tuple
         )
     found = []
     for table, headers in (left, ours), (right, theirs):
-        found.append(table := table._replace(compared=tuple(map(table.place, headers))))
+        found.append(table := replace(table, compared=tuple(map(table.place, headers))))
         rest = [cell for k, cell in enumerate(table.header) if k not in table.compared]
         kept = f"; only kept: {brief(rest, 200)}" if rest else ""
         if len(table.header) == 1 and not roles:
@@ -154,9 +157,8 @@ def write(left: Table, right: Table, links: Links, explainer: Any, as_json: bool
     uses = Counter(header)
     header = [cell if uses[cell] == 1 else f"{cell}_{k}" for k, cell in enumerate(header, 1)]
     rows: list[Any] = [[*row, *[None] * (len(right.header) + len(added))] for row in left.rows]
-    items = (left.items, right.items) if explainer else ([], [])
     for i, j, chance in zip(*(part.tolist() for part in links), strict=True):
-        why = [_reasons(explainer.explain(items[0][i], items[1][j]))] if explainer else []
+        why = [_reasons(explainer.explain(left.items[i], right.items[j]))] if explainer else []
         rows[i] = [*left.rows[i], *right.rows[j], round(chance, 4), *why]
     write_rows(header + added, [rows], as_json)
 
