@@ -131,12 +131,13 @@ def _name(example: Any, row: int) -> str:
 
 def _by_landmarks(model: Any, item: Any, as_json: bool) -> list[Any]:
     why = model.explain(item)
-    parts = [(p._relation, _name(p.landmark, p._row), round(p.contribution, 4)) for p in why.main]
-    rest = why.score - why.baseline - sum(part.contribution for part in why.main)
+    main = why.main
+    parts = [(p._relation, _name(p.landmark, p._row), round(p.contribution, 4)) for p in main]
+    rest = why.score - why.baseline - sum(part.contribution for part in main)
     listed = parts if as_json else "; ".join("{} {} {:+z.2f}".format(*part) for part in parts)
     evidence: list[Any] = [None] * 3
     alike = [part for part in why.contributions if part.weight > 0 and part.contribution > 0]
-    for best in (alike or why.main)[:1]:
+    for best in (alike or main)[:1]:
         [distance] = model._comparer.paired([item], [best.landmark])
         evidence = _evidence(model, item, best.landmark, best._row, distance)
     return [*evidence, why.score, why.baseline, listed, round(rest, 4)]
