@@ -200,6 +200,8 @@ class Reading:
 
     def keywords(self, stored: dict[str, Any] | None = None) -> dict[str, Any]:
         """Return the keywords of `read_dataset`: those given, over those stored with a model."""
+        from ..io.readers._roles import FIELD_ROLES  # which --help need not wait for
+
         given = asdict(self)
         given["attributes"], given["text"] = given.pop("xml_attributes"), given.pop("xml_text")
         given["features"] = given.pop("feature")
@@ -213,7 +215,7 @@ class Reading:
             known = columns.setdefault(role, header)
             if header in (known := [known] if isinstance(known, str) else known):
                 continue
-            if role not in ("item", "number", "source", "target"):
+            if role not in FIELD_ROLES:
                 raise InputError(
                     f"--column names both {known[0]!r} and {header!r} as the {role}, which is "
                     "one column. Give one of them, or join them into one column of the file."
