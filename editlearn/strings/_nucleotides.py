@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from typing import Any
+
 import numpy as np
 
 from ..core._costs import EditCosts
@@ -15,6 +18,22 @@ BITS |= {"U": BITS["T"], "u": BITS["T"]}
 COMPLEMENT = np.array([int(f"{bits:04b}"[::-1], 2) for bits in range(16)], np.uint8)
 
 ALPHABET = "ACGTURYSWKMBDHVN" + "ACGTURYSWKMBDHVN".lower()
+GAP_SIGNS = "-.~"  # of aligned sequences
+
+_SAMPLE = 1000  # items, and letters of each
+_PLAIN_SHARE = 0.9  # of A, C, G, T, U and N; a protein has about a quarter
+_LONGER_THAN_WORDS = 8  # such as "cat" and "tag"
+
+
+def are_nucleotides(items: Sequence[Any]) -> bool:
+    """Tell whether the text among some items is DNA or RNA, in either case and with any gaps."""
+    sample = items[:: len(items) // (_SAMPLE + 1) + 1]
+    texts = [item.strip(GAP_SIGNS)[:_SAMPLE].upper() for item in sample if isinstance(item, str)]
+    letters = "".join(texts).replace("U", "T")
+    bases = [letters.count(base) for base in "ACGT"]
+    symbols = len(letters) - sum(map(letters.count, GAP_SIGNS))
+    is_plain = all(bases) and sum(bases) + letters.count("N") >= _PLAIN_SHARE * symbols
+    return is_plain and max(map(len, texts)) >= _LONGER_THAN_WORDS
 
 
 def dna_costs(*, mismatch: float = 1.0, gap: float = 1.0, gap_open: float = 0.0) -> EditCosts:
