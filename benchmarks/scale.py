@@ -19,6 +19,7 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
 import editlearn as el
+from editlearn._measure import as_measure
 from editlearn.runtime import _tiling
 
 REFERENCES, QUERIES, K = 1_000_000, 2_000, 5
@@ -72,7 +73,8 @@ def metrics():
 
 
 def full_scan(metric, queries, corpus):
-    return _tiling.nearest(metric._compare(queries, corpus), K, 1)
+    measure = as_measure(metric)
+    return _tiling.nearest(measure.scorer(*measure.encode(queries, corpus)), K, 1)
 
 
 def rapidfuzz_seconds(queries, corpus, expected):

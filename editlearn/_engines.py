@@ -2,32 +2,30 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
+from ._combinations import METHODS, Kind, check_options
 from .core._costs import check_costs
 from .core._encoded import Encoded
 from .core._engine import Engine
-from .core._errors import InputError, InputTypeError, Place, brief, check_choice, check_number
+from .core._errors import InputError, InputTypeError, Place, brief, check_number
 from .core._items import as_list, is_missing
-from .core._options import DEFAULTS, FreeEnds, Options
+from .core._options import DEFAULTS, Options
+from .core._options import STRETCHES as STRETCHES
 from .core._record import is_record
-from .core._scorer import Scorer
-from .graphs._encoding import is_graph
+from .graphs._encoding import Graphs, is_graph
 from .graphs._engine import GraphEngine
+from .records._encoding import Records
 from .records._engine import RecordEngine
-from .runtime._advice import advice
 from .strings._encoding import is_sequence
 from .strings._engine import StringEngine
 from .strings._strands import StrandEngine
 from .trees._engine import GeneralEngine, SelkowEngine, UnorderedEngine
+from .trees._forest import Forest
 from .trees._tree import Tree
 
-STRETCHES = {
-    "infix": FreeEnds(start=True, end=True),
-    "prefix": FreeEnds(start=False, end=True),
-    "suffix": FreeEnds(start=True, end=False),
-}
-_SEQUENCES = {m: StringEngine(STRETCHES.get(m or "")) for m in (None, "global", *STRETCHES)}
+_SEQUENCES = {m: StringEngine(STRETCHES.get(m or "")) for m in METHODS["sequence"]}
 _TREES = {
     None: GeneralEngine(),
     "general": GeneralEngine(),
@@ -35,51 +33,30 @@ _TREES = {
     "unordered": UnorderedEngine(),
 }
 _RECORDS = RecordEngine()
-_GRAPH_METHODS = (None, "bipartite", "exact")
+_ENCODED: dict[type, Kind] = {Forest: "tree", Graphs: "graph", Records: "record"}
 _TIME_LIMIT = 60.0
 
 
 def engine_for(collections: dict[str, list[Any]], options: Options = DEFAULTS) -> Engine:
     """Pick the engine for some collections, keyed by how errors name their items."""
+    kind = kind_of(collections, options)
+    check_options(kind, options)
+    return pick_engine(kind, options)
+
+
+def pick_engine(kind: Kind, options: Options) -> Engine:
+    """Return the engine for options that are known to suit this kind."""
     method, strand, edge_costs, time_limit = options
-    kind = _common_kind(collections) or _kind_for(options)
-    if strand not in ("forward", None):
-        check_choice("strand", strand, ("forward", "both"))
-        if kind != "sequence":
-            raise InputError(
-                f"{advice('strand', '--strand')} is for DNA and RNA, and these items are {kind}s; "
-                "leave it out."
-            )
-    if time_limit is not None and method != "exact":
-        raise InputError("time_limit is for graphs with method='exact'; leave it out.")
-    if kind == "graph":
-        _check_method("graphs", method, _GRAPH_METHODS)
-        if method == "exact":
-            seconds = _TIME_LIMIT if time_limit is None else time_limit
-            time_limit = check_number("time_limit", seconds, zero=False, infinite=True)
-        return GraphEngine(None if edge_costs is None else check_costs(edge_costs), time_limit)
-    if edge_costs is not None:
-        raise InputError(f"edge_costs is for graphs, and these items are {kind}s; leave it out.")
-    if kind == "record":
-        _check_method("records", method, (None, "global"))
-        return _RECORDS
+    if kind == "sequence":
+        return StrandEngine(_SEQUENCES[method]) if strand == "both" else _SEQUENCES[method]
     if kind == "tree":
-        _check_method("trees", method, _TREES)
         return _TREES[method]
-    if method is not None:  # spare the commonest call the check
-        _check_method("sequences", method, _SEQUENCES)
-    return StrandEngine(_SEQUENCES[method]) if strand == "both" else _SEQUENCES[method]
-
-
-def _check_method(items: str, method: Any, choices: Any) -> None:
-    if items == "sequences" and isinstance(method, str) and method == "local":
-        raise InputError("Local alignment has scores, and no costs. Use the metric LocalAlignment.")
-    try:
-        check_choice(f"For {items}, method", method, choices)
-    except InputError as error:
-        flag = "--align" if method in _SEQUENCES else "--tree-method"
-        flags = f"These items are {items}, so leave out {flag} {method}."
-        raise InputError(advice(str(error), flags)) from None
+    if kind == "record":
+        return _RECORDS
+    if method == "exact":
+        seconds = _TIME_LIMIT if time_limit is None else time_limit
+        time_limit = check_number("time_limit", seconds, zero=False, infinite=True)
+    return GraphEngine(None if edge_costs is None else check_costs(edge_costs), time_limit)
 
 
 def encode(
@@ -99,37 +76,38 @@ def encode_two(
     paired: bool = False,
 ) -> tuple[Engine, Encoded, Encoded]:
     """Check and encode the two collections of a comparison; unless `paired`, `Y` may be None."""
-    collections = {names[0] + "[{}]": as_list(X, names[0])}
+    engine, encoded = encode(named_lists(X, Y, names, paired=paired), options)
+    return engine, encoded[0], encoded[-1]
+
+
+def named_lists(
+    X: Any,
+    Y: Any,
+    names: tuple[str, str],
+    *,
+    paired: bool,
+    read: Callable[[Any, str], list[Any]] = as_list,
+) -> dict[str, list[Any]]:
+    """Return the sides of a comparison by how errors name their items; one if they are the same."""
+    lists = [read(X, names[0])]
     if (Y is not None and Y is not X) or paired:
-        collections[names[1] + "[{}]"] = as_list(Y, names[1])
-    engine, encoded = encode(collections, options)
-    sources, targets = encoded[0], encoded[-1]
-    if paired and len(sources) != len(targets):
+        lists.append(read(Y, names[1]))
+    if paired and len(lists[0]) != len(lists[1]):
         raise InputError(
-            f"{names[0]} has {len(sources)} items and {names[1]} has {len(targets)}, "
+            f"{names[0]} has {len(lists[0])} items and {names[1]} has {len(lists[1])}, "
             "but they are compared row by row. Give as many of each."
         )
-    return engine, sources, targets
+    return {name + "[{}]": items for name, items in zip(names, lists, strict=False)}
 
 
-def compare(
-    costs: Any,
-    normalize: bool,
-    engine: Engine,
-    sources: Encoded,
-    targets: Encoded,
-    dtype: Any = float,
-) -> Scorer:
-    """Return the distance that a verb's `costs` and `normalize` ask for."""
-    check_choice("normalize", normalize, (False, True))
-    scorer = engine.distances(sources, targets, costs := check_costs(costs), dtype)
-    return engine.normalized(scorer, costs) if normalize else scorer
-
-
-def _common_kind(collections: dict[str, list[Any]]) -> str | None:
-    """Return the kind of all the items, or None if there are none."""
-    firsts: dict[str, tuple[str, int]] = {}
+def kind_of(collections: dict[str, Any], options: Options) -> Kind:
+    """Return the kind of all the items. If there are none, it is one that takes the options."""
+    firsts: dict[Kind, tuple[str, int]] = {}
     for name, items in collections.items():
+        if isinstance(items, Encoded):
+            return next(
+                (kind for cls, kind in _ENCODED.items() if isinstance(items, cls)), "sequence"
+            )
         all_text = len(items) > 1 and set(map(type, items)) == {str}
         for index, item in enumerate(items[:1] if all_text else items):
             kind = _kind(item)
@@ -145,23 +123,14 @@ def _common_kind(collections: dict[str, list[Any]]) -> str | None:
             Place(*second),
             f" is a {other}. Compare items of one kind.",
         )
-    return next(iter(firsts), None)
-
-
-def _kind_for(options: Options) -> str:
-    """Return a kind that takes these options. With no items, any such will do."""
+    if firsts:
+        return next(iter(firsts))
     if options.edge_costs is not None:
         return "graph"
-    return (
-        "sequence"
-        if options.method in _SEQUENCES
-        else "tree"
-        if options.method in _TREES
-        else "graph"
-    )
+    return next((kind for kind in METHODS if options.method in METHODS[kind]), "graph")
 
 
-def _kind(item: object) -> str | None:
+def _kind(item: object) -> Kind | None:
     if is_sequence(item):
         return "sequence"
     if is_record(item):

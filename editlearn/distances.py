@@ -1,22 +1,20 @@
-"""The verbs that give edit distances and scripts under given costs."""
+"""The verbs that give edit distances and scripts under given costs or a fitted metric."""
 
 from __future__ import annotations
 
-from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from ._engines import compare, encode_two, engine_for
-from .core._costs import EditCosts, check_costs
+from ._measure import as_measure, is_edit_metric
+from .core._costs import EditCosts
 from .core._errors import InputError
-from .core._items import as_list
 from .core._options import Options, Strand
 from .core._script import EditScript
 from .runtime import _tiling
 from .runtime._progress import show_progress
-from .search._index import Search
+from .search._index import Index
 from .strings._engine import add_word_route, word_routes
 
 __all__ = ["distance", "edit_script", "nearest", "paired_distances", "pairwise_distances"]
@@ -25,7 +23,7 @@ __all__ = ["distance", "edit_script", "nearest", "paired_distances", "pairwise_d
 def distance(
     a: Any,
     b: Any,
-    costs: EditCosts | None = None,
+    costs: Any = None,
     *,
     method: str | None = None,
     strand: Strand = "forward",
@@ -41,12 +39,16 @@ def distance(
         A sequence is a `str` (compared by code point), `bytes` (read as Latin-1), a Biopython
         `Seq` or `SeqRecord`, or a list or tuple of hashable tokens. A graph has a ``label``
         attribute on its nodes and, optionally, its edges.
-    costs : EditCosts, optional
-        By default each edit costs 1, which is the Levenshtein distance.
+    costs : EditCosts or fitted edit metric, optional
+        By default each edit costs 1, which is the Levenshtein distance. A metric compares as its
+        own `paired` does, and brings its own `method`, `strand` and `n_jobs`. A classifier or a
+        pipeline stands for the edit metric in it.
     method : str, optional
         For sequences, "global" (the default) compares all of `a` with all of `b`. "infix"
         compares it with the stretch of `b` that costs least, "prefix" with the best start of `b`,
-        and "suffix" with its best end; the rest of `b` is free.
+        and "suffix" with its best end; the rest of `b` is free. "local" gives minus the score of
+        the best two stretches: under blastp's scores if `b` is a protein, and else under blastn's.
+        For other scores, pass a `LocalAlignment` as `costs`.
         For trees, "general" (the default); "selkow", which inserts and deletes only whole
         subtrees; or "unordered", Zhang's constrained distance, which ignores the order of children.
         For graphs, "bipartite" (the default), which is an upper bound, or "exact".
@@ -82,22 +84,18 @@ def distance(
         if not normalize and edge_costs is None and time_limit is None:
             route = word_routes.get(id(costs)) or add_word_route(costs)
             try:
-                if (value := route((a + b).encode(), len(a))) >= 0.0:
+                if route and (value := route((a + b).encode(), len(a))) >= 0.0:
                     return value
             except UnicodeEncodeError:  # half of a surrogate pair, which the engine can take
                 pass
-    costs = check_costs(costs)
-    engine = engine_for({"a": [a], "b": [b]}, Options(method, strand, edge_costs, time_limit))
-    if not normalize:
-        return engine.distance(a, b, costs)
-    sides = engine.encode([a], "a"), engine.encode([b], "b")
-    return float(_tiling.paired(compare(costs, bool(normalize), engine, *sides), 1)[0])
+    options = Options(method, strand, edge_costs, time_limit)
+    return as_measure(costs, options, bool(normalize)).distance(a, b)
 
 
 def edit_script(
     a: Any,
     b: Any,
-    costs: EditCosts | None = None,
+    costs: Any = None,
     *,
     method: str | None = None,
     strand: Strand = "forward",
@@ -120,7 +118,8 @@ def edit_script(
     -------
     EditScript
         Its `cost` is the distance, and ``apply(a)`` gives `b`, or the stretch of it in
-        `target_span`.
+        `target_span`. Of a metric, it is the cheapest script under its `costs_`, even if the
+        metric adds up all scripts. Of local alignment, it is as from `LocalAlignment.align`.
 
     Examples
     --------
@@ -129,15 +128,13 @@ def edit_script(
     >>> edit_script("sit", "a kitten", method="infix").target_span
     (2, 5)
     """
-    return engine_for({"a": [a], "b": [b]}, Options(method, strand, edge_costs, time_limit)).script(
-        a, b, check_costs(costs)
-    )
+    return as_measure(costs, Options(method, strand, edge_costs, time_limit)).script(a, b)
 
 
 def pairwise_distances(
     X: Any,
     Y: Any = None,
-    costs: EditCosts | None = None,
+    costs: Any = None,
     *,
     method: str | None = None,
     strand: Strand = "forward",
@@ -184,18 +181,17 @@ def pairwise_distances(
         raise InputError(f"dtype must be float64 or float32, not {dtype!r}.")
     _tiling.check_out(out)
     dtype = dtype if out is None else out.dtype
-    if isinstance(Y, EditCosts):
+    if isinstance(Y, EditCosts) or is_edit_metric(Y):
         raise InputError("The second argument is Y. Write pairwise_distances(X, costs=costs).")
-    sides = encode_two(X, Y, Options(method, strand, edge_costs, time_limit))
-    scorer = compare(costs, normalize, *sides, dtype)
+    measure = as_measure(costs, Options(method, strand, edge_costs, time_limit), normalize, n_jobs)
     with show_progress(progress):
-        return _tiling.pairwise(scorer, n_jobs, dtype, out=out, symmetric=scorer.is_symmetric)
+        return measure.pairwise(X, Y, dtype, out)
 
 
 def paired_distances(
     X: Any,
     Y: Any,
-    costs: EditCosts | None = None,
+    costs: Any = None,
     *,
     method: str | None = None,
     strand: Strand = "forward",
@@ -223,16 +219,15 @@ def paired_distances(
     >>> paired_distances(["cat", "cart"], ["cut", ""])
     array([1., 4.])
     """
-    options = Options(method, strand, edge_costs, time_limit)
-    sides = encode_two(X, Y, options, paired=True)
+    measure = as_measure(costs, Options(method, strand, edge_costs, time_limit), normalize, n_jobs)
     with show_progress(progress):
-        return _tiling.paired(compare(costs, normalize, *sides), n_jobs)
+        return measure.paired(X, Y)
 
 
 def nearest(
     queries: Any,
     corpus: Any,
-    costs: EditCosts | None = None,
+    costs: Any = None,
     *,
     k: int = 1,
     max_distance: float | None = None,
@@ -279,11 +274,16 @@ def nearest(
     >>> nearest(["teh"], ["tea", "the", "zebra"], k=3, max_distance=2)
     (array([[ 1.,  2., inf]]), array([[ 0,  1, -1]]))
     """
-    search = Search.of(k, max_distance, shortlist, check_costs(costs), weights, normalize)
-    options, names = Options(method, strand, edge_costs, time_limit), ("queries", "corpus")
-    sides = encode_two(queries, as_list(corpus, "corpus"), options, names)
-    with show_progress(progress):
-        return search.run(partial(compare, costs, normalize), *sides, n_jobs)
+    measure = as_measure(costs, Options(method, strand, edge_costs, time_limit), normalize, n_jobs)
+    sources, targets = measure.encode(queries, corpus, ("queries", "corpus"))
+    return Index(targets, measure).nearest(
+        sources,
+        k,
+        max_distance=max_distance,
+        progress=progress,
+        shortlist=shortlist,
+        weights=weights,
+    )
 
 
 def _is_float(dtype: DTypeLike) -> bool:

@@ -13,8 +13,8 @@ from ..classify.reads._training import are_nucleotides
 from ..core._errors import InputError
 from ..display._text import spelling
 from ..io.readers._dataset import Dataset
-from ._compare import Comparer, naming
-from ._given import refuse_with_model
+from ._compare import naming
+from ._comparer import Comparer
 from ._inputs import read
 from ._methods import open_model
 from ._options import Aligning, Pricing, Reading
@@ -52,11 +52,8 @@ def run(
             raise InputError(f"{measure.model} finds duplicates by itself. Leave out the options.")
         data = _read(path, reading.keywords(stored))
         return _duplicates(saved, data, shortlist, as_json)
-    if measure.model:
-        refuse_with_model(measure.pricing, measure.aligning.tree_method)
-        comparer = Comparer.of_saved(measure.model, saved, stored, measure.aligning, reading)
-    else:
-        comparer = Comparer.of(None, measure.pricing, measure.aligning, reading)
+    model, pricing, aligning, normalize = measure
+    comparer = Comparer.of(model, pricing, aligning, reading, normalize, (saved, stored))
     comparer = comparer.like(data := _read(path, comparer.reading))
     if not goal:
         is_text = isinstance(data.items[0], str)
@@ -67,15 +64,14 @@ def run(
             return _duplicates(el.EditMatcher(), data, shortlist, as_json)
         else:
             raise InputError("Say how to group: by a number with -k, or by --max-distance.")
-    metric = comparer.estimator()._normalized(measure.normalize)
     with naming(data.ids, path, "X"):
-        model = el.EditClustering(metric, **goal, shortlist=shortlist, random_state=seed)
-        model.fit(comparer.items(data))
+        found = el.EditClustering(comparer.edits, **goal, shortlist=shortlist, random_state=seed)
+        found.fit(comparer.items(data))
     if "min_identity" in goal:
-        last = {"identity": (1 - model.distances_).round(4)}
+        last = {"identity": (1 - found.distances_).round(4)}
     else:
-        last = {"distance": model.distances_}
-    _write(data, model.labels_, model.medoid_indices_, last, as_json)
+        last = {"distance": found.distances_}
+    _write(data, found.labels_, found.medoid_indices_, last, as_json)
 
 
 def _read(path: Path, reading: dict[str, Any]) -> Dataset:

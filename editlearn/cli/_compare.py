@@ -2,177 +2,45 @@
 
 from __future__ import annotations
 
-import io
-import os
 import sys
-import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import partial
 from itertools import chain
-from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-import editlearn as el
-
-from .._engines import STRETCHES
+from .._measure import Measure
 from ..core._errors import InputError, Place
-from ..core._options import DEFAULTS
+from ..core._options import STRETCHES
 from ..display._text import spelling
-from ..io.readers._dataset import Dataset, read_whole
-from ..io.readers._row import Options as ReadingOptions
-from ..io.readers._row import Source
-from ..io.readers._spelling import settle_spelling, shaped
+from ..io.readers._dataset import Dataset
 from ..runtime._progress import stage
-from ..search._index import Index, Search
-from ..search._priors import nat_of
-from ..tasks._evaluation import split_model, take
-from ._given import NO_EDIT_COSTS, GivenMetric, given_costs, is_edit_metric, refuse_with_model
+from ..search._index import Index
+from ..tasks._evaluation import take
+from ._comparer import Comparer as Comparer
+from ._comparer import VectorMeasure
 from ._hits import LOCATION, as_blast, location
 from ._inputs import is_empty, read, stream
-from ._local import local_scores
-from ._misfits import warn_if_reversed, warn_if_shorter
-from ._options import Aligning, Pricing, Reading
 from ._rows import cell, phylip_names, to_json, write_phylip, write_rows
 from ._work import require_files
 
 BATCH = 2000  # items that are read and answered at a time
 _BLOCK_CELLS = 2**20
 _RIVALS = 20  # the nearest references, among which a probability is shared
-_BY_VECTORS = "This needs edit costs, and not a table of numbers or a vector learner's model."
 
 Rows = list[list[Any]]
 Layout = Literal["full", "ids", "blast"]  # of the rows of `match`
 
 
-@dataclass
-class Comparer:
-    """A metric, with the way that items must be read and prepared for it."""
+class Wanted(NamedTuple):
+    """Which neighbours `match` is to find."""
 
-    metric: Any
-    prepare: Callable[[Any], Any]
-    reading: dict[str, Any]
-    model: Any = None
-    asked: dict[str, Any] = field(default_factory=dict)  # by --align and --strand
-    local: Pricing | None = None  # the scores of --align local, which wait for the first items
-
-    def __post_init__(self) -> None:
-        costs = getattr(self.metric, "costs_", getattr(self.metric, "costs", None))
-        if {*"TU"} <= {*getattr(costs, "alphabet", ())} and costs["U", "T"] == 0:  # type: ignore[index]
-            warnings.filterwarnings("ignore", "U meets T")
-
-    @classmethod
-    def of(
-        cls,
-        model: Path | None,
-        pricing: Pricing,
-        aligning: Aligning,
-        reading: Reading,
-        normalize: bool = False,
-    ) -> Comparer:
-        """Read the options."""
-        self = cls._of(model, pricing, aligning, reading)
-        if normalize:
-            if not is_edit_metric(self.metric):
-                raise InputError(_BY_VECTORS)
-            self.metric.normalize = True
-        return self
-
-    @classmethod
-    def _of(
-        cls, model: Path | None, pricing: Pricing, aligning: Aligning, reading: Reading
-    ) -> Comparer:
-        if model is not None:
-            from ._methods import open_model
-
-            refuse_with_model(pricing, aligning.tree_method)
-            return cls.of_saved(model, *open_model(model), aligning, reading)
-        if aligning.keywords().get("method") == "local":
-            strand: dict[str, Any] = {"strand": str(aligning.strand)} if aligning.strand else {}
-            return cls(el.LocalAlignment(**strand), list, reading.keywords(), None, strand, pricing)
-        metric = GivenMetric(given_costs(pricing, reading), aligning.keywords())
-        return cls(metric, lambda items: items, reading.keywords(), None, metric.keywords)
-
-    @classmethod
-    def of_saved(
-        cls, model: Path, loaded: Any, stored: dict[str, Any], aligning: Aligning, reading: Reading
-    ) -> Comparer:
-        """Compare as a model does that is already open."""
-        is_local = aligning.keywords().get("method") == "local"
-        prepare, metric = split_model(loaded, last=not aligning.keywords())
-        if getattr(loaded, "normalize", None) == "auto" and is_edit_metric(metric):
-            metric.normalize = False  # which only served the sparse classifier
-        if asked := aligning.keywords():  # costs learned from whole items also serve for stretches
-            if not is_edit_metric(metric):
-                raise InputError(NO_EDIT_COSTS)
-            if aligning.align and is_local != _is_local(metric):
-                raise InputError(
-                    f"{model} has {'edit costs' if is_local else 'local scores'}, which do not "
-                    f"serve for --align {aligning.align}. Give that option to fit."
-                )
-            if asked.keys() - metric.get_params().keys() and not _is_local(metric):
-                metric = el.EditDistance(metric.costs_).fit([])
-            metric.set_params(**{k: value for k, value in asked.items() if value != "local"})
-        return cls(metric, prepare, reading.keywords(stored), loaded, asked)
-
-    @property
-    def unlabelled(self) -> dict[str, Any]:
-        """The reading options, without those that only say where labels are."""
-        options = {k: v for k, v in self.reading.items() if k not in ("labels", "label_pattern")}
-        columns = {
-            k: v for k, v in options.get("columns", {}).items() if k not in ("label", "count")
-        }
-        return options | {"columns": columns}
-
-    def like(self, data: Dataset) -> Comparer:
-        """Return one that reads other files as this data was read: in case, and in columns."""
-        metric = self.metric
-        if self.local:
-            metric.set_params(**local_scores(self.local, data.items))
-        elif data.features and self.model is None:
-            from ..vectors import Minkowski
-
-            if metric.costs is not None or metric._options != DEFAULTS or metric.normalize:
-                raise InputError(NO_EDIT_COSTS)
-            metric = Minkowski()  # what unit costs are to vectors
-        reading = data._source.known() | self.reading | data.reading
-        return replace(self, metric=metric, reading=reading)
-
-    def warn_of_misfits(self, queries: Dataset, references: Dataset) -> None:
-        """Warn of fragments and of reverse strands, unless the options have settled those."""
-        if is_edit_metric(self.metric):
-            if self.metric._options.method is None and not _is_local(self.metric):
-                warn_if_shorter(queries.items, references.items)
-            if self.metric._options.strand != "both" and "strand" not in self.asked:
-                warn_if_reversed(queries.items, references.items)
-
-    def estimator(self) -> Any:
-        """Return the metric as an edit estimator, which commands otherwise do without."""
-        metric = self.metric
-        if isinstance(metric, GivenMetric):
-            return el.EditDistance(metric.costs, **metric.keywords, normalize=metric.normalize)
-        if not is_edit_metric(metric):
-            raise InputError(_BY_VECTORS)
-        return metric
-
-    def literal(self, text: str) -> Dataset:
-        """Return an argument as one item."""
-        if self.reading.get("format") not in (None, "lines", "table"):
-            return read_whole(io.BytesIO(os.fsencode(text)), **self.unlabelled)
-        options = ReadingOptions(**self.unlabelled, source=Source("--text"))
-        settle_spelling([text], options)  # for its warnings; the case of an argument is kept
-        return Dataset(items=shaped([text], self.reading), ids=["1"], _source=options.source)
-
-    def items(self, data: Dataset) -> Any:
-        """Return items as the metric takes them."""
-        if (self.local or isinstance(self.metric, GivenMetric)) and not data.features:
-            return data.items
-        from ._methods import items_for
-
-        return self.prepare(items_for(self.metric if self.model is None else self.model, data))
+    k: int
+    max_distance: float | None
+    shortlist: int | None
 
 
 @contextmanager
@@ -206,20 +74,21 @@ def answers(
 
 def search_of(
     comparer: Comparer, k: int, max_distance: float | None, shortlist: int | None
-) -> Search:
+) -> Wanted:
     """Read the options of `match`."""
     if shortlist is not None and shortlist < k:
         raise InputError(f"--shortlist {shortlist} cannot hold -k {k} matches. Make it longer.")
-    if (max_distance or 0) < 0 and not _is_local(comparer.metric):
+    is_local = isinstance(comparer.measure, Measure) and comparer.measure.is_local
+    if (max_distance or 0) < 0 and not is_local:
         raise InputError("--max-distance can be negative only for local alignment.")
-    return Search.of(k, max_distance, shortlist, comparer.metric)
+    return Wanted(k, max_distance, shortlist)
 
 
 def match(
     comparer: Comparer,
     queries: str,
     corpus_path: str,
-    wanted: Search,
+    wanted: Wanted,
     layout: Layout,
     *,
     literal: bool,
@@ -230,34 +99,39 @@ def match(
     require_files(None if literal else queries)
     data = read(corpus_path, comparer.reading | {"shared": not literal})
     corpus, comparer = _references(data), comparer.like(data)
+    rivals = min(_RIVALS, wanted.shortlist or _RIVALS) if graded else 0
     with naming(corpus.ids, corpus_path, "corpus"):
-        sought = wanted._replace(
-            k=max(wanted.k, min(_RIVALS, wanted.shortlist or _RIVALS) * graded)
-        )
-        search = _searcher(comparer, corpus, sought._replace(k=min(sought.k, len(corpus))))
+        sought = wanted._replace(k=min(max(wanted.k, rivals), len(corpus)))
+        search = _searcher(comparer, corpus, sought)
 
-    metric = comparer.metric
-    located = _located(metric)
-    if (graded or corpus.counts) and not is_edit_metric(metric):
+    if (graded or corpus.counts) and isinstance(comparer.measure, VectorMeasure):
         raise InputError("Counts and --probabilities are for edit costs, and not for numbers.")
-    if graded and metric.normalize:
+    if graded and comparer.edits.normalize:
         raise InputError("--probabilities needs distances that are not normalised.")
     if layout == "blast" and not isinstance(corpus.items[0], str | list):
         raise InputError("--blast is for sequences. Leave it out.")
-    nat = nat_of(metric) if graded else 1.0
-    spelt = [spelling] * (layout == "full")
-    header = ["query_id", *["query"] * len(spelt), "rank", "match_id", *["match"] * len(spelt)]
-    header += ["distance", *["label"] * bool(corpus.labels), *located, *["probability"] * graded]
+    nat = comparer.edits.nat if graded else 1.0
+    located = _located(comparer.measure)
+    header = ["query_id", "query", "rank", "match_id", "match", "distance"]
+    if layout != "full":
+        header = [name for name in header if name not in ("query", "match")]
+    if corpus.labels:
+        header.append("label")
+    header += [*located, "probability"] if graded else located
+
+    def named(name: str, item: Any) -> list[Any]:
+        return [name, spelling(item)] if layout == "full" else [name]
 
     def hit(query: Any, row: int, distance: float) -> list[Any]:
         name, item = corpus.ids[row], corpus.items[row]
         if layout == "blast":
-            return [name, *as_blast(metric._script(query, item), len(query), distance)]
-        cells = [name, *(spell(item) for spell in spelt), distance]
-        cells += (corpus.labels or [])[row : row + 1]
-        return cells + (
-            located and location(metric._script(query, item), len(query))[: len(located)]
-        )
+            return [name, *as_blast(comparer.edits.script(query, item), len(query), distance)]
+        cells = [*named(name, item), distance]
+        if corpus.labels:
+            cells.append(corpus.labels[row])
+        if located:
+            cells += location(comparer.edits.script(query, item), len(query))[: len(located)]
+        return cells
 
     def rows(batch: Dataset) -> Iterator[Rows]:
         distances, indices = (found.tolist() for found in search(comparer.items(batch)))
@@ -273,7 +147,7 @@ def match(
             if layout == "blast":
                 yield [[name, *cells] for cells in hits]
                 continue
-            own: list[Any] = [name, *(spell(item) for spell in spelt)]
+            own = named(name, item)
             ranked = [[*own, rank, *cells] for rank, cells in enumerate(hits, 1)]
             yield ranked or [own + [None] * (len(header) - len(own))]
 
@@ -289,16 +163,13 @@ def match(
             write_rows(header, found, as_json)
 
 
-def _is_local(metric: Any) -> bool:
-    return hasattr(metric, "align")
-
-
-def _located(metric: Any) -> list[str]:
+def _located(measure: Measure | VectorMeasure) -> list[str]:
     """Return the columns that say where a match lies."""
-    if _is_local(metric):
+    if isinstance(measure, VectorMeasure):
+        return []
+    if measure.is_local:
         return LOCATION
-    options = metric._options if is_edit_metric(metric) else DEFAULTS
-    return LOCATION[:4] if options.method in STRETCHES or options.strand == "both" else []
+    return LOCATION[:4] if measure.method in STRETCHES or measure.strand == "both" else []
 
 
 def _references(data: Dataset) -> Dataset:
@@ -314,26 +185,20 @@ def _references(data: Dataset) -> Dataset:
     return Dataset(items=[data.pairs[row][1] for row in rows], ids=[data.ids[row] for row in rows])
 
 
-def _searcher(comparer: Comparer, corpus: Dataset, wanted: Search) -> Callable[[Any], Any]:
-    references, metric = comparer.items(corpus), comparer.metric
-    if is_edit_metric(metric):
+def _searcher(comparer: Comparer, corpus: Dataset, wanted: Wanted) -> Callable[[Any], Any]:
+    references, measure = comparer.items(corpus), comparer.measure
+    if isinstance(measure, Measure):
         with stage("Indexing"):
-            if isinstance(metric, GivenMetric):
-                index = Index(
-                    references, metric.costs, **metric.keywords, normalize=metric.normalize
-                )
-            else:
-                index = Index(references, metric)
-        k, limit, shortlist, _ = wanted
-        return partial(
-            index.nearest, k=k, max_distance=limit, shortlist=shortlist, weights=corpus.counts
-        )
+            index = Index(references, measure)
+        return partial(index.nearest, **wanted._asdict(), weights=corpus.counts)
     if wanted.shortlist:
         raise InputError("A table of numbers has no k-mers. Leave out --shortlist.")
+    references = measure.prepare(references)
+    limit = np.inf if wanted.max_distance is None else wanted.max_distance
 
     def search(queries: Any) -> Any:
-        distances, indices = metric.nearest(queries, references, wanted.k)
-        return distances, np.where(distances <= wanted.max_distance, indices, -1)
+        distances, indices = measure.metric.nearest(measure.prepare(queries), references, wanted.k)
+        return distances, np.where(distances <= limit, indices, -1)
 
     return search
 
@@ -346,9 +211,10 @@ def distance(
         if b is None:
             raise InputError("--text compares two texts. Give B as well as A.")
         first = comparer.literal(a)
-        texts = map(comparer.items, (first, comparer.like(first).literal(b)))
+        comparer = comparer.like(first)
+        texts = map(comparer.items, (first, comparer.literal(b)))
         with naming(["A"], "--text", "X"), naming(["B"], "--text", "Y"):
-            value = float(comparer.metric.paired(*texts)[0])
+            value = float(comparer.measure.paired(*texts)[0])
         sys.stdout.write((to_json({"distance": value}) if as_json else cell(value)) + "\n")
         return
     require_files(a, b)
@@ -365,7 +231,7 @@ def distance(
     comparer.warn_of_misfits(first, second)
     if not paired:
         with naming(second.ids, b or a, "Y"):
-            _print_matrix(comparer.metric, X, Y, (first.ids, second.ids), a, as_json)
+            _print_matrix(comparer.measure, X, Y, (first.ids, second.ids), a, as_json)
         return
     if len(first) != len(second):
         raise InputError(
@@ -373,7 +239,7 @@ def distance(
             "row with row. Give as many of each."
         )
     with naming(first.ids, a, "X"), naming(second.ids, b or a, "Y"):
-        rows = zip(first.ids, second.ids, comparer.metric.paired(X, Y).tolist(), strict=True)
+        rows = zip(first.ids, second.ids, comparer.measure.paired(X, Y).tolist(), strict=True)
     write_rows(["a", "b", "distance"], [rows], as_json)
 
 
@@ -384,7 +250,7 @@ def symmetric_matrix(comparer: Comparer, path: str, *, as_phylip: bool, as_json:
     comparer = comparer.like(data)
     names = phylip_names(data.ids, path) if as_phylip else data.ids
     with naming(data.ids, path, "X"):
-        D = comparer.estimator().pairwise(comparer.items(data), symmetric=True)
+        D = comparer.edits.but(symmetric=True).pairwise(comparer.items(data))
     if as_phylip:
         write_phylip(names, D)
         return
@@ -395,7 +261,12 @@ def symmetric_matrix(comparer: Comparer, path: str, *, as_phylip: bool, as_json:
 
 
 def _print_matrix(
-    metric: Any, X: Any, Y: Any, ids: tuple[list[str], list[str]], path: str, as_json: bool
+    measure: Measure | VectorMeasure,
+    X: Any,
+    Y: Any,
+    ids: tuple[list[str], list[str]],
+    path: str,
+    as_json: bool,
 ) -> None:
     """Write a matrix a block of rows at a time, so that it need not fit in memory."""
     rows, columns = ids
@@ -404,7 +275,7 @@ def _print_matrix(
     def blocks() -> Iterator[list[list[Any]]]:
         for start in range(0, len(rows), height):
             with naming(rows[start:], path, "X"):
-                values = metric.pairwise(X[start : start + height], Y).tolist()
+                values = measure.pairwise(X[start : start + height], Y).tolist()
             yield [
                 [name, row] if as_json else [name, *row]
                 for name, row in zip(rows[start:], values, strict=False)

@@ -20,7 +20,7 @@ def cost_table(costs: EditCosts, width: int) -> tuple[str, Table]:
     # The costs of ambiguity codes follow from those of the bases.
     symbols = tuple("ACGT") if {*costs.alphabet} - {"-"} == {*ALPHABET} else costs.alphabet
     names = [symbol_name(symbol) for symbol in (None, *symbols)]
-    opening = f"; opening a gap adds {costs.gap_open:.2f}" * bool(costs.gap_open)
+    opening = f"; opening a gap adds {costs.gap_open:.2f}" if costs.gap_open else ""
     if (len(names) + 1) * (2 + max(5, *map(len, names))) > width:
         table = Table("from", "to", "cost", box=None, pad_edge=False)
         table.columns[-1].justify = "right"

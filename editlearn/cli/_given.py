@@ -1,51 +1,20 @@
-"""Costs that the options give. Comparing under them needs no estimator, and so starts quickly."""
+"""The costs that the options give."""
 
 from __future__ import annotations
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 from typing import Any, cast
 
 import editlearn as el
 
+from .._measure import is_edit_metric as is_edit_metric
 from ..core._costs import UNIT, EditCosts
 from ..core._errors import InputError
-from ..core._options import Options
-from ..core._script import EditScript
-from ..runtime._arrays import Array
 from ._options import Pricing, Reading
 
 NO_EDIT_COSTS = "A table of numbers has no edit costs. Leave out the options for them."
-
-
-@dataclass
-class GivenMetric:
-    """What commands use of `EditDistance`, which would make them import scikit-learn."""
-
-    costs: EditCosts | None
-    keywords: dict[str, Any]
-    normalize: bool = False
-
-    @property
-    def _options(self) -> Options:
-        return Options(**self.keywords)
-
-    def pairwise(self, X: Any, Y: Any) -> Array:
-        """Return the distance from each item of `X` to each item of `Y`."""
-        return el.pairwise_distances(X, Y, self.costs, **self.keywords, normalize=self.normalize)
-
-    def paired(self, X: Any, Y: Any) -> Array:
-        """Return the distances row by row."""
-        return el.paired_distances(X, Y, self.costs, **self.keywords, normalize=self.normalize)
-
-    def _script(self, a: Any, b: Any) -> EditScript:
-        return el.edit_script(a, b, self.costs, **self.keywords)
-
-
-def is_edit_metric(metric: Any) -> bool:
-    """Tell a `GivenMetric` or an `EditMetric` from a metric for vectors."""
-    return hasattr(metric, "_script")
 
 
 def given_costs(pricing: Pricing, reading: Reading) -> EditCosts | None:

@@ -12,12 +12,12 @@ from rich.text import Text
 
 import editlearn as el
 
+from .._measure import is_edit_metric, metric_in, steps_of
 from ..core._costs import EditCosts
 from ..core._errors import InputError
 from ..display._text import printable, shorten
 from ..io.model_file._container import read_model
 from ..runtime._files import write_atomically
-from ..tasks._evaluation import split_model, steps_of
 from ._cost_view import cost_table, costs_as_json, rule_table
 from ._rows import print_json
 from ._terminal import console, tell
@@ -34,8 +34,8 @@ def run(
     if costs is None and (picture or table):
         raise InputError(f"{path} has no edit costs. Leave out --plot and --save-costs.")
     if matrix:
-        metric = _metric(saved.model) or costs
-        if costs is None and not hasattr(metric, "align"):
+        metric = metric_in(saved.model)[1] or costs
+        if costs is None and not is_edit_metric(metric):
             raise InputError(f"{path} has no edit costs or scores. Leave out --save-matrix.")
         scores = el.io.to_log_odds(metric)
         scores.write(matrix)
@@ -76,7 +76,7 @@ def print_fitted(
     if as_json:
         print_json({"output": str(path), "train": rows[0], "test": rows[1], **facts})
         return
-    unused = f", leaving out the {rows[1]:,} marked as test" * bool(rows[1])
+    unused = f", leaving out the {rows[1]:,} marked as test" if rows[1] else ""
     what = " with ".join(facts[part] for part in ("model", "metric") if part in facts)
     out = console()
     out.print(f"Trained on {rows[0]:,} rows{unused}.")
@@ -84,22 +84,15 @@ def print_fitted(
     _print_summary(out, facts)
 
 
-def _metric(model: Any) -> Any:
-    try:
-        return split_model(model)[1]
-    except InputError:
-        return None
-
-
 def _costs(model: Any) -> EditCosts | None:
     if isinstance(model, EditCosts):
         return model
-    return getattr(_metric(model) or model, "costs_", None)
+    return getattr(metric_in(model)[1] or model, "costs_", None)
 
 
 def _facts(model: Any, reading: dict[str, Any] | None) -> dict[str, Any]:
     steps = steps_of(model)
-    metric = _metric(model)
+    metric = metric_in(model)[1]
     iterations = int(np.max(getattr(metric, "n_iter_", 0)))
     converged = getattr(metric, "converged_", None) if iterations else None
     shown = {k.removeprefix("known_"): v for k, v in (reading or {}).items() if k != "known_bases"}

@@ -323,6 +323,20 @@ class EditCosts:
     def _long_symbol(self) -> Hashable:
         return long_symbol(self._codes)
 
+    @property
+    def _typical_edit(self) -> float:
+        """The median cost of the edits that are neither free nor forbidden."""
+        table = self._table
+        edits = np.r_[table.core[~np.eye(len(table.core), dtype=bool)], table.other]
+        usual = edits[(edits > 0) & (edits < np.inf)]
+        return float(np.median(usual) if len(usual) else 1.0)
+
+    @property
+    def _allows_all_gaps(self) -> bool:
+        table = self._table
+        others = [] if self._strict else [table.other]
+        return bool(np.isfinite(np.r_[table.core[0], table.core[:, 0], table.values, others]).all())
+
     @cached_property
     def _is_unit(self) -> bool:
         table = self._table

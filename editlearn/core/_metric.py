@@ -8,12 +8,17 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator
-from sklearn.exceptions import ConvergenceWarning
+from sklearn.exceptions import ConvergenceWarning, NotFittedError
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from ..runtime._advice import advice
 from ..runtime._arrays import Array
+from ._errors import InputError
+
+
+class UnfittedError(InputError, NotFittedError):
+    """A learner was given where a fitted metric is needed."""
 
 
 class Metric(BaseEstimator, ABC):

@@ -27,3 +27,8 @@ class FreeEnds(NamedTuple):
 
 
 DEFAULTS = Options()
+STRETCHES = {
+    "infix": FreeEnds(start=True, end=True),
+    "prefix": FreeEnds(start=False, end=True),
+    "suffix": FreeEnds(start=True, end=False),
+}

@@ -8,27 +8,26 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
-from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils import Tags, get_tags
 
-from .._engines import encode_two, engine_for
-from ..core._costs import UNIT, EditCosts
+from .._measure import Measure, as_measure
+from ..core._costs import EditCosts
 from ..core._encoded import Encoded
 from ..core._engine import Engine
 from ..core._errors import check_choice, check_number
 from ..core._items import as_labels, check_column
-from ..core._metric import Metric, typical_scale
+from ..core._metric import Metric, UnfittedError, typical_scale
 from ..core._options import Options, Strand
 from ..core._scorer import Scorer
 from ..core._script import EditScript
 from ..core._state import is_scale, needed, stored, whole
-from ..core._wrappers import Symmetrized
+from ..distances import nearest
 from ..runtime import _tiling
 from ..runtime._arrays import Array
 from ..runtime._progress import show_progress
 from ..runtime._threads import keep_threads
 from ..search import _find
-from ..search._index import Search, check_limit
+from ..search._index import within
 from ._supervision import Supervision, from_labels, from_pairs
 
 if TYPE_CHECKING:
@@ -49,7 +48,7 @@ _SCALE_SECONDS = 0.3
     column="_column",
 )
 class EditMetric(Metric):
-    """A metric made of edit costs. A subclass learns them in `_fit` and uses them in `_scorer`."""
+    """A metric made of edit costs. A subclass learns them in `_fit`; `_measure` says their use."""
 
     method: str | None
     strand: Strand
@@ -63,9 +62,23 @@ class EditMetric(Metric):
     def _fit(self, data: Supervision) -> None:
         """Set `costs_`, `scale_`, `history_`, `n_iter_` and `converged_`."""
 
-    @abstractmethod
-    def _scorer(self, engine: Engine, sources: Encoded, targets: Encoded) -> Scorer:
-        """Return the fitted dissimilarity between two collections, before `normalize`."""
+    def _measure(self) -> Measure:
+        """Return how the fitted metric compares items."""
+        return self._under(self.costs_)
+
+    def _under(self, prices: Any, **how: Any) -> Measure:
+        """Return a measure of some prices, with this metric's options."""
+        check_choice("normalize", self.normalize, (False, True))
+        return Measure(prices, self._options, self.normalize, self.n_jobs, self.verbose, **how)
+
+    def __measure__(self) -> Measure:
+        """Answer `as_measure`."""
+        if not hasattr(self, "costs_") and get_tags(self).requires_fit:
+            raise UnfittedError(
+                f"This {type(self).__name__} is not fitted yet, and has no costs until it has been "
+                "fitted. Call fit or fit_pairs first."
+            )
+        return self._measure()
 
     def fit(self, X: Any, y: Any) -> Self:
         """Learn from items and their classes.
@@ -134,14 +147,8 @@ class EditMetric(Metric):
         """
         _tiling.check_out(out)
         check_choice("symmetric", symmetric, (False, True))
-        metric = self._normalized(normalize)
         with show_progress(self.verbose):
-            scorer = (metric._symmetric if symmetric else metric._measure)(*self._sides(X, Y))
-            D = _tiling.pairwise(scorer, self.n_jobs, out=out, symmetric=scorer.is_symmetric)
-        if symmetric and scorer.is_symmetric:  # to the last bit, whatever the tiles
-            for row in range(len(D)):
-                D[row, :row], D[row, row] = D[:row, row], 0.0
-        return D
+            return self._measure_for(X, normalize).but(symmetric=symmetric).pairwise(X, Y, out=out)
 
     def paired(self, X: Any, Y: Any, *, normalize: bool = False) -> Array:
         """Return the dissimilarity from ``X[k]`` to ``Y[k]``, for each k.
@@ -158,8 +165,7 @@ class EditMetric(Metric):
         ndarray of shape (len(X),)
         """
         with show_progress(self.verbose):
-            scorer = self._normalized(normalize)._compare(X, Y, paired=True)
-            return _tiling.paired(scorer, self.n_jobs)
+            return self._measure_for(X, normalize).paired(X, Y)
 
     def nearest(
         self,
@@ -190,11 +196,9 @@ class EditMetric(Metric):
         distances, indices : ndarray of shape (len(queries), k)
             As from `editlearn.nearest`.
         """
-        metric = self._normalized(normalize)
-        search = Search.of(k, max_distance, shortlist, metric, weights)
-        sides = self._sides(queries, corpus, names=("queries", "corpus"))
-        with show_progress(self.verbose):
-            return search.run(metric._measure, *sides, self.n_jobs)
+        measure = self._measure_for(queries, normalize)
+        limits = {"k": k, "max_distance": max_distance, "shortlist": shortlist, "weights": weights}
+        return nearest(queries, corpus, measure, progress=self.verbose, **limits)
 
     def within(
         self, queries: Any, corpus: Any = None, *, radius: float, normalize: bool = False
@@ -214,10 +218,8 @@ class EditMetric(Metric):
         scipy.sparse.csr_array of shape (len(queries), len(corpus))
             As from `editlearn.within`, with zeros stored.
         """
-        radius = check_limit("radius", radius, self)
-        scorer = self._normalized(normalize)._compare(queries, corpus, names=("queries", "corpus"))
-        with show_progress(self.verbose):
-            return _find.within(scorer, radius, self.n_jobs)
+        measure = self._measure_for(queries, normalize)
+        return within(queries, corpus, measure, radius=radius, progress=self.verbose)
 
     def score(self, X: Any, y: Any) -> float:
         """Return the share of items whose nearest other item in `X` is of their class.
@@ -231,7 +233,8 @@ class EditMetric(Metric):
         -------
         float
         """
-        scorer = self._compare(X, None)
+        measure = self._measure_for(X)
+        scorer = measure.scorer(*measure.encode(X))
         labels = as_labels(y, len(scorer.sources))[1]
         rows = np.arange(len(labels))
         found = _find.nearest(scorer, 1, self.n_jobs, unless_equal=(rows, rows))[1][:, 0]
@@ -241,24 +244,17 @@ class EditMetric(Metric):
     def _options(self) -> Options:
         return Options(self.method, self.strand)
 
-    def _compare(self, X: Any, Y: Any, **encoding: Any) -> Scorer:
-        return self._measure(*self._sides(X, Y, **encoding))
+    def _measure_for(self, X: Any, normalize: bool = False) -> Measure:
+        measure = as_measure(self, normalize=normalize)
+        check_column(self, X)
+        return measure
 
-    def _measure(self, engine: Engine, sources: Encoded, targets: Encoded) -> Scorer:
-        """Return the dissimilarity that the public methods give."""
-        check_choice("normalize", self.normalize, (False, True))
-        scorer = self._scorer(engine, sources, targets)
-        return self._divided(engine, scorer) if self.normalize else scorer
-
-    def _divided(self, engine: Engine, scorer: Scorer) -> Scorer:
-        return engine.normalized(scorer, self.costs_)
+    def _scorer(self, engine: Engine, sources: Encoded, targets: Encoded) -> Scorer:
+        return self._measure().but(normalize=False).scorer(sources, targets)
 
     @property
     def _can_normalize(self) -> bool:
-        """Whether every item can be deleted and inserted, and so has a size to divide by."""
-        table = (costs := getattr(self, "costs_", UNIT))._table
-        others = [] if costs._strict else [table.other]
-        return bool(np.isfinite(np.r_[table.core[0], table.core[:, 0], table.values, others]).all())
+        return self._measure().can_normalize
 
     def _normalized(self, wanted: bool = True) -> Self:
         """Return a metric that normalises if that is wanted. A copy lacks a `scale_` to suit."""
@@ -269,29 +265,14 @@ class EditMetric(Metric):
         twin.normalize = True
         return twin
 
-    def _symmetric(self, engine: Engine, sources: Encoded, targets: Encoded) -> Scorer:
-        """Return the dissimilarity made symmetric, and zero between equal items."""
-        among = [self._measure(engine, items, items) for items in dict.fromkeys((sources, targets))]
-        own = [_tiling.paired(scorer, self.n_jobs) for scorer in among]
-        forward = self._measure(engine, sources, targets)
-        if among[0].is_symmetric and not any(map(np.any, own)):
-            return forward  # which keeps its bounds for search
-        return Symmetrized(forward, self._measure(engine, targets, sources), (own[0], own[-1]))
-
-    def _sides(self, X: Any, Y: Any, **encoding: Any) -> tuple[Engine, Encoded, Encoded]:
-        check_is_fitted(self)
-        check_column(self, X)
-        return encode_two(X, Y, self._options, **encoding)
-
     def _script(self, a: Any, b: Any) -> EditScript:
-        """Return the cheapest script of a pair under `costs_`."""
-        return engine_for({"a": [a], "b": [b]}, self._options).script(a, b, self.costs_)
+        return self._measure().script(a, b)
 
     def _measure_scale(self, engine: Engine, sources: Encoded, targets: Encoded) -> float:
         """Return the median dissimilarity of a fixed sample of training pairs."""
         if not len(sources):
             return 1.0
-        scorer = self._measure(engine, sources, targets)
+        scorer = self._measure().scorer(sources, targets)
         shape = len(sources), len(targets)
         first, second = np.random.default_rng(0).integers(shape, size=(_SCALE_PAIRS, 2)).T
         heights, widths = scorer.extents()

@@ -8,12 +8,12 @@ import numpy as np
 from sklearn.utils import Tags
 
 from .._engines import encode_two
+from .._measure import Measure
 from ..core._costs import EditCosts, check_costs
 from ..core._encoded import Encoded
 from ..core._engine import Engine
 from ..core._items import check_column
 from ..core._options import Strand
-from ..core._scorer import Scorer
 from ._base import EditMetric
 from ._supervision import Supervision
 
@@ -91,11 +91,8 @@ class EditDistance(EditMetric):
         self.costs_ = check_costs(self.costs)
         self.history_, self.n_iter_, self.converged_ = np.zeros(0), 0, True
 
-    def _scorer(self, engine: Engine, sources: Encoded, targets: Encoded) -> Scorer:
-        return engine.distances(sources, targets, check_costs(self.costs))
-
-    def _divided(self, engine: Engine, scorer: Scorer) -> Scorer:
-        return engine.normalized(scorer, check_costs(self.costs))
+    def _measure(self) -> Measure:
+        return self._under(check_costs(self.costs))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

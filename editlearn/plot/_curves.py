@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from .._measure import metric_in
 from ..core._errors import InputError
 from ..core._items import as_list, plain
 from ._style import frame, legend, new_axes
@@ -30,7 +31,7 @@ def history(models: Any, *, ax: Axes | None = None) -> Axes:
     """
     curves = {}
     for name, model in _named(models).items():
-        values = getattr(getattr(model, "metric_", model), "history_", ())
+        values = getattr(metric_in(model)[1] or model, "history_", ())
         if not len(values):
             raise InputError(f"{name} has no history: it was not fitted, or had nothing to learn.")
         curves[name] = np.arange(len(values)), values

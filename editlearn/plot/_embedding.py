@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from .._measure import as_measure, is_edit_metric, metric_in
+from ..core._costs import UNIT
 from ..core._errors import InputError, check_integer
 from ..core._items import as_labels, as_list, take_rows
 from ..runtime._arrays import Array
@@ -48,17 +50,15 @@ def embedding(
     -------
     before, after : matplotlib.axes.Axes
     """
-    from sklearn.utils import get_tags
-
     from ..core._metric import as_generator
-    from ..learners._baseline import EditDistance
     from ..vectors._fixed import Minkowski
 
     check_integer("max_items", max_items, 4)
-    metric, rng = getattr(metric, "metric_", metric), as_generator(random_state)
-    if not hasattr(metric, "pairwise"):
-        raise InputError(f"This {type(metric).__name__} has no metric to draw. Fit it first.")
-    is_vectors = get_tags(metric).input_tags.two_d_array
+    rng, model = as_generator(random_state), metric
+    prepare, metric = metric_in(model)
+    if metric is None:
+        raise InputError(f"This {type(model).__name__} has no metric to draw. Fit it first.")
+    X, is_vectors = prepare(X) if prepare else X, not is_edit_metric(metric)
     items = X if is_vectors and hasattr(X, "shape") else as_list(X, "X")
     classes, labels = as_labels(y, len(items) if isinstance(items, list) else items.shape[0])
     if len(labels) < 4:
@@ -66,11 +66,11 @@ def embedding(
     rows = np.sort(rng.permutation(len(labels))[:max_items])
     labels = labels[rows]
     items = [items[k] for k in rows] if isinstance(items, list) else take_rows(X, rows)
-    plain = (
-        Minkowski()
-        if is_vectors
-        else EditDistance(method=metric.method, strand=metric.strand, n_jobs=metric.n_jobs)
-    )
+    plain: Any = Minkowski()
+    if not is_vectors:
+        own = as_measure(metric)
+        plain = as_measure(None, own.options, n_jobs=own.n_jobs)
+        plain = plain.but(prices=UNIT, method=None) if own.is_local else plain
     matrices = plain.pairwise(items), metric.pairwise(items)
 
     before, after = new_axes(10.5, 4.6, 2) if axes is None else axes

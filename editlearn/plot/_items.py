@@ -7,13 +7,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from .._measure import as_measure
 from ..core._errors import InputTypeError, TooLargeError, brief, check_integer
 from ..core._script import EditScript
 from ..display._text import depths, printable, shorten
-from ..distances import edit_script
 from ..strings._encoding import is_sequence
 from ..trees._tree import Tree
-from ._matrix import costs_of
 from ._style import BLUE, FILLS, PLAIN, legend, new_axes
 
 if TYPE_CHECKING:
@@ -46,8 +45,7 @@ def alignment(
     check_integer("width", width, 1)
     if not is_sequence(a):
         raise InputTypeError(f"a is {brief(a)}, not a sequence. For trees, use tree_mapping.")
-    metric = getattr(costs, "metric_", costs)
-    script = metric._script(a, b) if hasattr(metric, "align") else _script(a, b, costs, metric)
+    script = as_measure(costs).script(a, b)
     _check_size(len(script), _MOST_STEPS, "columns")
     pairs = [
         ["-" if s is None else _name(s) for s in (step.source, step.target)] for step in script
@@ -66,11 +64,6 @@ def alignment(
     ax.set(xlim=(-0.5, columns - 0.5), ylim=(3 * rows - 1.2, -0.8))
     _caption(ax, script)
     return ax
-
-
-def _script(a: Any, b: Any, costs: Any, metric: Any) -> Any:
-    names = (name for name in ("method", "strand") if hasattr(metric, name))
-    return edit_script(a, b, costs_of(costs), **{name: getattr(metric, name) for name in names})
 
 
 def tree_mapping(
@@ -95,7 +88,8 @@ def tree_mapping(
     if not isinstance(a, Tree) or not isinstance(b, Tree):
         raise InputTypeError("a and b must be Trees. For sequences, use alignment.")
     _check_size(len(a) + len(b), _MOST_NODES, "nodes")
-    script = edit_script(a, b, costs_of(costs), method=method or getattr(costs, "method", None))
+    measure = as_measure(costs)
+    script: Any = measure.but(method=method or measure.method).script(a, b)
     # Each step of the script has a row, so the lines of the mapping are level and never cross.
     names = [[_name(label) for label in tree.labels] for tree in (a, b)]
     indents = [3 * np.array(depths(tree.parents)) for tree in (a, b)]

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..core._costs import EditCosts, check_costs
+from .._measure import as_measure
 from ..core._errors import InputError
 from ..display._text import notable_symbols, submatrix, symbol_name
 from ._style import PLAIN, new_axes
@@ -37,7 +37,8 @@ def costs(costs: Any, *, symbols: Iterable[Hashable] | None = None, ax: Axes | N
     -------
     matplotlib.axes.Axes
     """
-    prices = costs_of(costs)
+    if (prices := as_measure(costs).costs) is None:
+        raise InputError("Local alignment has no edit costs. Its scores are in matrix_.")
     shown = notable_symbols(prices, _SHOWN_SYMBOLS) if symbols is None else list(symbols)
     if not shown:
         raise InputError("These costs name no symbols. Say which to draw with symbols=.")
@@ -63,14 +64,3 @@ def costs(costs: Any, *, symbols: Iterable[Hashable] | None = None, ax: Axes | N
         label = "∞" if np.isinf(matrix[a, b]) else f"{matrix[a, b]:.2f}"
         ax.text(b, a, label, ha="center", va="center", size=8, color="white" if dark else "black")
     return ax
-
-
-def costs_of(model: Any) -> EditCosts:
-    """Return costs as they are, or those of a fitted metric or classifier; None is unit costs."""
-    metric = getattr(model, "metric_", model)
-    if hasattr(metric, "fit") and not hasattr(metric, "costs_"):
-        raise InputError(
-            f"This {type(metric).__name__} has no edit costs. Give an EditCosts, or an edit "
-            "metric that has been fitted."
-        )
-    return check_costs(getattr(metric, "costs_", metric))

@@ -22,7 +22,6 @@ from ..tasks._evaluation import (
     Task,
     best_costs,
     best_learner,
-    split_model,
     verdict,
 )
 from ._page import KEY, page
@@ -148,9 +147,9 @@ def _mistakes(task: Task, result: Result, ids: Sequence[str]) -> str:
         cards.append(f'<div class="card"><h3>{text(heading)}</h3>{views}</div>')
     order = "those whose wrong reference is nearer than the right one by the most"
     caption = f"{len(mistakes)} of {np.sum(~result.correct):,}: {order}."
-    if result.costs is not None:
-        caption += " The test item is above, or on the left."
-    return note(caption) + KEY * (result.costs is not None) + "".join(cards)
+    if result.costs is None:
+        return note(caption) + "".join(cards)
+    return note(f"{caption} The test item is above, or on the left.") + KEY + "".join(cards)
 
 
 def _against(
@@ -160,9 +159,9 @@ def _against(
     if neighbor is None:
         return note("No training item is of its class.")
     view, script = note(f"{role}, at {neighbor.distance:.4g}"), None
-    if result.costs is not None:
+    if (measure := result.measure) and not measure.is_local:
         try:
-            script = split_model(result.model)[1]._script(mistake.item, neighbor.item)
+            script = measure.script(mistake.item, neighbor.item)
             view += script._html()
         except TooLargeError:
             view += note("The two are too large to align.")

@@ -1,31 +1,25 @@
-"""A corpus that is prepared once for many searches, and radius queries."""
+"""The one search. Its candidates come from a scan, from the screen or from a shortlist."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
-from functools import partial
 from numbers import Real
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .._engines import compare, encode, encode_two, engine_for
+from .._combinations import check_use
+from .._measure import Measure, as_measure, is_edit_metric
 from ..core._costs import EditCosts
 from ..core._encoded import Encoded
-from ..core._engine import Engine
-from ..core._errors import InputError, InputTypeError, brief, check_integer, check_number
-from ..core._items import as_list
+from ..core._errors import InputError, brief, check_integer, check_number
 from ..core._options import Options, Strand
-from ..core._scorer import Scorer
 from ..core._wrappers import WithPriors
 from ..runtime._arrays import Array
 from ..runtime._progress import show_progress
 from ..runtime._threads import check_jobs
-from ..runtime._top_k import Hits, TopK
 from . import _find, _shortlist
-from ._priors import priors_of
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -44,7 +38,7 @@ class Index:
     corpus : collection of items
         The references. Later changes to it do not reach the index.
     costs : EditCosts or fitted edit metric, optional
-        Unit costs by default. A metric scores as its own `pairwise` does, and is not copied.
+        Unit costs by default. A metric scores as its own `pairwise` does when the index is built.
     method, strand, edge_costs, time_limit
         As for `distance`. A metric brings its own.
     n_jobs : int, optional
@@ -75,16 +69,16 @@ class Index:
     ) -> None:
         check_jobs(n_jobs)
         options = Options(method, strand, edge_costs, time_limit)
-        if costs is not None and not isinstance(costs, EditCosts):
-            options = _options_of(costs, options)
-            costs = costs._normalized(normalize)
-        self._normalize = normalize
-        self._costs, self._options, self._n_jobs = costs, options, n_jobs
-        items = as_list(corpus, "corpus")
-        _, [self._corpus] = encode({_CORPUS: items}, options)
-        self._example = items[:1]  # of the kind that queries must be
-        if items:  # which also refuses now what the costs cannot price
-            _find.prepare(self._scorer(*self._sides([])))
+        measure, self._costs = as_measure(costs, options, normalize, n_jobs), costs
+        # The verbs and tasks pass both sides encoded, and search too seldom to repay a layout.
+        self._is_reused = not isinstance(corpus, Encoded)
+        if self._is_reused:
+            items = measure.items(corpus, "corpus")
+            self._example = items[:1]  # of the kind that queries must be
+            corpus = measure.engine({_CORPUS: items}).encode(items, _CORPUS)
+        self._corpus, self._measure = corpus, measure.suited_to(corpus)
+        if self._is_reused and len(corpus):  # which also refuses now what the costs cannot price
+            _find.prepare(self._measure.scorer(*self._sides([])))
 
     def __len__(self) -> int:
         return len(self._corpus)
@@ -116,9 +110,24 @@ class Index:
         distances, indices : ndarray of shape (len(queries), k)
             Nearest first, with ties going to the lower index, and padded with (inf, -1).
         """
-        search = Search.of(k, max_distance, shortlist, self._costs, weights, self._normalize)
+        check_integer("k", k, 1)
+        if shortlist is not None:
+            check_integer(f"shortlist, from which k={k} are to be found,", shortlist, k)
+        measure, k = self._measure, int(k)
+        limit = math.inf if max_distance is None else self._limit("max_distance", max_distance)
+        sources, targets = self._sides(queries)
+        priors = None if weights is None else _priors(weights, measure, targets)
         with show_progress(progress):
-            return search.run(self._scorer, *self._sides(queries), self._workers(), reused=True)
+            if shortlist is not None and shortlist < len(targets):
+                return _shortlist.nearest(
+                    measure, sources, targets, int(shortlist), k, limit, priors
+                )
+            scorer = measure.scorer(sources, targets)
+            if priors is not None:
+                scorer = WithPriors(scorer, priors)
+            return _find.nearest(
+                scorer, k, measure.n_jobs, max_distance=limit, reused=self._is_reused
+            )
 
     def within(self, queries: Any, radius: float, *, progress: bool = False) -> csr_array:
         """Find every item of the corpus within `radius` of each query.
@@ -134,31 +143,29 @@ class Index:
         scipy.sparse.csr_array of shape (len(queries), len(self))
             As from `editlearn.within`.
         """
-        radius = check_limit("radius", radius, self._costs)
+        radius, scorer = self._limit("radius", radius), self._measure.scorer(*self._sides(queries))
         with show_progress(progress):
-            return _find.within(
-                self._scorer(*self._sides(queries)), radius, self._workers(), reused=True
-            )
+            return _find.within(scorer, radius, self._measure.n_jobs, reused=self._is_reused)
 
-    def _sides(self, queries: Any) -> tuple[Engine, Encoded, Encoded]:
-        items = as_list(queries, "queries")
-        engine = engine_for({_QUERIES: items, _CORPUS: self._example}, self._options)
+    def _sides(self, queries: Any) -> tuple[Encoded, Encoded]:
+        if isinstance(queries, Encoded):
+            return queries, self._corpus
+        items = self._measure.items(queries, "queries")
+        engine = self._measure.engine({_QUERIES: items, _CORPUS: self._example})
         sources = engine.encode(items, _QUERIES)
-        return engine, sources, self._corpus if len(self) else engine.encode([], _CORPUS)
+        return sources, self._corpus if len(self) else engine.encode([], _CORPUS)
 
-    def _scorer(self, engine: Engine, sources: Encoded, corpus: Encoded) -> Scorer:
-        if hasattr(self._costs, "_measure"):
-            return self._costs._measure(engine, sources, corpus)
-        return compare(self._costs, self._normalize, engine, sources, corpus)
-
-    def _workers(self) -> int | None:
-        return getattr(self._costs, "n_jobs", None) if self._n_jobs is None else self._n_jobs
+    def _limit(self, name: str, value: Any) -> float:
+        """Return a limit on dissimilarities, which may be negative if they can be."""
+        if self._measure.is_local and isinstance(value, Real) and value < 0:
+            return float(value)
+        return check_number(name, value, infinite=True)
 
 
 def within(
     queries: Any,
     corpus: Any = None,
-    costs: EditCosts | None = None,
+    costs: Any = None,
     *,
     radius: float,
     method: str | None = None,
@@ -196,95 +203,28 @@ def within(
     >>> found.indices.tolist(), found.data.tolist()
     ([1, 2], [1.0, 0.0])
     """
-    radius = check_limit("radius", radius, costs)
-    if isinstance(corpus, EditCosts):
+    if isinstance(corpus, EditCosts) or is_edit_metric(corpus):
         raise InputError("The second argument is the corpus. Write within(X, costs=costs, ...).")
-    options = Options(method, strand, edge_costs, time_limit)
-    scorer = compare(costs, normalize, *encode_two(queries, corpus, options, ("queries", "corpus")))
-    with show_progress(progress):
-        return _find.within(scorer, radius, n_jobs)
+    measure = as_measure(costs, Options(method, strand, edge_costs, time_limit), normalize, n_jobs)
+    sources, targets = measure.encode(queries, corpus, ("queries", "corpus"))
+    return Index(targets, measure).within(sources, radius, progress=progress)
 
 
-class Search(NamedTuple):
-    """The options of a search for neighbours."""
-
-    k: int
-    max_distance: float
-    shortlist: int | None
-    priors: Array | None = None
-
-    @classmethod
-    def of(
-        cls,
-        k: int,
-        max_distance: float | None,
-        shortlist: int | None = None,
-        metric: Any = None,
-        weights: Any = None,
-        normalize: bool = False,
-    ) -> Search:
-        """Check the arguments of `nearest`."""
-        check_integer("k", k, 1)
-        if shortlist is not None:
-            check_integer(f"shortlist, from which k={k} are to be found,", shortlist, k)
-        limit = math.inf if max_distance is None else max_distance
-        if weights is not None and (normalize or getattr(metric, "normalize", False)):
-            raise InputError("How common a reference is adds to no normalised distance. Drop one.")
-        priors = None if weights is None else priors_of(weights, metric)
-        return cls(k, check_limit("max_distance", limit, metric), shortlist, priors)
-
-    def run(
-        self,
-        compare: Callable[[Engine, Encoded, Encoded], Scorer],
-        engine: Engine,
-        sources: Encoded,
-        targets: Encoded,
-        n_jobs: int | None,
-        reused: bool = False,
-    ) -> tuple[NDArray[np.float64], NDArray[np.intp]]:
-        """Find the nearest targets of each source."""
-        k, limit, shortlist, priors = self
-        if priors is not None and len(priors) != len(targets):
-            raise InputError(
-                f"There are {len(priors):,} weights for {len(targets):,} references. Give one each."
-            )
-        if shortlist is None or shortlist >= len(targets):
-            scorer = compare(engine, sources, targets)
-            scorer = scorer if priors is None else WithPriors(scorer, priors)
-            return _find.nearest(scorer, k, n_jobs, max_distance=limit, reused=reused)
-        job = partial(compare, engine), engine, sources, targets, int(shortlist)
-        if priors is None:
-            return _shortlist.nearest(*job, int(k), limit, n_jobs)
-        distances, indices = _shortlist.nearest(*job, int(shortlist), limit, n_jobs)
-        distances, best = distances + priors[indices], TopK.empty(len(sources), int(k))
-        i, j = np.nonzero((indices >= 0) & (distances <= limit))
-        best.add(Hits(i, indices[i, j], distances[i, j]))
-        return best.sorted()
-
-
-def check_limit(name: str, value: Any, metric: Any) -> float:
-    """Return a limit on dissimilarities, which may be negative if the metric's can be."""
-    sign = (
-        -1 if getattr(metric, "_is_signed", False) and isinstance(value, Real) and value < 0 else 1
-    )
-    return sign * check_number(name, -value if sign < 0 else value, infinite=True)
-
-
-def _options_of(metric: Any, given: Options) -> Options:
-    """Return the options of a fitted metric, unless others were given."""
-    if isinstance(metric, type) or not hasattr(metric, "_scorer"):
-        raise InputTypeError(
-            f"costs must be an EditCosts, a fitted edit metric such as GESL().fit(X, y), or None, "
-            f"not {brief(metric)}."
+def _priors(weights: Any, measure: Measure, corpus: Encoded) -> Array:
+    """Return what each reference costs for being rarer than the commonest."""
+    check_use("weights", measure)
+    try:
+        values = np.asarray(weights, float)
+    except (TypeError, ValueError):
+        values = np.zeros(())
+    if values.ndim != 1:
+        raise InputError(f"weights must be a number for each reference, not {brief(weights)}.")
+    for index in np.flatnonzero(~((values > 0) & (values < np.inf)))[:1]:
+        raise InputError(
+            f"weights[{index}] is {values[index]:g}, but must be positive. Add 1 to every count."
         )
-    from sklearn.utils.validation import check_is_fitted
-
-    check_is_fitted(metric)
-    for name, value, own, default in zip(
-        Options._fields, given, metric._options, Options(), strict=True
-    ):
-        if value not in (own, default):
-            raise InputError(
-                f"A metric compares items in its own way; leave out {name}, or pass its costs_."
-            )
-    return metric._options
+    if len(values) != len(corpus):
+        raise InputError(
+            f"There are {len(values):,} weights for {len(corpus):,} references. Give one each."
+        )
+    return measure.nat * (np.log(values.max(initial=1e-300)) - np.log(values))

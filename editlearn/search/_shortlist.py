@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-
 import numpy as np
 
+from .._measure import Measure
 from ..core._encoded import Encoded
-from ..core._engine import Engine
 from ..core._scorer import Scorer
 from ..runtime import _tiling
 from ..runtime._arrays import Array
@@ -21,19 +19,18 @@ _TILE_SYMBOLS = 2**22  # of the targets that a tile copies
 
 
 def nearest(
-    compare: Callable[[Encoded, Encoded], Scorer],
-    engine: Engine,
+    measure: Measure,
     sources: Encoded,
     targets: Encoded,
     shortlist: int,
     k: int,
     max_distance: float,
-    n_jobs: int | None,
+    priors: Array | None,
 ) -> tuple[Array, Array]:
     """Return what `_find.nearest` does, among a `shortlist` of targets for each source."""
-    whole, index = compare(sources, targets), kmers_of(targets)
+    whole, index = measure.scorer(sources, targets), kmers_of(targets)
     whole.admit_all()
-    strands = engine.strands(sources, targets)
+    strands = measure.engine({"": targets}).strands(sources, targets)
     listed_size = shortlist * targets.extents.mean()
     seconds = sources.extents * listed_size / whole.pair_speed
     by_blocks = len(sources) and seconds.mean() > _BLOCK_SECONDS
@@ -43,15 +40,19 @@ def nearest(
         listed = best_of_strands([index.best(s.take(rows), shortlist) for s in strands])[1].ravel()
         first = np.repeat(rows, shortlist)
         if by_blocks:
-            scores = score_lists(compare(sources.take(rows), targets.take(listed))).ravel()
+            scores = score_lists(measure.scorer(sources.take(rows), targets.take(listed))).ravel()
         else:
             scores = whole.rescore(first, listed)
+        if priors is not None:
+            scores = scores + priors[listed]
         return Hits(first, listed, scores).where((scores <= max_distance) & (scores < np.inf))
 
     seconds = _VOTE_SECONDS + seconds / (8 if by_blocks else 1)
     tiles = _tiling.cut(seconds, TILE_SECONDS, int(_TILE_SYMBOLS / listed_size) + 1)
     best = TopK.empty(len(sources), k)
-    for hits in run(search, tiles, [seconds[tile].sum() for tile in tiles], n_jobs, "Searching"):
+    for hits in run(
+        search, tiles, [seconds[tile].sum() for tile in tiles], measure.n_jobs, "Searching"
+    ):
         best.add(hits)
     return best.sorted()
 

@@ -94,8 +94,10 @@ class StringEngine(Engine):
         return rebuild(output, kind if is_text or kind is tuple else list)
 
 
-def add_word_route(costs: EditCosts | None) -> WordRoute:
-    """Return the short cut for a `costs` argument, and keep it for as long as that lives."""
+def add_word_route(costs: object) -> WordRoute | None:
+    """Return the short cut for None or some costs, and keep it for as long as those live."""
+    if not isinstance(costs, EditCosts | None):
+        return None
     route = word_routes[id(costs)] = model_for(check_costs(costs), None).word_route()
     if costs is not None:
         weakref.finalize(costs, word_routes.pop, id(costs), None)

@@ -11,21 +11,19 @@ from sklearn.metrics import adjusted_rand_score
 from sklearn.utils import Tags, get_tags
 from sklearn.utils.validation import check_is_fitted
 
-from .._engines import STRETCHES
+from .._combinations import check_use
+from .._measure import Measure, as_measure, is_edit_metric
 from ..core._encoded import Encoded
-from ..core._engine import Engine
 from ..core._errors import InputError, InputTypeError, brief, check_integer, check_number
 from ..core._items import as_list, check_column
 from ..core._metric import as_generator
-from ..core._scorer import Scorer
 from ..core._state import Axes, is_vector, needed, require_labels, stored
-from ..core._wrappers import Normalized
 from ..learners._base import EditMetric
 from ..learners._baseline import EditDistance
 from ..runtime import _tiling
 from ..runtime._arrays import Array
 from ..runtime._progress import show_progress, stage
-from ..search._index import Search
+from ..search._index import Index
 from ..similarity._landmarks import sampled_medoids
 
 _BATCH = 512
@@ -119,12 +117,13 @@ class EditClustering(ClusterMixin, BaseEstimator):
             wanted = f"{self.n_clusters:,} clusters" if self.n_clusters else "a cluster"
             raise InputError(f"There are {len(items):,} items, which is too few for {wanted}.")
         self.metric_ = self._fit_metric(X, y)
-        engine, encoded, _ = self.metric_._sides(X, None)
-        with show_progress(self.metric_.verbose):
+        encoded = as_measure(self.metric_).encode(items)[0]
+        measure = self._measure(encoded)
+        with show_progress(measure.verbose):
             if self.n_clusters is None:
-                centres, labels, distances = self._greedy(engine, encoded, limit)
+                centres, labels, distances = self._greedy(measure, encoded, limit)
             else:
-                centres, labels, distances = self._k_medoids(engine, encoded, self.n_clusters)
+                centres, labels, distances = self._k_medoids(measure, encoded, self.n_clusters)
         labels[centres], distances[centres] = np.arange(len(centres)), 0.0
         self.medoid_indices_, self.medoids_ = centres, [items[row] for row in centres]
         self.labels_, self.distances_ = labels, distances
@@ -192,18 +191,20 @@ class EditClustering(ClusterMixin, BaseEstimator):
             raise InputError(f"An identity is a share, such as 0.97, and not {identity:g}.")
         return (1 - identity) * (1 + _SLACK)
 
-    def _fit_metric(self, X: Any, y: Any) -> EditMetric:
+    def _fit_metric(self, X: Any, y: Any) -> Any:
         metric: Any = EditDistance() if self.metric is None else self.metric
+        if isinstance(metric, Measure):  # as the command passes
+            return metric
         metric = metric.estimator if isinstance(metric, FrozenEstimator) else metric
-        if not isinstance(metric, EditMetric):
+        if not is_edit_metric(metric):
             raise InputTypeError(
                 f"metric must be an edit metric such as EditDistance(costs), not {brief(metric)}."
             )
-        is_unit = isinstance(metric, EditDistance) and not (metric.costs or metric.normalize)
-        if self.min_identity is not None and not is_unit:
-            raise InputError("An identity counts edits. With other costs, give a distance.")
         if hasattr(metric, "scale_"):
+            check_column(metric, X)
             return metric
+        if self.min_identity is not None and get_tags(metric).requires_fit:
+            raise InputError(f"An identity counts edits, so {brief(metric)} has nothing to learn.")
         if y is None and get_tags(metric).requires_fit:
             raise InputError(
                 f"{type(metric).__name__} has learned no costs. Fit it first, or pass classes as "
@@ -211,36 +212,36 @@ class EditClustering(ClusterMixin, BaseEstimator):
             )
         return clone(metric).fit(X, y)
 
-    def _compare(self, engine: Engine, items: Encoded, centres: Encoded) -> Scorer:
+    def _measure(self, items: Encoded) -> Measure:
+        measure = as_measure(self.metric_).suited_to(items)
         if self.min_identity is None:
-            return self.metric_._symmetric(engine, items, centres)
-        is_part = self.metric_.method in STRETCHES
-        lengths = items.sizes * is_part, centres.sizes * (not is_part)
-        return Normalized(self.metric_._scorer(engine, items, centres), *lengths)
+            return measure.but(symmetric=True)
+        check_use("identity", measure)
+        return measure.but(normalize="length")
 
     def _nearest(
-        self, engine: Engine, items: Encoded, centres: Encoded, k: int, limit: float
+        self, measure: Measure, items: Encoded, centres: Encoded, k: int, limit: float
     ) -> tuple[Array, Array]:
-        search = Search.of(k, limit, self.shortlist)
-        return search.run(self._compare, engine, items, centres, self.metric_.n_jobs)
+        index = Index(centres, measure)
+        return index.nearest(items, k, max_distance=limit, shortlist=self.shortlist)
 
     def _to_medoids(self, X: Any, k: int, limit: float) -> tuple[Array, Array]:
         check_is_fitted(self, "labels_")
         check_column(self, X)
-        sides = self.metric_._sides(X, self.medoids_, names=("X", "medoids_"))
-        return self._nearest(*sides, k, limit)
+        items, medoids = as_measure(self.metric_).encode(X, self.medoids_, ("X", "medoids_"))
+        return self._nearest(self._measure(medoids), items, medoids, k, limit)
 
-    def _k_medoids(self, engine: Engine, items: Encoded, count: int) -> tuple[Array, ...]:
+    def _k_medoids(self, measure: Measure, items: Encoded, count: int) -> tuple[Array, ...]:
         def among(rows: Array) -> Array:
             sample = items.take(rows)
-            scorer = self._compare(engine, sample, sample)
-            return _tiling.pairwise(scorer, self.metric_.n_jobs, symmetric=scorer.is_symmetric)
+            scorer = measure.scorer(sample, sample)
+            return _tiling.pairwise(scorer, measure.n_jobs, symmetric=scorer.is_symmetric)
 
         centres = sampled_medoids(len(items), count, among, as_generator(self.random_state))
-        distances, labels = self._nearest(engine, items, items.take(centres), 1, np.inf)
+        distances, labels = self._nearest(measure, items, items.take(centres), 1, np.inf)
         return centres, np.maximum(labels[:, 0], 0), distances[:, 0]
 
-    def _greedy(self, engine: Engine, items: Encoded, limit: float) -> tuple[Array, ...]:
+    def _greedy(self, measure: Measure, items: Encoded, limit: float) -> tuple[Array, ...]:
         originals, centres = items.originals, list[int]()
         distinct, copies = np.unique(originals, return_counts=True)
         order = distinct[np.lexsort((-copies, -items.sizes[distinct]))]  # then the commonest
@@ -248,11 +249,10 @@ class EditClustering(ClusterMixin, BaseEstimator):
         with stage("Clustering", len(order)) as advance:
             for rows in (order[part] for part in _tiling.slices(len(order), _BATCH)):
                 batch, known = items.take(rows), items.take(np.array(centres, np.intp))
-                nearest, found = (a[:, 0] for a in self._nearest(engine, batch, known, 1, limit))
+                nearest, found = (a[:, 0] for a in self._nearest(measure, batch, known, 1, limit))
                 # Only those that are left over can be centroids for the later ones of this batch.
                 left = np.flatnonzero(found < 0)
-                scorer = self._compare(engine, batch, batch.take(left))
-                for k, d in zip(left, _tiling.pairwise(scorer, self.metric_.n_jobs).T, strict=True):
+                for k, d in zip(left, measure.matrix(batch, batch.take(left)).T, strict=True):
                     if found[k] < 0:
                         joins = (np.arange(len(rows)) > k) & (d <= limit) & (d < nearest)
                         joins[k], d[k] = True, 0.0

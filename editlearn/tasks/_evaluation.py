@@ -12,6 +12,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._engines import encode_two
+from .._measure import Measure, as_measure, is_edit_metric, metric_in
+from .._measure import steps_of as steps_of
 from ..core._costs import EditCosts
 from ..core._errors import InputError
 from ..core._items import as_labels
@@ -31,9 +33,14 @@ class Result(NamedTuple):
     test_seconds: float
 
     @property
+    def measure(self) -> Measure | None:
+        """How the model compares items, unless they are vectors."""
+        return as_measure(self.model) if is_edit_metric(metric_in(self.model)[1]) else None
+
+    @property
     def costs(self) -> EditCosts | None:
-        """The model's edit costs; a vector metric has none."""
-        return getattr(split_model(self.model)[1], "costs_", None)
+        """The model's edit costs, if it has any."""
+        return self.measure.costs if self.measure else None
 
     @property
     def rule(self) -> str:
@@ -50,10 +57,12 @@ class Result(NamedTuple):
     @property
     def interval(self) -> tuple[float, float]:
         """Wilson's 95% interval for the accuracy."""
-        p, spread = self.accuracy, 1.959964**2 / len(self.correct)
-        half = math.sqrt(spread * p * (1 - p) + spread**2 / 4)
-        low, high = ((p + spread / 2 + sign * half) / (1 + spread) for sign in (-1, 1))
-        return max(low, 0.0), min(high, 1.0)
+        from scipy.stats import binomtest
+
+        low, high = binomtest(int(self.correct.sum()), len(self.correct)).proportion_ci(
+            method="wilson"
+        )
+        return low, high
 
     def against(self, other: Result) -> tuple[int, int, float]:
         """Return the test rows won and lost against another result, and a sign test's p-value."""
@@ -81,8 +90,10 @@ def verdict(results: Sequence[Result]) -> tuple[str, str]:
     baseline, best = results[0], best_learner(results)
     gain = 100 * (best.accuracy - baseline.accuracy)
     won, lost, p = best.against(baseline)
-    rival = "the Euclidean distance" if baseline.costs is None else "unit costs"
-    rival = "the given scores" if hasattr(split_model(baseline.model)[1], "align") else rival
+    if baseline.measure is None:
+        rival = "the Euclidean distance"
+    else:
+        rival = "the given scores" if baseline.measure.is_local else "unit costs"
     outcome = f"beat {rival} by {gain:.1f} points" if gain > 0 else f"did not beat {rival}"
     doubt = ", which could be chance" if p > 0.05 and won != lost else ""
     return (
@@ -237,26 +248,13 @@ class Matching(Task):
         return map(Mistake, rows, observed, wrong, right)
 
 
-def steps_of(model: Any) -> list[Any]:
-    """Return the steps of a pipeline, or any other model as its only step."""
-    return [step for _, step in getattr(model, "steps", [("", model)])]
-
-
 def split_model(model: Any, *, last: bool = False) -> tuple[Callable[[Any], Any], Any]:
-    """Return what a pipeline does to items before it compares them, and the metric that does.
-
-    After a similarity map there may be a second metric, which `last` asks for.
-    """
-    from sklearn.frozen import FrozenEstimator
-
-    for place, step in list(enumerate(steps_of(model)))[:: -1 if last else 1]:
-        metric = getattr(step, "metric_", step)
-        if hasattr(metric, "pairwise"):
-            frozen = isinstance(metric, FrozenEstimator)
-            prepare = model[:place].transform if place else lambda items: items
-            return prepare, metric.estimator if frozen else metric
-    use = " Use it in `editlearn link`." * hasattr(model, "link")
-    raise InputError(f"This {type(model).__name__} holds no metric to compare items with.{use}")
+    """Return what `metric_in` does, and refuse a model that has no metric."""
+    prepare, metric = metric_in(model, last=last)
+    if metric is None:
+        use = " Use it in `editlearn link`." if hasattr(model, "link") else ""
+        raise InputError(f"This {type(model).__name__} holds no metric to compare items with.{use}")
+    return prepare or (lambda items: items), metric
 
 
 def hold_out(items: Any, labels: list[Any] | None, share: float, seed: int) -> Array:

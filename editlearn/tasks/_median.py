@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from .._engines import encode_two
+from .._combinations import check_use
+from .._measure import as_measure
 from ..core._codebook import Codebook
 from ..core._context import Context
 from ..core._costs import EditCosts, check_costs
 from ..core._encoded import Encoded, offsets_of
 from ..core._engine import Engine
 from ..core._errors import InputError
-from ..core._items import as_list
 from ..core._options import Options
 from ..core._table import EMPTY, lookup_all
 from ..learners._partners import evenly
@@ -31,7 +31,7 @@ _ROWS = 1024
 
 def median(
     items: Any,
-    costs: EditCosts | None = None,
+    costs: Any = None,
     *,
     method: str | None = None,
     n_jobs: int | None = None,
@@ -59,17 +59,18 @@ def median(
     >>> median(["Xonsensus", "conXensus", "consensXs", "cosensus"])
     'consensus'
     """
-    items, costs = as_list(items, "items"), check_costs(costs)
+    measure = as_measure(costs, Options(method), n_jobs=n_jobs)
+    items = measure.items(items, "items")
     if not items:
         raise InputError("items is empty, and so has no median.")
-    engine, encoded, _ = encode_two(items, None, Options(method), ("items", "items"))
-    if not engine.is_reversible:
-        raise InputError(f"A median is compared with whole items. Leave out method={method!r}.")
+    engine = measure.engine({"items[{}]": items})
+    check_use("median", measure)
+    encoded = engine.encode(items, "items[{}]")
 
     def totals(candidates: Encoded) -> Array:
         parts = (np.arange(len(items))[part] for part in _tiling.slices(len(items), _ROWS))
-        scorers = (engine.distances(encoded.take(rows), candidates, costs) for rows in parts)
-        return np.sum([_tiling.pairwise(each, n_jobs).sum(axis=0) for each in scorers], axis=0)
+        matrices = (measure.matrix(encoded.take(rows), candidates) for rows in parts)
+        return np.sum([matrix.sum(axis=0) for matrix in matrices], axis=0)
 
     rows = evenly(np.unique(encoded.originals), _CANDIDATES)
     found = totals(encoded.take(rows))
@@ -77,8 +78,9 @@ def median(
     if not (is_sequence(items[0]) and np.isfinite(least)):
         return items[medoid]
     best = encoded.take(np.array([medoid]))
+    plain = check_costs(measure.costs)._in_context(Context())
     while True:
-        edited = _edited(engine, encoded, best, costs._in_context(Context()), n_jobs)
+        edited = _edited(engine, encoded, best, plain, measure.n_jobs)
         if (found := totals(edited)).min() >= least - 1e-9 * abs(least):
             return rebuild(
                 [encoded.symbols[code - 1] for code in best.codes], kind_of(items[medoid])

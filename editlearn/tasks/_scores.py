@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from sklearn import metrics
 
+from .._measure import as_measure, is_edit_metric
 from ..runtime._arrays import Array
 from ._evaluation import Classification, Matching, take
 
@@ -17,11 +18,11 @@ def decisions(task: Matching, model: Any) -> dict[str, float]:
     A metric calls a match whatever is within the normalised distance of best training F1.
     """
     held, similar = task.held, np.array(task.signs) > 0
-    if hasattr(model, "predict"):
+    if not is_edit_metric(model):
         found = model.predict(take(task.pairs, held)) > 0
     else:
         sides = map(list, zip(*task.pairs, strict=True))
-        nearness = -np.nan_to_num(model.paired(*sides, normalize=model._can_normalize))
+        nearness = -np.nan_to_num(model.paired(*sides, normalize=as_measure(model).can_normalize))
         found = nearness[held] >= _best_cut(similar[task.train], nearness[task.train])
     scores = metrics.precision_recall_fscore_support(
         similar[held], found, average="binary", zero_division=0.0

@@ -13,6 +13,7 @@ import numpy as np
 import pytest
 
 import editlearn as el
+from editlearn._measure import as_measure
 from editlearn.core._wrappers import Rescaled
 from editlearn.runtime import _cluster, _tiling
 from tests.oracles import random_costs, random_strings
@@ -138,7 +139,8 @@ def a_killed_worker(rng, folder, patch):
             super().block(rows, columns, out)
 
     corpus = random_strings(rng, "abc", 6000, 1, 8)
-    scorer = Fatal(el.EditDistance(random_costs(rng, "abc"))._compare(corpus[:50], corpus))
+    measure = as_measure(random_costs(rng, "abc"))
+    scorer = Fatal(measure.scorer(*measure.encode(corpus[:50], corpus)))
     assert_same_there(lambda n: _tiling.nearest(scorer, 3, n), patch)
     assert marker.exists()
 

@@ -12,6 +12,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.frozen import FrozenEstimator
 
 import editlearn as el
+from editlearn._measure import Measure
 from editlearn.core._wrappers import Rescaled
 from editlearn.runtime import _limits
 from editlearn.search import _find
@@ -52,11 +53,16 @@ def test_the_edge_of_a_radius_is_the_float_that_distance_returns(corpus):
         assert entries(index.within(["yzxxx"], 0.1 + 0.1 + 0.1)) == {(0, 0): 0.1 + 0.1 + 0.1}
 
 
+class NegatedMeasure(Measure):
+    def scorer(self, sources, targets, dtype=float):
+        return Rescaled(super().scorer(sources, targets), factor=-1.0, shift=20.0)
+
+
 class Negated(el.EditDistance):
     """A metric that search knows nothing about."""
 
-    def _scorer(self, engine, sources, targets):
-        return Rescaled(super()._scorer(engine, sources, targets), factor=-1.0, shift=20.0)
+    def _measure(self):
+        return NegatedMeasure()
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from Bio.Align import PairwiseAligner, substitution_matrices
 from Bio.Seq import reverse_complement
 
 import editlearn as el
-from editlearn.learners.local._model import Model, ScoreForm
+from editlearn.learners.local._model import Model, ScoreForm, gradient
 from editlearn.runtime import _tiling
 from editlearn.strings._encoding import encode
 from editlearn.strings.local._chance import Chance
@@ -46,7 +46,7 @@ def test_the_gradient_equals_finite_differences(rng):
 
     steps = 1e-6 * np.eye(len(start))
     expected = [(loss(start + step) - loss(start - step)) / 2e-6 for step in steps]
-    np.testing.assert_allclose(form.like.gradient(X, Y, weights, 1), expected, atol=1e-6)
+    np.testing.assert_allclose(gradient(form.like, X, Y, weights, 1), expected, atol=1e-6)
 
 
 def test_learning_finds_the_twins_and_serves_new_classes(learned, rng):

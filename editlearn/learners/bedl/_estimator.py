@@ -9,12 +9,9 @@ import numpy as np
 from scipy.optimize import minimize
 
 from ...core._costs import EditCosts
-from ...core._encoded import Encoded
-from ...core._engine import Engine
 from ...core._errors import check_integer, check_number
 from ...core._metric import as_generator, warn_unless_converged
 from ...core._options import Strand
-from ...core._scorer import Scorer
 from ...core._state import stored
 from ...runtime import _tiling
 from ...runtime._arrays import Array
@@ -198,9 +195,6 @@ class BEDL(RankingMetric):
             ]
             sides.append(np.where(np.take_along_axis(wanted, order, 1), prototypes[order], -1))
         return prototypes, Rankings.of_partners(np.arange(len(labels)), *sides)
-
-    def _scorer(self, engine: Engine, sources: Encoded, targets: Encoded) -> Scorer:
-        return engine.distances(sources, targets, self.costs_)
 
 
 def _objective(

@@ -11,20 +11,19 @@ import numpy as np
 from numpy.random import Generator
 from sklearn.utils.validation import check_is_fitted
 
+from ..._combinations import check_learning
+from ..._measure import Measure
 from ...core._context import Context, Rule
 from ...core._costs import EditCosts
-from ...core._encoded import Encoded
-from ...core._engine import Engine
-from ...core._errors import InputError, check_integer
+from ...core._errors import check_integer
 from ...core._metric import as_generator, warn_unless_converged
-from ...core._scorer import Scorer
 from ...core._splits import Splitter
 from ...core._state import is_number, needed, require, stored
 from ...distances import paired_distances
 from ...runtime import _tiling
 from ...runtime._arrays import Array
 from ...runtime._progress import stage
-from ...search import _find
+from ...search._index import Index
 from .._base import EditMetric
 from .._partners import evenly
 from .._ranking import loses
@@ -96,7 +95,6 @@ class ContextEditDistance(EditMetric):
     """
 
     method, strand = None, "forward"
-    _nat = 1.0
 
     def __init__(
         self,
@@ -144,8 +142,7 @@ class ContextEditDistance(EditMetric):
         return [*found.values()]
 
     def _fit(self, data: Supervision) -> None:
-        if not data.engine.has_context:
-            raise InputError("ContextEditDistance is for sequences. For other items, use EditNCA.")
+        check_learning("context", data.engine)
         rng = as_generator(self.random_state)
         if isinstance(data, Classes):
             nca = EditNCA(random_state=rng, max_items=_MOST_ITEMS, n_jobs=self.n_jobs)
@@ -238,18 +235,17 @@ class ContextEditDistance(EditMetric):
         self.costs_ = whole.costs(np.mean(ends, axis=0))
         return [*zip(masks, map(ChangeForm.costs, forms, ends), strict=True)]
 
-    def _scorer(self, engine: Engine, sources: Encoded, targets: Encoded) -> Scorer:
+    def _measure(self) -> Measure:
         if self._end_cost is None:
-            return engine.distances(sources, targets, self.costs_)
-        return engine.sums(sources, targets, self.costs_, self._end_cost)
+            return self._under(self.costs_, in_nats=True)
+        return self._under(self.costs_, scoring="sum", end_cost=self._end_cost, in_nats=True)
 
 
 def _chances(data: Matches, rows: Array, em: EditMetric, costs: EditCosts) -> Array:
     """Return the chance of the right reference among the nearest, under EM and under some costs."""
     rows, distinct = evenly(rows, _HELD_OUT), np.unique(data.targets.originals)
     queries, references = data.sources.take(rows), data.targets.take(distinct)
-    scorer = em._scorer(data.engine, queries, references)
-    plain, found = _find.nearest(scorer, min(_RIVALS, len(distinct)), data.n_jobs)
+    plain, found = Index(references, em).nearest(queries, min(_RIVALS, len(distinct)))
     pairs = np.arange(len(rows)).repeat(found.shape[1]), np.maximum(found, 0).ravel()
     rich = _tiling.paired(data.engine.distances(queries, references, costs), data.n_jobs, pairs)
     right = data.signs(rows[:, None], distinct[found]) > 0

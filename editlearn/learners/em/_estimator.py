@@ -10,15 +10,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
+from ..._combinations import check_learning
 from ..._engines import encode_two, engine_for
+from ..._measure import Measure
 from ...core._costs import EditCosts
-from ...core._encoded import Encoded
-from ...core._engine import Engine
 from ...core._errors import InputError, Place, check_choice, check_integer, check_number
 from ...core._items import as_list
 from ...core._metric import as_generator, warn_unless_converged
 from ...core._options import Strand
-from ...core._scorer import Scorer
 from ...core._state import Axes, needed, shaped, stored
 from ...core._table import EMPTY
 from ...runtime import _tiling
@@ -153,8 +152,6 @@ class StochasticEditDistance(EditMetric):
         self.gap_open = gap_open
         self.normalize = normalize
 
-    _nat = 1.0
-
     def _check_stored(self, axes: Axes) -> None:
         axes["s"] = len(self.costs_.alphabet) + 1
 
@@ -242,7 +239,7 @@ class StochasticEditDistance(EditMetric):
         self._require_conditional()
         items = as_list(given, "given")
         engine = engine_for({"given[{}]": items}, self._options)
-        _require_distribution(engine)
+        check_learning("probabilities", engine)
         draws = self._conditional.draws(self._generator(random_state))
         return [
             engine.transduce(item, draws, Place("given[{}]", k)) for k, item in enumerate(items)
@@ -275,8 +272,9 @@ class StochasticEditDistance(EditMetric):
                 "GESL learns from both kinds.",
                 stacklevel=3,
             )
-        if self.gap_open and not data.engine.has_gap_open:
-            raise InputError("gap_open is for sequences; leave it out for other items.")
+        check_learning("sums", data.engine)
+        if self.gap_open:
+            check_learning("gap_open", data.engine)
         model = "joint" if self.gap_open else self.model
         if self.warm_start and hasattr(self, "costs_"):
             start = self._joint() if model == "joint" else self._conditional
@@ -328,20 +326,12 @@ class StochasticEditDistance(EditMetric):
         self, outputs: Any, inputs: Any, name: str, costs: EditCosts, end_cost: float
     ) -> Array:
         engine, *items = encode_two(outputs, inputs, self._options, ("outputs", name), paired=True)
-        _require_distribution(engine)
+        check_learning("probabilities", engine)
         return -_tiling.paired(engine.sums(items[0], items[1], costs, end_cost), self.n_jobs)
 
-    def _scorer(self, engine: Engine, sources: Encoded, targets: Encoded) -> Scorer:
+    def _measure(self) -> Measure:
         check_choice("scoring", self.scoring, ("forward", "viterbi"))
-        end_cost = self._conditional.end_cost
-        if self.scoring == "forward":
-            return engine.sums(sources, targets, self.costs_, end_cost)
-        return engine.best_paths(sources, targets, self.costs_, end_cost)
-
-
-def _require_distribution(engine: Engine) -> None:
-    if not engine.is_normalised:
-        raise InputError(
-            "Only whole sequences on one strand, and trees with method='selkow', have "
-            "probabilities that sum to 1. Compare other items with paired or pairwise."
+        scoring = "sum" if self.scoring == "forward" else "best_path"
+        return self._under(
+            self.costs_, scoring=scoring, end_cost=self._conditional.end_cost, in_nats=True
         )

@@ -10,22 +10,26 @@ from typing import Any, Literal
 import numpy as np
 from scipy import sparse
 
+from ..._measure import Measure
 from ...core._costs import EditCosts
-from ...core._encoded import Encoded
-from ...core._engine import Engine
-from ...core._errors import InputError, brief, check_choice, check_integer, check_number
+from ...core._errors import (
+    InputError,
+    InputTypeError,
+    brief,
+    check_choice,
+    check_integer,
+    check_number,
+)
 from ...core._metric import as_generator, warn_unless_converged
 from ...core._options import Strand
-from ...core._scorer import Scorer
 from ...core._state import stored
-from ...core._wrappers import BothWays
 from ...runtime._arrays import Array
 from ...runtime._blas import one_thread
 from ...runtime._progress import stage
 from .._ranking import RankingMetric, loses
 from .._supervision import Rankings, Supervision
 from ._margin_problem import MarginProblem, solve, solve_with_cvxpy
-from ._script_counts import ScriptCounts, frozen_scripts
+from ._script_counts import ScriptCounts
 
 _BETAS = {
     "relative": (math.inf, 1.0, 1e-1, 1e-2, 1e-3, 1e-4, 1e-5),
@@ -253,6 +257,11 @@ class GESL(RankingMetric):
         check_integer("max_symbols", self.max_symbols, 1)
         check_integer("max_iter", self.max_iter, 1)
         check_number("tol", self.tol)
+        if not isinstance(self.script_costs, EditCosts | None):
+            raise InputTypeError(
+                f"script_costs must be an EditCosts or None, not {brief(self.script_costs)}. "
+                "Pass a fitted metric's costs_."
+            )
 
     def _validate(
         self, data: Supervision, pairs: Rankings, scripts: ScriptCounts, rng: np.random.Generator
@@ -273,7 +282,8 @@ class GESL(RankingMetric):
 
         def judge(solutions: list[Array], rounded: bool) -> float:
             costs = (self._costs(scripts, x, rounded) for x in solutions)
-            compares = (partial(self._scorer_of, each, np.float32, data.engine) for each in costs)
+            measures = (self._scoring_by(each).but(normalize=False) for each in costs)
+            compares = (partial(measure.scorer, dtype=np.float32) for measure in measures)
             return float(np.mean([*map(data.judge, masks, compares)]))
 
         betas = _BETAS[self.margin]
@@ -302,18 +312,15 @@ class GESL(RankingMetric):
         costs = scripts.costs(x if self._relative else x[:-1], unused=float(self._relative))
         return costs.rounded() if rounded else costs
 
-    def _scorer(self, engine: Engine, sources: Encoded, targets: Encoded) -> Scorer:
-        check_choice("scoring", self.scoring, ("optimal", "fixed_script"))
-        return self._scorer_of(self.costs_, np.float64, engine, sources, targets)
+    def _measure(self) -> Measure:
+        return self._scoring_by(self.costs_)
 
-    def _scorer_of(
-        self, costs: EditCosts, dtype: type, engine: Engine, sources: Encoded, targets: Encoded
-    ) -> Scorer:
+    def _scoring_by(self, costs: EditCosts) -> Measure:
+        check_choice("scoring", self.scoring, ("optimal", "fixed_script"))
         if self.scoring == "optimal":
-            return engine.distances(sources, targets, costs, dtype)
-        scripts = partial(frozen_scripts, engine, self.script_costs)
-        scorer = scripts(sources, targets, costs)
-        return BothWays(scorer, scripts(targets, sources, costs)) if self.symmetric else scorer
+            return self._under(costs)
+        scoring = "frozen_both_ways" if self.symmetric else "frozen"
+        return self._under(costs, scoring=scoring, script_costs=self.script_costs)
 
 
 def _gap(gamma: float) -> float:

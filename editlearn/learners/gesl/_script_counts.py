@@ -8,33 +8,12 @@ from functools import partial
 import numpy as np
 from scipy import sparse
 
-from ...core._costs import EditCosts, without_context
-from ...core._encoded import Encoded
-from ...core._engine import Engine
-from ...core._errors import InputTypeError, brief
+from ..._measure import frozen_scripts
+from ...core._costs import EditCosts
 from ...core._scorer import ScriptScorer
 from ...runtime import _tiling
 from ...runtime._arrays import Array
 from .._supervision import Supervision
-
-
-def frozen_scripts(
-    engine: Engine,
-    chosen_by: EditCosts | None,
-    sources: Encoded,
-    targets: Encoded,
-    costs: EditCosts,
-) -> ScriptScorer:
-    """Price under `costs` the scripts that are cheapest under `chosen_by`, or under unit costs."""
-    if chosen_by is None:
-        return engine.fixed_scripts(sources, targets, costs)
-    if not isinstance(chosen_by, EditCosts):
-        raise InputTypeError(
-            f"script_costs must be an EditCosts or None, not {brief(chosen_by)}. "
-            "Pass a fitted metric's costs_."
-        )
-    cheapest = engine.distances(sources, targets, without_context(chosen_by, "script_costs"))
-    return cheapest.frozen(costs)
 
 
 class ScriptCounts:

@@ -2,32 +2,29 @@
 
 from __future__ import annotations
 
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, cast
 
 import numpy as np
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags
 
-from ..._engines import encode, encode_two
+from ..._measure import Measure
 from ...core._encoded import Encoded
-from ...core._engine import Engine
-from ...core._errors import InputTypeError, check_choice, check_integer, check_number
+from ...core._errors import check_choice, check_integer, check_number
 from ...core._items import check_column, in_order
 from ...core._matrices import as_biopython
 from ...core._metric import as_generator, typical_scale
 from ...core._options import Strand
-from ...core._scorer import Scorer
 from ...core._state import needed, stored
-from ...core._wrappers import Normalized
 from ...runtime import _tiling
 from ...runtime._arrays import Array
 from ...runtime._progress import stage
+from ...strings.local._model import Model
 from ...strings.local._scores import Scores
-from ...strings.local._script import LocalScript, local_script
+from ...strings.local._script import LocalScript
 from .. import _budget
 from .._ranking import RankingMetric, loses
 from .._supervision import Supervision
-from ._model import Model, nats_a_score
 from ._training import MOST_SYMBOLS, Training
 
 _SCALE_PAIRS = 64
@@ -108,7 +105,6 @@ class LocalAlignment(RankingMetric):
     """
 
     method = None
-    _is_signed = True
 
     def __init__(
         self,
@@ -161,7 +157,7 @@ class LocalAlignment(RankingMetric):
         self._check_parameters()
         if y is not None and self.max_iter:
             return super().fit(X, y)
-        self._adopt(self._given, *encode_two(X, None, self._options))
+        self._adopt(self._given, *self._measure().encode(X))
         check_column(self, X, reset=True)
         return self
 
@@ -196,11 +192,7 @@ class LocalAlignment(RankingMetric):
             It turns the `source_span` of `a` into the `target_span` of `b`, and has a `score`.
             The costs of its operations are minus their scores. It is empty if nothing aligns.
         """
-        engine, (source, target) = encode({"a": [a], "b": [b]}, self._options)
-        _require_sequences(engine)
-        return local_script(a, b, source, target, self._model.scores, self.strand == "both")
-
-    _script = align
+        return cast(LocalScript, self._measure().script(a, b))
 
     @property
     def matrix_(self) -> Any:
@@ -224,13 +216,6 @@ class LocalAlignment(RankingMetric):
         return "sum" if self._learned.is_sum else "best"
 
     @property
-    def _nat(self) -> float:
-        matrix = (
-            (model := self._model).scores.listing([] if model.scores.alphabet else [*"ACGT"]).matrix
-        )
-        return model.unit or 1 / nats_a_score(matrix, np.full(len(matrix), 1 / len(matrix)))
-
-    @property
     def _given(self) -> Model:
         return Model(Scores.of(self.matrix, self.gap, self.gap_open, self.unknown))
 
@@ -247,8 +232,8 @@ class LocalAlignment(RankingMetric):
 
     def _fit(self, data: Supervision) -> None:
         self._check_parameters()
-        _require_sequences(data.engine)
-        sides = data.engine, data.sources, data.targets
+        self._measure().engine({"": data.sources})  # which refuses all but sequences
+        sides = data.sources, data.targets
         if not (self.max_iter and data.sources.symbols and data.targets.symbols):
             self._adopt(self._given, *sides)
             return
@@ -275,8 +260,7 @@ class LocalAlignment(RankingMetric):
                     training.release()
         return training.result(), history, validation
 
-    def _adopt(self, model: Model, engine: Engine, sources: Encoded, targets: Encoded) -> None:
-        _require_sequences(engine)
+    def _adopt(self, model: Model, sources: Encoded, targets: Encoded) -> None:
         model.scores.translate(sources, targets)  # refuses what it cannot score
         listed = model.scores.listing(
             [] if model.scores.alphabet else in_order(targets.symbols)[:MOST_SYMBOLS]
@@ -291,25 +275,14 @@ class LocalAlignment(RankingMetric):
                 .T.copy()
             )
             scores = _tiling.paired(
-                self._measure(engine, sources, targets), self.n_jobs, (first, second)
+                self._measure().scorer(sources, targets), self.n_jobs, (first, second)
             )
             self.scale_ = (1 if self.normalize else _SCALE) * typical_scale(np.abs(scores))
 
-    def _scorer(self, engine: Engine, sources: Encoded, targets: Encoded) -> Scorer:
-        _require_sequences(engine)
-        return self._model.scorer(sources, targets, self.strand == "both")
-
-    def _divided(self, engine: Engine, scorer: Scorer) -> Scorer:
-        among = (self._scorer(engine, items, items) for items in (scorer.sources, scorer.targets))
-        first, second = (-_tiling.paired(each, self.n_jobs) / 2 for each in among)
-        return Normalized(scorer, first, second, shift=1.0)
+    def _measure(self) -> Measure:
+        return self._under(self._model).but(method="local")
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.requires_fit = False
         return tags
-
-
-def _require_sequences(engine: Engine) -> None:
-    if not engine.has_gap_open:
-        raise InputTypeError("Local alignment is for sequences, and not for trees or graphs.")

@@ -12,13 +12,14 @@ from ...runtime import _tiling
 from ...runtime._arrays import Array
 from ...strings._strands import reverse_complement
 from ...strings.local._chance import TERMS, Chance
+from ...strings.local._model import Model, nats_a_score
 from ...strings.local._scores import Scores
 from .._partners import evenly
 from .._supervision import Compare, Supervision
 from ..nca import _soft_neighbors
 from ..nca._cost_descent import Descent
 from ..nca._soft_neighbors import Batch, BatchSampler
-from ._model import Model, ScoreForm, nats_a_score
+from ._model import ScoreForm, gradient, rounded
 
 MOST_SYMBOLS = 100  # that get scores of their own, beside those of the prior
 _BATCH = 32  # many small steps learn more than a few large ones
@@ -62,7 +63,7 @@ class Training:
     def step(self) -> float:
         """Take a step on a batch, and return its loss."""
         model = self._form.model(self._descent.current)
-        searched = model if model.is_sum else model.rounded()  # which runs on narrow lanes
+        searched = model if model.is_sum else rounded(model)  # which runs on narrow lanes
         batch = self.sampler.draw(self.compare(searched), self._rng)
         batch = batch._replace(distances=batch.distances / searched.unit)
         loss, slopes = _loss_of_each_relative(batch)
@@ -78,19 +79,19 @@ class Training:
     def _gradient(self, model: Model, sources: Encoded, targets: Encoded, slopes: Array) -> Array:
         n_jobs = self.data.n_jobs
         if not self._both_strands:
-            return model.gradient(sources, targets, slopes, n_jobs)
+            return gradient(model, sources, targets, slopes, n_jobs)
         strands = sources, reverse_complement(sources, targets)
         distances = [_tiling.paired(model.scorer(s, targets, False), n_jobs) for s in strands]
         sides = (np.flatnonzero(np.argmin(distances, axis=0) == side) for side in (0, 1))
         forward, reverse = (
-            model.gradient(strand.take(rows), targets.take(rows), slopes[rows], n_jobs)
+            gradient(model, strand.take(rows), targets.take(rows), slopes[rows], n_jobs)
             for strand, rows in zip(strands, sides, strict=True)
         )
         return forward + reverse
 
     def result(self) -> Model:
         """Return the mean of the last steps, with whole scores. A random pair scores about 0."""
-        model = self._form.model(self._descent.mean).rounded()
+        model = rounded(self._form.model(self._descent.mean))
         if model.chance is None:
             return model
         first, second = (self._rng.integers(len(s), size=_SAMPLE) for s in self._sides)

@@ -10,10 +10,9 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.random import Generator
 
+from ..._combinations import check_learning
 from ...core._codebook import Codebook
 from ...core._costs import UNIT, EditCosts, without_context
-from ...core._encoded import Encoded
-from ...core._engine import Engine
 from ...core._errors import (
     InputError,
     InputTypeError,
@@ -24,7 +23,6 @@ from ...core._errors import (
 )
 from ...core._metric import as_generator, warn_unless_converged
 from ...core._options import Strand
-from ...core._scorer import Scorer
 from ...core._state import stored
 from ...core._table import EMPTY, lookup_all
 from ...runtime._arrays import Array
@@ -187,10 +185,11 @@ class EditNCA(RankingMetric):
     def _learn(self, data: Supervision) -> tuple[list[Fold], bool]:
         """Fit; return the models that were averaged, and whether their costs are rounded."""
         self._check_parameters()
-        if self.gap_open and not data.engine.has_gap_open:
-            raise InputError("gap_open is for sequences; leave it out for other items.")
-        if self.true_metric and not data.engine.is_reversible:
-            raise InputError("A metric compares whole items on one strand. Use true_metric=False.")
+        check_learning("sums", data.engine)
+        if self.gap_open:
+            check_learning("gap_open", data.engine)
+        if self.true_metric:
+            check_learning("true_metric", data.engine)
         rng = as_generator(self.random_state)
         data = data.thinned(self.max_items, rng)
         masks = data.folds(rng)
@@ -275,9 +274,6 @@ class EditNCA(RankingMetric):
         constraints = self.symmetric, self.true_metric, self.gap_open == "learn"
         form = CostForm(starts[0]._replace(unknown=unknown), unit, *constraints)
         return form, [start._replace(gap_open=gap_open)._parameters for start in starts]
-
-    def _scorer(self, engine: Engine, sources: Encoded, targets: Encoded) -> Scorer:
-        return engine.distances(sources, targets, self.costs_)
 
 
 def _compare(data: Supervision, costs: EditCosts) -> Compare:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import Counter
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -18,6 +19,19 @@ from ...core._state import is_number, needed, require, stored
 from ...core._table import EMPTY, Table, lookup_all
 from ...runtime._advice import advice, option
 from ...runtime._arrays import Array
+
+BLASTN = {"matrix": (2, -3), "gap_open": 5, "gap": 2}
+BLASTP = {"matrix": "BLOSUM62", "gap_open": 11, "gap": 1}
+_RESIDUES = frozenset("ACDEFGHIKLMNPQRSTVWYBZXUOJ*")
+
+
+def usual_scores(items: Encoded) -> dict[str, Any]:
+    """Return the arguments of `Scores.of` for some sequences: blastp's or else blastn's."""
+    starts, ends = items.offsets[:-1][:200], items.offsets[1:][:200]
+    heads = (items.codes[start:end][:500] for start, end in zip(starts, ends, strict=True))
+    letters = Counter(items.symbols[code - 1] for head in heads for code in head.tolist())
+    bases = sum(letters[base] for base in "ACGTUN")
+    return BLASTP if letters.keys() <= _RESIDUES and bases < 0.9 * letters.total() else BLASTN
 
 
 def _is_penalty(value: Any) -> bool:
@@ -42,7 +56,7 @@ class Scores:
     outside: tuple[float, float] | None  # a match and a mismatch of other symbols; None refuses
 
     @classmethod
-    def of(cls, matrix: Any, gap: float, gap_open: float, unknown: Any) -> Scores:
+    def of(cls, matrix: Any, gap: float, gap_open: float, unknown: Any = "error") -> Scores:
         """Check and read the arguments of `LocalAlignment`."""
         gaps = check_number("gap, a penalty,", gap), check_number("gap_open, a penalty,", gap_open)
         outside = None
