@@ -147,7 +147,7 @@ def scale():
     X, y = read("digits_freeman")
     print_header("5,000 digits", "seconds", "landmarks", "peak MB")
     for name, labels, options in [
-        ("odd or even, `penalty=1`", y.astype(int) % 2, {"penalty": 1}),
+        ("odd or even, `penalty=1`", y.astype(int) % 2, {"solver": "l1", "penalty": 1}),
         ("ten digits, defaults", y, {}),
     ]:
         model = el.SparseSimilarityClassifier(**options)

@@ -1,4 +1,4 @@
-"""Why a linear classifier on similarities gave an item its class."""
+"""Why a classifier gave an item its class."""
 
 from __future__ import annotations
 
@@ -11,6 +11,24 @@ from ..display._text import alignment_lines
 
 _FEWEST, _AGAINST, _ALIGNED = 3, 2, 3  # landmarks that are printed: for, against, and aligned
 _UNEXPLAINED = 0.2  # the most that the others may supply, of the lead over the baseline
+
+
+class Example(NamedTuple):
+    """A training item, its row, and the script that turns the explained item into it."""
+
+    index: int  # type: ignore[assignment]
+    item: Any
+    label: Any
+    distance: float
+    script: EditScript | None  # None if the metric has no edits
+
+
+class Explanation(NamedTuple):
+    """A predicted class, its probability, and the nearest training items."""
+
+    label: Any
+    probability: float
+    examples: list[Example]
 
 
 class _Part(NamedTuple):
@@ -38,7 +56,7 @@ class Contribution(_Part):
         return metric._script(item, self.landmark) if hasattr(metric, "_script") else None
 
 
-class Explanation(NamedTuple):
+class Breakdown(NamedTuple):
     """The score of the predicted class: `baseline` plus the contributions, largest first."""
 
     label: Any

@@ -16,14 +16,14 @@ from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, proces
 from sklearn.utils.validation import check_is_fitted
 
 from ..core._errors import InputError, InputTypeError, brief, check_choice, check_integer
-from ..core._items import as_labels, as_list, check_column, require_two_classes
+from ..core._items import as_list, check_column
 from ..core._state import Axes, is_collection, is_metric, is_vector, needed, require_labels, stored
 from ..core._voting import vote
 from ..learners._baseline import EditDistance
 from ..runtime._arrays import Array
 from ..runtime._threads import check_jobs
 from ..search._index import Index
-from ..similarity._wrapper import count
+from ..similarity._wrapper import count, read_classes
 
 
 @stored(
@@ -52,6 +52,8 @@ class NeighborsClassifier(ClassifierMixin, BaseEstimator):
     ----------
     metric_ : metric estimator
     classes_ : ndarray
+    n_features_in_ : int
+        Only if the items are vectors.
 
     Examples
     --------
@@ -76,6 +78,11 @@ class NeighborsClassifier(ClassifierMixin, BaseEstimator):
 
     def _check_stored(self, axes: Axes) -> None:
         require_labels(self._labels, count(self._items), len(self.classes_))
+
+    @property
+    def n_features_in_(self) -> int:
+        """The number of features, if the items are vectors."""
+        return self.metric_.n_features_in_
 
     def fit(self, X: Any, y: Any, **options: Any) -> Self:
         """Fit the metric, and keep the training items.
@@ -106,8 +113,7 @@ class NeighborsClassifier(ClassifierMixin, BaseEstimator):
         is_vectors = get_tags(metric).input_tags.two_d_array
         items: Any = check_array(X, accept_sparse="csr") if is_vectors else as_list(X, "X")
         n_items = count(items)
-        classes, labels = as_labels(y, n_items)
-        require_two_classes(classes)
+        classes, labels = read_classes(y, n_items)
         if self.n_neighbors > n_items:
             raise InputError(
                 f"n_neighbors is {self.n_neighbors}, but there are only {n_items} training items."

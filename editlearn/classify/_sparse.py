@@ -8,7 +8,6 @@ from typing import Any, Literal, Self
 import numpy as np
 from sklearn.base import ClassifierMixin
 from sklearn.model_selection import check_cv
-from sklearn.utils import column_or_1d
 from sklearn.utils.class_weight import compute_sample_weight
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
@@ -21,9 +20,9 @@ from ..core._errors import (
     check_number,
     input_errors,
 )
-from ..core._items import as_labels, require_two_classes, warn_of_unlabelled
+from ..core._items import warn_of_unlabelled
 from ..core._metric import as_generator
-from ..core._state import Axes, is_vector, needed, stored
+from ..core._state import Axes, is_scale, is_vector, needed, stored
 from ..learners._baseline import EditDistance
 from ..runtime._advice import advice
 from ..runtime._arrays import Array
@@ -42,8 +41,8 @@ from ..similarity._path import (
     fold_programmes,
     winners,
 )
-from ..similarity._wrapper import count, take
-from ._explanation import Contribution, Explanation
+from ..similarity._wrapper import count, read_classes, take
+from ._explanation import Breakdown, Contribution
 
 _BUDGETS = 10, 1000  # the least and the most landmarks that "greedy" may use by default
 _CANDIDATES = 4000  # of "greedy" by default, which holds a matrix of them squared
@@ -57,7 +56,7 @@ _CANDIDATES = 4000  # of "greedy" by default, which holds a matrix of them squar
     penalty="penalty_",
     path="path_",
     objective="objective_",
-    sharpness="_sharpness",
+    sharpness=needed("_sharpness", lambda sharpness: sharpness is None or is_scale(sharpness)),
 )
 class SparseSimilarityClassifier(ClassifierMixin, LandmarkModel):
     """Classify by a linear function of the similarities to a few landmarks.
@@ -105,8 +104,8 @@ class SparseSimilarityClassifier(ClassifierMixin, LandmarkModel):
         As for `SimilarityMap`. "auto" normalises an edit metric for "greedy", unless `scale` is
         given.
     solver : {"auto", "greedy", "l1"}, default="auto"
-        "auto" is "greedy" for an edit metric, unless `penalty`, `gamma` or `fit_intercept` asks
-        for the programme.
+        "auto" is "greedy" for an edit metric, and "l1" for any other. Only "l1" has a constrained
+        form or can drop the intercept, so it is also taken for `gamma` or ``fit_intercept=False``.
 
     Attributes
     ----------
@@ -129,7 +128,8 @@ class SparseSimilarityClassifier(ClassifierMixin, LandmarkModel):
     Examples
     --------
     >>> X = ["walking", "talking", "singing", "ringing", "walked", "talked", "jumped", "banged"]
-    >>> model = SparseSimilarityClassifier(penalty=0.5).fit(X, ["ing"] * 4 + ["ed"] * 4)
+    >>> model = SparseSimilarityClassifier(solver="l1", penalty=0.5)
+    >>> model = model.fit(X, ["ing"] * 4 + ["ed"] * 4)
     >>> model.predict(["jumping", "ringed"]).tolist()
     ['ing', 'ed']
     """
@@ -185,7 +185,8 @@ class SparseSimilarityClassifier(ClassifierMixin, LandmarkModel):
         X : collection of items
         y : array-like of shape (len(X),)
         unlabeled : collection of items, optional
-            Further candidates for landmarks.
+            Further candidates for landmarks. A metric whose `fit` takes them, as `LRML`'s does,
+            gets them too.
 
         Returns
         -------
@@ -198,12 +199,7 @@ class SparseSimilarityClassifier(ClassifierMixin, LandmarkModel):
         """
         self._check_parameters()
         items = self._read(X, "X", reset=True)
-        if y is None:
-            raise InputError("This classifier requires y to be passed, but the target y is None.")
-        if getattr(y, "shape", ())[1:] == (1,):
-            y = column_or_1d(y, warn=True)
-        classes, labels = as_labels(np.asarray(y) if hasattr(y, "__array__") else y, count(items))
-        require_two_classes(classes)
+        classes, labels = read_classes(y, count(items))
         warn_of_unlabelled(classes)
         weights = self._weights(classes[labels])
         rng = as_generator(self.random_state)
@@ -256,11 +252,11 @@ class SparseSimilarityClassifier(ClassifierMixin, LandmarkModel):
         found = winners(self._scores(self._features(X)))
         return self.classes_[found]
 
-    @available_if(lambda self: hasattr(self, "_sharpness") or not hasattr(self, "coef_"))
+    @available_if(lambda self: getattr(self, "_sharpness", 1.0) is not None)
     def predict_proba(self, X: Any) -> Array:
         """Return the probability of each class: a softmax of the scores, fitted on held-out rows.
 
-        A model that an earlier release saved has none until it is fitted again.
+        A model that was saved without that calibration has none until it is fitted again.
 
         Parameters
         ----------
@@ -272,7 +268,7 @@ class SparseSimilarityClassifier(ClassifierMixin, LandmarkModel):
         """
         return probabilities(self._scores(self._features(X)), self._sharpness)
 
-    def explain(self, x: Any) -> Explanation:
+    def explain(self, x: Any) -> Breakdown:
         """List the landmarks that decide the class of one item. The result prints as a table.
 
         A landmark contributes its weight times the amount by which `x` is more similar to it
@@ -311,14 +307,14 @@ class SparseSimilarityClassifier(ClassifierMixin, LandmarkModel):
             part._pair, part._row = (self.metric_, x), int(self.landmark_indices_[j])
             contributions.append(part)
         label = self.classes_.tolist()[winner]
-        return Explanation(label, baseline + float(parts.sum()), baseline, contributions)
+        return Breakdown(label, baseline + float(parts.sum()), baseline, contributions)
 
     def _template(self) -> Any:
         return EditDistance() if self.metric is None else super()._template()
 
     @property
     def _is_greedy(self) -> bool:
-        is_open = self.penalty == "auto" and self.gamma is None and self.fit_intercept
+        is_open = self.gamma is None and self.fit_intercept
         is_suited = is_open and hasattr(self._template(), "_script")
         return self.solver == "greedy" or (self.solver == "auto" and is_suited)
 

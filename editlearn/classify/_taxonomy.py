@@ -31,6 +31,7 @@ class Taxonomy:
                 f"With taxonomy=True, labels are names joined by ';', and not {brief(names[0])}."
             )
         lineages = [tuple(name.split(";")) if are_lineages else (name,) for name in names]
+        self.are_lineages = are_lineages
         self.classes, self.depths = classes, np.array([len(lineage) for lineage in lineages])
         self.taxa = np.empty((len(classes), self.depths.max()), np.intp)
         for rank, column in enumerate(self.taxa.T, 1):

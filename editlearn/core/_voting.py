@@ -8,6 +8,13 @@ from ..runtime._arrays import Array
 from ._errors import InputError
 
 
+def tally(labels: Array, weights: Array, n_classes: int) -> Array:
+    """Add up the weights of each row's voters by their labels, into a column for each class."""
+    ballots = labels + n_classes * np.arange(len(labels))[:, None]
+    totals = np.bincount(ballots.ravel(), weights.ravel(), len(labels) * n_classes)
+    return totals.astype(float, copy=False).reshape(len(labels), n_classes)  # whole, if no rows
+
+
 def vote(distances: Array, indices: Array, labels: Array, weights: str) -> tuple[Array, Array]:
     """Return each row's winning class, and each class's share of its votes.
 
@@ -27,8 +34,7 @@ def vote(distances: Array, indices: Array, labels: Array, weights: str) -> tuple
         inverse = 1 / np.where(exact, 1.0, distances)
         votes = np.where(exact.any(axis=1, keepdims=True), exact, inverse)
     rows, classes = np.arange(len(indices))[:, None], labels[indices]
-    shares = np.zeros((len(indices), labels.max() + 1))
-    np.add.at(shares, (rows, classes), votes)
+    shares = tally(classes, votes, labels.max() + 1)
     shares[~found[:, 0]] = np.bincount(labels)
 
     first_best = np.argmax(shares[rows, classes], axis=1)

@@ -3,11 +3,32 @@
 from __future__ import annotations
 
 import numpy as np
-from scipy.special import softmax
+from scipy.optimize import minimize
+from scipy.special import log_softmax, softmax
 
 from ..runtime._arrays import Array
 
 _FACTORS = np.geomspace(0.02, 50, 100)  # over the mean lead of the best class
+_SHRINKAGE = 0.05  # of the weights of a blend
+_LEAST_WEIGHT = 0.05  # of the first rule in a blend, so that there always is an answer
+
+
+def blend(scores: Array, labels: Array) -> tuple[Array, float]:
+    """Return weights that make ``softmax(weights @ scores)`` likeliest, and the loss in nats.
+
+    `scores` has the shape (rules, items, classes), and must come from held-out rows.
+    """
+    rows = np.arange(len(labels))
+    of_truth = scores[:, rows, labels].sum(axis=1)
+
+    def loss(weights: Array) -> tuple[float, Array]:
+        log_p = log_softmax(np.tensordot(weights, scores, 1), axis=1)
+        slopes = np.tensordot(scores, np.exp(log_p), 2) - of_truth + 2 * _SHRINKAGE * weights
+        return _SHRINKAGE * weights @ weights - log_p[rows, labels].sum(), slopes
+
+    bounds = [(_LEAST_WEIGHT, None)] + [(0.0, None)] * (len(scores) - 1)
+    found = minimize(loss, np.ones(len(scores)), jac=True, bounds=bounds, method="L-BFGS-B")
+    return found.x, float(found.fun)
 
 
 def probabilities(scores: Array, sharpness: float) -> Array:

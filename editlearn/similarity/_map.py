@@ -11,18 +11,22 @@ from sklearn.utils.validation import check_is_fitted
 
 from ..core._errors import InputError, check_choice, check_integer
 from ..core._metric import as_generator
-from ..core._state import Axes, require, shaped, stored
+from ..core._state import Axes, needed, require, shaped, stored
 from ..display._text import printable, shorten, spelling
 from ..runtime._arrays import Array
 from ..runtime._blas import one_thread
 from ._model import LandmarkModel
-from ._wrapper import as_metric, count
+from ._wrapper import as_metric, count, takes_unlabeled
 
 _COMPONENTS = 100
 _NAME_LENGTH = 60
 
 
-@stored(others="_others", mean=shaped("mean_", "f"), components=shaped("components_", "?f"))
+@stored(
+    others=needed("_others", list),
+    mean=shaped("mean_", "f"),
+    components=shaped("components_", "?f"),
+)
 class SimilarityMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, LandmarkModel):
     """Describe each item by its similarities to landmarks (Balcan, Blum and Srebro 2008).
 
@@ -113,7 +117,8 @@ class SimilarityMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, LandmarkM
         y : array-like of shape (len(X),), optional
             Class labels, if the metric learns from them.
         unlabeled : collection of items, optional
-            Further candidates for landmarks.
+            Further candidates for landmarks. A metric whose `fit` takes them, as `LRML`'s does,
+            gets them too.
 
         Returns
         -------
@@ -127,7 +132,9 @@ class SimilarityMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, LandmarkM
         items = self._read(X, "X", reset=True)
         self._fit_landmarks(items, y, unlabeled, as_generator(self.random_state))
         shared = {"landmarks": self.landmarks_, "scale": self.scale, "normalize": self.normalize}
-        self._others = [SimilarityMap(other, **shared).fit(X, y) for other in self._metrics[1:]]
+        self._others = [SimilarityMap(other, **shared) for other in self._metrics[1:]]
+        for other in self._others:
+            other.fit(X, y, unlabeled if takes_unlabeled(other._template()) else None)
         if self.whiten:
             self._whiten(int(self.whiten) if self.whiten is not True else _COMPONENTS)
         return self
@@ -176,8 +183,8 @@ class SimilarityMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, LandmarkM
 
     @property
     def _maps(self) -> list[SimilarityMap]:
-        """One for each metric. A map of an earlier release has no others."""
-        return [self, *getattr(self, "_others", ())]
+        """One for each metric."""
+        return [self, *self._others]
 
     def _template(self) -> Any:
         return as_metric((self._metrics or [self.metric])[0])

@@ -15,7 +15,7 @@ from ..runtime._arrays import Array
 from ..runtime._limits import check_memory
 from ._function import FunctionMetric
 from ._landmarks import random_landmarks, sampled_medoids
-from ._wrapper import MetricWrapper, count, join, take
+from ._wrapper import MetricWrapper, count, join, take, takes_unlabeled
 
 _SCALE_PAIRS = 128  # whose median is within about a tenth of a standard deviation of the true one
 _MISFIT = 5  # this many scales away, a similarity is within 0.014 of -1
@@ -43,8 +43,14 @@ class LandmarkModel(MetricWrapper):
             check_integer("n_landmarks", self.n_landmarks, 1)
         if self.scale is not None and self.scale != "auto":
             check_number('scale (unless "auto" or None)', self.scale, zero=False)
-        pool = self._pool(items, unlabeled)
-        self._fit_metric(items, y)
+        is_empty = isinstance(unlabeled, list | tuple) and not unlabeled
+        if unlabeled is None or is_empty or getattr(unlabeled, "shape", ())[:1] == (0,):
+            unlabeled = None
+        else:
+            unlabeled = self._read(unlabeled, "unlabeled")
+        is_wanted = unlabeled is not None and takes_unlabeled(self._template())
+        pool = self._pool(items, unlabeled, is_wanted)
+        self._fit_metric(items, y, **({"unlabeled": unlabeled} if is_wanted else {}))
         if self._normalizes:
             self.metric_ = _normalized(self.metric_)
         chosen = self._choose(pool, self.n_landmarks, rng)
@@ -58,16 +64,12 @@ class LandmarkModel(MetricWrapper):
         check_choice("normalize", self.normalize, (False, True))
         return bool(self.normalize)
 
-    def _pool(self, items: Any, unlabeled: Any) -> Any:
+    def _pool(self, items: Any, unlabeled: Any, has_other_use: bool) -> Any:
         """Return the items from which landmarks are picked."""
         if isinstance(self.landmarks, str):
             check_choice("landmarks (unless a collection)", self.landmarks, ("random", "medoids"))
-            if unlabeled is None or getattr(unlabeled, "shape", ())[:1] == (0,):
-                return items
-            if isinstance(unlabeled, list | tuple) and not unlabeled:
-                return items
-            return join(items, self._read(unlabeled, "unlabeled"))
-        if unlabeled is not None:
+            return items if unlabeled is None else join(items, unlabeled)
+        if unlabeled is not None and not has_other_use:
             raise InputError("The landmarks are given, so unlabeled items have no use. Drop one.")
         given = self._read(self.landmarks, "landmarks")
         if not count(given):

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator, clone
-from sklearn.utils import Tags, check_array, get_tags
-from sklearn.utils.validation import validate_data
+from sklearn.utils import Tags, check_array, column_or_1d, get_tags
+from sklearn.utils.validation import has_fit_parameter, validate_data
 
 from ..core._errors import InputError, InputTypeError, brief, input_errors
-from ..core._items import as_list, check_column
+from ..core._items import as_labels, as_list, check_column, require_two_classes
 from ..core._state import is_metric, needed, stored
 from ..runtime._arrays import Array
 from ._function import FunctionMetric
@@ -56,12 +56,12 @@ class MetricWrapper(BaseEstimator):
             validate_data(self, named, reset=reset, skip_check_array=True)
         return rows
 
-    def _fit_metric(self, items: Any, y: Any) -> None:
+    def _fit_metric(self, items: Any, y: Any, **options: Any) -> None:
         if not count(items):
             raise InputError("X is empty, so there is nothing to learn from.")
         template = self._template()
         is_function = isinstance(template, FunctionMetric)  # which a clone would copy deeply
-        self.metric_ = template if is_function else clone(template).fit(items, y)
+        self.metric_ = template if is_function else clone(template).fit(items, y, **options)
         ours, its = (getattr(owner, "feature_names_in_", None) for owner in (self, self.metric_))
         if ours is not None and its is not None and not np.array_equal(ours, its):
             raise InputError(
@@ -96,6 +96,23 @@ def as_metric(metric: Any) -> Any:
         "metric must be an estimator such as GESL() or EditDistance(costs), or a function of "
         f"two items, not {brief(metric)}."
     )
+
+
+def takes_unlabeled(metric: Any) -> bool:
+    """Tell whether a metric learns from unlabelled items, or the learner within it does."""
+    parts = [metric, *metric.get_params().values()]
+    return any(isinstance(p, BaseEstimator) and has_fit_parameter(p, "unlabeled") for p in parts)
+
+
+def read_classes(y: Any, n_items: int) -> tuple[Array, Array]:
+    """Return the classes and each item's number among them, as scikit-learn's classifiers do."""
+    if y is None:
+        raise InputError("This classifier requires y to be passed, but the target y is None.")
+    if getattr(y, "shape", ())[1:] == (1,):
+        y = column_or_1d(y, warn=True)
+    classes, labels = as_labels(np.asarray(y) if hasattr(y, "__array__") else y, n_items)
+    require_two_classes(classes)
+    return classes, labels
 
 
 def count(items: Any) -> int:

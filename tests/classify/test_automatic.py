@@ -6,6 +6,7 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import sparse
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.feature_extraction.text import TfidfVectorizer
@@ -15,9 +16,10 @@ from sklearn.model_selection import cross_val_score
 import editlearn as el
 from editlearn._engines import encode_two
 from editlearn.classify.auto import _choice as choice
-from editlearn.classify.auto import _grams as grams
-from editlearn.classify.auto import _rules as rules
+from editlearn.classify.rules import _linear
+from editlearn.classify.rules._grams import RunCounts
 from editlearn.learners._partners import sample_of_classes
+from editlearn.similarity._ridge import left_out_scores, nystrom_ridge
 from tests.io.models import as_tree
 from tests.oracles import SAMPLES, random_strings
 
@@ -81,7 +83,7 @@ def test_threads_batches_and_copies_change_nothing(fitted, digits, tmp_path, mon
     again = clone(fitted).set_params(n_jobs=2).fit(pd.Series(X, range(150, 0, -1)), np.array(y))
     for model in (again, pickle.loads(pickle.dumps(fitted)), el.load(tmp_path / "model")):
         np.testing.assert_array_equal(model.predict_proba(new), expected)
-    monkeypatch.setattr(rules, "_BATCH", 7)
+    monkeypatch.setattr(_linear, "_BATCH", 7)
     np.testing.assert_allclose(fitted.predict_proba(new[::-1])[::-1], expected, atol=1e-9)
     assert fitted.predict([]).shape == (0,)
     assert capsys.readouterr() == ("", "")
@@ -163,8 +165,8 @@ def test_tiny_and_degenerate_data(rule, X, y):
 
 
 def test_many_rows_and_rare_classes_beyond_the_sample(rng, monkeypatch):
-    monkeypatch.setattr(choice, "_SAMPLE", 40)
-    monkeypatch.setattr(choice, "_CHECKED", 100)
+    monkeypatch.setattr(choice, "SAMPLE", 40)
+    monkeypatch.setattr(choice, "CHECKED", 100)
     (X, y), (new, truth) = easy(rng, 500), easy(rng, 50)
     rare = [letter * 7 for letter in "defghijklm"]
     model = el.EditClassifier().fit(X + 2 * rare, y + 2 * rare)
@@ -209,13 +211,13 @@ def test_short_runs_agree_with_scikit_learn(rng):
     peer = TfidfVectorizer(analyzer=runs, sublinear_tf=True).fit(known)
     _, items, landmarks = encode_two(new, known)
     expected = (peer.transform(new) @ peer.transform(known).T).toarray()
-    np.testing.assert_allclose(grams.Index(landmarks, 4).cosines(items), expected, atol=1e-12)
+    np.testing.assert_allclose(RunCounts(landmarks, 4).cosines(items), expected, atol=1e-12)
 
 
 def test_runs_of_trees_see_parents_and_siblings():
     trees = [*map(el.Tree.from_brackets, ["{r{a}{b}}", "{r{b}{a}}", "{r{a{b}}}", "{r{a}{b}}"])]
     forest = encode_two(trees, None)[1]
-    cosines = grams.Index(forest, 5).cosines(forest)[0]
+    cosines = RunCounts(forest, 5).cosines(forest)[0]
     assert (cosines > 1 - 1e-12).tolist() == [True, False, False, True]
 
 
@@ -224,9 +226,9 @@ def test_ridge_scores_are_those_of_a_fit_without_the_row(rng):
     K, shares = np.exp(-((points[:, None] - points) ** 2).sum(axis=2) / 4), np.full(3, 1 / 3)
     targets = np.eye(3)[labels] - shares
     peer = KernelRidge(alpha=0.1 * (1 - K.mean()), kernel="precomputed")
-    left_out = list(rules.ridge_paths(K, labels, np.array([0]), 3, np.arange(15)))[3]
+    left_out = next(left_out_scores(K, np.eye(3)[labels], np.array([0]), np.arange(15), [0.1]))
     np.testing.assert_allclose(
         left_out - shares, peer.fit(K[1:, 1:], targets[1:]).predict(K[:1, 1:])
     )
-    coef = rules.fit_ridge(K, labels, [], shares, 3)
+    coef = nystrom_ridge(K, sparse.csr_array(np.eye(3)[labels]), [], shares, peer.alpha)
     np.testing.assert_allclose(coef, peer.fit(K, targets).dual_coef_, atol=1e-8)

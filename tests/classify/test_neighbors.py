@@ -6,6 +6,7 @@ import pytest
 from sklearn.exceptions import NotFittedError
 from sklearn.frozen import FrozenEstimator
 from sklearn.neighbors import KNeighborsClassifier
+from sklearn.utils.estimator_checks import check_estimator
 
 import editlearn as el
 from editlearn.runtime._threads import count_workers
@@ -107,3 +108,9 @@ def test_any_number_of_threads_gives_the_same_neighbours(rng):
     np.testing.assert_array_equal(one, two)
     with pytest.raises(el.InputError, match="n_jobs"):
         el.NeighborsClassifier(n_jobs=0).fit(X, y)
+
+
+def test_scikit_learns_checks():
+    model = el.NeighborsClassifier(el.vectors.Minkowski())
+    results = check_estimator(model, on_skip=None, on_fail=None)
+    assert not {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"}

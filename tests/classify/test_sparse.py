@@ -1,9 +1,11 @@
 import numpy as np
 import pytest
+from sklearn.base import clone
 from sklearn.model_selection import PredefinedSplit
 
 import editlearn as el
-from editlearn.vectors import Minkowski
+from editlearn.vectors import LRML, KernelizedMetric, Minkowski
+from tests.io.models import LABELS, WORDS
 from tests.vectors.common import blobs
 
 X, Y = blobs(90, classes=3, gap=3)
@@ -45,7 +47,9 @@ def test_an_explanation_adds_up_to_the_score_of_the_predicted_class(y):
 
 
 def test_an_explanation_prints_no_control_characters():
-    model = el.SparseSimilarityClassifier(penalty=0.1).fit(["a\x1b[2J", "b\nbbb"], ["x\r", "y"])
+    model = el.SparseSimilarityClassifier(solver="l1", penalty=0.1).fit(
+        ["a\x1b[2J", "b\nbbb"], ["x\r", "y"]
+    )
     assert all(line.isprintable() for line in str(model.explain("a\x1b[2J")).split("\n"))
 
 
@@ -87,6 +91,25 @@ def test_two_items_prove_little_and_forbidden_gaps_are_not_normalised():
     assert model.predict(["aa", "bb"]).tolist() == [0, 1]
 
 
+@pytest.mark.parametrize("landmarks", ["random", X[:9]], ids=["drawn", "given"])
+@pytest.mark.parametrize("metric", [LRML(), KernelizedMetric(LRML(), n_components=3)], ids=repr)
+@pytest.mark.parametrize("wrapper", [el.SparseSimilarityClassifier, el.SimilarityMap])
+def test_unlabelled_rows_reach_a_metric_that_learns_from_them(wrapper, metric, landmarks):
+    model = wrapper(metric, landmarks=landmarks).fit(X[:30], Y[:30], unlabeled=X[30:])
+    expected = clone(metric).fit(X[:30], Y[:30], unlabeled=X[30:]).pairwise(X)
+    np.testing.assert_allclose(model.metric_.pairwise(X), expected)
+    assert not np.allclose(clone(metric).fit(X[:30], Y[:30]).pairwise(X), expected)
+
+
+def test_a_penalty_chooses_no_solver():
+    def fit(**options):
+        return el.SparseSimilarityClassifier(penalty=0.5, **options).fit(WORDS, LABELS)
+
+    np.testing.assert_array_equal(fit().coef_, fit(solver="greedy").coef_)
+    assert fit().penalty_ == 0.5
+    assert fit(solver="l1").path_ is None is not fit().path_
+
+
 def test_the_folds_can_be_given():
     model = sparse_model(cv=PredefinedSplit(np.where(np.arange(90) < 7, 0, -1))).fit(X, Y)
     np.testing.assert_allclose(7 * model.path_.accuracy, np.round(7 * model.path_.accuracy))
@@ -105,6 +128,7 @@ def test_a_model_without_landmarks_warns_and_predicts_the_commonest_class():
         ({"penalty": 0}, "positive"),
         ({"penalty": 1, "gamma": 1}, "not both"),
         ({"gamma": 1, "max_landmarks": 5}, "leave out"),
+        ({"solver": "greedy", "gamma": 1}, "for solver='l1'"),
         ({"cv": 1}, "at least 2"),
         ({"cv": []}, "no splits"),
         ({"cv": [([0, 1], [90])]}, "Cannot use cv"),

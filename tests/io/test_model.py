@@ -19,8 +19,11 @@ from sklearn.pipeline import make_pipeline, make_union
 from sklearn.preprocessing import StandardScaler
 
 import editlearn as el
-from editlearn.classify.auto._rules import Linear, Vote
-from editlearn.classify.auto._views import Edits, Grams, Places
+from editlearn.classify.rules._blend import Blend
+from editlearn.classify.rules._dense import DenseRule
+from editlearn.classify.rules._linear import LinearModel, Similarity
+from editlearn.classify.rules._views import Edits, Grams, Places
+from editlearn.classify.rules._vote import Vote
 from editlearn.io.model_file import _classes
 from editlearn.io.model_file import _container as _model
 from editlearn.io.model_file._migrations import VERSION
@@ -35,9 +38,10 @@ from tests.io.models import (
     undeclared,
 )
 
-VERSIONS = range(1, VERSION + 1)
-FOLDERS = {version: Path(__file__).with_name(f"models_v{version}") for version in VERSIONS}
-FIXTURE = FOLDERS[VERSION]
+FOLDERS = {int(path.name[8:]): path for path in sorted(Path(__file__).parent.glob("models_v*"))}
+VERSIONS = list(FOLDERS)
+LATEST = VERSIONS[-1]  # of those that have been released
+FIXTURE = FOLDERS[LATEST]
 STORED = {
     version: [json.loads(line) for line in (folder / "outputs.jsonl").read_text().splitlines()]
     for version, folder in FOLDERS.items()
@@ -54,7 +58,7 @@ def again(tmp_path):
     return again
 
 
-def members_of(name, version=VERSION):
+def members_of(name, version=LATEST):
     with zipfile.ZipFile(FOLDERS[version] / f"{name}.model") as archive:
         members = {entry: archive.read(entry) for entry in archive.namelist()}
     manifest = json.loads(members.pop("model.json"))
@@ -92,11 +96,18 @@ def test_every_estimator_comes_back_with_identical_outputs(name, again, tmp_path
 
 
 def test_the_fixture_has_every_public_estimator():
-    assert {name for name, _ in public_estimators()} <= {e["name"] for e in STORED[VERSION]}
+    assert {name for name, _ in public_estimators()} <= {e["name"] for e in STORED[LATEST]}
 
 
-def test_the_fixture_has_every_part_of_an_estimator():
-    manifests = [members_of(entry["name"])[0] for entry in STORED[VERSION]]
+def test_every_released_version_has_a_fixture():
+    assert VERSIONS in (list(range(1, VERSION)), list(range(1, VERSION + 1)))
+
+
+@pytest.mark.filterwarnings("ignore:.*steps from scikit-learn")
+def test_the_fixture_has_every_part_of_an_estimator(tmp_path):
+    for path in FIXTURE.glob("*.model"):
+        el.save(el.load(path), tmp_path / path.name)
+    manifests = [members_of(tmp_path / entry["name"])[0] for entry in STORED[LATEST]]
     named = {node[key] for each in manifests for node, key in places(each) if key == "class"}
     assert _classes.PARTS.keys() <= named
 
@@ -117,6 +128,34 @@ def test_files_of_every_version_give_what_they_gave(version, entry, tmp_path):
             assert found[method] == expected
         else:
             np.testing.assert_allclose(found[method], expected, rtol=1e-6, atol=1e-7)
+
+
+@pytest.mark.parametrize("version", VERSIONS)
+@pytest.mark.parametrize(
+    ("given", "solver"),
+    [({"penalty": 0.5}, "l1"), ({}, "auto"), ({"penalty": 0.5, "solver": "greedy"}, "greedy")],
+)
+def test_a_stored_penalty_keeps_the_solver_that_it_chose(version, given, solver):
+    manifest, members = members_of("SparseSimilarityClassifier", version)
+    manifest["model"]["estimator"]["parameters"] |= given
+    assert el.load(forged(manifest, members)).solver == solver
+
+
+@pytest.mark.parametrize("version", VERSIONS)
+def test_stored_rules_are_of_the_kinds_that_their_trials_name(version, tmp_path):
+    for path in FOLDERS[version].glob("auto.*.model"):
+        el.save(model := el.load(path), tmp_path / "m.model")
+        manifest = members_of(tmp_path / "m")[0]
+        named = [node[key] for node, key in places(manifest) if key == "class"]
+        kinds = [name.removeprefix("rule.") for name in named if name.startswith("rule.")]
+        assert kinds == [trial.rule for trial in model.trials_ if trial.weight]
+
+
+def test_a_model_that_was_stored_without_calibration_gives_no_probabilities(again):
+    model = el.load(FOLDERS[1] / "SparseSimilarityClassifier.model")
+    assert not hasattr(model, "predict_proba")
+    assert not hasattr(again(model), "predict_proba")
+    assert model.fit(WORDS, LABELS).predict_proba(WORDS).shape == (12, 2)
 
 
 STEPS = [
@@ -358,8 +397,9 @@ def test_damaged_fitted_state_is_refused_or_still_gives_answers(tmp_path, rng):
     model.metric_ = el.load(FIXTURE / "StochasticEditDistance.model")
     costs, ones = model.metric_.costs_, np.ones(2)
     views = Edits(costs, True), Grams(), Places([], costs, 1, ones), Places(["ab"], costs, 0, ones)
-    model._rules = [Vote(1.0), *(Linear(v, 1.0, np.arange(2), np.eye(2), ones) for v in views)]
-    model._weights, model.trials_ = np.ones(5), model.trials_[:1]
+    models = [LinearModel([Similarity(view, 1.0)], np.eye(2), ones) for view in views]
+    model._rule = Blend([Vote(1.0), *(DenseRule(m, np.arange(2)) for m in models)], np.ones(5))
+    model.trials_ = model.trials_[:1]
     el.save(model, tmp_path / "every_rule.model")
     values = [None, -1, 2**63, "x", [], {"float": "nan"}, {"array": 99}]
     others = "GESL", "EditNCA", "BEDL", "SparseSimilarityClassifier", "NeighborsTransformer"

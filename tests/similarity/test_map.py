@@ -110,7 +110,7 @@ def test_a_similarity_that_is_no_kernel_serves_as_features():
     X = ["aa", "bb", "cc"]
     K = el.SimilarityMap(el.EditDistance(), scale=1).fit_transform(X)
     assert np.linalg.eigvalsh(K)[0] == pytest.approx(-0.459, abs=5e-4)
-    model = el.SparseSimilarityClassifier(scale=1, penalty=0.1).fit(X, [0, 1, 2])
+    model = el.SparseSimilarityClassifier(scale=1, solver="l1", penalty=0.1).fit(X, [0, 1, 2])
     assert model.predict(X).tolist() == [0, 1, 2]
 
 

@@ -3,18 +3,15 @@
 from __future__ import annotations
 
 import math
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.random import Generator
 
 from ...core._costs import UNIT, EditCosts
-from ...core._encoded import Encoded
-from ...core._engine import Engine
 from ...core._metric import warn_unless_converged
-from ...core._scorer import Scorer
+from ...core._options import Options
 from ...learners import _budget
-from ...learners._base import EditMetric
 from ...learners._baseline import EditDistance
 from ...learners._ranking import loses
 from ...learners._supervision import Classes
@@ -23,61 +20,66 @@ from ...learners.em._counted import count_costs
 from ...learners.em._transducer import pseudo_counts
 from ...learners.gesl._estimator import GESL
 from ...learners.nca._estimator import EditNCA, rough_em
-from ...learners.nca._soft_neighbors import affords_descent
 from ...runtime import _tiling
 from ...runtime._arrays import Array
-from ._views import Edits
-
-_FEWEST_ITEMS = 12  # below this, held-out rows could not tell learned costs from luck
-_FEWEST_FOR_CONTEXT = 150  # distinct items; it has many times the parameters of plain costs
-_SYMBOLS = 300  # with costs of their own, as every step of learning passes over all their pairs
-_FEW_ERRORS = 2  # even to mend them all would be within chance
+from ...runtime._top_k import Hits, TopK
+from ..rules._constants import FEW_ERRORS, FEWEST_FOR_CONTEXT, FEWEST_ITEMS, SYMBOLS, VOTERS
+from ..rules._dense import too_large_for_sums
+from ..rules._sample import CrossFitted
 
 
-class CrossFitted(NamedTuple):
-    """A fitted metric, and masks of rows with costs that were learned without them."""
-
-    name: str
-    metric: EditMetric
-    folds: list[tuple[Array, EditCosts]]
-    soft: bool = False  # whether it sums over all alignments
-    rounded: bool = False
-
-    def compare(self, engine: Engine, x: Encoded, y: Encoded, costs: EditCosts) -> Scorer:
-        """Score as the metric does, up to a constant for each source, under a fold's costs."""
-        return engine.sums(x, y, costs, 0.0) if self.soft else engine.distances(x, y, costs)
-
-    def view(self, costs: EditCosts | None = None) -> Edits:
-        """Return what the linear rules see, under the metric's costs or a fold's."""
-        view = Edits.of(costs or self.metric.costs_, self.soft)
-        return view._replace(costs=view.costs.rounded()) if self.rounded else view
-
-
-def unit_costs(data: Classes, options: dict[str, Any]) -> CrossFitted:
-    """Return the baseline, which needs no row to be held out."""
-    unit = EditDistance(**options)
-    unit._fit(data)
-    return CrossFitted("unit costs", unit, [(np.ones(len(data.labels), bool), UNIT)])
-
-
-def is_dear(data: Classes) -> bool:
-    """Tell whether the items are too large to learn from sums over their alignments."""
-    return data.engine.has_sums and not affords_descent(data)
+def unit_distances(data: Classes) -> Array:
+    """Compare all the rows under unit costs."""
+    scorer = data.engine.distances(data.sources, data.sources, UNIT)
+    return _tiling.pairwise(scorer, data.n_jobs, symmetric=scorer.is_symmetric)
 
 
 def learn_costs(
-    data: Classes, options: dict[str, Any], rounded: bool, errors: int, rng: Generator
+    data: Classes, unit: Array, alignment: Options, rounded: bool, rng: Generator
 ) -> list[CrossFitted]:
-    """Fit the learners that suit these items and the budget, if unit costs make enough `errors`."""
-    dear = is_dear(data)
-    if len(np.unique(data.sources.originals)) < _FEWEST_ITEMS or errors <= dear * _FEW_ERRORS:
-        return []
-    symbols = math.ceil(_SYMBOLS * math.sqrt(data.effort))
-    if dear:
-        return [_by_counting(data, options, symbols, rounded, rng)]
+    """Return unit costs and, if they leave errors to mend, those of the learners that suit."""
+    options: dict[str, Any] = {"method": alignment.method, "strand": alignment.strand}
+    options["n_jobs"] = data.n_jobs
+    baseline = EditDistance(**options)
+    baseline._fit(data)
+    found = [CrossFitted("unit costs", baseline, [(np.ones(len(unit), bool), UNIT)])]
+
+    originals, is_large = data.sources.originals, too_large_for_sums(data)
+    nearest = np.where(originals[:, None] == originals, np.inf, unit).argmin(axis=1)
+    errors = len(np.unique(originals[data.labels[nearest] != data.labels]))
+    if len(np.unique(originals)) < FEWEST_ITEMS or errors <= (FEW_ERRORS if is_large else 0):
+        return found
+    symbols = math.ceil(SYMBOLS * math.sqrt(data.effort))
+    if is_large:
+        return [*found, _by_counting(data, options, symbols, rounded, rng)]
     seed = int(rng.integers(2**31))
-    options = options | {"random_state": seed, "effort": data.effort, "max_symbols": symbols}
-    return (_by_sums if data.engine.has_sums else _by_margins)(data, options, rounded, rng)
+    options |= {"random_state": seed, "effort": data.effort, "max_symbols": symbols}
+    return found + (_by_sums if data.engine.has_sums else _by_margins)(data, options, rounded, rng)
+
+
+def held_out_neighbors(data: Classes, unit: Array, fitted: CrossFitted) -> tuple[Array, Array]:
+    """Return each row's nearest others under costs that have not seen it: how far, and which."""
+    engine, items, rows = data.engine, data.sources, np.arange(len(unit))
+    best = TopK.empty(len(rows), VOTERS)
+    for held, costs in fitted.folds:
+        if costs is UNIT:
+            d = unit[held]
+        else:  # as the metric scores, up to a constant for each row
+            job = items.take(rows[held]), items, costs
+            scorer = engine.sums(*job, 0.0) if fitted.soft else engine.distances(*job)
+            d = _tiling.pairwise(scorer, data.n_jobs)
+        i, j = np.nonzero(np.isfinite(d) & (rows[held, None] != rows))
+        best.add(Hits(rows[held][i], j, d[i, j]))
+    return best.sorted()
+
+
+def best_costs(metrics: list[CrossFitted], accuracies: list[float], rounded: bool) -> int:
+    """Pick the most accurate costs. If `rounded`, slow sums must win by more than chance."""
+    best = int(np.argmax(accuracies))
+    if not (rounded and metrics[best].soft):
+        return best
+    fast = int(np.argmax(np.where([each.soft for each in metrics], -1.0, accuracies)))
+    return best if loses(accuracies[best], accuracies[fast], metrics[best].masks) else fast
 
 
 def _by_sums(
@@ -95,13 +97,15 @@ def _by_sums(
     if nca.best_iteration_ is not None:
         learned = [(fold.held, fold.learned) for fold in folds]
         found.append(CrossFitted("EditNCA", nca, learned, rounded=is_rounded))
-    is_varied = len(np.unique(data.sources.originals)) >= _FEWEST_FOR_CONTEXT
+    is_varied = len(np.unique(data.sources.originals)) >= FEWEST_FOR_CONTEXT
     if data.engine.has_context and data.engine.is_reversible and is_varied:
         shared = {name: options[name] for name in ("effort", "n_jobs", "random_state")}
         context = ContextEditDistance(**shared)
         if learned := context._learn_changes(data, nca, folds, rng, patience=2):
             context.scale_ = context._measure_scale(data.engine, data.sources, data.targets)
-            found.append(CrossFitted("context", context, learned, rounded=rounded))
+            found.append(
+                CrossFitted("context", context, learned, rounded=rounded, has_context=True)
+            )
     return found
 
 

@@ -2,28 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import replace
-from functools import cached_property, partial
-from typing import Any, Literal, NamedTuple, Self
+from functools import cached_property
+from typing import Any, Self
 
-import numpy as np
-from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags, get_tags
 from sklearn.utils.validation import check_is_fitted
 
-from ..._engines import engine_for
 from ...core._encoded import Encoded
-from ...core._engine import Engine
-from ...core._errors import InputError, brief, check_choice, check_integer, check_number
+from ...core._errors import check_choice, check_integer, check_number
 from ...core._items import as_labels, as_list, check_column, require_two_classes
 from ...core._metric import as_generator
 from ...core._options import Options, Strand
-from ...core._script import EditScript
 from ...core._state import (
     Axes,
-    are_indices,
     is_number,
     is_vector,
     list_of,
@@ -34,41 +26,16 @@ from ...core._state import (
 )
 from ...learners._base import EditMetric
 from ...learners._baseline import EditDistance
-from ...learners._supervision import from_labels
 from ...runtime._arrays import Array
 from ...runtime._progress import show_progress
 from ...runtime._threads import keep_threads
-from ...search import _find
+from .._explanation import Example, Explanation
 from .._taxonomy import Ranks, Taxonomy
-from ..reads._classifier import ReadClassifier
-from ..reads._references import References, encode_bases, respelt
-from ..reads._rule import ReadRule
-from ..reads._training import GENE_LENGTH, Trainer, are_nucleotides
-from ._choice import Choice, Trial, choose
-from ._rules import VOTERS, Linear, Vote
-
-Scores = Callable[[Encoded, int | None], Array]  # of each class, given items and `n_jobs`
-
-_TRAINING = "Training item {}"
-_CACHES = "_prepared_rules", "_reads"  # functions, which pickle cannot hold, and an index
-
-
-class Example(NamedTuple):
-    """A training item, its row, and the script that turns the explained item into it."""
-
-    index: int  # type: ignore[assignment]
-    item: Any
-    label: Any
-    distance: float
-    script: EditScript
-
-
-class Explanation(NamedTuple):
-    """A predicted class, its probability, and the nearest training items."""
-
-    label: Any
-    probability: float
-    examples: list[Example]
+from ..reads._training import choose_for_reads
+from ..rules import RULES
+from ..rules._base import Rule, TrainingSet
+from ..rules._task import Task, Trial
+from ._choice import choose_blend
 
 
 @stored(
@@ -78,8 +45,7 @@ class Explanation(NamedTuple):
     classes=needed("classes_", is_vector),
     items=needed("_items", list),
     labels=needed("_labels", is_vector),
-    rules=needed("_rules", list_of(Linear | Vote | ReadRule)),
-    weights=needed("_weights", is_vector, "r"),
+    decision=needed("_rule", Rule),
     rule=needed("rule_", str),
     trials=needed("trials_", list_of(Trial)),
     validation_score=needed("validation_score_", is_number),
@@ -155,7 +121,7 @@ class EditClassifier(ClassifierMixin, BaseEstimator):
 
     def __init__(
         self,
-        rule: Literal["auto", "neighbors", "dense", "sparse", "reads"] = "auto",
+        rule: str = "auto",
         *,
         method: str | None = None,
         strand: Strand = "forward",
@@ -178,16 +144,8 @@ class EditClassifier(ClassifierMixin, BaseEstimator):
 
     def _check_stored(self, axes: Axes) -> None:
         require_labels(self._labels, len(self._items), len(self.classes_))
-        axes.update(r=len(self._rules), c=len(self.classes_))
-        for rule in self._rules:
-            if isinstance(rule, Linear):
-                axes.check("a rule's coefficients", rule.coef, "?c")
-                axes.check("a rule's intercept", rule.intercept, "c")
-                require(are_indices(rule.landmarks, len(self._items)), "a landmark is no item")
-            elif isinstance(rule, ReadRule):
-                ranks = Taxonomy(self.classes_, self.taxonomy).taxa.shape[1]
-                fits = len(self._rules) == 1 and len(rule.calibration) == ranks
-                require(fits, "the rule for reads does not fit the ranks of the classes")
+        fits = self._rule.fits(len(self._items), Taxonomy(self.classes_, self.taxonomy))
+        require(fits, "the rule of a classifier does not fit its items and classes")
 
     def fit(self, X: Any, y: Any) -> Self:
         """Choose costs and rules, fit them, and keep the training items.
@@ -201,7 +159,7 @@ class EditClassifier(ClassifierMixin, BaseEstimator):
         -------
         self
         """
-        check_choice("rule", self.rule, ("auto", "neighbors", "dense", "sparse", "reads"))
+        check_choice("rule", self.rule, ("auto", *RULES))
         check_choice("taxonomy", self.taxonomy, (False, True))
         check_choice("rounded", self.rounded, (False, True))
         effort = check_number("effort", self.effort, zero=False)
@@ -209,17 +167,23 @@ class EditClassifier(ClassifierMixin, BaseEstimator):
         classes, labels = as_labels(y, len(items))
         require_two_classes(classes)
         taxonomy = Taxonomy(classes, self.taxonomy)
+        task = Task(
+            items,
+            labels,
+            taxonomy,
+            self.rule,
+            self._options,
+            self.rounded,
+            effort,
+            self.n_jobs,
+            rng,
+        )
         with show_progress(self.verbose), keep_threads():
-            if (fitted := self._choose_for_reads(items, labels, taxonomy, rng)) is None:
-                data = from_labels(items, classes[labels], self._options, self.n_jobs)
-                data = replace(data, effort=effort)
-                fitted = choose(data, items, self.rule, self._options, self.rounded, rng)
-        for name in _CACHES:
-            self.__dict__.pop(name, None)
+            chosen = choose_for_reads(task) or choose_blend(task)
+        self.__dict__.pop("_known", None)
         check_column(self, X, reset=True)
         self.classes_, self._items, self._labels = classes, items, labels
-        self.metric_, self.trials_, self.validation_score_ = fitted[:3]
-        self._rules, self._weights = fitted[3:]
+        self.metric_, self.trials_, self.validation_score_, self._rule = chosen
         self.rule_ = " + ".join(dict.fromkeys(t.rule for t in self.trials_ if t.weight))
         return self
 
@@ -253,11 +217,9 @@ class EditClassifier(ClassifierMixin, BaseEstimator):
             From the highest rank down, and NaN past the end of a lineage. Without a `taxonomy`
             there is one rank.
         """
-        queries = self._queries(X)
-        if self._reads is None:
-            return Taxonomy(self.classes_, self.taxonomy).summed(self.predict_proba(queries))
+        queries = self._encode(X)
         with show_progress(self.verbose):
-            return self._reads.ranks(queries, self.n_jobs)
+            return self._rule.ranks(self._known, queries, self.n_jobs)
 
     def predict_proba(self, X: Any) -> Array:
         """Return the probability of each class, calibrated on held-out training rows.
@@ -272,17 +234,9 @@ class EditClassifier(ClassifierMixin, BaseEstimator):
         -------
         ndarray of shape (len(X), len(classes_))
         """
-        queries = self._queries(X)
-        if self._reads is not None:
-            with show_progress(self.verbose):
-                return self._reads.probabilities(queries, self.n_jobs)
-        engine = engine_for({"X[{}]": queries, _TRAINING: self._items[:1]}, self._options)
-        encoded = engine.encode(queries, "X[{}]")
-        total = np.zeros((len(queries), len(self.classes_)))
+        queries = self._encode(X)
         with show_progress(self.verbose):
-            for scores, weight in zip(self._prepared_rules, self._weights, strict=True):
-                total += weight * scores(encoded, self.n_jobs)
-        return softmax(total, axis=1) if len(total) else total
+            return self._rule.scores(self._known, queries, self.n_jobs)
 
     def explain(self, x: Any, n_neighbors: int = 3) -> Explanation:
         """Predict one item, and show the training items that are nearest under `metric_`.
@@ -302,19 +256,12 @@ class EditClassifier(ClassifierMixin, BaseEstimator):
         check_integer("n_neighbors", n_neighbors, 1)
         [chances] = self.predict_proba([x])
         winner, names = chances.argmax(), self.classes_.tolist()
-        if self._reads is None:
-            [distances] = self.metric_.pairwise([x], self._items)
-            order = np.argsort(distances, kind="stable")
-        else:
-            order = self._reads.voters(x)
+        order = self._rule.nearest(self._known, x)
         rows = dict.fromkeys([*order[:n_neighbors], order[self._labels[order] == winner][0]])
         examples = []
         for row in map(int, rows):
             item, label = self._items[row], names[self._labels[row]]
-            pair = (x, item) if self._reads is None else respelt([x, item])
-            script = self.metric_._script(*pair)
-            distance = float(distances[row]) if self._reads is None else script.cost
-            examples.append(Example(row, item, label, distance, script))
+            examples.append(Example(row, item, label, *self._rule.compare(self._known, x, item)))
         return Explanation(names[winner], float(chances[winner]), examples)
 
     def summary(self) -> str:
@@ -337,66 +284,19 @@ class EditClassifier(ClassifierMixin, BaseEstimator):
     def _options(self) -> Options:
         return Options(self.method, self.strand)
 
-    def _queries(self, X: Any) -> list[Any]:
+    @cached_property
+    def _known(self) -> TrainingSet:
+        taxonomy = Taxonomy(self.classes_, self.taxonomy)
+        return TrainingSet(self._items, self._labels, taxonomy, self.metric_, self._options)
+
+    def _encode(self, X: Any) -> Encoded:
         check_is_fitted(self)
         check_column(self, X)
-        return as_list(X, "X")
-
-    def _choose_for_reads(
-        self, items: list[Any], labels: Array, taxonomy: Taxonomy, rng: np.random.Generator
-    ) -> Choice | None:
-        """Fit the rule for reads, if it is asked for or suits the items."""
-        is_asked, may_be_infix = self.rule == "reads", self.method in (None, "infix")
-        if is_asked and not may_be_infix:
-            raise InputError(f"Reads are aligned as infixes. Leave out the method {self.method!r}.")
-        if not (is_asked or (self.rule == "auto" and may_be_infix)):
-            return None
-        if not are_nucleotides(items, 0 if is_asked or self.taxonomy else GENE_LENGTH):
-            if is_asked:
-                raise InputError(f"The rule for reads takes DNA or RNA, not {brief(items[0], 30)}.")
-            return None
-        references = References(encode_bases(items, "X[{}]"))
-        trainer = Trainer(references, labels, taxonomy.taxa, self.effort, self.n_jobs, rng)
-        if not (is_asked or self.taxonomy or trainer.are_related):
-            return None
-        tried, rule, accuracy = trainer.train(self.rounded)
-        trials = [Trial(c.name, "reads", c.accuracy, float(c is tried[0])) for c in tried]
-        metric = EditDistance(tried[0].costs, method="infix", strand="both", n_jobs=self.n_jobs)
-        metric.fit([item[:GENE_LENGTH] for item in respelt(items[:8])])
-        rules: list[Any] = [rule]
-        return Choice(metric, trials, accuracy, rules, np.ones(1))
-
-    @cached_property
-    def _reads(self) -> ReadClassifier | None:
-        """The rule for reads, with an index of the references."""
-        if not isinstance(rule := self._rules[0], ReadRule):
-            return None
-        references = References(encode_bases(self._items, _TRAINING, quiet=True))
-        taxonomy = Taxonomy(self.classes_, self.taxonomy)
-        return ReadClassifier(rule, self.metric_.costs_, references, self._labels, taxonomy)
-
-    @cached_property
-    def _prepared_rules(self) -> list[Scores]:
-        """Each rule, with the training items that it needs encoded once for all predictions."""
-        engine = engine_for({_TRAINING: self._items[:1]}, self._options)
-        return [self._prepare(rule, engine) for rule in self._rules]
-
-    def _prepare(self, rule: Vote | Linear, engine: Engine) -> Scores:
-        if isinstance(rule, Linear):
-            landmarks = engine.encode([self._items[row] for row in rule.landmarks], "Landmark {}")
-            return partial(rule.scores, rule.view.against(engine, landmarks, self.n_jobs))
-        metric, corpus = self.metric_, engine.encode(self._items, _TRAINING)
-        labels, n_classes = self._labels, len(self.classes_)
-
-        def scores(items: Encoded, n_jobs: int | None) -> Array:
-            scorer = metric._scorer(engine, items, corpus)
-            distances, voters = _find.nearest(scorer, VOTERS, n_jobs, reused=True)
-            return rule.scores(distances, labels[voters], n_classes)
-
-        return scores
+        return self._rule.encode(self._known, as_list(X, "X"))
 
     def __getstate__(self) -> dict[str, Any]:
-        return {k: v for k, v in super().__getstate__().items() if k not in _CACHES}
+        # What rules prepare includes functions, which pickle cannot hold.
+        return {k: v for k, v in super().__getstate__().items() if k != "_known"}
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -10,10 +10,9 @@ from ...core._costs import EditCosts
 from ...core._table import EMPTY
 from ...runtime._arrays import Array
 from ...strings._nucleotides import ALPHABET, BITS, shares_of_bases
+from ._constants import OVERHANG
 from ._references import BEYOND, Placed
 
-# A base past the end of a reference is no evidence either way, so it costs what one of junk does.
-_OVERHANG = 0.5
 _BASES = np.array([1 + ALPHABET.index(base) for base in "ACGT"])
 
 
@@ -46,8 +45,8 @@ def costs_from(counts: Array) -> EditCosts:
     nats -= nats.min(axis=1, keepdims=True)
     mismatch = max(nats[np.ix_(_BASES - 1, _BASES - 1)].sum() / 12, 1e-3)
 
-    matrix = np.full((len(ALPHABET) + 2,) * 2, max(gap / mismatch, _OVERHANG))
+    matrix = np.full((len(ALPHABET) + 2,) * 2, max(gap / mismatch, OVERHANG))
     matrix[1:-1, 1:-1] = np.round(nats / mismatch, 9)  # or a trace of error would be rounded up
-    matrix[1:-1, -1] = [_OVERHANG * (BITS[letter] != BITS["N"]) for letter in ALPHABET]
+    matrix[1:-1, -1] = [0.0 if BITS[letter] == BITS["N"] else OVERHANG for letter in ALPHABET]
     matrix[EMPTY, EMPTY] = matrix[-1, -1] = 0.0
     return EditCosts(ALPHABET + BEYOND, matrix)

@@ -10,14 +10,8 @@ from numpy.random import Generator
 from ...core._encoded import Encoded, offsets_of
 from ...runtime._arrays import Array
 from ...strings._nucleotides import COMPLEMENT
+from ._constants import ABSENT, ERRORS, HIGHER, JUNK, OWN, SHORTEST, USUAL, WORST_ERRORS
 from ._references import PIECE
-
-# What reads are taken to be, before any is seen. Junk is a fragment with its bases shuffled.
-_ABSENT, _JUNK = 0.15, 0.08  # the shares whose class has no reference, and that are junk
-_OWN = 0.2  # of the rest, those that are from a reference itself
-_HIGHER = 0.1  # of the absent, those that also lack the taxon a rank above, and so on
-_SHORTEST, _USUAL = 16, (100, 500)
-_ERRORS, _WORST_ERRORS = 0.01, 0.12  # the mean rate of most reads, and the top rate of a tenth
 
 
 class Fragments(NamedTuple):
@@ -44,9 +38,9 @@ def draw(references: Encoded, groups: Array, count: int, rng: Generator) -> list
     classes, copies = groups[:, -2], groups[:, -1]
     distinct = np.unique(np.c_[classes, copies], axis=0)[:, 0]
     has_classmate, sizes = np.bincount(distinct)[classes] > 1, np.bincount(classes)[classes]
-    absent, junk = round(_ABSENT * count), round(_JUNK * count)
+    absent, junk = round(ABSENT * count), round(JUNK * count)
     known = count - absent - junk
-    held = round((1 - _OWN) * known) * bool(has_classmate.any())
+    held = round((1 - OWN) * known) if has_classmate.any() else 0
     chosen = [
         (rng.choice(np.flatnonzero(has_classmate), held), copies),
         (rng.integers(len(references), size=known - held), None),
@@ -55,7 +49,7 @@ def draw(references: Encoded, groups: Array, count: int, rng: Generator) -> list
     # Unseen classes are more like the rare ones than the common, so each class counts once.
     novel = rng.choice(len(references), absent, p=1 / sizes / np.sum(1 / sizes))
     ranks = [taxa for taxa in groups.T[-2::-1] if np.ptp(taxa)]
-    steps = np.minimum(rng.geometric(1 - _HIGHER, absent), len(ranks)) - 1
+    steps = np.minimum(rng.geometric(1 - HIGHER, absent), len(ranks)) - 1
     chosen += [(novel[steps == step], taxa) for step, taxa in enumerate(ranks)]
 
     drawn = [
@@ -78,12 +72,12 @@ def _cut(references: Encoded, rows: Array, rng: Generator) -> Encoded:
 def _sequenced(reference: Array, rng: Generator) -> Array:
     """Return a stretch of any length, on either strand, with a sequencer's errors."""
     longest = min(len(reference), PIECE)
-    low, high = _USUAL if rng.random() < 0.5 else (_SHORTEST, 1.5 * longest + _SHORTEST)
+    low, high = USUAL if rng.random() < 0.5 else (SHORTEST, 1.5 * longest + SHORTEST)
     size = min(round(low * (high / low) ** rng.random()), longest)
     read = reference[(start := rng.integers(len(reference) - size + 1)) : start + size]
     read = COMPLEMENT[read[::-1]] if rng.random() < 0.5 else read
 
-    rate = rng.exponential(_ERRORS) if rng.random() < 0.9 else rng.uniform(0, _WORST_ERRORS)
+    rate = rng.exponential(ERRORS) if rng.random() < 0.9 else rng.uniform(0, WORST_ERRORS)
     fates = rng.random(size) / max(rate, 1e-9)  # under 1 is an error, of which a fifth are gaps
     copies = np.where(fates < 0.1, 0, np.where(fates < 0.2, 2, 1))
     others = (1 << rng.integers(4, size=size)).astype(np.uint8)

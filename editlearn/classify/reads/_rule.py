@@ -2,17 +2,24 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import expit, logit, softmax
 
+from ...core._encoded import Encoded
+from ...core._script import EditScript
 from ...core._state import Axes, is_number, is_scale, needed, require, stored, whole
+from ...core._voting import tally
 from ...runtime._arrays import Array
-from ._references import Alignments
+from .._taxonomy import Ranks, Taxonomy
+from ..rules._base import TRAINING, Rule, TrainingSet
+from ._constants import SURE
+from ._references import Alignments, References, encode_bases, respelt
 
 _SIGNS = 13  # that `signs_of` gives
-_SURE = 1e-6  # no probability is nearer than this to 0 or 1
 
 
 class Votes(NamedTuple):
@@ -35,9 +42,9 @@ def weights_of(found: Alignments, temperature: float, kmer_weight: float) -> Arr
 
 def count_votes(weights: Array, labels: Array) -> Votes:
     """Add up the weights of the voters of each class."""
-    rows = np.arange(len(labels))
-    _, ballots = np.unique(labels * len(rows) + rows[:, None], return_inverse=True)
-    shares = np.bincount(ballots.ravel(), weights.ravel())[ballots.reshape(labels.shape)]
+    # Classes may be far more than voters, so each is numbered by its first voter.
+    firsts = np.argmax(labels[:, :, None] == labels[:, None, :], axis=2)
+    shares = np.take_along_axis(tally(firsts, weights, labels.shape[1]), firsts, axis=1)
     is_best = shares == shares.max(axis=1, keepdims=True)
     return Votes(labels, shares, np.where(is_best, labels, labels.max() + 1).min(axis=1))
 
@@ -64,7 +71,8 @@ def signs_of(found: Alignments, weights: Array, agrees: Array) -> Array:
     kmer_weight=needed("kmer_weight", is_number),
     calibration=needed("calibration", np.ndarray, "??"),
 )
-class ReadRule(NamedTuple):
+@dataclass(eq=False)
+class ReadRule(Rule):
     """How references vote, and for each rank a logistic model of being right."""
 
     shortlist: int
@@ -76,6 +84,35 @@ class ReadRule(NamedTuple):
         fits = self.calibration.shape[1:] == (_SIGNS,) and np.isfinite(self.calibration).all()
         require(fits and self.kmer_weight >= 0, "the rule for reads is invalid")
 
+    def fits(self, n_items: int, taxonomy: Taxonomy) -> bool:
+        return len(self.calibration) == taxonomy.taxa.shape[1]
+
+    def prepare(self, known: TrainingSet) -> References:
+        return References(encode_bases(known.items, TRAINING, quiet=True))
+
+    def encode(self, known: TrainingSet, items: list[Any]) -> Encoded:
+        return encode_bases(items, "X[{}]")
+
+    def scores(self, known: TrainingSet, items: Encoded, n_jobs: int | None) -> Array:
+        count, decisions = known.n_classes, self._decisions(known, items, n_jobs)
+        parts = [_over_classes(votes, chances[:, -1], count) for votes, chances in decisions]
+        return np.concatenate([np.zeros((0, count)), *parts])
+
+    def ranks(self, known: TrainingSet, items: Encoded, n_jobs: int | None) -> Ranks:
+        winners, chances = [np.zeros(0, np.intp)], [np.zeros((0, len(self.calibration)))]
+        for votes, found in self._decisions(known, items, n_jobs):
+            winners.append(votes.winners)
+            chances.append(found)
+        return known.taxonomy.ranks(np.concatenate(winners), np.concatenate(chances))
+
+    def nearest(self, known: TrainingSet, item: Any) -> Array:
+        [found] = self._align(known, self.encode(known, [item]), 1)
+        return found.references[0, np.argsort(found.costs[0], kind="stable")]
+
+    def compare(self, known: TrainingSet, item: Any, example: Any) -> tuple[float, EditScript]:
+        script = known.metric._script(*respelt([item, example]))
+        return script.cost, script
+
     def weigh(self, found: Alignments, labels: Array, taxa: Array) -> tuple[Votes, Array]:
         """Return the votes, and the signs of each rank of the winner, as (ranks, reads, signs)."""
         weights = weights_of(found, self.temperature, self.kmer_weight)
@@ -83,18 +120,26 @@ class ReadRule(NamedTuple):
         agreements = (rank[votes.labels] == rank[votes.winners, None] for rank in taxa.T)
         return votes, np.stack([signs_of(found, weights, agrees) for agrees in agreements])
 
-    def decide(self, found: Alignments, labels: Array, taxa: Array) -> tuple[Votes, Array]:
-        """Return the votes, and the probability that each rank of the winner is right."""
-        votes, signs = self.weigh(found, labels, taxa)
-        chances = expit(np.sum(signs * self.calibration[:, None], axis=2)).T
-        chances = np.clip(chances * (found.lengths[:, None] > 0), _SURE, 1 - _SURE)
-        return votes, np.minimum.accumulate(chances, axis=1)  # no taxon is surer than its parent
+    def _align(
+        self, known: TrainingSet, reads: Encoded, n_jobs: int | None
+    ) -> Iterator[Alignments]:
+        return known.prepared(self).align(reads, self.shortlist, known.metric.costs_, n_jobs)
+
+    def _decisions(
+        self, known: TrainingSet, reads: Encoded, n_jobs: int | None
+    ) -> Iterator[tuple[Votes, Array]]:
+        """Yield each tile's votes, and the probability that each rank of a winner is right."""
+        for found in self._align(known, reads, n_jobs):
+            votes, signs = self.weigh(found, known.labels, known.taxonomy.taxa)
+            chances = expit(np.sum(signs * self.calibration[:, None], axis=2)).T
+            chances = np.clip(np.where(found.lengths[:, None] > 0, chances, 0), SURE, 1 - SURE)
+            yield votes, np.minimum.accumulate(chances, axis=1)  # no taxon is surer than its parent
 
 
-def over_classes(votes: Votes, confidence: Array, count: int) -> Array:
+def _over_classes(votes: Votes, confidence: Array, count: int) -> Array:
     """Return a probability for each class. What no voter can claim is shared evenly by all."""
     rows, share = np.arange(len(confidence)), votes.shares.max(axis=1)
-    scale = np.minimum(confidence / share, (1 - confidence) / np.maximum(1 - share, _SURE))
+    scale = np.minimum(confidence / share, (1 - confidence) / np.maximum(1 - share, SURE))
     chances = np.zeros((len(rows), count))
     chances[rows[:, None], votes.labels] = votes.shares * scale[:, None]
     chances[rows, votes.winners] = confidence * (1 + 1e-9)  # so that it stays ahead in a tie

@@ -2,124 +2,120 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.random import Generator
 
 from ...core._costs import EditCosts
-from ...core._errors import Place
+from ...core._errors import InputError, Place, brief
+from ...learners._baseline import EditDistance
 from ...runtime._arrays import Array
+from ...strings import _nucleotides
+from ..rules._task import Choice, Task, Trial
+from ._constants import (
+    FRAGMENTS,
+    GENE_LENGTH,
+    KMER_WEIGHTS,
+    MANY_REFERENCES,
+    SHORTLIST,
+    TEMPERATURES,
+    UNRELATED,
+)
 from ._costs import costs_from, count_edits, plain_costs
 from ._fragments import Fragments, draw
-from ._references import Alignments, References, as_text
+from ._references import Alignments, References, as_text, encode_bases, respelt
 from ._rule import ReadRule, count_votes, weights_of
 
-GENE_LENGTH = 400  # shorter references are likelier to be trimmed as their queries are
-_FRAGMENTS = 400, 25, 8000  # the fewest, so many for each reference, and the most
-_MANY_REFERENCES = 5000  # from which the shortlist is twice as long
-_VOTINGS = list(product((0.1, 0.15, 0.22, 0.33, 0.5), (0.0, 0.5, 1.0, 2.0)))
-_UNRELATED = 0.3  # edits a base, where random sequences have about 0.45
 
+class Voting(NamedTuple):
+    """How a vote did on fragments of known classes, and its parameters."""
 
-class Candidate(NamedTuple):
-    """Some costs, and how they did on fragments of known classes."""
-
-    name: str
-    costs: EditCosts
     loss: float
+    temperature: float
+    kmer_weight: float
     accuracy: float
 
 
-class Training(NamedTuple):
-    """The costs that were tried, the best first; the rule; and its accuracy on known classes."""
+def choose_for_reads(task: Task) -> Choice | None:
+    """Fit the rule for reads, if it is asked for or suits the items."""
+    if not _may_be_references(task):
+        return None
+    labels, taxa = task.labels, task.taxonomy.taxa
+    references = References(encode_bases(task.items, "X[{}]"))
+    shortlist = SHORTLIST if len(labels) < MANY_REFERENCES else 2 * SHORTLIST
 
-    candidates: list[Candidate]
-    rule: ReadRule
-    accuracy: float
+    def align(fragments: Fragments, costs: EditCosts) -> Alignments:
+        job = fragments.reads, shortlist, costs, task.n_jobs, fragments.keys
+        return Alignments.join(references.align(*job))
+
+    fewest, each, most = FRAGMENTS
+    count = max(round(task.effort * min(each * len(labels), most)), fewest)
+    drawn = draw(references.whole, np.c_[taxa[labels], references.whole.originals], count, task.rng)
+    sample = drawn[0].first(count // 6)
+    plain = align(sample, plain_costs())
+    rates = plain.costs.min(axis=1) / np.maximum(plain.lengths, 1)
+    if task.rule == "auto" and not task.taxonomy.are_lineages and np.median(rates) >= UNRELATED:
+        return None  # classmates do not align, as genes do and as promoters, say, do not
+
+    counted = sample.first(len(sample.reads) // 4 + 1)
+    learned = costs_from(1 + count_edits(references.place(counted.reads, 1, counted.keys)))
+    learned = learned.rounded() if task.rounded else learned
+    tried = [
+        ("unit costs", plain_costs(), _best_voting(plain, sample, labels)),
+        ("counted costs", learned, _best_voting(align(sample, learned), sample, labels)),
+    ]
+    tried.sort(key=lambda candidate: candidate[2].loss)
+    best, costs, _ = tried[0]
+
+    parts = [align(fragments, costs) for fragments in drawn]
+    voting = _best_voting(parts[0], drawn[0], labels)
+    rule = ReadRule(shortlist, voting.temperature, voting.kmer_weight, np.zeros(0))
+    votes, signs = rule.weigh(Alignments.join(parts), labels, taxa)
+    origins = np.concatenate([fragments.origins for fragments in drawn])
+    is_right = (taxa[votes.winners] == taxa[labels[origins]]).T & (origins >= 0)
+    rule = replace(rule, calibration=np.array(list(map(_calibrate, signs, is_right))))
+
+    metric = EditDistance(costs, method="infix", strand="both", n_jobs=task.n_jobs)
+    metric.fit([item[:GENE_LENGTH] for item in respelt(task.items[:8])])
+    trials = [Trial(name, "reads", how.accuracy, float(name == best)) for name, _, how in tried]
+    return Choice(metric, trials, voting.accuracy, rule)
+
+
+def _may_be_references(task: Task) -> bool:
+    """Tell whether the options and the items allow the rule, and refuse if it is asked in vain."""
+    method, items = task.options.method, task.items
+    if task.rule == "reads":
+        if method not in (None, "infix"):
+            raise InputError(f"Reads are aligned as infixes. Leave out the method {method!r}.")
+        if not are_nucleotides(items, 0):
+            raise InputError(f"The rule for reads takes DNA or RNA, not {brief(items[0], 30)}.")
+        return True
+    length = 0 if task.taxonomy.are_lineages else GENE_LENGTH
+    return task.rule == "auto" and method in (None, "infix") and are_nucleotides(items, length)
 
 
 def are_nucleotides(items: list[Any], length: int) -> bool:
     """Tell whether a sample of items is DNA or RNA, with at least this median length."""
     rows = range(0, len(items), len(items) // 200 + 1)
     texts = [as_text(items[row], Place("X[{}]", row)) or "?" for row in rows]
-    texts = [text.upper().replace("-", "").replace(".", "") for text in texts]
-    letters = "".join(text[:10_000] for text in texts)
-    counts = [sum(map(letters.count, base)) for base in ("A", "C", "G", "TU", "N")]
-    is_long = np.median([len(text) for text in texts]) >= length
-    return bool(is_long and all(counts[:4]) and sum(counts) >= 0.95 * len(letters))
+    if not _nucleotides.are_nucleotides(texts):
+        return False
+    return bool(np.median(encode_bases(texts, "X[{}]", quiet=True).sizes) >= length)
 
 
-class Trainer:
-    """Labelled references, and fragments of them."""
+def _best_voting(found: Alignments, fragments: Fragments, labels: Array) -> Voting:
+    """Return the vote that has the least loss."""
+    voters, truth = labels[found.references], labels[fragments.origins]
 
-    def __init__(
-        self,
-        references: References,
-        labels: Array,
-        taxa: Array,
-        effort: float,
-        n_jobs: int | None,
-        rng: Generator,
-    ) -> None:
-        self._references, self._labels, self._taxa, self._n_jobs = references, labels, taxa, n_jobs
-        self._shortlist = 32 if len(labels) < _MANY_REFERENCES else 64
-        fewest, each, most = _FRAGMENTS
-        count = max(round(effort * min(each * len(labels), most)), fewest)
-        groups = np.c_[taxa[labels], references.whole.originals]
-        self._fragments = draw(references.whole, groups, count, rng)
-        self._sample = self._fragments[0].first(count // 6)
-        self._plain = self._align(self._sample, plain_costs())
+    def loss(parameters: tuple[float, float]) -> float:
+        shares = np.sum(weights_of(found, *parameters), axis=1, where=voters == truth[:, None])
+        return float(-np.log(shares + 0.01).mean())  # a mislabelled reference must not rule
 
-    @property
-    def are_related(self) -> bool:
-        """Whether classmates align, as genes do and as promoters, say, do not."""
-        rates = self._plain.costs.min(axis=1) / np.maximum(self._plain.lengths, 1)
-        return bool(np.median(rates) < _UNRELATED)
-
-    def train(self, rounded: bool) -> Training:
-        """Choose the costs, then the vote, and then calibrate each rank."""
-        counted = self._sample.first(len(self._sample.reads) // 4 + 1)
-        learned = costs_from(
-            1 + count_edits(self._references.place(counted.reads, 1, counted.keys))
-        )
-        learned = learned.rounded() if rounded else learned
-        candidates = [
-            self._try("unit costs", plain_costs(), self._plain),
-            self._try("counted costs", learned, self._align(self._sample, learned)),
-        ]
-        candidates.sort(key=lambda candidate: candidate.loss)
-
-        parts = [self._align(fragments, candidates[0].costs) for fragments in self._fragments]
-        _, accuracy, voting = self._best_voting(parts[0], self._fragments[0])
-        rule = ReadRule(self._shortlist, *voting, np.zeros(0))
-        votes, signs = rule.weigh(Alignments.join(parts), self._labels, self._taxa)
-        origins = np.concatenate([fragments.origins for fragments in self._fragments])
-        is_right = (self._taxa[votes.winners] == self._taxa[self._labels[origins]]).T
-        calibration = np.array(list(map(_calibrate, signs, is_right & (origins >= 0))))
-        return Training(candidates, rule._replace(calibration=calibration), accuracy)
-
-    def _align(self, fragments: Fragments, costs: EditCosts) -> Alignments:
-        job = fragments.reads, self._shortlist, costs, self._n_jobs, fragments.keys
-        return Alignments.join(self._references.align(*job))
-
-    def _try(self, name: str, costs: EditCosts, found: Alignments) -> Candidate:
-        return Candidate(name, costs, *self._best_voting(found, self._sample)[:2])
-
-    def _best_voting(
-        self, found: Alignments, fragments: Fragments
-    ) -> tuple[float, float, tuple[float, float]]:
-        """Return the loss, the accuracy and the parameters of the vote that has the least loss."""
-        voters, truth = self._labels[found.references], self._labels[fragments.origins]
-
-        def loss(voting: tuple[float, float]) -> float:
-            shares = np.sum(weights_of(found, *voting), axis=1, where=voters == truth[:, None])
-            return float(-np.log(shares + 0.01).mean())  # a mislabelled reference must not rule
-
-        best = min(_VOTINGS, key=loss)
-        winners = count_votes(weights_of(found, *best), voters).winners
-        return loss(best), float(np.mean(winners == truth)), best
+    best = min(product(TEMPERATURES, KMER_WEIGHTS), key=loss)
+    winners = count_votes(weights_of(found, *best), voters).winners
+    return Voting(loss(best), *best, float(np.mean(winners == truth)))
 
 
 def _calibrate(signs: Array, is_right: Array) -> Array:

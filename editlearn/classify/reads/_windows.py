@@ -22,7 +22,8 @@ def _note_seeds(read: Array, places: Array, keep: bool) -> None:
         forward = (4 * forward + base) & (_SEEDS - 1)
         reverse = (reverse >> 2) + ((3 - base) << (2 * _SEED - 2))
         if i >= _SEED - 1:
-            places[0, forward], places[1, reverse] = (i + 1) * keep, (i + 2 - _SEED) * keep
+            places[0, forward] = i + 1 if keep else 0
+            places[1, reverse] = i + 2 - _SEED if keep else 0
 
 
 @helper

@@ -7,6 +7,7 @@ from importlib import import_module
 
 from sklearn.base import BaseEstimator
 
+from ...classify.rules import RULES
 from ...core._errors import InputError, brief
 from ...core._state import fields_of
 
@@ -20,21 +21,20 @@ PARTS = {
     "local.Model": (f"{PACKAGE}.learners.local._model", "Model"),
     "local.Scores": (f"{PACKAGE}.strings.local._scores", "Scores"),
     "Transducer": (f"{PACKAGE}.learners.em._transducer", "Transducer"),
-    "auto.Edits": (f"{PACKAGE}.classify.auto._views", "Edits"),
-    "auto.Grams": (f"{PACKAGE}.classify.auto._views", "Grams"),
-    "auto.Linear": (f"{PACKAGE}.classify.auto._rules", "Linear"),
-    "auto.Places": (f"{PACKAGE}.classify.auto._views", "Places"),
-    "auto.Trial": (f"{PACKAGE}.classify.auto._choice", "Trial"),
-    "auto.Vote": (f"{PACKAGE}.classify.auto._rules", "Vote"),
+    "auto.Edits": (f"{PACKAGE}.classify.rules._views", "Edits"),
+    "auto.Grams": (f"{PACKAGE}.classify.rules._views", "Grams"),
+    "auto.Places": (f"{PACKAGE}.classify.rules._views", "Places"),
+    "auto.Trial": (f"{PACKAGE}.classify.rules._task", "Trial"),
+    "auto.Blend": (f"{PACKAGE}.classify.rules._blend", "Blend"),
+    "auto.LinearModel": (f"{PACKAGE}.classify.rules._linear", "LinearModel"),
+    "auto.Similarity": (f"{PACKAGE}.classify.rules._linear", "Similarity"),
     "matching.Hashed": (f"{PACKAGE}.tasks.matching._corpus", "Hashed"),
     "matching.Judge": (f"{PACKAGE}.tasks.matching._training", "Judge"),
     "matching.Letters": (f"{PACKAGE}.tasks.matching._training", "Letters"),
     "matching.Rarity": (f"{PACKAGE}.tasks.matching._corpus", "Rarity"),
-    "reads.ReadRule": (f"{PACKAGE}.classify.reads._rule", "ReadRule"),
     "regression.Effects": (f"{PACKAGE}.tasks.regression._effects", "Effects"),
-    "regression.Term": (f"{PACKAGE}.tasks.regression._estimator", "Term"),
     "vectors.RegressionTree": (f"{PACKAGE}.core._regression_tree", "RegressionTree"),
-}
+} | {f"rule.{name}": (f"{PACKAGE}.classify.{home}", cls) for name, (home, cls) in RULES.items()}
 
 # These predict with NumPy alone, which checks its bounds, or else `_steps` checks them or fits them
 # again on loading. Forests hand their arrays to compiled code as they are.

@@ -76,6 +76,60 @@ def _from_1(node: Node) -> Node:
     return node
 
 
+def _from_2(node: Node) -> Node:
+    """Give all rules one form, and say outright what estimators took a missing field to mean."""
+    [(kind, content)] = node.items()
+    if kind != "estimator":
+        return node
+    name, parameters, state = content["class"], dict(content["parameters"]), dict(content["state"])
+    if name == "SparseSimilarityClassifier":
+        if (
+            parameters.get("solver", "auto") == "auto"
+            and parameters.get("penalty", "auto") != "auto"
+        ):
+            parameters["solver"] = "l1"  # which a penalty then chose
+        if state:
+            state.setdefault("sharpness", None)
+    elif name == "SimilarityMap" and state:
+        state.setdefault("others", [])
+    elif name == "EditClassifier" and state:
+        state["decision"] = _decision_3(state.pop("rules"), state.pop("weights"), state["rule"])
+    elif name == "EditRegressor" and state:
+        terms = [term["record"]["fields"] for term in state.pop("terms")]
+        state["model"] = _linear_model_3(terms, state.pop("coef"), 0.0)
+        state["weights"] = {"dict": [[term["name"], term["weight"]] for term in terms]}
+    return {kind: content | {"parameters": parameters, "state": state}}
+
+
+def _decision_3(rules: list[Node], weights: Node, kinds: str) -> Node:
+    members = []
+    for rule in rules:
+        name, old = rule["record"]["class"], rule["record"]["fields"]
+        if name == "reads.ReadRule":  # which answered alone
+            return _record("rule.reads", **old)
+        if name == "auto.Vote":
+            rule = _record("rule.neighbors", **old)
+        elif name == "auto.Linear":
+            is_sparse = rule is rules[-1] and kinds.endswith("sparse")  # which was tried last
+            model = _linear_model_3([old | {"weight": 1.0}], old["coef"], old["intercept"])
+            name = "rule.sparse" if is_sparse else "rule.dense"
+            rule = _record(name, model=model, landmarks=old["landmarks"])
+        members.append(rule)
+    return _record("auto.Blend", rules=members, weights=weights)
+
+
+def _linear_model_3(terms: list[Node], coef: Node, intercept: Any) -> Node:
+    kernel = [
+        _record("auto.Similarity", view=term["view"], scale=term["scale"], weight=term["weight"])
+        for term in terms
+    ]
+    return _record("auto.LinearModel", kernel=kernel, coef=coef, intercept=intercept)
+
+
+def _record(name: str, **fields: Any) -> Node:
+    return {"record": {"class": name, "fields": fields}}
+
+
 # A file of version v goes through those from MIGRATIONS[v - 1] on.
-MIGRATIONS: list[Callable[[Node], Node]] = [_from_1]
+MIGRATIONS: list[Callable[[Node], Node]] = [_from_1, _from_2]
 VERSION = len(MIGRATIONS) + 1

@@ -3,23 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterator
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 from sklearn.linear_model import RidgeCV
 
-from ...classify.auto._views import Edits, Grams, Measure, Places, View
+from ...classify.rules._views import Edits, Grams, Places, Prepared, View
 from ...core._costs import UNIT, EditCosts
 from ...core._encoded import Encoded
 from ...core._engine import Engine
 from ...core._items import in_order
 from ...core._state import Axes, is_number, is_vector, needed, stored
+from ...learners._supervision import Supervision
 from ...runtime._arrays import Array
-
-_SYMBOLS = 300  # the commonest, which have effects
-_LEAST_EDIT = 1.0  # beside differences of effect, which are 2 on average
-_REACH, _PRIOR_ITEMS = 500, 5
+from ._constants import EFFECT_RIDGES, LEAST_EDIT, SYMBOLS
 
 
 @stored(
@@ -27,7 +26,8 @@ _REACH, _PRIOR_ITEMS = 500, 5
     values=needed("values", is_vector, "s"),
     intercept=needed("intercept", is_number),
 )
-class Effects(NamedTuple):
+@dataclass(eq=False)
+class Effects(View):
     """A ridge regression on the counts of symbols. As a view, it compares its predictions."""
 
     symbols: list[Hashable]
@@ -41,11 +41,11 @@ class Effects(NamedTuple):
     def fit(cls, items: Encoded, y: Array) -> Effects:
         """Fit, with the ridge that predicts each item best without it."""
         tally = np.bincount(items.codes, minlength=len(items.symbols) + 1)[1:]
-        common = np.argsort(-tally, kind="stable")[: min(_SYMBOLS, np.count_nonzero(tally))]
+        common = np.argsort(-tally, kind="stable")[: min(SYMBOLS, np.count_nonzero(tally))]
         symbols = in_order(items.symbols[k] for k in common)
         if not symbols or len(y) < 2:
             return cls([], np.zeros(0), float(y.mean()))
-        model = RidgeCV(np.geomspace(0.01, 1e4, 13)).fit(_amounts(items, symbols).toarray(), y)
+        model = RidgeCV(EFFECT_RIDGES).fit(_amounts(items, symbols).toarray(), y)
         return cls(symbols, model.coef_, float(model.intercept_))
 
     def predict(self, items: Encoded) -> Array:
@@ -55,39 +55,27 @@ class Effects(NamedTuple):
     def costs(self) -> EditCosts:
         """Return costs under which an edit is the dearer the more it changes the number."""
         values = np.r_[0.0, 2 * self.values / (np.abs(self.values).sum() or 1) * len(self.values)]
-        matrix = np.abs(values[:, None] - values) + _LEAST_EDIT * (1 - np.eye(len(values)))
-        return EditCosts(self.symbols, matrix, unknown=_LEAST_EDIT + 2)
+        matrix = np.abs(values[:, None] - values) + LEAST_EDIT * (1 - np.eye(len(values)))
+        return EditCosts(self.symbols, matrix, unknown=LEAST_EDIT + 2)
 
-    def against(self, engine: Engine, landmarks: Encoded, n_jobs: int | None) -> Measure:
-        """Prepare to measure items against some landmarks."""
+    def against(self, engine: Engine, landmarks: Encoded) -> Prepared:
         known = self.predict(landmarks)
         return lambda items, n_jobs: (self.predict(items)[:, None] - known) ** 2
 
 
 def views(
-    engine: Engine, items: Encoded, references: list[Any], y: Array, n_jobs: int | None
-) -> Iterator[tuple[str, View | Effects]]:
-    """Yield the views that suit some items, fitted to their numbers. The first is the `Effects`."""
-    effects = Effects.fit(items, y)
+    data: Supervision, effects: Effects, residuals: Array, references: list[Any]
+) -> Iterator[tuple[str, View]]:
+    """Yield the views that suit some items, fitted to what the effects leave of their numbers."""
     yield "sum of effects", effects
-    yield "learned costs", Edits(effects.costs(), engine.has_sums)
+    yield "learned costs", Edits(effects.costs(), data.engine.has_sums)
     yield "unit costs", Edits(UNIT, False)
     yield "short runs", Grams()
-    places = {"aligned places": Places(references, UNIT, 0, np.zeros(0))}
-    if engine.has_offsets:
-        reach = min(int(np.median(items.sizes)), _REACH)
-        places["offsets"] = Places([], UNIT, reach, np.zeros(0))
-    residuals = y - effects.predict(items)
-    for name, view in places.items() if engine.has_places else ():
-        columns = view.read(engine, items, {}, n_jobs).T
-        yield name, view._replace(weights=np.array([_gain(c, residuals) for c in columns]))
-
-
-def _gain(symbols: Array, y: Array) -> float:
-    """Return how much the mean of the other items with the same symbol lowers the squared error."""
-    others = np.bincount(symbols)[symbols] - 1 + _PRIOR_ITEMS
-    guesses = (np.bincount(symbols, y)[symbols] - y) / others
-    return max(float(y @ y - np.sum((y - guesses) ** 2)), 0.0)
+    for name, view in Places.of(data.engine, data.sources, references, UNIT):
+        yield (
+            name,
+            view.for_numbers(view.read(data.engine, data.sources, {}, data.n_jobs), residuals),
+        )
 
 
 def _amounts(items: Encoded, symbols: list[Hashable]) -> sparse.csr_array:

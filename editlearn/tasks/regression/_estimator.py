@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from dataclasses import replace
 from numbers import Real
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, RegressorMixin
@@ -12,52 +12,29 @@ from sklearn.utils import Tags, get_tags
 from sklearn.utils.validation import check_is_fitted
 
 from ..._engines import encode_two, engine_for
-from ...classify.auto._rules import batches, nystrom_ridge, spectrum
-from ...classify.auto._views import View
-from ...core._encoded import Encoded
-from ...core._engine import Engine
+from ...classify.rules._linear import LinearModel, Similarity
 from ...core._errors import InputError, Place, brief, check_number
 from ...core._items import as_list, as_values, check_column
-from ...core._metric import as_generator, typical_scale
+from ...core._metric import as_generator
 from ...core._options import Options
-from ...core._state import Axes, is_number, is_scale, is_vector, list_of, needed, stored
+from ...core._state import Axes, needed, stored
 from ...learners._baseline import EditDistance
 from ...learners._supervision import Matches
 from ...runtime._arrays import Array
 from ...runtime._blas import one_thread
 from ...runtime._progress import show_progress, stage
 from ...runtime._threads import checkpoint
+from ...similarity._ridge import spectrum
+from ._constants import LANDMARKS, REFERENCES, RIDGES, SAMPLE, WEIGHTS, WORTH
 from ._effects import Effects, views
-
-_SAMPLE, _LANDMARKS = 1200, 2000  # the most rows that choose the views; that the final fit keeps
-_REFERENCES = 3  # with whose symbols the items are aligned
-_SHARPNESS = 1.5  # similarity is exp(-this) at the median distance
-_RIDGES = np.geomspace(1e-3, 100, 11)
-_WEIGHTS = (0.1, 1.0)  # that a view may have, beside 0
-_WORTH = 0.99  # of the held-out squared error, that a change must get below
-
-
-@stored(
-    name=needed("name", str),
-    view=needed("view", View | Effects),
-    scale=needed("scale", is_scale),
-    weight=needed("weight", is_number),
-)
-class Term(NamedTuple):
-    """A view, whose similarity ``exp(-distance / scale)`` has some weight in the kernel."""
-
-    name: str
-    view: View | Effects
-    scale: float
-    weight: float
 
 
 @stored(
     metric=needed("metric_", EditDistance),
     effects=needed("_effects", Effects),
-    terms=needed("_terms", list_of(Term)),
     landmarks=needed("_landmarks", list),
-    coef=needed("_coef", is_vector, "l"),
+    model=needed("_model", LinearModel),
+    weights=needed("weights_", dict),
     validation_score="validation_score_",
     column="_column",
 )
@@ -118,16 +95,12 @@ class EditRegressor(RegressorMixin, BaseEstimator):
 
     def _check_stored(self, axes: Axes) -> None:
         axes["l"] = len(self._landmarks)
+        axes.check("the coefficients of a regressor", self._model.coef, "l")
 
     @property
     def effects_(self) -> dict[Any, float]:
         """What each symbol adds to the number."""
         return dict(zip(self._effects.symbols, self._effects.values.tolist(), strict=True))
-
-    @property
-    def weights_(self) -> dict[str, float]:
-        """The weight of each view that is in use."""
-        return {term.name: term.weight for term in self._terms}
 
     def fit(self, X: Any, y: Any) -> Self:
         """Learn the costs, choose the views, and fit on all the rows.
@@ -146,29 +119,32 @@ class EditRegressor(RegressorMixin, BaseEstimator):
         y = _as_numbers(y, len(items))
         if not engine.is_reversible:
             raise InputError(f"A regressor compares whole items. Leave out {self.method!r}.")
-        budget = Matches(engine, encoded, encoded, self.n_jobs, effort=effort)
+        data = Matches(engine, encoded, encoded, self.n_jobs, effort=effort)
         rows = as_generator(self.random_state).permutation(np.unique(encoded.originals))
         if len(rows) < 3:
             raise InputError("There are too few distinct items to learn from. Give three or more.")
+        references = [items[row] for row in rows[:REFERENCES]]
         with show_progress(self.verbose), one_thread():
             with stage("Trying views"):
-                sample = rows[: budget.sample_size(_SAMPLE)]
-                weights, ridge, score = self._choose(engine, encoded, items, y, sample)
-            # Without views, one landmark still shows what kind of item to expect.
-            chosen = rows[: min(2 * budget.sample_size(_LANDMARKS), _LANDMARKS) if weights else 1]
-            landmarks = [items[row] for row in chosen]
-            found: Any = dict(
-                views(engine, encoded, [items[r] for r in rows[:_REFERENCES]], y, self.n_jobs)
-            )
-            effects = found["sum of effects"]
-            terms = [Term(name, found[name], *weights[name]) for name in weights]
+                sample = rows[: data.sample_size(SAMPLE)]
+                kernel, ridge, score = _weigh_views(data, y, sample, references)
             with stage("Fitting the regression"):
-                kernel = self._kernel(engine, terms, encoded.take(chosen))
-                residuals, coef = y - effects.predict(encoded), np.zeros(1)
-                if terms:
-                    coef = _nystrom(kernel, encoded, chosen, residuals, ridge)
-        self.metric_ = EditDistance(effects.costs(), method=self.method).fit(items[:_SAMPLE])
-        self._effects, self._terms, self._landmarks, self._coef = effects, terms, landmarks, coef
+                effects = Effects.fit(encoded, y)
+                # Without views, one landmark still shows what kind of item to expect.
+                landmarks, model = rows[:1], LinearModel([], np.zeros(1), 0.0)
+                if kernel:
+                    residuals = y - effects.predict(encoded)
+                    fitted = dict(views(data, effects, residuals, references))
+                    terms = [each._replace(view=fitted[name]) for name, each in kernel.items()]
+                    landmarks = rows[: min(2 * data.sample_size(LANDMARKS), LANDMARKS)]
+                    others = np.delete(np.arange(len(items)), landmarks)
+                    model = LinearModel.by_ridge(
+                        terms, data, landmarks, others, residuals, 0.0, ridge
+                    )
+        self.metric_ = EditDistance(effects.costs(), method=self.method).fit(items[:SAMPLE])
+        self._effects, self._model = effects, model
+        self._landmarks = [items[row] for row in landmarks]
+        self.weights_ = {name: each.weight for name, each in kernel.items()}
         self.validation_score_ = score
         check_column(self, X, reset=True)
         return self
@@ -190,53 +166,9 @@ class EditRegressor(RegressorMixin, BaseEstimator):
         engine = engine_for(sides, Options(self.method))
         items, landmarks = (engine.encode(side, name) for name, side in sides.items())
         engine.distances(items, landmarks, self.metric_.costs_)  # refuses fields that do not fit
-        found = self._effects.predict(items)
         with show_progress(self.verbose):
-            kernel = self._kernel(engine, self._terms, landmarks)
-            for rows in batches(np.arange(len(items))) if self._terms else ():
-                found[rows] += kernel(items.take(rows)) @ self._coef
-        return found
-
-    def _kernel(
-        self, engine: Engine, terms: list[Term], landmarks: Encoded
-    ) -> Callable[[Encoded], Any]:
-        prepared = [(term, term.view.against(engine, landmarks, self.n_jobs)) for term in terms]
-        return lambda items: sum(
-            term.weight * np.exp(-measure(items, self.n_jobs) / term.scale)
-            for term, measure in prepared
-        )
-
-    def _choose(
-        self, engine: Engine, encoded: Encoded, items: list[Any], y: Array, sample: Array
-    ) -> tuple[dict[str, tuple[float, float]], float, float]:
-        """Return the scale and weight of each useful view, the ridge, and the held-out score."""
-        size, everything = len(sample) * 2 // 3, encoded.take(sample)
-        kept, y = encoded.take(sample[:size]), y[sample]
-        found: Any = dict(
-            views(engine, kept, [items[r] for r in sample[:_REFERENCES]], y[:size], self.n_jobs)
-        )
-        residuals = y - found["sum of effects"].predict(everything)
-        scales, kernels = {}, {}
-        for name, view in found.items():
-            d = view.against(engine, kept, self.n_jobs)(everything, self.n_jobs)
-            scales[name] = typical_scale(d) / _SHARPNESS
-            kernels[name] = np.exp(-d / scales[name])
-
-        def error(weights: dict[str, float]) -> tuple[float, float]:
-            checkpoint()
-            K: Any = sum(weight * kernels[name] for name, weight in weights.items())
-            values, vectors = spectrum(K[:size])
-            coef = (residuals[:size] @ vectors)[:, None] / (values[:, None] + _RIDGES)
-            errors = np.mean((K[size:] @ vectors @ coef - residuals[size:, None]) ** 2, axis=0)
-            return float(errors.min()), float(_RIDGES[errors.argmin()])
-
-        weights, best = dict[str, float](), (float(np.mean(residuals[size:] ** 2)), 1.0)
-        for name in kernels:
-            for weight in _WEIGHTS:
-                if (tried := error(weights | {name: weight}))[0] < _WORTH * best[0]:
-                    weights, best = weights | {name: weight}, tried
-        score = 1 - best[0] / (float(y[size:].var()) or 1.0)
-        return {name: (scales[name], weight) for name, weight in weights.items()}, best[1], score
+            rest = self._model.against(engine, landmarks)(items, self.n_jobs)
+        return self._effects.predict(items) + rest
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -244,13 +176,30 @@ class EditRegressor(RegressorMixin, BaseEstimator):
         return tags
 
 
-def _nystrom(
-    kernel: Callable[[Encoded], Array], items: Encoded, landmarks: Array, y: Array, ridge: float
-) -> Array:
-    """Return the coefficients on some landmarks of a kernel ridge regression on all the items."""
-    others = batches(np.delete(np.arange(len(items)), landmarks))
-    more = ((kernel(items.take(rows)), y[rows]) for rows in others)
-    return nystrom_ridge(kernel(items.take(landmarks)), y[landmarks], more, ridge)
+def _weigh_views(
+    data: Matches, y: Array, sample: Array, references: list[Any]
+) -> tuple[dict[str, Similarity], float, float]:
+    """Return the views that help on a held-out third of a sample, the ridge, and the score."""
+    size, items, y = len(sample) * 2 // 3, data.sources.take(sample), y[sample]
+    kept = data.sources.take(sample[:size])
+    effects = Effects.fit(kept, y[:size])
+    residuals = y - effects.predict(items)
+
+    kernel: dict[str, Similarity] = {}
+    K, ridge, error = np.zeros((len(sample), size)), 1.0, np.mean(residuals[size:] ** 2)
+    for name, view in views(replace(data, sources=kept), effects, residuals[:size], references):
+        d, before = view.against(data.engine, kept)(items, data.n_jobs), K
+        similarity = Similarity.spanning(view, d)
+        for weight in WEIGHTS:
+            checkpoint()
+            tried = before + weight * similarity.of(d)
+            values, vectors = spectrum(tried[:size])
+            coef = (residuals[:size] @ vectors)[:, None] / (values[:, None] + RIDGES)
+            errors = np.mean((tried[size:] @ vectors @ coef - residuals[size:, None]) ** 2, axis=0)
+            if errors.min() < WORTH * error:
+                K, ridge, error = tried, RIDGES[errors.argmin()], errors.min()
+                kernel[name] = similarity._replace(weight=weight)
+    return kernel, float(ridge), float(1 - error / (y[size:].var() or 1.0))
 
 
 def _as_numbers(y: Any, count: int) -> Array:

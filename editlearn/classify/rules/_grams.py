@@ -20,7 +20,7 @@ def renumber(items: Encoded, book: dict[Hashable, int]) -> Array:
     return np.array([0, *numbers], np.int64)[items.codes]
 
 
-class Index:
+class RunCounts:
     """The runs of some landmarks, weighted by their rarity."""
 
     def __init__(self, landmarks: Encoded, longest: int) -> None:
@@ -35,7 +35,7 @@ class Index:
 
     def cosines(self, items: Encoded) -> Array:
         """Return the cosine between each item and each landmark."""
-        owners, runs = self._runs(items, self._book.copy())  # as threads may share this index
+        owners, runs = self._runs(items, self._book.copy())  # as threads may share it
         return (self._weigh(self._count(owners, runs, len(items))) @ self._landmarks).toarray()
 
     def _runs(self, items: Encoded, book: dict[Hashable, int]) -> tuple[Array, Array]:

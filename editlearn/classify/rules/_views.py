@@ -5,32 +5,41 @@ A view holds only what was learned. `against` prepares it for some landmarks.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Hashable, Iterator
+from dataclasses import dataclass, replace
 from functools import cache, partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from ...core._context import Context
-from ...core._costs import EditCosts
+from ...core._costs import UNIT, EditCosts
 from ...core._encoded import Encoded
 from ...core._engine import Engine
 from ...core._state import Axes, is_vector, needed, stored, whole
 from ...core._table import EMPTY
 from ...runtime import _tiling
 from ...runtime._arrays import Array
-from . import _grams as grams
+from ._constants import PLACES, PRIOR_ITEMS, REACH
+from ._grams import RunCounts, renumber
 
-# From items and `n_jobs` to their distances to the landmarks. Several threads may call one at once.
-Measure = Callable[[Encoded, int | None], Array]
+# From items and `n_jobs` to a row for each. Several threads may call one at once.
+Prepared = Callable[[Encoded, int | None], Array]
 
-_COLUMNS = 128
-_PRIOR_ITEMS = 5
+
+class View(ABC):
+    """A way to compare items with landmarks."""
+
+    @abstractmethod
+    def against(self, engine: Engine, landmarks: Encoded) -> Prepared:
+        """Prepare to give the distances from items to some landmarks."""
 
 
 @stored(costs=needed("costs", EditCosts), soft=needed("soft", bool))
-class Edits(NamedTuple):
+@dataclass(eq=False)
+class Edits(View):
     """The edit distance for each symbol, less what the two items cost against themselves."""
 
     costs: EditCosts
@@ -45,24 +54,23 @@ class Edits(NamedTuple):
         unknown, gap_open = factor * float(costs.unknown), factor * costs.gap_open
         return cls(costs._replace(matrix=matrix, gap_open=gap_open, unknown=unknown), soft)
 
-    def against(self, engine: Engine, landmarks: Encoded, n_jobs: int | None) -> Measure:
-        """Prepare to measure items against some landmarks."""
+    def against(self, engine: Engine, landmarks: Encoded) -> Prepared:
         compare = engine.soft_distances if self.soft else engine.distances
 
         def halves(items: Encoded, n_jobs: int | None) -> Array:
             return _tiling.paired(compare(items, items, self.costs), n_jobs) / 2
 
-        own = cache(partial(halves, landmarks, n_jobs))
+        own = cache(partial(halves, landmarks))
 
-        def measure(items: Encoded, n_jobs: int | None) -> Array:
+        def distances(items: Encoded, n_jobs: int | None) -> Array:
             scorer = compare(items, landmarks, self.costs)
             if items is landmarks:
                 d = _tiling.pairwise(scorer, n_jobs, symmetric=self.soft or scorer.is_symmetric)
                 return among_themselves(d, items)
-            d = _tiling.pairwise(scorer, n_jobs) - (halves(items, n_jobs)[:, None] + own())
+            d = _tiling.pairwise(scorer, n_jobs) - (halves(items, n_jobs)[:, None] + own(n_jobs))
             return _by_symbol(d, items, landmarks)
 
-        return measure
+        return distances
 
 
 def among_themselves(d: Array, items: Encoded) -> Array:
@@ -76,15 +84,15 @@ def _by_symbol(d: Array, items: Encoded, landmarks: Encoded) -> Array:
 
 
 @stored(longest=needed("longest", whole(1, 100)))
-class Grams(NamedTuple):
+@dataclass(eq=False)
+class Grams(View):
     """One minus the cosine of TF-IDF counts of short runs, wherever in the items they lie."""
 
     longest: int = 5
 
-    def against(self, engine: Engine, landmarks: Encoded, n_jobs: int | None) -> Measure:
-        """Prepare to measure items against some landmarks."""
-        index = grams.Index(landmarks, self.longest)
-        return lambda items, n_jobs: 1 - index.cosines(items)
+    def against(self, engine: Engine, landmarks: Encoded) -> Prepared:
+        counts = RunCounts(landmarks, self.longest)
+        return lambda items, n_jobs: 1 - counts.cosines(items)
 
 
 @stored(
@@ -93,7 +101,8 @@ class Grams(NamedTuple):
     reach=needed("reach", whole(0, 10**6)),
     weights=needed("weights", is_vector, "p"),
 )
-class Places(NamedTuple):
+@dataclass(eq=False)
+class Places(View):
     """A Hamming distance between the symbols at given places, weighted by what each place tells.
 
     These are substitution costs that depend on position. A place is a symbol of a reference item,
@@ -108,11 +117,21 @@ class Places(NamedTuple):
     def _check_stored(self, axes: Axes) -> None:
         axes["p"] = sum(map(len, self.references)) if self.references else 2 * self.reach
 
+    @classmethod
+    def of(
+        cls, engine: Engine, items: Encoded, references: list[Any], costs: EditCosts
+    ) -> Iterator[tuple[str, Places]]:
+        """Yield the kinds of place that some items have, by name and without weights."""
+        if engine.has_places:
+            yield "aligned places", cls(references, costs, 0, np.zeros(0))
+            if engine.has_offsets:
+                yield "offsets", cls([], UNIT, min(int(np.median(items.sizes)), REACH), np.zeros(0))
+
     def read(
         self, engine: Engine, items: Encoded, book: dict[Hashable, int], n_jobs: int | None
     ) -> Array:
         """Return each item's symbol at each place, by its number in a `book` that may grow."""
-        codes = np.append(grams.renumber(items, book), EMPTY)
+        codes = np.append(renumber(items, book), EMPTY)
         if self.references:
             positions = np.hstack(
                 [self._aligned(engine, r, items, n_jobs) for r in self.references]
@@ -128,7 +147,7 @@ class Places(NamedTuple):
         found = _tiling.map_pairs(scorer.partners, scorer, 0 * rows, rows, n_jobs)
         return np.concatenate(list(found)).reshape(len(items), scorer.sources.sizes[0])
 
-    def weighted(self, symbols: Array, labels: Array) -> Places:
+    def for_classes(self, symbols: Array, labels: Array) -> Places:
         """Weight the places by how well their `symbols` predict the class of an item left out."""
         count = labels.max() + 1
         shares = np.bincount(labels) / len(labels)
@@ -136,12 +155,21 @@ class Places(NamedTuple):
         for place, column in enumerate(symbols.T):
             keys = column * count + labels
             _, which, alike = np.unique(keys, return_inverse=True, return_counts=True)
-            guesses = alike[which] - 1 + _PRIOR_ITEMS * shares[labels]
-            guesses /= np.bincount(column)[column] - 1 + _PRIOR_ITEMS
+            guesses = alike[which] - 1 + PRIOR_ITEMS * shares[labels]
+            guesses /= np.bincount(column)[column] - 1 + PRIOR_ITEMS
             gains[place] = max(np.log(guesses / shares[labels]).mean(), 0.0)
-        gains[np.argsort(-gains, kind="stable")[_COLUMNS:]] = 0.0
+        gains[np.argsort(-gains, kind="stable")[PLACES:]] = 0.0
         # Several references show the same places, most of them idle, so those need sharper weights.
-        return self._replace(weights=gains**2 if self.references else gains)
+        return replace(self, weights=gains**2 if self.references else gains)
+
+    def for_numbers(self, symbols: Array, y: Array) -> Places:
+        """Weight the places by how much their `symbols` lower the error of an item left out."""
+        gains = np.zeros(symbols.shape[1])
+        for place, column in enumerate(symbols.T):
+            others = np.bincount(column)[column] - 1 + PRIOR_ITEMS
+            guesses = (np.bincount(column, y)[column] - y) / others
+            gains[place] = max(y @ y - np.sum((y - guesses) ** 2), 0.0)
+        return replace(self, weights=gains)
 
     def between(self, first: Array, second: Array) -> Array:
         """Return the distances between rows of symbols."""
@@ -159,17 +187,16 @@ class Places(NamedTuple):
         d = 1 - (one_hot(first, shares) @ one_hot(second, np.ones(len(shares))).T).toarray()
         return np.where(d > 1e-12, d, 0.0)
 
-    def against(self, engine: Engine, landmarks: Encoded, n_jobs: int | None) -> Measure:
-        """Prepare to measure items against some landmarks."""
-        book: dict[Hashable, int] = {}
-        known = self.read(engine, landmarks, book, n_jobs)
+    def against(self, engine: Engine, landmarks: Encoded) -> Prepared:
+        @cache
+        def read_landmarks(n_jobs: int | None) -> tuple[Array, dict[Hashable, int]]:
+            book: dict[Hashable, int] = {}
+            return self.read(engine, landmarks, book, n_jobs), book
 
-        def measure(items: Encoded, n_jobs: int | None) -> Array:
+        def distances(items: Encoded, n_jobs: int | None) -> Array:
+            known, book = read_landmarks(n_jobs)
             if items is landmarks:
                 return self.between(known, known)
             return self.between(self.read(engine, items, book.copy(), n_jobs), known)
 
-        return measure
-
-
-View = Edits | Grams | Places
+        return distances

@@ -1,0 +1,134 @@
+"""A linear function of the similarities to landmarks, for classes or for a number."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...core._encoded import Encoded
+from ...core._engine import Engine
+from ...core._metric import typical_scale
+from ...core._state import Axes, are_indices, is_number, is_scale, list_of, needed, require, stored
+from ...learners._supervision import Supervision
+from ...runtime._arrays import Array
+from ...similarity._ridge import nystrom_ridge, variance
+from .._taxonomy import Taxonomy
+from ._base import Rule, TrainingSet
+from ._constants import SHARPNESS
+from ._views import Prepared, View
+
+_BATCH = 2048  # rows, whose similarities to the most landmarks (3,000) take 50 MB
+
+
+@stored(
+    view=needed("view", View), scale=needed("scale", is_scale), weight=needed("weight", is_number)
+)
+class Similarity(NamedTuple):
+    """``weight * exp(-distance / scale)``, for the distance under a view."""
+
+    view: View
+    scale: float
+    weight: float = 1.0
+
+    @classmethod
+    def spanning(cls, view: View, distances: Array) -> Similarity:
+        """Take the scale from some of the view's distances."""
+        return cls(view, typical_scale(distances) / SHARPNESS)
+
+    def of(self, distances: Array) -> Array:
+        """Turn distances into similarities."""
+        similarities = np.exp(distances / -self.scale)
+        similarities *= self.weight
+        return similarities
+
+
+@stored(kernel=needed("kernel", list_of(Similarity)), coef="coef", intercept="intercept")
+class LinearModel(NamedTuple):
+    """``K @ coef + intercept``, where K adds up some similarities of items to landmarks."""
+
+    kernel: list[Similarity]
+    coef: Array  # of shape (landmarks, classes), or for a number (landmarks,)
+    intercept: Any  # for each class, or a number
+
+    def _check_stored(self, axes: Axes) -> None:
+        if is_number(self.intercept):
+            axes.check("the coefficients of a linear model", self.coef, "?")
+        else:
+            axes.check("the coefficients of a linear model", self.coef, "?c")
+            axes.check("the intercept of a linear model", self.intercept, "c")
+
+    @classmethod
+    def by_ridge(
+        cls,
+        kernel: list[Similarity],
+        data: Supervision,
+        landmarks: Array,
+        others: Array,
+        targets: Any,
+        mean: Any,
+        ridge: float,
+        *,
+        relative: bool = False,
+    ) -> LinearModel:
+        """Fit a ridge regression of the targets about their mean, which becomes the intercept.
+
+        There is a target, or a sparse row of them, for each item. The fit sees the rows `landmarks`
+        and `others`. A `relative` ridge is a multiple of the variance of the similarities.
+        """
+        items, n_jobs = data.sources, data.n_jobs
+        chosen = items.take(landmarks)
+        similarities = _added(kernel, data.engine, chosen)
+        K = similarities(chosen, n_jobs)
+        more = (
+            (similarities(items.take(rows), n_jobs), targets[rows]) for rows in _batches(others)
+        )
+        ridge = ridge * variance(K) if relative else ridge
+        return cls(kernel, nystrom_ridge(K, targets[landmarks], more, mean, ridge), mean)
+
+    def against(self, engine: Engine, landmarks: Encoded) -> Prepared:
+        """Prepare to score items."""
+        similarities = _added(self.kernel, engine, landmarks)
+
+        def scores(items: Encoded, n_jobs: int | None) -> Array:
+            found = np.zeros((len(items), *self.coef.shape[1:])) + self.intercept
+            if self.kernel:
+                for rows in _batches(np.arange(len(items))):
+                    found[rows] += similarities(items.take(rows), n_jobs) @ self.coef
+            return found
+
+        return scores
+
+
+@stored(model=needed("model", LinearModel), landmarks=needed("landmarks", np.ndarray))
+@dataclass(eq=False)
+class LinearRule(Rule):
+    """A linear model whose landmarks are some training rows. Subclasses say how it is fitted."""
+
+    model: LinearModel
+    landmarks: Array
+
+    def _check_stored(self, axes: Axes) -> None:
+        fits = self.landmarks.shape == self.model.coef.shape[:1]
+        require(fits, "a linear rule does not fit its landmarks")
+
+    def fits(self, n_items: int, taxonomy: Taxonomy) -> bool:
+        has_classes = self.model.coef.shape[1:] == taxonomy.classes.shape
+        return has_classes and are_indices(self.landmarks, n_items)
+
+    def prepare(self, known: TrainingSet) -> Prepared:
+        return self.model.against(known.engine, known.encode(self.landmarks))
+
+    def scores(self, known: TrainingSet, items: Encoded, n_jobs: int | None) -> Array:
+        return known.prepared(self)(items, n_jobs)
+
+
+def _added(kernel: list[Similarity], engine: Engine, landmarks: Encoded) -> Callable[..., Any]:
+    prepared = [(each, each.view.against(engine, landmarks)) for each in kernel]
+    return lambda items, n_jobs: sum(each.of(apart(items, n_jobs)) for each, apart in prepared)
+
+
+def _batches(rows: Array) -> list[Array]:
+    return [rows[start : start + _BATCH] for start in range(0, len(rows), _BATCH)]

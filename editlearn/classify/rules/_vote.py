@@ -1,0 +1,49 @@
+"""The rule "neighbors"."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...core._encoded import Encoded
+from ...core._state import is_scale, needed, stored
+from ...core._voting import tally
+from ...learners.nca._soft_neighbors import chances, spread
+from ...runtime._arrays import Array
+from ...search import _find
+from ._base import TRAINING, Rule, TrainingSet
+from ._constants import VOTERS
+from ._sample import Entry, Sample
+
+
+@stored(temperature=needed("temperature", is_scale))
+@dataclass(eq=False)
+class Vote(Rule):
+    """The nearest training items vote, the nearer with more weight."""
+
+    temperature: float
+
+    @classmethod
+    def propose(cls, sample: Sample) -> list[Entry]:
+        distances, voters = sample.neighbors
+        vote = cls(spread(distances) / 2 or 1.0)
+        scores = vote._shares(distances, sample.data.labels[voters], sample.n_classes)
+        return [Entry(sample.best.name, scores, lambda rows: vote)]
+
+    def prepare(self, known: TrainingSet) -> Encoded:
+        return known.engine.encode(known.items, TRAINING)
+
+    def scores(self, known: TrainingSet, items: Encoded, n_jobs: int | None) -> Array:
+        scorer = known.metric._scorer(known.engine, items, known.prepared(self))
+        distances, voters = _find.nearest(scorer, VOTERS, n_jobs, reused=True)
+        return self._shares(distances, known.labels[voters], known.n_classes)
+
+    def held_out_scores(self, known: TrainingSet, rows: Array, n_jobs: int | None) -> Array:
+        scorer = known.metric._scorer(known.engine, known.encode(rows), known.prepared(self))
+        keys = rows, np.arange(len(known.items))
+        distances, voters = _find.nearest(scorer, VOTERS, n_jobs, unless_equal=keys)
+        return self._shares(distances, known.labels[voters], known.n_classes)
+
+    def _shares(self, distances: Array, labels: Array, n_classes: int) -> Array:
+        return tally(labels, chances(distances, self.temperature), n_classes)
