@@ -7,7 +7,7 @@ import typer
 
 import editlearn as el
 from editlearn.cli._app import app
-from editlearn.cli._methods import _NAMES
+from editlearn.cli._methods import METHODS
 
 DOCS = Path(__file__).parents[1] / "docs"
 
@@ -46,6 +46,6 @@ def test_the_reference_has_every_public_name():
 def test_the_reference_has_every_command_option_and_method():
     commands = typer.main.get_command(app).commands
     flags = {flag for c in commands.values() for p in c.params for flag in p.opts if flag[0] == "-"}
-    methods = {name for names in _NAMES.values() for name in names}
+    methods = {method.name for method in METHODS}
     documented = re.findall(r"[` ](-*[\w-]+)", read(DOCS / "command.md"))
     assert not {*commands, *flags, *methods} - set(documented)

@@ -97,11 +97,11 @@ def evaluate(
         option(metavar="FILE", help="Also write an HTML page, with the costs and worst mistakes."),
     ] = None,
     test_size: Annotated[
-        float,
+        float | None,
         option(
             metavar="SHARE", help="What to hold out if no test rows are named; 0.25 by default."
         ),
-    ] = 0.25,
+    ] = None,
     regression: Regression = False,
     learning: Learning,
     json: Json = False,
@@ -124,7 +124,7 @@ def evaluate(
     """
     if (data is None) == (sample is None):
         raise InputError("Give one DATA file, or try --sample digits_freeman.")
-    if not 0 < test_size < 1:
+    if test_size is not None and not 0 < test_size < 1:
         raise InputError(f"--test-size must be between 0 and 1, not {test_size}.")
     from . import _evaluate, _methods, _work
 
@@ -134,14 +134,16 @@ def evaluate(
     if regression and (report or method):
         raise InputError("--regression has one method and no report. Leave those options out.")
     split = test_size, learning.seed
-    task, ids = _evaluate.load_task(path, test, reading.keywords(), *split, regression)
+    task, rows = _evaluate.load_task(path, test, reading.keywords(), *split, regression)
+    settings = settings.suited_to(rows, regression)
     with _work.working(running):
         if regression:
             return _evaluate.regress(task, settings, json)
-        results, decisions = _evaluate.compare(task, method or [], settings)
+        results, decisions = _evaluate.compare(task, rows.items[0], method or [], settings)
     try:  # neither a closed pipe nor a full disk may cost the other result
         if report:
-            _evaluate.write_report(report, str(sample or path.resolve().name), task, results, ids)
+            title = str(sample or path.resolve().name)
+            _evaluate.write_report(report, title, task, results, rows.ids)
     finally:
         _evaluate.print_results(task, results, decisions, json)
 

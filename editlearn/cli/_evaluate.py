@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from rich.text import Text
 import editlearn as el
 
 from ..core._errors import InputError
+from ..io.readers._schema import Dataset
 from ..runtime._files import write_atomically
 from ..tasks._evaluation import (
     Classification,
@@ -26,9 +28,11 @@ from ..tasks._evaluation import (
 from ..tasks._scores import decisions, errors
 from ._cost_view import cost_table, costs_as_json
 from ._fit import read_examples
-from ._methods import COMPARED, Settings, kind_of
+from ._methods import Settings
 from ._rows import print_json
 from ._terminal import console
+
+_TEST_SIZE = 0.25
 
 Scores = dict[str, dict[str, float]]  # by method
 
@@ -37,14 +41,17 @@ def load_task(
     path: Path,
     test_path: Path | None,
     reading: dict[str, Any],
-    test_size: float,
+    test_size: float | None,
     seed: int,
     regression: bool = False,
-) -> tuple[Task, list[str]]:
-    """Read the rows and their ids; test on a second file, by the split column, or at random."""
+) -> tuple[Task, Dataset]:
+    """Return a task, and all its rows; test on a second file, by the split column, or at random."""
     data = read_examples(path, reading, regression)
+    if test_size is not None and (test_path or data.split):
+        named = "--test" if test_path else f"The split column of {path}"
+        raise InputError(f"{named} names the test rows. Leave out --test-size.")
     if test_path is not None:
-        extra = read_examples(test_path, reading | data.reading | data._source.known(), regression)
+        extra = read_examples(test_path, reading | data.reading | data.schema.known(), regression)
         if bool(extra.pairs) != bool(data.pairs):
             raise InputError(f"Only one of {path} and {test_path} holds pairs; give two of a kind.")
         if bool(extra.features) != bool(data.features):
@@ -56,44 +63,41 @@ def load_task(
             side = "train" if held.all() else "test"
             raise InputError(f"No row of {path} has the split {side!r}. Mark some, or use --test.")
     else:
-        parts, held = (
-            [data],
-            hold_out(data.items, None if regression else data.labels, test_size, seed),
-        )
+        classes = None if regression else data.labels
+        parts, held = [data], hold_out(data.items, classes, test_size or _TEST_SIZE, seed)
 
     labels = [label for part in parts for label in part.labels or [1] * len(part)]
-    train, ids = np.flatnonzero(~held), [name for part in parts for name in part.ids]
+    train, items = np.flatnonzero(~held), [item for part in parts for item in part.items]
+    ids = [name for part in parts for name in part.ids]
+    data = replace(data, items=np.array(items) if data.features else items, ids=ids)
     if not data.pairs:
-        items: Any = [item for part in parts for item in part.items]
-        items = np.array(items) if data.features else items
-        return Classification(train, np.flatnonzero(held), items, labels), ids
+        return Classification(train, np.flatnonzero(held), data.items, labels), data
     test = np.flatnonzero(held & (np.array(labels) > 0))
     if not len(test):
         raise InputError("The test rows hold no similar pair, so there is nothing to look up.")
     pairs = [pair for part in parts for pair in part.pairs or []]
-    return Matching(train, test, pairs, labels), ids
+    return Matching(train, test, pairs, labels), data
 
 
-def compare(task: Task, methods: Sequence[str], settings: Settings) -> tuple[list[Result], Scores]:
+def compare(
+    task: Task, first: Any, methods: Sequence[str], settings: Settings
+) -> tuple[list[Result], Scores]:
     """Evaluate unit costs, and then each method once; on signed pairs, their decisions too."""
-    items: Any = getattr(task, "items", None)
-    kind = kind_of(items, isinstance(task, Matching))
-    items = [source for source, _ in task.pairs] if isinstance(task, Matching) else items
-    settings = settings.suited_to(items)
-    usual = ["auto"] if settings.is_local else COMPARED[kind]
-    usual = usual + ["context"] * (kind == "pairs" and settings.takes_context(items[0]))
-    names = ["unit", *(name.lower() for name in methods or usual)]
-    names = list(dict.fromkeys(names + ["given"] * (settings.costs is not None)))
-    settings.check(names, kind)
-    results = [task.evaluate(n, settings.build(n, kind)) for n in names if n != "matcher"]
+    usual = [name for name, method in settings.offered().items() if method.is_usual]
+    if settings.takes_context(first):
+        usual.append("context")
+    given = [] if settings.costs is None else ["given"]
+    names = list(dict.fromkeys(["unit", *(name.lower() for name in methods or usual), *given]))
+    settings.check(names)
+    results = [task.evaluate(name, settings.build(name)) for name in names if name != "matcher"]
     if not (isinstance(task, Matching) and len(task.held) > len(task.test)):
         if "matcher" in names:
             raise InputError("To evaluate a matcher, give dissimilar pairs too, labelled 0.")
         return results, {}
     models = {result.name: result.model for result in results}
-    is_text = isinstance(items[0], str | el.Record) and not settings.aligning
+    is_text = isinstance(first, str | el.Record) and not settings.aligning
     if "matcher" in names or (is_text and not methods):
-        task.fit(models.setdefault("matcher", settings.build("matcher", kind)))
+        task.fit(models.setdefault("matcher", settings.build("matcher")))
     return results, {name: decisions(task, model) for name, model in models.items()}
 
 
@@ -102,9 +106,9 @@ def regress(task: Any, settings: Settings, as_json: bool) -> None:
     from sklearn.neighbors import KNeighborsRegressor
     from sklearn.pipeline import make_pipeline
 
-    settings.check(["auto"], kind := kind_of(task.items, False))
-    k, model = min(5, len(task.train)), settings.regressor()
-    graph = el.NeighborsTransformer(settings.build("unit", kind).metric, k)
+    settings.check(["auto"])
+    k, model = min(5, len(task.train)), settings.build("auto")
+    graph = el.NeighborsTransformer(settings.make("EditDistance"), k)
     unit = make_pipeline(graph, KNeighborsRegressor(k, metric="precomputed"))
     scores = {"auto": errors(task, model)}
     scores = {"unit": errors(task, unit)} | scores

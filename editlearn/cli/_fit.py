@@ -13,22 +13,22 @@ import numpy as np
 from ..core._errors import InputError
 from ..io.model_file._container import save
 from ..io.readers._dataset import Dataset
-from ..io.readers._numbers import Numbers, is_number
+from ..io.readers._numbers import NumberReader, is_number
 from ..runtime._progress import stage
 from ..tasks._evaluation import take
 from ._inputs import read
-from ._methods import Settings, kind_of
+from ._methods import Settings
 
 
 def read_examples(path: Path, reading: dict[str, Any], regression: bool = False) -> Dataset:
     """Read data that can be learned from: labelled items, or pairs."""
-    data = read(path, {"outlines": "all"} | reading | {"needs_labels": True})
+    data = read(path, {"outlines": "all"} | reading, "examples")
     if data.labels is None and data.pairs is None:
         raise InputError(
             f"{path} has items but no labels. Add a 'label' column, name one with --column "
             "label=HEADER, give a table of id and label with --labels, or use --label-pattern."
         )
-    are_plain = not (data.pairs or data._source.has_lineages)
+    are_plain = not (data.pairs or data.schema.has_lineages)
     distinct = dict.fromkeys(data.labels or ()) if are_plain else {}
     is_scattered = len(distinct) > len(data) / 2 > 5
     if regression:
@@ -52,7 +52,7 @@ def read_examples(path: Path, reading: dict[str, Any], regression: bool = False)
 def _numbers(data: Dataset, path: Path, decimal: str | None) -> list[float]:
     if data.pairs or data.features or not data.labels:
         raise InputError("--regression is for labelled sequences, trees, graphs or records.")
-    numbers, advice = Numbers(decimal, ""), "Correct it, or leave out --regression."
+    numbers, advice = NumberReader(decimal, ""), "Correct it, or leave out --regression."
     numbers.settle(data.labels)
     return [
         numbers.read(label, f"{path}: the label of item {name}", advice)
@@ -73,23 +73,20 @@ def run(
     rows = np.flatnonzero(np.array(data.split or ["train"] * len(data)) != "test")
     if not len(rows):
         raise InputError(f"Every row of {path} has the split 'test'. Mark some as 'train'.")
-    kind, settings = kind_of(data.items, bool(data.pairs)), settings.suited_to(data.items)
-    name = (method or ("auto" if settings.costs is None else "given")).lower()
-    settings.check([name], kind)
-    labels = data.labels and take(data.labels, rows)
+    settings, labels = settings.suited_to(data, regression), data.labels and take(data.labels, rows)
+    name = (method or ("auto" if settings.costs is None or regression else "given")).lower()
     if name == "auto" and data.pairs and labels and min(labels) < 0 and not settings.is_local:
         name = "gesl"  # EM would have no use for the dissimilar pairs
-    elif name == "auto" and data.pairs and settings.takes_context(data.items[0]):
+    elif name == "auto" and settings.takes_context(data.items[0]):
         name = "context"  # which is EM, unless rules do better
-    settings.learning["taxonomy"] = data._source.has_lineages
-    model = settings.regressor(name) if regression else settings.build(name, kind)
+    settings.check([name])
+    model = settings.build(name)
     with stage("Fitting"):
         if data.pairs:
             model.fit_pairs(take(data.pairs, rows), labels)
         else:
             model.fit(take(data.items, rows), labels)
-    stored = data.reading | data._source.known()
-    stored |= {"taxonomy": True} if data._source.has_lineages else {}
+    stored = data.schema.stored()
     if getattr(model, "rule_", None) == "reads":  # to which U is T, and a gap sign is nothing
         stored = {k: v for k, v in stored.items() if k != "known_bases"} | {"drop_gaps": True}
     save(model, output, reading=stored)

@@ -10,14 +10,15 @@ import numpy as np
 
 from ..core._record import Record
 from ..io.readers._dataset import Dataset, read_batches, read_whole
-from ..io.readers._row import Source
+from ..io.readers._schema import Purpose, Schema
 from ._terminal import tell
 
 
-def read(path: Path | str, reading: dict[str, Any]) -> Dataset:
+def read(path: Path | str, reading: dict[str, Any], purpose: Purpose = "data") -> Dataset:
     """Read a whole data set."""
-    data = read_whole(path, **reading)
-    report(data._source, len(data))
+    hints = dict(reading)
+    data = read_whole(path, "items" if hints.pop("keep_empty", False) else purpose, **hints)
+    report(data.schema, len(data))
     return data
 
 
@@ -25,13 +26,13 @@ def stream(path: Path | str, size: int, reading: dict[str, Any]) -> Iterator[Dat
     """Yield queries in batches. They are counted at the end, but a doubt cannot wait so long."""
     rows = empty = 0
     for batch in read_batches(path, size, **reading):
-        if not rows and len(batch) == size and batch._source.advice:
-            tell(batch._source.summary())
-            batch._source.advice = ""
+        if not rows and len(batch) == size and batch.schema.advice:
+            tell(batch.schema.summary())
+            batch.schema.advice = ""
         rows, empty = rows + len(batch), empty + sum(map(is_empty, batch.items))
         yield batch
     remark = f" Empty items, which have no answer: {empty:,}." if empty else ""
-    report(batch._source, rows, remark)
+    report(batch.schema, rows, remark)
 
 
 def is_empty(item: Any) -> bool:
@@ -43,9 +44,9 @@ def is_empty(item: Any) -> bool:
     return isinstance(item, str | list) and not item
 
 
-def report(source: Source, rows: int | None, remark: str = "") -> None:
+def report(schema: Schema, rows: int | None, remark: str = "") -> None:
     """Say in one line what a file held."""
-    gaps = " Gap signs count as symbols, unless you add --drop-gaps." * source.has_gaps
-    tell(source.summary(rows) + gaps + remark)
-    if source.side:
-        tell(source.side.summary())
+    gaps = " Gap signs count as symbols, unless you add --drop-gaps." if schema.has_gaps else ""
+    tell(schema.summary(rows) + gaps + remark)
+    if schema.side:
+        tell(schema.side.summary())

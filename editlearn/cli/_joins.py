@@ -75,13 +75,15 @@ def link(
     reading = Reading(column=column, format=format, encoding=encoding, sheet=sheet).keywords()
     with _work.working(running):
         matcher = _link.open_matcher(model)
-        left, right = _link.read_tables(a, b, reading, getattr(matcher, "field_names_", None))
+        fields = getattr(matcher, "field_names_", None)
+        tables, (left, right) = _link.read_tables([a, b], reading, fields)
         if pairs:
             _link.teach(matcher.set_params(random_state=seed), left, right, pairs, encoding)
         links = matcher.link(
             left.items, right.items, one_to_one=one_to_one, min_probability=min_probability
         )
-        _link.write(left, right, links, matcher if explain else None, json)
+        why = _link.reasons(matcher, left, right, links) if explain else None
+        _link.write(tables[0], tables[1], links, why, json)
 
 
 def cluster(

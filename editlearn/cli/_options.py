@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import asdict, dataclass, is_dataclass
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -36,23 +36,6 @@ class TreeMethod(StrEnum):
     GENERAL = "general"
     SELKOW = "selkow"
     UNORDERED = "unordered"
-
-
-class Align(StrEnum):
-    """How much of a reference a sequence is compared with."""
-
-    GLOBAL = "global"
-    INFIX = "infix"
-    PREFIX = "prefix"
-    SUFFIX = "suffix"
-    LOCAL = "local"
-
-
-class Strand(StrEnum):
-    """The strands of a query that are tried."""
-
-    FORWARD = "forward"
-    BOTH = "both"
 
 
 class DocumentFormat(StrEnum):
@@ -263,13 +246,14 @@ class Aligning:
     """Which alignments count."""
 
     align: Annotated[
-        Align | None,
+        Literal["global", "infix", "prefix", "suffix", "local"] | None,
         _pricing(
             help="Compare with all of a reference, its best stretch, start or end; or locally."
         ),
     ] = None
     strand: Annotated[
-        Strand | None, _pricing(help="For DNA and RNA: both also tries the reverse complement.")
+        Literal["forward", "both"] | None,
+        _pricing(help="For DNA and RNA: both also tries the reverse complement."),
     ] = None
     tree_method: TreeMethodOption = None
 

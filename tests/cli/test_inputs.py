@@ -111,7 +111,7 @@ def test_an_unknown_symbol_has_the_cost_that_is_given(run):
 @pytest.mark.parametrize("command", ["distance", "diff"])
 def test_an_encoding_can_be_named(run, command):
     Path("other.txt").write_text("Dvořák\nČapek\n", encoding="utf-8")
-    with pytest.warns(UserWarning, match="Windows-1252 was assumed.* --encoding"):
+    with pytest.warns(UserWarning, match="Windows-1250 was assumed.* --encoding"):
         run(f"{command} czech.txt other.txt")
     out = run(f"{command} czech.txt other.txt --encoding cp1250")[1]
     assert "distance 0," in out or "1\t0\t" in out

@@ -178,7 +178,7 @@ def test_show_exports_the_costs(editlearn):
         ("fit words.tsv -o absent/m", "no folder absent"),
         ("fit words.tsv -o .", "is a folder"),
         ("fit words.tsv -o m --method matcher", "gesl-paper"),
-        ("fit words.tsv -o m --method gesl --gap-open 1", "--method nca"),
+        ("fit words.tsv -o m --method gesl --gap-open 1", "takes it: em, nca"),
         ("fit words.tsv -o m -j 0", "--jobs"),
         ("predict words.tsv words.model", "words.tsv"),
         ("predict words.model absent.txt", "absent.txt"),

@@ -9,7 +9,7 @@ import pytest
 from Bio import SeqIO
 
 import editlearn as el
-from editlearn.io.readers import _collection, _formats, _text
+from editlearn.io.readers import _collection, _text
 from editlearn.io.readers._dataset import read_batches
 from editlearn.runtime import _files
 from editlearn.trees import _flat
@@ -39,7 +39,7 @@ FORMS = {
 }
 
 
-REMARKS = {"Windows": "Windows-1252 was assumed"}
+REMARKS = {"Windows": "Windows-125[02] was assumed"}  # which spell é alike
 
 
 def remark_on(form):
@@ -193,11 +193,28 @@ def test_the_ends_of_chunks_change_nothing(read, form, monkeypatch):
 
 
 @pytest.mark.parametrize(("text", "encoding"), [("привет", "cp1251"), ("Wałęsa", "cp1250")])
-def test_a_code_page_is_asked_for_and_used(read, text, encoding):
+def test_a_code_page_is_guessed_unless_it_is_given(read, text, encoding):
     content = f"label,text\nx,{text}\ny,żółty mały".encode(encoding, "ignore")
-    with pytest.warns(UserWarning, match="Windows-1252 was assumed.*encoding="):
-        read(content)
+    with pytest.warns(UserWarning, match=f"Windows-{encoding[2:]} was assumed.*encoding="):
+        assert read(content).items[0] == text
     assert read(content, encoding=encoding).items[0] == text
+    assert read(content, encoding="cp850").items[0] == text.encode(encoding).decode("cp850")
+
+
+@pytest.mark.parametrize(
+    ("names", "encoding"),
+    [
+        ("Muñoz,Peña,García,López,Ibáñez,Pérez", "cp1252"),
+        ("Müller,Schröder,José García,François,Åberg", "cp1252"),
+        ("Иван Петров,Мария Сидорова,Олег Кузнецов", "cp1251"),
+        ("Παπαδόπουλος,Γεωργίου,Νικολάου", "cp1253"),
+        ("山田太郎,鈴木花子,佐藤健一", "cp932"),
+    ],
+)
+def test_names_in_a_code_page_are_not_garbled(read, names, encoding):
+    rows = [f"{k},{name}" for k, name in enumerate(names.split(","))]
+    with pytest.warns(UserWarning, match="was assumed"):
+        assert read("\n".join(["id,name", *rows]).encode(encoding)).items == names.split(",")
 
 
 def test_one_item_a_line(read):
@@ -264,7 +281,7 @@ def test_batches_read_only_as_far_as_they_must(head, row, monkeypatch):
 @pytest.mark.parametrize(
     ("module", "limit", "content"),
     [
-        (_formats, "MAX_ROWS", "a\n" * 11),
+        (_collection, "MAX_ROWS", "a\n" * 11),
         (_collection, "MAX_LINES", "\n" * 11),
         (_text, "MAX_ITEM", "a" * 11),
         (_text, "MAX_ITEM", ">a\nACGTAC\nACGTAC"),

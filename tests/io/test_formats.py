@@ -88,13 +88,13 @@ def test_every_real_file_reads(extra_data):
         elif path.suffix == ".xml":
             tags = [el.Tree.from_xml(path, attributes=False, text=False)]
             assert el.read_dataset(path, format="xml").items == tags
-            if data._source.format == "seqxml":
+            if data.schema.format == "seqxml":
                 records = SeqIO.parse(io.BytesIO(path.read_bytes()), "seqxml")
                 assert data.items == [str(record.seq).upper() for record in records]
-            elif data._source.format == "xml":
+            elif data.schema.format == "xml":
                 assert data.items == tags
             else:
-                trees = Phylo.parse(path, data._source.format)
+                trees = Phylo.parse(path, data.schema.format)
                 assert list(map(len, data.items)) == [len([*t.find_clades()]) for t in trees]
         else:
             assert data.items == [el.Tree.from_newick(path.read_text())]

@@ -18,13 +18,14 @@ from ...core._costs import EditCosts
 from ...core._errors import InputError, InputTypeError, brief
 from ...graphs._encoding import Edge
 from ...runtime._files import File, limited, name_of, read_chunks, write_atomically
-from ..readers._formats import read_grids
-from ..readers._grid import Grid, HeadRow
-from ..readers._header import NoHeader
-from ..readers._numbers import Numbers
-from ..readers._roles import plain
-from ..readers._row import Options
-from ..readers._table import choose_sheet
+from ..readers._file import InputFile
+from ..readers._grid import Grid
+from ..readers._header import NoHeader, choose_sheet
+from ..readers._hints import Hints
+from ..readers._numbers import NumberReader
+from ..readers._roles import Header
+from ..readers._schema import Schema
+from ..readers._workbook import read_grids
 
 _GAP = "<gap>"
 _LIST_HEADER = ["source", "target", "cost"]
@@ -97,14 +98,15 @@ def read_costs(
     >>> costs["0", "O"], costs["e", None], costs["x", "y"]
     (0.1, 0.5, 1.0)
     """
-    name, options = name_of(path), Options(encoding=encoding, sheet=sheet, decimal=decimal)
-    grids = read_grids(limited(read_chunks(path), name), name, options)
-    grid, header = choose_sheet(grids, name, _find_header)
-    lines = [(grid.where(line), _trimmed(cells)) for line, cells in grid.rows(header) if any(cells)]
-    numbers = Numbers(decimal, header.delimiter)
+    name, hints = name_of(path), Hints(encoding=encoding, sheet=sheet, decimal=decimal)
+    file = InputFile(name, limited(read_chunks(path), name), Schema(name, hints))
+    grid, header = choose_sheet(read_grids(file), name, _find_header)
+    rows = grid.rows(header.row)
+    lines = [(grid.where(line), _trimmed(cells)) for line, cells in rows if any(cells)]
+    numbers = NumberReader(decimal, header.row.delimiter)
     if _is_list(header):
-        return _from_list(lines, list(map(plain, header.cells)), numbers)
-    return _from_matrix(grid.where(header.line), _trimmed(header.cells), lines, numbers)
+        return _from_list(lines, header.names, numbers)
+    return _from_matrix(header.where, _trimmed(header.row.cells), lines, numbers)
 
 
 def check_exportable(costs: object) -> EditCosts:
@@ -144,7 +146,8 @@ def _edits(costs: EditCosts, names: list[str]) -> Iterator[list[str]]:
 def _in_context(costs: EditCosts, names: list[str]) -> Iterator[list[str]]:
     yield [*_LIST_HEADER, _APPLIES]
     yield ["<unknown>", "", "error" if costs.unknown == "error" else _digits(costs.unknown), ""]
-    yield from [["<swap>", "", _digits(costs._context.swap), ""]] * (costs.swap is not None)
+    if costs.swap is not None:
+        yield ["<swap>", "", _digits(costs.swap), ""]
     yield from ([*row, ""] for row in _edits(costs, names))
     for rule, cost in costs._context.rules.items():
         yield [
@@ -196,25 +199,26 @@ def _symbol(cell: str, where: str, gap: str) -> Hashable:
     return Edge(symbol) if cell.startswith("Edge") else symbol
 
 
-def _find_header(grid: Grid) -> HeadRow:
+def _find_header(grid: Grid) -> Header:
     for row in grid.head_rows():
-        if _is_list(row) or {_GAP, "-"} & {cell.casefold() for cell in row.cells[1:]}:
-            return row
+        header = Header(row, grid.where(row.line))
+        if _is_list(header) or {_GAP, "-"} & {cell.casefold() for cell in row.cells[1:]}:
+            return header
     raise NoHeader(
         f"{grid.name} is no table of costs. A matrix needs a row and a column {_GAP}, for "
         f"insertions and deletions, and a list needs the header source,target,cost. {_NO_SCORES}"
     )
 
 
-def _is_list(header: HeadRow) -> bool:
-    return {*_LIST_HEADER} <= {*map(plain, header.cells)}
+def _is_list(header: Header) -> bool:
+    return {*_LIST_HEADER} <= {*header.names}
 
 
 def _trimmed(cells: list[str]) -> list[str]:
     return cells[: max(k for k, cell in enumerate(cells) if cell) + 1]
 
 
-def _cost(cell: str, what: str, numbers: Numbers) -> float:
+def _cost(cell: str, what: str, numbers: NumberReader) -> float:
     if cell.casefold() in ("inf", "infinity"):
         return math.inf
     if (cost := numbers.read(cell, what, "Write inf to forbid an edit.")) < 0:
@@ -222,7 +226,7 @@ def _cost(cell: str, what: str, numbers: Numbers) -> float:
     return cost
 
 
-def _from_matrix(top: str, header: list[str], lines: Lines, numbers: Numbers) -> EditCosts:
+def _from_matrix(top: str, header: list[str], lines: Lines, numbers: NumberReader) -> EditCosts:
     gap = _GAP if _GAP in map(str.casefold, header) else "-"
     targets = [_symbol(cell, top, gap) for cell in header[1:]]
     if len({*targets}) < len(targets):
@@ -247,7 +251,7 @@ def _from_matrix(top: str, header: list[str], lines: Lines, numbers: Numbers) ->
         raise InputError(f"{top}: {brief(absent[0])} has a column but no row. Add one.")
     order = sorted(range(len(targets)), key=lambda k: targets[k] is not None)
     settings: dict[str, Any] = {
-        name: _cost(value, f"{top}: {name}", Numbers("," if "," in value else ".", ""))
+        name: _cost(value, f"{top}: {name}", NumberReader("," if "," in value else ".", ""))
         for name, value in re.findall(rf"({'|'.join(_SETTINGS)}) *= *(\S+)", header[0].casefold())
         if value != "error"
     }
@@ -255,7 +259,7 @@ def _from_matrix(top: str, header: list[str], lines: Lines, numbers: Numbers) ->
     return EditCosts([targets[k] for k in order[1:]], matrix, **settings)
 
 
-def _from_list(lines: Lines, header: list[str], numbers: Numbers) -> EditCosts:
+def _from_list(lines: Lines, header: list[str], numbers: NumberReader) -> EditCosts:
     columns = [header.index(name) for name in _LIST_HEADER]
     for where, cells in lines:
         if len(cells) > len(header):

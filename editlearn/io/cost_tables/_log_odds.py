@@ -10,18 +10,16 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import logsumexp
 
+from ..._measure import as_measure
 from ...core._costs import EditCosts
 from ...core._errors import InputError, brief, check_number
 from ...core._matrices import as_biopython
 from ...core._table import EMPTY
-from ...learners.em._estimator import StochasticEditDistance
-from ...learners.local._estimator import LocalAlignment
 from ...learners.local._model import FIFTH_BITS
 from ...runtime._arrays import Array
 from ...runtime._files import write_atomically
 from ...strings._nucleotides import ALPHABET
 from ...strings.local._scores import Scores
-from ._labelled import check_exportable
 
 _NATS_A_MISMATCH = 3.0  # what the median one loses against a match, about as in BLOSUM62
 _LOWEST = -127  # what a byte holds
@@ -103,19 +101,18 @@ def to_log_odds(model: Any, *, background: Mapping[str, float] | None = None) ->
     >>> scores.aligner().score("HEAGAWGHEE", "PAWHEAE"), scores.gap_open, scores.gap, scores.losses
     (17.0, 11, 1, ())
     """
-    losses = []
-    if isinstance(model, LocalAlignment):
-        scores = model._model.scores
-        is_sum, is_corrected = model._model.is_sum, model._model.chance is not None
-        losses += [
-            "What the model takes off for length and composition is left out."
-        ] * is_corrected
+    measure, losses = as_measure(model), []
+    if (costs := measure.costs) is None:
+        local: Any = measure.prices
+        scores, is_sum = local.scores, local.is_sum
+        if local.chance is not None:
+            losses.append("What the model takes off for length and composition is left out.")
     else:
-        is_em = isinstance(model, StochasticEditDistance)
-        costs = check_exportable(getattr(model, "costs_", model))
-        losses += [f"Its {costs._context} are left out."] * bool(costs._context)
-        scores, is_sum = _of_costs(costs, is_em, background), is_em and model.scoring == "forward"
-    losses += ["The model sums over all alignments, and an aligner takes the best."] * is_sum
+        scores, is_sum = _of_costs(costs, measure.in_nats, background), measure.scoring == "sum"
+        if costs._context:
+            losses.append(f"Its {costs._context} are left out.")
+    if is_sum:
+        losses.append("The model sums over all alignments, and an aligner takes the best.")
     if not scores.alphabet:
         raise InputError("This model lists no symbols. Fit it first.")
     for symbol in scores.alphabet:

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 from ...core._errors import InputError, TooLargeError, parse_errors
 from ...runtime._files import check_size, read_chunks
-from ._row import SPLITS
+from ._roles import SPLITS
 from ._text import encoding_of
 
 MAX_FILES = 1_000_000
@@ -22,7 +22,7 @@ _METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)  # Python inflates others 
 _CLUTTER = ("__macosx", "thumbs.db", "desktop.ini")
 
 
-class Member(NamedTuple):
+class MemberFile(NamedTuple):
     """A file's path within its folder, its name in messages, and a way to read it."""
 
     path: PurePosixPath
@@ -30,10 +30,10 @@ class Member(NamedTuple):
     chunks: Callable[[], Iterator[bytes]]
 
 
-def folder_members(folder: Path) -> list[Member]:
+def folder_members(folder: Path) -> list[MemberFile]:
     """List the visible files below a folder."""
     return [
-        Member(PurePosixPath(file.relative_to(folder)), str(file), partial(read_chunks, file))
+        MemberFile(PurePosixPath(file.relative_to(folder)), str(file), partial(read_chunks, file))
         for file in _visible_files(folder, ())
     ]
 
@@ -50,7 +50,24 @@ def open_zip(data: bytes, name: str) -> zipfile.ZipFile:
     return archive
 
 
-def zip_members(archive: zipfile.ZipFile, name: str) -> list[Member]:
+def is_workbook(archive: zipfile.ZipFile, name: str) -> bool:
+    """Tell an xlsx workbook from other zip archives."""
+    members = archive.namelist()
+    if {"content.xml", "mimetype"} <= {*members} or "xl/workbook.bin" in members:
+        raise other_workbook(name)
+    if "[Content_Types].xml" in members and not any(m.startswith("xl/") for m in members):
+        raise InputError(f"{name} is an office document, but no workbook. Save it as text.")
+    return "[Content_Types].xml" in members
+
+
+def other_workbook(name: str) -> InputError:
+    """Make the error for a workbook that is not xlsx."""
+    return InputError(
+        f"{name} is an old, encrypted or OpenDocument workbook. Save it as xlsx or CSV."
+    )
+
+
+def zip_members(archive: zipfile.ZipFile, name: str) -> list[MemberFile]:
     """List the visible files of a zip archive."""
     # Many programs write names in UTF-8 without saying so, which zipfile takes for DOS's code page.
     unmarked = [e for e in archive.infolist() if not (e.flag_bits & 0x800 or e.filename.isascii())]
@@ -67,7 +84,7 @@ def zip_members(archive: zipfile.ZipFile, name: str) -> list[Member]:
     return _members([pair for pair in entries if not pair[0].endswith("/")], archive.open, name)
 
 
-def tar_members(data: bytes, name: str) -> list[Member]:
+def tar_members(data: bytes, name: str) -> list[MemberFile]:
     """List the visible files of a tar archive. A link can reach only another member."""
     entries = []
     with _damage(name, "archive"):
@@ -82,7 +99,7 @@ def tar_members(data: bytes, name: str) -> list[Member]:
     return _members(entries, archive.extractfile, name)
 
 
-def _members(entries: list[tuple[str, Any]], open_entry: Any, name: str) -> list[Member]:
+def _members(entries: list[tuple[str, Any]], open_entry: Any, name: str) -> list[MemberFile]:
     def chunks(entry: Any, where: str) -> Iterator[bytes]:
         with _damage(where, "member of an archive"):
             if (file := open_entry(entry)) is None:
@@ -96,11 +113,11 @@ def _members(entries: list[tuple[str, Any]], open_entry: Any, name: str) -> list
     for text, entry in entries:
         path, where = PurePosixPath(text.lstrip("/")), f"{name}/{text}"
         if path.parts and not any(map(_is_hidden, path.parts)):
-            members.append(Member(path, where, partial(chunks, entry, where)))
+            members.append(MemberFile(path, where, partial(chunks, entry, where)))
     return members
 
 
-def payload(members: list[Member]) -> list[Member]:
+def payload(members: list[MemberFile]) -> list[MemberFile]:
     """Return the data of a QIIME 2 artefact or a BagIt bag, and otherwise every member."""
     roots = [m.path.parent for m in members if m.path.name in ("metadata.yaml", "bagit.txt")]
     root = min(roots, key=lambda path: len(path.parts), default=None)
@@ -110,7 +127,7 @@ def payload(members: list[Member]) -> list[Member]:
     return [m._replace(path=m.path.relative_to(root / "data")) for m in inside] or members
 
 
-def without_wrapping(members: list[Member]) -> list[Member]:
+def without_wrapping(members: list[MemberFile]) -> list[MemberFile]:
     """Leave out of each path the folder that was archived, and those that only lead to it."""
     least = 2  # the first may hold the documents themselves; below it, one folder is one class
     while len(tops := {member.path.parts[0] for member in members}) == 1:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import io
 import re
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -14,37 +14,37 @@ from ...runtime._advice import option
 from ...trees._flat import Flat, grow
 from ...trees._tree import Tree
 from ...trees.formats._xml import parse_xml
-from ._row import Options, Row
+from ._file import InputFile, Row
+from ._formats import FORMATS
 from ._sequences import sequence_row
-from ._signatures import XML_FORMATS
 from ._text import check_length
 
-FLAT_FILES = {"genbank": "LOCUS", "embl": "ID", "swiss": "ID"}  # and how a record of each starts
+_FLAT_FILES = {"genbank": "LOCUS", "embl": "ID", "swiss": "ID"}  # and how a record of each starts
 
 
-def read_sequences(content: str | bytes, name: str, format: str, options: Options) -> list[Row]:
+def read_sequences(file: InputFile) -> list[Row]:
     """Return a row for each sequence of a whole file."""
     from Bio import SeqIO
 
-    if format in XML_FORMATS:
-        parse_xml(content, options.huge)  # for its limits, and errors that name the line
-    with _errors(name, format):
-        if isinstance(content, bytes):
-            records = list(SeqIO.parse(io.BytesIO(content), format))
-        elif format == "phylip":
-            records = _phylip_records(content.lstrip())
-        else:
-            records = list(SeqIO.parse(io.StringIO(content.lstrip()), format))
-        return [_row(record, name, 1, options) for record in records]
+    format = FORMATS[str(file.format)]
+    content = file.text().lstrip() if format.is_text else file.data()
+    if format.root:
+        parse_xml(content, file.hints.huge)  # for its limits, and errors that name the line
+    stream = io.StringIO(content) if isinstance(content, str) else io.BytesIO(content)
+    with _errors(file.name, format.name):
+        is_phylip = format.name == "phylip"
+        records = _phylip_records(str(content)) if is_phylip else SeqIO.parse(stream, format.name)
+        return [_row(record, file, 1) for record in records]
 
 
-def read_flat_file(name: str, lines: Iterable[str], format: str, options: Options) -> Iterator[Row]:
+def read_flat_file(file: InputFile) -> Iterator[Row]:
     """Yield a row for each record as it ends. Its title is all that stands above its sequence."""
     from Bio import SeqIO
 
-    keyword, start, length = FLAT_FILES[format], 0, 0
+    name, format = file.name, str(file.format)
+    keyword, start, length = _FLAT_FILES[format], 0, 0
     record: list[str] = []
-    for number, line in enumerate(lines, 1):
+    for number, line in enumerate(file.lines(), 1):
         if line.startswith(f"{keyword} "):
             if record:
                 break
@@ -60,7 +60,7 @@ def read_flat_file(name: str, lines: Iterable[str], format: str, options: Option
                 found = (
                     _genbank(text) if format == "genbank" else SeqIO.read(io.StringIO(text), format)
                 )
-                row = _row(found, name, start, options)
+                row = _row(found, file, start)
             stated = re.search(r"[ ;](\d{1,15}) (?:bp|aa)\b", record[0], re.I)
             if stated and row.item and int(stated[1]) != len(row.item):
                 raise InputError(
@@ -76,7 +76,7 @@ def read_flat_file(name: str, lines: Iterable[str], format: str, options: Option
         )
 
 
-def read_nexus(text: str, name: str, options: Options) -> list[Row]:
+def read_nexus(file: InputFile) -> list[Row]:
     """Return the sequences of a NEXUS file; or its trees, if it has none or they are asked for."""
     from Bio.Nexus.Nexus import Nexus
 
@@ -91,10 +91,11 @@ def read_nexus(text: str, name: str, options: Options) -> list[Row]:
                 Row(Tree._of(labels, tree._sizes), id := found[1].strip("'"), title=id)
             )
 
+    name, text = file.name, file.text()
     with _errors(name, "nexus"):
         nexus = Reader(io.StringIO(text))
-    if options.format == "newick" or not nexus.matrix:
-        options.source.format = "nexus trees"
+    if file.asked == "newick" or not nexus.matrix:
+        file.schema.format = "nexus trees"
         return list(nexus.trees)
     if nexus.trees:
         advice = f"To read those instead, add {option('format', 'newick')}."
@@ -104,7 +105,7 @@ def read_nexus(text: str, name: str, options: Options) -> list[Row]:
     ]
 
 
-def read_phylogenies(data: bytes, name: str, format: str, options: Options) -> list[Row]:
+def read_phylogenies(file: InputFile) -> list[Row]:
     """Return each tree of a phyloXML or NeXML file, labelled with the names of its clades."""
     from Bio import Phylo
 
@@ -112,7 +113,8 @@ def read_phylogenies(data: bytes, name: str, format: str, options: Options) -> l
         names = (taxon.scientific_name or taxon.code for taxon in clade.taxonomies)
         return clade.name or next(names, None) or "", 0, clade.clades
 
-    root = parse_xml(data, options.huge)
+    name, format, data = file.name, str(file.format), file.data()
+    root = parse_xml(data, file.hints.huge)
     with _errors(name, format):
         if format == "nexml":
             trees = [(_nexml_tree(tree, root), tree.get("id")) for tree in root.iter("{*}tree")]
@@ -163,11 +165,11 @@ def _phylip_records(text: str) -> list[Any]:
     return min(fitting, key=lambda records: len({s for r in records for s in str(r.seq)}))
 
 
-def _row(record: Any, name: str, line: int, options: Options) -> Row:
+def _row(record: Any, file: InputFile, line: int) -> Row:
     id, description = (re.sub("^<unknown.*", "", part) for part in (record.id, record.description))
     title = f"{id} {description.removeprefix(id).strip()}".strip()
     sequence = str(record.seq) if record.seq.defined else ""
-    return sequence_row(title, sequence, name, line, options)._replace(id=id)
+    return sequence_row(title, sequence, file, line)._replace(id=id)
 
 
 def _errors(where: str, format: str) -> Any:

@@ -1,244 +1,174 @@
-"""Handing a file to the reader for its format."""
+"""The registry of formats, and how a file's name or start shows which it has."""
 
 from __future__ import annotations
 
 import re
-import warnings
-from collections.abc import Callable, Iterable, Iterator
-from itertools import chain, islice, tee
-from typing import Any
+from collections.abc import Iterable
+from functools import partial
+from pathlib import PurePath
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from ...core._errors import InputError, TooLargeError, brief
-from ...runtime._advice import option
-from ...runtime._files import join, limited
 from ...trees._flat import ParseError, TooLargeDocument
-from ...trees._tree import Tree
-from ...trees.formats._brackets import split_brackets
-from ...trees.formats._json import read_json
-from ...trees.formats._newick import split_newick
-from ._archive import open_zip
-from ._biopython import FLAT_FILES, read_flat_file, read_nexus, read_phylogenies, read_sequences
-from ._graphs import read_graphml
-from ._grid import DELIMITERS, HEAD_ROWS, Grid, TextGrid
-from ._header import NoHeader
-from ._images import read_glyph
-from ._records import is_record, parse, read_json_lines, read_records
-from ._roles import ITEMS, assign_roles, plain
-from ._row import Options, Row
-from ._sequences import read_fasta, read_fastq
-from ._signatures import (
-    BINARY_FORMATS,
-    SEQUENCE_FORMATS,
-    XML_FORMATS,
-    format_of_bytes,
-    format_of_name,
-    format_of_text,
-    is_html,
-    suffix_of,
+from ...trees.formats._xml import parse_xml
+
+if TYPE_CHECKING:
+    from ._file import InputFile, Row
+    from ._schema import Kind
+
+
+class Format(NamedTuple):
+    """A format, how it is recognised, and what reads it."""
+
+    name: str
+    reader: str  # "module:function" in this package, which takes an InputFile and gives Rows
+    suffixes: str = ""
+    start: str | bytes | None = None  # a pattern for its first lines; of bytes, if it is binary
+    root: str = ""  # the root element, if it is markup
+    kind: Kind | None = None  # of its items, where they do not show it themselves
+    is_biological: bool = False  # so that lower case only marks regions
+    row_mark: bytes = b""  # stands at most once in a row, so that rows can be counted unparsed
+
+    @property
+    def is_text(self) -> bool:
+        """Whether it is read as lines; markup declares its own encoding, and so is not."""
+        return not (self.root or isinstance(self.start, bytes))
+
+    def read(self, file: InputFile) -> Iterable[Row]:
+        """Return the rows of a file of this format."""
+        return resolve_name(f"{__package__}.{self.reader}")(file)
+
+
+_COMMENT = re.compile(rb"(?s)<!--.*?(?:-->|\Z)")
+_KEY = r'\{\s*"(?:[^"\\\n]|\\.)*+"\s*:'
+_LETTERS = r"(?:[A-Z*.-]{4,}+$|[acgtun]{4,}+$|[A-Za-z]{20})"
+_CLUSTAL = (
+    r"(?:CLUSTAL|MUSCLE|PROBCONS|MSAPROBS|Kalign)\b(?:.*\b(?:align|format)|.*+\n\s*\n\S++ +\S)"
 )
-from ._strokes import read_inkml
-from ._table import read_table
-from ._text import read_lines
-from ._workbook import is_workbook, other_workbook, read_sheets
+_PHYLIP = r"\d++[ \t]++\d++[ A-Z]*+\n\s*+.*(?:[A-Z?.-]{10}|" + _LETTERS + ")"
+_GENBANK = r"(?:.*+\n)*?LOCUS {2}.* (?:bp|aa)\b"
+_SWISS = r"ID {3}\S++ ++(?:Reviewed|Unreviewed|STANDARD|PRELIMINARY);"
+_FASTQ, _FASTQ_ROW = r"@.*+\n(?:[^+@\n].*+\n|\n)++\+", rb"\n\+[^\n]*+\n.*+\n@"
+_FASTA = r"(?:\s++|[;#].*+)*+>|(?:.*+\n){1,20}>.*+\n(?:[A-Za-z]++\s++>|" + _LETTERS + ")"
+_TABLE_ROW, _LINE = rb'(?:[^\s,;|"]|"[^"]*+")(?:[^\n"]++|"[^"]*+")*+', rb"\S.*+"
+_JSON_LINES = _KEY + r".*\}[ \t]*(?:\n\s*+\{|\s*\Z)"
+_NEWICK = r"(?:\[[^\]]*+\]\s*+)*+\d*\((?:[^;]*+;|[^;]{2000})"
+_IMAGE = rb"(?s)\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\0|MM\0\*|RIFF....WEBP|BM....\0\0"
+_IMAGE_SUFFIXES = "png jpg jpeg gif bmp tif tiff webp pbm pgm ppm pnm"
 
-MAX_ROWS = 10_000_000
-_SAMPLE_LINES = 200
-_OLD_WORKBOOK = b"\xd0\xcf\x11\xe0"
-_LIST_SUFFIXES = ("", "txt", "text", "lst", "list", "dic", "dict", "words")
-# What stands at most once in each row, so that rows can be counted before they are parsed.
-_ROW_MARKS: dict[str | None, bytes] = {
-    **dict.fromkeys([None, "table"], rb'(?:[^\s,;|"]|"[^"]*+")(?:[^\n"]++|"[^"]*+")*+'),
-    **dict.fromkeys(["lines", "jsonl"], rb"\S.*+"),
-    **{"fasta": rb"\n>", "fastq": rb"\n\+[^\n]*+\n.*+\n@", "newick": rb";\n"},
-}
+_sequences = partial(Format, is_biological=True)
+_SEQ_IO, _FLAT_FILE = "_biopython:read_sequences", "_biopython:read_flat_file"
+
+# The first start that matches wins. Formats of sequences have Biopython's names.
+_REGISTRY = [
+    _sequences("pir", _SEQ_IO, "pir nbrf", r">(?:[PFD]1|[DR][LC]|N[13]|XX);.*+\n.*+\n[^>*]*+\*"),
+    _sequences("clustal", _SEQ_IO, "aln clw", _CLUSTAL),
+    _sequences("stockholm", _SEQ_IO, "sto stk sth", r"# STOCKHOLM"),
+    _sequences("nexus", "_biopython:read_nexus", "nex nxs nexus", r"(?i:#NEXUS)\s"),
+    _sequences("phylip", _SEQ_IO, "phy phylip", _PHYLIP),
+    _sequences("msf", _SEQ_IO, "msf", r"(?:.*+\n)*?.*\bMSF: *+\d++ .*\.\.\s*+Name:"),
+    _sequences("maf", _SEQ_IO, start=r"(?:track .*+\n)?##maf\s"),
+    _sequences("mauve", _SEQ_IO, "xmfa", r"#FormatVersion Mauve"),
+    _sequences("emboss", _SEQ_IO, start=r"#{40}\n# Program:"),
+    _sequences("genbank", _FLAT_FILE, "gb gbk gbff genbank gp", _GENBANK),
+    _sequences("swiss", _FLAT_FILE, start=_SWISS),
+    _sequences("embl", _FLAT_FILE, "embl", r"ID {3}.*;.*\b(?:BP|AA)\b"),
+    _sequences("ace", _SEQ_IO, start=r"AS \d++ \d++\s++CO "),
+    _sequences("phd", _SEQ_IO, start=r"(?:#.*+\s++)*+BEGIN_SEQUENCE "),
+    _sequences("pdb-seqres", _SEQ_IO, start=r"HEADER {4}.*+\n[A-Z]{5}"),
+    _sequences("cif-seqres", _SEQ_IO, start=r"data_\S++\s++(?:#\s++)?_\w++\."),
+    _sequences("fastq", "_sequences:read_fastq", "fq fastq", _FASTQ, row_mark=_FASTQ_ROW),
+    _sequences(
+        "fasta", "_sequences:read_fasta", "fa fasta faa fna fas ffn frn", _FASTA, row_mark=rb"\n>"
+    ),
+    _sequences("ig", _SEQ_IO, "ig"),
+    _sequences("gfa1", _SEQ_IO, "gfa", r"H\tVN:Z:1"),
+    _sequences("tab", _SEQ_IO),
+    _sequences("twobit", _SEQ_IO, "2bit", rb"C'A\x1a"),
+    _sequences("abi", _SEQ_IO, "ab1", rb"ABIF\0"),
+    _sequences("sff", _SEQ_IO, "sff", rb"\.sff\0"),
+    _sequences("snapgene", _SEQ_IO, start=rb"\t\0\0\0\x0eSnapGene"),
+    _sequences("seqxml", _SEQ_IO, root="seqXML"),
+    _sequences("uniprot-xml", _SEQ_IO, root="uniprot"),
+    Format("table", "_table:read_table", "csv tsv tab xlsx xlsm", row_mark=_TABLE_ROW),
+    Format("lines", "_table:read_list", row_mark=_LINE),
+    Format("jsonl", "_records:read_json_lines", "jsonl ndjson", _JSON_LINES, row_mark=_LINE),
+    Format("json", "_records:read_json", "json", r"(?:\[\s*)?" + _KEY),
+    Format("brackets", "_trees:read_brackets", "brackets", r"\{"),
+    Format("newick", "_trees:read_newick", "nwk newick new dnd nhx", _NEWICK, row_mark=rb";\n"),
+    Format("phyloxml", "_biopython:read_phylogenies", "phyloxml", root="phyloxml"),
+    Format("nexml", "_biopython:read_phylogenies", "nexml", root="nexml"),
+    Format("graphml", "_graphs:read_graphml", "graphml", root="graphml"),
+    Format("inkml", "_strokes:read_inkml", "inkml", root="ink", kind="strokes"),
+    Format("xml", "_trees:read_markup", "xml", root="*", kind="documents"),
+    Format("html", "_trees:read_markup", "html htm xhtml", root="*", kind="documents"),
+    Format("image", "_images:read_glyph", _IMAGE_SUFFIXES, _IMAGE, kind="glyphs"),
+]
+FORMATS = {format.name: format for format in _REGISTRY}
+SEQUENCE_FORMATS = frozenset(format.name for format in _REGISTRY if format.is_biological)
+_SUFFIXES = {suffix: format.name for format in _REGISTRY for suffix in format.suffixes.split()}
+_ROOTS = {format.root.encode(): format.name for format in _REGISTRY if format.root}
 
 
-def limit_rows(rows: Iterator[Any], name: str) -> Iterator[Any]:
-    """Pass rows on until there have been too many to hold in memory."""
-    yield from islice(rows, MAX_ROWS)
-    if next(rows, None):
-        raise TooLargeError(f"{name} has over {MAX_ROWS:,} rows. Use a sample.")
+def suffix_of(name: str) -> str:
+    """Return the suffix of a file, before that of its compression."""
+    return PurePath(re.sub(r"\.(gz|bz2|xz)$", "", name.lower())).suffix[1:]
 
 
-def read_grids(chunks: Iterator[bytes], name: str, options: Options) -> list[Grid]:
-    """Open a file that must be a table: the sheets of a workbook, or else its lines."""
-    head = next(chunks, b"")
-    if head.startswith(_OLD_WORKBOOK):
-        raise other_workbook(name)
-    if not head.startswith(b"PK\x03\x04"):
-        return [TextGrid(name, read_lines(chain([head], chunks), name, options.encoding))]
-    data = join(limited(chain([head], chunks), name))
-    if not is_workbook(open_zip(data, name).namelist(), name):
-        raise InputError(f"{name} is a zip archive, but a table is needed here. Unpack it.")
-    return list(read_sheets(data, name, options.sheet))
+def format_of_name(name: str) -> str | None:
+    """Return the format that a file's suffix stands for."""
+    return _SUFFIXES.get(suffix_of(name))
 
 
-def read_file(chunks: Iterator[bytes], name: str, options: Options) -> Iterator[Row]:
-    """Yield the rows of one file, which is no archive."""
-    head = next(chunks, b"")
-    chunks = chain([head], chunks)
-    if head.startswith((b"PK\x03\x04", _OLD_WORKBOOK)):
-        yield from read_table(read_grids(chunks, name, options), name, options)
-        return
-    format = is_named = options.format or format_of_name(name)
-    if not options.format and format in (None, "xml", "html"):
-        format = format_of_bytes(head) or format
-        if format in XML_FORMATS - {"graphml"} and (options.attributes or options.text):
-            format = "xml"
+def is_markup(head: bytes) -> bool:
+    """Tell whether a file starts with a tag, in whatever encoding."""
+    return head[:2000].replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xfe\xff \t\r\n").startswith(b"<")
+
+
+def is_html(data: str | bytes, name: str, huge: bool) -> bool:
+    """Tell whether a document is HTML, by its suffix or its start, and is not also XML."""
+    head = data[:4000].encode("utf-8", "replace") if isinstance(data, str) else data[:4000]
+    head = _COMMENT.sub(b"", head.replace(b"\0", b""))
+    first = re.search(rb"<(?:!doctype\s+)?([\w:.-]+)", head.lower())
+    if (format_of_name(name) or (first and first[1].decode())) != "html":
+        return False
     try:
-        if format in XML_FORMATS or format in BINARY_FORMATS:
-            options.source.format = format
-            yield from _read_bytes(join(limited(chunks, name)), name, format, options)
-            return
-        chunks, counted = (chunks, iter(())) if options.queries else tee(chunks)
-        lines = read_lines(chunks, name, options.encoding)
-        sample = list(islice(lines, _SAMPLE_LINES))
-        format = options.format or format_of_text(sample, format)
-        _count_rows(list(counted), name, format)
-        del counted
-        yield from read_text(chain(sample, lines), name, format, options)
+        parse_xml(data, huge)
     except ParseError as error:
-        if is_named or isinstance(error, TooLargeDocument):
-            raise error.within(name) from None
-        raise ParseError(f"{error.cause} {_or_lines()}", error.line, error.column, name) from None
-    except InputError as error:
-        if is_named or format not in SEQUENCE_FORMATS or isinstance(error, TooLargeError):
-            raise
-        raise InputError(f"{error} {_or_lines()}") from None
+        return not isinstance(error, TooLargeDocument)
+    return False
 
 
-def read_text(
-    lines: Iterator[str], name: str, format: str | None, options: Options
-) -> Iterable[Row]:
-    """Return the rows of a text, which without a format is a table or a list."""
-    options.source.format = format or "lines"
-    if format in ("fasta", "fastq"):
-        return (read_fasta if format == "fasta" else read_fastq)(name, lines, options)
-    if format in FLAT_FILES:
-        return read_flat_file(name, lines, format, options)
-    if format == "jsonl":
-        return read_json_lines(name, lines, options)
-    if format == "brackets":
-        return _trees(split_brackets(lines), Tree.from_brackets)
-    if format == "lines":
-        return _lines(lines)
-    if format in (None, "table"):
-        return _table_or_lines(TextGrid(name, lines), format, options)
-    text = join(limited((f"{line}\n".encode() for line in lines), name)).decode()
-    if format == "json":
-        return _read_json(text, name, options)
-    if format in ("nexus", "newick") and (format == "nexus" or re.match(r"(?i)\s*#NEXUS", text)):
-        return read_nexus(text, name, options)
-    if format == "newick":
-        return _trees(split_newick(text), Tree.from_newick)
-    return read_sequences(text, name, str(format), options)
+def format_of_bytes(head: bytes) -> str | None:
+    """Return the format of a file that is binary, or is XML and so declares its own encoding."""
+    if is_markup(head):
+        start = _COMMENT.sub(b"", head[:4000].replace(b"\0", b""))
+        root = re.search(rb"<(?:\w+:)?(\w+)", start)
+        found = _ROOTS.get(root[1] if root else b"", "xml")
+        return "xml" if found == "inkml" and not re.search(rb"InkML|<trace", start) else found
+    return _by_start(head)
 
 
-def _count_rows(chunks: list[bytes], name: str, format: str | None) -> None:
-    """Refuse too many rows in a fraction of the time that parsing them would take."""
-    ends = sum(chunk.count(b"\n") or chunk.count(b"\r") for chunk in chunks)
-    if format in _ROW_MARKS and ends > MAX_ROWS:
-        text = join(c.replace(b"\0", b"").replace(b"\r\n", b"\n") for c in chunks)  # of UTF-16 too
-        marks = re.finditer(_ROW_MARKS[format], text.replace(b"\r", b"\n"))
-        all(limit_rows(islice(marks, HEAD_ROWS, None), name))
+def format_of_text(lines: list[str], named: str | None) -> str | None:
+    """Return the format that the first lines show, unless the suffix's is as likely."""
+    text = "\n".join(lines).lstrip()
+    found = _by_start(text)
+    if {found, named} == {"json", "jsonl"}:  # one object on one line is either
+        return found if text[0] == "[" or (found == "jsonl" and "\n" in text.strip()) else named
+    # An .aln file is as often FASTA, and a .nwk file NEXUS; but a table may quote a record.
+    is_surer = found in SEQUENCE_FORMATS and (named != "table" or text.startswith(">"))
+    return found if is_surer and named != "pir" else named or found
 
 
-def _read_bytes(data: bytes, name: str, format: str, options: Options) -> Iterable[Row]:
-    if format == "graphml":
-        return read_graphml(data, name, options)
-    if format == "image":
-        return [Row(read_glyph(data, name, options))]
-    if format == "inkml":
-        return read_inkml(data, name, options)
-    if format == "html" or (
-        format == "xml" and not options.format and is_html(data, name, options.huge)
-    ):
-        options.source.format = "html"
-        return [Row(Tree.from_html(data, **options.xml))]
-    if format == "xml":
-        return [Row(Tree.from_xml(data, **options.xml))]
-    if format in SEQUENCE_FORMATS:
-        return read_sequences(data, name, format, options)
-    return read_phylogenies(data, name, format, options)
+def _by_start(head: Any) -> str | None:
+    starts = (format for format in _REGISTRY if type(format.start) is type(head))
+    return next((f.name for f in starts if f.start and re.match(f.start, head, re.M)), None)
 
 
-def _table_or_lines(grid: TextGrid, format: str | None, options: Options) -> Iterator[Row]:
-    """Read a table if there is a header, and else one item a line if that cannot be mistaken."""
-    head = [line.strip() for line in grid.head if line.strip()]
-    if not head:
-        return _lines(grid.lines())
-    names = options.names([plain(head[0])])
-    names_items = options.features or (
-        names.keys() - {"id", "label", "split"} and not options.shared
+def read_text(lines: Iterable[str], name: str, format: str, options: Any) -> Iterable[Row]:
+    """Return the rows of a document that is already decoded."""
+    from ._file import InputFile
+
+    return FORMATS[format].read(
+        InputFile(name, iter(["\n".join(lines).encode()]), options.source, format)
     )
-    is_table = format or names_items or _has_columns(head)
-    # A list of words may well start with "text" or "word".
-    is_word = re.fullmatch(r"(?!sequence\b)\w+", head[0], re.I)
-    if (
-        not (is_table or plain(head[0]) in map(plain, names.values()))
-        and is_word
-        and suffix_of(grid.name) == "txt"
-    ):
-        return _lines(grid.lines())
-    try:
-        return read_table([grid], grid.name, options)
-    except NoHeader as error:
-        if is_table:
-            raise InputError(f"{error} {_or_lines()}") from None
-    words = list(map(plain, head[0].split()))
-    if len(head) > 1 and assign_roles(grid.name, words, {}, [lay for lay in ITEMS if lay[1:]]):
-        raise InputError(
-            f"{grid.name} has spaces between its columns. Use tabs or commas. {_or_lines()}"
-        )
-    has_banner = re.match("[#!%;]", head[0]) and not all(line[0] == head[0][0] for line in head)
-    has_records = re.search(r"(?m)^>\w|^@.*\n.*\n\+|^//$", "\n".join(head))
-    if has_banner or has_records or suffix_of(grid.name).lstrip("0123456789") not in _LIST_SUFFIXES:
-        message = f"{grid.name} has no format that we know, so each line is an item"
-        warnings.warn(f"{message}, such as {brief(head[0])}. {_or_lines()}", stacklevel=2)
-    return _lines(grid.lines())
-
-
-def _or_lines() -> str:
-    return f"If each whole line is an item, add {option('format', 'lines')}."
-
-
-def _lines(lines: Iterator[str]) -> Iterator[Row]:
-    return (Row(line) for line in map(str.strip, lines) if line)
-
-
-def _has_columns(lines: list[str]) -> bool:
-    """Tell whether nearly all lines have one delimiter, so that this may be a table."""
-    counts = [sum(delimiter in line for line in lines) for delimiter in DELIMITERS]
-    return counts[0] > len(lines) / 2 or max(counts) >= max(2, 0.8 * len(lines))
-
-
-def _read_json(text: str, name: str, options: Options) -> Iterator[Row]:
-    """Read a list of records or one graph; or else a document, or one on each line, as a tree."""
-    if not options.format:
-        try:
-            value = parse(text, name)
-        except InputError:  # our own parser takes any depth, and says more
-            value = None
-        is_graph = isinstance(value, dict) and "nodes" in value and {"edges", "links"} & {*value}
-        records = [value] if is_graph else None if options.in_folder else value
-        if isinstance(records, list) and records and is_record(records[0], options):
-            places = ((f"{name}, record {k}", record) for k, record in enumerate(records, 1))
-            return read_records(places, options)
-        if value is not None and not options.in_folder:
-            options.source.note(
-                [],
-                f"It is one tree. If that is meant, add {option('format', 'json')}. Items must be "
-                f"in a list of records, whose key you name: {option('columns', {'item': 'KEY'})}.",
-            )
-    is_lines = format_of_text(text.split("\n", _SAMPLE_LINES)[:_SAMPLE_LINES], None) == "jsonl"
-    pieces = enumerate(text.split("\n") if is_lines else [text], 1)
-    documents = (piece for piece in pieces if piece[1].strip())
-    return _trees(documents, lambda piece: Tree._from_flat(read_json(piece)))
-
-
-def _trees(pieces: Iterator[tuple[int, str]], read: Callable[[str], Tree]) -> Iterator[Row]:
-    for line, text in pieces:
-        try:
-            yield Row(read(text))
-        except ParseError as error:
-            raise type(error)(error.cause, line + max(error.line - 1, 0), error.column) from None

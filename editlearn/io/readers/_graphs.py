@@ -9,13 +9,14 @@ from typing import Any
 from ...core._errors import InputError, brief, parse_errors
 from ...runtime._advice import option
 from ...trees.formats._xml import parse_xml
+from ._file import InputFile, Row
 from ._roles import HEADERS, plain
-from ._row import Options, Row
+from ._schema import Schema
 
 _GRAPHML = "{http://graphml.graphdrawing.org/xmlns}"
 
 
-def graph_of(record: dict[str, Any], where: str, options: Options) -> Any:
+def graph_of(record: dict[str, Any], where: str, schema: Schema) -> Any:
     """Build a graph from lists of node labels and of edges, or from networkx's node-link form."""
     import networkx as nx
 
@@ -46,16 +47,17 @@ def graph_of(record: dict[str, Any], where: str, options: Options) -> Any:
         if graph.get_edge_data(*ends, data) != data:  # files often list both directions
             raise InputError(f"{where}: the edge {brief(ends)} has two labels. Keep one.")
         graph.add_edges_from([(*ends, data)])
-    chosen = options.columns.get("item")
-    return _labelled(graph, None if chosen in record else chosen, [], where, options)
+    chosen = schema.hints.columns.get("item")
+    return _labelled(graph, None if chosen in record else chosen, [], where, schema)
 
 
-def read_graphml(data: bytes, name: str, options: Options) -> Iterator[Row]:
+def read_graphml(file: InputFile) -> Iterator[Row]:
     """Yield each graph of a file."""
     from lxml import etree
     from networkx.readwrite.graphml import GraphMLReader
 
-    root = parse_xml(data, options.huge)
+    name, schema = file.name, file.schema
+    root = parse_xml(file.data(), file.hints.huge)
     if root.tag == "graphml":
         root.set("xmlns", _GRAPHML.strip("{}"))
     for key in root.xpath("*[local-name() = 'key'][not(@for) or @for = 'all']"):
@@ -73,17 +75,15 @@ def read_graphml(data: bytes, name: str, options: Options) -> Iterator[Row]:
         if graph.is_multigraph():
             raise _parallel_edges(name)
         facts = [key for key in graph.graph if key not in ("node_default", "edge_default")]
-        key = options.columns.get("label") if options.own_labels else None
+        key = schema.hints.columns.get("label") if schema.has_own_labels else None
         key = key or next((k for h in HEADERS["label"] for k in facts if plain(k) == h), None)
-        label = graph.graph.get(key) if options.own_labels else None
+        label = graph.graph.get(key) if schema.has_own_labels else None
         unused = [fact for fact in facts if fact != key and plain(fact) not in HEADERS["id"]]
-        graph = _labelled(graph, options.columns.get("item"), unused, name, options)
+        graph = _labelled(graph, schema.hints.columns.get("item"), unused, name, schema)
         yield Row(graph, label=None if label is None else str(label))
 
 
-def _labelled(
-    graph: Any, chosen: str | None, unused: list[str], where: str, options: Options
-) -> Any:
+def _labelled(graph: Any, chosen: str | None, unused: list[str], where: str, schema: Schema) -> Any:
     """Label nodes and edges with their attribute "label", or else with their only attribute."""
     for part, view in (("node", graph.nodes), ("edge", graph.edges)):
         default = graph.graph.pop(f"{part}_default", {})
@@ -103,7 +103,8 @@ def _labelled(
                 data["label"] = ""
         unused += [f"{other} of {part}s" for other in sorted(keys - {key})]
     advice = "To compare one of those, name it 'label'."
-    options.source.note(unused, advice if unused and not chosen else "")
+    schema.kind = "graphs"
+    schema.note(unused, advice if unused and not chosen else "")
     return graph
 
 

@@ -11,7 +11,7 @@ from itertools import chain, islice
 from typing import Any, NamedTuple
 
 from ...core._errors import InputError
-from ._signatures import suffix_of
+from ._formats import suffix_of
 from ._text import MAX_ITEM
 
 DELIMITERS = "\t,;|"
@@ -41,6 +41,7 @@ class Grid(ABC):
     """A table whose header is yet to be found. Its rows can be read once."""
 
     name: str
+    title = ""  # of a sheet
     unit: str  # what messages call a row
 
     @abstractmethod
@@ -65,10 +66,6 @@ class TextGrid(Grid):
         self.name, self._rest = name, iter(lines)
         self.head = list(islice(self._rest, HEAD_ROWS))
 
-    def lines(self) -> Iterator[str]:
-        """Yield every line, for a file that has turned out to be no table."""
-        return chain(self.head, self._rest)
-
     def head_rows(self) -> Iterator[HeadRow]:
         rows = [row for delimiter in DELIMITERS for row in self._records(delimiter)]
         return iter(sorted(rows, key=lambda r: (r.line, -self.head[r.line - 1].count(r.delimiter))))
@@ -81,7 +78,7 @@ class TextGrid(Grid):
                 cells = next(reader := _reader(self.head[done:], delimiter, strict=True))
             except csv.Error:
                 # The start of a longer cell is no header, so it is marked as cut off.
-                line = self.head[done] + "..." * (self.head[done].count('"') % 2)
+                line = self.head[done] + ("..." if self.head[done].count('"') % 2 else "")
                 cells = next(reader := _reader([line], delimiter))
             if any(cells := [cell.strip() for cell in cells]):
                 rows.append(HeadRow(done + 1, delimiter, cells, reader.line_num))
@@ -95,7 +92,7 @@ class TextGrid(Grid):
 
     def rows(self, header: HeadRow) -> Rows:
         number, is_quoted = header.line + header.height, '"' in self.head[max(header.line - 1, 0)]
-        lines: Iterator[str] = islice(self.lines(), number - 1, None)
+        lines: Iterator[str] = islice(chain(self.head, self._rest), number - 1, None)
         if header.has_row_names and not is_quoted:
             warnings.warn(
                 f"{self.where(header.line)}: the header is one cell short, so the first column "

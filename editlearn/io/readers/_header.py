@@ -5,8 +5,9 @@ from __future__ import annotations
 import re
 import warnings
 from collections import Counter
-from collections.abc import Collection
-from itertools import islice, product, zip_longest
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import replace
+from itertools import islice, zip_longest
 
 from ...core._errors import InputError, brief
 from ...runtime._advice import option
@@ -23,66 +24,159 @@ from ._roles import (
     guess_roles,
     is_identifier,
     plain,
-    values_of,
 )
-from ._row import Options
-from ._signatures import suffix_of
+from ._schema import Schema
 from ._workbook import FORMULA
 
 _NO_DATA = re.compile(r"(?is)#q2:.*|# [^\t]*\t*|(?:\t:?-{3,}:?){2,}\t")
+
+Finder = Callable[[Grid], Header]
 
 
 class NoHeader(InputError):
     """No row names the columns that we need."""
 
 
-def find_header(grid: Grid, options: Options, layouts: Layouts, numeric: bool = False) -> Header:
+def choose_sheet(grids: Sequence[Grid], name: str, find: Finder) -> tuple[Grid, Header]:
+    """Return the one grid in which `find` finds a header, and that header."""
+    found, errors = [], []
+    for grid in grids:
+        try:
+            found.append((grid, find(grid)))
+        except NoHeader as error:
+            errors.append(error)
+    if len(found) > 1:
+        titles = brief([grid.title for grid, _ in found], 200)
+        raise InputError(
+            f"{name} has tables on the sheets {titles}. Choose with {option('sheet')}."
+        )
+    if not found:
+        raise errors[0]
+    return found[0]
+
+
+def find_header(grid: Grid, schema: Schema, layouts: Layouts, numeric: bool = False) -> Header:
     """Return the first row that has all the roles of a layout, or that heads rows of numbers.
 
     Failing that, return the first row of a table whose roles can be inferred.
     """
-    head = list(grid.head_rows())
-    if not head:
+    if not (head := list(grid.head_rows())):
         raise InputError(f"{grid.name} is empty.")
-    top = next((row.line for row in head if not _is_remark(row)), 0)
-    if options.whole_rows and not options.columns:
-        is_list = suffix_of(grid.name) == "txt" and not options.format  # whose names have commas
-        wide = [
-            row
-            for row in head
-            if _starts_columns(row, head) and not (_is_remark(row) or "" in row.cells[1:2])
-            if row.delimiter == "\t" or not is_list
-        ]
-        is_table = options.format or not head[0].delimiter or suffix_of(grid.name) in ("csv", "tsv")
-        for row in wide or [row for row in head if row.line == top and is_table]:
-            return Header(row, {"item": 0})
-    for is_inferring, row in product((False, True), head):
-        where, below = grid.where(row.line), _below(row, head)
-        starts_columns = _starts_columns(row, head)
-        # Further down, one word such as "text" is more likely data than a header.
-        allowed = [lay for lay in layouts if len(lay) > 1 or row.line <= top or starts_columns]
-        header = None
-        if not options.features and (starts_columns or not is_inferring):
-            header = _item_header(where, row, below, options, allowed, is_inferring)
-        if numeric and not (header or is_inferring):
-            header = _numeric_header(where, row, below, options)
-        if header:
-            if row.line - 1 in _as_wide_above(row, head):  # as in a file that was sorted
-                warnings.warn(
-                    f"{where} is the header, so the {row.line - 1} lines above it were not read. "
-                    "If they are data, move the header to the top.",
-                    stacklevel=2,
-                )
-            return header._replace(below=below)
+    header = next(filter(None, _readings(grid, head, schema, layouts, numeric)), None)
+    if header is None:
+        raise _no_header(grid, head, schema, layouts, numeric)
+    if (above := header.row.line - 1) in _as_wide_above(header.row, head):  # as in a sorted file
+        warnings.warn(
+            f"{header.where} is the header, so the {above} lines above it were not read. "
+            "If they are data, move the header to the top.",
+            stacklevel=2,
+        )
+    return header
+
+
+def is_comment(cells: list[str]) -> bool:
+    """Tell a row below the header that is a remark, QIIME's types, or Markdown's rule."""
+    return bool(_NO_DATA.fullmatch("\t".join(cells)))
+
+
+def is_remark(row: HeadRow) -> bool:
+    """Tell a row above the header that is a comment, or Excel's note of the delimiter."""
+    return bool(re.match("#|sep=", row.cells[0]))
+
+
+def starts_columns(row: HeadRow, head: list[HeadRow]) -> bool:
+    """Tell whether a row has several cells, as all below it have and none above."""
+    rows = [row.cells, *_below(row, head)]
+    return len(rows) > 1 and min(map(len, rows)) > 1 and not _as_wide_above(row, head)
+
+
+def _readings(
+    grid: Grid, head: list[HeadRow], schema: Schema, layouts: Layouts, numeric: bool
+) -> Iterator[Header | None]:
+    """Try each row as a header that names its roles, and then each as one that suggests them."""
+    top = next((row.line for row in head if not is_remark(row)), 0)
+    wide = []
+    for row in head:
+        header = Header(row, grid.where(row.line), _below(row, head))
+        chosen, is_wide = schema.chosen_columns(header.names), starts_columns(row, head)
+        if not schema.hints.features:
+            # Further down, one word such as "text" is more likely data than a header.
+            allowed = [layout for layout in layouts if layout[1:] or row.line <= top or is_wide]
+            yield _named(header, chosen, allowed)
+            if is_wide:
+                wide.append((header, chosen))
+        if numeric:
+            yield _numeric(header, chosen, schema.hints.features)
+    for header, chosen in wide:
+        yield _inferred(header, chosen, layouts, {role for layout in layouts for role in layout})
+
+
+def _named(header: Header, chosen: dict[str, str], layouts: Layouts) -> Header | None:
+    if not (roles := assign_roles(header.where, header.names, chosen, layouts)):
+        return None
+    if chosen or roles.keys() & {"label", "target"}:
+        return replace(header, roles=roles)
+    # A column may be the label of items, even if they can be read without one.
+    return _inferred(header, chosen, layouts, {"label"})
+
+
+def _inferred(
+    header: Header, chosen: dict[str, str], layouts: Layouts, wanted: Collection[str]
+) -> Header | None:
+    guess = guess_roles(header, chosen)
+    guessed = {role: header.row.cells[k] for role, k in guess.items() if role in wanted}
+    if "item" in guessed and _numeric_columns(header, ())[1:]:
+        return None  # either the text or the numbers could be meant
+    roles = assign_roles(header.where, header.names, guessed | chosen, layouts)
+    return replace(header, roles=roles, guessed=guessed) if roles else None
+
+
+def _numeric(
+    header: Header, chosen: dict[str, str], features: Sequence[str] | None
+) -> Header | None:
+    names, cells, guessed = header.names, header.row.cells, []
+    if chosen.keys() - {"id", "label", "split"} or (found := columns_of(names, chosen)) is None:
+        return None
+    found["label"] = found["label"] or [k for k, name in enumerate(names) if name == "target"]
+    if features:
+        places = {name: k for k, name in enumerate(names)}
+        if not {*map(plain, features)} <= places.keys():
+            return None
+        columns = [places[plain(name)] for name in features]
+        found = {role: [k for k in found[role] if k not in columns] for role in found}
+    else:
+        # pandas and R write the names of rows in a first column without a header.
+        taken = {*found["id"], *found["label"], *found["split"]}
+        free = [k for k, name in enumerate(names) if name and k not in taken]
+        is_data = not found["label"] and _is_data([names[k] for k in free])
+        # Not only the next row, which may hold units or missing values.
+        if is_data or not any(_are_numbers(row, names, free) for row in header.below[:3]):
+            return None
+        columns = [k for k in _numeric_columns(header, taken) if not is_identifier(cells[k])]
+        guess = guess_roles(header, chosen) if columns != free else {}
+        if not columns or (guess.get("item") in free and guess["item"] not in columns):
+            return None
+        if not found["label"] and guess.get("label") in {*free} - {*columns}:
+            found["label"], guessed = [guess["label"]], ["label"]
+    counts = Counter(names)
+    if twins := [cells[k] for k in columns if counts[names[k]] > 1]:
+        raise InputError(f"{header.where}: two columns are called {brief(twins[0])}. Rename one.")
+    roles = choose_columns(header.where, names, found, ())
+    return replace(header, roles=roles, features=columns, guessed=guessed)
+
+
+def _no_header(
+    grid: Grid, head: list[HeadRow], schema: Schema, layouts: Layouts, numeric: bool
+) -> InputError:
     seen = {plain(cell) for row in head for cell in row.cells}
-    names = options.names(list(seen) if "item 2" in options.known_columns else [])
-    if options.features:
-        absent = [n for n in (*options.features, *names.values()) if plain(n) not in seen]
-        wanted = brief(absent or options.features, 200)
-        raise InputError(f"{grid.name} needs a header that names the columns {wanted}.")
+    names = schema.chosen_columns(list(seen) if "item 2" in schema.hints.known_columns else [])
     absent = [name for name in names.values() if plain(name) not in seen]
+    if features := schema.hints.features:
+        absent = [name for name in features if plain(name) not in seen] + absent
+        wanted = brief(absent or features, 200)
+        return InputError(f"{grid.name} needs a header that names the columns {wanted}.")
     if absent and (len(fields_of(names, "item")) > 1 or "source 2" in names):
-        raise NoHeader(f"{grid.name} needs a header that names the columns {brief(absent)}.")
+        return NoHeader(f"{grid.name} needs a header that names the columns {brief(absent)}.")
     wanted = ", or ".join(
         " and ".join(repr(names.get(role, HEADERS[role][0])) for role in layout)
         for layout in layouts
@@ -93,7 +187,7 @@ def find_header(grid: Grid, options: Options, layouts: Layouts, numeric: bool = 
     start = brief((likeliest.delimiter or ", ").join(likeliest.cells), 100)
     is_spaced = likeliest.delimiter and not likeliest.cells[1:] and " " in start
     start += ", and only tabs, commas, semicolons or '|' part columns" if is_spaced else ""
-    raise NoHeader(
+    return NoHeader(
         f"{grid.name} needs a header that names the columns {wanted}, but {grid.unit} "
         f"{likeliest.line} has {start}. Add one, or give the columns their roles "
         f"({', '.join(HEADERS)}), as in {option('columns', {layouts[0][0]: 'HEADER'})}"
@@ -101,82 +195,15 @@ def find_header(grid: Grid, options: Options, layouts: Layouts, numeric: bool = 
     )
 
 
-def is_comment(cells: list[str]) -> bool:
-    """Tell a row below the header that is a remark, QIIME's types, or Markdown's rule."""
-    return bool(_NO_DATA.fullmatch("\t".join(cells)))
-
-
-def _item_header(
-    where: str,
-    row: HeadRow,
-    below: list[list[str]],
-    options: Options,
-    layouts: Layouts,
-    is_inferring: bool,
-) -> Header | None:
-    header = list(map(plain, row.cells))
-    names = options.names(header)
-    roles = assign_roles(where, header, names, layouts)
-    # A column may be the label of items, even if they can be read without one.
-    lacks_label = roles and not (names or roles.keys() & {"label", "target"})
-    if not (lacks_label or (is_inferring and not roles)):
-        return Header(row, roles) if roles else None
-    guess = guess_roles(row.cells, below, names)
-    wanted = {"label"} if roles else {role for layout in layouts for role in layout}
-    guessed = {role: row.cells[k] for role, k in guess.items() if role in wanted}
-    if not roles and _numeric_columns(header, below, ())[1:] and "item" in guessed:
-        return None  # either the text or the numbers could be meant
-    roles = assign_roles(where, header, guessed | names, layouts)
-    return Header(row, roles, (), guessed) if roles else None
-
-
-def _numeric_header(
-    where: str, row: HeadRow, below: list[list[str]], options: Options
-) -> Header | None:
-    header = list(map(plain, row.cells))
-    names, guessed = options.names(header), []
-    if names.keys() - {"id", "label", "split"} or (found := columns_of(header, names)) is None:
-        return None
-    found["label"] = found["label"] or [k for k, cell in enumerate(header) if cell == "target"]
-    if options.features:
-        places = {name: k for k, name in enumerate(header)}
-        if not {*map(plain, options.features)} <= places.keys():
-            return None
-        columns = [places[plain(name)] for name in options.features]
-        found = {role: [k for k in found[role] if k not in columns] for role in found}
-    else:
-        # pandas and R write the names of rows in a first column without a header.
-        taken = {*found["id"], *found["label"], *found["split"]}
-        free = [k for k, cell in enumerate(header) if cell and k not in taken]
-        is_data = not found["label"] and _is_data([header[k] for k in free])
-        # Not only the next row, which may hold units or missing values.
-        if is_data or not any(_are_numbers(cells, header, free) for cells in below[:3]):
-            return None
-        columns = [
-            k for k in _numeric_columns(header, below, taken) if not is_identifier(row.cells[k])
-        ]
-        guess = guess_roles(row.cells, below, names) if columns != free else {}
-        if not columns or (guess.get("item") in free and guess["item"] not in columns):
-            return None
-        if not found["label"] and guess.get("label") in {*free} - {*columns}:
-            found["label"], guessed = [guess["label"]], ["label"]
-    counts = Counter(header)
-    if twins := [row.cells[k] for k in columns if counts[header[k]] > 1]:
-        raise InputError(f"{where}: two columns are called {brief(twins[0])}. Rename one.")
-    return Header(row, choose_columns(where, header, found, ()), columns, guessed)
-
-
-def _numeric_columns(
-    header: list[str], below: list[list[str]], taken: Collection[int]
-) -> list[int]:
+def _numeric_columns(header: Header, taken: Collection[int]) -> list[int]:
     """Return the columns that are not plainly text, so that one bad cell drops no feature."""
 
     def has_numbers(k: int) -> bool:
-        cells = values_of(below, k)
+        cells = header.values(k)
         numbers = (cell for cell in cells if cell.isdigit() or _is_numeric(cell))
         return any(islice(numbers, min(len({*cells}) // 3, 3), None))
 
-    return [k for k, name in enumerate(header) if name and k not in taken and has_numbers(k)]
+    return [k for k, name in enumerate(header.names) if name and k not in taken and has_numbers(k)]
 
 
 def _are_numbers(cells: list[str], header: list[str], columns: list[int]) -> bool:
@@ -195,10 +222,6 @@ def _is_data(cells: list[str]) -> bool:
     return any(map(is_number, cells)) and cells != [str(k) for k in range(max(len(cells), 3))]
 
 
-def _is_remark(row: HeadRow) -> bool:
-    return bool(re.match("#|sep=", row.cells[0]))
-
-
 def _below(row: HeadRow, head: list[HeadRow]) -> list[list[str]]:
     rows = (c.cells for c in head if c.line > row.line and c.delimiter == row.delimiter)
     return [cells for cells in rows if not is_comment(cells)]
@@ -208,10 +231,4 @@ def _as_wide_above(row: HeadRow, head: list[HeadRow]) -> list[int]:
     """Return the lines above a row that have as many cells, as data has and a title seldom."""
     above = (c for c in head if c.line < row.line and c.delimiter == row.delimiter)
     width = sum(map(bool, row.cells))
-    return [c.line for c in above if sum(map(bool, c.cells)) >= width and not _is_remark(c)]
-
-
-def _starts_columns(row: HeadRow, head: list[HeadRow]) -> bool:
-    """Tell whether a row has several cells, as all below it have and none above."""
-    rows = [row.cells, *_below(row, head)]
-    return len(rows) > 1 and min(map(len, rows)) > 1 and not _as_wide_above(row, head)
+    return [c.line for c in above if sum(map(bool, c.cells)) >= width and not is_remark(c)]

@@ -6,19 +6,20 @@ import io
 from typing import Any
 
 from ...core._errors import InputError, TooLargeError, parse_errors
-from ._row import Options
+from ._file import InputFile, Row
 
 MAX_PIXELS = 2**26
 _FORMATS = ("PNG", "JPEG", "GIF", "BMP", "TIFF", "WEBP", "PPM")
 
 
-def read_glyph(data: bytes, name: str, options: Options) -> str:
+def read_glyph(file: InputFile) -> list[Row]:
     """Return the outline of the glyph in an image file."""
     from PIL import Image
 
     from ...shapes._chain_code import chain_code
     from ...shapes._ink import pixels_of
 
+    name, hints, data = file.name, file.hints, file.data()
     with parse_errors(f"{name} is damaged, or no image", "Save it as PNG."):
         try:
             image: Any = Image.open(io.BytesIO(data), formats=_FORMATS)
@@ -32,6 +33,7 @@ def read_glyph(data: bytes, name: str, options: Options) -> str:
             raise InputError(f"{name} holds several images. Give each glyph its own file.")
         pixels = pixels_of(image)
     try:
-        return chain_code(pixels, ink=options.ink or "auto", outlines=options.outlines or "largest")
+        code = chain_code(pixels, ink=hints.ink or "auto", outlines=hints.outlines or "largest")
     except InputError as error:
         raise InputError(f"{name}: {error}") from None
+    return [Row(code)]

@@ -12,13 +12,15 @@ from typing import Any
 from ...core._errors import InputError, brief
 from ...runtime._advice import option
 from ...runtime._files import limited, name_of, read_chunks
-from ._formats import read_grids
+from ._file import InputFile, Row
+from ._formats import SEQUENCE_FORMATS
 from ._grid import DELIMITERS, Grid, HeadRow
-from ._header import NoHeader, find_header
-from ._roles import Header
-from ._row import Options, Row, Source, as_split
-from ._signatures import SEQUENCE_FORMATS
-from ._table import choose_sheet, read_blocks
+from ._header import NoHeader, choose_sheet, find_header
+from ._hints import Hints
+from ._roles import Header, as_split
+from ._schema import Schema
+from ._table import read_blocks
+from ._workbook import read_grids
 
 
 def label_by_pattern(rows: Iterator[Row], name: str, pattern: Any) -> Iterator[Row]:
@@ -40,13 +42,13 @@ def label_by_pattern(rows: Iterator[Row], name: str, pattern: Any) -> Iterator[R
         yield row._replace(label=label)
 
 
-def label_by_table(rows: Iterator[Row], name: str, options: Options) -> Iterator[Row]:
+def label_by_table(rows: Iterator[Row], schema: Schema) -> Iterator[Row]:
     """Label each row from the row of a side table that has its id."""
-    side, known = _read_side_table(options)
+    name, (side, known) = schema.name, _read_side_table(schema)
     missing = []
     for number, row in enumerate(rows, 1):
         row = row if row.id else row._replace(id=str(number))
-        keys = map(composed, _keys(row, options.source.format in SEQUENCE_FORMATS))
+        keys = map(composed, _keys(row, schema.format in SEQUENCE_FORMATS))
         if key := next((key for key in keys if key in known), None):
             label, split, _ = known[key]
             yield row._replace(label=label, split=split or row.split)
@@ -89,30 +91,34 @@ def _keys(row: Row, is_record: bool) -> Iterator[str]:
         yield from (id.replace("/", "\\"), path.name, path.stem)
 
 
-def _side_header(grid: Grid, options: Options) -> Header:
+def _side_header(grid: Grid, schema: Schema) -> Header:
     try:
-        return find_header(grid, options, [("id", "label")])
+        return find_header(grid, schema, [("id", "label")])
     except NoHeader:
         # Two columns need no header. An unknown one is a row that no item looks up.
-        rows = [] if options.columns else list(grid.head_rows())
+        rows = [] if schema.hints.columns else list(grid.head_rows())
         parting = {row.delimiter for row in rows if row.cells[1:]}
         delimiter = next((sign for sign in DELIMITERS if sign in parting), "")
         if {len(row.cells) for row in rows if row.delimiter == delimiter} == {2}:
-            return Header(HeadRow(0, delimiter, ["id", "label"]), {"id": 0, "label": 1})
+            return Header(HeadRow(0, delimiter, ["id", "label"]), roles={"id": 0, "label": 1})
         raise
 
 
-def _read_side_table(options: Options) -> tuple[str, dict[str, tuple[str, Any, int]]]:
+def _read_side_table(schema: Schema) -> tuple[str, dict[str, tuple[str, Any, int]]]:
     """Return the name of the table, and the label, split and line of each id."""
-    file: Any = options.labels
-    name, columns = name_of(file), options.columns
-    names = {role: columns[role] for role in columns.keys() & {"id", "label", "split"}}
-    side = Options(columns=names, encoding=options.encoding, source=Source(name, "table"))
-    options.source.side = side.source
-    grids = read_grids(limited(read_chunks(file), name), name, side)
-    grids = [g for g in grids if getattr(g, "title", None) == options.sheet] or grids
+    hints = schema.hints
+    file: Any = hints.labels
+    columns = {
+        role: hints.columns[role] for role in hints.columns.keys() & {"id", "label", "split"}
+    }
+    name = name_of(file)
+    side = schema.side = Schema(
+        name, Hints(columns=columns, encoding=hints.encoding), format="table"
+    )
+    grids = read_grids(InputFile(name, limited(read_chunks(file), name), side))
+    grids = [grid for grid in grids if grid.title == hints.sheet] or grids
     grid, header = choose_sheet(grids, name, lambda grid: _side_header(grid, side))
-    side.note(header)
+    side.adopt(header)
     known: dict[str, tuple[str, Any, int]] = {}
     for block in read_blocks(grid, header):
         ids, labels = block.filled("id"), block.filled("label")

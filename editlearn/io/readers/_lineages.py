@@ -8,7 +8,8 @@ from itertools import chain, islice
 
 from ...core._errors import InputError, brief
 from ...runtime._advice import option
-from ._row import Options, Row
+from ._file import Row
+from ._schema import Schema
 
 _SINTAX = re.compile(r"(?:(?:^|[;\s])tax=|^(?=[a-z]:[^,;]*(?:,[a-z]:|;?$)))([^;]*)")
 _RANK = r"(?:[a-z]{1,2}|D_\d+)__"  # of QIIME, Greengenes, GTDB and UNITE
@@ -30,14 +31,14 @@ def lineage_in(text: str, is_header: bool) -> str:
     return ";".join(filter(None, (_DECORATION.sub("", name.strip()).strip() for name in names)))
 
 
-def label_by_lineage(rows: Iterator[Row], name: str, options: Options) -> Iterator[Row]:
+def label_by_lineage(rows: Iterator[Row], schema: Schema) -> Iterator[Row]:
     """Respell each label as a lineage, or find one in the header of a row that has no label."""
-    first = list(islice(rows, 1))
+    name, first = schema.name, list(islice(rows, 1))
     is_found = any(row.label is None and lineage_in(row.title or "", True) for row in first)
-    if not (options.taxonomy or is_found):
+    if not (schema.hints.taxonomy or is_found):
         yield from chain(first, rows)
         return
-    options.source.has_lineages = True
+    schema.has_lineages = True
     for row in chain(first, rows):
         if row.target is not None:
             raise InputError(f"{name} holds pairs. Leave out {option('taxonomy', True)}.")

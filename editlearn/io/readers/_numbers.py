@@ -32,7 +32,7 @@ def is_number(cell: str) -> bool:
     return not CODE.fullmatch(cell) and any(form.fullmatch(cell) for form in _FORMS.values())
 
 
-class Numbers:
+class NumberReader:
     """Reads the numbers of one table, in which one cell such as 0,5 settles what 1,234 means."""
 
     def __init__(self, mark: str | None, delimiter: str) -> None:

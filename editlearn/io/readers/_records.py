@@ -3,48 +3,88 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from ...core._errors import InputError, brief
 from ...core._record import Record
 from ...runtime._advice import option
 from ...trees._tree import Tree
+from ...trees.formats import _json
+from ._file import SAMPLE_LINES, InputFile, Row
+from ._formats import format_of_text
 from ._graphs import graph_of
 from ._grid import HeadRow
-from ._numbers import Numbers
-from ._roles import HEADERS, ITEMS, Header, assign_roles, base_of, fields_of, plain
-from ._row import Options, Row, as_count, as_sign, as_split
+from ._numbers import NumberReader
+from ._roles import (
+    HEADERS,
+    ITEMS,
+    Header,
+    as_count,
+    as_sign,
+    as_split,
+    assign_roles,
+    base_of,
+    fields_of,
+    plain,
+)
+from ._schema import Schema
 from ._strokes import STROKE_KEYS, of_json
-from ._table import tree_of
+from ._trees import parse_trees, tree_of
+
+Records = Iterable[tuple[str, dict[str, Any]]]  # each with its place
+RecordReader = Callable[[Records, Schema], Iterable[Row]]
 
 _OF_GRAPHS = ("edges", "links", "directed", "multigraph")
 _TELLING = {name for role in ("label", "split", "source", "target") for name in HEADERS[role]}
 
 
-def read_json_lines(name: str, lines: Iterable[str], options: Options) -> Iterator[Row]:
-    """Yield a row for each line that is not blank."""
-    places = ((f"{name}, line {n}", line) for n, line in enumerate(lines, 1) if line.strip())
-    return read_records(((where, parse(line, where)) for where, line in places), options)
+def read_json_lines(file: InputFile, read: RecordReader | None = None) -> Iterable[Row]:
+    """Return a row for each line that is not blank, as `read` makes it or else by its roles."""
+    lines = ((f"{file.name}, line {n}", s) for n, s in enumerate(file.lines(), 1) if s.strip())
+    records = ((where, _as_record(_parse(line, where))) for where, line in lines)
+    return (read or _by_roles)(records, file.schema)
 
 
-def read_records(records: Iterable[tuple[str, Any]], options: Options) -> Iterator[Row]:
+def read_json(file: InputFile, read: RecordReader | None = None) -> Iterable[Row]:
+    """Read a list of records or one graph; or else a document, or one on each line, as a tree."""
+    text, schema = file.text(), file.schema
+    if not file.asked:
+        try:
+            value = _parse(text, file.name)
+        except InputError:  # our own parser takes any depth, and says more
+            value = None
+        is_graph = isinstance(value, dict) and "nodes" in value and {"edges", "links"} & {*value}
+        values = [value] if is_graph else None if file.in_folder else value
+        first = values[0] if isinstance(values, list) and values else None
+        if values and first and isinstance(first, dict) and (read or _has_roles(first, schema)):
+            records = ((f"{file.name}, record {k}", _as_record(v)) for k, v in enumerate(values, 1))
+            return (read or _by_roles)(records, schema)
+        if value is not None and not file.in_folder:
+            schema.note(
+                [],
+                f"It is one tree. If that is meant, add {option('format', 'json')}. Items must be "
+                f"in a list of records, whose key you name: {option('columns', {'item': 'KEY'})}.",
+            )
+    schema.kind = "documents"
+    is_lines = format_of_text(text.split("\n", SAMPLE_LINES)[:SAMPLE_LINES], None) == "jsonl"
+    pieces = enumerate(text.split("\n") if is_lines else [text], 1)
+    documents = (piece for piece in pieces if piece[1].strip())
+    return parse_trees(documents, lambda piece: Tree._from_flat(_json.read_json(piece)))
+
+
+def _by_roles(records: Records, schema: Schema) -> Iterator[Row]:
     """Yield a row for each record, which comes with its place. All must have the same parts."""
     first: list[str] = []
     fields, keys = None, {}
-    for where, value in records:
-        record = _flattened(value) if isinstance(value, dict) else {"item": value}
-        if options.whole_rows:
-            cells = ["" if cell is None else str(cell) for cell in record.values()]
-            yield Row(Record._of(cells or [""], tuple(record) or ("item",)))
-            continue
-        named = options.names(header := list(map(plain, record)))
+    for where, record in records:
+        named = schema.chosen_columns(header := list(map(plain, record)))
         wanted = [named[role] for role in fields_of(named, "item")]
         if wanted[1:] and not {*map(plain, wanted)}.isdisjoint(header):  # the others are missing
             record = record | {name: None for name in wanted if plain(name) not in header}
         if fields != (fields := list(record)):
-            keys = _keys(record, where, options)
-        row = _row(record, keys, where, options)
+            keys = _keys(record, where, schema)
+        row = _row(record, keys, where, schema)
         kind = "sequence" if isinstance(row.item, str | list) else type(row.item).__name__.lower()
         parts = [kind, *(k for k in ("target", "label", "split") if getattr(row, k) is not None)]
         if row.item != "" and parts != (first := first or parts):
@@ -55,17 +95,15 @@ def read_records(records: Iterable[tuple[str, Any]], options: Options) -> Iterat
         yield row
 
 
-def is_record(value: Any, options: Options) -> bool:
-    """Tell whether a JSON value is an object that holds an item, or has a label for one."""
-    header = list(map(plain, value)) if isinstance(value, dict) else []
-    if header and (
-        options.columns or options.whole_rows or {"nodes", *STROKE_KEYS, *_TELLING} & {*header}
-    ):
+def _has_roles(record: dict[str, Any], schema: Schema) -> bool:
+    """Tell whether an object holds an item, or has a label for one."""
+    header = list(map(plain, record))
+    if schema.hints.columns or {"nodes", *STROKE_KEYS, *_TELLING} & {*header}:
         return True
-    return bool(assign_roles("A record", header, options.names(header), ITEMS))
+    return bool(assign_roles("A record", header, schema.chosen_columns(header), ITEMS))
 
 
-def parse(text: str, where: str) -> Any:
+def _parse(text: str, where: str) -> Any:
     """Return a JSON value, in which no key may occur twice."""
 
     def once(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -86,19 +124,21 @@ def _is_nested(value: Any) -> bool:
     return isinstance(value, list) and all(isinstance(part, list | dict) for part in value)
 
 
-def _flattened(record: dict[str, Any]) -> dict[str, Any]:
+def _as_record(record: Any) -> dict[str, Any]:
     """Bring up the attributes that networkx writes of a whole graph, such as its label."""
+    if not isinstance(record, dict):
+        return {"item": record}
     if "nodes" in record and isinstance(record.get("graph"), dict):
         return record["graph"] | {key: record[key] for key in record if key != "graph"}
     return record
 
 
-def _keys(record: dict[str, Any], where: str, options: Options) -> dict[str, str]:
+def _keys(record: dict[str, Any], where: str, schema: Schema) -> dict[str, str]:
     """Return the key of each role. A graph's nodes count as its item."""
     is_graph = "nodes" in record
     fields = [key for key in record if not (is_graph and key in _OF_GRAPHS)]
     header = list(map(plain, fields))
-    names = options.names(header)
+    names = schema.chosen_columns(header)
     if is_graph and plain(names.get("item", "")) not in header:
         names["item"] = "nodes"
     if drawn := [key for key in STROKE_KEYS if _is_nested(record.get(key))]:
@@ -112,7 +152,7 @@ def _keys(record: dict[str, Any], where: str, options: Options) -> dict[str, str
             f"{option('format', 'json')}."
         )
     values = ["" if isinstance(record[key], list | dict) else str(record[key]) for key in fields]
-    options.note(Header(HeadRow(0, "", fields), roles, below=[values]))
+    schema.adopt(Header(HeadRow(0, "", fields), where, [values], roles))
     return {role: fields[column] for role, column in roles.items()}
 
 
@@ -121,11 +161,11 @@ def _field(value: Any, role: str, where: str) -> Any:
     if value in (None, "") or value != value or isinstance(value, list):
         return value if isinstance(value, list) else None
     if base_of(role) == "number":
-        return Numbers(".", "").read(str(value), f"{where}: a number", "Correct it.")
+        return NumberReader(".", "").read(str(value), f"{where}: a number", "Correct it.")
     return value if isinstance(value, str) else json.dumps(value)
 
 
-def _row(record: dict[str, Any], keys: dict[str, str], where: str, options: Options) -> Row:
+def _row(record: dict[str, Any], keys: dict[str, str], where: str, schema: Schema) -> Row:
     def text(role: str) -> str:
         value = record[keys[role]]
         if value is None or value == "" or value != value or isinstance(value, list | dict):
@@ -139,7 +179,7 @@ def _row(record: dict[str, Any], keys: dict[str, str], where: str, options: Opti
         value = record[keys[role]]
         if isinstance(value, list) and all(type(token) in (str, int) for token in value):
             return value
-        if options.queries and (value is None or value != value):
+        if schema.purpose == "queries" and (value is None or value != value):
             return ""
         if not isinstance(value, str):
             raise InputError(
@@ -148,12 +188,12 @@ def _row(record: dict[str, Any], keys: dict[str, str], where: str, options: Opti
         return value
 
     if keys.get("item") == "nodes":
-        item = graph_of(record, where, options)
+        item = graph_of(record, where, schema)
     elif keys.get("item") in STROKE_KEYS and _is_nested(record[keys["item"]]):
-        item = of_json(record[keys["item"]], keys["item"], where)
+        item, schema.kind = of_json(record[keys["item"]], keys["item"], where), "strokes"
     elif "tree" in keys:
         tree = record[keys["tree"]]
-        item = tree_of(tree, where, options) if isinstance(tree, str) else Tree.from_json(tree)
+        item = tree_of(tree, where, schema.hints) if isinstance(tree, str) else Tree.from_json(tree)
     else:
         item = sequence("source" if "source" in keys else "item")
     label: Any = text("label") if "label" in keys else None

@@ -5,9 +5,11 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections.abc import Collection, Mapping, Sequence
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
 
-from ...core._errors import InputError
+from ...core._errors import InputError, brief
 from ...runtime._advice import option
 from ._grid import HeadRow
 from ._numbers import is_number
@@ -36,25 +38,36 @@ _HINTS = {
     "label": "label class category species genus family phylum taxon taxonomy language group type",
     "item": "sequence seq string text word dna rna protein peptide cdr3 smiles phrase sentence",
 }
+SPLITS = {
+    **dict.fromkeys(["train", "training"], "train"),
+    **dict.fromkeys(["validation", "valid", "val", "dev"], "validation"),
+    **dict.fromkeys(["test", "testing"], "test"),
+}
 SIGNS = {  # the labels of pairs
     1: re.compile(r"true|yes|y|similar|\+?1([.,]0*)?(e[-+]?0+)?", re.I),
     -1: re.compile(r"false|no|n|dissimilar|(0|[-\u2212]1)([.,]0*)?(e[-+]?0+)?", re.I),
 }
 
 
-class Header(NamedTuple):
-    """A header, the column of each role, and the columns of a numeric table's features."""
+@dataclass
+class Header:
+    """A row that may name the columns of a table, the first rows below it, and what it names."""
 
     row: HeadRow
-    roles: Roles
-    features: Sequence[int] = ()
+    where: str = ""
+    below: Sequence[list[str]] = ()
+    roles: Roles = field(default_factory=dict)
+    features: Sequence[int] = ()  # the columns of a numeric table
     guessed: Collection[str] = ()  # the roles that no header names
-    below: Sequence[list[str]] = ()  # the first rows
 
+    @cached_property
+    def names(self) -> list[str]:
+        """The cells, in their `plain` spelling."""
+        return list(map(plain, self.row.cells))
 
-def values_of(rows: Sequence[list[str]], column: int) -> list[str]:
-    """Return the cells of a column that are not empty."""
-    return [row[column] for row in rows if row[column:] and row[column]]
+    def values(self, column: int) -> list[str]:
+        """Return the first cells of a column that are not empty."""
+        return [row[column] for row in self.below if row[column:] and row[column]]
 
 
 def plain(cell: str) -> str:
@@ -80,7 +93,7 @@ def base_of(role: str) -> str:
 
 def fields_of(roles: Collection[str], role: str) -> list[str]:
     """Return the roles that make up an item, a source or a target: text first, then numbers."""
-    bases = [role, *["number"] * (role == "item")]
+    bases = (role, "number") if role == "item" else (role,)
     own = (each for each in roles if base_of(each) in bases)
     return sorted(own, key=lambda each: (base_of(each), len(each), each))
 
@@ -135,7 +148,7 @@ def choose_columns(
 ) -> Roles:
     """Return the one column of each role of a layout, and of the roles that go with any."""
     roles = [role for role in (*layout, "label", "split", "id", "count") if found[role]]
-    roles += [field for role in layout for field in fields_of(found, role)[1:] if found[field]]
+    roles += [each for role in layout for each in fields_of(found, role)[1:] if found[each]]
     for role in roles:
         if len(found[role]) > 1 and (role != "id" or role in layout):
             rivals = [header[k] for k in found[role]]
@@ -147,14 +160,14 @@ def choose_columns(
     return {role: found[role][0] for role in roles}
 
 
-def guess_roles(cells: list[str], below: list[list[str]], names: Mapping[str, str]) -> Roles:
+def guess_roles(top: Header, names: Mapping[str, str]) -> Roles:
     """Return the roles that no header names, but for which only one column is sensible."""
-    header = list(map(plain, cells))
+    cells, header = top.row.cells, top.names
     if (found := columns_of(header, names)) is None:
         return {}
     taken = {k for columns in found.values() for k in columns}
     free = [k for k, cell in enumerate(header) if cell and k not in taken]
-    values = {k: values_of(below, k) for k in range(len(cells))}
+    values = {k: top.values(k) for k in range(len(cells))}
     if any(is_number(cell) or cell in values[k] for k, cell in enumerate(cells)):
         return {}  # this row is data
     texts = {k for k in values if not all(map(is_number, values[k]))}
@@ -184,6 +197,37 @@ def could_matter(cell: str, values: list[str], roles: Roles) -> bool:
         signs = [cell for cell in values if SIGNS[1].fullmatch(cell) or SIGNS[-1].fullmatch(cell)]
         return not cell or len(signs) > len(values) / 2
     return True
+
+
+def as_split(cell: str, where: str) -> str:
+    """Return which part of the data a cell names."""
+    if split := SPLITS.get(cell.casefold()):
+        return split
+    raise InputError(
+        f"{where}: the split is {brief(cell)}, but must be train, validation or test. If the "
+        "column means something else, rename it."
+    )
+
+
+def as_count(cell: str, where: str) -> float:
+    """Return how common a cell says that an item is."""
+    if re.fullmatch(r"\d+|\d*\.\d+(e[-+]?\d\d?)?|\d+e[-+]?\d\d?", cell, re.I) and float(cell) > 0:
+        return float(cell)
+    raise InputError(
+        f"{where}: the count is {brief(cell)}, but must be a positive number without separators. "
+        "If some are 0, add 1 to all."
+    )
+
+
+def as_sign(cell: str, where: str) -> int:
+    """Return +1 for the label of a similar pair, and -1 for that of a dissimilar one."""
+    for sign, spellings in SIGNS.items():
+        if spellings.fullmatch(cell):
+            return sign
+    raise InputError(
+        f"{where}: the label is {brief(cell)}, but must be 1 (similar) or 0 (dissimilar), "
+        "for a pair."
+    )
 
 
 def _suggests(cell: str, role: str) -> bool:

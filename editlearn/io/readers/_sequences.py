@@ -7,11 +7,11 @@ line numbers, so we read them ourselves and test against it.
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import chain
 
 from ...core._errors import InputError, brief
-from ._row import Options, Row
+from ._file import InputFile, Row
 from ._text import check_length
 
 _BASES = re.compile(r"[ACGTUN\s.-]{8,}", re.I)
@@ -20,11 +20,11 @@ _NO_RESIDUE = re.compile(r"[^A-Za-z*?.~-]")
 _POSITIONS = re.compile(r"(?<!\S)\d++(?!\S)|(?<!\d)\d++(?=[A-Za-z]{8})|(?<=[A-Za-z]{8})\d++")
 
 
-def read_fasta(name: str, lines: Iterable[str], options: Options) -> Iterator[Row]:
+def read_fasta(file: InputFile) -> Iterator[Row]:
     """Yield a row for each record, duplicates included. A title above the first is skipped."""
-    title, start, length = "", 0, 0
+    name, title, start, length = file.name, "", 0, 0
     pieces: list[str] = []
-    for number, line in enumerate(chain(map(str.strip, lines), ">"), 1):
+    for number, line in enumerate(chain(map(str.strip, file.lines()), ">"), 1):
         if line[:1] == ">":
             if len(pieces) > 1 and _is_prose(pieces[0], pieces[-1], len(pieces[1])):
                 raise InputError(
@@ -37,8 +37,7 @@ def read_fasta(name: str, lines: Iterable[str], options: Options) -> Iterator[Ro
                     "like a remark. Remove it."
                 )
             if start:
-                sequence = _joined(pieces, name, start, options)
-                yield sequence_row(title, sequence, name, start, options)
+                yield sequence_row(title, _joined(pieces, file, start), file, start)
             title, pieces, start, length = line[1:].lstrip(), [], number, 0
         elif not line or line[0] in ";#" or line == "//":
             continue
@@ -54,9 +53,10 @@ def read_fasta(name: str, lines: Iterable[str], options: Options) -> Iterator[Ro
             pieces.append(line)
 
 
-def read_fastq(name: str, lines: Iterable[str], options: Options) -> Iterator[Row]:
+def read_fastq(file: InputFile) -> Iterator[Row]:
     """Yield a row for each read. Lines may be wrapped; qualities are counted and not kept."""
-    numbered = ((number, line) for number, line in enumerate(map(str.strip, lines), 1) if line)
+    name, lines = file.name, map(str.strip, file.lines())
+    numbered = ((number, line) for number, line in enumerate(lines, 1) if line)
     for start, header in numbered:
         if not header.startswith("@"):
             raise InputError(
@@ -78,20 +78,20 @@ def read_fastq(name: str, lines: Iterable[str], options: Options) -> Iterator[Ro
                 f"{name}, line {start}: the read has {length:,} letters but not as many "
                 "qualities. The file is cut short or damaged; get a new copy."
             )
-        yield sequence_row(header[1:], "".join(pieces), name, start, options)
+        yield sequence_row(header[1:], "".join(pieces), file, start)
 
 
-def sequence_row(title: str, sequence: str, name: str, line: int, options: Options) -> Row:
+def sequence_row(title: str, sequence: str, file: InputFile, line: int) -> Row:
     """Make the row of a record, whose id is the first word of its title."""
     id = title.split(maxsplit=1)[0] if title else ""
-    if not (sequence or options.queries):
-        if not options.keep_empty:
-            raise InputError(f"{name}, line {line}: {brief(id)} has no sequence. Remove it.")
-        options.source.note([], f"Records without a sequence, such as {brief(id)}, count as empty.")
+    if not sequence and file.schema.purpose != "queries":
+        if file.schema.purpose != "items":
+            raise InputError(f"{file.name}, line {line}: {brief(id)} has no sequence. Remove it.")
+        file.schema.note([], f"Records without a sequence, such as {brief(id)}, count as empty.")
     return Row(sequence, id, None, None, None, title)
 
 
-def _joined(pieces: list[str], name: str, line: int, options: Options) -> str:
+def _joined(pieces: list[str], file: InputFile, line: int) -> str:
     """Join lines, without the spaces and the positions that lay out a sequence of letters."""
     if (sequence := "".join(pieces)).encode().isalpha():
         return sequence
@@ -99,8 +99,8 @@ def _joined(pieces: list[str], name: str, line: int, options: Options) -> str:
     is_numbered = re.search(r"\d", text) and re.search(r"(?<!\S)[A-Za-z]+(?!\S)|[A-Za-z]{8}", text)
     sequence = "".join((_POSITIONS.sub("", text) if is_numbered else text).split())
     if (sign := _NO_RESIDUE.search(sequence)) and re.search("[A-Za-z]{3}", sequence):
-        where = f"{name}, line {line}: the record has {brief(sign[0])} among its letters"
-        options.source.note([], f"{where}, and that counts as a symbol. If it is none, remove it.")
+        where = f"{file.name}, line {line}: the record has {brief(sign[0])} among its letters"
+        file.schema.note([], f"{where}, and that counts as a symbol. If it is none, remove it.")
     return sequence
 
 

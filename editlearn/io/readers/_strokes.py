@@ -13,7 +13,7 @@ import numpy as np
 from ...core._errors import InputError, brief
 from ...shapes._strokes import stroke_code
 from ...trees.formats._xml import parse_xml
-from ._row import Options, Row
+from ._file import InputFile, Row
 
 STROKE_KEYS = ("strokes", "drawing")
 
@@ -42,9 +42,9 @@ def of_json(value: Any, key: str, where: str) -> str:
     return _coded(strokes, where)
 
 
-def read_inkml(data: bytes, name: str, options: Options) -> Iterator[Row]:
+def read_inkml(file: InputFile) -> Iterator[Row]:
     """Yield each labelled group of traces, or else the whole document."""
-    root = parse_xml(data, options.huge)
+    name, root = file.name, parse_xml(file.data(), file.hints.huge)
     axes, signs = _axes(root, name)
     named = {each.get(_ID, each.get("id")): each for each in root.iter("{*}trace")}
     groups = [
@@ -55,18 +55,22 @@ def read_inkml(data: bytes, name: str, options: Options) -> Iterator[Row]:
     unused = {*root.iter("{*}trace")}
     for group in groups if len(groups) > bool(_label(root)) else [root]:
         where, traces = f"{name}, line {group.sourceline}", []
-        for part in group.iter("{*}trace", *["{*}traceView"] * (group is not root)):
+        tags = ["{*}trace"] if group is root else ["{*}trace", "{*}traceView"]
+        for part in group.iter(*tags):
             if (reference := part.get("traceDataRef")) is not None:
                 if part.get("from") or part.get("to") or reference.lstrip("#") not in named:
                     raise InputError(f"{where}: the view of {brief(reference)} is no whole trace.")
                 part = named[reference.lstrip("#")]
             unused.discard(part)
-            traces += [part] * (part.tag.endswith("trace") and part.get("type") != "penUp")
+            if part.tag.endswith("trace") and part.get("type") != "penUp":
+                traces.append(part)
         if not traces:
             raise InputError(f"{where}: there is no trace. Leave it out.")
         points = (_points(t.text or "", axes, f"{name}, line {t.sourceline}") for t in traces)
         strokes = [np.reshape(each, (-1, 2)) * signs for each in points]
-        yield Row(_coded(strokes, where), label=_label(group) if options.own_labels else None)
+        yield Row(
+            _coded(strokes, where), label=_label(group) if file.schema.has_own_labels else None
+        )
     if unused := {trace for trace in unused if trace.get("type") != "penUp"}:
         message = f"{name}: traces in no labelled group were left out: {len(unused):,}."
         warnings.warn(message, stacklevel=2)

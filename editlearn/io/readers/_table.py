@@ -4,31 +4,40 @@ from __future__ import annotations
 
 import re
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from itertools import islice, product
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from ...core._errors import InputError, brief
 from ...core._record import Record
 from ...runtime._advice import option
-from ...trees._flat import ParseError, TooLargeDocument
-from ...trees._tree import Tree
-from ._grid import Converted, Grid
-from ._header import NoHeader, find_header, is_comment
-from ._numbers import CODE, Numbers
-from ._roles import ITEMS, Header, base_of, fields_of, plain
-from ._row import Options, Row, as_count, as_sign, as_split
-from ._signatures import is_html
-from ._workbook import FORMULA
+from ._file import InputFile, Row, or_lines
+from ._formats import suffix_of
+from ._grid import DELIMITERS, HEAD_ROWS, Converted, Grid
+from ._header import Finder, NoHeader, choose_sheet, find_header, is_comment
+from ._numbers import CODE, NumberReader
+from ._roles import (
+    ITEMS,
+    Header,
+    as_count,
+    as_sign,
+    as_split,
+    assign_roles,
+    base_of,
+    fields_of,
+    plain,
+)
+from ._schema import Schema
+from ._trees import tree_of
+from ._workbook import FORMULA, read_grids
 
+_LIST_SUFFIXES = ("", "txt", "text", "lst", "list", "dic", "dict", "words")
 _BLOCK_ROWS = 10_000
 _ROUNDED = re.compile(r"\d([.,]\d+)?[Ee]\+\d\d+|\d{16,}[.,]0+")
 # What a spreadsheet leaves of a failed formula, such as a sequence that starts with "=" or "-".
 _ERRORS = {"#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#SPILL!", "#VALUE!"}
-
-Found = TypeVar("Found")
 
 
 class Block:
@@ -68,29 +77,9 @@ class Block:
         return [known[cell] for cell in cells]
 
 
-def choose_sheet(
-    grids: Sequence[Grid], name: str, find: Callable[[Grid], Found]
-) -> tuple[Grid, Found]:
-    """Return the one grid in which `find` finds a header, and that header."""
-    found, errors = [], []
-    for grid in grids:
-        try:
-            found.append((grid, find(grid)))
-        except NoHeader as error:
-            errors.append(error)
-    if len(found) > 1:
-        titles = brief([getattr(grid, "title", "") for grid, _ in found], 200)
-        raise InputError(
-            f"{name} has tables on the sheets {titles}. Choose with {option('sheet')}."
-        )
-    if not found:
-        raise errors[0]
-    return found[0]
-
-
 def read_blocks(grid: Grid, header: Header, queries: bool = False) -> Iterator[Block]:
     """Yield the rows below a header. Blank rows, comments and repeats of it are not data."""
-    names, first = list(map(plain, header.row.cells)), header.row.cells[0].casefold()
+    names, first = header.names, header.row.cells[0].casefold()
     # Numbers under no header would be features that went missing.
     unnamed = [k for k, name in enumerate(names) if k and not name and header.features]
     used = [*header.roles.values(), *header.features]
@@ -129,52 +118,87 @@ def read_blocks(grid: Grid, header: Header, queries: bool = False) -> Iterator[B
         raise InputError(f"{grid.name} has a header but no rows.")
 
 
-def read_table(grids: Sequence[Grid], name: str, options: Options) -> Iterator[Row]:
-    """Find the header at once, and return the rows below it."""
-    layouts = [("item", "id"), ("tree", "id")] if options.labels else ITEMS
-    grid, header = choose_sheet(grids, name, lambda g: find_header(g, options, layouts, True))
-    options.source.format = "table" if header.row.delimiter else "workbook"
-    source, features = options.source, [str(header.row.cells[k]) for k in header.features] or None
-    if (source.columns or source.features) and features != source.features:
-        raise InputError(f"The tables of {source.name} differ in their columns. Make them alike.")
-    source.features = features
-    options.note(header)
-    numbers = Numbers(options.decimal, header.row.delimiter)
-    blocks = read_blocks(grid, header, options.queries)
-    return (row for block in blocks for row in _rows(block, numbers, options))
+def read_list(file: InputFile) -> Iterator[Row]:
+    """Yield each line that is not blank."""
+    return (Row(line) for line in map(str.strip, file.lines()) if line)
 
 
-def tree_of(cell: str, where: str, options: Options) -> Tree:
-    """Read a tree that stands in one cell, in brackets, Newick, XML or HTML."""
+def read_table(file: InputFile) -> Iterator[Row]:
+    """Find the header at once, and return the rows below it; or else the lines of a list."""
+    schema = file.schema
+    layouts = [("item", "id"), ("tree", "id")] if schema.hints.labels else ITEMS
+    if not (table := open_table(file, lambda grid: find_header(grid, schema, layouts, True))):
+        return read_list(file)
+    grid, header = table
+    features = [str(header.row.cells[k]) for k in header.features] or None
+    if (schema.columns or schema.features) and features != schema.features:
+        raise InputError(f"The tables of {schema.name} differ in their columns. Make them alike.")
+    if features:
+        schema.features, schema.kind = features, "vectors"
+    schema.adopt(header)
+    numbers = NumberReader(schema.hints.decimal, header.row.delimiter)
+    blocks = read_blocks(grid, header, schema.purpose == "queries")
+    return (row for block in blocks for row in _rows(block, numbers, schema))
+
+
+def open_table(file: InputFile, find: Finder) -> tuple[Grid, Header] | None:
+    """Return a table and its header, or None for a list that cannot be mistaken for one."""
+    head, is_table = [], False
+    if not file.is_workbook:
+        if not (head := [line.strip() for line in file.first_lines[:HEAD_ROWS] if line.strip()]):
+            return None
+        chosen = file.schema.chosen_columns([plain(head[0])])
+        names_items = chosen.keys() - {"id", "label", "split"} and not file.hints.shared
+        is_table = bool(file.format or file.hints.features or names_items or _has_columns(head))
+        # A list of words may well start with "text" or "word".
+        is_word = suffix_of(file.name) == "txt" and re.fullmatch(
+            r"(?!sequence\b)\w+", head[0], re.I
+        )
+        if is_word and not (is_table or plain(head[0]) in map(plain, chosen.values())):
+            return None
     try:
-        if cell.startswith("<"):
-            read = Tree.from_html if is_html(cell, "", options.huge) else Tree.from_xml
-            return read(cell, **options.xml)
-        is_newick = cell.startswith("(") or (cell.endswith(";") and not cell.startswith("{"))
-        return Tree.from_newick(cell) if is_newick else Tree.from_brackets(cell)
-    except TooLargeDocument as error:
-        raise error.within(where) from None
-    except ParseError as error:
-        raise InputError(
-            f"{where}: at character {error.column} of the tree, {error.cause}"
-        ) from None
+        table = choose_sheet(read_grids(file), file.name, find)
+    except NoHeader as error:
+        if file.is_workbook:
+            raise
+        if is_table:
+            raise InputError(f"{error} {or_lines()}") from None
+        _check_list(head, file.name)
+        return None
+    file.schema.format = "workbook" if file.is_workbook else "table"
+    return table
 
 
-def _rows(block: Block, numbers: Numbers, options: Options) -> Iterator[Row]:
+def _has_columns(lines: list[str]) -> bool:
+    """Tell whether nearly all lines have one delimiter, so that this may be a table."""
+    counts = [sum(delimiter in line for line in lines) for delimiter in DELIMITERS]
+    return counts[0] > len(lines) / 2 or max(counts) >= max(2, 0.8 * len(lines))
+
+
+def _check_list(head: list[str], name: str) -> None:
+    """Refuse a table that spaces part, and warn of what may be a format that we do not know."""
+    words = list(map(plain, head[0].split()))
+    if len(head) > 1 and assign_roles(name, words, {}, [lay for lay in ITEMS if lay[1:]]):
+        raise InputError(f"{name} has spaces between its columns. Use tabs or commas. {or_lines()}")
+    has_banner = re.match("[#!%;]", head[0]) and not all(line[0] == head[0][0] for line in head)
+    has_records = re.search(r"(?m)^>\w|^@.*\n.*\n\+|^//$", "\n".join(head))
+    if has_banner or has_records or suffix_of(name).lstrip("0123456789") not in _LIST_SUFFIXES:
+        message = f"{name} has no format that we know, so each line is an item"
+        warnings.warn(f"{message}, such as {brief(head[0])}. {or_lines()}", stacklevel=2)
+
+
+def _rows(block: Block, numbers: NumberReader, schema: Schema) -> Iterator[Row]:
     roles, columns = block.header.roles, block.header.features
     absent: list[Any] = [None] * len(block.rows)
     items: Any
-    if options.whole_rows:
-        names = tuple(map(str, block.header.row.cells))
-        return (Row(Record._of([*map(str, row[: len(names)])], names)) for row in block.rows)
     if columns:
-        items = _numbers(block, numbers, options)
+        items = _numbers(block, numbers, schema)
     elif "tree" in roles:
-        cells = enumerate(block.filled("tree", optional=options.queries))
-        items = [cell and tree_of(cell, block.where(k), options) for k, cell in cells]
+        cells = enumerate(block.filled("tree", optional=schema.purpose == "queries"))
+        items = [cell and tree_of(cell, block.where(k), schema.hints) for k, cell in cells]
     else:
-        items = _items(block, "source" if "source" in roles else "item", numbers, options)
-    targets = _items(block, "target", numbers, options) if "target" in roles else absent
+        items = _items(block, "source" if "source" in roles else "item", numbers, schema)
+    targets = _items(block, "target", numbers, schema) if "target" in roles else absent
     labels = block.meanings("label", as_sign) if "target" in roles else absent
     if "label" in roles and "target" not in roles:  # nobody said that an inferred one is complete
         labels = block.filled("label", optional="label" in block.header.guessed)
@@ -183,11 +207,11 @@ def _rows(block: Block, numbers: Numbers, options: Options) -> Iterator[Row]:
     return map(Row, items, ids, labels, splits, targets, ids, counts)
 
 
-def _numbers(block: Block, numbers: Numbers, options: Options) -> Any:
+def _numbers(block: Block, numbers: NumberReader, schema: Schema) -> Any:
     columns, names = block.header.features, block.header.row.cells
     flat = [cells[k] for cells in block.rows for k in columns]
     codes = filter(CODE.fullmatch, filter(str.isdigit, flat))
-    if not options.features and (code := next(codes, None)):
+    if not schema.hints.features and (code := next(codes, None)):
         row, column = divmod(flat.index(code), len(columns))
         name, other = names[columns[column]], names[columns[(column + 1) % len(columns)]]
         raise InputError(
@@ -202,17 +226,18 @@ def _numbers(block: Block, numbers: Numbers, options: Options) -> Any:
     advice = f"Correct it, or give that column a role with {option('columns')}, or list the "
     advice += f"features with {option('features')}."
     places = product(map(block.where, range(len(block.rows))), [brief(names[k]) for k in columns])
+    is_needed = schema.purpose != "queries"
     read = [
-        numbers.read(cell, ": ".join(place), advice) if cell or not options.queries else np.nan
+        numbers.read(cell, ": ".join(place), advice) if cell or is_needed else np.nan
         for cell, place in zip(flat, places, strict=True)
     ]
     return np.reshape(read, (-1, len(columns)))
 
 
-def _items(block: Block, role: str, numbers: Numbers, options: Options) -> list[Any]:
+def _items(block: Block, role: str, numbers: NumberReader, schema: Schema) -> list[Any]:
     """Return a column of text, or records if several columns have this role."""
     if len(roles := fields_of(block.header.roles, role)) == 1:
-        return _sequences(block, role, options.queries)
+        return _sequences(block, role, schema.purpose == "queries")
     names = tuple(str(block.header.row.cells[block.header.roles[each]]) for each in roles)
     fields, advice = list[Any](), "Correct it, or leave the cell empty if it is missing."
     for each, name in zip(roles, names, strict=True):

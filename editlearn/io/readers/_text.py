@@ -16,16 +16,24 @@ MAX_ITEM = 2**26  # characters in a line, cell or sequence
 
 _UNMARKED = ("utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be")
 _UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-32", *_UNMARKED)
-_CODE_PAGE = "cp1252"  # the only choice, as a few accents cannot tell one code page from another
+_CODE_PAGES = (
+    *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257", "koi8-r"),
+    *("cp932", "cp949", "gb18030", "big5"),
+)
+# A few accents fit many code pages about as well, and then the commonest is the likeliest.
+_PRIOR: dict[str | None, int] = {"cp1252": 2}
 
 
 def encoding_of(sample: bytes) -> str | None:
-    """Return the form of Unicode that some bytes are in, or the code page; None if not text."""
+    """Return the likeliest form of Unicode or code page of some bytes; None if they are no text."""
     import chardet
 
-    sample *= 1 if len(sample) > 16 else 8  # a few bytes are too little for chardet
-    choices = [*_UNICODE, _CODE_PAGE]
-    return chardet.detect(sample, include_encodings=choices, compat_names=False)["encoding"]
+    if b"\0" in sample and len(sample) <= 16:  # too little UTF-16 for chardet
+        sample *= 8
+    choices = _UNICODE + _CODE_PAGES
+    guesses = chardet.detect_all(sample, True, include_encodings=choices, compat_names=False)
+    best = max(guesses, key=lambda guess: guess["confidence"] * _PRIOR.get(guess["encoding"], 1))
+    return best["encoding"]
 
 
 def read_lines(chunks: Iterable[bytes], name: str, encoding: str | None) -> Iterator[str]:
@@ -49,7 +57,7 @@ def read_lines(chunks: Iterable[bytes], name: str, encoding: str | None) -> Iter
         if isinstance(error, UnicodeDecodeError):
             number += error.object.count(b"\n", 0, error.start)
         codec = getattr(error, "encoding", encoding)
-        codec = (encoding or _CODE_PAGE) if codec == "charmap" else codec
+        codec = (encoding or "code page") if codec == "charmap" else codec
         raise InputError(f"{name}, line {number}: not valid {codec} text. {_advice()}") from None
     yield rest.removesuffix("\x1a")
 
@@ -70,17 +78,22 @@ def _decoded(chunks: Iterator[bytes], name: str, given: str | None) -> Iterator[
             continue
         chunk += next(chunks, b"")
         # The rest of one line settles it, so that damage further down a UTF-8 file is an error.
-        line = next(re.finditer(rb"\0|[\x80-\xff][\t -\xff]*", chunk))
-        found = encoding_of(chunk if given or b"\0" in chunk else line[0])
+        first = next(re.finditer(rb"\0|[\x80-\xff][\t -\xff]*", chunk))  # to the end of its line
+        accented = chunk[max(first.start() - 100, 0) :].removesuffix(b"\x1a")  # DOS's end mark
+        found = encoding_of(chunk if b"\0" in chunk else accented)
         # One code page is given for all the files of a command, of which some may be Unicode.
-        is_kept = given and (found not in _UNICODE or codecs.lookup(given).name in _UNMARKED)
-        if not (encoding := given if is_kept else found):
+        if given and (found not in _UNICODE or codecs.lookup(given).name in _UNMARKED):
+            found = given
+        elif found is None:
             raise InputError(f"{name} is not a text file, or not in Unicode. {_advice()}")
-        if encoding == _CODE_PAGE and not given:
-            near = chunk[: line.end()].splitlines()[-1][-len(line[0]) - 20 :][:40]
-            message = f"Windows-1252 was assumed, as in {brief(near.decode(encoding, 'replace'))}"
-            warnings.warn(f"{name} is not UTF-8, so {message}. {_advice()}", stacklevel=2)
-        yield from codecs.iterdecode(chain([chunk], chunks), encoding)
+        elif found not in _UNICODE and first[0] == first[0].decode(errors="ignore").encode():
+            found = "utf-8"  # with damage further down, which is an error and no code page
+        elif found not in _UNICODE:
+            near = chunk[: first.end()].splitlines()[-1][-len(first[0]) - 20 :][:40]
+            page, shown = found.replace("cp125", "Windows-125"), near.decode(found, "replace")
+            guess = f"{page} was assumed, as in {brief(shown)}"
+            warnings.warn(f"{name} is not UTF-8, so {guess}. {_advice()}", stacklevel=2)
+        yield from codecs.iterdecode(chain([chunk], chunks), found)
 
 
 def _advice() -> str:

@@ -5,12 +5,14 @@ from __future__ import annotations
 import io
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any
 
 from ...core._errors import InputError, brief, parse_errors
-from ._grid import HEAD_ROWS, Converted, Grid, HeadRow, Rows
+from ._archive import is_workbook, open_zip, other_workbook
+from ._file import OLD_WORKBOOK, InputFile
+from ._grid import HEAD_ROWS, Converted, Grid, HeadRow, Rows, TextGrid
 
 FORMULA = "a formula without its result"  # as programs other than spreadsheets write them
 
@@ -27,17 +29,15 @@ class SheetGrid(Grid):
 
     unit = "row"
 
-    def __init__(self, file: str, sheet: Any) -> None:
+    def __init__(self, file: str, sheet: Any, xml: bytes) -> None:
         from openpyxl.utils import coordinate_to_tuple, range_boundaries
 
         self.title, self.name = sheet.title, f"{file}, sheet {brief(sheet.title)}"
         self._file, self._sheet = file, sheet
         self._formulas = defaultdict[int, list[int]](list)  # the columns in each row
-        with _workbook_errors(file), sheet._get_source() as source:
-            xml = source.read()
-            self._merged = [range_boundaries(cells.decode()) for cells in _MERGED.findall(xml)]
-            for row, column in (coordinate_to_tuple(c.decode()) for c in _FORMULA.findall(xml)):
-                self._formulas[row].append(column - 1)
+        self._merged = [range_boundaries(cells.decode()) for cells in _MERGED.findall(xml)]
+        for row, column in (coordinate_to_tuple(c.decode()) for c in _FORMULA.findall(xml)):
+            self._formulas[row].append(column - 1)
         sheet.reset_dimensions()  # some programs state too few rows
         self._head = list(islice(self._rows(), HEAD_ROWS))
 
@@ -73,34 +73,33 @@ class SheetGrid(Grid):
         raise InputError(f"{self.name} has more rows than a workbook can. Save it as CSV.")
 
 
-def is_workbook(members: list[str], name: str) -> bool:
-    """Tell an xlsx workbook from other zip archives."""
-    if {"content.xml", "mimetype"} <= {*members} or "xl/workbook.bin" in members:
-        raise other_workbook(name)
-    if "[Content_Types].xml" in members and not any(m.startswith("xl/") for m in members):
-        raise InputError(f"{name} is an office document, but no workbook. Save it as text.")
-    return "[Content_Types].xml" in members
+def read_grids(file: InputFile) -> Sequence[Grid]:
+    """Open a file that must be a table: the sheets of a workbook, or else its lines."""
+    if not file.is_workbook:
+        return [TextGrid(file.name, file.lines())]
+    if file.head.startswith(OLD_WORKBOOK):
+        raise other_workbook(file.name)
+    if not is_workbook(open_zip(data := file.data(), file.name), file.name):
+        raise InputError(f"{file.name} is a zip archive, but a table is needed here. Unpack it.")
+    return _sheets(data, file.name, file.hints.sheet)
 
 
-def other_workbook(name: str) -> InputError:
-    """Make the error for a workbook that is not xlsx."""
-    return InputError(
-        f"{name} is an old, encrypted or OpenDocument workbook. Save it as xlsx or CSV."
-    )
-
-
-def read_sheets(data: bytes, name: str, title: str | None) -> list[SheetGrid]:
+def _sheets(data: bytes, name: str, title: str | None) -> list[SheetGrid]:
     """Return the named sheet of an xlsx workbook, or else all that are visible and not empty."""
-    from openpyxl import load_workbook
+    from openpyxl.reader.excel import ExcelReader
 
     with _workbook_errors(name):
-        sheets = load_workbook(io.BytesIO(data), read_only=True, data_only=True).worksheets
+        reader = ExcelReader(io.BytesIO(data), read_only=True, data_only=True)
+        reader.read()
+        sheets = reader.wb.worksheets
+        paths = {sheet.name: link.target for sheet, link in reader.parser.find_sheets()}
     if title is None:
         chosen = [sheet for sheet in sheets if sheet.sheet_state == "visible"]
     elif not (chosen := [s for s in sheets if s.title.casefold() == str(title).casefold()]):
         titles = [sheet.title for sheet in sheets]
         raise InputError(f"{name} has no sheet {brief(title)}. It has {brief(titles, 200)}.")
-    grids = [SheetGrid(name, sheet) for sheet in chosen]
+    with _workbook_errors(name):
+        grids = [SheetGrid(name, s, reader.archive.read(paths[s.title])) for s in chosen]
     if not (grids := [grid for grid in grids if any(grid.head_rows())]):
         raise InputError(f"{name} is empty.")
     return grids

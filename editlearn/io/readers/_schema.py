@@ -1,0 +1,319 @@
+"""What a file holds, which is decided once, and the data set that its rows then make."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+import warnings
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from operator import attrgetter, methodcaller
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+
+from ...core._errors import InputError, brief
+from ...core._record import Record
+from ...runtime._advice import option
+from ...strings._nucleotides import GAP_SIGNS, are_nucleotides
+from ...trees._tree import Tree
+from ._formats import SEQUENCE_FORMATS
+from ._hints import Hints
+from ._numbers import is_number
+from ._roles import HEADERS, Header, base_of, could_matter, fields_of, is_identifier, plain
+
+if TYPE_CHECKING:
+    from ._file import Row
+
+Kind = Literal[
+    "dna",
+    "protein",
+    "text",
+    "glyphs",
+    "strokes",
+    "documents",
+    "trees",
+    "graphs",
+    "records",
+    "vectors",
+]
+# What rows are read for. Examples need labels, and so take lineages from their headers unasked.
+# Items may be empty. Queries may be too, come in any number, and have no use for labels.
+Purpose = Literal["data", "examples", "items", "queries"]
+
+_ITEM_ROLES = {"item", "tree", "source", "target"}
+_SHAPING = ("tokens", "unicode_form", "drop_gaps", "u_as_t", "attributes", "text", "ink")
+
+
+@dataclass
+class Schema:
+    """What a file holds. Its reader notes the layout, and its first items settle the rest."""
+
+    name: str = ""
+    hints: Hints = field(default_factory=Hints)
+    purpose: Purpose = "data"
+    format: str = ""
+    columns: dict[str, str] = field(default_factory=dict)  # the header of each role
+    features: list[str] | None = None
+    unused: list[str] = field(default_factory=list)
+    advice: str = ""  # if a column was left out unasked, or its role was inferred
+    side: Schema | None = None  # of the table of labels
+    kind: Kind | None = None
+    bases: str = ""  # T for DNA, and U for RNA
+    has_gaps: bool = False
+    has_lineages: bool = False
+    reading: dict[str, Any] = field(default_factory=dict)  # the hints that shape the items
+
+    @property
+    def has_own_labels(self) -> bool:
+        """Whether labels come from the items' own columns or folders."""
+        return not (self.purpose == "queries" or self.hints.labels or self.hints.label_pattern)
+
+    def chosen_columns(self, header: Sequence[str]) -> dict[str, str]:
+        """Return the headers that the hints give some roles, in a table that has these."""
+        given, remembered = self.hints.columns, self.hints.known_columns
+        free = {*header} - {*map(plain, given.values())}
+        known = {role: name for role, name in remembered.items() if plain(name) in free}
+        if _ITEM_ROLES & {*given}:
+            known = {r: known[r] for r in known if base_of(r) not in (*_ITEM_ROLES, "number")}
+        elif len(half := known.keys() & {"source", "target"}) == 1:  # one side of the pairs
+            side = half.pop()
+            known = {role.replace(side, "item"): name for role, name in known.items()}
+        elif known.keys() & (fields := fields_of(remembered, "item")):  # a record needs them all
+            known |= {role: remembered[role] for role in fields}
+        elsewhere = {"label", "split"} if self.hints.labels else set()
+        if self.purpose == "queries":
+            elsewhere = {"label", "split", "count"}
+        return {role: name for role, name in {**known, **given}.items() if role not in elsewhere}
+
+    def note(self, unused: Iterable[str], advice: str) -> None:
+        """Record columns that were left out, and the first advice."""
+        self.unused += [name for name in unused if name not in self.unused]
+        self.advice = self.advice or advice
+
+    def adopt(self, header: Header) -> None:
+        """Take from a header the roles that are not needed, and note the rest and what is left."""
+        cells, roles = list(map(str, header.row.cells)), header.roles
+        taken = {*header.features, *roles.values()}
+        strays = {
+            k: cell or f"column {k + 1}"
+            for k, cell in enumerate(cells)
+            if k not in taken and (cell or (k and header.values(k)))
+        }
+        doubts = {k: strays[k] for k in strays if could_matter(cells[k], header.values(k), roles)}
+        needless = {"label": not self.has_own_labels, "split": self.purpose == "queries"}
+        spare = [cells[roles.pop(role)] for role in needless if needless[role] and role in roles]
+        self.columns, advice = {role: cells[k] for role, k in roles.items()}, ""
+        is_chosen = self.hints.features or self.hints.columns or self.chosen_columns(header.names)
+        if roles.keys() & header.guessed or (doubts and not is_chosen):
+            advice = f"To confirm or change that, {self._ways(doubts, header)}."
+        self.note([*strays.values(), *spare], advice)
+
+    def settle(self, sample: Sequence[Any]) -> None:
+        """Decide from some items what they are and how to shape them; warn of misleading signs."""
+        hints, texts = self.hints, _texts(sample)
+        if hints.tokens and self.format in SEQUENCE_FORMATS:
+            raise InputError(
+                f"{self.name} is {self.format.upper()}, which has no words to split. Leave out "
+                f"{option('tokens', True)}."
+            )
+        if not (hints.tokens or hints.unicode_form) and any("\xa0" in text for text in texts):
+            warnings.warn(
+                f"{self.name} has no-break spaces, which differ from spaces. To read them as "
+                f"spaces, add {option('unicode_form', 'NFKC')}.",
+                stacklevel=5,
+            )
+        is_dna = not hints.tokens and are_nucleotides(texts)
+        is_sequence = is_dna or self.format in SEQUENCE_FORMATS
+        letters = set() if hints.tokens else {*"".join(text[:1000] for text in texts).upper()}
+        self.has_gaps = is_sequence and not (hints.drop_gaps or letters.isdisjoint(GAP_SIGNS))
+        if letters and letters <= {*"ACGTUN", *GAP_SIGNS} and (is_sequence or hints.known_bases):
+            is_dna = True  # though too short to show it
+        if is_dna:
+            self._note_bases(letters)
+        self.kind = self.kind or _kind_of(sample, is_dna, is_sequence)
+        upper = hints.ignore_case or (is_sequence and not hints.keep_case)  # it only marks regions
+        reading = {name: getattr(hints, name) for name in _SHAPING} | {
+            # A model that knows lower case must see it, even in a query that looks like DNA.
+            "keep_case": hints.keep_case or (not upper and any(t != t.upper() for t in texts)),
+            "ignore_case": upper,
+            "features": self.features,
+            "outlines": self.kind == "glyphs" and hints.outlines,
+        }
+        self.reading = {name: value for name, value in reading.items() if value}
+
+    def dataset(self, rows: Sequence[Row], done: int = 0) -> Dataset:
+        """Make a data set of the rows that follow the first `done` of the file."""
+        ids = [row.id or str(number) for number, row in enumerate(rows, done + 1)]
+
+        def column(part: str) -> Any:
+            values = list(map(attrgetter(part), rows))
+            if 0 < (absent := values.count(None)) < len(rows):
+                odd = brief(ids[values.index(None)])
+                raise InputError(f"{self.name}: {odd} has no {part}, though other rows have.")
+            return None if absent else values
+
+        features, reading = self.features, self.reading
+        items, targets = shaped([row.item for row in rows], reading), column("target")
+        return Dataset(
+            items=np.array(items) if features else items,
+            ids=ids,
+            labels=column("label"),
+            pairs=targets and list(zip(items, shaped(targets, reading), strict=True)),
+            split=column("split"),
+            features=features and list(features),
+            counts=column("times"),
+            reading=dict(reading),
+            _source=self,
+        )
+
+    def summary(self, rows: int | None = None) -> str:
+        """Say in one line what was read."""
+        parts = [self.format]
+        if rows is not None:
+            parts.append("1 row" if rows == 1 else f"{rows:,} rows")
+        parts += [f"{base_of(role)} {brief(header)}" for role, header in self.columns.items()]
+        if self.has_lineages:
+            parts.append("labelled by lineages")
+        if self.features:
+            parts.append(f"{len(self.features):,} features {brief(self.features, 1000)}")
+        unused = f"; unused: {brief(self.unused, 200)}" if self.unused else ""
+        return f"Read {self.name} as {', '.join(parts)}{unused}. {self.advice}".rstrip()
+
+    def known(self) -> dict[str, Any]:
+        """Return the hints by which a later file finds the same columns, and meets these bases."""
+        # A usual header needs no remembering, unless it was chosen over another.
+        usual = {name for names in HEADERS.values() for name in names}
+        has_rival = not usual.isdisjoint(map(plain, self.unused))
+        is_usual = all(plain(name) in HEADERS.get(role, ()) for role, name in self.columns.items())
+        columns = self.columns if has_rival or not is_usual else None
+        return {k: v for k, v in (("known_columns", columns), ("known_bases", self.bases)) if v}
+
+    def stored(self) -> dict[str, Any]:
+        """Return the hints that a model keeps, to read other files as this one was read."""
+        return self.reading | self.known() | ({"taxonomy": True} if self.has_lineages else {})
+
+    def _note_bases(self, letters: set[str]) -> None:
+        found = letters & {*"TU"}
+        self.bases = "T" if found and self.hints.u_as_t else "".join(sorted(found))
+        if self.bases and {*self.bases, *self.hints.known_bases} == {*"TU"}:
+            other = "itself" if len(self.bases) > 1 else "what it is compared with"
+            warnings.warn(
+                f"U meets T in {self.name} and {other}, and counts as another letter. To read RNA "
+                f"as DNA, add {option('u_as_t', True)}; for a model, when it is fitted.",
+                stacklevel=6,
+            )
+
+    def _ways(self, doubts: dict[int, str], header: Header) -> str:
+        """Say how to confirm some columns, or to give a role to the first that is in doubt."""
+        evident = {"id", "split"} - {*header.guessed}
+        shown = {role: name for role, name in self.columns.items() if role not in evident}
+        ways = [f"name the columns: {option('columns', shown)}"] if shown else []
+        # Only text under a header can be a side of a pair.
+        named = [k for k in doubts if header.row.cells[k] and not is_identifier(doubts[k])]
+        texts = [k for k in named if not all(map(is_number, header.values(k)))]
+        if header.features:
+            ways.append(f"list the features with {option('features')}")
+        elif texts and shown.keys() == {"item"}:
+            pair = {"source": doubts[texts[0]], "target": shown["item"]}
+            ways.append(f"for pairs {option('columns', pair)}")
+        elif named and self.has_own_labels and "label" not in shown:
+            ways.append(f"for labels {option('columns', {'label': doubts[named[0]]})}")
+        return ", or ".join(ways)
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class Dataset:
+    """The rows of a file, as `read_dataset` returns them.
+
+    Attributes
+    ----------
+    items : list or ndarray
+        One item a row; of a pair, the observed item. A numeric table gives a 2-D array.
+    ids : list of str
+        Identifiers of records, paths within a folder, the id column, or else row numbers from 1.
+    labels : list or None
+        Classes, as text. Pairs, if they are labelled, have +1 (similar) or -1.
+    pairs : list of (observed, reference) or None
+    split : list of {"train", "validation", "test"} or None
+    features : list of str or None
+        The headers of a numeric table's columns.
+    counts : list of float or None
+        How common each item is, if `columns` names a "count".
+    reading : dict
+        The options that shaped the items: ``read_dataset(other, **data.reading)`` shapes those of
+        another file in the same way. `save` can store them with a model.
+    """
+
+    items: Any
+    ids: list[str]
+    labels: list[Any] | None = None
+    pairs: list[tuple[Any, Any]] | None = None
+    split: list[str] | None = None
+    features: list[str] | None = None
+    counts: list[float] | None = None
+    reading: dict[str, Any] = field(default_factory=dict)
+    _source: Schema = field(default_factory=Schema)
+
+    def __len__(self) -> int:
+        return len(self.items)
+
+    def __eq__(self, other: object) -> bool:
+        return self._content() == other._content() if isinstance(other, Dataset) else NotImplemented
+
+    def __repr__(self) -> str:
+        rows = "pairs" if self.pairs else "labelled items" if self.labels else "items"
+        return f"<Dataset of {len(self):,} {rows}>"
+
+    @property
+    def schema(self) -> Schema:
+        """What was inferred of the file. It serves the command, and may change in any release."""
+        return self._source
+
+    def _content(self) -> tuple[Any, ...]:
+        items = self.items.tolist() if isinstance(self.items, np.ndarray) else self.items
+        return items, self.ids, self.labels, self.pairs, self.split, self.features, self.counts
+
+
+def shaped(items: list[Any], reading: dict[str, Any]) -> list[Any]:
+    """Respell and split the text among some items, as a schema's `reading` says."""
+
+    def apply(change: Callable[[str], Any], item: Any) -> Any:
+        if isinstance(item, Record):
+            return Record._of([apply(change, field) for field in item], item.names)
+        if isinstance(item, list):
+            return [apply(change, token) for token in item]
+        return change(item) if isinstance(item, str) else item
+
+    if "ignore_case" in reading:
+        items = apply(str.upper, items)
+    if "drop_gaps" in reading:
+        items = apply(methodcaller("translate", str.maketrans("", "", GAP_SIGNS)), items)
+    if "u_as_t" in reading:
+        items = apply(methodcaller("translate", str.maketrans("Uu", "Tt")), items)
+    if "unicode_form" in reading:
+        items = apply(partial(unicodedata.normalize, reading["unicode_form"]), items)
+    if "tokens" in reading:
+        items = [item if isinstance(item, list) else apply(str.split, item) for item in items]
+    return items
+
+
+def _texts(sample: Sequence[Any]) -> list[str]:
+    """Return the text among some items. Of records, it is the fields of DNA if there are any."""
+    fields = zip(*(item for item in sample if isinstance(item, Record)), strict=False)
+    columns = [[text for text in column if isinstance(text, str)] for column in (sample, *fields)]
+    return [text for column in [*filter(are_nucleotides, columns)] or columns for text in column]
+
+
+def _kind_of(sample: Sequence[Any], is_dna: bool, is_sequence: bool) -> Kind:
+    first = next((item for item in sample if len(item)), "")
+    if isinstance(first, Record):
+        return "records"
+    if isinstance(first, Tree):
+        return "trees"
+    if is_dna:
+        return "dna"
+    # Outside a file of sequences, only a run of capitals longer than any word shows a protein.
+    residues = "[A-Za-z]{3}" if is_sequence else "[A-Z]{30}"
+    return "protein" if isinstance(first, str) and re.search(residues, first) else "text"
