@@ -5,12 +5,18 @@ from __future__ import annotations
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from .._measure import as_measure, is_edit_metric
 from ..core._errors import brief
 from ..core._script import EditScript
 from ..display._text import alignment_lines
 
 _FEWEST, _AGAINST, _ALIGNED = 3, 2, 3  # landmarks that are printed: for, against, and aligned
 _UNEXPLAINED = 0.2  # the most that the others may supply, of the lead over the baseline
+
+
+def script_under(metric: Any, a: Any, b: Any) -> EditScript | None:
+    """Return the edits from one item to another, if the metric has edits."""
+    return as_measure(metric).script(a, b) if is_edit_metric(metric) else None
 
 
 class Example(NamedTuple):
@@ -42,10 +48,10 @@ class Contribution(_Part):
     """One landmark's part in a score: ``weight * (similarity - its mean in training)``."""
 
     _pair: tuple[Any, Any] = None, None  # the metric and the explained item
-    _row = -1  # of the landmark, among the candidates
+    row = -1  # of the landmark, among the candidates
 
     @property
-    def _relation(self) -> str:
+    def relation(self) -> str:
         """Whether it counts because the item is nearer to it than most are, or further."""
         return "like" if self.contribution * self.weight > 0 else "unlike"
 
@@ -53,7 +59,7 @@ class Contribution(_Part):
     def script(self) -> EditScript | None:
         """The edits from the item to the landmark, if the metric has edits."""
         metric, item = self._pair
-        return metric._script(item, self.landmark) if hasattr(metric, "_script") else None
+        return script_under(metric, item, self.landmark)
 
 
 class Breakdown(NamedTuple):
@@ -70,10 +76,8 @@ class Breakdown(NamedTuple):
         lead = self.score - self.baseline
         ahead = [part for part in self.contributions if part.contribution * lead > 0]
         against = [part for part in self.contributions if part.contribution * lead < 0][:_AGAINST]
-        shown, rest = (
-            list[Contribution](),
-            abs(lead) + sum(abs(part.contribution) for part in against),
-        )
+        shown: list[Contribution] = []
+        rest = abs(lead) + sum(abs(part.contribution) for part in against)
         for part in ahead:
             if len(shown) >= _FEWEST and rest <= _UNEXPLAINED * min(abs(lead), abs(self.score)):
                 break
@@ -83,10 +87,10 @@ class Breakdown(NamedTuple):
 
     def __str__(self) -> str:
         lines, main = [f"{self.score:+z7.2f}  for {brief(self.label)}"], self.main
-        aligned = [id(part) for part in main if part._relation == "like"][:_ALIGNED]
+        aligned = [id(part) for part in main if part.relation == "like"][:_ALIGNED]
         for part in main:
             lines.append(
-                f"{part.contribution:+z7.2f}  {part._relation} {brief(part.landmark, 50)} "
+                f"{part.contribution:+z7.2f}  {part.relation} {brief(part.landmark, 50)} "
                 f"(similarity {part.similarity:z.2f}, weight {part.weight:.2f})"
             )
             if id(part) in aligned and part.script is not None:

@@ -9,6 +9,7 @@ from scipy import sparse
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
+from .._measure import is_edit_metric
 from ..core._errors import InputError, check_choice, check_integer, check_number
 from ..core._state import is_collection, needed, stored, whole
 from ..learners._baseline import EditDistance
@@ -123,7 +124,7 @@ class NeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Me
 
     def _near(self, items: Any, radius: float) -> tuple[Array, ...]:
         """Do as `_nearest`, for the neighbours within a radius."""
-        if hasattr(self._comparer, "within"):  # which skips the pairs that a bound rules out
+        if is_edit_metric(self.metric_):  # whose index skips the pairs that a bound rules out
             graph = self._comparer.within(items, self._items, radius=radius * (1 + _SLACK))
             found = graph.tocoo()
             return _by_distance(count(items), found.row, found.col, found.data, radius)

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import inspect
+from collections.abc import Iterator
 from contextlib import AbstractContextManager, nullcontext
 from copy import deepcopy
 from functools import cached_property
 from typing import Any, Literal, Self
 
+import numpy as np
 from joblib import parallel_config
 from sklearn import get_config
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
@@ -15,7 +17,8 @@ from sklearn.utils import Tags, check_array, get_tags
 from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, process_routing
 from sklearn.utils.validation import check_is_fitted
 
-from ..core._errors import InputError, InputTypeError, brief, check_choice, check_integer
+from .._measure import is_edit_metric
+from ..core._errors import InputError, InputTypeError, check_choice, check_integer
 from ..core._items import as_list, check_column
 from ..core._state import Axes, is_collection, is_metric, is_vector, needed, require_labels, stored
 from ..core._voting import vote
@@ -23,7 +26,8 @@ from ..learners._baseline import EditDistance
 from ..runtime._arrays import Array
 from ..runtime._threads import check_jobs
 from ..search._index import Index
-from ..similarity._wrapper import count, read_classes
+from ..similarity._wrapper import as_metric, count, read_classes
+from ._explanation import Example, script_under
 
 
 @stored(
@@ -101,12 +105,7 @@ class NeighborsClassifier(ClassifierMixin, BaseEstimator):
         """
         check_integer("n_neighbors", self.n_neighbors, 1)
         check_choice("weights", self.weights, ("uniform", "distance"))
-        metric = EditDistance() if self.metric is None else self.metric
-        if not hasattr(metric, "nearest"):
-            raise InputTypeError(
-                f"metric must be an estimator such as GESL() or EditDistance(costs), not "
-                f"{brief(metric)}."
-            )
+        metric = self._template()
         if get_config()["enable_metadata_routing"]:
             options = process_routing(self, "fit", **options)["metric"]["fit"]
         _check_options(metric, options)
@@ -146,9 +145,12 @@ class NeighborsClassifier(ClassifierMixin, BaseEstimator):
         check_column(self, X)
         k = self.n_neighbors if n_neighbors is None else n_neighbors
         with self._threads():
-            if not hasattr(self.metric_, "_scorer"):
+            if not is_edit_metric(self.metric_):
                 return self.metric_.nearest(X, self._items, k)
             return self._index.nearest(X, k, progress=self.metric_.verbose)
+
+    def _template(self) -> Any:
+        return EditDistance() if self.metric is None else as_metric(self.metric, None)
 
     def _threads(self) -> AbstractContextManager[Any]:
         """Set the default number of threads, which reaches even a frozen or a nested metric."""
@@ -199,10 +201,22 @@ class NeighborsClassifier(ClassifierMixin, BaseEstimator):
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags = get_tags(
-            EditDistance() if self.metric is None else self.metric
-        ).input_tags
+        tags.input_tags = get_tags(self._template()).input_tags
         return tags
+
+
+def leading_voters(model: NeighborsClassifier, X: Any) -> Iterator[Example | None]:
+    """Yield each item's nearest neighbour of the class that wins, if it has any."""
+    distances, rows = model.kneighbors(X)
+    winners, _ = vote(distances, rows, model._labels, model.weights)
+    places = np.argmax(model._labels[rows] == winners[:, None], axis=1)
+    for k, (place, label) in enumerate(zip(places, model.classes_[winners], strict=True)):
+        if (row := int(rows[k, place])) < 0:
+            yield None
+        else:
+            item = model._items[row] if isinstance(model._items, list) else None
+            script = script_under(model.metric_, X[k], item)
+            yield Example(row, item, label, float(distances[k, place]), script)
 
 
 def _check_options(metric: Any, options: dict[str, Any]) -> None:

@@ -12,6 +12,7 @@ from sklearn.utils.class_weight import compute_sample_weight
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
+from .._measure import as_measure, is_edit_metric
 from ..core._errors import (
     InputError,
     brief,
@@ -29,7 +30,8 @@ from ..runtime._arrays import Array
 from ..runtime._blas import one_thread
 from ..runtime._progress import show_progress
 from ..similarity._calibration import fit_sharpness, probabilities
-from ..similarity._discriminant import PENALTIES, fit_greedy
+from ..similarity._constants import BUDGETS, CANDIDATES, PENALTIES
+from ..similarity._discriminant import fit_greedy
 from ..similarity._model import LandmarkModel
 from ..similarity._path import (
     Fold,
@@ -42,10 +44,7 @@ from ..similarity._path import (
     winners,
 )
 from ..similarity._wrapper import count, read_classes, take
-from ._explanation import Breakdown, Contribution
-
-_BUDGETS = 10, 1000  # the least and the most landmarks that "greedy" may use by default
-_CANDIDATES = 4000  # of "greedy" by default, which holds a matrix of them squared
+from ._explanation import Breakdown, Contribution, Example
 
 
 @stored(
@@ -304,7 +303,7 @@ class SparseSimilarityClassifier(ClassifierMixin, LandmarkModel):
         contributions, order = [], np.argsort(-np.abs(parts), kind="stable")
         for j in order[weights[order] != 0]:
             part = Contribution(self.landmarks_[j], *map(float, (K[0, j], weights[j], parts[j])))
-            part._pair, part._row = (self.metric_, x), int(self.landmark_indices_[j])
+            part._pair, part.row = (self.metric_, x), int(self.landmark_indices_[j])
             contributions.append(part)
         label = self.classes_.tolist()[winner]
         return Breakdown(label, baseline + float(parts.sum()), baseline, contributions)
@@ -315,7 +314,7 @@ class SparseSimilarityClassifier(ClassifierMixin, LandmarkModel):
     @property
     def _is_greedy(self) -> bool:
         is_open = self.gamma is None and self.fit_intercept
-        is_suited = is_open and hasattr(self._template(), "_script")
+        is_suited = is_open and is_edit_metric(self._template())
         return self.solver == "greedy" or (self.solver == "auto" and is_suited)
 
     @property
@@ -323,12 +322,12 @@ class SparseSimilarityClassifier(ClassifierMixin, LandmarkModel):
         check_choice("normalize", self.normalize, ("auto", False, True))
         if self.normalize != "auto":
             return bool(self.normalize)
-        is_suited = self._is_greedy and self.scale == "auto"
-        return is_suited and getattr(self.metric_, "_can_normalize", False)
+        is_suited = self._is_greedy and self.scale == "auto" and is_edit_metric(self.metric_)
+        return is_suited and as_measure(self.metric_).can_normalize
 
     def _choose(self, pool: Any, wanted: int | None, rng: np.random.Generator) -> Array:
         is_limited = self._is_greedy and isinstance(self.landmarks, str)
-        return super()._choose(pool, wanted or (_CANDIDATES if is_limited else None), rng)
+        return super()._choose(pool, wanted or (CANDIDATES if is_limited else None), rng)
 
     def _features(self, X: Any) -> Array:
         check_is_fitted(self, "coef_")
@@ -373,7 +372,7 @@ class SparseSimilarityClassifier(ClassifierMixin, LandmarkModel):
         folds, places = self._folds(K, labels, rng), self.landmark_indices_
         rows = np.where(isinstance(self.landmarks, str) & (places < len(K)), places, -1)
         if self._is_greedy:
-            usual = max(np.clip(len(K) // 4, *_BUDGETS), labels.max() + 1)
+            usual = max(np.clip(len(K) // 4, *BUDGETS), labels.max() + 1)
             budget = int(self.max_landmarks or usual)
             penalties = PENALTIES if self.penalty == "auto" else [float(self.penalty)]
             with one_thread():
@@ -411,3 +410,12 @@ class SparseSimilarityClassifier(ClassifierMixin, LandmarkModel):
         if not folds:
             raise InputError("cv gives no splits. If it is a generator, an earlier fit used it up.")
         return folds
+
+
+def leading_landmark(model: SparseSimilarityClassifier, x: Any, why: Breakdown) -> Example | None:
+    """Return the landmark that speaks most for an item's class, by being like it if any does."""
+    alike = [part for part in why.contributions if part.weight > 0 and part.contribution > 0]
+    for best in alike or why.main:
+        [distance] = model._comparer.paired([x], [best.landmark])
+        return Example(best.row, best.landmark, None, float(distance), best.script)
+    return None

@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 from sklearn.base import is_classifier, is_regressor
 
-from ..classify._neighbors import NeighborsClassifier
-from ..classify._sparse import SparseSimilarityClassifier
+from .._measure import steps_of
+from ..classify._explanation import Example
+from ..classify._neighbors import NeighborsClassifier, leading_voters
+from ..classify._sparse import SparseSimilarityClassifier, leading_landmark
 from ..classify._taxonomy import Ranks, Taxonomy
 from ..core._errors import InputError
-from ..core._voting import vote
 from ..display._text import edit_list, spelling
 from ..io.readers._dataset import Dataset
-from ..tasks._evaluation import steps_of
 from ..tasks.matching._estimator import EditMatcher
 from ._compare import BATCH, answers
 from ._inputs import stream
@@ -62,12 +62,17 @@ def run(
         model.classes_, by_rank and isinstance(model.classes_[0], str)
     )
 
-    header = ["id", "label", *["probability"] * graded]
-    header += ["lineage", "rank_probabilities"] * by_rank
-    header += [f"p({label})" for label in model.classes_] if every_class else []
-    header += ["example", "distance", "edits"] if explain else []
-    is_linear = isinstance(last, SparseSimilarityClassifier)
-    header += ["score", "baseline", "landmarks", "others"] if explain and is_linear else []
+    header = ["id", "label"]
+    if graded:
+        header.append("probability")
+    if by_rank:
+        header += ["lineage", "rank_probabilities"]
+    if every_class:
+        header += [f"p({label})" for label in model.classes_]
+    if explain:
+        header += ["example", "distance", "edits"]
+        if isinstance(last, SparseSimilarityClassifier):
+            header += ["score", "baseline", "landmarks", "others"]
 
     def rows(batch: Dataset) -> Iterator[list[list[Any]]]:
         items = items_for(model, batch)
@@ -103,25 +108,19 @@ def _graded(ranks: Ranks, least: float, by_rank: bool, as_json: bool) -> Iterato
 def _explanations(model: Any, items: Any, as_json: bool) -> Iterator[list[Any]]:
     """Yield, for each item, the training item that most speaks for its class, and how."""
     if isinstance(model, NeighborsClassifier):
-        distances, rows = model.kneighbors(items)
-        winners, _ = vote(distances, rows, model._labels, model.weights)
-        agree = model._labels[rows] == winners[:, None]
-        for k, place in enumerate(agree.argmax(axis=1)):
-            row = rows[k, place]
-            example = model._items[row] if isinstance(model._items, list) else None
-            yield _evidence(model, items[k], example, row, distances[k, place])
+        yield from map(_cells, leading_voters(model, items))
     elif isinstance(model, SparseSimilarityClassifier):
         yield from (_by_landmarks(model, item, as_json) for item in items)
     else:
         for why in (model.explain(item, n_neighbors=1) for item in items):
-            best = next(example for example in why.examples if example.label == why.label)
-            yield [spelling(best.item), float(best.distance), edit_list(best.script)]
+            yield _cells(next(example for example in why.examples if example.label == why.label))
 
 
-def _evidence(model: Any, item: Any, example: Any, row: int, distance: float) -> list[Any]:
-    has_edits = hasattr(model.metric_, "_script")
-    edits = edit_list(model.metric_._script(item, example)) if has_edits else None
-    return [_name(example, row), float(distance), edits] if row >= 0 else [None] * 3
+def _cells(example: Example | None) -> list[Any]:
+    if example is None:
+        return [None, None, None]
+    edits = None if example.script is None else edit_list(example.script)
+    return [_name(example.item, example.index), example.distance, edits]
 
 
 def _name(example: Any, row: int) -> str:
@@ -132,12 +131,8 @@ def _name(example: Any, row: int) -> str:
 def _by_landmarks(model: Any, item: Any, as_json: bool) -> list[Any]:
     why = model.explain(item)
     main = why.main
-    parts = [(p._relation, _name(p.landmark, p._row), round(p.contribution, 4)) for p in main]
+    parts = [(p.relation, _name(p.landmark, p.row), round(p.contribution, 4)) for p in main]
     rest = why.score - why.baseline - sum(part.contribution for part in main)
     listed = parts if as_json else "; ".join("{} {} {:+z.2f}".format(*part) for part in parts)
-    evidence: list[Any] = [None] * 3
-    alike = [part for part in why.contributions if part.weight > 0 and part.contribution > 0]
-    for best in (alike or main)[:1]:
-        [distance] = model._comparer.paired([item], [best.landmark])
-        evidence = _evidence(model, item, best.landmark, best._row, distance)
+    evidence = _cells(leading_landmark(model, item, why))
     return [*evidence, why.score, why.baseline, listed, round(rest, 4)]

@@ -7,10 +7,7 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax, softmax
 
 from ..runtime._arrays import Array
-
-_FACTORS = np.geomspace(0.02, 50, 100)  # over the mean lead of the best class
-_SHRINKAGE = 0.05  # of the weights of a blend
-_LEAST_WEIGHT = 0.05  # of the first rule in a blend, so that there always is an answer
+from ._constants import FACTORS, LEAST_WEIGHT, SHRINKAGE
 
 
 def blend(scores: Array, labels: Array) -> tuple[Array, float]:
@@ -23,10 +20,10 @@ def blend(scores: Array, labels: Array) -> tuple[Array, float]:
 
     def loss(weights: Array) -> tuple[float, Array]:
         log_p = log_softmax(np.tensordot(weights, scores, 1), axis=1)
-        slopes = np.tensordot(scores, np.exp(log_p), 2) - of_truth + 2 * _SHRINKAGE * weights
-        return _SHRINKAGE * weights @ weights - log_p[rows, labels].sum(), slopes
+        slopes = np.tensordot(scores, np.exp(log_p), 2) - of_truth + 2 * SHRINKAGE * weights
+        return SHRINKAGE * weights @ weights - log_p[rows, labels].sum(), slopes
 
-    bounds = [(_LEAST_WEIGHT, None)] + [(0.0, None)] * (len(scores) - 1)
+    bounds = [(LEAST_WEIGHT, None)] + [(0.0, None)] * (len(scores) - 1)
     found = minimize(loss, np.ones(len(scores)), jac=True, bounds=bounds, method="L-BFGS-B")
     return found.x, float(found.fun)
 
@@ -47,5 +44,5 @@ def fit_sharpness(scores: list[Array], labels: list[Array]) -> float:
     # As in Platt's scaling, rows that are all right do not prove certainty.
     targets = (len(truth) * np.eye(width)[truth] + 2 / width) / (len(truth) + 2)
     top = np.sort(np.c_[held, -held] if width > held.shape[1] else held)[:, -2:]
-    factors = _FACTORS / (float(np.mean(top[:, 1] - top[:, 0])) or 1.0)
+    factors = FACTORS / (float(np.mean(top[:, 1] - top[:, 0])) or 1.0)
     return float(min(factors, key=lambda f: np.sum((probabilities(held, f) - targets) ** 2)))

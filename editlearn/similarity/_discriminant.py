@@ -9,10 +9,8 @@ import numpy as np
 
 from ..runtime._arrays import Array
 from ..runtime._threads import checkpoint
+from ._constants import SELECTION_RIDGE
 from ._path import Fold, Hyperplanes, LandmarkPath, sparsest_good, winners
-
-PENALTIES = (0.003, 0.01, 0.03, 0.1, 0.3, 1.0)  # times the mean variance within classes
-_RIDGE = 3.0  # of the selection, in items' worth of the mean variance
 
 
 def select(K: Array, labels: Array, weights: Array, allowed: Array, count: int) -> Array:
@@ -27,7 +25,9 @@ def select(K: Array, labels: Array, weights: Array, allowed: Array, count: int) 
     F *= np.sqrt(w)[:, None]
     gram, pulls = F.T @ F, F.T @ (np.sqrt(w)[:, None] * np.eye(labels.max() + 1)[labels[kept]])
     spreads = gram.diagonal().copy()
-    left = np.where(allowed & (spreads > 1e-18), spreads + _RIDGE * spreads.mean() / len(w), np.inf)
+    left = np.where(
+        allowed & (spreads > 1e-18), spreads + SELECTION_RIDGE * spreads.mean() / len(w), np.inf
+    )
     factor, chosen = np.zeros((count, len(gram))), list[int]()
     for step in range(count):
         checkpoint()

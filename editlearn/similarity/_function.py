@@ -53,8 +53,35 @@ class FunctionMetric(Metric):
             )
         return float(value)
 
+    def __sklearn_clone__(self) -> Self:
+        return self  # whose function a clone would copy deeply
+
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.one_d_array = tags.input_tags.string = True
         tags.requires_fit = False
         return tags
+
+
+class DistanceFunction(FunctionMetric):
+    """A function from which similarities are made, and which so may not be negative."""
+
+    def _between(self, a: Any, b: Any) -> float:
+        if (value := super()._between(a, b)) < -1e-9:
+            raise InputError(
+                f"The metric function returned {value:.3g}, but a distance cannot be negative. "
+                "If it returns similarities, pass scale=None."
+            )
+        return value
+
+
+class SimilarityFunction(FunctionMetric):
+    """A function whose values are the similarities themselves."""
+
+    def similarity(self, X: Any, Y: Any = None) -> Array:
+        """Return the function of each item of `X` and each item of `Y`."""
+        if not np.isfinite(values := self.pairwise(X, Y)).all():
+            raise InputError(
+                "With scale=None the function gives similarities, which must be finite."
+            )
+        return values

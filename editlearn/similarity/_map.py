@@ -15,10 +15,10 @@ from ..core._state import Axes, needed, require, shaped, stored
 from ..display._text import printable, shorten, spelling
 from ..runtime._arrays import Array
 from ..runtime._blas import one_thread
+from ._constants import COMPONENTS
 from ._model import LandmarkModel
-from ._wrapper import as_metric, count, takes_unlabeled
+from ._wrapper import count, takes_unlabeled
 
-_COMPONENTS = 100
 _NAME_LENGTH = 60
 
 
@@ -136,7 +136,7 @@ class SimilarityMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, LandmarkM
         for other in self._others:
             other.fit(X, y, unlabeled if takes_unlabeled(other._template()) else None)
         if self.whiten:
-            self._whiten(int(self.whiten) if self.whiten is not True else _COMPONENTS)
+            self._whiten(int(self.whiten) if self.whiten is not True else COMPONENTS)
         return self
 
     def transform(self, X: Any) -> Array:
@@ -187,7 +187,7 @@ class SimilarityMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, LandmarkM
         return [self, *self._others]
 
     def _template(self) -> Any:
-        return as_metric((self._metrics or [self.metric])[0])
+        return self._as_metric((self._metrics or [self.metric])[0])
 
     def _whiten(self, most: int) -> None:
         parts = [each._similarities(self.landmarks_) for each in self._maps]

@@ -3,23 +3,20 @@
 from __future__ import annotations
 
 import warnings
-from copy import copy
 from typing import Any, Literal
 
 import numpy as np
+from sklearn.utils import get_tags
 
 from ..core._errors import InputError, check_choice, check_integer, check_number
 from ..core._metric import Metric, typical_scale
 from ..core._state import is_collection, is_scale, needed, stored
 from ..runtime._arrays import Array
 from ..runtime._limits import check_memory
-from ._function import FunctionMetric
+from ._constants import MISFIT, SATURATED, SCALE_PAIRS
+from ._function import DistanceFunction, SimilarityFunction
 from ._landmarks import random_landmarks, sampled_medoids
-from ._wrapper import MetricWrapper, count, join, take, takes_unlabeled
-
-_SCALE_PAIRS = 128  # whose median is within about a tenth of a standard deviation of the true one
-_MISFIT = 5  # this many scales away, a similarity is within 0.014 of -1
-_SATURATED = 20  # and here within the tolerance of a solver
+from ._wrapper import MetricWrapper, as_metric, count, join, take, takes_unlabeled, thawed
 
 
 @stored(
@@ -37,6 +34,12 @@ class LandmarkModel(MetricWrapper):
     landmarks_: Any
     landmark_indices_: Array
     scale_: float | None
+
+    def _template(self) -> Any:
+        return self._as_metric(self.metric)
+
+    def _as_metric(self, metric: Any) -> Any:
+        return as_metric(metric, SimilarityFunction if self.scale is None else DistanceFunction)
 
     def _fit_landmarks(self, items: Any, y: Any, unlabeled: Any, rng: np.random.Generator) -> None:
         if self.n_landmarks is not None:
@@ -90,13 +93,13 @@ class LandmarkModel(MetricWrapper):
         if is_kept and not self._normalizes:
             return None
         shape = count(items), count(self.landmarks_)
-        size = min(_SCALE_PAIRS, 4 * shape[0] * shape[1])
+        size = min(SCALE_PAIRS, 4 * shape[0] * shape[1])
         first, second = np.random.default_rng(0).integers(shape, size=(size, 2)).T
         typical = typical_scale(metric.paired(take(items, first), take(self.landmarks_, second)))
         if self.scale == "auto" or self.scale is None:
             own = None if self._normalizes else getattr(metric, "scale_", None)
-            return float(own) if own and typical < _MISFIT * own else typical
-        if typical > _SATURATED * self.scale:
+            return float(own) if own and typical < MISFIT * own else typical
+        if typical > SATURATED * self.scale:
             warnings.warn(
                 f"Items are typically {typical:.3g} apart, so at scale={self.scale} most "
                 "similarities are the constant -1. Use scale='auto'.",
@@ -111,34 +114,19 @@ class LandmarkModel(MetricWrapper):
             return np.zeros(shape)
         what = f"The similarities of {shape[0]:,} items to {shape[1]:,} landmarks"
         check_memory(8 * shape[0] * shape[1], what, "Set n_landmarks, or take fewer items.")
-        metric = self._comparer
-        is_function = isinstance(metric, FunctionMetric)
-        if self.scale_ is None and not is_function:
-            return metric.similarity(items, self.landmarks_)
-        values = metric.pairwise(items, self.landmarks_)
-        if is_function:
-            _check_function_values(values, are_distances=self.scale_ is not None)
-        if self.scale_ is not None:  # 2 exp(-d / scale) - 1, without a second matrix
-            np.exp(np.divide(values, -self.scale_, out=values), out=values)
-            np.subtract(np.multiply(values, 2, out=values), 1, out=values)
-        return values
+        if self.scale_ is None:
+            return self._comparer.similarity(items, self.landmarks_)
+        values = self._comparer.pairwise(items, self.landmarks_)
+        # 2 exp(-d / scale) - 1, without a second matrix
+        np.exp(np.divide(values, -self.scale_, out=values), out=values)
+        return np.subtract(np.multiply(values, 2, out=values), 1, out=values)
 
 
 def _normalized(metric: Any) -> Any:
     """Return a copy of a fitted edit metric, frozen or not, that normalises."""
-    if not hasattr(metric, "_normalized"):
+    if get_tags(metric).input_tags.two_d_array:
         raise InputError(
             "normalize divides by the cost of replacing one item with the other, which only an "
             "edit metric has. Leave it out."
         )
-    return copy(metric._normalized())
-
-
-def _check_function_values(values: Array, *, are_distances: bool) -> None:
-    if are_distances and values.min() < -1e-9:
-        raise InputError(
-            f"The metric function returned {values.min():.3g}, but a distance cannot be negative. "
-            "If it returns similarities, pass scale=None."
-        )
-    if not are_distances and not np.isfinite(values).all():
-        raise InputError("With scale=None the function gives similarities, which must be finite.")
+    return thawed(metric).set_params(normalize=True)

@@ -13,13 +13,9 @@ from ..core._state import stored
 from ..runtime._arrays import Array
 from ..runtime._progress import stage
 from ..runtime._threads import run
+from ._constants import ENOUGH_HELD, MAX_STEPS, MORE_LANDMARKS, PATIENCE, SHORTEST_STEP, STEP
 from ._programme import Programme, Separator
 
-_STEP, _SHORTEST_STEP = 2**-0.5, 0.98
-_MAX_STEPS = 40
-_PATIENCE = 3
-_MORE_LANDMARKS = 30  # the first steps add few, and accuracy can stand still over several
-_ENOUGH_HELD = 1500  # held-out items; further folds would change the choice little
 _SOLVE_SECONDS = 0.1  # nominal: under `LONG_SECONDS`, so it only shares out the progress bar
 
 
@@ -115,7 +111,7 @@ def deal_folds(labels: Array, count: int, rng: np.random.Generator) -> list[Fold
     order = np.argsort(rng.random(len(labels)), kind="stable")
     order = order[np.bincount(labels)[labels[order]] > 1]
     masks = Splitter(labels, order).folds(count)
-    enough = math.ceil(_ENOUGH_HELD * len(masks) / max(len(order), 1))
+    enough = math.ceil(ENOUGH_HELD * len(masks) / max(len(order), 1))
     return [Fold(~held, held) for held in masks[:enough]]
 
 
@@ -158,16 +154,16 @@ def fit_validated(
             right += weights[held] @ (winners(scores[-1][-1]) == labels[held])
         return right / total if total else math.nan
 
-    penalty, step = 1.01 * whole.largest_penalty() or 1.0, _STEP
+    penalty, step = 1.01 * whole.largest_penalty() or 1.0, STEP
     n_held = sum(int(held.sum()) for _, held in folds)
     models: list[Hyperplanes] = []
     steps: list[tuple[float, int, float]] = []
     with stage("Validating the penalty") as advance:
-        for _ in range(_MAX_STEPS):
+        for _ in range(MAX_STEPS):
             model = whole.penalised(penalty)
             if models and max_landmarks is not None and len(model.used) > max_landmarks:
                 step = math.sqrt(step)  # close in on the budget
-                if step > _SHORTEST_STEP:
+                if step > SHORTEST_STEP:
                     break
                 penalty = steps[-1][0] * step
                 continue
@@ -193,5 +189,5 @@ def sparsest_good(path: LandmarkPath, n_held: int) -> int:
 def _is_settled(path: LandmarkPath, best: int, n_items: int) -> bool:
     """Tell whether enough steps and landmarks have been added since the best, to no avail."""
     beats_a_constant = path.accuracy[best] > path.accuracy[0]
-    enough = path.n_landmarks[best] + (_MORE_LANDMARKS if beats_a_constant else n_items / 5)
-    return len(path.accuracy) - 1 - best >= _PATIENCE and path.n_landmarks[-1] >= enough
+    enough = path.n_landmarks[best] + (MORE_LANDMARKS if beats_a_constant else n_items / 5)
+    return len(path.accuracy) - 1 - best >= PATIENCE and path.n_landmarks[-1] >= enough

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from copy import copy
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator, clone
+from sklearn.frozen import FrozenEstimator
 from sklearn.utils import Tags, check_array, column_or_1d, get_tags
 from sklearn.utils.validation import has_fit_parameter, validate_data
 
@@ -39,15 +41,14 @@ class MetricWrapper(BaseEstimator):
                 delattr(self, attribute)
         if name == "X":
             check_column(self, X, reset=reset)
-        metric = self._template()
-        if isinstance(metric, FunctionMetric) and len(getattr(X, "shape", ())) == 2:
+        tags = get_tags(self._template()).input_tags
+        if tags.string and tags.two_d_array and len(getattr(X, "shape", ())) == 2:  # a function's
             rows = np.asarray(X.toarray() if sparse.issparse(X) else X)
             if rows.shape[1] == 1 and rows.dtype.kind not in "fiub":
                 return as_list(X, name)
             with input_errors(name):
                 validate_data(self, X, reset=reset, skip_check_array=True)
             return list(rows)
-        tags = get_tags(metric).input_tags
         if tags.string or not tags.two_d_array:
             return as_list(X, name)
         with input_errors(name):
@@ -59,9 +60,7 @@ class MetricWrapper(BaseEstimator):
     def _fit_metric(self, items: Any, y: Any, **options: Any) -> None:
         if not count(items):
             raise InputError("X is empty, so there is nothing to learn from.")
-        template = self._template()
-        is_function = isinstance(template, FunctionMetric)  # which a clone would copy deeply
-        self.metric_ = template if is_function else clone(template).fit(items, y, **options)
+        self.metric_ = clone(self._template()).fit(items, y, **options)
         ours, its = (getattr(owner, "feature_names_in_", None) for owner in (self, self.metric_))
         if ours is not None and its is not None and not np.array_equal(ours, its):
             raise InputError(
@@ -72,8 +71,11 @@ class MetricWrapper(BaseEstimator):
     @property
     def _comparer(self) -> Any:
         """The fitted metric. `_read` drops column names, which a frozen one would ask for."""
-        named = hasattr(self.metric_, "feature_names_in_")
-        return self.metric_._without_names() if named else self.metric_
+        if not hasattr(self.metric_, "feature_names_in_"):
+            return self.metric_
+        twin = thawed(self.metric_)
+        del twin.feature_names_in_
+        return twin
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -86,16 +88,23 @@ class MetricWrapper(BaseEstimator):
         return tags
 
 
-def as_metric(metric: Any) -> Any:
-    """Return a metric, or a function of two items, as an estimator."""
-    if hasattr(metric, "pairwise") and not isinstance(metric, type):
-        return metric
-    if callable(metric) and not isinstance(metric, type):
-        return FunctionMetric(metric)
+def as_metric(metric: Any, wrap: type[FunctionMetric] | None = FunctionMetric) -> Any:
+    """Return a metric as it is, and a function of two items in `wrap`, if there is one."""
+    if not isinstance(metric, type):
+        if hasattr(metric, "pairwise"):
+            return metric
+        if wrap and callable(metric):
+            return wrap(metric)
+    others = ", or a function of two items" if wrap else ""
     raise InputTypeError(
-        "metric must be an estimator such as GESL() or EditDistance(costs), or a function of "
-        f"two items, not {brief(metric)}."
+        f"metric must be an estimator such as GESL() or EditDistance(costs){others}, not "
+        f"{brief(metric)}."
     )
+
+
+def thawed(metric: Any) -> Any:
+    """Return a shallow copy of a fitted metric, frozen or not, that may be changed."""
+    return copy(metric.estimator if isinstance(metric, FrozenEstimator) else metric)
 
 
 def takes_unlabeled(metric: Any) -> bool:

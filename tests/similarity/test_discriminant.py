@@ -3,7 +3,8 @@ import pytest
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 import editlearn as el
-from editlearn.similarity._discriminant import _RIDGE, discriminants, select
+from editlearn.similarity._constants import SELECTION_RIDGE
+from editlearn.similarity._discriminant import discriminants, select
 from tests.oracles import SAMPLES
 from tests.vectors.common import blobs
 
@@ -11,7 +12,7 @@ from tests.vectors.common import blobs
 def test_each_landmark_is_the_best_addition_to_a_ridge_regression(rng):
     K, labels = rng.normal(size=(40, 12)), rng.integers(3, size=40)
     F, Y = K - K.mean(axis=0), np.eye(3)[labels]
-    ridge = _RIDGE * K.var(axis=0).mean()
+    ridge = SELECTION_RIDGE * K.var(axis=0).mean()
 
     def loss(columns):
         A = F[:, columns]

@@ -8,6 +8,7 @@ from importlib import import_module
 import numpy as np
 from numpy.random import Generator
 
+from ..._measure import as_measure
 from ...core._errors import InputError
 from ...learners._partners import sample_of_classes
 from ...learners._supervision import Classes, from_labels
@@ -62,8 +63,9 @@ def choose_blend(task: Task) -> Choice:
         fitted, checked = _share_out(data, rows, rng)
         rules, scores = [entries[k].fit(fitted) for k in used], scores[used]
         if len(checked):  # more rows help some rules more than others
-            known = TrainingSet(items, data.labels, task.taxonomy, sample.best.metric, task.options)
-            scores = np.array([rule.held_out_scores(known, checked, data.n_jobs) for rule in rules])
+            measure = as_measure(sample.best.metric)
+            known = TrainingSet(items, data.labels, task.taxonomy, measure)
+            scores = np.array([rule.held_out_scores(known, checked) for rule in rules])
             truth = data.labels[checked]
             weights[used] = blend(scores, truth)[0]
 

@@ -9,6 +9,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags, get_tags
 from sklearn.utils.validation import check_is_fitted
 
+from ..._measure import as_measure, is_edit_metric
 from ...core._encoded import Encoded
 from ...core._errors import check_choice, check_integer, check_number
 from ...core._items import as_labels, as_list, check_column, require_two_classes
@@ -24,7 +25,6 @@ from ...core._state import (
     require_labels,
     stored,
 )
-from ...learners._base import EditMetric
 from ...learners._baseline import EditDistance
 from ...runtime._arrays import Array
 from ...runtime._progress import show_progress
@@ -39,9 +39,7 @@ from ._choice import choose_blend
 
 
 @stored(
-    metric=needed(
-        "metric_", lambda metric: isinstance(metric, EditMetric) and hasattr(metric, "costs_")
-    ),
+    metric=needed("metric_", is_edit_metric),
     classes=needed("classes_", is_vector),
     items=needed("_items", list),
     labels=needed("_labels", is_vector),
@@ -143,6 +141,7 @@ class EditClassifier(ClassifierMixin, BaseEstimator):
         self.taxonomy = taxonomy
 
     def _check_stored(self, axes: Axes) -> None:
+        require(as_measure(self.metric_).costs is not None, "a classifier has no edit costs")
         require_labels(self._labels, len(self._items), len(self.classes_))
         fits = self._rule.fits(len(self._items), Taxonomy(self.classes_, self.taxonomy))
         require(fits, "the rule of a classifier does not fit its items and classes")
@@ -167,16 +166,9 @@ class EditClassifier(ClassifierMixin, BaseEstimator):
         classes, labels = as_labels(y, len(items))
         require_two_classes(classes)
         taxonomy = Taxonomy(classes, self.taxonomy)
+        options = Options(self.method, self.strand)
         task = Task(
-            items,
-            labels,
-            taxonomy,
-            self.rule,
-            self._options,
-            self.rounded,
-            effort,
-            self.n_jobs,
-            rng,
+            items, labels, taxonomy, self.rule, options, self.rounded, effort, self.n_jobs, rng
         )
         with show_progress(self.verbose), keep_threads():
             chosen = choose_for_reads(task) or choose_blend(task)
@@ -219,7 +211,7 @@ class EditClassifier(ClassifierMixin, BaseEstimator):
         """
         queries = self._encode(X)
         with show_progress(self.verbose):
-            return self._rule.ranks(self._known, queries, self.n_jobs)
+            return self._rule.ranks(self._known, queries)
 
     def predict_proba(self, X: Any) -> Array:
         """Return the probability of each class, calibrated on held-out training rows.
@@ -236,7 +228,7 @@ class EditClassifier(ClassifierMixin, BaseEstimator):
         """
         queries = self._encode(X)
         with show_progress(self.verbose):
-            return self._rule.scores(self._known, queries, self.n_jobs)
+            return self._rule.scores(self._known, queries)
 
     def explain(self, x: Any, n_neighbors: int = 3) -> Explanation:
         """Predict one item, and show the training items that are nearest under `metric_`.
@@ -280,18 +272,17 @@ class EditClassifier(ClassifierMixin, BaseEstimator):
         lines.append(f"{total:27}{self.validation_score_:8.1%}")
         return "\n".join(lines)
 
-    @property
-    def _options(self) -> Options:
-        return Options(self.method, self.strand)
-
     @cached_property
     def _known(self) -> TrainingSet:
         taxonomy = Taxonomy(self.classes_, self.taxonomy)
-        return TrainingSet(self._items, self._labels, taxonomy, self.metric_, self._options)
+        measure = as_measure(self.metric_).but(n_jobs=self.n_jobs)
+        return TrainingSet(self._items, self._labels, taxonomy, measure)
 
     def _encode(self, X: Any) -> Encoded:
         check_is_fitted(self)
         check_column(self, X)
+        if self._known.n_jobs != self.n_jobs:  # which may be set after the fit
+            del self._known
         return self._rule.encode(self._known, as_list(X, "X"))
 
     def __getstate__(self) -> dict[str, Any]:

@@ -93,24 +93,24 @@ class ReadRule(Rule):
     def encode(self, known: TrainingSet, items: list[Any]) -> Encoded:
         return encode_bases(items, "X[{}]")
 
-    def scores(self, known: TrainingSet, items: Encoded, n_jobs: int | None) -> Array:
-        count, decisions = known.n_classes, self._decisions(known, items, n_jobs)
+    def scores(self, known: TrainingSet, items: Encoded) -> Array:
+        count, decisions = known.n_classes, self._decisions(known, items)
         parts = [_over_classes(votes, chances[:, -1], count) for votes, chances in decisions]
         return np.concatenate([np.zeros((0, count)), *parts])
 
-    def ranks(self, known: TrainingSet, items: Encoded, n_jobs: int | None) -> Ranks:
+    def ranks(self, known: TrainingSet, items: Encoded) -> Ranks:
         winners, chances = [np.zeros(0, np.intp)], [np.zeros((0, len(self.calibration)))]
-        for votes, found in self._decisions(known, items, n_jobs):
+        for votes, found in self._decisions(known, items):
             winners.append(votes.winners)
             chances.append(found)
         return known.taxonomy.ranks(np.concatenate(winners), np.concatenate(chances))
 
     def nearest(self, known: TrainingSet, item: Any) -> Array:
-        [found] = self._align(known, self.encode(known, [item]), 1)
+        [found] = self._align(known, self.encode(known, [item]))
         return found.references[0, np.argsort(found.costs[0], kind="stable")]
 
     def compare(self, known: TrainingSet, item: Any, example: Any) -> tuple[float, EditScript]:
-        script = known.metric._script(*respelt([item, example]))
+        script = known.measure.script(*respelt([item, example]))
         return script.cost, script
 
     def weigh(self, found: Alignments, labels: Array, taxa: Array) -> tuple[Votes, Array]:
@@ -120,16 +120,12 @@ class ReadRule(Rule):
         agreements = (rank[votes.labels] == rank[votes.winners, None] for rank in taxa.T)
         return votes, np.stack([signs_of(found, weights, agrees) for agrees in agreements])
 
-    def _align(
-        self, known: TrainingSet, reads: Encoded, n_jobs: int | None
-    ) -> Iterator[Alignments]:
-        return known.prepared(self).align(reads, self.shortlist, known.metric.costs_, n_jobs)
+    def _align(self, known: TrainingSet, reads: Encoded) -> Iterator[Alignments]:
+        return known.prepared(self).align(reads, self.shortlist, known.measure.costs, known.n_jobs)
 
-    def _decisions(
-        self, known: TrainingSet, reads: Encoded, n_jobs: int | None
-    ) -> Iterator[tuple[Votes, Array]]:
+    def _decisions(self, known: TrainingSet, reads: Encoded) -> Iterator[tuple[Votes, Array]]:
         """Yield each tile's votes, and the probability that each rank of a winner is right."""
-        for found in self._align(known, reads, n_jobs):
+        for found in self._align(known, reads):
             votes, signs = self.weigh(found, known.labels, known.taxonomy.taxa)
             chances = expit(np.sum(signs * self.calibration[:, None], axis=2)).T
             chances = np.clip(np.where(found.lengths[:, None] > 0, chances, 0), SURE, 1 - SURE)

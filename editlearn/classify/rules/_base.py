@@ -9,12 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from ..._engines import engine_for
+from ..._measure import Measure
 from ...core._encoded import Encoded
 from ...core._engine import Engine
-from ...core._options import Options
 from ...core._script import EditScript
-from ...learners._base import EditMetric
 from ...runtime._arrays import Array
 from .._taxonomy import Ranks, Taxonomy
 from ._sample import Entry, Sample
@@ -24,13 +22,12 @@ TRAINING = "Training item {}"
 
 @dataclass
 class TrainingSet:
-    """Labelled items, the metric that was chosen for them, and what rules prepared from them."""
+    """Labelled items, how the chosen metric compares them, and what rules prepared from them."""
 
     items: list[Any]
     labels: Array
     taxonomy: Taxonomy
-    metric: EditMetric
-    options: Options
+    measure: Measure
     _prepared: dict[Rule, Any] = field(default_factory=dict)
 
     @property
@@ -38,10 +35,15 @@ class TrainingSet:
         """The number of columns that scores have."""
         return len(self.taxonomy.classes)
 
+    @property
+    def n_jobs(self) -> int | None:
+        """The threads to work with."""
+        return self.measure.n_jobs
+
     @cached_property
     def engine(self) -> Engine:
         """The engine for such items."""
-        return engine_for({TRAINING: self.items[:1]}, self.options)
+        return self.measure.engine({TRAINING: self.items[:1]})
 
     def encode(self, rows: Array) -> Encoded:
         """Encode some of the items."""
@@ -81,26 +83,25 @@ class Rule(ABC):
 
     def encode(self, known: TrainingSet, items: list[Any]) -> Encoded:
         """Encode items to score, if they are of the kind of the training items."""
-        engine = engine_for({"X[{}]": items, TRAINING: known.items[:1]}, known.options)
+        engine = known.measure.engine({"X[{}]": items, TRAINING: known.items[:1]})
         return engine.encode(items, "X[{}]")
 
     @abstractmethod
-    def scores(self, known: TrainingSet, items: Encoded, n_jobs: int | None) -> Array:
+    def scores(self, known: TrainingSet, items: Encoded) -> Array:
         """Score each class for each item. A rule that answers alone gives probabilities."""
 
-    def held_out_scores(self, known: TrainingSet, rows: Array, n_jobs: int | None) -> Array:
+    def held_out_scores(self, known: TrainingSet, rows: Array) -> Array:
         """Score training rows that were kept from the fit, as if they were new."""
-        return self.scores(known, known.encode(rows), n_jobs)
+        return self.scores(known, known.encode(rows))
 
-    def ranks(self, known: TrainingSet, items: Encoded, n_jobs: int | None) -> Ranks:
+    def ranks(self, known: TrainingSet, items: Encoded) -> Ranks:
         """Return each item's likeliest class, and the probability of each of its ranks."""
-        return known.taxonomy.summed(self.scores(known, items, n_jobs))
+        return known.taxonomy.summed(self.scores(known, items))
 
     def nearest(self, known: TrainingSet, item: Any) -> Array:
         """Return the training rows that may explain an answer, the nearest first."""
-        return np.argsort(known.metric.pairwise([item], known.items)[0], kind="stable")
+        return np.argsort(known.measure.pairwise([item], known.items)[0], kind="stable")
 
     def compare(self, known: TrainingSet, item: Any, example: Any) -> tuple[float, EditScript]:
         """Return how far an item is from a training item, and the edits between them."""
-        [[distance]] = known.metric.pairwise([item], [example])
-        return float(distance), known.metric._script(item, example)
+        return known.measure.distance(item, example), known.measure.script(item, example)

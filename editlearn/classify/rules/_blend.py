@@ -30,8 +30,8 @@ class Blend(Rule):
         share_items = all(type(rule).encode is Rule.encode for rule in self.rules)
         return share_items and all(rule.fits(n_items, taxonomy) for rule in self.rules)
 
-    def scores(self, known: TrainingSet, items: Encoded, n_jobs: int | None) -> Array:
+    def scores(self, known: TrainingSet, items: Encoded) -> Array:
         total = np.zeros((len(items), known.n_classes))
         for rule, weight in zip(self.rules, self.weights, strict=True):
-            total += weight * rule.scores(known, items, n_jobs)
+            total += weight * rule.scores(known, items)
         return softmax(total, axis=1) if len(total) else total

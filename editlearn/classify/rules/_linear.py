@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -78,25 +77,22 @@ class LinearModel(NamedTuple):
         There is a target, or a sparse row of them, for each item. The fit sees the rows `landmarks`
         and `others`. A `relative` ridge is a multiple of the variance of the similarities.
         """
-        items, n_jobs = data.sources, data.n_jobs
-        chosen = items.take(landmarks)
-        similarities = _added(kernel, data.engine, chosen)
-        K = similarities(chosen, n_jobs)
-        more = (
-            (similarities(items.take(rows), n_jobs), targets[rows]) for rows in _batches(others)
-        )
+        chosen = data.sources.take(landmarks)
+        similarities = _added(kernel, data.engine, chosen, data.n_jobs)
+        K = similarities(chosen)
+        more = ((similarities(data.sources.take(rows)), targets[rows]) for rows in _batches(others))
         ridge = ridge * variance(K) if relative else ridge
         return cls(kernel, nystrom_ridge(K, targets[landmarks], more, mean, ridge), mean)
 
-    def against(self, engine: Engine, landmarks: Encoded) -> Prepared:
+    def against(self, engine: Engine, landmarks: Encoded, n_jobs: int | None) -> Prepared:
         """Prepare to score items."""
-        similarities = _added(self.kernel, engine, landmarks)
+        similarities = _added(self.kernel, engine, landmarks, n_jobs)
 
-        def scores(items: Encoded, n_jobs: int | None) -> Array:
+        def scores(items: Encoded) -> Array:
             found = np.zeros((len(items), *self.coef.shape[1:])) + self.intercept
             if self.kernel:
                 for rows in _batches(np.arange(len(items))):
-                    found[rows] += similarities(items.take(rows), n_jobs) @ self.coef
+                    found[rows] += similarities(items.take(rows)) @ self.coef
             return found
 
         return scores
@@ -119,15 +115,15 @@ class LinearRule(Rule):
         return has_classes and are_indices(self.landmarks, n_items)
 
     def prepare(self, known: TrainingSet) -> Prepared:
-        return self.model.against(known.engine, known.encode(self.landmarks))
+        return self.model.against(known.engine, known.encode(self.landmarks), known.n_jobs)
 
-    def scores(self, known: TrainingSet, items: Encoded, n_jobs: int | None) -> Array:
-        return known.prepared(self)(items, n_jobs)
+    def scores(self, known: TrainingSet, items: Encoded) -> Array:
+        return known.prepared(self)(items)
 
 
-def _added(kernel: list[Similarity], engine: Engine, landmarks: Encoded) -> Callable[..., Any]:
-    prepared = [(each, each.view.against(engine, landmarks)) for each in kernel]
-    return lambda items, n_jobs: sum(each.of(apart(items, n_jobs)) for each, apart in prepared)
+def _added(kernel: list[Similarity], engine: Engine, landmarks: Encoded, n_jobs: int | None) -> Any:
+    prepared = [(each, each.view.against(engine, landmarks, n_jobs)) for each in kernel]
+    return lambda items: sum(each.of(distances(items)) for each, distances in prepared)
 
 
 def _batches(rows: Array) -> list[Array]:

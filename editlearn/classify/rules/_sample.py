@@ -75,7 +75,7 @@ class Sample:
     def distances(self, view: View) -> Array:
         """Compare all the rows with each other."""
         data = self.data
-        return view.against(data.engine, data.sources)(data.sources, data.n_jobs)
+        return view.against(data.engine, data.sources, data.n_jobs)(data.sources)
 
     def fold_distances(self, fitted: CrossFitted) -> Iterator[tuple[Array, Array]]:
         """Yield the rows of each fold, and all distances under the costs learned without them."""

@@ -14,7 +14,6 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from ...core._context import Context
 from ...core._costs import UNIT, EditCosts
 from ...core._encoded import Encoded
 from ...core._engine import Engine
@@ -25,15 +24,15 @@ from ...runtime._arrays import Array
 from ._constants import PLACES, PRIOR_ITEMS, REACH
 from ._grams import RunCounts, renumber
 
-# From items and `n_jobs` to a row for each. Several threads may call one at once.
-Prepared = Callable[[Encoded, int | None], Array]
+# From items to a row for each. Several threads may call one at once.
+Prepared = Callable[[Encoded], Array]
 
 
 class View(ABC):
     """A way to compare items with landmarks."""
 
     @abstractmethod
-    def against(self, engine: Engine, landmarks: Encoded) -> Prepared:
+    def against(self, engine: Engine, landmarks: Encoded, n_jobs: int | None) -> Prepared:
         """Prepare to give the distances from items to some landmarks."""
 
 
@@ -47,27 +46,29 @@ class Edits(View):
 
     @classmethod
     def of(cls, costs: EditCosts, soft: bool) -> Edits:
-        """Make costs symmetric, as a kernel must be, and halve them to soften the sum further."""
-        costs = costs._in_context(Context())  # which has no symmetric form
+        """Make costs symmetric, as a kernel must be, and halve them to soften the sum further.
+
+        Their rules and context are left out, as those have no symmetric form.
+        """
         factor = 0.5 if soft else 1.0
         matrix = factor * (costs.matrix + costs.matrix.T) / 2
         unknown, gap_open = factor * float(costs.unknown), factor * costs.gap_open
-        return cls(costs._replace(matrix=matrix, gap_open=gap_open, unknown=unknown), soft)
+        return cls(EditCosts(costs.alphabet, matrix, gap_open=gap_open, unknown=unknown), soft)
 
-    def against(self, engine: Engine, landmarks: Encoded) -> Prepared:
+    def against(self, engine: Engine, landmarks: Encoded, n_jobs: int | None) -> Prepared:
         compare = engine.soft_distances if self.soft else engine.distances
 
-        def halves(items: Encoded, n_jobs: int | None) -> Array:
+        def halves(items: Encoded) -> Array:
             return _tiling.paired(compare(items, items, self.costs), n_jobs) / 2
 
         own = cache(partial(halves, landmarks))
 
-        def distances(items: Encoded, n_jobs: int | None) -> Array:
+        def distances(items: Encoded) -> Array:
             scorer = compare(items, landmarks, self.costs)
             if items is landmarks:
                 d = _tiling.pairwise(scorer, n_jobs, symmetric=self.soft or scorer.is_symmetric)
                 return among_themselves(d, items)
-            d = _tiling.pairwise(scorer, n_jobs) - (halves(items, n_jobs)[:, None] + own(n_jobs))
+            d = _tiling.pairwise(scorer, n_jobs) - (halves(items)[:, None] + own())
             return _by_symbol(d, items, landmarks)
 
         return distances
@@ -90,9 +91,9 @@ class Grams(View):
 
     longest: int = 5
 
-    def against(self, engine: Engine, landmarks: Encoded) -> Prepared:
+    def against(self, engine: Engine, landmarks: Encoded, n_jobs: int | None) -> Prepared:
         counts = RunCounts(landmarks, self.longest)
-        return lambda items, n_jobs: 1 - counts.cosines(items)
+        return lambda items: 1 - counts.cosines(items)
 
 
 @stored(
@@ -187,14 +188,11 @@ class Places(View):
         d = 1 - (one_hot(first, shares) @ one_hot(second, np.ones(len(shares))).T).toarray()
         return np.where(d > 1e-12, d, 0.0)
 
-    def against(self, engine: Engine, landmarks: Encoded) -> Prepared:
-        @cache
-        def read_landmarks(n_jobs: int | None) -> tuple[Array, dict[Hashable, int]]:
-            book: dict[Hashable, int] = {}
-            return self.read(engine, landmarks, book, n_jobs), book
+    def against(self, engine: Engine, landmarks: Encoded, n_jobs: int | None) -> Prepared:
+        book: dict[Hashable, int] = {}
+        known = self.read(engine, landmarks, book, n_jobs)
 
-        def distances(items: Encoded, n_jobs: int | None) -> Array:
-            known, book = read_landmarks(n_jobs)
+        def distances(items: Encoded) -> Array:
             if items is landmarks:
                 return self.between(known, known)
             return self.between(self.read(engine, items, book.copy(), n_jobs), known)

@@ -11,8 +11,8 @@ from ...core._state import is_scale, needed, stored
 from ...core._voting import tally
 from ...learners.nca._soft_neighbors import chances, spread
 from ...runtime._arrays import Array
-from ...search import _find
-from ._base import TRAINING, Rule, TrainingSet
+from ...search._index import Index
+from ._base import Rule, TrainingSet
 from ._constants import VOTERS
 from ._sample import Entry, Sample
 
@@ -31,18 +31,17 @@ class Vote(Rule):
         scores = vote._shares(distances, sample.data.labels[voters], sample.n_classes)
         return [Entry(sample.best.name, scores, lambda rows: vote)]
 
-    def prepare(self, known: TrainingSet) -> Encoded:
-        return known.engine.encode(known.items, TRAINING)
+    def prepare(self, known: TrainingSet) -> Index:
+        return Index(known.items, known.measure)
 
-    def scores(self, known: TrainingSet, items: Encoded, n_jobs: int | None) -> Array:
-        scorer = known.metric._scorer(known.engine, items, known.prepared(self))
-        distances, voters = _find.nearest(scorer, VOTERS, n_jobs, reused=True)
+    def scores(self, known: TrainingSet, items: Encoded) -> Array:
+        distances, voters = known.prepared(self).nearest(items, VOTERS)
         return self._shares(distances, known.labels[voters], known.n_classes)
 
-    def held_out_scores(self, known: TrainingSet, rows: Array, n_jobs: int | None) -> Array:
-        scorer = known.metric._scorer(known.engine, known.encode(rows), known.prepared(self))
-        keys = rows, np.arange(len(known.items))
-        distances, voters = _find.nearest(scorer, VOTERS, n_jobs, unless_equal=keys)
+    def held_out_scores(self, known: TrainingSet, rows: Array) -> Array:
+        distances, voters = known.prepared(self).nearest(known.encode(rows), VOTERS + 1)
+        others = np.arange(len(rows))[:, None], np.argsort(voters == rows[:, None], kind="stable")
+        distances, voters = distances[others][:, :VOTERS], voters[others][:, :VOTERS]
         return self._shares(distances, known.labels[voters], known.n_classes)
 
     def _shares(self, distances: Array, labels: Array, n_classes: int) -> Array:

@@ -58,9 +58,9 @@ class Effects(View):
         matrix = np.abs(values[:, None] - values) + LEAST_EDIT * (1 - np.eye(len(values)))
         return EditCosts(self.symbols, matrix, unknown=LEAST_EDIT + 2)
 
-    def against(self, engine: Engine, landmarks: Encoded) -> Prepared:
+    def against(self, engine: Engine, landmarks: Encoded, n_jobs: int | None) -> Prepared:
         known = self.predict(landmarks)
-        return lambda items, n_jobs: (self.predict(items)[:, None] - known) ** 2
+        return lambda items: (self.predict(items)[:, None] - known) ** 2
 
 
 def views(

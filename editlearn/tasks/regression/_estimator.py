@@ -167,7 +167,7 @@ class EditRegressor(RegressorMixin, BaseEstimator):
         items, landmarks = (engine.encode(side, name) for name, side in sides.items())
         engine.distances(items, landmarks, self.metric_.costs_)  # refuses fields that do not fit
         with show_progress(self.verbose):
-            rest = self._model.against(engine, landmarks)(items, self.n_jobs)
+            rest = self._model.against(engine, landmarks, self.n_jobs)(items)
         return self._effects.predict(items) + rest
 
     def __sklearn_tags__(self) -> Tags:
@@ -188,7 +188,7 @@ def _weigh_views(
     kernel: dict[str, Similarity] = {}
     K, ridge, error = np.zeros((len(sample), size)), 1.0, np.mean(residuals[size:] ** 2)
     for name, view in views(replace(data, sources=kept), effects, residuals[:size], references):
-        d, before = view.against(data.engine, kept)(items, data.n_jobs), K
+        d, before = view.against(data.engine, kept, data.n_jobs)(items), K
         similarity = Similarity.spanning(view, d)
         for weight in WEIGHTS:
             checkpoint()
