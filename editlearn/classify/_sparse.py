@@ -34,10 +34,10 @@ from ..similarity._constants import BUDGETS, CANDIDATES, PENALTIES
 from ..similarity._discriminant import fit_greedy
 from ..similarity._model import LandmarkModel
 from ..similarity._path import (
-    Fold,
     Hyperplanes,
     LandmarkPath,
     OneVsRest,
+    Split,
     deal_folds,
     fit_validated,
     fold_programmes,
@@ -400,13 +400,13 @@ class SparseSimilarityClassifier(ClassifierMixin, LandmarkModel):
             return programmes.constrained(1 / self.gamma)
         return programmes.penalised(share * float(self.penalty))
 
-    def _folds(self, K: Array, labels: Array, rng: np.random.Generator) -> list[Fold]:
+    def _folds(self, K: Array, labels: Array, rng: np.random.Generator) -> list[Split]:
         if isinstance(self.cv, int | np.integer):
             return deal_folds(labels, int(self.cv), rng)
         rows = np.arange(len(K))
         with input_errors("cv"):
             splits = check_cv(self.cv).split(K, labels)
-            folds = [Fold(*(np.isin(rows, rows[part]) for part in split)) for split in splits]
+            folds = [Split(*(np.isin(rows, rows[part]) for part in split)) for split in splits]
         if not folds:
             raise InputError("cv gives no splits. If it is a generator, an earlier fit used it up.")
         return folds

@@ -10,7 +10,7 @@ import numpy as np
 from ..runtime._arrays import Array
 from ..runtime._threads import checkpoint
 from ._constants import SELECTION_RIDGE
-from ._path import Fold, Hyperplanes, LandmarkPath, sparsest_good, winners
+from ._path import Hyperplanes, LandmarkPath, Split, sparsest_good, winners
 
 
 def select(K: Array, labels: Array, weights: Array, allowed: Array, count: int) -> Array:
@@ -73,7 +73,7 @@ def discriminants(
 def fit_greedy(
     K: Array,
     labels: Array,
-    folds: Sequence[Fold],
+    folds: Sequence[Split],
     weights: Array,
     rows: Array,
     budget: int,

@@ -37,7 +37,7 @@ class Hyperplanes(NamedTuple):
         return K[:, used] @ self.coef[:, used].T + self.intercept
 
 
-class Fold(NamedTuple):
+class Split(NamedTuple):
     """Masks of the items to train on and of those to score."""
 
     kept: Array
@@ -106,17 +106,17 @@ class OneVsRest:
         return Hyperplanes(np.array(coef), np.array(intercept), sum(losses))
 
 
-def deal_folds(labels: Array, count: int, rng: np.random.Generator) -> list[Fold]:
+def deal_folds(labels: Array, count: int, rng: np.random.Generator) -> list[Split]:
     """Deal each class out among the folds. The only item of a class is never held out."""
     order = np.argsort(rng.random(len(labels)), kind="stable")
     order = order[np.bincount(labels)[labels[order]] > 1]
     masks = Splitter(labels, order).folds(count)
     enough = math.ceil(ENOUGH_HELD * len(masks) / max(len(order), 1))
-    return [Fold(~held, held) for held in masks[:enough]]
+    return [Split(~held, held) for held in masks[:enough]]
 
 
 def fold_programmes(
-    K: Array, labels: Array, fold: Fold, weights: Array, rows: Array | None, **options: Any
+    K: Array, labels: Array, fold: Split, weights: Array, rows: Array | None, **options: Any
 ) -> OneVsRest:
     """Return the programmes without a fold's held-out items, as items or as landmarks."""
     allowed = None if rows is None else fold.allows(rows)
@@ -126,7 +126,7 @@ def fold_programmes(
 def fit_validated(
     K: Array,
     labels: Array,
-    folds: Sequence[Fold],
+    folds: Sequence[Split],
     *,
     weights: Array | None = None,
     rows: Array | None = None,

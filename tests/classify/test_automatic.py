@@ -232,3 +232,12 @@ def test_ridge_scores_are_those_of_a_fit_without_the_row(rng):
     )
     coef = nystrom_ridge(K, sparse.csr_array(np.eye(3)[labels]), [], shares, peer.alpha)
     np.testing.assert_allclose(coef, peer.fit(K, targets).dual_coef_, atol=1e-8)
+
+
+def test_threads_that_are_set_after_a_prediction_are_used(rng):
+    X, y = easy(rng, 5)
+    model = el.EditClassifier("neighbors").fit(X, y)
+    expected = model.predict_proba(X)
+    np.testing.assert_array_equal(model.set_params(n_jobs=2).predict_proba(X), expected)
+    with pytest.raises(el.InputError, match="n_jobs"):
+        model.set_params(n_jobs=0).predict(X)

@@ -21,7 +21,7 @@ from sklearn.preprocessing import StandardScaler
 import editlearn as el
 from editlearn.classify.rules._blend import Blend
 from editlearn.classify.rules._dense import DenseRule
-from editlearn.classify.rules._linear import LinearModel, Similarity
+from editlearn.classify.rules._linear import KernelModel, Similarity
 from editlearn.classify.rules._views import Edits, Grams, Places
 from editlearn.classify.rules._vote import Vote
 from editlearn.io.model_file import _classes
@@ -397,7 +397,7 @@ def test_damaged_fitted_state_is_refused_or_still_gives_answers(tmp_path, rng):
     model.metric_ = el.load(FIXTURE / "StochasticEditDistance.model")
     costs, ones = model.metric_.costs_, np.ones(2)
     views = Edits(costs, True), Grams(), Places([], costs, 1, ones), Places(["ab"], costs, 0, ones)
-    models = [LinearModel([Similarity(view, 1.0)], np.eye(2), ones) for view in views]
+    models = [KernelModel([Similarity(view, 1.0)], np.eye(2), ones) for view in views]
     model._rule = Blend([Vote(1.0), *(DenseRule(m, np.arange(2)) for m in models)], np.ones(5))
     model.trials_ = model.trials_[:1]
     el.save(model, tmp_path / "every_rule.model")

@@ -4,7 +4,7 @@ import pytest
 
 from editlearn.similarity import _programme
 from editlearn.similarity._landmarks import medoids
-from editlearn.similarity._path import Fold, deal_folds, fit_validated, winners
+from editlearn.similarity._path import Split, deal_folds, fit_validated, winners
 from editlearn.similarity._programme import Programme
 
 
@@ -82,7 +82,7 @@ def test_the_path_reports_models_that_never_saw_their_held_out_items():
     K, signs, _ = problem(60, 60)
     held = np.arange(60) % 3 == 0
     labels = (signs > 0).astype(int)
-    model, penalty, path, _ = fit_validated(K, labels, [Fold(~held, held)], rows=np.arange(60))
+    model, penalty, path, _ = fit_validated(K, labels, [Split(~held, held)], rows=np.arange(60))
     [step] = np.flatnonzero(path.penalties == penalty)
     alone = Programme(K[~held][:, ~held], signs[~held], intercept=True).penalised(penalty * 2 / 3)
     scores = K[held][:, ~held] @ alone.coef + alone.intercept

@@ -16,34 +16,35 @@ from ...runtime._arrays import Array
 from ...runtime._progress import stage
 from ...similarity._calibration import blend
 from ..rules import RULES
-from ..rules._base import Rule, TrainingSet
+from ..rules._base import DecisionRule, FitRows, TrainingSet, TrialSample
 from ..rules._blend import Blend
 from ..rules._constants import CHECKED, MOST_ALONE, SAMPLE, SAMPLES_A_FIT, WORTH
-from ..rules._sample import FitRows, Sample
-from ..rules._task import Choice, Task, Trial
+from ..rules._request import Choice, FitRequest, Trial
 from ._costs import best_costs, held_out_neighbors, learn_costs, unit_distances
 
 
-def choose_blend(task: Task) -> Choice:
+def choose_blend(request: FitRequest) -> Choice:
     """Try the rule that is asked for, or all, and fit a blend of the forms that help."""
-    items, rng = task.items, task.rng
-    data = from_labels(items, task.taxonomy.classes[task.labels], task.options, task.n_jobs)
-    data = replace(data, effort=task.effort)
+    items, rng = request.items, request.rng
+    data = from_labels(
+        items, request.taxonomy.classes[request.labels], request.options, request.n_jobs
+    )
+    data = replace(data, effort=request.effort)
     size = data.sample_size(SAMPLE * np.clip(data.effort, 1e-3, 1) ** (1 / 3))
     rows = sample_of_classes(data.labels, size, rng)
     part = data.take(rows)
-    asked = _narrowed(task.rule, part)
+    asked = _narrowed(request.rule, part)
     with stage("Learning costs"):
         unit = unit_distances(part)
-        metrics = learn_costs(part, unit, task.options, task.rounded, rng)
+        metrics = learn_costs(part, unit, request.options, request.rounded, rng)
     with stage("Trying decision rules"):
         neighbors = [held_out_neighbors(part, unit, fitted) for fitted in metrics]
         nearest = [float(np.mean(part.labels[near[:, 0]] == part.labels)) for _, near in neighbors]
-        best = best_costs(metrics, nearest, task.rounded)
-        sample = Sample(
+        best = best_costs(metrics, nearest, request.rounded)
+        sample = TrialSample(
             data=part,
             items=[items[row] for row in rows],
-            n_classes=len(task.taxonomy.classes),
+            n_classes=len(request.taxonomy.classes),
             is_whole=len(rows) == len(items),
             unit=unit,
             metrics=metrics,
@@ -64,7 +65,7 @@ def choose_blend(task: Task) -> Choice:
         rules, scores = [entries[k].fit(fitted) for k in used], scores[used]
         if len(checked):  # more rows help some rules more than others
             measure = as_measure(sample.best.metric)
-            known = TrainingSet(items, data.labels, task.taxonomy, measure)
+            known = TrainingSet(items, data.labels, request.taxonomy, measure)
             scores = np.array([rule.held_out_scores(known, checked) for rule in rules])
             truth = data.labels[checked]
             weights[used] = blend(scores, truth)[0]
@@ -88,11 +89,11 @@ def _narrowed(asked: str, sample: Classes) -> str:
     return "neighbors" if asked == "auto" and alone > MOST_ALONE * len(sample.labels) else asked
 
 
-def _enter_rules(sample: Sample, asked: str) -> list[str]:
+def _enter_rules(sample: TrialSample, asked: str) -> list[str]:
     """Fill in the sample's entries, and return the name of the rule of each."""
     names: list[str] = []
     for name, (module, title) in RULES.items():
-        rule: type[Rule] = getattr(import_module(f"..{module}", __package__), title)
+        rule: type[DecisionRule] = getattr(import_module(f"..{module}", __package__), title)
         if asked == name or (asked == "auto" and rule.suits(sample)):
             entries = rule.propose(sample)
             sample.entries += entries

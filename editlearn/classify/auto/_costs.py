@@ -23,9 +23,9 @@ from ...learners.nca._estimator import EditNCA, rough_em
 from ...runtime import _tiling
 from ...runtime._arrays import Array
 from ...runtime._top_k import Hits, TopK
+from ..rules._base import CrossFitted
 from ..rules._constants import FEW_ERRORS, FEWEST_FOR_CONTEXT, FEWEST_ITEMS, SYMBOLS, VOTERS
 from ..rules._dense import too_large_for_sums
-from ..rules._sample import CrossFitted
 
 
 def unit_distances(data: Classes) -> Array:

@@ -33,8 +33,8 @@ from .._explanation import Example, Explanation
 from .._taxonomy import Ranks, Taxonomy
 from ..reads._training import choose_for_reads
 from ..rules import RULES
-from ..rules._base import Rule, TrainingSet
-from ..rules._task import Task, Trial
+from ..rules._base import DecisionRule, TrainingSet
+from ..rules._request import FitRequest, Trial
 from ._choice import choose_blend
 
 
@@ -43,7 +43,7 @@ from ._choice import choose_blend
     classes=needed("classes_", is_vector),
     items=needed("_items", list),
     labels=needed("_labels", is_vector),
-    decision=needed("_rule", Rule),
+    decision=needed("_rule", DecisionRule),
     rule=needed("rule_", str),
     trials=needed("trials_", list_of(Trial)),
     validation_score=needed("validation_score_", is_number),
@@ -167,11 +167,11 @@ class EditClassifier(ClassifierMixin, BaseEstimator):
         require_two_classes(classes)
         taxonomy = Taxonomy(classes, self.taxonomy)
         options = Options(self.method, self.strand)
-        task = Task(
+        request = FitRequest(
             items, labels, taxonomy, self.rule, options, self.rounded, effort, self.n_jobs, rng
         )
         with show_progress(self.verbose), keep_threads():
-            chosen = choose_for_reads(task) or choose_blend(task)
+            chosen = choose_for_reads(request) or choose_blend(request)
         self.__dict__.pop("_known", None)
         check_column(self, X, reset=True)
         self.classes_, self._items, self._labels = classes, items, labels

@@ -15,7 +15,7 @@ from ...core._state import Axes, is_number, is_scale, needed, require, stored, w
 from ...core._voting import tally
 from ...runtime._arrays import Array
 from .._taxonomy import Ranks, Taxonomy
-from ..rules._base import TRAINING, Rule, TrainingSet
+from ..rules._base import TRAINING, DecisionRule, TrainingSet
 from ._constants import SURE
 from ._references import Alignments, References, encode_bases, respelt
 
@@ -72,7 +72,7 @@ def signs_of(found: Alignments, weights: Array, agrees: Array) -> Array:
     calibration=needed("calibration", np.ndarray, "??"),
 )
 @dataclass(eq=False)
-class ReadRule(Rule):
+class ReadRule(DecisionRule):
     """How references vote, and for each rank a logistic model of being right."""
 
     shortlist: int

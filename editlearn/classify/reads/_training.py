@@ -13,7 +13,7 @@ from ...core._errors import InputError, Place, brief
 from ...learners._baseline import EditDistance
 from ...runtime._arrays import Array
 from ...strings import _nucleotides
-from ..rules._task import Choice, Task, Trial
+from ..rules._request import Choice, FitRequest, Trial
 from ._constants import (
     FRAGMENTS,
     GENE_LENGTH,
@@ -38,30 +38,36 @@ class Voting(NamedTuple):
     accuracy: float
 
 
-def choose_for_reads(task: Task) -> Choice | None:
+def choose_for_reads(request: FitRequest) -> Choice | None:
     """Fit the rule for reads, if it is asked for or suits the items."""
-    if not _may_be_references(task):
+    if not _may_be_references(request):
         return None
-    labels, taxa = task.labels, task.taxonomy.taxa
-    references = References(encode_bases(task.items, "X[{}]"))
+    labels, taxa = request.labels, request.taxonomy.taxa
+    references = References(encode_bases(request.items, "X[{}]"))
     shortlist = SHORTLIST if len(labels) < MANY_REFERENCES else 2 * SHORTLIST
 
     def align(fragments: Fragments, costs: EditCosts) -> Alignments:
-        job = fragments.reads, shortlist, costs, task.n_jobs, fragments.keys
+        job = fragments.reads, shortlist, costs, request.n_jobs, fragments.keys
         return Alignments.join(references.align(*job))
 
     fewest, each, most = FRAGMENTS
-    count = max(round(task.effort * min(each * len(labels), most)), fewest)
-    drawn = draw(references.whole, np.c_[taxa[labels], references.whole.originals], count, task.rng)
+    count = max(round(request.effort * min(each * len(labels), most)), fewest)
+    drawn = draw(
+        references.whole, np.c_[taxa[labels], references.whole.originals], count, request.rng
+    )
     sample = drawn[0].first(count // 6)
     plain = align(sample, plain_costs())
     rates = plain.costs.min(axis=1) / np.maximum(plain.lengths, 1)
-    if task.rule == "auto" and not task.taxonomy.are_lineages and np.median(rates) >= UNRELATED:
+    if (
+        request.rule == "auto"
+        and not request.taxonomy.are_lineages
+        and np.median(rates) >= UNRELATED
+    ):
         return None  # classmates do not align, as genes do and as promoters, say, do not
 
     counted = sample.first(len(sample.reads) // 4 + 1)
     learned = costs_from(1 + count_edits(references.place(counted.reads, 1, counted.keys)))
-    learned = learned.rounded() if task.rounded else learned
+    learned = learned.rounded() if request.rounded else learned
     tried = [
         ("unit costs", plain_costs(), _best_voting(plain, sample, labels)),
         ("counted costs", learned, _best_voting(align(sample, learned), sample, labels)),
@@ -77,23 +83,23 @@ def choose_for_reads(task: Task) -> Choice | None:
     is_right = (taxa[votes.winners] == taxa[labels[origins]]).T & (origins >= 0)
     rule = replace(rule, calibration=np.array(list(map(_calibrate, signs, is_right))))
 
-    metric = EditDistance(costs, method="infix", strand="both", n_jobs=task.n_jobs)
-    metric.fit([item[:GENE_LENGTH] for item in respelt(task.items[:8])])
+    metric = EditDistance(costs, method="infix", strand="both", n_jobs=request.n_jobs)
+    metric.fit([item[:GENE_LENGTH] for item in respelt(request.items[:8])])
     trials = [Trial(name, "reads", how.accuracy, float(name == best)) for name, _, how in tried]
     return Choice(metric, trials, voting.accuracy, rule)
 
 
-def _may_be_references(task: Task) -> bool:
+def _may_be_references(request: FitRequest) -> bool:
     """Tell whether the options and the items allow the rule, and refuse if it is asked in vain."""
-    method, items = task.options.method, task.items
-    if task.rule == "reads":
+    method, items = request.options.method, request.items
+    if request.rule == "reads":
         if method not in (None, "infix"):
             raise InputError(f"Reads are aligned as infixes. Leave out the method {method!r}.")
         if not are_nucleotides(items, 0):
             raise InputError(f"The rule for reads takes DNA or RNA, not {brief(items[0], 30)}.")
         return True
-    length = 0 if task.taxonomy.are_lineages else GENE_LENGTH
-    return task.rule == "auto" and method in (None, "infix") and are_nucleotides(items, length)
+    length = 0 if request.taxonomy.are_lineages else GENE_LENGTH
+    return request.rule == "auto" and method in (None, "infix") and are_nucleotides(items, length)
 
 
 def are_nucleotides(items: list[Any], length: int) -> bool:

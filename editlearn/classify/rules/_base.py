@@ -1,21 +1,26 @@
-"""What a decision rule is, and the training items that it answers from."""
+"""What a decision rule is: the sample that it competes on, and the items that it answers from."""
 
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.random import Generator
 
 from ..._measure import Measure
+from ...core._costs import UNIT, EditCosts
 from ...core._encoded import Encoded
 from ...core._engine import Engine
 from ...core._script import EditScript
+from ...learners._base import EditMetric
+from ...learners._supervision import Classes
 from ...runtime._arrays import Array
 from .._taxonomy import Ranks, Taxonomy
-from ._sample import Entry, Sample
+from ._views import Edits, View, among_themselves
 
 TRAINING = "Training item {}"
 
@@ -28,7 +33,7 @@ class TrainingSet:
     labels: Array
     taxonomy: Taxonomy
     measure: Measure
-    _prepared: dict[Rule, Any] = field(default_factory=dict)
+    _prepared: dict[DecisionRule, Any] = field(default_factory=dict)
 
     @property
     def n_classes(self) -> int:
@@ -49,14 +54,14 @@ class TrainingSet:
         """Encode some of the items."""
         return self.engine.encode([self.items[row] for row in rows], TRAINING)
 
-    def prepared(self, rule: Rule) -> Any:
+    def prepared(self, rule: DecisionRule) -> Any:
         """Return what a rule's `prepare` gives, which is kept for all later predictions."""
         if rule not in self._prepared:
             self._prepared[rule] = rule.prepare(self)
         return self._prepared[rule]
 
 
-class Rule(ABC):
+class DecisionRule(ABC):
     """Scores every class for an item.
 
     A rule is a dataclass, with ``eq=False``, of what was learned, which `stored` declares. It needs
@@ -64,12 +69,12 @@ class Rule(ABC):
     """
 
     @classmethod
-    def suits(cls, sample: Sample) -> bool:
+    def suits(cls, sample: TrialSample) -> bool:
         """Tell whether to try the rule unasked."""
         return True
 
     @classmethod
-    def propose(cls, sample: Sample) -> list[Entry]:
+    def propose(cls, sample: TrialSample) -> list[Entry]:
         """Return the forms of the rule that compete for a place in the blend."""
         return []
 
@@ -105,3 +110,71 @@ class Rule(ABC):
     def compare(self, known: TrainingSet, item: Any, example: Any) -> tuple[float, EditScript]:
         """Return how far an item is from a training item, and the edits between them."""
         return known.measure.distance(item, example), known.measure.script(item, example)
+
+
+class CrossFitted(NamedTuple):
+    """A fitted metric, and masks of rows with costs that were learned without them."""
+
+    name: str
+    metric: EditMetric
+    folds: list[tuple[Array, EditCosts]]
+    soft: bool = False  # whether it sums over all alignments
+    rounded: bool = False
+    has_context: bool = False
+
+    @property
+    def masks(self) -> list[Array]:
+        """The rows that each fold holds out."""
+        return [held for held, _ in self.folds]
+
+    def view(self, costs: EditCosts | None = None) -> Edits:
+        """Return what the linear rules see, under the metric's costs or a fold's."""
+        view = Edits.of(costs or self.metric.costs_, self.soft)
+        return replace(view, costs=view.costs.rounded()) if self.rounded else view
+
+
+class FitRows(NamedTuple):
+    """The training data, and which of its rows the chosen rules may be fitted on."""
+
+    data: Classes
+    sample: Array  # those of the `TrialSample`
+    landmarks: Array  # distinct items, few enough to compare with all the rest
+    others: Array
+
+
+class Entry(NamedTuple):
+    """A form of a rule, the scores that it gave each row while that was held out, and its fit."""
+
+    compared_by: str
+    scores: Array  # of shape (rows of the sample, classes)
+    fit: Callable[[FitRows], DecisionRule]
+    scored: Array | bool = True  # a mask of rows, if it was given up early
+
+
+@dataclass
+class TrialSample:
+    """Training rows, few enough for all their pairs to be compared, and the costs tried on them."""
+
+    data: Classes
+    items: list[Any]
+    n_classes: int  # of which the sample may lack some
+    is_whole: bool  # whether it holds every training row
+    unit: Array  # the distances under unit costs
+    metrics: list[CrossFitted]  # unit costs first
+    best: CrossFitted
+    neighbors: tuple[Array, Array]  # of each row while held out, under the best: how far, and which
+    rng: Generator
+    entries: list[Entry] = field(default_factory=list)  # of the rules that were tried before
+
+    def distances(self, view: View) -> Array:
+        """Compare all the rows with each other."""
+        data = self.data
+        return view.against(data.engine, data.sources, data.n_jobs)(data.sources)
+
+    def fold_distances(self, fitted: CrossFitted) -> Iterator[tuple[Array, Array]]:
+        """Yield the rows of each fold, and all distances under the costs learned without them."""
+        for held, costs in fitted.folds:
+            if costs is UNIT:
+                yield held, among_themselves(self.unit, self.data.sources)
+            else:
+                yield held, self.distances(fitted.view(costs))

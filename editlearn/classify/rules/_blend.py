@@ -11,15 +11,15 @@ from ...core._encoded import Encoded
 from ...core._state import Axes, is_vector, list_of, needed, stored
 from ...runtime._arrays import Array
 from .._taxonomy import Taxonomy
-from ._base import Rule, TrainingSet
+from ._base import DecisionRule, TrainingSet
 
 
-@stored(rules=needed("rules", list_of(Rule)), weights=needed("weights", is_vector, "r"))
+@stored(rules=needed("rules", list_of(DecisionRule)), weights=needed("weights", is_vector, "r"))
 @dataclass(eq=False)
-class Blend(Rule):
+class Blend(DecisionRule):
     """The softmax of a weighted sum of some rules' scores."""
 
-    rules: list[Rule]
+    rules: list[DecisionRule]
     weights: Array
 
     def _check_stored(self, axes: Axes) -> None:
@@ -27,7 +27,7 @@ class Blend(Rule):
 
     def fits(self, n_items: int, taxonomy: Taxonomy) -> bool:
         # A rule that encodes items in its own way cannot share them.
-        share_items = all(type(rule).encode is Rule.encode for rule in self.rules)
+        share_items = all(type(rule).encode is DecisionRule.encode for rule in self.rules)
         return share_items and all(rule.fits(n_items, taxonomy) for rule in self.rules)
 
     def scores(self, known: TrainingSet, items: Encoded) -> Array:

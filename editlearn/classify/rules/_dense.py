@@ -14,9 +14,9 @@ from ...runtime._arrays import Array
 from ...similarity._calibration import blend
 from ...similarity._landmarks import medoids
 from ...similarity._ridge import left_out_scores
+from ._base import CrossFitted, Entry, FitRows, TrialSample
 from ._constants import RACED_ROWS, REFERENCES, RIDGES
-from ._linear import LinearModel, LinearRule, Similarity
-from ._sample import CrossFitted, Entry, FitRows, Sample
+from ._linear import KernelModel, LinearRule, Similarity
 from ._views import Grams, Places, View
 
 
@@ -24,7 +24,7 @@ class DenseRule(LinearRule):
     """One is tried for each view. If that is much work, those idle in the first fold stop there."""
 
     @classmethod
-    def propose(cls, sample: Sample) -> list[Entry]:
+    def propose(cls, sample: TrialSample) -> list[Entry]:
         trials, labels = list(_trials(sample)), sample.data.labels
         for trial in trials:
             trial.advance(1)
@@ -48,7 +48,7 @@ class _RidgeTrial:
     """Ridge regression on a view, tried a fold at a time so that it can be given up early."""
 
     def __init__(
-        self, sample: Sample, name: str, view: View, folds: Iterable[tuple[Array, Array]]
+        self, sample: TrialSample, name: str, view: View, folds: Iterable[tuple[Array, Array]]
     ) -> None:
         self._sample, self._name, self._view, self._folds = sample, name, view, iter(folds)
         self._paths = np.zeros((len(RIDGES), len(sample.items), sample.n_classes))
@@ -77,7 +77,7 @@ class _RidgeTrial:
             count = len(data.labels)
             targets = sparse.csr_array((np.ones(count), (np.arange(count), data.labels)))
             shares = targets[np.r_[landmarks, others]].mean(axis=0)
-            model = LinearModel.by_ridge(
+            model = KernelModel.by_ridge(
                 kernel, data, landmarks, others, targets, shares, RIDGES[step], relative=True
             )
             return DenseRule(model, landmarks)
@@ -85,7 +85,7 @@ class _RidgeTrial:
         return Entry(self._name, self._paths[step].copy(), fit, self.scored.copy())
 
 
-def _trials(sample: Sample) -> Iterator[_RidgeTrial]:
+def _trials(sample: TrialSample) -> Iterator[_RidgeTrial]:
     """Yield a trial for each of the costs, for short runs, and for places."""
     plain = [fitted for fitted in sample.metrics if not fitted.has_context]
     for fitted in plain:
@@ -102,7 +102,9 @@ def _trials(sample: Sample) -> Iterator[_RidgeTrial]:
             yield _places_trial(sample, name, view, learned)
 
 
-def _places_trial(sample: Sample, name: str, view: Places, learned: CrossFitted) -> _RidgeTrial:
+def _places_trial(
+    sample: TrialSample, name: str, view: Places, learned: CrossFitted
+) -> _RidgeTrial:
     data = sample.data
     symbols = view.read(data.engine, data.sources, {}, data.n_jobs)
     folds = (

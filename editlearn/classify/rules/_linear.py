@@ -15,7 +15,7 @@ from ...learners._supervision import Supervision
 from ...runtime._arrays import Array
 from ...similarity._ridge import nystrom_ridge, variance
 from .._taxonomy import Taxonomy
-from ._base import Rule, TrainingSet
+from ._base import DecisionRule, TrainingSet
 from ._constants import SHARPNESS
 from ._views import Prepared, View
 
@@ -45,7 +45,7 @@ class Similarity(NamedTuple):
 
 
 @stored(kernel=needed("kernel", list_of(Similarity)), coef="coef", intercept="intercept")
-class LinearModel(NamedTuple):
+class KernelModel(NamedTuple):
     """``K @ coef + intercept``, where K adds up some similarities of items to landmarks."""
 
     kernel: list[Similarity]
@@ -71,7 +71,7 @@ class LinearModel(NamedTuple):
         ridge: float,
         *,
         relative: bool = False,
-    ) -> LinearModel:
+    ) -> KernelModel:
         """Fit a ridge regression of the targets about their mean, which becomes the intercept.
 
         There is a target, or a sparse row of them, for each item. The fit sees the rows `landmarks`
@@ -98,12 +98,12 @@ class LinearModel(NamedTuple):
         return scores
 
 
-@stored(model=needed("model", LinearModel), landmarks=needed("landmarks", np.ndarray))
+@stored(model=needed("model", KernelModel), landmarks=needed("landmarks", np.ndarray))
 @dataclass(eq=False)
-class LinearRule(Rule):
+class LinearRule(DecisionRule):
     """A linear model whose landmarks are some training rows. Subclasses say how it is fitted."""
 
-    model: LinearModel
+    model: KernelModel
     landmarks: Array
 
     def _check_stored(self, axes: Axes) -> None:

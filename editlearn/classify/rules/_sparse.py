@@ -5,26 +5,26 @@ from __future__ import annotations
 import numpy as np
 
 from ...core._metric import typical_scale
-from ...similarity._path import Fold, OneVsRest, deal_folds, fit_validated
+from ...similarity._path import OneVsRest, Split, deal_folds, fit_validated
+from ._base import Entry, TrialSample
 from ._constants import SPARSE_SCORES
-from ._linear import LinearModel, LinearRule, Similarity
-from ._sample import Entry, Sample
+from ._linear import KernelModel, LinearRule, Similarity
 
 
 class SparseRule(LinearRule):
     """It sees the best costs, and is fitted on the sample alone."""
 
     @classmethod
-    def suits(cls, sample: Sample) -> bool:
+    def suits(cls, sample: TrialSample) -> bool:
         return sample.is_whole and len(sample.items) * sample.n_classes <= SPARSE_SCORES
 
     @classmethod
-    def propose(cls, sample: Sample) -> list[Entry]:
+    def propose(cls, sample: TrialSample) -> list[Entry]:
         fitted, n_jobs, count = sample.best, sample.data.n_jobs, len(sample.items)
         d = sample.distances(fitted.view())
         similarity = Similarity(fitted.view(), typical_scale(d))
         present, labels = np.unique(sample.data.labels, return_inverse=True)
-        parts = [Fold(~held, held) for held in fitted.masks]
+        parts = [Split(~held, held) for held in fitted.masks]
         parts = parts if len(parts) > 1 else deal_folds(labels, 3, sample.rng)
         K = similarity.of(d)
         planes, penalty, *_ = fit_validated(K, labels, parts, rows=np.arange(count), n_jobs=n_jobs)
@@ -41,5 +41,5 @@ class SparseRule(LinearRule):
                 found = solver.penalised(penalty * kept.mean()).scores(K[scored])
                 scores[scored] = found @ spread_out + absent
         coef, intercept = planes.coef.T[planes.used] @ spread_out, planes.intercept @ spread_out
-        model = LinearModel([similarity], coef, intercept + absent)
+        model = KernelModel([similarity], coef, intercept + absent)
         return [Entry(fitted.name, scores, lambda rows: cls(model, rows.sample[planes.used]))]

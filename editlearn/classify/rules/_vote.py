@@ -12,20 +12,19 @@ from ...core._voting import tally
 from ...learners.nca._soft_neighbors import chances, spread
 from ...runtime._arrays import Array
 from ...search._index import Index
-from ._base import Rule, TrainingSet
+from ._base import DecisionRule, Entry, TrainingSet, TrialSample
 from ._constants import VOTERS
-from ._sample import Entry, Sample
 
 
 @stored(temperature=needed("temperature", is_scale))
 @dataclass(eq=False)
-class Vote(Rule):
+class Vote(DecisionRule):
     """The nearest training items vote, the nearer with more weight."""
 
     temperature: float
 
     @classmethod
-    def propose(cls, sample: Sample) -> list[Entry]:
+    def propose(cls, sample: TrialSample) -> list[Entry]:
         distances, voters = sample.neighbors
         vote = cls(spread(distances) / 2 or 1.0)
         scores = vote._shares(distances, sample.data.labels[voters], sample.n_classes)

@@ -96,7 +96,7 @@ def _from_2(node: Node) -> Node:
         state["decision"] = _decision_3(state.pop("rules"), state.pop("weights"), state["rule"])
     elif name == "EditRegressor" and state:
         terms = [term["record"]["fields"] for term in state.pop("terms")]
-        state["model"] = _linear_model_3(terms, state.pop("coef"), 0.0)
+        state["model"] = _kernel_model_3(terms, state.pop("coef"), 0.0)
         state["weights"] = {"dict": [[term["name"], term["weight"]] for term in terms]}
     return {kind: content | {"parameters": parameters, "state": state}}
 
@@ -111,19 +111,19 @@ def _decision_3(rules: list[Node], weights: Node, kinds: str) -> Node:
             rule = _record("rule.neighbors", **old)
         elif name == "auto.Linear":
             is_sparse = rule is rules[-1] and kinds.endswith("sparse")  # which was tried last
-            model = _linear_model_3([old | {"weight": 1.0}], old["coef"], old["intercept"])
+            model = _kernel_model_3([old | {"weight": 1.0}], old["coef"], old["intercept"])
             name = "rule.sparse" if is_sparse else "rule.dense"
             rule = _record(name, model=model, landmarks=old["landmarks"])
         members.append(rule)
     return _record("auto.Blend", rules=members, weights=weights)
 
 
-def _linear_model_3(terms: list[Node], coef: Node, intercept: Any) -> Node:
+def _kernel_model_3(terms: list[Node], coef: Node, intercept: Any) -> Node:
     kernel = [
         _record("auto.Similarity", view=term["view"], scale=term["scale"], weight=term["weight"])
         for term in terms
     ]
-    return _record("auto.LinearModel", kernel=kernel, coef=coef, intercept=intercept)
+    return _record("auto.KernelModel", kernel=kernel, coef=coef, intercept=intercept)
 
 
 def _record(name: str, **fields: Any) -> Node:

@@ -12,7 +12,7 @@ from sklearn.utils import Tags, get_tags
 from sklearn.utils.validation import check_is_fitted
 
 from ..._engines import encode_two, engine_for
-from ...classify.rules._linear import LinearModel, Similarity
+from ...classify.rules._linear import KernelModel, Similarity
 from ...core._errors import InputError, Place, brief, check_number
 from ...core._items import as_list, as_values, check_column
 from ...core._metric import as_generator
@@ -33,7 +33,7 @@ from ._effects import Effects, views
     metric=needed("metric_", EditDistance),
     effects=needed("_effects", Effects),
     landmarks=needed("_landmarks", list),
-    model=needed("_model", LinearModel),
+    model=needed("_model", KernelModel),
     weights=needed("weights_", dict),
     validation_score="validation_score_",
     column="_column",
@@ -131,14 +131,14 @@ class EditRegressor(RegressorMixin, BaseEstimator):
             with stage("Fitting the regression"):
                 effects = Effects.fit(encoded, y)
                 # Without views, one landmark still shows what kind of item to expect.
-                landmarks, model = rows[:1], LinearModel([], np.zeros(1), 0.0)
+                landmarks, model = rows[:1], KernelModel([], np.zeros(1), 0.0)
                 if kernel:
                     residuals = y - effects.predict(encoded)
                     fitted = dict(views(data, effects, residuals, references))
                     terms = [each._replace(view=fitted[name]) for name, each in kernel.items()]
                     landmarks = rows[: min(2 * data.sample_size(LANDMARKS), LANDMARKS)]
                     others = np.delete(np.arange(len(items)), landmarks)
-                    model = LinearModel.by_ridge(
+                    model = KernelModel.by_ridge(
                         terms, data, landmarks, others, residuals, 0.0, ridge
                     )
         self.metric_ = EditDistance(effects.costs(), method=self.method).fit(items[:SAMPLE])

@@ -11,10 +11,10 @@ from ...core._state import is_number, needed, stored
 from ...learners._base import EditMetric
 from ...runtime._arrays import Array
 from .._taxonomy import Taxonomy
-from ._base import Rule
+from ._base import DecisionRule
 
 
-class Task(NamedTuple):
+class FitRequest(NamedTuple):
     """Labelled items, and the classifier's parameters."""
 
     items: list[Any]
@@ -49,4 +49,4 @@ class Choice(NamedTuple):
     metric: EditMetric
     trials: list[Trial]
     accuracy: float
-    rule: Rule
+    rule: DecisionRule
