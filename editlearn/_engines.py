@@ -117,7 +117,7 @@ def kind_of(collections: dict[str, Any], options: Options) -> Kind:
                 firsts[kind] = name, index
     if len(firsts) > 1:
         (one, first), (other, second), *_ = firsts.items()
-        raise InputTypeError._about(
+        raise InputTypeError(
             Place(*first),
             f" is a {one} but ",
             Place(*second),
@@ -140,10 +140,10 @@ def _kind(item: object) -> Kind | None:
 
 def _not_an_item(item: object, place: Place) -> InputError:
     if is_missing(item):
-        return InputError._about(
+        return InputError(
             place, f" is missing ({item!r}). Leave it out, or use '' for an empty sequence."
         )
-    return InputTypeError._about(
+    return InputTypeError(
         place,
         f" is {brief(item)}, of type {type(item).__name__}. Items must be text, lists or tuples "
         "of tokens, Records, Trees or networkx graphs. Read codes such as 007 as text.",

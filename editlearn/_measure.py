@@ -16,6 +16,7 @@ from .core._engine import Engine
 from .core._errors import InputError, InputTypeError, brief, check_choice
 from .core._items import as_list
 from .core._options import DEFAULTS, STRETCHES, Options
+from .core._prices import allow_all_gaps, typical_edit
 from .core._scorer import Scorer, ScriptScorer
 from .core._script import EditScript
 from .core._wrappers import BothWays, Normalized, Symmetrized
@@ -87,14 +88,14 @@ class Measure(NamedTuple):
     @property
     def can_normalize(self) -> bool:
         """Whether every item can be deleted and inserted, and so has a size to divide by."""
-        return self.costs is None or self.costs._allows_all_gaps
+        return self.costs is None or allow_all_gaps(self.costs)
 
     @property
     def nat(self) -> float:
         """The dissimilarity that stands for one nat, by which it adds to a log-probability."""
         if self.costs is None:
             return self._scores.nat
-        return 1.0 if self.in_nats else self.costs._typical_edit / _NATS_AN_EDIT
+        return 1.0 if self.in_nats else typical_edit(self.costs) / _NATS_AN_EDIT
 
     def suited_to(self, references: Encoded) -> Measure:
         """Return the measure with local scores chosen, if that was left to the references."""

@@ -9,10 +9,10 @@ import numpy as np
 
 import editlearn as el
 
-from ..classify.reads._training import are_nucleotides
 from ..core._errors import InputError
 from ..display._text import spelling
 from ..io.readers._dataset import Dataset
+from ..strings._nucleotides import are_nucleotides
 from ._compare import naming
 from ._comparer import Comparer
 from ._inputs import read
@@ -24,7 +24,7 @@ from ._terminal import tell
 _OTU_IDENTITY = 0.97
 
 
-class Measure(NamedTuple):
+class Comparing(NamedTuple):
     """The options that say how items are compared."""
 
     model: Path | None = None
@@ -33,10 +33,13 @@ class Measure(NamedTuple):
     normalize: bool = False
 
 
+Measure = Comparing
+
+
 def run(
     path: Path,
     reading: Reading,
-    measure: Measure,
+    comparing: Comparing,
     goal: dict[str, Any],
     shortlist: int | None,
     seed: int,
@@ -46,21 +49,23 @@ def run(
     goal = {name: value for name, value in goal.items() if value is not None}
     if len(goal) > 1:
         raise InputError("Give only one of -k, --max-distance and --identity.")
-    saved, stored = open_model(measure.model) if measure.model else (None, {})
+    saved, stored = open_model(comparing.model) if comparing.model else (None, {})
     if isinstance(saved, el.EditMatcher):
-        if goal or measure._replace(model=None) != Measure():
-            raise InputError(f"{measure.model} finds duplicates by itself. Leave out the options.")
+        if goal or comparing._replace(model=None) != Comparing():
+            raise InputError(
+                f"{comparing.model} finds duplicates by itself. Leave out the options."
+            )
         data = _read(path, reading.keywords(stored))
         return _duplicates(saved, data, shortlist, as_json)
-    model, pricing, aligning, normalize = measure
+    model, pricing, aligning, normalize = comparing
     comparer = Comparer.of(model, pricing, aligning, reading, normalize, (saved, stored))
     comparer = comparer.like(data := _read(path, comparer.reading))
     if not goal:
         is_text = isinstance(data.items[0], str)
-        if is_text and are_nucleotides(data.items, 20) and not measure.model:
+        if are_nucleotides(data.items) and not comparing.model:
             goal = {"min_identity": _OTU_IDENTITY}
             tell(f"Grouping at {_OTU_IDENTITY:.0%} identity, unless you give --identity.")
-        elif measure == Measure() and (is_text or isinstance(data.items[0], el.Record)):
+        elif comparing == Comparing() and (is_text or isinstance(data.items[0], el.Record)):
             return _duplicates(el.EditMatcher(), data, shortlist, as_json)
         else:
             raise InputError("Say how to group: by a number with -k, or by --max-distance.")

@@ -13,7 +13,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from .._measure import Measure
-from ..core._errors import InputError, Place
+from ..core._errors import InputError, Place, renamed
 from ..core._options import STRETCHES
 from ..display._text import spelling
 from ..io.readers._dataset import Dataset
@@ -53,7 +53,7 @@ def naming(ids: Sequence[str], path: object, *arguments: str) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise error._renamed(rename) from None
+        raise renamed(error, rename) from None
 
 
 def answers(

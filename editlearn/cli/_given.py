@@ -12,6 +12,7 @@ import editlearn as el
 from .._measure import is_edit_metric as is_edit_metric
 from ..core._costs import UNIT, EditCosts
 from ..core._errors import InputError
+from ..core._prices import replaced
 from ._options import Pricing, Reading
 
 NO_EDIT_COSTS = "A table of numbers has no edit costs. Leave out the options for them."
@@ -24,11 +25,11 @@ def given_costs(pricing: Pricing, reading: Reading) -> EditCosts | None:
     if path is None:
         if stray := given.keys() - {"gap_open"}:
             raise InputError(f"--{min(stray)} goes with --costs, as in --costs BLOSUM62 --gap 4.")
-        return UNIT._replace(**given) if given else None
+        return replaced(UNIT, **given) if given else None
     if path.lower() == "dna" and not Path(path).is_file():
         if "conversion" in given:
             raise InputError("--conversion is for a substitution matrix, and not for --costs dna.")
-        return el.dna_costs(gap=given.pop("gap", 1.0))._replace(**given)
+        return replaced(el.dna_costs(gap=given.pop("gap", 1.0)), **given)
     if "gap" in given:
         return el.io.from_substitution_matrix(path, **given)
     if "conversion" in given or (path != "-" and not Path(path).exists()):
@@ -43,7 +44,7 @@ def given_costs(pricing: Pricing, reading: Reading) -> EditCosts | None:
         if path == "-" or not (reading.sheet or reading.decimal):
             raise
         costs = read(path, sheet=reading.sheet, decimal=cast(Any, reading.decimal))
-    return costs._replace(**given) if given else costs
+    return replaced(costs, **given) if given else costs
 
 
 def refuse_with_model(pricing: Pricing, tree_method: str | None) -> None:

@@ -21,10 +21,10 @@ def location(script: EditScript, query_length: int) -> list[Any]:
 
 def _columns(script: Any) -> list[str]:
     """Return the kind of each column of an alignment, in which a rule takes several."""
-    if getattr(script, "_lengths", None) is None:
+    if script.lengths is None:
         return [step.kind for step in script]
     kinds = []
-    for step, lengths in zip(script, script._lengths, strict=True):
+    for step, lengths in zip(script, script.lengths, strict=True):
         parts = edit_script(step.source or [], step.target or []) if max(lengths) > 1 else [step]
         kinds += [part.kind for part in parts]
     return kinds

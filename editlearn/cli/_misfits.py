@@ -6,6 +6,8 @@ import warnings
 from statistics import median
 from typing import Any
 
+from ..strings._nucleotides import are_nucleotides
+
 _LONG, _FAR_SHORTER = 100, 0.7  # a shorter reference is a word or a name, and seldom cut
 _QUERIES, _WORDS, _WORD, _SEARCHED = 20, 6, 16, 2**21  # which bound the search for a strand
 _COMPLEMENT = str.maketrans("ACGT", "TGCA")
@@ -27,9 +29,10 @@ def warn_if_shorter(queries: Any, references: Any) -> None:
 
 def warn_if_reversed(queries: Any, references: Any) -> None:
     """Warn if words of the queries occur in the references mostly as their reverse complements."""
-    reads = [_as_dna(text) for text in _texts(queries, _QUERIES)]
-    reads = [read for read in reads if len(read) >= _WORD and {*read} <= {*"ACGTNRYKMSWBDHV"}]
-    sample = _texts(references, 1000) if reads else []
+    reads = [_as_dna(text) for text in _texts(queries, _QUERIES) if len(text) >= _WORD]
+    if not are_nucleotides(reads):
+        return
+    sample = _texts(references, 1000)
     known = _as_dna(" ".join(text[: _SEARCHED // len(sample)] for text in sample))
 
     def hits(read: str) -> int:

@@ -45,8 +45,8 @@ class Codebook:
         """Make the error for a refused symbol."""
         flipped = isinstance(symbol, str) and symbol.swapcase() in self._known
         case = "--ignore-case" if str(symbol).islower() else "--keep-case"
-        flag = "--drop-gaps" if symbol in ("-", ".", "~") else case * flipped
-        return InputError._about(
+        flag = "--drop-gaps" if symbol in ("-", ".", "~") else case if flipped else ""
+        return InputError(
             item,
             f" has {brief(symbol)}{where}, but the costs cover only "
             f"{brief(self._costs.alphabet)}. {'Letter case counts. ' if flipped else ''}",

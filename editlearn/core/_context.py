@@ -41,7 +41,7 @@ class Rule(NamedTuple):
         """The rule as users write it."""
         is_text = all(isinstance(s, str) and len(s) == 1 for s in self.source + self.target)
         sides = ["".join(map(str, side)) if is_text else side for side in self[:2]]  # type: ignore[call-overload]
-        return *sides, *[self.anchor] * (self.anchor != "anywhere")
+        return tuple(sides) if self.anchor == "anywhere" else (*sides, self.anchor)
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,10 +63,14 @@ class Context:
         return is_like and np.array_equal(self.changes, other.changes)  # type: ignore[attr-defined, arg-type]
 
     def __str__(self) -> str:
-        parts = [f"{len(self.rules):,} rule{'s' * (len(self.rules) > 1)}"] * bool(self.rules)
-        parts += [f"swap={self.swap:.3g}"] * (self.swap < math.inf)
-        changed = 0 if self.changes is None else np.count_nonzero(self.changes)
-        return ", ".join(parts + [f"{changed:,} changes by context"] * bool(changed))
+        parts = []
+        if self.rules:
+            parts.append(f"{len(self.rules):,} rules" if len(self.rules) > 1 else "1 rule")
+        if self.swap < math.inf:
+            parts.append(f"swap={self.swap:.3g}")
+        if self.changes is not None and (changed := np.count_nonzero(self.changes)):
+            parts.append(f"{changed:,} changes by context")
+        return ", ".join(parts)
 
     @property
     def has_rules(self) -> bool:
@@ -159,7 +163,9 @@ def context_of(codes: Codes, rules: Any, swap: Any, context: Any) -> Context:
         changes = no_changes(size, max(key[3][1] if key[2] == "at" else 1 for key in listed))
         for (a, b, feature, other), change in listed.items():
             place = 2 * size + other[0] - 1 if feature == "at" else codes.get(other, EMPTY)
-            changes[codes.get(a, EMPTY), codes[b], place + size * (feature == "before")] = change
+            if feature == "before":
+                place += size
+            changes[codes.get(a, EMPTY), codes[b], place] = change
     return Context(found, math.inf if swap is None else check_cost("swap", swap), changes)
 
 

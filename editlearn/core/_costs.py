@@ -24,7 +24,6 @@ from ._context import (
     symbols_in,
 )
 from ._cost_checks import check_cost, check_edits, check_matrix, number_symbols
-from ._counts import join_parameters, split_parameters
 from ._errors import InputError, InputTypeError, brief, check_number
 from ._items import in_order, long_symbol
 from ._rounding import round_costs, round_in_context
@@ -299,16 +298,6 @@ class EditCosts:
         copy._set_context(Context() if "alphabet" in changes else self._context)
         return copy
 
-    @property
-    def _parameters(self) -> Array:
-        """All that a learner may move, as one vector in the order of `Counts.flat`."""
-        return join_parameters(self.gap_open, self.matrix)
-
-    def _with_parameters(self, parameters: Array, **changes: Any) -> EditCosts:
-        """Return a copy that has these `_parameters`."""
-        gap_open, matrix = split_parameters(parameters)
-        return self._replace(gap_open=gap_open, matrix=matrix, **changes)
-
     def _with_outsider(self) -> Array:
         """Return the matrix, plus one symbol that stands for all those outside the alphabet."""
         matrix = np.pad(
@@ -322,20 +311,6 @@ class EditCosts:
     @cached_property
     def _long_symbol(self) -> Hashable:
         return long_symbol(self._codes)
-
-    @property
-    def _typical_edit(self) -> float:
-        """The median cost of the edits that are neither free nor forbidden."""
-        table = self._table
-        edits = np.r_[table.core[~np.eye(len(table.core), dtype=bool)], table.other]
-        usual = edits[(edits > 0) & (edits < np.inf)]
-        return float(np.median(usual) if len(usual) else 1.0)
-
-    @property
-    def _allows_all_gaps(self) -> bool:
-        table = self._table
-        others = [] if self._strict else [table.other]
-        return bool(np.isfinite(np.r_[table.core[0], table.core[:, 0], table.values, others]).all())
 
     @cached_property
     def _is_unit(self) -> bool:
@@ -396,7 +371,9 @@ class EditCosts:
         lines = [" ".join(cell.rjust(width) for cell in row) for row in rows]
         if self._context:
             rules = sorted(self.rules.items(), key=lambda rule: rule[1])[:_PRINTED_SYMBOLS]
-            lines.append(f"{self._context}{', from the cheapest rule:' * bool(rules)}")
+            lines.append(
+                f"{self._context}, from the cheapest rule:" if rules else str(self._context)
+            )
             lines += (
                 f"{a!r} -> {b!r}{''.join(f' ({x})' for x in at)}: {c:.3g}"
                 for (a, b, *at), c in rules

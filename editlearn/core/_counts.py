@@ -24,7 +24,7 @@ class Counts:
         )
 
     def flat(self) -> Array:
-        """Return the count of each of the costs' `_parameters`."""
+        """Return the count of each of the costs' parameters."""
         return join_parameters(self.openings, self.edits)
 
 

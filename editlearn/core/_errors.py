@@ -40,22 +40,25 @@ class InputError(ValueError):
 
     argument: str | None = None
     index: int | None = None
-    _parts: tuple[str | Place, ...] = ()
+
+    def __init__(self, *parts: object) -> None:
+        """Join the parts of a message. The first `Place` among them is the item at fault."""
+        super().__init__("".join(map(str, parts)))
+        self._parts = parts
+        if place := next((part for part in parts if isinstance(part, Place)), None):
+            self.argument = place.argument
+            self.index = int(place.index) if "{}" in place.pattern else None
 
     @classmethod
     def _about(cls, *parts: str | Place) -> Self:
-        """Make the error whose message is these parts; the first item in it is at fault."""
-        error = cls("".join(map(str, parts)))
-        error._parts = parts
-        for place in [part for part in parts if isinstance(part, Place)][:1]:
-            error.argument = place.argument
-            error.index = int(place.index) if "{}" in place.pattern else None
-        return error
+        return cls(*parts)
 
-    def _renamed(self, rename: Callable[[Place], str | Place]) -> Self:
-        """Return the same error, with other names for the items that it speaks of."""
-        parts = [rename(part) if isinstance(part, Place) else part for part in self._parts]
-        return self._about(*parts) if parts else self
+
+def renamed(error: InputError, rename: Callable[[Place], str | Place]) -> InputError:
+    """Return the same error, with other names for the items that it speaks of."""
+    if error.argument is None:
+        return error
+    return type(error)(*(rename(p) if isinstance(p, Place) else p for p in error._parts))
 
 
 class InputTypeError(InputError, TypeError):

@@ -40,11 +40,11 @@ def check_label(label: Any, *owner: str | Place) -> Hashable:
     try:
         hash(label)
     except TypeError:
-        raise InputTypeError._about(
+        raise InputTypeError(
             *owner, f" has the label {brief(label)}, which is not hashable."
         ) from None
     if is_missing(label):
-        raise InputError._about(*owner, f" has a missing label, {label!r}. Use '' for none.")
+        raise InputError(*owner, f" has a missing label, {label!r}. Use '' for none.")
     return label
 
 
@@ -142,7 +142,7 @@ def as_columns(rows: Any, width: int, name: str) -> list[list[Any]]:
     are_plain = set(map(type, rows)) <= {list, tuple} and set(map(len, rows)) == {width}
     for index, row in enumerate(() if are_plain else rows):
         if not isinstance(row, list | tuple | np.ndarray) or len(row) != width:
-            raise InputError._about(
+            raise InputError(
                 Place(name + "[{}]", index), f" must be a tuple of {width} items, not {brief(row)}."
             )
     return [list(map(itemgetter(k), rows)) for k in range(width)]
@@ -155,11 +155,11 @@ def as_labels(y: Any, count: int) -> tuple[NDArray[Any], NDArray[np.intp]]:
     labels = as_values(y, count, "items")
     for index, label in enumerate(labels):
         if isinstance(label, float) and not label.is_integer():
-            raise InputError._about(
+            raise InputError(
                 Place("y[{}]", index), f" is {label}: y must hold classes, not continuous values."
             )
         if not np.isscalar(label) or isinstance(label, str) != isinstance(labels[0], str):
-            raise InputError._about(
+            raise InputError(
                 Place("y[{}]", index),
                 f" is {brief(label)}, but labels must be all text or all whole numbers.",
             )
@@ -192,7 +192,7 @@ def as_signs(y: Any, count: int) -> NDArray[np.bool_]:
     signs = as_values(y, count, "pairs")
     for index, sign in enumerate(signs):
         if sign not in (1, -1):
-            raise InputError._about(
+            raise InputError(
                 Place("y[{}]", index),
                 f" is {brief(sign)}. Label a similar pair +1 and a dissimilar one -1.",
             )
@@ -208,7 +208,7 @@ def as_values(y: Any, count: int, what: str) -> list[Any]:
         raise InputError(f"There are {count} {what} but {len(values)} labels; give one for each.")
     for index, value in enumerate(values):
         if is_missing(value):
-            raise InputError._about(
+            raise InputError(
                 Place("y[{}]", index), f" is missing ({value!r}). Label that row or leave it out."
             )
     return values

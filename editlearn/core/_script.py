@@ -10,6 +10,15 @@ from typing import Any, Literal
 from ._errors import InputError, brief
 
 
+def ends_of(
+    sources: Sequence[Hashable], i: int, targets: Sequence[Hashable], j: int
+) -> tuple[Hashable, Hashable, int | None, int | None]:
+    """Return the first four fields of an operation from two positions, of which -1 is a gap."""
+    source, source_index = (sources[i], i) if i >= 0 else (None, None)
+    target, target_index = (targets[j], j) if j >= 0 else (None, None)
+    return source, target, source_index, target_index
+
+
 @dataclass(frozen=True)
 class EditOperation:
     """One step of an `EditScript`.
@@ -34,14 +43,7 @@ class EditOperation:
     target_index: int | None
     cost: float
 
-    @staticmethod
-    def _ends(
-        sources: Sequence[Hashable], i: int, targets: Sequence[Hashable], j: int
-    ) -> tuple[Hashable, Hashable, int | None, int | None]:
-        """Return the first four fields from two positions, of which -1 is a gap."""
-        source, source_index = (sources[i], i) if i >= 0 else (None, None)
-        target, target_index = (targets[j], j) if j >= 0 else (None, None)
-        return source, target, source_index, target_index
+    _ends = staticmethod(ends_of)
 
     @property
     def kind(self) -> Literal["match", "substitute", "delete", "insert", "move"]:
@@ -172,3 +174,8 @@ class EditScript(Sequence[EditOperation]):
     def _totals(self) -> str:
         edits = len(self.edits)
         return f"{edits} edits, {len(self) - edits} matches, cost {self.cost:g}"
+
+
+def as_html(script: EditScript) -> str:
+    """Return a script as a part of a page."""
+    return script._html()

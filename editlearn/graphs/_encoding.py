@@ -61,7 +61,7 @@ class Graphs(Encoded):
         symbols, ends = [], []
         for index, graph in enumerate(graphs):
             if graph.is_multigraph():
-                raise InputError._about(
+                raise InputError(
                     Place(name, index),
                     " is a multigraph. Merge its parallel edges into one "
                     "labelled edge of a Graph or DiGraph.",
@@ -115,7 +115,7 @@ def symbols_of(graph: Any, name: Place) -> list[Hashable]:
     node_default, edge_default = (graph.graph.get(f"{p}_default", {}) for p in ("node", "edge"))
     for node, data in graph.nodes(data=True):
         if "label" not in data and "label" not in (data := node_default):
-            raise InputError._about(
+            raise InputError(
                 f"Node {brief(node)} of ",
                 name,
                 " has no 'label' attribute. To compare by structure "
@@ -141,6 +141,6 @@ def _warn_of_unlabelled_edges(graphs: list[Any], name: str) -> None:
 
 def mixed_directions(one: Place, other: Place) -> InputError:
     """Make the error for a directed graph beside an undirected one."""
-    return InputError._about(
+    return InputError(
         "Only one of ", one, " and ", other, " is directed. Convert it with to_undirected()."
     )

@@ -13,7 +13,7 @@ from ..core._costs import EditCosts, without_gap_open
 from ..core._engine import Engine
 from ..core._errors import InputError, Place
 from ..core._scorer import ScriptScorer
-from ..core._script import EditOperation, EditScript
+from ..core._script import EditOperation, EditScript, ends_of
 from ..core._table import EMPTY
 from ..runtime._arrays import Array
 from ._encoding import Edge, Graphs, is_graph, symbols_of
@@ -45,9 +45,7 @@ class GraphScript(EditScript):
         x_symbols, y_symbols = symbols_of(a, Place("a")), symbols_of(b, Place("b"))
         x_keys, y_keys = [*a, *a.edges, None], [*b, *b.edges, None]
         super().__init__(
-            GraphOperation(
-                *EditOperation._ends(x_symbols, i, y_symbols, j), price, x_keys[i], y_keys[j]
-            )
+            GraphOperation(*ends_of(x_symbols, i, y_symbols, j), price, x_keys[i], y_keys[j])
             for i, j, price in zip(sources.tolist(), targets.tolist(), prices.tolist(), strict=True)
         )
         self._source = _contents(a)

@@ -10,6 +10,7 @@ import numpy as np
 from ..core._codebook import Codebook
 from ..core._costs import UNIT, EditCosts
 from ..core._errors import Place, TimeLimitError
+from ..core._prices import table_of
 from ..core._scorer import MappingScorer
 from ..core._table import EMPTY, lookup_all
 from ..runtime._arrays import Array
@@ -31,7 +32,7 @@ class GraphCosts:
         given = costs if edge_costs is None else edge_costs
         self._by_label = not any(isinstance(symbol, Edge) for symbol in given.alphabet)
         edge_costs = UNIT if edge_costs is None and self._by_label else given
-        self.nodes, self.edges = costs._table, edge_costs._table
+        self.nodes, self.edges = table_of(costs), table_of(edge_costs)
         self._books = Codebook(costs), Codebook(edge_costs)
 
     def translate(self, graphs: Graphs) -> Array:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from abc import abstractmethod
 from copy import copy
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 import numpy as np
 from sklearn.utils import Tags, get_tags
@@ -26,12 +26,13 @@ from ..runtime import _tiling
 from ..runtime._arrays import Array
 from ..runtime._progress import show_progress
 from ..runtime._threads import keep_threads
-from ..search import _find
-from ..search._index import within
+from ..search._index import Index, within
 from ._supervision import Supervision, from_labels, from_pairs
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
+
+AnyMetric = TypeVar("AnyMetric", bound="EditMetric")
 
 _SCALE_PAIRS = 128  # whose median is within about a tenth of a standard deviation of the true one
 # A budget for long items, which get fewer pairs. It is estimated from the scorer's `pair_speed` and
@@ -234,10 +235,10 @@ class EditMetric(Metric):
         float
         """
         measure = self._measure_for(X)
-        scorer = measure.scorer(*measure.encode(X))
-        labels = as_labels(y, len(scorer.sources))[1]
+        items = measure.encode(X)[0]
+        labels = as_labels(y, len(items))[1]
         rows = np.arange(len(labels))
-        found = _find.nearest(scorer, 1, self.n_jobs, unless_equal=(rows, rows))[1][:, 0]
+        found = Index(items, measure).nearest(items, unless_equal=(rows, rows))[1][:, 0]
         return float(np.mean((found >= 0) & (labels[found] == labels)))
 
     @property
@@ -287,3 +288,9 @@ class EditMetric(Metric):
         tags.input_tags.one_d_array = tags.input_tags.string = True
         tags.target_tags.required = True
         return tags
+
+
+def fit_encoded(metric: AnyMetric, data: Supervision) -> AnyMetric:
+    """Fit a learner to data that is checked and encoded already, at that data's effort."""
+    metric._fit(data)
+    return metric

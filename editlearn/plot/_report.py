@@ -11,6 +11,7 @@ import numpy as np
 
 from ..core._costs import EditCosts
 from ..core._errors import TooLargeError
+from ..core._script import as_html
 from ..display._html import cost_table, heat_table, note, text
 from ..display._text import cheapest_edits, printable, shorten, symbol_name
 from ..shapes._paths import DOWN, LIFTED, corners
@@ -162,7 +163,7 @@ def _against(
     if (measure := result.measure) and not measure.is_local:
         try:
             script = measure.script(mistake.item, neighbor.item)
-            view += script._html()
+            view += as_html(script)
         except TooLargeError:
             view += note("The two are too large to align.")
     items = [item for item in (mistake.item, neighbor.item) if glyphs and _is_code(item)]

@@ -111,7 +111,7 @@ def check_fields(one: Place | str, other: Place | str, *sides: tuple[int, Any]) 
     else:
         return
     advice = " Give the same fields in the same order, with None for one that is missing."
-    raise InputError._about(one, problem[0], other, problem[1] + advice)
+    raise InputError(one, problem[0], other, problem[1] + advice)
 
 
 def common_kinds(sources: Records, targets: Records) -> list[str | None]:
@@ -133,7 +133,7 @@ def _kind(column: Sequence[Any], k: int, name: str) -> str | None:
         if isinstance(value, int | float) and math.isfinite(value):
             firsts.setdefault("a number", Place(name, index))
         elif not (value is None or is_sequence(value)):
-            raise InputTypeError._about(
+            raise InputTypeError(
                 Place(name, index),
                 f" has {brief(value)} in field {k}, but a field is text, a list of tokens, a "
                 "finite number or None.",
@@ -146,7 +146,7 @@ def _kind(column: Sequence[Any], k: int, name: str) -> str | None:
 
 
 def _mixed(k: int, one: Place, kind: str, other: Place, other_kind: str) -> InputError:
-    return InputTypeError._about(
+    return InputTypeError(
         f"Field {k} is {kind} in ",
         one,
         f" but {other_kind} in ",

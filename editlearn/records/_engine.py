@@ -22,7 +22,7 @@ from ..runtime._arrays import Array
 from ..strings._encoding import symbols_of
 from ..strings._engine import StringEngine
 from ._encoding import Records, by_field, common_kinds
-from ._scorers import Fields, Numbers
+from ._scorers import Fields, NumberDistances
 
 _TEXT = StringEngine(None)
 
@@ -80,7 +80,7 @@ class RecordEngine(Engine):
         total = np.zeros(len(items))
         for k, kind in enumerate(items.kinds):
             if kind == "a number":
-                prices = Numbers(items, items, k, costs)
+                prices = NumberDistances(items, items, k, costs)
                 price = prices.insert if insert else prices.delete
                 total += price * np.log1p(np.abs(items.values(k)))
             else:
@@ -92,7 +92,7 @@ class RecordEngine(Engine):
         parts = self.distances(self.encode([a], "a"), self.encode([b], "b"), costs).parts
         steps, are_own = [], by_field(costs)
         for k, part in enumerate(parts):
-            if isinstance(part, Numbers):
+            if isinstance(part, NumberDistances):
                 steps.append(FieldOperation(a[k], b[k], 0, 0, float(part.pairs(only, only)[0]), k))
                 continue
             x, y = (symbols_of(side[k] or "", Place("a record")) for side in (a, b))
@@ -117,7 +117,7 @@ def _each(
     parts: list[Scorer] = []
     for k, kind in enumerate(common_kinds(sources, targets)):
         if kind == "a number":
-            parts.append(Numbers(sources, targets, k, costs))
+            parts.append(NumberDistances(sources, targets, k, costs))
         else:
             x = sources.field(k, costs)
             parts.append(compare(x, x if targets is sources else targets.field(k, costs), costs))

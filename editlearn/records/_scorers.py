@@ -14,13 +14,14 @@ from ..core._costs import UNIT, EditCosts
 from ..core._counts import Counts
 from ..core._encoded import Encoded
 from ..core._errors import InputError
+from ..core._prices import table_of
 from ..core._scorer import MappingScorer, Operations, Scorer, ScriptScorer, SumScorer
 from ..core._table import EMPTY, lookup_all
 from ..runtime._arrays import Array
 from ._encoding import NUMBER, Records, by_field
 
 
-class Numbers(ScriptScorer, SumScorer):
+class NumberDistances(ScriptScorer, SumScorer):
     """A numeric field: a match, and ``ln(1 + |a - b|)`` deletions if a is larger, else insertions.
 
     That is a metric, and it grows slowly enough for years and prices to stand beside text.
@@ -37,7 +38,7 @@ class Numbers(ScriptScorer, SumScorer):
         for symbol in book.refused:
             raise book.refusal(symbol, "A record", "")
         edits = np.array([[code, code, EMPTY], [code, EMPTY, code]])
-        self.match, self.delete, self.insert = lookup_all(costs._table, *edits)
+        self.match, self.delete, self.insert = lookup_all(table_of(costs), *edits)
 
     @property
     def is_symmetric(self) -> bool:
@@ -66,9 +67,9 @@ class Numbers(ScriptScorer, SumScorer):
         kind, pair = np.divmod(np.repeat(np.arange(len(times)), times.astype(int)), len(first) or 1)
         return Operations(pair, *(np.where(kind == gap, EMPTY, self._code) for gap in (2, 1)))
 
-    def frozen(self, costs: EditCosts) -> Numbers:
+    def frozen(self, costs: EditCosts) -> NumberDistances:
         """Return the same edits under other costs."""
-        return Numbers(self.sources, self.targets, self._k, costs)  # type: ignore[arg-type]
+        return NumberDistances(self.sources, self.targets, self._k, costs)  # type: ignore[arg-type]
 
     def _gaps(self, first: Array, second: Array) -> tuple[Array, Array]:
         excess = self._values[0][first] - self._values[1][second]

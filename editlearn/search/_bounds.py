@@ -29,7 +29,7 @@ _LOOKUPS = 2**20  # at a time
 _MOST_LOOKUPS = 2**26
 
 
-class Bound(NamedTuple):
+class ScreenBound(NamedTuple):
     """A lower bound on the scores of a job."""
 
     sources: Encoded
@@ -39,7 +39,7 @@ class Bound(NamedTuple):
     free_ends: FreeEnds | None
 
 
-def rounded(bound: LowerBound, groups: Array) -> Bound | None:
+def rounded(bound: LowerBound, groups: Array) -> ScreenBound | None:
     """Return a bound for targets whose codes fall in these groups, unless that is too much work."""
     priced, factor = bound.priced, bound.factor
     if len(priced.source_codes) * len(groups) > _MOST_LOOKUPS:
@@ -63,7 +63,7 @@ def rounded(bound: LowerBound, groups: Array) -> Bound | None:
         (math.exp(-shares[0]), math.exp(-shares[1])),
     )
     bases = factor * priced.sources.totals(floors) + bound.shift
-    found = Bound(priced.sources, costs, bases, bound.is_tight, bound.free_ends)
+    found = ScreenBound(priced.sources, costs, bases, bound.is_tight, bound.free_ends)
     return found if np.isfinite(bases).all() else None
 
 

@@ -19,6 +19,7 @@ from ..core._wrappers import WithPriors
 from ..runtime._arrays import Array
 from ..runtime._progress import show_progress
 from ..runtime._threads import check_jobs
+from ..runtime._tiling import Keys
 from . import _find, _shortlist
 
 if TYPE_CHECKING:
@@ -96,6 +97,7 @@ class Index:
         progress: bool = False,
         shortlist: int | None = None,
         weights: Any = None,
+        unless_equal: tuple[Any, Any] | None = None,
     ) -> tuple[NDArray[np.float64], NDArray[np.intp]]:
         """Find the `k` nearest items of the corpus for each query.
 
@@ -104,6 +106,9 @@ class Index:
         queries : collection of items
         k, max_distance, progress, shortlist, weights
             As for `editlearn.nearest`.
+        unless_equal : (array-like, array-like), optional
+            A whole number for each query, and one for each item of the corpus. A query passes over
+            the items that have its number, such as itself or its own group.
 
         Returns
         -------
@@ -117,16 +122,22 @@ class Index:
         limit = math.inf if max_distance is None else self._limit("max_distance", max_distance)
         sources, targets = self._sides(queries)
         priors = None if weights is None else _priors(weights, measure, targets)
+        keys = None if unless_equal is None else _keys(unless_equal, len(sources), len(targets))
         with show_progress(progress):
             if shortlist is not None and shortlist < len(targets):
                 return _shortlist.nearest(
-                    measure, sources, targets, int(shortlist), k, limit, priors
+                    measure, sources, targets, int(shortlist), k, limit, priors, keys
                 )
             scorer = measure.scorer(sources, targets)
             if priors is not None:
                 scorer = WithPriors(scorer, priors)
             return _find.nearest(
-                scorer, k, measure.n_jobs, max_distance=limit, reused=self._is_reused
+                scorer,
+                k,
+                measure.n_jobs,
+                max_distance=limit,
+                unless_equal=keys,
+                reused=self._is_reused,
             )
 
     def within(self, queries: Any, radius: float, *, progress: bool = False) -> csr_array:
@@ -208,6 +219,17 @@ def within(
     measure = as_measure(costs, Options(method, strand, edge_costs, time_limit), normalize, n_jobs)
     sources, targets = measure.encode(queries, corpus, ("queries", "corpus"))
     return Index(targets, measure).within(sources, radius, progress=progress)
+
+
+def _keys(given: tuple[Any, Any], *counts: int) -> Keys:
+    sides = [np.asarray(side) for side in given]
+    are_whole = all(side.dtype.kind in "iu" or not side.size for side in sides)
+    if not are_whole or [side.shape for side in sides] != [(count,) for count in counts]:
+        raise InputError(
+            f"unless_equal must be {counts[0]:,} whole numbers for the queries and {counts[1]:,} "
+            f"for the corpus, not {brief(given)}."
+        )
+    return sides[0].astype(np.int64), sides[1].astype(np.int64)
 
 
 def _priors(weights: Any, measure: Measure, corpus: Encoded) -> Array:

@@ -18,7 +18,7 @@ LANES = VECTOR_BYTES
 STRIP = 4
 
 
-class Layout(NamedTuple):
+class LaneLayout(NamedTuple):
     """Items by rising length, in batches that have one item in each lane and a byte a symbol.
 
     The byte is the symbol's *group*. Group 0 is padding, and the other 31 hold one symbol each
@@ -33,23 +33,25 @@ class Layout(NamedTuple):
 
 
 # Kept beside the collection, not in it: the lanes depend on the processor.
-_layouts: WeakKeyDictionary[Encoded, Layout] = WeakKeyDictionary()
+_layouts: WeakKeyDictionary[Encoded, LaneLayout] = WeakKeyDictionary()
 
 
-def layout_of(items: Encoded) -> Layout:
+def layout_of(items: Encoded) -> LaneLayout:
     """Lay out a collection, or return the layout that it has."""
     if items not in _layouts:
         _layouts[items] = _lay_out(items)
     return _layouts[items]
 
 
-def _lay_out(items: Encoded) -> Layout:
+def _lay_out(items: Encoded) -> LaneLayout:
     narrow = items.sizes.astype(np.min_scalar_type(items.sizes.max()))  # for a radix sort
     order = np.argsort(narrow, kind="stable")
     sizes = items.sizes[order]
     widest = np.maximum.reduceat(sizes, np.arange(0, len(sizes), LANES))
     starts = offsets_of(-(-widest // STRIP))
-    layout = Layout(order, sizes, starts, lane_array((starts[-1], STRIP), np.uint8), _groups(items))
+    layout = LaneLayout(
+        order, sizes, starts, lane_array((starts[-1], STRIP), np.uint8), _groups(items)
+    )
     _fill(layout, items.codes, items.offsets)
     return layout
 
@@ -67,7 +69,7 @@ def _groups(items: Encoded) -> Array:
 
 
 @kernel
-def _fill(layout: Layout, codes: Array, offsets: Array) -> None:
+def _fill(layout: LaneLayout, codes: Array, offsets: Array) -> None:
     for place in range(len(layout.order)):
         start, first = offsets[layout.order[place]], layout.starts[place // LANES]
         for j in range(layout.sizes[place]):

@@ -14,7 +14,7 @@ from ..runtime._simd import lane_array
 from ..runtime._threads import TILE_SECONDS, checkpoint, stop_flag
 from ..runtime._tiling import Keys, cut, pair_seconds
 from ..runtime._top_k import Hits, TopK
-from ._bounds import Bound
+from ._bounds import ScreenBound
 from ._layout import LANES, STRIP, layout_of
 from ._screen import Guess, Queries, screen
 from ._shuffle import LANE_SPEED
@@ -47,7 +47,7 @@ class Pruner:
     """Finds the `k` lowest scores up to `radius`, or all of them if `k` is 0, for some sources."""
 
     scorer: Scorer
-    bounds: list[Bound]  # of which at least one holds for each pair
+    bounds: list[ScreenBound]  # of which at least one holds for each pair
     k: int
     radius: float
     unless_equal: Keys | None
@@ -92,7 +92,7 @@ class Pruner:
             yield hits
 
     def _screen_by(
-        self, bound: Bound, rows: Array, limits: Array, guess: Guess, meter: Meter
+        self, bound: ScreenBound, rows: Array, limits: Array, guess: Guess, meter: Meter
     ) -> Iterator[tuple[slice, Hits]]:
         """Do as `_screen` does with one bound, and say which of the rows each lot is for."""
         if not len(rows):

@@ -26,7 +26,7 @@ from ..runtime._jit import helper, kernel, leaf
 from ..runtime._simd import Vector, add_to, load, splat, store, widen
 from ..runtime._top_k import Hits, offer
 from ..strings.kernels._ends import follow
-from ._layout import LANES, STRIP, Layout
+from ._layout import LANES, STRIP, LaneLayout
 from ._shuffle import look_up
 
 MOST_SAVED = 255 // STRIP  # a strip is summed within a lane
@@ -270,7 +270,7 @@ def _keep_within(limit: float, row: int, begin: int, end: int, found: Hits) -> i
 @kernel
 def screen(
     queries: Queries,
-    layout: Layout,
+    layout: LaneLayout,
     costs: Rounded,
     free: FreeEnds | None,
     guess: Guess,

@@ -26,6 +26,7 @@ def nearest(
     k: int,
     max_distance: float,
     priors: Array | None,
+    unless_equal: _tiling.Keys | None,
 ) -> tuple[Array, Array]:
     """Return what `_find.nearest` does, among a `shortlist` of targets for each source."""
     whole, index = measure.scorer(sources, targets), kmers_of(targets)
@@ -37,12 +38,15 @@ def nearest(
 
     def search(tile: slice) -> Hits:
         rows = np.arange(tile.start, tile.stop)
-        listed = best_of_strands([index.best(s.take(rows), shortlist) for s in strands])[1].ravel()
+        keys = unless_equal and (unless_equal[0][rows], unless_equal[1])
+        found = [index.best(strand.take(rows), shortlist, keys) for strand in strands]
+        listed = np.maximum(best_of_strands(found)[1].ravel(), 0)
         first = np.repeat(rows, shortlist)
         if by_blocks:
             scores = score_lists(measure.scorer(sources.take(rows), targets.take(listed))).ravel()
         else:
             scores = whole.rescore(first, listed)
+        scores[found[0][1].ravel() < 0] = np.inf  # the keys left too few to fill the list
         if priors is not None:
             scores = scores + priors[listed]
         return Hits(first, listed, scores).where((scores <= max_distance) & (scores < np.inf))

@@ -14,6 +14,7 @@ from ..core._encoded import Encoded, number_symbols, offsets_of
 from ..core._errors import InputError, InputTypeError, Place, brief
 from ..core._items import is_biopython, is_missing, long_symbol
 from ..core._opaque import warn_of_opaque_symbols
+from ..core._prices import long_symbol_in
 from ..runtime._arrays import Array
 
 _FEW = 64  # under one item in so many is cheaper to pick out than to translate with all the rest
@@ -26,7 +27,7 @@ class Strings(NamedTuple):
     offsets: Array
 
 
-class Pairs(NamedTuple):
+class CodedPairs(NamedTuple):
     """The pairs of ``xs[first[k]]`` and ``ys[second[k]]``, whose codes are below `code_count`."""
 
     xs: Strings
@@ -56,7 +57,7 @@ class Pairs(NamedTuple):
         for i, j in zip(self.first.tolist(), self.second.tolist(), strict=True):
             yield xs[x_starts[i] : x_starts[i + 1]], ys[y_starts[j] : y_starts[j + 1]]
 
-    def where(self, mask: Array) -> Pairs:
+    def where(self, mask: Array) -> CodedPairs:
         """Return the pairs that a mask marks."""
         return self._replace(first=self.first[mask], second=self.second[mask])
 
@@ -71,7 +72,7 @@ class Pairs(NamedTuple):
         return scores
 
 
-Route = Callable[[Pairs], Array]
+Route = Callable[[CodedPairs], Array]
 
 
 class Recoded:
@@ -100,7 +101,7 @@ def warn_of_tokens(others: Iterable[Hashable], costs: EditCosts) -> None:
     """Warn if text, which is read by character, meets symbols that no character can equal."""
     if (symbol := long_symbol(others)) is not None:
         found, advice = f"the token {brief(symbol)}", "Split the text too."
-    elif (symbol := costs._long_symbol) is not None:
+    elif (symbol := long_symbol_in(costs)) is not None:
         found = f"costs for the symbol {brief(symbol)}"
         advice = "Pass lists of tokens, or price single characters, with None for a gap."
     else:
@@ -125,7 +126,7 @@ def symbols_of(item: Any, name: Place) -> Sequence[Hashable]:
         try:
             return symbols_of(bytes(getattr(item, "seq", item)), name)
         except (TypeError, ValueError):
-            raise InputError._about(name, " is a record without letters; leave it out.") from None
+            raise InputError(name, " is a record without letters; leave it out.") from None
     tokens = item.tolist() if isinstance(item, np.ndarray) else list(item)
     try:
         suspects = any(map(is_missing, set(tokens)))
@@ -133,7 +134,7 @@ def symbols_of(item: Any, name: Place) -> Sequence[Hashable]:
         suspects = True
     for position, token in enumerate(tokens if suspects else ()):
         if is_missing(token):
-            raise InputError._about(
+            raise InputError(
                 name,
                 f" has a missing value, {token!r}, at position {position}. "
                 "Remove it, or replace it with a token of its own.",
@@ -141,7 +142,7 @@ def symbols_of(item: Any, name: Place) -> Sequence[Hashable]:
         try:
             hash(token)
         except TypeError:
-            raise InputTypeError._about(
+            raise InputTypeError(
                 name,
                 f" has {brief(token)} at position {position}, which is not hashable. "
                 "Use tokens such as strings, numbers or tuples.",
@@ -199,7 +200,7 @@ def _refuse_text_among_tokens(items: list[Any], name: str) -> None:
         return
     for index, item in enumerate(items):
         if isinstance(item, list) and not all(isinstance(t, str) and len(t) == 1 for t in item):
-            raise InputTypeError._about(
+            raise InputTypeError(
                 Place(name, text),
                 f" is text, {brief(items[text], 30)}, but ",
                 Place(name, index),

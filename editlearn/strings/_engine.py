@@ -15,6 +15,7 @@ from ..core._encoded import Encoded
 from ..core._engine import Draws, Engine
 from ..core._errors import Place
 from ..core._options import FreeEnds
+from ..core._prices import context_in
 from ..core._scorer import SumScorer
 from ..core._table import EMPTY
 from ..runtime._arrays import Array
@@ -57,7 +58,7 @@ class StringEngine(Engine):
     def gap_costs(self, items: Encoded, costs: EditCosts, *, insert: bool) -> Array:
         if insert and self._free_ends:  # none of a target need be inserted
             return np.zeros(len(items))
-        if costs._context.changes is None:
+        if context_in(costs).changes is None:
             return super().gap_costs(items, costs, insert=insert)
         # A gap costs more or less by its neighbours.
         nothing, rows = encode([[]], ""), np.arange(len(items))

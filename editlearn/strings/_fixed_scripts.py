@@ -10,7 +10,7 @@ from ..core._options import FreeEnds
 from ..core._scorer import LowerBound, Operations, Scorer, ScriptScorer
 from ..core._table import EMPTY
 from ..runtime._arrays import Array
-from ._encoding import Pairs
+from ._encoding import CodedPairs
 from ._lanes import Job, Lanes, Sides
 from ._scorers import LaneScorer
 from ._script import Steps
@@ -87,17 +87,17 @@ class FixedScripts(LaneScorer, ScriptScorer):
             steps = steps[np.argsort(steps[:, 0], kind="stable")]
         return Operations(*steps.T)
 
-    def _short_costs(self, pairs: Pairs) -> Array:
+    def _short_costs(self, pairs: CodedPairs) -> Array:
         return _bits.script_costs(
             *pairs.arrays, self.code_count, self.table, self.costs.gap_open, self.free_ends
         )
 
-    def _long_costs(self, pairs: Pairs) -> Array:
+    def _long_costs(self, pairs: CodedPairs) -> Array:
         return np.array([self._long_steps(x, y).prices.sum() for x, y in pairs.each()])
 
     def _long_steps(self, x: Array, y: Array) -> Steps:
         return UnitModel(UNIT, self.free_ends).priced_trace(x, y, self.code_count, self.costs)
 
 
-def _are_long(pairs: Pairs) -> Array:
+def _are_long(pairs: CodedPairs) -> Array:
     return np.maximum(pairs.heights, pairs.widths) > _LONGEST_TRACED

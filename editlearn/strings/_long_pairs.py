@@ -47,7 +47,7 @@ class _Goal(NamedTuple):
     limit: float
 
 
-class _Band(NamedTuple):
+class _WaveBand(NamedTuple):
     """The diagonals ``j - i`` that paths can reach."""
 
     low: int
@@ -153,15 +153,15 @@ class LongPair:
         height = stripe * math.ceil((end - start) / (most * stripe))
         return [*range(start + height, end, height), end]
 
-    def _band(self, row: _Row, goal: _Goal) -> _Band | None:
+    def _band(self, row: _Row, goal: _Goal) -> _WaveBand | None:
         """Return the band below a row, or None if no path through it can keep to the limit."""
         low, high = row.start - goal.i, goal.j - row.i
         if goal.limit * _ROUNDING == math.inf or self.stray <= 0:
-            return _Band(low, high)
+            return _WaveBand(low, high)
         least, most, _ = self._reach(row, goal)
         if least > most:
             return None
-        return _Band(math.floor(max(least, low)), math.ceil(min(most, high)))
+        return _WaveBand(math.floor(max(least, low)), math.ceil(min(most, high)))
 
     def _reach(self, row: _Row, goal: _Goal) -> tuple[float, float, float]:
         """Return the outermost diagonals of paths through a row, and a bound on their cost."""
@@ -171,7 +171,7 @@ class LongPair:
         )
 
     def _piece(
-        self, row: _Row, end: int, band: _Band, goal: _Goal
+        self, row: _Row, end: int, band: _WaveBand, goal: _Goal
     ) -> tuple[int, Array, Array, tuple[Array, int, int]]:
         """Cut out the band from a row down to row `end`: its first column, x, y, and its top."""
         left, right = max(row.i + band.low, row.start), min(end + band.high, goal.j)
@@ -238,4 +238,5 @@ class LongUnitPair(LongPair):
         return _waves.unit_rows(x, y, self.seen, top, low, high)
 
     def _first_row(self) -> Array:
-        return np.arange(len(self.y) + 1.0)[None] * (not (self.free and self.free.start))
+        row = np.arange(len(self.y) + 1.0)[None]
+        return np.zeros_like(row) if self.free and self.free.start else row

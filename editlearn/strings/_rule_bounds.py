@@ -13,6 +13,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..core._context import LONGEST_SIDE
+from ..core._prices import codes_of, context_in
 from ..core._scorer import PricedScorer
 from ..core._table import EMPTY, Table, lookup_all
 from ..runtime._arrays import Array
@@ -39,9 +40,9 @@ def plain_bound(scorer: PricedScorer, rules: Rules) -> PricedScorer | None:
         least = sum(group.min(axis=2, initial=0.0) for group in groups)
         rows = np.flatnonzero(codes < known)
         matrix[rows, :known] = np.maximum(matrix[rows, :known] + least[codes[rows]], 0.0)  # type: ignore[index]
-    if (context := scorer.costs._context).has_rules:
+    if (context := context_in(scorer.costs)).has_rules:
         if "sides" not in context.compiled:
-            sides = [[scorer.costs._codes[s] for s in rule.target] for rule in context.rules]
+            sides = [[codes_of(scorer.costs)[s] for s in rule.target] for rule in context.rules]
             padded = [side + [EMPTY] * (rules.longest - len(side)) for side in sides]
             sides_of_rules = np.array(padded, np.int32).reshape(len(sides), rules.longest)
             context.compiled["sides"] = sides_of_rules[context.compiled["order"]]

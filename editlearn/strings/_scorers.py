@@ -16,7 +16,7 @@ from ..core._scorer import LowerBound, MappingScorer, PricedScorer, Scorer
 from ..runtime._arrays import Array
 from ..runtime._jit import fits_python
 from ..runtime._threads import LONG_SECONDS
-from ._encoding import Pairs, Recoded, Texts, warn_of_tokens
+from ._encoding import CodedPairs, Recoded, Texts, warn_of_tokens
 from ._lanes import Lanes, Sides
 
 if TYPE_CHECKING:
@@ -38,10 +38,10 @@ class StringScorer(PricedScorer):
     def _recoded(self) -> tuple[Recoded, Recoded]:
         return Recoded(self.sources, self.source_codes), Recoded(self.targets, self.target_codes)
 
-    def _coded(self, first: Array, second: Array) -> Pairs:
+    def _coded(self, first: Array, second: Array) -> CodedPairs:
         """Return some pairs in the costs' codes."""
         (xs, i), (ys, j) = self._recoded[0].pick(first), self._recoded[1].pick(second)
-        return Pairs(xs, ys, i, j, self.code_count)
+        return CodedPairs(xs, ys, i, j, self.code_count)
 
 
 class LaneScorer(StringScorer):

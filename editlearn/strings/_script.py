@@ -10,7 +10,7 @@ from typing import Any, Literal, NamedTuple, Self
 import numpy as np
 
 from ..core._errors import Place
-from ..core._script import EditOperation, EditScript
+from ..core._script import EditOperation, EditScript, ends_of
 from ..runtime._arrays import Array
 from ._encoding import is_sequence, rebuild, symbols_of
 
@@ -41,7 +41,7 @@ class StringScript(EditScript):
         kind: type,
     ) -> None:
         self._source, self._target, self._kind = source, target, kind
-        self._places, self._prices, self._changes, self._span, self._lengths = steps
+        self._places, self._prices, self._changes, self._span, self.lengths = steps
         self._forward: Sequence[Hashable] | None = None  # if the source is its reverse complement
 
     def on_reverse_of(self, forward: Any) -> Self:
@@ -68,10 +68,10 @@ class StringScript(EditScript):
     def _make(self, chosen: Array | slice) -> tuple[EditOperation, ...]:
         steps = zip(*self._places[chosen].T.tolist(), self._prices[chosen].tolist(), strict=True)
         made = [
-            EditOperation(*EditOperation._ends(self._source, i, self._target, j), price)
+            EditOperation(*ends_of(self._source, i, self._target, j), price)
             for i, j, price in steps
         ]
-        for k, (m, n) in enumerate(() if self._lengths is None else self._lengths[chosen].tolist()):
+        for k, (m, n) in enumerate(() if self.lengths is None else self.lengths[chosen].tolist()):
             if max(m, n) > 1:
                 source = _run(self._source, made[k].source_index, m)
                 target = _run(self._target, made[k].target_index, n)

@@ -157,7 +157,7 @@ class StrandEngine(Engine):
         if foreign:
             code = encoded.codes[np.isin(encoded.codes, foreign).argmax()]
             item, where = encoded.locate(code)
-            raise InputError._about(
+            raise InputError(
                 item,
                 f" has {brief(encoded.symbols[code - 1])}{where}, which is no nucleotide and has "
                 "no complement. Both strands are for DNA and RNA; compare other items on one.",

@@ -9,6 +9,7 @@ from functools import partial
 import numpy as np
 
 from ..core._costs import EditCosts
+from ..core._prices import are_unit, codes_of, long_symbol_in, table_of
 from .kernels import _words
 
 # Takes two texts joined in UTF-8, and the length of the first. NaN leaves them to the engine.
@@ -17,15 +18,17 @@ WordRoute = Callable[[bytes, int], float]
 
 def route_for(costs: EditCosts) -> WordRoute:
     """Return the route for the plain or affine edit distance under some costs."""
-    table = costs._table
-    if len(table.values) or costs._long_symbol is not None:  # of which the engine warns
+    table, is_strict = table_of(costs), costs.unknown == "error"
+    if len(table.values) or long_symbol_in(costs) is not None:  # of which the engine warns
         return no_route
-    if costs._is_unit and not costs._strict:
+    if are_unit(costs) and not is_strict:
         return _words.unit_distance
-    codes = {ord(s): code for s, code in costs._codes.items() if isinstance(s, str) and len(s) == 1}
+    codes = {
+        ord(s): code for s, code in codes_of(costs).items() if isinstance(s, str) and len(s) == 1
+    }
     known = np.zeros(max(codes, default=0) + 1, np.int32)
     known[list(codes)] = list(codes.values())
-    outsider = 0 if costs._strict else len(costs._codes) + 1
+    outsider = 0 if is_strict else len(codes_of(costs)) + 1
     return partial(_words.distance, known, outsider, table.core, table.other, costs.gap_open)
 
 

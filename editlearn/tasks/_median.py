@@ -17,6 +17,7 @@ from ..core._encoded import Encoded, offsets_of
 from ..core._engine import Engine
 from ..core._errors import InputError
 from ..core._options import Options
+from ..core._prices import table_of, with_context
 from ..core._table import EMPTY, lookup_all
 from ..learners._partners import evenly
 from ..runtime import _tiling
@@ -78,7 +79,7 @@ def median(
     if not (is_sequence(items[0]) and np.isfinite(least)):
         return items[medoid]
     best = encoded.take(np.array([medoid]))
-    plain = check_costs(measure.costs)._in_context(Context())
+    plain = with_context(check_costs(measure.costs), Context())
     while True:
         edited = _edited(engine, encoded, best, plain, measure.n_jobs)
         if (found := totals(edited)).min() >= least - 1e-9 * abs(least):
@@ -113,7 +114,7 @@ def _edited(
     spelt[1::2] = current.codes
     common = np.argsort(-votes.sum(axis=0)[1:], kind="stable")[:_SYMBOLS] + 1
     choices = np.union1d([EMPTY, *common], spelt)
-    prices = np.minimum(lookup_all(costs._table, codes[:, None], codes[choices]), 1e100)
+    prices = np.minimum(lookup_all(table_of(costs), codes[:, None], codes[choices]), 1e100)
     prices[EMPTY, 0] = 0.0
     totals = votes @ prices + np.outer(len(items) - votes.sum(axis=1), prices[EMPTY])
     places = np.arange(width), np.searchsorted(choices, spelt)

@@ -9,6 +9,7 @@ from Bio.Seq import Seq, reverse_complement, reverse_complement_rna
 import editlearn as el
 from editlearn._engines import encode_two
 from editlearn.core._options import Options
+from editlearn.core._prices import parameters_of, with_parameters
 from editlearn.core._table import lookup_all
 from tests.oracles import price_list, random_costs, random_strings
 from tests.strings.common import with_gap_open
@@ -84,7 +85,7 @@ def test_scripts_and_counts_are_those_of_the_better_strand(rng):
     weights = rng.normal(size=30)
     counts = engine.sums(*items, costs, 0.0).expected_counts(rows, rows, weights)[1]
     for step in 1e-6 * np.eye(26)[1:]:
-        moved = (costs._with_parameters(costs._parameters + s) for s in (step, -step))
+        moved = (with_parameters(costs, parameters_of(costs) + s) for s in (step, -step))
         up, down = (engine.sums(*items, each, 0.0).pairs(rows, rows) for each in moved)
         assert weights @ (up - down) / 2 == pytest.approx(step @ counts.flat(), abs=1e-11)
 

@@ -10,6 +10,7 @@ from scipy.special import logsumexp
 import editlearn as el
 from editlearn._engines import encode_two
 from editlearn.core._options import Options
+from editlearn.core._prices import parameters_of, with_parameters
 from editlearn.core._table import lookup_all
 from editlearn.runtime import _tiling
 from editlearn.strings import _long_sums, _stretch_lanes, _sums
@@ -227,7 +228,7 @@ def test_counts_are_the_gradient_of_the_sums(rng, route, method, gap, gap_open):
     counts = engine.sums(*items, costs, 0.0).expected_counts(rows, rows, weights)[1]
     for place in range(not gap_open, 17):
         step = 1e-5 * (np.arange(17) == place)
-        moved = (costs._with_parameters(costs._parameters + s) for s in (step, -step))
+        moved = (with_parameters(costs, parameters_of(costs) + s) for s in (step, -step))
         up, down = (engine.sums(*items, each, 0.0).pairs(rows, rows) for each in moved)
         assert weights @ (up - down) / 2e-5 == pytest.approx(counts.flat()[place], abs=1e-6)
 

@@ -6,7 +6,7 @@ import pytest
 from scipy.special import logit
 from sklearn.base import clone
 from sklearn.metrics import adjusted_rand_score
-from sklearn.model_selection import GridSearchCV
+from sklearn.model_selection import GridSearchCV, StratifiedKFold, cross_val_predict
 
 import editlearn as el
 from editlearn.tasks.matching import _estimator, _training
@@ -87,13 +87,13 @@ def test_a_chain_of_matches_is_not_one_group():
 
 
 def test_only_candidates_are_judged(rng, monkeypatch):
-    judged, features = [], _estimator.Comparison.features
+    judged, features = [], _estimator.PairFeatures.features
 
     def counting(self, first, second):
         judged.append(len(first))
         return features(self, first, second)
 
-    monkeypatch.setattr(_estimator.Comparison, "features", counting)
+    monkeypatch.setattr(_estimator.PairFeatures, "features", counting)
     el.EditMatcher().link(people(rng, 200), people(rng, 400))
     assert sum(judged) == 12 * 200
 
@@ -184,3 +184,25 @@ def test_it_is_an_estimator(rng, fitted, tmp_path):
 def test_bad_input_is_refused(call, message):
     with pytest.raises(el.InputError, match=message):
         call(el.EditMatcher())
+
+
+def test_cross_validation_gives_the_probabilities_of_each_folds_fit(rng):
+    pairs, signs = signed_pairs(rng, 15)
+    signs, folds = np.array(signs), StratifiedKFold(2)
+    found = cross_val_predict(el.EditMatcher(), pairs, signs, cv=folds, method="predict_proba")
+    for train, test in folds.split(signs, signs):
+        matcher = el.EditMatcher().fit([pairs[k] for k in train], signs[train])
+        np.testing.assert_array_equal(found[test], matcher.predict_proba([pairs[k] for k in test]))
+
+
+def test_a_matcher_answers_in_the_labels_that_it_was_given(rng, tmp_path):
+    pairs, signs = signed_pairs(rng, 15)
+    labels = np.maximum(signs, 0)
+    el.save(el.EditMatcher().fit(pairs, labels), tmp_path / "zeros.model")
+    matcher = el.load(tmp_path / "zeros.model")
+    found, score = matcher.predict(pairs), matcher.score(pairs, labels)
+    assert matcher.classes_.tolist() == np.unique(found).tolist() == [0, 1]
+    np.testing.assert_array_equal(matcher.fit(pairs, signs).predict(pairs), 2 * found - 1)
+    assert matcher.score(pairs, signs) == score
+    with pytest.raises(el.InputError, match=r"y\[0\] is 0"):
+        matcher.fit(pairs, [0, *signs[1:]])

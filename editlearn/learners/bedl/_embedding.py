@@ -11,6 +11,7 @@ from scipy import sparse
 from scipy.spatial.distance import pdist, squareform
 
 from ...core._costs import EditCosts
+from ...core._prices import replaced
 from ...runtime import _tiling
 from ...runtime._arrays import Array
 from .._supervision import Rankings, Supervision
@@ -54,7 +55,7 @@ class FrozenScripts(NamedTuple):
         size, steps = len(costs.matrix), []
         for _ in range(draws):
             matrix = costs.matrix * (1 + _NUDGE * rng.random((size, size)))
-            steps.append(_edits(data, pairs, costs._replace(matrix=matrix)))
+            steps.append(_edits(data, pairs, replaced(costs, matrix=matrix)))
         pair, low, high = np.hstack(steps)
         inside = high < size
         edits, columns = np.unique((low * size + high)[inside], return_inverse=True)

@@ -9,6 +9,7 @@ from scipy.ndimage import gaussian_filter1d
 
 from ...core._context import Context
 from ...core._costs import EditCosts
+from ...core._prices import context_in, replaced, table_of, with_context
 from ...core._table import EMPTY, lookup_all
 from ...runtime import _tiling
 from ...runtime._arrays import Array
@@ -32,7 +33,7 @@ class ChangeForm(NamedTuple):
         """Start from the mean of some plain costs."""
         matrix, unknown = np.mean([each.matrix for each in costs], axis=0), float(costs[0].unknown)
         return cls(
-            costs[0]._replace(matrix=_on_grid(matrix), unknown=float(_on_grid(unknown))), parts
+            replaced(costs[0], matrix=_on_grid(matrix), unknown=float(_on_grid(unknown))), parts
         )
 
     @property
@@ -49,7 +50,7 @@ class ChangeForm(NamedTuple):
     def costs(self, parameters: Array) -> EditCosts:
         """Return the costs, rounded."""
         changes = _on_grid(parameters.reshape(self.shape))
-        return self.plain._in_context(Context(changes=changes if changes.any() else None))
+        return with_context(self.plain, Context(changes=changes if changes.any() else None))
 
     def free(self, parameters: Array) -> Array:
         """Mark all but deletions, which have no symbol in the reference."""
@@ -88,10 +89,10 @@ def gradient(
     a[y.offsets[x.owners[kept]] + partners[kept]] = scorer.source_codes[x.codes[kept]]
     b, features = features_of(y, scorer.target_codes, shape)
     weights = slopes[used][y.owners] * (np.maximum(a, b) < shape[0])
-    prices = lookup_all(costs._table, a, b)
+    prices = lookup_all(table_of(costs), a, b)
     a, b = np.minimum(a, shape[0] - 1), np.minimum(b, shape[0] - 1)
     total = np.zeros((*shape[:2], shape[2] + 1))  # the last feature stands for none
-    if (changes := costs._context.changes) is not None:
+    if (changes := context_in(costs).changes) is not None:
         prices += np.pad(changes, [(0, 0), (0, 0), (0, 1)])[a, b, features].sum(axis=0)
     weights *= (prices > 0) | (weights < 0)  # a cost of 0 can only rise
     np.add.at(total, (a, b, features), np.broadcast_to(weights, features.shape))

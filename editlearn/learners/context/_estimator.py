@@ -17,6 +17,7 @@ from ...core._context import Context, Rule
 from ...core._costs import EditCosts
 from ...core._errors import check_integer
 from ...core._metric import as_generator, warn_unless_converged
+from ...core._prices import context_in, with_context
 from ...core._splits import Splitter
 from ...core._state import is_number, needed, require, stored
 from ...distances import paired_distances
@@ -31,7 +32,7 @@ from .._supervision import Classes, Matches, Supervision
 from ..em._estimator import StochasticEditDistance
 from ..nca import _soft_neighbors
 from ..nca._cost_descent import Descent, descend
-from ..nca._estimator import EditNCA, Fold
+from ..nca._estimator import EditNCA, FoldCosts
 from ..nca._soft_neighbors import BatchSampler, training_pairs
 from . import _changes
 from ._changes import ChangeForm
@@ -112,8 +113,8 @@ class ContextEditDistance(EditMetric):
         self.normalize = normalize
 
     def _check_stored(self, axes: Any) -> None:
-        require(self._counts.shape == (len(self.costs_._context.rules),), "a rule has no count")
-        require(self._end_cost is None or not self.costs_._context, "rules have no sum")
+        require(self._counts.shape == (len(context_in(self.costs_).rules),), "a rule has no count")
+        require(self._end_cost is None or not context_in(self.costs_), "rules have no sum")
 
     def strongest_rules(self, count: int = 20) -> list[tuple[tuple[Any, ...], int, float]]:
         """Return the rules that save the most against plain costs, over all the training pairs.
@@ -131,7 +132,7 @@ class ContextEditDistance(EditMetric):
         """
         check_is_fitted(self)
         check_integer("count", count, 0)
-        rules, plain = self.costs_._context.rules, self.costs_._in_context(Context())
+        rules, plain = context_in(self.costs_).rules, with_context(self.costs_, Context())
         sources, targets = [r.source for r in rules], [r.target for r in rules]
         saved = paired_distances(sources, targets, plain) - np.array([*rules.values()])
         found, listed = dict[Any, Any](), [*rules.items()]
@@ -200,7 +201,7 @@ class ContextEditDistance(EditMetric):
                 self._counts, self._end_cost = np.array([*counts.values()], int), None
 
     def _learn_changes(
-        self, data: Classes, nca: EditNCA, folds: list[Fold], rng: Generator, patience: int = 4
+        self, data: Classes, nca: EditNCA, folds: list[FoldCosts], rng: Generator, patience: int = 4
     ) -> list[tuple[Array, EditCosts]]:
         """Go on from a fitted `EditNCA`. If that gains, return the costs of each of its folds."""
         self._adopt(nca)

@@ -17,6 +17,7 @@ from ...core._codebook import Codebook
 from ...core._context import ANCHORS, Context, Rule
 from ...core._costs import EditCosts
 from ...core._encoded import Encoded, offsets_of
+from ...core._prices import with_context
 from ...runtime import _tiling
 from ...runtime._arrays import Array
 from ...runtime._threads import checkpoint, stop_flag
@@ -37,7 +38,7 @@ class Windows:
         x, y = data.sources, data.targets
         xs, ys = (side.translate(book)[side.codes] for side in (x, y))
         self._base = base = len(plain.alphabet) + 2  # the last code stands for all others
-        rules, steps = compile_rules(plain._in_context(Context(swap=_FIRST_SWAP))), []
+        rules, steps = compile_rules(with_context(plain, Context(swap=_FIRST_SWAP))), []
         for k in range(len(x)):
             steps.append(trace(rules, xs[x.span(k)], ys[y.span(k)], 0, stop_flag())[0][::-1, :2])
             checkpoint()
@@ -81,7 +82,7 @@ class Windows:
         swap = math.log(self._neighbors @ used / swaps) if swaps > 1 else math.inf
         context = Context(dict(zip(rules, prices[kept].tolist(), strict=True)), swap)
         shown = counts[seen[kept]].astype(int).tolist()
-        return self._plain._in_context(context), dict(zip(rules, shown, strict=True))
+        return with_context(self._plain, context), dict(zip(rules, shown, strict=True))
 
     def _unpacked(self, packed: Array) -> Encoded:
         digits = packed[:, None] // self._base ** np.arange(_WIDTH) % self._base

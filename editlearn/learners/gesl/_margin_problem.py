@@ -15,7 +15,7 @@ _FIRST_SHARPNESS = 1.0
 _LAST_SHARPNESS = 1e6  # under a low limit, the slopes creep wherever the hinges nearly tie
 
 
-class Solution(NamedTuple):
+class MarginSolution(NamedTuple):
     """A point, the objective at the start and after each iteration, and whether it is optimal."""
 
     x: Array
@@ -71,7 +71,7 @@ class MarginProblem:
 
 def solve(
     problem: MarginProblem, beta: float, max_iter: int, tol: float, start: Array | None = None
-) -> Solution:
+) -> MarginSolution:
     """Solve until the duality gap is at most `tol` times the objective.
 
     Smooth losses go straight to L-BFGS-B. The hinge goes through the method of multipliers: each
@@ -81,13 +81,13 @@ def solve(
     x = np.clip(problem.prior if start is None else start, problem.lower, problem.upper)
     history = [problem.objective(x, beta)]
     if np.isinf(beta) or not len(x):
-        return Solution(x, history, True)
+        return MarginSolution(x, history, True)
     rounds = _Rounds(problem, beta, history, tol)
     stalls = 0
     while True:
         rounds.evaluate(x)
         if rounds.solved() or len(history) > max_iter or stalls > 20:
-            return Solution(x, history, rounds.solved())
+            return MarginSolution(x, history, rounds.solved())
         before = len(history)
         x = rounds.minimise(x, max_iter + 1 - before)
         stalls = stalls + 1 if len(history) - before < 2 else 0
@@ -156,7 +156,7 @@ class _Rounds:
             self.sharpness = min(2 * self.sharpness, _LAST_SHARPNESS)
 
 
-def solve_with_cvxpy(problem: MarginProblem, beta: float, max_iter: int) -> Solution:
+def solve_with_cvxpy(problem: MarginProblem, beta: float, max_iter: int) -> MarginSolution:
     """Solve with Clarabel, as a reference for small problems."""
     import cvxpy as cp
 
@@ -179,4 +179,4 @@ def solve_with_cvxpy(problem: MarginProblem, beta: float, max_iter: int) -> Solu
         raise RuntimeError(f"cvxpy ended with status {programme.status!r}. Try solver='lbfgs'.")
     found = np.clip(x.value, problem.lower, problem.upper)
     history = [problem.objective(point, beta) for point in (problem.prior, found)]
-    return Solution(found, history, programme.status == cp.OPTIMAL)
+    return MarginSolution(found, history, programme.status == cp.OPTIMAL)

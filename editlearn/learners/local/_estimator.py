@@ -25,7 +25,7 @@ from ...strings.local._script import LocalScript
 from .. import _budget
 from .._ranking import RankingMetric, loses
 from .._supervision import Supervision
-from ._training import MOST_SYMBOLS, Training
+from ._training import MOST_SYMBOLS, ScoreDescent
 
 _SCALE_PAIRS = 64
 _SCALE = 4.0  # times the score of a random pair, so that chance stays far from a similarity of 1
@@ -243,7 +243,7 @@ class LocalAlignment(RankingMetric):
 
     def _learn(self, data: Supervision) -> tuple[Model, list[float], dict[str, float]]:
         given, rng = self._given, as_generator(self.random_state)
-        training = Training(data, given.scores, self.strand == "both", rng)
+        training = ScoreDescent(data, given.scores, self.strand == "both", rng)
         training.start(self.scoring, self.correct, self.learning_rate, self.penalty)
         affordable = data.affords(_budget.LOCAL_DESCENT) / (_STEPS * training.sampler.aligned)
         count = int(min(max(affordable, 2), self.max_iter))

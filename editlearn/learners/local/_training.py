@@ -28,7 +28,7 @@ _SAMPLE = 64  # pairs, for a median
 _CLOSE = 200.0  # nats. Beyond this a sum tells no more than the best alignment, and soon overflows.
 
 
-class Training:
+class ScoreDescent:
     """A descent from a prior. It keeps off the rows marked `held` until `release` is called."""
 
     def __init__(

@@ -9,6 +9,7 @@ import numpy as np
 
 from ...core._costs import EditCosts
 from ...core._counts import join_parameters, split_parameters
+from ...core._prices import with_parameters
 from ...core._table import EMPTY
 from ...runtime._arrays import Array
 
@@ -69,12 +70,13 @@ class CostForm(NamedTuple):
             np.fill_diagonal(matrix, 0.0)
         matrix = np.maximum(matrix, 0.0)
         matrix[EMPTY, EMPTY] = 0.0
-        least = _LEAST * self.unit * self.learns_gap_open  # at 0, openings are no longer counted
+        # At 0, openings are no longer counted.
+        least = _LEAST * self.unit if self.learns_gap_open else 0.0
         return join_parameters(max(gap_open, least), matrix)
 
     def costs(self, parameters: Array) -> EditCosts:
         """Return the costs that projected parameters stand for."""
-        costs = self.like._with_parameters(parameters)
+        costs = with_parameters(self.like, parameters)
         costs = costs.rounded() if self.rounded else costs
         return costs.closure() if self.true_metric else costs
 

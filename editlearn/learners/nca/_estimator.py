@@ -23,6 +23,7 @@ from ...core._errors import (
 )
 from ...core._metric import as_generator, warn_unless_converged
 from ...core._options import Strand
+from ...core._prices import parameters_of, replaced, table_of
 from ...core._state import stored
 from ...core._table import EMPTY, lookup_all
 from ...runtime._arrays import Array
@@ -41,7 +42,7 @@ _NATS_AN_EDIT = 4.0
 _FIRST_GAP_OPEN = 0.5
 
 
-class Fold(NamedTuple):
+class FoldCosts(NamedTuple):
     """Costs that never saw the rows marked `held`: where learning started, and where it ended."""
 
     held: Array
@@ -182,7 +183,7 @@ class EditNCA(RankingMetric):
         self._learn(data)
         warn_unless_converged(self, "Raise max_iter.")
 
-    def _learn(self, data: Supervision) -> tuple[list[Fold], bool]:
+    def _learn(self, data: Supervision) -> tuple[list[FoldCosts], bool]:
         """Fit; return the models that were averaged, and whether their costs are rounded."""
         self._check_parameters()
         check_learning("sums", data.engine)
@@ -233,7 +234,9 @@ class EditNCA(RankingMetric):
         self.history_, self.n_iter_ = np.array(history), max(len(history) - 1, 0)
         self.converged_ = not history or self.n_iter_ - best >= self.n_iter_no_change
         self.scale_ = self._measure_scale(data.engine, data.sources, data.targets)
-        return [*map(Fold, masks, map(used.costs, starts), map(used.costs, ends))], used.rounded
+        return [
+            *map(FoldCosts, masks, map(used.costs, starts), map(used.costs, ends))
+        ], used.rounded
 
     def _check_parameters(self) -> None:
         if not isinstance(self.prior, EditCosts | None):
@@ -272,8 +275,8 @@ class EditNCA(RankingMetric):
             raise InputError("A metric forbids no edit. Give a finite prior, or true_metric=False.")
         unknown = float(np.mean([float(start.unknown) for start in starts]))
         constraints = self.symmetric, self.true_metric, self.gap_open == "learn"
-        form = CostForm(starts[0]._replace(unknown=unknown), unit, *constraints)
-        return form, [start._replace(gap_open=gap_open)._parameters for start in starts]
+        form = CostForm(replaced(starts[0], unknown=unknown), unit, *constraints)
+        return form, [parameters_of(replaced(start, gap_open=gap_open)) for start in starts]
 
 
 def _compare(data: Supervision, costs: EditCosts) -> Compare:
@@ -306,9 +309,9 @@ def _extend(prior: EditCosts, alphabet: list[Any], data: Supervision) -> EditCos
         items.translate(book)  # refuses what the prior cannot price
     symbols = list(dict.fromkeys([*prior.alphabet, *alphabet]))
     codes = np.r_[EMPTY, book.codes(symbols)]
-    matrix = lookup_all(prior._table, codes[:, None], codes)
+    matrix = lookup_all(table_of(prior), codes[:, None], codes)
     unknown = median_edit(matrix) if prior.unknown in ("error", math.inf) else prior.unknown
-    return prior._replace(alphabet=symbols, matrix=matrix, unknown=unknown)
+    return replaced(prior, alphabet=symbols, matrix=matrix, unknown=unknown)
 
 
 def _typical_edit(matrix: Array) -> float:

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.random import Generator
 
 from ...core._costs import EditCosts
+from ...core._prices import parameters_of, with_parameters
 from ...runtime import _tiling
 from ...runtime._arrays import Array
 from .. import _budget
@@ -165,7 +166,7 @@ def gradient(
     all scripts, weighted by ``exp(-cost / softness)``, so that a near tie counts too.
     """
     unknown = float(costs.unknown) / softness
-    sharp = costs._with_parameters(costs._parameters / softness, unknown=unknown)
+    sharp = with_parameters(costs, parameters_of(costs) / softness, unknown=unknown)
     used = slopes != 0
     weights, rows = slopes[used], np.arange(used.sum())
     items = data.sources.take(batch.first[used]), data.targets.take(batch.second[used])
@@ -175,4 +176,4 @@ def gradient(
         return scorer.expected_counts(first, second, weights[first])[1].flat()
 
     parts = _tiling.map_pairs(count, scorer, rows, rows, data.n_jobs)
-    return sum(parts, np.zeros_like(costs._parameters))
+    return sum(parts, np.zeros_like(parameters_of(costs)))

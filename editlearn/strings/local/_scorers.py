@@ -20,7 +20,7 @@ from ...runtime._arrays import Array
 from ...runtime._jit import fits_python
 from ...runtime._limits import check_memory
 from ...runtime._threads import checkpoint, stop_flag
-from .._encoding import Pairs, Recoded
+from .._encoding import CodedPairs, Recoded
 from .._lanes import Job, Lanes, Sides
 from ..kernels import _local, _local_sums
 from ._scores import Scores
@@ -61,7 +61,7 @@ class BestLanes(Lanes):
         return out
 
 
-class SumLanes(BestLanes):
+class LocalSumLanes(BestLanes):
     """The logarithm of the sum."""
 
     def _compute(self, job: Job, heights: Array, widths: Array) -> Array:
@@ -90,9 +90,9 @@ class LocalScorer(Scorer):
     def _recoded(self) -> tuple[Recoded, Recoded]:
         return Recoded(self.sources, self.codes[0]), Recoded(self.targets, self.codes[1])
 
-    def _coded(self, first: Array, second: Array) -> Pairs:
+    def _coded(self, first: Array, second: Array) -> CodedPairs:
         (xs, i), (ys, j) = self._recoded[0].pick(first), self._recoded[1].pick(second)
-        return Pairs(xs, ys, i, j, 0)
+        return CodedPairs(xs, ys, i, j, 0)
 
     @property
     def is_symmetric(self) -> bool:
@@ -150,7 +150,7 @@ class SumScores(LocalScorer, SumScorer):
     def _make_lanes(self, sides: Sides, matrix: Array) -> list[Lanes | None]:
         odds = np.exp(matrix)
         odds[EMPTY] = odds[:, EMPTY] = _PADDING
-        return [SumLanes(sides, odds, np.array(self.gaps), 1.0)]
+        return [LocalSumLanes(sides, odds, np.array(self.gaps), 1.0)]
 
     def pairs(self, first: Array, second: Array) -> Array:
         job = *self._coded(first, second).arrays, self.odds, self.gaps, self.period

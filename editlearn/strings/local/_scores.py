@@ -129,7 +129,7 @@ class Scores:
             hint = advice("Remove the signs of gaps. ", "Try --drop-gaps. ")
         letters = self.alphabet
         is_text = all(isinstance(letter, str) and len(letter) == 1 for letter in letters)
-        return InputError._about(
+        return InputError(
             item,
             f" has {brief(symbol)}{where}, but the matrix covers only "
             f"{brief(''.join(map(str, letters)) if is_text else letters)}. {hint}"

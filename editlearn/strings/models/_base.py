@@ -14,7 +14,7 @@ from ...core._options import FreeEnds
 from ...core._scorer import LowerBound, PricedScorer, SumScorer
 from ...runtime._arrays import Array
 from ...runtime._tiled import Tiled
-from .._encoding import Pairs
+from .._encoding import CodedPairs
 from .._lanes import Lanes, Sides
 from .._script import Steps
 from .._words import WordRoute, no_route
@@ -43,11 +43,11 @@ class EditModel(ABC):
     def trace(self, x: Array, y: Array, code_count: int) -> Steps:
         """Return the cheapest alignment."""
 
-    def distances(self, pairs: Pairs) -> Array:
+    def distances(self, pairs: CodedPairs) -> Array:
         """Return the distance of each pair."""
         return np.array([self.distance(x, y, pairs.code_count) for x, y in pairs.each()], float)
 
-    def partners(self, pairs: Pairs) -> Array:
+    def partners(self, pairs: CodedPairs) -> Array:
         """Answer `MappingScorer.partners`."""
         places = [self.trace(x, y, pairs.code_count).places for x, y in pairs.each()]
         i, j = np.vstack([np.zeros((0, 2), np.int64), *places]).T

@@ -14,12 +14,13 @@ from ...core._costs import EditCosts
 from ...core._encoded import Encoded, offsets_of
 from ...core._errors import InputError
 from ...core._options import FreeEnds
+from ...core._prices import codes_of, context_in, table_of
 from ...core._scorer import LowerBound, PricedScorer, SumScorer
 from ...core._table import EMPTY, Table, lookup_all
 from ...runtime._arrays import Array
 from ...runtime._limits import check_memory
 from ...runtime._threads import checkpoint, run_one, stop_flag
-from .._encoding import Pairs, Strings
+from .._encoding import CodedPairs, Strings
 from .._lanes import Lanes, Sides
 from .._rule_bounds import plain_bound
 from .._script import Steps
@@ -44,10 +45,10 @@ class ContextModel(EditModel):
     def distance(self, x: Array, y: Array, code_count: int) -> float:
         xs, ys = (Strings(each, np.array([0, len(each)])) for each in (x, y))
         only = np.zeros(1, np.intp)
-        work = partial(self.distances, Pairs(xs, ys, only, only, code_count))
+        work = partial(self.distances, CodedPairs(xs, ys, only, only, code_count))
         return float(run_one(work, len(x) * len(y) / self.pair_speed)[0])
 
-    def distances(self, pairs: Pairs) -> Array:
+    def distances(self, pairs: CodedPairs) -> Array:
         found = _rules.distances(self.rules, *pairs.arrays, self._free, stop_flag())
         checkpoint()
         return found
@@ -69,8 +70,8 @@ class ContextModel(EditModel):
         return Steps(places, prices, changes, (start, end), lengths)
 
     def lanes(self, sides: Sides, dtype: DTypeLike) -> Lanes | None:
-        changes = self.costs._context.changes
-        if changes is None or self.costs._context.has_rules:
+        changes = context_in(self.costs).changes
+        if changes is None or context_in(self.costs).has_rules:
             return None
         contexts, symbols, features = _in_context(sides.targets, sides.target_codes, changes.shape)
         if len(sides.source_codes) * len(symbols) > _MOST_ENTRIES:
@@ -125,10 +126,10 @@ def _in_context(
 
 def compile_rules(costs: EditCosts) -> Rules:
     """Return costs for the kernels."""
-    context = costs._context
+    context = context_in(costs)
     if "tries" not in context.compiled:
         (sources, ours), (targets, theirs) = (
-            _trie([costs._codes[symbol] for symbol in rule[side]] for rule in context.rules)  # type: ignore[attr-defined]
+            _trie([codes_of(costs)[symbol] for symbol in rule[side]] for rule in context.rules)  # type: ignore[attr-defined]
             for side in (0, 1)
         )
         order = np.argsort(ours, kind="stable")
@@ -143,7 +144,7 @@ def compile_rules(costs: EditCosts) -> Rules:
             max((len(rule.target) for rule in context.rules), default=0),
         )
     changes = np.zeros((0, 0, 0)) if context.changes is None else context.changes
-    return Rules(costs._table, changes, context.swap, *context.compiled["tries"])
+    return Rules(table_of(costs), changes, context.swap, *context.compiled["tries"])
 
 
 def _trie(sides: Iterable[list[int]]) -> tuple[Table, Array]:

@@ -10,10 +10,11 @@ from numpy.typing import DTypeLike
 from ...core._costs import EditCosts
 from ...core._encoded import Encoded
 from ...core._options import FreeEnds
+from ...core._prices import table_of
 from ...core._scorer import SumScorer
 from ...runtime._arrays import Array
 from ...runtime._threads import run_one
-from .._encoding import Pairs
+from .._encoding import CodedPairs
 from .._lanes import IntegerLanes, Lanes, RealLanes, Sides
 from .._long_pairs import LongPair
 from .._script import Steps
@@ -33,7 +34,7 @@ class LinearModel(EditModel):
 
     def distance(self, x: Array, y: Array, code_count: int) -> float:
         if self.long_pair.suits(len(x), len(y)):
-            job = x, y, self.costs._table, self.opening, code_count, self.free_ends
+            job = x, y, table_of(self.costs), self.opening, code_count, self.free_ends
             return self.long_pair(*job).distance()
         work = partial(self._short_distance, x, y, code_count)
         return run_one(work, len(x) * len(y) / self.pair_speed)
@@ -46,17 +47,17 @@ class LinearModel(EditModel):
         moves, reached = self._moves(x, y, code_count, self.free_ends)
         start = reached if self.free_ends and self.free_ends.start else 0
         end = reached + int(np.count_nonzero(moves != _trace.DELETE))
-        steps = _trace.steps(x, y[:end], start, prices._table, prices.gap_open, moves)
+        steps = _trace.steps(x, y[:end], start, table_of(prices), prices.gap_open, moves)
         return Steps(*steps, (start, end))
 
-    def distances(self, pairs: Pairs) -> Array:
+    def distances(self, pairs: CodedPairs) -> Array:
         long = self.long_pair.suits(pairs.heights, pairs.widths)
         return pairs.by_length(long, self._short_distances, super().distances)
 
-    def partners(self, pairs: Pairs) -> Array:
+    def partners(self, pairs: CodedPairs) -> Array:
         if np.any(pairs.heights * pairs.widths >= self.long_pair.fewest_cells):
             return super().partners(pairs)
-        return _partners.partners(*pairs.arrays, self.costs._table, self.opening, self.free_ends)
+        return _partners.partners(*pairs.arrays, table_of(self.costs), self.opening, self.free_ends)
 
     def lanes(self, sides: Sides, dtype: DTypeLike) -> Lanes | None:
         if (matrix := sides.matrix()) is None:
@@ -86,7 +87,7 @@ class LinearModel(EditModel):
         self, x: Array, y: Array, code_count: int, free: FreeEnds | None
     ) -> tuple[Array, int]:
         """Return the cheapest moves from last to first, and the column where they reach row 0."""
-        table, opening = self.costs._table, self.opening
+        table, opening = table_of(self.costs), self.opening
         if len(x) * len(y) < self.long_pair.fewest_cells:  # however thin: the table is what counts
             top = _trace.first_row(y, table, opening, free)
             return _trace.trace(x, y, table, opening, top, -len(x), len(y), 0, free)[:2]
@@ -96,7 +97,7 @@ class LinearModel(EditModel):
         return self._moves(x, y[: pair.last_row().argmin()], code_count, free._replace(end=False))
 
     def _short_distance(self, x: Array, y: Array, code_count: int) -> float:
-        return _pairs.distance(x, y, self.costs._table, self.opening, self.free_ends)
+        return _pairs.distance(x, y, table_of(self.costs), self.opening, self.free_ends)
 
-    def _short_distances(self, pairs: Pairs) -> Array:
-        return _pairs.distances(*pairs.arrays, self.costs._table, self.opening, self.free_ends)
+    def _short_distances(self, pairs: CodedPairs) -> Array:
+        return _pairs.distances(*pairs.arrays, table_of(self.costs), self.opening, self.free_ends)

@@ -7,7 +7,7 @@ from dataclasses import replace
 from numpy.typing import DTypeLike
 
 from ...runtime._arrays import Array
-from .._encoding import Pairs
+from .._encoding import CodedPairs
 from .._lanes import Lanes, Sides
 from .._long_pairs import LongUnitPair
 from .._stretch_lanes import UnitStretchLanes
@@ -30,5 +30,5 @@ class UnitModel(LinearModel):
     def _short_distance(self, x: Array, y: Array, code_count: int) -> float:
         return _bits.distance(x, y, code_count, self.free_ends)
 
-    def _short_distances(self, pairs: Pairs) -> Array:
+    def _short_distances(self, pairs: CodedPairs) -> Array:
         return _bits.distances(*pairs.arrays, pairs.code_count, self.free_ends)

@@ -170,7 +170,7 @@ _SEPARATORS = _Separators({ord(sign): ord(sign) for sign in ".+#"})
 def _records(items: list[Any], name: str) -> list[Record]:
     for index, item in enumerate(items):
         if not (isinstance(item, str) or is_record(item) or is_missing(item)):
-            raise InputTypeError._about(
+            raise InputTypeError(
                 Place(name, index), f" is {brief(item)}, but a matcher takes text or Records."
             )
     return as_records([item if is_record(item) else Record(item) for item in items], name)

@@ -12,10 +12,10 @@ from sklearn.metrics import f1_score
 from sklearn.utils import Tags
 
 from ...core._errors import InputError, check_choice, check_integer, check_number
-from ...core._items import as_columns, as_list, as_signs
+from ...core._items import as_columns, as_list, as_signs, as_values
 from ...core._metric import as_generator
 from ...core._record import Record
-from ...core._state import Axes, needed, stored, whole
+from ...core._state import Axes, needed, require, stored, whole
 from ...distances import edit_script
 from ...records._encoding import check_fields
 from ...runtime import _tiling
@@ -25,8 +25,8 @@ from ...runtime._progress import show_progress, stage
 from ...runtime._threads import TILE_SECONDS, run
 from ._candidates import LINK_BAR, candidates, likeness, prior_odds, score_all, unrelated
 from ._corpus import Corpus, Rarity
-from ._explanation import Explanation, FieldEvidence
-from ._features import FEATURES, Comparison
+from ._explanation import FieldEvidence, PairExplanation
+from ._features import FEATURES, PairFeatures
 from ._joins import Links, assign, merge
 from ._training import Judge, train, with_rivals
 
@@ -38,6 +38,7 @@ _BATCH = 4096  # pairs
     rarity=needed("_rarity", Rarity),
     n_fields=needed("n_fields_", whole(1)),
     field_names="field_names_",
+    no_match="_no_match",
 )
 class EditMatcher(ClassifierMixin, BaseEstimator):
     """Tell how likely it is that two names, titles or records stand for the same thing.
@@ -69,7 +70,7 @@ class EditMatcher(ClassifierMixin, BaseEstimator):
     Attributes
     ----------
     classes_ : ndarray
-        -1 and +1.
+        -1 and +1; or 0 and 1, if it was fitted with those.
     costs_ : EditCosts or None
         Those of the letters.
     n_fields_ : int
@@ -102,14 +103,15 @@ class EditMatcher(ClassifierMixin, BaseEstimator):
         self.verbose = verbose
 
     def _check_stored(self, axes: Axes) -> None:
-        parts = self.n_fields_ + (self.n_fields_ > 1)
-        axes["f"] = 1 + parts * len(FEATURES) + 2 * bool(self._judge.letters)
+        require(self.classes_.tolist() in ([-1, 1], [0, 1]), "a matcher's classes are invalid")
+        parts = self.n_fields_ + 1 if self.n_fields_ > 1 else 1  # the whole item, and each field
+        axes["f"] = 1 + parts * len(FEATURES) + (2 if self._judge.letters else 0)
         axes.check("the weights of a matcher", self._judge.coef, "f")
 
     @property
     def classes_(self) -> Array:
         """The labels of a dissimilar pair and of a match."""
-        return np.array([-1, 1])
+        return np.array([getattr(self, "_no_match", -1), 1])
 
     @property
     def costs_(self) -> Any:
@@ -124,8 +126,8 @@ class EditMatcher(ClassifierMixin, BaseEstimator):
         pairs : collection of (item, item), or a table of two columns
             Text or records.
         y : array-like of shape (len(pairs),), optional
-            +1 for a match and -1 for none. By default all are matches, and the second items that
-            are nearest to each first one, but not paired with it, are taken for non-matches.
+            +1 for a match, and -1 or 0 for none. By default all are matches, and the second items
+            that are nearest to each first one, but not paired with it, are taken for non-matches.
         unlabeled : collection of items, optional
             More items like the second ones, such as the whole table to link to. They tell how
             rare words are and, without `y`, supply nearer non-matches.
@@ -137,16 +139,20 @@ class EditMatcher(ClassifierMixin, BaseEstimator):
         others = [] if unlabeled is None else as_list(unlabeled, "unlabeled")
         corpus = self._corpus(_sides(pairs) | {"unlabeled[{}]": others}, refit=True)
         (first, second, _), rng = corpus.rows, as_generator(self.random_state)
-        if not (similar := as_signs(y, len(first))).any():
+        similar, has_zeros = _matches(y, len(first))
+        if not similar.any():
             raise InputError("Every pair is dissimilar (y = -1). Give similar pairs (y = +1) too.")
         with show_progress(self.verbose), one_thread():
             if similar.all():
                 first, second, similar = with_rivals(corpus, self.shortlist, rng, self.n_jobs)
-            features = self._in_batches(Comparison(corpus).features, first, second)
+            features = self._in_batches(PairFeatures(corpus).features, first, second)
             with stage("Learning costs"):
                 data = corpus, (first, second), features, similar
                 self._judge = train(*data, self.learn_costs, rng, self.n_jobs)
         self._rarity, self.n_fields_, self.field_names_ = corpus.rarity, corpus.width, corpus.names
+        self.__dict__.pop("_no_match", None)
+        if has_zeros:
+            self._no_match = 0
         return self
 
     def fit(self, X: Any, y: Any = None, *, unlabeled: Any = None) -> Self:
@@ -183,7 +189,7 @@ class EditMatcher(ClassifierMixin, BaseEstimator):
             return expit(self._odds(corpus, *corpus.rows)[:, None] * [-1, 1])
 
     def predict(self, pairs: Any) -> Array:
-        """Return +1 for each pair whose probability reaches `threshold`, and -1 for the others.
+        """Return +1 for each pair whose probability reaches `threshold`, and else ``classes_[0]``.
 
         Parameters
         ----------
@@ -193,7 +199,7 @@ class EditMatcher(ClassifierMixin, BaseEstimator):
         -------
         ndarray of shape (len(pairs),)
         """
-        return np.where(self.predict_proba(pairs)[:, 1] >= self.threshold, 1, -1)
+        return np.where(self.predict_proba(pairs)[:, 1] >= self.threshold, 1, self.classes_[0])
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """Return the F1 of `predict`, since matches are mostly too rare for accuracy to tell.
@@ -211,7 +217,7 @@ class EditMatcher(ClassifierMixin, BaseEstimator):
         if y is None:
             raise InputError("A score needs non-matches too. Give y, with +1 and -1.")
         found = self.predict(X) > 0
-        truth = as_signs(y, len(found))
+        truth = _matches(y, len(found))[0]
         return float(f1_score(truth, found, sample_weight=sample_weight, zero_division=1.0))
 
     def link(
@@ -278,7 +284,7 @@ class EditMatcher(ClassifierMixin, BaseEstimator):
         _, firsts, numbers = np.unique(labels, return_index=True, return_inverse=True)
         return np.argsort(np.argsort(firsts))[numbers]
 
-    def explain(self, a: Any, b: Any) -> Explanation:
+    def explain(self, a: Any, b: Any) -> PairExplanation:
         """Judge one pair, field by field. The result prints as a table, with alignments.
 
         Parameters
@@ -293,7 +299,7 @@ class EditMatcher(ClassifierMixin, BaseEstimator):
             would gain if it agreed; its `unmatched` words; and the `script` between its texts.
         """
         corpus = self._corpus({"a": [a], "b": [b]})
-        (i, j), comparison = corpus.rows, Comparison(corpus)
+        (i, j), comparison = corpus.rows, PairFeatures(corpus)
         features = comparison.features(i, j)[0, -corpus.width :]
         lacking = comparison.unmatched(i, j) + comparison.unmatched(j, i)
         ours, theirs = ([column[row[0]] for column in corpus.originals] for row in (i, j))
@@ -309,7 +315,7 @@ class EditMatcher(ClassifierMixin, BaseEstimator):
             script = edit_script(x, y, getattr(self, "costs_", None))
             name = corpus.names[k] if corpus.names else k
             fields.append(FieldEvidence(name, similarity, float(gains[k] - odds), words, script))
-        return Explanation(float(expit(odds)), fields)
+        return PairExplanation(float(expit(odds)), fields)
 
     @property
     def _is_fitted(self) -> bool:
@@ -337,7 +343,7 @@ class EditMatcher(ClassifierMixin, BaseEstimator):
 
     def _scores(self, corpus: Corpus, first: Array, second: Array) -> Array:
         """Return the log-odds of some pairs or, if unfitted, their likeness."""
-        comparison = Comparison(corpus, by_field=self._is_fitted)
+        comparison = PairFeatures(corpus, by_field=self._is_fitted)
         if self._is_fitted:
             return self._in_batches(self._judge.on(comparison), first, second)
         return self._in_batches(lambda i, j: likeness(comparison.features(i, j)), first, second)
@@ -360,6 +366,14 @@ class EditMatcher(ClassifierMixin, BaseEstimator):
 
 def _sides(pairs: Any) -> dict[str, list[Any]]:
     return dict(zip(("pairs[{}][0]", "pairs[{}][1]"), as_columns(pairs, 2, "pairs"), strict=True))
+
+
+def _matches(y: Any, count: int) -> tuple[Array, bool]:
+    """Mark the matches, and tell whether the others have the 0 that scikit-learn gives them."""
+    labels = None if y is None else as_values(y, count, "pairs")
+    if labels and all(label in (0, 1) for label in labels):
+        return np.array(labels) == 1, 0 in labels
+    return as_signs(labels, count), False
 
 
 def _with_each(fields: list[str], others: list[str]) -> list[Record]:

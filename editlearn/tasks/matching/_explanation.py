@@ -18,7 +18,7 @@ class FieldEvidence(NamedTuple):
     script: EditScript
 
 
-class Explanation(NamedTuple):
+class PairExplanation(NamedTuple):
     """The probability of a match, and the evidence of each field."""
 
     probability: float

@@ -25,7 +25,7 @@ FEATURES = (
 )
 
 
-class Comparison:
+class PairFeatures:
     """Describes pairs of the items of a corpus."""
 
     def __init__(self, corpus: Corpus, *, by_field: bool = True) -> None:

@@ -20,13 +20,14 @@ from ...core._errors import InputError
 from ...core._regression_tree import RegressionTree
 from ...core._splits import Splitter
 from ...core._state import Axes, are_indices, is_number, is_vector, list_of, needed, require, stored
+from ...learners._base import fit_encoded
 from ...learners._supervision import Matches
 from ...learners.nca._estimator import rough_em
 from ...runtime import _tiling
 from ...runtime._arrays import Array
 from ._candidates import candidates, likeness, prior_odds
 from ._corpus import Corpus, Hashed
-from ._features import TEXT, Comparison
+from ._features import TEXT, PairFeatures
 
 _FOLDS = 5
 _FEWEST = 20  # pairs of each kind, below which only the features are weighed
@@ -52,7 +53,7 @@ class Letters(NamedTuple):
         heads, (first, second) = corpus.heads, (side[:_MOST_ALIGNED] for side in (first, second))
         em = rough_em(min(len(heads.symbols), _SYMBOLS)).set_params(max_symbols=_SYMBOLS)
         sides = heads.take(np.r_[first, second]), heads.take(np.r_[second, first])
-        em._fit(Matches(TEXT, *sides, n_jobs))
+        fit_encoded(em, Matches(TEXT, *sides, n_jobs))
         size = len(em.costs_.alphabet) + 2
         codes = heads.translate(Codebook(em.costs_))[heads.codes]
         counts = np.r_[np.bincount(codes, minlength=size)[: size - 1], 0] + 1
@@ -92,7 +93,7 @@ class Judge(NamedTuple):
         fits = all(are_indices(tree.features, len(self.coef) + 1) for tree in self.trees)
         require(fits, "the trees of a matcher do not fit its features")
 
-    def on(self, comparison: Comparison) -> Callable[[Array, Array], Array]:
+    def on(self, comparison: PairFeatures) -> Callable[[Array, Array], Array]:
         """Prepare to give the log-odds of pairs of the items of a corpus."""
         corpus, letters = comparison.corpus, self.letters
         if_shared, if_not = self.shared.at(corpus.hashes), self.unshared.at(corpus.hashes)
@@ -152,7 +153,9 @@ def train(
     centre, spread = X.mean(axis=0), 2 * np.maximum(X.std(axis=0), 0.05)
     spread[0] = 1.0  # a weak penalty on the prior odds, so that few pairs mostly rescale them
     keys, buckets = np.unique(corpus.hashes, return_inverse=True)
-    by_hash = sparse.eye_array(len(keys), format="csr")[buckets] * learns_costs
+    by_hash = sparse.eye_array(len(keys), format="csr")[buckets]
+    if not learns_costs:
+        by_hash.data[:] = 0.0
     shared, unshared = (words @ by_hash for words in _words(corpus, first, second))
     Z = sparse.csr_matrix(sparse.hstack([(X - centre) / spread, shared / 2, unshared]))
     linear, found = np.zeros(len(X)), []
