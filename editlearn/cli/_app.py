@@ -29,7 +29,7 @@ from ._options import (
     Reading,
     Regression,
     Running,
-    Sample,
+    SampleSet,
     Shortlist,
     argument,
     expand_groups,
@@ -105,7 +105,7 @@ def evaluate(
     regression: Regression = False,
     learning: Learning,
     json: Json = False,
-    sample: Annotated[Sample | None, reading_option(help="Use a built-in set as DATA.")] = None,
+    sample: Annotated[SampleSet | None, reading_option(help="Use a built-in set as DATA.")] = None,
     aligning: Aligning,
     pricing: Pricing,
     reading: Reading,
@@ -128,7 +128,7 @@ def evaluate(
         raise InputError(f"--test-size must be between 0 and 1, not {test_size}.")
     from . import _evaluate, _methods, _work
 
-    path = data or Sample(str(sample)).path
+    path = data or SampleSet(str(sample)).path
     _work.check_paths([path, test, reading.labels, pricing.costs], report)
     settings = _methods.Settings.of(pricing, aligning, reading, learning)
     if regression and (report or method):
@@ -370,7 +370,7 @@ def show(
 
 
 @_command
-def sample(name: Annotated[Sample, argument("NAME", f"One of {', '.join(Sample)}.")]) -> None:
+def sample(name: Annotated[SampleSet, argument("NAME", f"One of {', '.join(SampleSet)}.")]) -> None:
     """Print a built-in data set, to try the other commands on.
 
     ```

@@ -10,8 +10,8 @@ from ..core._errors import InputError, brief
 from ..core._record import Record
 from ..io.readers._cells import RawTable, read_cells
 from ..io.readers._roles import HEADERS, as_sign, is_identifier, plain
-from ..io.readers._schema import Dataset
-from ..tasks.matching._estimator import EditMatcher
+from ..io.readers._schema import Dataset, record_of
+from ..tasks.matching._estimator import EditMatcher, Links
 from ._methods import open_model
 from ._rows import write_rows
 from ._terminal import tell
@@ -95,7 +95,9 @@ def teach(matcher: EditMatcher, left: Dataset, right: Dataset, pairs: Path, enco
     matcher.fit_pairs(list(zip(*columns, strict=True)), signs, unlabeled=right.items)
 
 
-def write(left: RawTable, right: RawTable, links: Any, why: Any, as_json: bool) -> None:
+def write(
+    left: RawTable, right: RawTable, links: Links, why: list[str] | None, as_json: bool
+) -> None:
     """Print every row of the left table, beside its partner and any reasons if it has one."""
     added = ["probability"] if why is None else ["probability", "why"]
     header = [
@@ -112,7 +114,7 @@ def write(left: RawTable, right: RawTable, links: Any, why: Any, as_json: bool) 
     write_rows(header + added, [rows], as_json)
 
 
-def reasons(matcher: EditMatcher, left: Dataset, right: Dataset, links: Any) -> list[str]:
+def reasons(matcher: EditMatcher, left: Dataset, right: Dataset, links: Links) -> list[str]:
     """Return, for each link, how its fields compare."""
     pairs = zip(links[0], links[1], strict=True)
     texts = (str(matcher.explain(left.items[i], right.items[j])) for i, j in pairs)
@@ -147,5 +149,5 @@ def _items(data: Dataset, known: RawTable, column: int) -> list[Record]:
                 f"{known.name}, pair {number}: {brief(cell)} {problem}. Correct it, or name the "
                 "column of ids with --column id=HEADER."
             )
-        found.append(by_id[cell] if are_ids else Record._of(fields, names))
+        found.append(by_id[cell] if are_ids else record_of(fields, names))
     return found

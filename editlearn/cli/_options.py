@@ -13,7 +13,7 @@ import typer
 from ..core._errors import InputError
 
 
-class Sample(StrEnum):
+class SampleSet(StrEnum):
     """The data sets that come with the package."""
 
     DIGITS = "digits_freeman"
@@ -30,24 +30,9 @@ class Sample(StrEnum):
         return next(path for folder in folders for path in folder.glob(f"{self}.*"))
 
 
-class TreeMethod(StrEnum):
-    """The edit distances of trees."""
-
-    GENERAL = "general"
-    SELKOW = "selkow"
-    UNORDERED = "unordered"
-
-
-class DocumentFormat(StrEnum):
-    """What `diff` can read."""
-
-    XML = "xml"
-    HTML = "html"
-    JSON = "json"
-    NEWICK = "newick"
-    BRACKETS = "brackets"
-    FASTA = "fasta"
-    SEQUENCE = "sequence"
+Sample = SampleSet
+TreeMethod = Literal["general", "selkow", "unordered"]
+DocumentFormat = Literal["xml", "html", "json", "newick", "brackets", "fasta", "sequence"]
 
 
 def argument(name: str, help: str) -> Any:
@@ -262,7 +247,7 @@ class Aligning:
         if self.align and self.tree_method:
             raise InputError("--align is for sequences and --tree-method for trees. Give one.")
         given = {"method": self.align or self.tree_method, "strand": self.strand}
-        return {name: str(value) for name, value in given.items() if value}
+        return {name: value for name, value in given.items() if value}
 
 
 @dataclass

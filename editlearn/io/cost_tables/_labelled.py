@@ -122,7 +122,7 @@ def _table(costs: EditCosts) -> Iterator[list[str]]:
     names, table = [_GAP, *map(_spell, costs.alphabet)], costs._table
     settings = {} if costs.unknown == "error" else {"unknown": _digits(costs.unknown)}
     settings |= {"gap_open": _digits(costs.gap_open)} if costs.gap_open else {}
-    if costs._context:
+    if costs.rules or costs.context or costs.swap is not None:
         yield from _in_context(costs, names)
         return
     if len(table.core) == len(names):
@@ -149,12 +149,9 @@ def _in_context(costs: EditCosts, names: list[str]) -> Iterator[list[str]]:
     if costs.swap is not None:
         yield ["<swap>", "", _digits(costs.swap), ""]
     yield from ([*row, ""] for row in _edits(costs, names))
-    for rule, cost in costs._context.rules.items():
-        yield [
-            *(_spell(side) if side else _GAP for side in rule.key[:2]),
-            _digits(cost),
-            rule.anchor,
-        ]
+    for (source, target, *anchor), cost in costs.rules.items():
+        sides = (_spell(side) if side else _GAP for side in (source, target))
+        yield [*sides, _digits(cost), anchor[0] if anchor else "anywhere"]
     spelt = dict(zip([None, *costs.alphabet], names, strict=True))
     for (a, b, feature, value), change in costs.context.items():
         place = "{} of {}".format(*value) if feature == "at" else spelt[value]

@@ -16,7 +16,7 @@ from ._header import find_header, is_remark, starts_columns
 from ._hints import Hints
 from ._records import read_json, read_json_lines
 from ._roles import ITEMS, Header, plain
-from ._schema import Dataset, Schema
+from ._schema import Dataset, Schema, record_of
 from ._table import open_table, read_blocks, read_list
 
 
@@ -39,7 +39,7 @@ class RawTable(NamedTuple):
     def dataset(self, columns: Sequence[int], key: int | None) -> Dataset:
         """Return some columns as records, with the ids in another if there is one."""
         names = tuple(self.header[k] for k in columns)
-        items = [Record._of([row[k] for k in columns], names) for row in self.rows]
+        items = [record_of([row[k] for k in columns], names) for row in self.rows]
         ids = [] if key is None else [row[key] for row in self.rows]
         return Dataset(items=items, ids=ids, _source=Schema(self.name, kind="records"))
 
@@ -71,13 +71,13 @@ def _whole_rows(file: InputFile) -> Iterable[Row]:
         return read_list(file)
     names = tuple(map(str, table[1].row.cells))
     rows = (row for block in read_blocks(*table) for row in block.rows)
-    return (Row(Record._of([*map(str, row[: len(names)])], names)) for row in rows)
+    return (Row(record_of([*map(str, row[: len(names)])], names)) for row in rows)
 
 
 def _whole_records(records: Iterable[tuple[str, dict[str, Any]]], schema: Schema) -> Iterable[Row]:
     for _, record in records:
         cells = ["" if cell is None else str(cell) for cell in record.values()]
-        yield Row(Record._of(cells or [""], tuple(record) or ("item",)))
+        yield Row(record_of(cells or [""], tuple(record) or ("item",)))
 
 
 def _any_header(grid: Grid, file: InputFile) -> Header:

@@ -35,18 +35,17 @@ def read_items(file: InputFile) -> Iterable[Row]:
     return FORMATS[file.format or "table"].read(file)
 
 
-def read_rows(source: File, schema: Schema, read: Reader = read_items) -> Iterator[Row]:
+def read_rows(file: File, schema: Schema, read: Reader = read_items) -> Iterator[Row]:
     """Yield every row. Unless they are queries, the caller keeps them, so their size is limited."""
     name, asked, whole = schema.name, schema.hints.format, schema.purpose != "queries"
     meter = _meter(name) if whole else iter
-    is_path = isinstance(source, str | os.PathLike) and os.fspath(source) != "-"
-    path: Any = source
-    if is_path and os.path.isdir(path):
-        members = _archive.payload(_archive.folder_members(Path(path)))
+    path = Path(file) if isinstance(file, str | os.PathLike) and os.fspath(file) != "-" else None
+    if path and os.path.isdir(path):
+        members = _archive.payload(_archive.folder_members(path))
         return _read_members(members, schema, read, meter, is_archive=False)
-    if whole and is_path and os.path.isfile(path):
-        deque(_meter(name)(read_chunks(source)), 0)  # so that a refusal takes no memory
-    chunks = read_chunks(source)
+    if whole and path and os.path.isfile(path):
+        deque(_meter(name)(read_chunks(file)), 0)  # so that a refusal takes no memory
+    chunks = read_chunks(file)
     head = next(chunks, b"")
     chunks = chain([head], chunks)
     if head[257:263] in (b"ustar\0", b"ustar ") and b"\0" in head[:257]:
@@ -173,8 +172,7 @@ def _documents(members: list[MemberFile], schema: Schema) -> tuple[list[MemberFi
     if not members or not format:
         raise InputError(
             f"{schema.name} holds no .xml file, image or other document that we know. Lay "
-            f"documents out as <label>/<file>.xml, or name their format with "
-            f"{option('format')}."
+            f"documents out as <label>/<file>.xml, or name their format with {option('format')}."
         )
     if format in formats:
         members = [m for m, found in zip(members, formats, strict=True) if found == format]

@@ -169,6 +169,6 @@ def read_text(lines: Iterable[str], name: str, format: str, options: Any) -> Ite
     """Return the rows of a document that is already decoded."""
     from ._file import InputFile
 
-    return FORMATS[format].read(
-        InputFile(name, iter(["\n".join(lines).encode()]), options.source, format)
-    )
+    file = InputFile(name, iter(()), options.source, format)
+    file.first_lines, file._rest = list(lines), iter(())
+    return FORMATS[format].read(file)

@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from ...core._errors import InputError, brief
-from ...core._record import Record
 from ...runtime._advice import option
 from ...trees._tree import Tree
 from ...trees.formats import _json
@@ -28,7 +27,7 @@ from ._roles import (
     fields_of,
     plain,
 )
-from ._schema import Schema
+from ._schema import Schema, record_of
 from ._strokes import STROKE_KEYS, of_json
 from ._trees import parse_trees, tree_of
 
@@ -175,7 +174,7 @@ def _row(record: dict[str, Any], keys: dict[str, str], where: str, schema: Schem
     def sequence(role: str) -> Any:
         if len(roles := fields_of(keys, role)) > 1:
             names = tuple(keys[each] for each in roles)
-            return Record._of([_field(record[keys[r]], r, where) for r in roles], names)
+            return record_of([_field(record[keys[r]], r, where) for r in roles], names)
         value = record[keys[role]]
         if isinstance(value, list) and all(type(token) in (str, int) for token in value):
             return value

@@ -5,11 +5,9 @@ from dataclasses import dataclass, field
 from ._hints import Hints
 from ._schema import Schema
 
-Source = Schema
-
 
 @dataclass(frozen=True, kw_only=True)
-class Options(Hints):
+class _HintsWithSchema(Hints):
     """Hints, and the schema that they are for."""
 
     source: Schema = field(default_factory=Schema)
@@ -17,3 +15,7 @@ class Options(Hints):
     def __post_init__(self) -> None:
         super().__post_init__()
         self.source.hints = self
+
+
+Options = _HintsWithSchema
+Source = Schema

@@ -276,12 +276,19 @@ class Dataset:
         return items, self.ids, self.labels, self.pairs, self.split, self.features, self.counts
 
 
+def record_of(fields: Iterable[Any], names: tuple[str, ...] | None) -> Record:
+    """Make a record whose names are headers, which unlike keywords may repeat."""
+    record = Record(*fields)
+    record.names = names
+    return record
+
+
 def shaped(items: list[Any], reading: dict[str, Any]) -> list[Any]:
     """Respell and split the text among some items, as a schema's `reading` says."""
 
     def apply(change: Callable[[str], Any], item: Any) -> Any:
         if isinstance(item, Record):
-            return Record._of([apply(change, field) for field in item], item.names)
+            return record_of([apply(change, field) for field in item], item.names)
         if isinstance(item, list):
             return [apply(change, token) for token in item]
         return change(item) if isinstance(item, str) else item

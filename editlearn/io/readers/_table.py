@@ -11,7 +11,6 @@ from typing import Any
 import numpy as np
 
 from ...core._errors import InputError, brief
-from ...core._record import Record
 from ...runtime._advice import option
 from ._file import InputFile, Row, or_lines
 from ._formats import suffix_of
@@ -29,11 +28,12 @@ from ._roles import (
     fields_of,
     plain,
 )
-from ._schema import Schema
+from ._schema import Schema, record_of
 from ._trees import tree_of
 from ._workbook import FORMULA, read_grids
 
 _LIST_SUFFIXES = ("", "txt", "text", "lst", "list", "dic", "dict", "words")
+_WORD = re.compile(r"(?!sequence\b)\w+", re.I)
 _BLOCK_ROWS = 10_000
 _ROUNDED = re.compile(r"\d([.,]\d+)?[Ee]\+\d\d+|\d{16,}[.,]0+")
 # What a spreadsheet leaves of a failed formula, such as a sequence that starts with "=" or "-".
@@ -151,9 +151,7 @@ def open_table(file: InputFile, find: Finder) -> tuple[Grid, Header] | None:
         names_items = chosen.keys() - {"id", "label", "split"} and not file.hints.shared
         is_table = bool(file.format or file.hints.features or names_items or _has_columns(head))
         # A list of words may well start with "text" or "word".
-        is_word = suffix_of(file.name) == "txt" and re.fullmatch(
-            r"(?!sequence\b)\w+", head[0], re.I
-        )
+        is_word = suffix_of(file.name) == "txt" and _WORD.fullmatch(head[0])
         if is_word and not (is_table or plain(head[0]) in map(plain, chosen.values())):
             return None
     try:
@@ -248,7 +246,7 @@ def _items(block: Block, role: str, numbers: NumberReader, schema: Schema) -> li
         places = (f"{block.where(row)}: {brief(name)}" for row in range(len(cells)))
         found = zip(cells, places, strict=True)
         fields.append([numbers.read(*cell, advice) if cell[0] else None for cell in found])
-    return [Record._of(row, names) for row in zip(*fields, strict=True)]
+    return [record_of(row, names) for row in zip(*fields, strict=True)]
 
 
 def _sequences(block: Block, role: str, optional: bool) -> list[str]:
