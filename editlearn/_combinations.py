@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Literal
 
-from .core._costs import without_gap_open
+from .core._costs import UNIT, EditCosts, without_gap_open
 from .core._engine import Engine
 from .core._errors import InputError, InputTypeError, check_choice
 from .core._options import STRETCHES, Options
@@ -26,8 +26,9 @@ METHODS: dict[Kind, tuple[str | None, ...]] = {
 }
 
 
-def check_options(kind: Kind, options: Options, *, has_costs: bool = True) -> None:
-    """Refuse options that do not suit the items, or edit costs, or each other."""
+def check_options(kind: Kind, options: Options, costs: EditCosts | None = UNIT) -> None:
+    """Refuse items, options and costs that do not go together. None stands for local scores."""
+    has_costs = costs is not None
     method, strand, edge_costs, time_limit = options
     if strand not in ("forward", None):
         check_choice("strand", strand, ("forward", "both"))
@@ -51,6 +52,8 @@ def check_options(kind: Kind, options: Options, *, has_costs: bool = True) -> No
             f"{prices} do not serve for "
             + advice(f"method={method!r}. {way_out}", f"--align {method}. Give that option to fit.")
         )
+    if costs is not None and kind in ("tree", "graph"):
+        without_gap_open(costs, f"{kind}s")
 
 
 def _check_method(kind: Kind, method: str) -> None:
@@ -60,14 +63,6 @@ def _check_method(kind: Kind, method: str) -> None:
         flag = "--align" if method in METHODS["sequence"] else "--tree-method"
         flags = f"These items are {kind}s, so leave out {flag} {method}."
         raise InputError(advice(str(error), flags)) from None
-
-
-def check_measure(kind: Kind, measure: Measure) -> None:
-    """Refuse a measure that cannot compare items of this kind."""
-    costs = measure.costs
-    check_options(kind, measure.options, has_costs=costs is not None)
-    if costs is not None and kind in ("tree", "graph"):
-        without_gap_open(costs, f"{kind}s")
 
 
 def check_learning(need: str, engine: Engine) -> None:

@@ -104,10 +104,10 @@ def kind_of(collections: dict[str, Any], options: Options) -> Kind:
     """Return the kind of all the items. If there are none, it is one that takes the options."""
     firsts: dict[Kind, tuple[str, int]] = {}
     for name, items in collections.items():
-        if isinstance(items, Encoded):
-            return next(
-                (kind for cls, kind in _ENCODED.items() if isinstance(items, cls)), "sequence"
-            )
+        if type(items) is not list:  # and so encoded already
+            kinds = (kind for cls, kind in _ENCODED.items() if isinstance(items, cls))
+            firsts.setdefault(next(kinds, "sequence"), (name, 0))
+            continue
         all_text = len(items) > 1 and set(map(type, items)) == {str}
         for index, item in enumerate(items[:1] if all_text else items):
             kind = _kind(item)

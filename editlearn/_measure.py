@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import DTypeLike
 
-from ._combinations import check_measure
+from ._combinations import check_options
 from ._engines import kind_of, named_lists, pick_engine
 from .core._costs import UNIT, EditCosts, without_context
 from .core._encoded import Encoded
@@ -106,7 +106,7 @@ class Measure(NamedTuple):
     def engine(self, collections: dict[str, Any]) -> Engine:
         """Return the engine for some collections, keyed by how errors name their items."""
         kind = kind_of(collections, self.options)
-        check_measure(kind, self)
+        check_options(kind, self.options, self.costs)
         return pick_engine(kind, self.options)
 
     def items(self, collection: Any, name: str) -> list[Any]:
@@ -159,8 +159,9 @@ class Measure(NamedTuple):
 
     def distance(self, a: Any, b: Any) -> float:
         """Return the dissimilarity of one pair."""
-        engine, a, b = self._pair(a, b)
-        costs = self.costs
+        if self.prepare:
+            a, b = self.items([a, b], "The pair")
+        engine, costs = self.engine({"a": [a], "b": [b]}), self.costs
         if costs is not None and self.scoring == "distance" and not self.normalize:
             return engine.distance(a, b, costs)
         scorer = self.scorer(engine.encode([a], "a"), engine.encode([b], "b"))
@@ -168,17 +169,14 @@ class Measure(NamedTuple):
 
     def script(self, a: Any, b: Any) -> EditScript:
         """Return the cheapest script of one pair under the prices, whatever the scoring."""
-        engine, a, b = self._pair(a, b)
-        if (costs := self.costs) is not None:
+        if self.prepare:
+            a, b = self.items([a, b], "The pair")
+        engine, costs = self.engine({"a": [a], "b": [b]}), self.costs
+        if costs is not None:
             return engine.script(a, b, costs)
         source, target = engine.encode([a], "a"), engine.encode([b], "b")
         scores = self.suited_to(target)._scores.scores
         return local_script(a, b, source, target, scores, self.strand == "both")
-
-    def _pair(self, a: Any, b: Any) -> tuple[Engine, Any, Any]:
-        if self.prepare:
-            a, b = self.items([a, b], "The pair")
-        return self.engine({"a": [a], "b": [b]}), a, b
 
     @property
     def _scores(self) -> Model:

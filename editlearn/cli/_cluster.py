@@ -80,7 +80,7 @@ def run(
 
 
 def _read(path: Path, reading: dict[str, Any]) -> Dataset:
-    data = read(path, reading | {"keep_empty": True})
+    data = read(path, reading, "items")
     if data.pairs or data.features:
         raise InputError(
             f"{path} holds {'pairs' if data.pairs else 'numbers'}. Name what to group, with "

@@ -17,7 +17,9 @@ from ..core._errors import InputError, Place, renamed
 from ..core._options import STRETCHES
 from ..display._text import spelling
 from ..io.readers._dataset import Dataset
+from ..runtime._arrays import Array
 from ..runtime._progress import stage
+from ..runtime._tiling import slices
 from ..search._index import Index
 from ..tasks._evaluation import take
 from ._comparer import Comparer as Comparer
@@ -152,7 +154,7 @@ def match(
             yield ranked or [own + [None] * (len(header) - len(own))]
 
     size = max(min(BATCH, _BLOCK_CELLS // wanted.k), 1)
-    reading = comparer.unlabelled | {"shared": bool(data._source.columns)}
+    reading = comparer.unlabelled | {"shared": bool(data.schema.columns)}
     batches = iter([comparer.literal(queries)]) if literal else stream(queries, size, reading)
     comparer.warn_of_misfits(first := next(batches), corpus)
     found = rows(first) if literal else answers(rows, chain([first], batches), queries, len(header))
@@ -218,20 +220,20 @@ def distance(
         sys.stdout.write((to_json({"distance": value}) if as_json else cell(value)) + "\n")
         return
     require_files(a, b)
-    first = read(a, comparer.unlabelled | {"shared": b is not None, "keep_empty": True})
+    first = read(a, comparer.unlabelled | {"shared": b is not None}, "items")
     comparer = comparer.like(first)
     if b is None and first.pairs:
         second, paired = replace(first, items=[target for _, target in first.pairs]), True
     elif b is None and paired:
         raise InputError(f"--paired needs B, or the columns source and target in {a}.")
     else:
-        shared = {"shared": bool(first._source.columns), "keep_empty": True}
-        second = first if b is None else read(b, comparer.unlabelled | shared)
+        reading = comparer.unlabelled | {"shared": bool(first.schema.columns)}
+        second = first if b is None else read(b, reading, "items")
     X, Y = comparer.items(first), comparer.items(second)
     comparer.warn_of_misfits(first, second)
     if not paired:
         with naming(second.ids, b or a, "Y"):
-            _print_matrix(comparer.measure, X, Y, (first.ids, second.ids), a, as_json)
+            _write_matrix(_blocks(comparer.measure, X, Y, first.ids, a), second.ids, as_json)
         return
     if len(first) != len(second):
         raise InputError(
@@ -246,7 +248,7 @@ def distance(
 def symmetric_matrix(comparer: Comparer, path: str, *, as_phylip: bool, as_json: bool) -> None:
     """Print the distances among the items of a file as tree builders take them."""
     require_files(path)
-    data = read(path, comparer.unlabelled | {"keep_empty": True})
+    data = read(path, comparer.unlabelled, "items")
     comparer = comparer.like(data)
     names = phylip_names(data.ids, path) if as_phylip else data.ids
     with naming(data.ids, path, "X"):
@@ -254,31 +256,22 @@ def symmetric_matrix(comparer: Comparer, path: str, *, as_phylip: bool, as_json:
     if as_phylip:
         write_phylip(names, D)
         return
-    rows = (
-        [[n, d.tolist()] if as_json else [n, *d.tolist()]] for n, d in zip(names, D, strict=True)
-    )
-    write_rows(["id", "distances"] if as_json else ["id", *names], rows, as_json)
+    _write_matrix((([name], row[None]) for name, row in zip(names, D, strict=True)), names, as_json)
 
 
-def _print_matrix(
-    measure: Measure | VectorMeasure,
-    X: Any,
-    Y: Any,
-    ids: tuple[list[str], list[str]],
-    path: str,
-    as_json: bool,
+def _blocks(
+    measure: Measure | VectorMeasure, X: Any, Y: Any, ids: list[str], path: str
+) -> Iterator[tuple[list[str], Array]]:
+    """Yield a matrix some rows at a time, with their ids, so that it need not fit in memory."""
+    for rows in slices(len(ids), max(_BLOCK_CELLS // len(Y), 1)):
+        with naming(ids[rows], path, "X"):
+            block = measure.pairwise(X[rows], Y)
+        yield ids[rows], block
+
+
+def _write_matrix(
+    blocks: Iterable[tuple[list[str], Array]], columns: list[str], as_json: bool
 ) -> None:
-    """Write a matrix a block of rows at a time, so that it need not fit in memory."""
-    rows, columns = ids
-    height = max(_BLOCK_CELLS // len(columns), 1)
-
-    def blocks() -> Iterator[list[list[Any]]]:
-        for start in range(0, len(rows), height):
-            with naming(rows[start:], path, "X"):
-                values = measure.pairwise(X[start : start + height], Y).tolist()
-            yield [
-                [name, row] if as_json else [name, *row]
-                for name, row in zip(rows[start:], values, strict=False)
-            ]
-
-    write_rows(["id", "distances"] if as_json else ["id", *columns], blocks(), as_json)
+    named = (zip(ids, block.tolist(), strict=True) for ids, block in blocks)
+    rows = ([[id, row] if as_json else [id, *row] for id, row in block] for block in named)
+    write_rows(["id", "distances"] if as_json else ["id", *columns], rows, as_json)

@@ -14,9 +14,8 @@ from .._measure import Measure, as_measure, is_edit_metric
 from ..core._errors import InputError
 from ..core._options import DEFAULTS, Options
 from ..io.readers._dataset import Dataset, read_whole
-from ..io.readers._row import Options as ReadingOptions
-from ..io.readers._row import Source
-from ..io.readers._spelling import settle_spelling, shaped
+from ..io.readers._hints import Hints
+from ..io.readers._schema import Schema, shaped
 from ..runtime._arrays import Array
 from ..strings.local._model import Model
 from ..strings.local._scores import Scores
@@ -109,7 +108,7 @@ class Comparer:
             if self.pricing != Pricing() or self.edits.options != DEFAULTS or self.edits.normalize:
                 raise InputError(NO_EDIT_COSTS)
             measure = VectorMeasure(Minkowski())  # what unit costs are to vectors
-        reading = data._source.known() | self.reading | data.reading
+        reading = data.schema.known() | self.reading | data.reading
         return replace(self, measure=measure, reading=reading)
 
     def warn_of_misfits(self, queries: Dataset, references: Dataset) -> None:
@@ -124,9 +123,9 @@ class Comparer:
         """Return an argument as one item."""
         if self.reading.get("format") not in (None, "lines", "table"):
             return read_whole(io.BytesIO(os.fsencode(text)), **self.unlabelled)
-        options = ReadingOptions(**self.unlabelled, source=Source("--text"))
-        settle_spelling([text], options)  # for its warnings; the case of an argument is kept
-        return Dataset(items=shaped([text], self.reading), ids=["1"], _source=options.source)
+        schema = Schema("--text", Hints(**self.unlabelled))
+        schema.settle([text])  # for its warnings; the case of an argument is kept
+        return Dataset(items=shaped([text], self.reading), ids=["1"], _source=schema)
 
     def items(self, data: Dataset) -> Any:
         """Return the items of a file, unless they are of another kind than is compared."""

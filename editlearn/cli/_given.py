@@ -9,7 +9,6 @@ from typing import Any, cast
 
 import editlearn as el
 
-from .._measure import is_edit_metric as is_edit_metric
 from ..core._costs import UNIT, EditCosts
 from ..core._errors import InputError
 from ..core._prices import replaced

@@ -15,6 +15,7 @@ import editlearn as el
 from .._measure import is_edit_metric, metric_in, steps_of
 from ..core._costs import EditCosts
 from ..core._errors import InputError
+from ..core._prices import context_in
 from ..display._text import printable, shorten
 from ..io.model_file._container import read_model
 from ..runtime._files import write_atomically
@@ -91,7 +92,7 @@ def _costs(model: Any) -> EditCosts | None:
 
 
 def _facts(model: Any, reading: dict[str, Any] | None) -> dict[str, Any]:
-    steps = steps_of(model)
+    steps, costs = steps_of(model), _costs(model)
     metric = metric_in(model)[1]
     iterations = int(np.max(getattr(metric, "n_iter_", 0)))
     converged = getattr(metric, "converged_", None) if iterations else None
@@ -104,7 +105,7 @@ def _facts(model: Any, reading: dict[str, Any] | None) -> dict[str, Any]:
         "iterations": iterations or None,
         "converged": None if converged is None else bool(converged),
         "reading": {key: value for key, value in shown.items() if value} or None,
-        "context": str(getattr(_costs(model), "_context", "")) or None,
+        "context": costs and (str(context_in(costs)) or None),
         "rules": _rules(metric) or None,
         "summary": steps[-1].summary() if hasattr(steps[-1], "trials_") else None,
     }

@@ -141,7 +141,8 @@ def goodness_curve(metrics: Any, X: Any, y: Any, *, ax: Axes | None = None) -> A
 
     curves = {}
     for name, metric in _named(metrics).items():
-        found = goodness(getattr(metric, "metric_", metric), X, y)
+        prepare, inner = metric_in(metric)
+        found = goodness(inner or metric, prepare(X) if prepare else X, y)
         curves[name] = found.gamma, found.epsilon
     return _draw(
         curves, r"margin $\gamma$", r"items under the margin, $\epsilon$", ax, percent=True

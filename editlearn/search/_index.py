@@ -75,7 +75,6 @@ class Index:
         self._is_reused = not isinstance(corpus, Encoded)
         if self._is_reused:
             items = measure.items(corpus, "corpus")
-            self._example = items[:1]  # of the kind that queries must be
             corpus = measure.engine({_CORPUS: items}).encode(items, _CORPUS)
         self._corpus, self._measure = corpus, measure.suited_to(corpus)
         if self._is_reused and len(corpus):  # which also refuses now what the costs cannot price
@@ -162,9 +161,8 @@ class Index:
         if isinstance(queries, Encoded):
             return queries, self._corpus
         items = self._measure.items(queries, "queries")
-        engine = self._measure.engine({_QUERIES: items, _CORPUS: self._example})
-        sources = engine.encode(items, _QUERIES)
-        return sources, self._corpus if len(self) else engine.encode([], _CORPUS)
+        engine = self._measure.engine({_QUERIES: items, _CORPUS: self._corpus or []})
+        return engine.encode(items, _QUERIES), self._corpus or engine.encode([], _CORPUS)
 
     def _limit(self, name: str, value: Any) -> float:
         """Return a limit on dissimilarities, which may be negative if they can be."""

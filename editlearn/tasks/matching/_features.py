@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from ..._engines import STRETCHES
 from ...core._costs import UNIT
+from ...core._options import STRETCHES
 from ...runtime import _tiling
 from ...runtime._arrays import Array
 from ...strings._encoding import encode
