@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from copy import copy
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
@@ -18,8 +17,6 @@ from ..core._errors import check_choice, check_number
 from ..core._items import as_labels, check_column
 from ..core._metric import Metric, UnfittedError, typical_scale
 from ..core._options import Options, Strand
-from ..core._scorer import Scorer
-from ..core._script import EditScript
 from ..core._state import is_scale, needed, stored, whole
 from ..distances import nearest
 from ..runtime import _tiling
@@ -249,25 +246,6 @@ class EditMetric(Metric):
         measure = as_measure(self, normalize=normalize)
         check_column(self, X)
         return measure
-
-    def _scorer(self, engine: Engine, sources: Encoded, targets: Encoded) -> Scorer:
-        return self._measure().but(normalize=False).scorer(sources, targets)
-
-    @property
-    def _can_normalize(self) -> bool:
-        return self._measure().can_normalize
-
-    def _normalized(self, wanted: bool = True) -> Self:
-        """Return a metric that normalises if that is wanted. A copy lacks a `scale_` to suit."""
-        check_choice("normalize", wanted, (False, True))
-        if self.normalize or not wanted:
-            return self
-        twin = copy(self)
-        twin.normalize = True
-        return twin
-
-    def _script(self, a: Any, b: Any) -> EditScript:
-        return self._measure().script(a, b)
 
     def _measure_scale(self, engine: Engine, sources: Encoded, targets: Encoded) -> float:
         """Return the median dissimilarity of a fixed sample of training pairs."""

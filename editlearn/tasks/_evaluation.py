@@ -12,8 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._engines import encode_two
-from .._measure import Measure, as_measure, is_edit_metric, metric_in
-from .._measure import steps_of as steps_of
+from .._measure import Measure, as_measure, is_edit_metric, metric_in, steps_of
 from ..core._costs import EditCosts
 from ..core._errors import InputError
 from ..core._items import as_labels
