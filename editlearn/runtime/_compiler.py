@@ -1,8 +1,11 @@
-"""Handing the functions that `_jit` has marked to numba."""
+"""Handing the functions that `_jit` has marked to numba, which compiles them in its usual way.
+
+This module and `_cache` attach to private parts of numba's dispatcher, which is why
+pyproject.toml bounds numba's version. `tests/core/test_jit.py` covers each use.
+"""
 
 from __future__ import annotations
 
-import gc
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,7 +17,6 @@ from numba.core.registry import CPUDispatcher, cpu_target
 
 from . import _jit, _vector_type  # noqa: F401 (which teaches numba our vectors)
 from ._cache import DiskCache
-from ._pipeline import Pipeline
 from ._processor import FEATURES
 from ._progress import compiling
 from ._sources import checksum
@@ -22,7 +24,7 @@ from ._sources import checksum
 # IEEE division, not ZeroDivisionError. Never fastmath: forbidden edits cost inf.
 _OPTIONS = {"nopython": True, "nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 _SETTINGS = FEATURES, numba.config.BOUNDSCHECK
-_PARTS = "_builtins", "_compiler", "_jit", "_lowering", "_pipeline", "_processor", "_vector_type"
+_PARTS = "_compiler", "_jit", "_processor", "_vector_type"
 _BUILD = [checksum(str(Path(__file__).with_name(f"{part}.py"))) for part in _PARTS]
 
 
@@ -59,7 +61,7 @@ def intrinsic_type(definition: Callable[..., Any]) -> Any:
 def _dispatcher(function: Callable[..., Any], options: dict[str, bool]) -> Any:
     # Our vectors exist only in compiled code, so NUMBA_DISABLE_JIT must not reach the kernels.
     # Under it, `numba.njit` would give back the plain function.
-    dispatcher = CPUDispatcher(function, targetoptions=_OPTIONS | options, pipeline_class=Pipeline)
+    dispatcher = CPUDispatcher(function, targetoptions=_OPTIONS | options)
     if numba.config.DISABLE_JIT:
         dispatcher.compile = _jit_enabled()(dispatcher.compile)
     # Left alone, numba compiles a function anew for each constant that a kernel passes to it.
@@ -73,18 +75,11 @@ def _dispatcher(function: Callable[..., Any], options: dict[str, bool]) -> Any:
 @contextmanager
 def _compiling() -> Iterator[None]:
     """Surround the compilation of a kernel. Loading one needs none of this."""
-    was_enabled = gc.isenabled()
-    gc.disable()  # it would go over the compiler's objects again and again
-    try:
-        with compiling():
-            cpu_target.target_context.refresh()
-            for function, make_type in list(_jit.callees.items()):
-                if not hasattr(function, "_numba_type_"):
-                    function._numba_type_ = make_type()
-            yield
-    finally:
-        if was_enabled:
-            gc.enable()
+    with compiling():
+        for function, make_type in list(_jit.callees.items()):
+            if not hasattr(function, "_numba_type_"):
+                function._numba_type_ = make_type()
+        yield
 
 
 @contextmanager

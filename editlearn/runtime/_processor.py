@@ -4,15 +4,24 @@ from __future__ import annotations
 
 import os
 
-from numpy._core._multiarray_umath import __cpu_features__  # type: ignore[import-not-found]
+import numpy as np
+
+# LLVM's name for each feature, and NumPy's for the groups that have it, before and since 2.4.
+_GROUPS = {
+    "avx2": {"AVX2", "X86_V3"},
+    "avx512bw": {"AVX512_SKX", "X86_V4"},
+    "avx512vbmi": {"AVX512_CNL", "AVX512_ICL"},
+}
 
 
 def _features() -> list[str]:
-    wanted = ["avx2", "avx512bw", "avx512vbmi"]
     if (chosen := os.environ.get("NUMBA_CPU_FEATURES")) is not None:
-        return [name for name in wanted if f"+{name}" in chosen.split(",")]
-    is_generic = os.environ.get("NUMBA_CPU_NAME", "").lower() == "generic"
-    return [name for name in wanted if __cpu_features__.get(name.upper()) and not is_generic]
+        return [name for name in _GROUPS if f"+{name}" in chosen.split(",")]
+    if os.environ.get("NUMBA_CPU_NAME", "").lower() == "generic":
+        return []
+    extensions = np.show_config("dicts").get("SIMD Extensions", {})
+    present = {*extensions.get("baseline", ()), *extensions.get("found", ())}
+    return [name for name, groups in _GROUPS.items() if groups & present]
 
 
 FEATURES = _features()
