@@ -13,6 +13,7 @@ from ..core._errors import InputError, brief, check_number
 from ..core._items import as_labels
 from ..runtime._arrays import Array
 from ..similarity._path import class_signs
+from ..vectors._checks import as_vectors
 
 
 @dataclass(frozen=True)
@@ -73,9 +74,15 @@ def violations(assumptions: dict[str, Any]) -> tuple[str, ...]:
     return tuple(complaint for complaint, is_broken in assumptions.items() if is_broken)
 
 
+def scaled(model: Any, rows: Array) -> Array:
+    """Return rows as SLLC or JSL sees them."""
+    return (rows - model.mean_) * model.scaling_
+
+
 def scaled_sample(model: Any, X: Any, y: Any) -> tuple[Array, Array]:
-    """Return rows as SLLC or JSL sees them, and their signs in each class's problem."""
-    rows = model._embed(model._read(X, "X"))
+    """Return the `scaled` rows, and their signs in each class's problem."""
+    model.decision_function(X)  # which refuses other features than the model's
+    rows = scaled(model, as_vectors(X, "X"))
     classes, labels = as_labels(y, len(rows))
     if not np.array_equal(classes, model.classes_):
         raise InputError(

@@ -13,8 +13,10 @@ from ..core._metric import as_generator
 from ..runtime._arrays import Array
 from ..runtime._tiling import slices
 from ..vectors import JSL
+from ..vectors._checks import as_vectors
 from ..vectors._comparison import squared_distances
-from ._bound import Bound, fitted, scaled_sample, unit_ball_assumptions, violations
+from ..vectors.linear._jsl import similarities
+from ._bound import Bound, fitted, scaled, scaled_sample, unit_ball_assumptions, violations
 
 _ADMISSIBLE = {"bilinear": (0, 1), "mahalanobis": (1, 4)}
 _CELL_SIZES = 2.0 ** np.arange(1, -15, -1)  # diameters, in units of the radius
@@ -61,7 +63,7 @@ def rademacher_bound(
     model = fitted(model, delta)
     rows, signs = scaled_sample(model, X, y)
     (n, d), (b, c) = rows.shape, _ADMISSIBLE[model.form]
-    points = np.vstack([rows, model._embed(model.landmarks_)])
+    points = np.vstack([rows, scaled(model, model.landmarks_)])
     radius = max(float(np.linalg.norm(points, axis=1).max()), 1.0)
     rademacher = radius**2 / math.sqrt(n)
     if n_draws is not None:
@@ -71,7 +73,8 @@ def rademacher_bound(
         rademacher = radius * float(np.linalg.norm(means, axis=1).mean())
     deviation = math.sqrt(2 * math.log(len(signs) / delta) / n)
     gap = (4 * rademacher * c * d + (b + c * radius**2 * d) * deviation) / model.gamma
-    loss = float(np.maximum(1 - signs.T * model._scores(X), 0).mean())
+    scores = model.decision_function(X).reshape(n, -1)
+    loss = float(np.maximum(1 - signs.T * scores, 0).mean())
     assumptions = unit_ball_assumptions(model, radius)
     assumptions["the intercept is not limited (fit_intercept=True)"] = model.fit_intercept
     extreme = _most_extreme_similarity(model, points)
@@ -82,7 +85,9 @@ def rademacher_bound(
 
 def _most_extreme_similarity(model: JSL, points: Array) -> float:
     parts = slices(len(points), _BLOCK // len(points) + 1)
-    blocks = (model._similarities(points[p], points, A) for p in parts for A in model.matrices_)
+    blocks = (
+        similarities(model.form, points[p], points, A) for p in parts for A in model.matrices_
+    )
     return float(max((K.flat[np.abs(K).argmax()] for K in blocks), key=abs))
 
 
@@ -129,7 +134,7 @@ def robustness_bound(
         raise InputTypeError(f"model must be a Mahalanobis metric, like LMNN, not {brief(model)}.")
     model = fitted(model, delta)
     threshold = check_number("threshold", threshold, zero=False)
-    rows = model._read(X, "X")
+    mapped, rows = np.asarray(model.transform(X)), as_vectors(X, "X")
     classes, labels = as_labels(y, len(rows))
     (n, d), longest = rows.shape, float(np.linalg.norm(rows, axis=1).max())
     r = longest if radius is None else check_number("radius", radius, zero=False)
@@ -145,7 +150,7 @@ def robustness_bound(
         f"a row has the norm {longest:.3g}, over the radius": longest > r * (1 + 1e-9),
     }
     constants = {"n": n, "B": B, "rho": float(r * _CELL_SIZES[best]), "K": float(cells[best])}
-    loss = _mean_pair_loss(model._embed(rows) / math.sqrt(threshold), labels)
+    loss = _mean_pair_loss(mapped / math.sqrt(threshold), labels)
     return Bound(loss, float(gaps[best]), delta, violations(assumptions), constants)
 
 

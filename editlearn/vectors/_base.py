@@ -23,7 +23,7 @@ from ..runtime import _tiling
 from ..runtime._arrays import Array
 from ..runtime._limits import check_memory
 from ._checks import as_vectors, check_columns, split_tuples
-from ._comparison import Comparison, squared_distances
+from ._comparison import LazyMatrix, squared_distances
 from ._threshold import STRATEGIES, best_threshold
 
 Class = TypeVar("Class", bound=type)
@@ -33,7 +33,10 @@ _SCALE_PAIRS = 1000
 
 @dataclass_transform(eq_default=False)
 def estimator(cls: Class) -> Class:
-    """Write the `__init__` that scikit-learn asks for, which only stores the annotated options."""
+    """Write the `__init__` that scikit-learn asks for, which only stores the annotated options.
+
+    A class also takes the options of its bases that have this decorator.
+    """
     dataclass(eq=False, repr=False)(cls)
     return cls
 
@@ -77,7 +80,7 @@ class VectorMetric(Metric):
         A, B = self._encode_both(X, X if Y is None else Y, ("X", "Y"))
         size = A.shape[0], B.shape[0]
         check_memory(8 * size[0] * size[1], f"A matrix of shape {size}", "Use nearest instead.")
-        return _tiling.pairwise(Comparison(self._compare, A, B), self.n_jobs)
+        return _tiling.pairwise(LazyMatrix(self._compare, A, B), self.n_jobs)
 
     def paired(self, X: Any, Y: Any) -> Array:
         """Return the dissimilarity from ``X[k]`` to ``Y[k]``, for each k.
@@ -114,7 +117,7 @@ class VectorMetric(Metric):
         check_integer("k", k, 1)
         A, B = self._encode_both(queries, corpus, ("queries", "corpus"))
         check_memory(32 * A.shape[0] * k, f"{k:,} neighbours of each query", "Lower k.")
-        return _tiling.nearest(Comparison(self._compare, A, B), k, self.n_jobs)
+        return _tiling.nearest(LazyMatrix(self._compare, A, B), k, self.n_jobs)
 
     def get_metric(self) -> Callable[[Any, Any], float]:
         """Return the dissimilarity as a function of two vectors, for scikit-learn's `metric=`.

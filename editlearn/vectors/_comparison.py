@@ -18,7 +18,7 @@ from ._linalg import centred
 
 
 @dataclass(eq=False)
-class Comparison(Tiled):
+class LazyMatrix(Tiled):
     """The matrix ``compare(queries, references)``, which need never be held whole."""
 
     compare: Callable[[Any, Any], Array]
@@ -48,9 +48,9 @@ class Comparison(Tiled):
     def block(self, rows: slice, columns: slice, out: Array) -> None:
         out[:] = self.new_block(rows, columns)
 
-    def between(self, rows: Array, columns: Array) -> Comparison:
+    def between(self, rows: Array, columns: Array) -> LazyMatrix:
         """Keep some rows and columns."""
-        return Comparison(self.compare, self.queries[rows], self.references[columns])
+        return LazyMatrix(self.compare, self.queries[rows], self.references[columns])
 
 
 def sum_bands(
@@ -71,7 +71,7 @@ def inner_products(A: Any, B: Any) -> Array:
     return products if isinstance(products, np.ndarray) else products.toarray()
 
 
-def all_distances(Z: Array, slack: float = 0.0) -> Comparison:
+def all_distances(Z: Array, slack: float = 0.0) -> LazyMatrix:
     """Compare the rows of `Z` by squared distance, as one matrix product: fast, with round-off.
 
     The product is in single precision if that should be accurate to within `slack`.
@@ -80,7 +80,7 @@ def all_distances(Z: Array, slack: float = 0.0) -> Comparison:
     norms, ones = np.einsum("ij,ij->i", Z, Z), np.ones(len(Z))
     dtype = np.float32 if 4e-6 * norms.max() < slack else np.float64
     sides = np.column_stack([-2 * Z, norms, ones]), np.column_stack([Z, ones, norms])
-    return Comparison(inner_products, *(side.astype(dtype, copy=False) for side in sides))
+    return LazyMatrix(inner_products, *(side.astype(dtype, copy=False) for side in sides))
 
 
 def squared_distances(A: Array, B: Array) -> Array:

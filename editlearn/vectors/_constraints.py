@@ -12,22 +12,22 @@ from ..core._errors import InputError, brief
 from ..core._splits import groups
 from ..runtime import _tiling
 from ..runtime._arrays import Array
-from ._comparison import Comparison, all_distances, squared_distances
+from ._comparison import LazyMatrix, all_distances, squared_distances
 from ._linalg import pair_distances
 
 _OTHER_REFERENCES = 3
 
 
-class Pairs(NamedTuple):
+class RowPairs(NamedTuple):
     """Pairs of rows of `X`, and which of them are similar."""
 
     X: Array
     indices: Array
     similar: Array
 
-    def select(self, which: Array) -> Pairs:
+    def select(self, which: Array) -> RowPairs:
         """Keep some of the pairs."""
-        return Pairs(self.X, self.indices[which], self.similar[which])
+        return RowPairs(self.X, self.indices[which], self.similar[which])
 
 
 def classes_and_others(labels: Array, tasks: Array | None = None) -> Iterator[tuple[Array, Array]]:
@@ -47,7 +47,7 @@ def require_classmates(labels: Array) -> None:
         )
 
 
-def neighbors(distances: Comparison, rows: Array, k: int, n_jobs: int | None) -> Array:
+def neighbors(distances: LazyMatrix, rows: Array, k: int, n_jobs: int | None) -> Array:
     """Pair each of `rows` with its `k` nearest others among them, or with all if they are fewer."""
     k = min(k, len(rows) - 1)
     _, found = _tiling.nearest(distances.between(rows, rows), k + 1, n_jobs)
@@ -64,7 +64,7 @@ def neighbor_graph(X: Array, k: int, n_jobs: int | None) -> Array:
 
 
 def target_pairs(
-    distances: Comparison, labels: Array, k: int, n_jobs: int | None, tasks: Array | None = None
+    distances: LazyMatrix, labels: Array, k: int, n_jobs: int | None, tasks: Array | None = None
 ) -> Array:
     """Pair each row with its `k` nearest classmates; the pairs are sorted by their first row."""
     classes = classes_and_others(labels, tasks)
@@ -100,11 +100,11 @@ def random_triplets(labels: Array, count: int, rng: np.random.Generator) -> Arra
     return order[np.column_stack([anchor, near, far])]
 
 
-def random_pairs(X: Array, labels: Array, count: int, rng: np.random.Generator) -> Pairs:
+def random_pairs(X: Array, labels: Array, count: int, rng: np.random.Generator) -> RowPairs:
     """Draw `count` similar and `count` dissimilar pairs, less those that join equal rows."""
     similar = random_triplets(labels, count, rng)[:, [0, 1]]
     dissimilar = random_triplets(labels, count, rng)[:, [0, 2]]
-    pairs = Pairs(X, np.vstack([similar, dissimilar]), np.arange(2 * count) < count)
+    pairs = RowPairs(X, np.vstack([similar, dissimilar]), np.arange(2 * count) < count)
     return pairs.select(pair_distances(X, pairs.indices) > 0)
 
 
@@ -114,7 +114,7 @@ def index_tuples(columns: list[Array]) -> tuple[Array, Array]:
     return X, np.ascontiguousarray(inverse.reshape(len(columns), -1).T)
 
 
-def without_contradictions(pairs: Pairs) -> Pairs:
+def without_contradictions(pairs: RowPairs) -> RowPairs:
     """Leave out, with a warning, the dissimilar pairs whose two members are equal."""
     wrong = ~pairs.similar & (pairs.indices[:, 0] == pairs.indices[:, 1])
     if wrong.any():
@@ -128,16 +128,16 @@ def without_contradictions(pairs: Pairs) -> Pairs:
     return pairs.select(~wrong)
 
 
-def with_other_references(pairs: Pairs, n_jobs: int | None) -> Pairs:
+def with_other_references(pairs: RowPairs, n_jobs: int | None) -> RowPairs:
     """Add as dissimilar each first member's nearest second members, its own partners apart."""
     X = pairs.X
     firsts, partners = np.unique(pairs.indices[:, 0], return_counts=True)
     references = np.unique(pairs.indices[:, 1])
     k = min(_OTHER_REFERENCES + partners.max() + 1, len(references))
-    distances = Comparison(squared_distances, X[firsts], X[references])
+    distances = LazyMatrix(squared_distances, X[firsts], X[references])
     found = references[_tiling.nearest(distances, k, n_jobs)[1]]
     known = np.concatenate([pairs.indices @ [len(X), 1], pairs.indices @ [1, len(X)]])
     usable = (found != firsts[:, None]) & ~np.isin(firsts[:, None] * len(X) + found, known)
     row, rank = np.nonzero(usable & (usable.cumsum(axis=1) <= _OTHER_REFERENCES))
     indices = np.vstack([pairs.indices, np.column_stack([firsts[row], found[row, rank]])])
-    return Pairs(X, indices, np.arange(len(indices)) < len(pairs.indices))
+    return RowPairs(X, indices, np.arange(len(indices)) < len(pairs.indices))

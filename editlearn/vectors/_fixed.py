@@ -21,8 +21,12 @@ from ._linalg import factor, reciprocal
 from .linear._logdet import inverse_covariance_factor
 
 
+@estimator
 class FixedMetric(VectorMetric):
     """A metric that compares rows even unfitted. A fit only notes their features and scale."""
+
+    _: KW_ONLY
+    n_jobs: int | None = None
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Measure the scale of the data, for `similarity`.
@@ -95,8 +99,6 @@ class Minkowski(FixedMetric):
     """
 
     p: float = 2
-    _: KW_ONLY
-    n_jobs: int | None = None
 
     def _require_model(self) -> None:
         super()._require_model()
@@ -133,8 +135,6 @@ class Mahalanobis(FixedMetric, LinearMetric):
     """
 
     matrix: Any = None
-    _: KW_ONLY
-    n_jobs: int | None = None
 
     def _prepare(self, X: Array) -> None:
         given = self.matrix is not None
@@ -161,7 +161,6 @@ class Mahalanobis(FixedMetric, LinearMetric):
         return tags
 
 
-@estimator
 class Cosine(FixedMetric, BilinearMetric):
     """One less the cosine of the angle between two rows, which may be sparse.
 
@@ -177,9 +176,6 @@ class Cosine(FixedMetric, BilinearMetric):
     >>> Cosine().pairwise([[1, 0]], [[2, 0], [0, 3], [-1, 0]])
     array([[0., 1., 2.]])
     """
-
-    _: KW_ONLY
-    n_jobs: int | None = None
 
     def similarity(self, X: Any, Y: Any = None) -> Array:
         """Return the cosine between each row of `X` and each row of `Y`.
@@ -224,8 +220,6 @@ class Bilinear(FixedMetric, BilinearMetric):
     """
 
     matrix: Any = None
-    _: KW_ONLY
-    n_jobs: int | None = None
 
     def _check_widths(self, X: Any, Y: Any, names: tuple[str, str]) -> None:
         if self.matrix is None:
@@ -240,7 +234,6 @@ class Bilinear(FixedMetric, BilinearMetric):
         return A if self.matrix is None else A @ np.asarray(self.matrix, float)
 
 
-@estimator
 class ChiSquared(FixedMetric, ChiSquaredMetric):
     """The distance ``sum (x - y)^2 / (x + y) / 2`` between histograms, with 0 / 0 taken as 0.
 
@@ -256,9 +249,6 @@ class ChiSquared(FixedMetric, ChiSquaredMetric):
     >>> ChiSquared().pairwise([[1, 0]], [[0.5, 0.5], [0, 1]]).round(3)
     array([[0.333, 1.   ]])
     """
-
-    _: KW_ONLY
-    n_jobs: int | None = None
 
 
 @estimator
@@ -285,7 +275,6 @@ class EarthMovers(FixedMetric):
     ground: Any = None
     _: KW_ONLY
     normalize: bool = False
-    n_jobs: int | None = None
 
     _takes_negative = False
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from abc import abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import KW_ONLY
 from typing import Any, Self
 
 import numpy as np
@@ -19,10 +20,10 @@ from ..runtime._arrays import Array
 from ..runtime._blas import one_thread
 from ..runtime._limits import check_memory
 from ..runtime._progress import show_progress, stage
-from ._base import VectorMetric
+from ._base import VectorMetric, estimator
 from ._checks import check_options, warn_if_unscaled
 from ._constraints import (
-    Pairs,
+    RowPairs,
     default_count,
     index_tuples,
     nearest_triplets,
@@ -31,7 +32,7 @@ from ._constraints import (
     without_contradictions,
 )
 from ._linalg import centred
-from .solvers._descent import Solution
+from .solvers._descent import SolverResult
 
 _WORKING_MATRICES = 8  # of features by features, before a solver asks for its own
 
@@ -42,11 +43,14 @@ def requested(name: str) -> dict[str, bool]:
 
 
 @stored(history="history_", objective="objective_", n_iter="n_iter_", converged="converged_")
+@estimator
 class Learner(VectorMetric):
     """A vector metric that is learned, from class labels if from nothing else."""
 
-    random_state: Any
-    verbose: bool
+    _: KW_ONLY
+    n_jobs: int | None = None
+    random_state: Any = 0
+    verbose: bool = False
 
     _history_has_start = True
 
@@ -66,7 +70,7 @@ class Learner(VectorMetric):
             X, labels = self._read_labelled(X, y)
             return self._finish(self._fit(X, labels, rng), X)
 
-    def _fit(self, X: Any, labels: Array, rng: np.random.Generator) -> Solution:
+    def _fit(self, X: Any, labels: Array, rng: np.random.Generator) -> SolverResult:
         """Set the fitted arrays, from checked vectors and labels that count from 0."""
         raise NotImplementedError
 
@@ -94,9 +98,9 @@ class Learner(VectorMetric):
             y = np.asarray(y)
         return as_labels(y, count)
 
-    def _read_pairs(self, pairs: Any, y: Any, *, reset: bool = True) -> Pairs:
+    def _read_pairs(self, pairs: Any, y: Any, *, reset: bool = True) -> RowPairs:
         X, indices = index_tuples(self._read_tuples(pairs, 2, reset=reset))
-        return without_contradictions(Pairs(X, indices, as_signs(y, len(indices))))
+        return without_contradictions(RowPairs(X, indices, as_signs(y, len(indices))))
 
     def _with_rows(self, X: Array, more: Any, name: str) -> Array:
         """Append the unlabelled rows that a user may have given."""
@@ -115,15 +119,15 @@ class Learner(VectorMetric):
             "Reduce them first, for example with PCA.",
         )
 
-    def _finish(self, solution: Solution, X: Any) -> Self:
+    def _finish(self, solution: SolverResult, X: Any) -> Self:
         self._record(solution)
         self.scale_ = self._measure_scale(X)
         warn_unless_converged(self)
         return self
 
-    def _record(self, solution: Solution) -> None:
+    def _record(self, solution: SolverResult) -> None:
         self.history_, self.objective_ = np.array(solution.history), float(solution.history[-1])
-        self.n_iter_ = len(solution.history) - self._history_has_start
+        self.n_iter_ = len(self.history_[1:] if self._history_has_start else self.history_)
         self.converged_ = solution.converged
 
     def __sklearn_tags__(self) -> Tags:
@@ -156,13 +160,13 @@ class PairLearner(Learner):
             return self._finish(self._fit_pairs(data, rng), data.X)
 
     @abstractmethod
-    def _fit_pairs(self, pairs: Pairs, rng: np.random.Generator) -> Solution:
+    def _fit_pairs(self, pairs: RowPairs, rng: np.random.Generator) -> SolverResult:
         """Set the fitted arrays."""
 
-    def _fit(self, X: Array, labels: Array, rng: np.random.Generator) -> Solution:
+    def _fit(self, X: Array, labels: Array, rng: np.random.Generator) -> SolverResult:
         return self._fit_pairs(self._draw_pairs(X, labels, rng), rng)
 
-    def _draw_pairs(self, X: Array, labels: Array, rng: np.random.Generator) -> Pairs:
+    def _draw_pairs(self, X: Array, labels: Array, rng: np.random.Generator) -> RowPairs:
         count = self.n_constraints or self._default_pairs(len(X), labels.max() + 1)
         return random_pairs(centred(X), labels, count, rng)
 
@@ -192,10 +196,10 @@ class TripletLearner(Learner):
             self._check_trainable(X)
             return self._finish(self._fit_triplets(X, indices, rng), X)
 
-    def _fit(self, X: Array, labels: Array, rng: np.random.Generator) -> Solution:
+    def _fit(self, X: Array, labels: Array, rng: np.random.Generator) -> SolverResult:
         triplets = nearest_triplets(X, labels, self.n_neighbors, self.n_impostors, self.n_jobs)
         return self._fit_triplets(X, triplets, rng)
 
     @abstractmethod
-    def _fit_triplets(self, X: Array, triplets: Array, rng: np.random.Generator) -> Solution:
+    def _fit_triplets(self, X: Array, triplets: Array, rng: np.random.Generator) -> SolverResult:
         """Set the fitted arrays, from triplets of row numbers."""

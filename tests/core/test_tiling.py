@@ -7,7 +7,7 @@ from scipy.spatial.distance import cdist
 import editlearn as el
 from editlearn.runtime import _tiling
 from editlearn.strings._scorers import Distances
-from editlearn.vectors._comparison import Comparison, squared_distances
+from editlearn.vectors._comparison import LazyMatrix, squared_distances
 from tests.oracles import random_costs, random_strings, textbook
 
 
@@ -58,10 +58,10 @@ def test_sparse_costs_are_not_mirrored_unless_symmetric():
 
 @pytest.mark.parametrize("n_jobs", [1, 3])
 def test_vectors_run_on_the_same_tiles_but_never_on_a_cluster(n_jobs, rng, monkeypatch):
-    monkeypatch.setattr(Comparison, "tile_shape", (7, 5))
+    monkeypatch.setattr(LazyMatrix, "tile_shape", (7, 5))
     monkeypatch.setattr(_tiling, "find_client", lambda _: pytest.fail("asked for a cluster"))
     A, B = (rng.integers(3, size=(count, 2)).astype(float) for count in (20, 43))  # full of ties
-    job, expected = Comparison(squared_distances, A, B), cdist(A, B, "sqeuclidean")
+    job, expected = LazyMatrix(squared_distances, A, B), cdist(A, B, "sqeuclidean")
     np.testing.assert_array_equal(_tiling.pairwise(job, n_jobs), expected)
     np.testing.assert_array_equal(_tiling.paired(job, n_jobs), expected.diagonal())
     order = np.argsort(expected, kind="stable")[:, :9]

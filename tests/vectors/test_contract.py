@@ -16,7 +16,7 @@ from sklearn.utils.estimator_checks import check_estimator
 from editlearn import InputError, NeighborsClassifier
 from editlearn import vectors as v
 from editlearn.runtime import _tiling
-from editlearn.vectors._comparison import Comparison
+from editlearn.vectors._comparison import LazyMatrix
 from tests.vectors.common import LEARNERS, METRICS, blobs, labelled_pairs, rough, suited
 
 # The long checks are mostly of how input is read, so one estimator of each family takes them.
@@ -76,7 +76,7 @@ def test_three_neighbours_reach_92_percent_on_wine(learner):
 @pytest.mark.parametrize("learner", LEARNERS, ids=repr)
 def test_the_same_seed_gives_the_same_model_on_any_number_of_threads(learner, monkeypatch, capfd):
     monkeypatch.setattr(_tiling, "_BAND_ROWS", 8)  # so that small data makes several blocks
-    monkeypatch.setattr(Comparison, "tile_shape", (8, 16))
+    monkeypatch.setattr(LazyMatrix, "tile_shape", (8, 16))
     X, y = blobs(30, gap=3)
     X = suited(learner, X)
     one, three = (rough(learner).set_params(n_jobs=n, random_state=5).fit(X, y) for n in (1, 3))

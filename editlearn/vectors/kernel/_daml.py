@@ -12,10 +12,9 @@ from ...core._state import shaped, stored
 from ...runtime._arrays import Array
 from .._base import estimator
 from .._learner import requested
-from .._linalg import scatter
 from ..linear._lmnn import LargeMarginLearner
-from ..solvers._descent import Preconditioner, Solution
-from ..solvers._models import Linear, whitening
+from ..solvers._descent import SolverResult
+from ..solvers._models import LinearMap
 from ._map import KernelMetric
 
 
@@ -63,19 +62,12 @@ class DAML(LargeMarginLearner, KernelMetric):
     True
     """
 
-    n_neighbors: int = 3
     _: KW_ONLY
-    mu: float = 0.5
     alignment: float = 10.0
     kernel: Any = "rbf"
     gamma: float | None = None
     n_components: int | None = 30
     n_landmarks: int | None = 2000
-    max_iter: int = 2000
-    tol: float = 1e-3
-    n_jobs: int | None = None
-    random_state: Any = 0
-    verbose: bool = False
 
     __metadata_request__fit = requested("target")
 
@@ -97,7 +89,7 @@ class DAML(LargeMarginLearner, KernelMetric):
             X, labels = self._read_labelled(X, y)
             return self._finish(self._fit(self._with_rows(X, target, "target"), labels, rng), X)
 
-    def _fit(self, X: Array, labels: Array, rng: np.random.Generator) -> Solution:
+    def _fit(self, X: Array, labels: Array, rng: np.random.Generator) -> SolverResult:
         """Learn from `X`, whose rows after the labelled ones are the target."""
         if self.kernel == "precomputed":
             raise InputError("DAML cannot take a precomputed kernel. Pass a function instead.")
@@ -115,16 +107,13 @@ class DAML(LargeMarginLearner, KernelMetric):
         return self._features(X) @ self.kernel_components_.T
 
 
-class _Aligned(Linear):
+class _Aligned(LinearMap):
     """A linear map, with the penalty ``||L gap||^2``."""
 
     def __init__(self, X: Array, gap: Array) -> None:
-        super().__init__(X)
+        super().__init__(X, np.outer(gap, gap))
         self._gap = gap
 
     def penalty(self, x: Array) -> tuple[float, Array]:
         image = x @ self._gap
         return float(image @ image), 2 * np.outer(image, self._gap)
-
-    def preconditioner(self, pairs: Array) -> Preconditioner:
-        return whitening(scatter(self.X, pairs), self.X, np.outer(self._gap, self._gap))

@@ -99,9 +99,6 @@ class KernelizedMetric(_TransformsIfItsLearnerDoes, Learner, KernelMetric):
     gamma: float | None = None
     n_components: int | None = 30
     n_landmarks: int | None = 2000
-    n_jobs: int | None = None
-    random_state: Any = 0
-    verbose: bool = False
 
     def _check_stored(self, axes: Axes) -> None:
         if hasattr(self, "learner_"):

@@ -13,11 +13,11 @@ from ...core._errors import InputError
 from ...core._state import stored
 from ...runtime._arrays import Array
 from .._base import LinearMetric, estimator
-from .._constraints import Pairs
+from .._constraints import RowPairs
 from .._learner import PairLearner
 from .._linalg import laplacian_product, pair_distances, principal_axes
-from ..solvers._descent import Solution, minimize
-from ..solvers._models import Linear
+from ..solvers._descent import SolverResult, minimize
+from ..solvers._models import LinearMap
 from ._logdet import as_bounds, prior_factor, typical_distances, warn_if_idle
 
 
@@ -75,16 +75,13 @@ class ITML(PairLearner, LinearMetric):
     n_constraints: int | None = None
     max_iter: int = 1000
     tol: float = 1e-5
-    n_jobs: int | None = None
-    random_state: Any = 0
-    verbose: bool = False
 
     def _default_pairs(self, n_rows: int, n_classes: int) -> int:
         return 20 * min(n_classes**2, n_rows)
 
-    def _fit_pairs(self, pairs: Pairs, rng: np.random.Generator) -> Solution:
+    def _fit_pairs(self, pairs: RowPairs, rng: np.random.Generator) -> SolverResult:
         root = prior_factor(self.prior, pairs.X)
-        model = Linear(pairs.X @ root.T)  # there, the prior is the identity
+        model = LinearMap(pairs.X @ root.T)  # there, the prior is the identity
         X = model.X
         if self.bounds is None:
             self.bounds_ = typical_distances(X, rng)[[0, 2]]
@@ -111,7 +108,7 @@ class ITML(PairLearner, LinearMetric):
 
 
 def _objective(
-    L: Array, model: Linear, pairs: Pairs, limits: Array, gamma: float
+    L: Array, model: LinearMap, pairs: RowPairs, limits: Array, gamma: float
 ) -> tuple[float, Array]:
     squares, pullback = model.distances(L, pairs.indices)
     # The best slack is the distance itself where that breaks the bound, and else the bound.

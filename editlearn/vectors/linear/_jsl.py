@@ -16,7 +16,7 @@ from ...similarity._programme import Programme, Separator
 from .._base import estimator
 from .._bilinear import row_products
 from .._learner import requested
-from ..solvers._descent import Solution, is_small
+from ..solvers._descent import SolverResult, is_small
 from ..solvers._hinge_programmes import l1_step, l2_step
 from ._landmark_classifier import LandmarkClassifier, summed
 
@@ -101,9 +101,6 @@ class JSL(LandmarkClassifier):
     normalize: bool = True
     max_iter: int = 200
     tol: float = 1e-4
-    n_jobs: int | None = None
-    random_state: Any = 0
-    verbose: bool = False
 
     __metadata_request__fit = requested("unlabeled")
 
@@ -148,7 +145,9 @@ class JSL(LandmarkClassifier):
         check_memory(_SOLVER_BYTES * len(X) * variables, what, "Use diagonal=True, or PCA first.")
         check_memory(24 * len(X) * n_landmarks, what, "Set n_landmarks.")
 
-    def _alternate(self, X: Array, signs: Array, landmarks: Array) -> tuple[Solution, Separator]:
+    def _alternate(
+        self, X: Array, signs: Array, landmarks: Array
+    ) -> tuple[SolverResult, Separator]:
         R = np.diag(kl_prior(X, signs)) if self.prior == "kl" else np.eye(X.shape[1])
         A = R
         separator = self._alpha_step(X, signs, landmarks, A)
@@ -163,8 +162,8 @@ class JSL(LandmarkClassifier):
                     A, separator, value = moved, better, float(found)
             history.append(value)
             if is_small(history[-2] - value, value, self.tol):
-                return Solution(A, history, True), separator
-        return Solution(A, history, False), separator
+                return SolverResult(A, history, True), separator
+        return SolverResult(A, history, False), separator
 
     def _alpha_step(self, X: Array, signs: Array, landmarks: Array, A: Array) -> Separator:
         K = self._similarities(X, landmarks, A)
@@ -194,10 +193,7 @@ class JSL(LandmarkClassifier):
         return (U[..., :, None] * V[..., None, :]).reshape(-1, U.shape[-1] ** 2)
 
     def _similarities(self, A: Array, B: Array, matrix: Array) -> Array:
-        if self.form == "bilinear":
-            return A @ matrix @ B.T
-        own = row_products(A @ matrix, A)[:, None] + row_products(B @ matrix, B)
-        return 1 - own + A @ (matrix + matrix.T) @ B.T
+        return similarities(self.form, A, B, matrix)
 
     def _compare(self, A: Array, B: Array) -> Array:
         return -self._similarities(A, B, self.matrices_.mean(axis=0))
@@ -206,6 +202,14 @@ class JSL(LandmarkClassifier):
         if self.form == "bilinear":
             return super()._compare_rows(A, B)
         return -super()._compare_rows(A - B, A - B) - 1
+
+
+def similarities(form: str, A: Array, B: Array, matrix: Array) -> Array:
+    """Return K between scaled rows."""
+    if form == "bilinear":
+        return A @ matrix @ B.T
+    own = row_products(A @ matrix, A)[:, None] + row_products(B @ matrix, B)
+    return 1 - own + A @ (matrix + matrix.T) @ B.T
 
 
 def kl_prior(X: Array, signs: Array) -> Array:

@@ -17,7 +17,7 @@ from ...similarity._programme import Separator
 from .._bilinear import BilinearMetric
 from .._learner import Learner
 from .._linalg import reciprocal
-from ..solvers._descent import Solution
+from ..solvers._descent import SolverResult
 
 
 @stored(
@@ -116,8 +116,10 @@ class LandmarkClassifier(ClassifierMixin, Learner, BilinearMetric):
         return A @ self.matrices_.mean(axis=0)
 
 
-def summed(solutions: list[Solution]) -> Solution:
+def summed(solutions: list[SolverResult]) -> SolverResult:
     """Add up the histories of the classes. One that has finished stays at its last value."""
     length = max(len(solution.history) for solution in solutions)
     padded = [np.pad(s.history, (0, length - len(s.history)), "edge") for s in solutions]
-    return Solution(np.empty(0), list(np.sum(padded, axis=0)), all(s.converged for s in solutions))
+    return SolverResult(
+        np.empty(0), list(np.sum(padded, axis=0)), all(s.converged for s in solutions)
+    )

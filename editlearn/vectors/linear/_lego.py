@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import KW_ONLY
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -14,9 +15,9 @@ from ...runtime._arrays import Array
 from ...runtime._jit import kernel
 from .._base import LinearMetric, estimator
 from .._checks import as_vectors
-from .._constraints import Pairs
+from .._constraints import RowPairs
 from .._learner import PairLearner
-from ..solvers._descent import Solution
+from ..solvers._descent import SolverResult
 from ._logdet import as_bounds, prior_factor, typical_distances, warn_if_idle
 from ._online import OnlineLearner, Pass
 
@@ -75,12 +76,6 @@ class LEGO(OnlineLearner, PairLearner, LinearMetric):
     learning_rate: float = 0.1
     prior: Any = "identity"
     bounds: tuple[float, float] | None = None
-    n_constraints: int | None = None
-    max_iter: int = 200
-    tol: float = 1e-3
-    n_jobs: int | None = None
-    random_state: Any = 0
-    verbose: bool = False
 
     def fit_pairs(self, pairs: Any, y: Any = None, *, distances: Any = None) -> Self:
         """Learn from pairs, in shuffled passes.
@@ -121,23 +116,19 @@ class LEGO(OnlineLearner, PairLearner, LinearMetric):
             return self._pass_once(lambda _: self._learn(data, targets), data.X, rng)
 
     def _fit_pairs(
-        self, pairs: Pairs, rng: np.random.Generator, targets: Array | None = None
-    ) -> Solution:
-        def shuffled(rng: np.random.Generator) -> float:
-            order = rng.permutation(len(pairs.indices))
-            return self._learn(pairs.select(order), None if targets is None else targets[order])
-
-        solution = self._pass_until_settled(shuffled, pairs.X, rng)
+        self, pairs: RowPairs, rng: np.random.Generator, targets: Array | None = None
+    ) -> SolverResult:
+        solution = self._pass_until_settled(partial(self._shuffled, pairs, targets), pairs.X, rng)
         if targets is None:
             warn_if_idle(solution.history[0], self.bounds_)
         return solution
 
     def _labelled_pass(self, X: Array, labels: Array) -> Pass:
-        def drawn(rng: np.random.Generator) -> float:
-            pairs = self._draw_pairs(X, labels, rng)
-            return self._learn(pairs.select(rng.permutation(len(pairs.indices))), None)
+        return lambda rng: self._shuffled(self._draw_pairs(X, labels, rng), None, rng)
 
-        return drawn
+    def _shuffled(self, pairs: RowPairs, targets: Array | None, rng: np.random.Generator) -> float:
+        order = rng.permutation(len(pairs.indices))
+        return self._learn(pairs.select(order), None if targets is None else targets[order])
 
     def _start(self, X: Array, rng: np.random.Generator) -> None:
         self.components_ = prior_factor(self.prior, X)
@@ -145,7 +136,7 @@ class LEGO(OnlineLearner, PairLearner, LinearMetric):
         self.bounds_ = np.array([low, high]) if self.bounds is None else as_bounds(self.bounds)
         self.eta_ = float(self.learning_rate / median**4)
 
-    def _learn(self, pairs: Pairs, targets: Array | None) -> float:
+    def _learn(self, pairs: RowPairs, targets: Array | None) -> float:
         if targets is None:
             near, far = self.bounds_**2
             lower, upper = np.where(pairs.similar, 0.0, far), np.where(pairs.similar, near, np.inf)
@@ -161,7 +152,7 @@ class LEGO(OnlineLearner, PairLearner, LinearMetric):
         )
 
 
-def _as_targets(distances: Any, y: Any, pairs: Pairs) -> Array | None:
+def _as_targets(distances: Any, y: Any, pairs: RowPairs) -> Array | None:
     if distances is None:
         return None
     if y is not None:

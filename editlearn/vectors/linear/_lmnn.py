@@ -13,25 +13,34 @@ from .._checks import count_components
 from .._comparison import all_distances
 from .._constraints import target_pairs
 from .._learner import Learner
-from ..solvers._descent import Preconditioner, Solution, minimize_hinges
+from ..solvers._descent import Preconditioner, SolverResult
 from ..solvers._margins import LargeMargin
-from ..solvers._models import Diagonal, Linear, Model, check_diagonal, discriminants, given_start
+from ..solvers._models import (
+    DiagonalMap,
+    DistanceModel,
+    LinearMap,
+    check_diagonal,
+    discriminants,
+    given_start,
+)
 
 
+@estimator
 class LargeMarginLearner(Learner):
     """A learner whose loss is LMNN's."""
 
-    n_neighbors: int
-    mu: float
-    max_iter: int
-    tol: float
+    n_neighbors: int = 3
+    _: KW_ONLY
+    mu: float = 0.5
+    max_iter: int = 2000
+    tol: float = 1e-3
 
     def _targets(self, X: Array, labels: Array, tasks: Array | None = None) -> Array:
         return target_pairs(all_distances(X), labels, self.n_neighbors, self.n_jobs, tasks)
 
     def _solve(
         self,
-        model: Model,
+        model: DistanceModel,
         start: Array,
         targets: Array,
         labels: Array,
@@ -39,16 +48,14 @@ class LargeMarginLearner(Learner):
         *,
         tasks: Array | None = None,
         max_iter: int | None = None,
-    ) -> Solution:
+    ) -> SolverResult:
         problem = LargeMargin(model, targets, labels, self.mu, self.n_jobs, tasks)
         budget = self.max_iter if max_iter is None else max_iter
-        return minimize_hinges(
-            problem, start, tol=self.tol, max_iter=budget, precondition=precondition
-        )
+        return problem.solve(start, precondition, self.tol, budget)
 
     def _solve_linear(
-        self, model: Linear, targets: Array, labels: Array, n_components: int | None = None
-    ) -> Solution:
+        self, model: LinearMap, targets: Array, labels: Array, n_components: int | None = None
+    ) -> SolverResult:
         """Solve LMNN itself, from standardised features or their discriminant directions."""
         count = count_components(n_components, model.X)
         if count == model.X.shape[1]:
@@ -114,21 +121,14 @@ class LMNN(LargeMarginLearner, LinearMetric):
     array([False,  True])
     """
 
-    n_neighbors: int = 3
     _: KW_ONLY
     n_components: int | None = None
-    mu: float = 0.5
     diagonal: bool = False
     init: Any = None
-    max_iter: int = 2000
-    tol: float = 1e-3
-    n_jobs: int | None = None
-    random_state: Any = 0
-    verbose: bool = False
 
-    def _fit(self, X: Array, labels: Array, rng: np.random.Generator) -> Solution:
+    def _fit(self, X: Array, labels: Array, rng: np.random.Generator) -> SolverResult:
         check_diagonal(self.diagonal, n_components=self.n_components, init=self.init)
-        model = Diagonal(X) if self.diagonal else Linear(X)
+        model = DiagonalMap(X) if self.diagonal else LinearMap(X)
         targets = self._targets(X, labels)
         if self.init is None:
             solution = self._solve_linear(model, targets, labels, self.n_components)

@@ -17,7 +17,7 @@ from .._base import LinearMetric, estimator
 from .._constraints import neighbor_graph
 from .._learner import Learner, requested
 from .._linalg import centred, factor, principal_axes, scatter, with_ridge
-from ..solvers._descent import Solution
+from ..solvers._descent import SolverResult
 
 
 @stored(dissimilar_weight="dissimilar_weight_")
@@ -68,9 +68,6 @@ class LRML(Learner, LinearMetric):
     similar_weight: float = 1.0
     dissimilar_weight: float | None = None
     ridge: float = 0.1
-    n_jobs: int | None = None
-    random_state: Any = 0
-    verbose: bool = False
 
     __metadata_request__fit = requested("unlabeled")
 
@@ -115,7 +112,7 @@ class LRML(Learner, LinearMetric):
             spreads = [_mean_scatter(centred(X), indices[which]) for which in (similar, ~similar)]
             return self._finish(self._solve(X, *spreads), X)
 
-    def _fit(self, X: Array, labels: Array, rng: np.random.Generator) -> Solution:
+    def _fit(self, X: Array, labels: Array, rng: np.random.Generator) -> SolverResult:
         """Learn from `X`, of which only the first rows have labels."""
         classes = [X[rows] for rows in groups(labels)]
         similar = sum(map(_scatter_of_all_pairs, classes), np.zeros((X.shape[1],) * 2))
@@ -124,7 +121,7 @@ class LRML(Learner, LinearMetric):
         n_dissimilar = math.comb(len(labels), 2) - n_similar
         return self._solve(X, similar / n_similar, dissimilar / n_dissimilar)
 
-    def _solve(self, X: Array, similar: Array, dissimilar: Array) -> Solution:
+    def _solve(self, X: Array, similar: Array, dissimilar: Array) -> SolverResult:
         X = centred(X)
         graph = _mean_scatter(X, neighbor_graph(X, self.n_neighbors, self.n_jobs))
         # In the basis where the pulls are the identity, the push is diagonal.
@@ -143,7 +140,7 @@ class LRML(Learner, LinearMetric):
         L = (axes / np.sqrt(1 - weight * pushes)).T @ root
         self.components_, self.dissimilar_weight_ = principal_axes(L), float(weight)
         log_det = 2 * np.log(np.abs(np.diag(np.linalg.qr(L.T, "r")))).sum()
-        return Solution(L, [len(L) - log_det], True)
+        return SolverResult(L, [len(L) - log_det], True)
 
 
 def _mean_scatter(X: Array, pairs: Array) -> Array:

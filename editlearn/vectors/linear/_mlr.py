@@ -5,7 +5,7 @@ from __future__ import annotations
 import warnings
 from dataclasses import KW_ONLY
 from functools import partial
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 
@@ -17,8 +17,8 @@ from .._base import LinearMetric, estimator
 from .._comparison import all_distances, sum_bands
 from .._learner import Learner
 from .._linalg import block_scatter
-from ..solvers._descent import Solution, minimize
-from ..solvers._models import Linear, whitening
+from ..solvers._descent import SolverResult, minimize
+from ..solvers._models import LinearMap, whitening
 from ._rankings import LOSSES, worst_rankings
 
 
@@ -68,13 +68,10 @@ class MLR(Learner, LinearMetric):
     C: float = 100.0
     max_iter: int = 1000
     tol: float = 1e-4
-    n_jobs: int | None = None
-    random_state: Any = 0
-    verbose: bool = False
 
-    def _fit(self, X: Array, labels: Array, rng: np.random.Generator) -> Solution:
+    def _fit(self, X: Array, labels: Array, rng: np.random.Generator) -> SolverResult:
         check_choice("loss", self.loss, LOSSES)
-        model = Linear(X)
+        model = LinearMap(X)
         objective = partial(self._objective, X=model.X, labels=labels)
         solution = minimize(
             objective,

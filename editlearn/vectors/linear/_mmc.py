@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from dataclasses import KW_ONLY
 from functools import partial
-from typing import Any
 
 import numpy as np
 
@@ -13,11 +12,11 @@ from ...core._errors import InputError
 from ...runtime._arrays import Array
 from .._base import LinearMetric, estimator
 from .._checks import count_components
-from .._constraints import Pairs, with_other_references
+from .._constraints import RowPairs, with_other_references
 from .._learner import PairLearner
 from .._linalg import reciprocal, scatter, with_ridge
-from ..solvers._descent import Solution, minimize
-from ..solvers._models import Diagonal, Linear, check_diagonal, leading_directions, whitening
+from ..solvers._descent import SolverResult, minimize
+from ..solvers._models import DiagonalMap, LinearMap, check_diagonal, leading_directions, whitening
 
 
 @estimator
@@ -73,14 +72,11 @@ class MMC(PairLearner, LinearMetric):
     n_constraints: int | None = None
     max_iter: int = 1000
     tol: float = 1e-5
-    n_jobs: int | None = None
-    random_state: Any = 0
-    verbose: bool = False
 
     def _default_pairs(self, n_rows: int, n_classes: int) -> int:
         return min(n_rows**2, 20_000)
 
-    def _fit_pairs(self, pairs: Pairs, rng: np.random.Generator) -> Solution:
+    def _fit_pairs(self, pairs: RowPairs, rng: np.random.Generator) -> SolverResult:
         check_diagonal(self.diagonal, n_components=self.n_components)
         if pairs.similar.all():
             pairs = with_other_references(pairs, self.n_jobs)
@@ -90,7 +86,7 @@ class MMC(PairLearner, LinearMetric):
                 f"MMC needs {'dissimilar' if len(similar) else 'similar'} pairs of distinct "
                 "vectors, and has none. Give pairs of both kinds."
             )
-        model = Diagonal(pairs.X) if self.diagonal else Linear(pairs.X)
+        model = DiagonalMap(pairs.X) if self.diagonal else LinearMap(pairs.X)
         X = model.X
         within = with_ridge(scatter(X, similar), X, self.ridge)
         if self.diagonal:
@@ -118,7 +114,7 @@ def _budget(x: Array, within: Array) -> tuple[float, Array]:
     return float(np.vdot(product, x)), 2 * product
 
 
-def _objective(x: Array, model: Linear, within: Array, dissimilar: Array) -> tuple[float, Array]:
+def _objective(x: Array, model: LinearMap, within: Array, dissimilar: Array) -> tuple[float, Array]:
     squares, pullback = model.distances(x, dissimilar)
     distances = np.sqrt(squares)
     total = distances.sum()

@@ -16,8 +16,8 @@ from .._base import LinearMetric, estimator
 from .._fixed import Mahalanobis, Minkowski
 from .._learner import requested
 from .._linalg import centred, principal_axes, scatter
-from ..solvers._descent import Preconditioner, Solution
-from ..solvers._models import Embedding, Linear, Pullback, frobenius_penalty, whitening
+from ..solvers._descent import Preconditioner, SolverResult
+from ..solvers._models import Embedding, LinearMap, Pullback, frobenius_penalty, whitening
 from ._lmnn import LargeMarginLearner
 
 
@@ -68,16 +68,9 @@ class MultiTaskLMNN(LargeMarginLearner, LinearMetric):
     (2, 150)
     """
 
-    n_neighbors: int = 3
     _: KW_ONLY
-    mu: float = 0.5
     shared_penalty: float = 1.0
     task_penalty: float | dict[Any, float] = 1.0
-    max_iter: int = 2000
-    tol: float = 1e-3
-    n_jobs: int | None = None
-    random_state: Any = 0
-    verbose: bool = False
 
     __metadata_request__fit = requested("tasks")
 
@@ -142,11 +135,11 @@ class MultiTaskLMNN(LargeMarginLearner, LinearMetric):
 
     def _fit(
         self, X: Array, labels: Array, rng: np.random.Generator, tasks: Array | None = None
-    ) -> Solution:
+    ) -> SolverResult:
         rows = [np.arange(len(X))] if tasks is None else groups(tasks)
         model = _SharedAndOwn(X, rows, self.shared_penalty, self._task_penalties())
         targets = self._targets(X, labels, tasks)
-        start = model.rescaled(np.tile(Linear(X).standardizer(), (len(rows) + 1, 1, 1)), targets)
+        start = model.rescaled(np.tile(LinearMap(X).standardizer(), (len(rows) + 1, 1, 1)), targets)
         # Near the identity, unless that would let a column in large units drown the rest.
         start = np.minimum(start, 1.0)
         start[0] = np.diag(2 / np.maximum(X.std(axis=0), 2))

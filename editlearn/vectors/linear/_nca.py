@@ -16,7 +16,7 @@ from .._checks import count_components
 from .._comparison import all_distances, sum_bands
 from .._learner import Learner
 from .._linalg import block_scatter, centred, principal_axes
-from ..solvers._descent import Solution, minimize
+from ..solvers._descent import SolverResult, minimize
 from ..solvers._models import discriminants, given_start
 
 _START_VARIANCE = 16.0
@@ -65,11 +65,8 @@ class NCA(Learner, LinearMetric):
     init: Any = None
     max_iter: int = 500
     tol: float = 1e-3
-    n_jobs: int | None = None
-    random_state: Any = 0
-    verbose: bool = False
 
-    def _fit(self, X: Array, labels: Array, rng: np.random.Generator) -> Solution:
+    def _fit(self, X: Array, labels: Array, rng: np.random.Generator) -> SolverResult:
         order = np.argsort(labels, kind="stable")
         X, labels = centred(X[order]), labels[order]
         solution = minimize(

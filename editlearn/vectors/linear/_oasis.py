@@ -71,12 +71,6 @@ class OASIS(OnlineLearner, BilinearMetric):
     _: KW_ONLY
     C: float = 0.1
     normalize: bool = True
-    n_constraints: int | None = None
-    max_iter: int = 200
-    tol: float = 1e-3
-    n_jobs: int | None = None
-    random_state: Any = 0
-    verbose: bool = False
 
     def fit_triplets(self, triplets: Any) -> Self:
         """Learn, in shuffled passes, that each first vector is nearer the second than the third.

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Callable
+from dataclasses import KW_ONLY
 from typing import Any, Self
 
 import numpy as np
@@ -15,8 +16,9 @@ from ...runtime._arrays import Array
 from ...runtime._progress import stage
 from ...runtime._tiling import slices
 from ...similarity._wrapper import join
+from .._base import estimator
 from .._learner import Learner
-from ..solvers._descent import Solution
+from ..solvers._descent import SolverResult
 
 Pass = Callable[[np.random.Generator], float]  # learns from some constraints; their mean loss
 
@@ -27,12 +29,14 @@ _CHUNK_WORK = 5e7
 
 
 @stored(n_seen="n_seen_", earlier="_earlier_")
+@estimator
 class OnlineLearner(Learner):
     """A learner that can also go on from where it is, a batch at a time."""
 
-    max_iter: int
-    tol: float
-    n_seen_: int
+    _: KW_ONLY
+    n_constraints: int | None = None
+    max_iter: int = 200
+    tol: float = 1e-3
 
     _history_has_start = False
 
@@ -83,10 +87,10 @@ class OnlineLearner(Learner):
     def _started(self) -> bool:
         return hasattr(self, "scale_")
 
-    def _fit(self, X: Any, labels: Array, rng: np.random.Generator) -> Solution:
+    def _fit(self, X: Any, labels: Array, rng: np.random.Generator) -> SolverResult:
         return self._pass_until_settled(self._labelled_pass(X, labels), X, rng)
 
-    def _pass_until_settled(self, one_pass: Pass, X: Any, rng: np.random.Generator) -> Solution:
+    def _pass_until_settled(self, one_pass: Pass, X: Any, rng: np.random.Generator) -> SolverResult:
         """Stop when three passes fail to beat the best loss by `tol` times the first loss."""
         self._start(X, rng)
         self.n_seen_ = 0
@@ -98,7 +102,7 @@ class OnlineLearner(Learner):
                 earlier, recent = losses[:-_PATIENCE], losses[-_PATIENCE:]
                 settled = bool(earlier) and min(earlier) - min(recent) <= self.tol * losses[0]
                 advance(1)
-        return Solution(np.empty(0), losses, settled)
+        return SolverResult(np.empty(0), losses, settled)
 
     def _pass_once(self, one_pass: Pass, X: Any, rng: np.random.Generator) -> Self:
         if not self._started:
@@ -106,7 +110,7 @@ class OnlineLearner(Learner):
             self.n_seen_ = 0
         # An integer random_state would otherwise make the same draws for every batch.
         loss = one_pass(np.random.default_rng([int(rng.integers(2**31)), self.n_seen_]))
-        self._record(Solution(np.empty(0), [loss], False))
+        self._record(SolverResult(np.empty(0), [loss], False))
         if not self._started:
             self.scale_ = self._measure_scale(X)
         return self

@@ -12,10 +12,9 @@ from ...runtime._arrays import Array
 from .._base import LinearMetric, estimator
 from .._checks import as_vectors, check_columns
 from .._learner import TripletLearner
-from .._linalg import scatter
-from ..solvers._descent import Preconditioner, Solution, minimize_hinges
+from ..solvers._descent import SolverResult
 from ..solvers._margins import TripletMargin
-from ..solvers._models import Diagonal, Linear, frobenius_penalty, whitening
+from ..solvers._models import DiagonalMap, LinearMap, frobenius_penalty
 
 _HEAVIEST = 1.0  # of starting factors: the penalty forbids the weight that a tiny column would get
 
@@ -65,21 +64,14 @@ class SchultzJoachims(TripletLearner, LinearMetric):
     n_impostors: int = 10
     max_iter: int = 2000
     tol: float = 1e-3
-    n_jobs: int | None = None
-    random_state: Any = 0
-    verbose: bool = False
 
-    def _fit_triplets(self, X: Array, triplets: Array, rng: np.random.Generator) -> Solution:
+    def _fit_triplets(self, X: Array, triplets: Array, rng: np.random.Generator) -> SolverResult:
         basis = self._basis(X.shape[1])
-        model = _PenalizedDiagonal(X, basis) if self.diagonal else _Penalized(X)
+        model = _PenalizedDiagonal(X, basis) if self.diagonal else _Penalized(X, np.eye(X.shape[1]))
         problem = TripletMargin(model, triplets, self.C)
-        solution = minimize_hinges(
-            problem,
-            np.minimum(model.rescaled(model.standardizer(), problem.pairs), _HEAVIEST),
-            tol=self.tol,
-            max_iter=self.max_iter,
-            precondition=model.preconditioner(problem.pairs),
-        )
+        start = np.minimum(model.rescaled(model.standardizer(), problem.pairs), _HEAVIEST)
+        precondition = model.preconditioner(problem.pairs)
+        solution = problem.solve(start, precondition, self.tol, self.max_iter)
         self.components_ = model.components(solution.x) @ basis
         return solution
 
@@ -93,15 +85,12 @@ class SchultzJoachims(TripletLearner, LinearMetric):
         return basis
 
 
-class _Penalized(Linear):
-    def preconditioner(self, pairs: Array) -> Preconditioner:
-        return whitening(scatter(self.X, pairs), self.X, np.eye(self.X.shape[1]))
-
+class _Penalized(LinearMap):
     def penalty(self, x: Array) -> tuple[float, Array]:
         return frobenius_penalty(x)
 
 
-class _PenalizedDiagonal(Diagonal):
+class _PenalizedDiagonal(DiagonalMap):
     def __init__(self, X: Array, basis: Array) -> None:
         super().__init__(X @ basis.T)
         self._overlaps = (basis @ basis.T) ** 2  # ||A' diag(w) A||^2 = w' overlaps w

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import KW_ONLY
-from typing import Any
 
 import numpy as np
 
@@ -14,7 +13,7 @@ from ...similarity._landmarks import random_landmarks
 from ...similarity._path import class_signs
 from ...similarity._programme import Programme, Separator
 from .._base import estimator
-from ..solvers._descent import Solution
+from ..solvers._descent import SolverResult
 from ..solvers._hinge_programmes import support_vector_machine
 from ._landmark_classifier import LandmarkClassifier, summed
 
@@ -74,11 +73,8 @@ class SLLC(LandmarkClassifier):
     n_reasonable: int | None = None
     fit_intercept: bool = True
     normalize: bool = True
-    n_jobs: int | None = None
-    random_state: Any = 0
-    verbose: bool = False
 
-    def _fit(self, X: Array, labels: Array, rng: np.random.Generator) -> Solution:
+    def _fit(self, X: Array, labels: Array, rng: np.random.Generator) -> SolverResult:
         self._fit_scaling(X)
         rows = self._embed(X)
         self.reasonable_ = chosen = random_landmarks(len(X), self.n_reasonable, rng)
@@ -94,7 +90,7 @@ class SLLC(LandmarkClassifier):
             Z, ridge = signs[:, None] * rows, self.beta * self.gamma**2 / (m @ m)
             w = support_vector_machine(Z, ridge)
             objective = np.maximum(1 - Z @ w, 0).mean() + ridge * (w @ w)
-            solutions.append(Solution(w, [1.0, objective], True))
+            solutions.append(SolverResult(w, [1.0, objective], True))
             matrices.append(self.gamma * np.outer(w, m) / (m @ m))
             separators.append(self._classifier(rows, signs, matrices[-1], m))
         self._keep(X, matrices, separators)

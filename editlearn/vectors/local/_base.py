@@ -13,14 +13,14 @@ from ...core._state import shaped, stored
 from ...runtime import _tiling
 from ...runtime._arrays import Array
 from .._base import VectorMetric
-from .._comparison import Comparison, inner_products, squared_distances
+from .._comparison import LazyMatrix, inner_products, squared_distances
 from .._linalg import centred, laplacian_product, pair_distances
-from ..solvers._models import Model, Pullback
+from ..solvers._models import DistanceModel, Pullback
 
 QUERY, REFERENCE = 0, 1
 
 
-class Mixture(Model):
+class Mixture(DistanceModel):
     """The training rows, under a stack of factors. The `owner` of a pair gives the weights."""
 
     def __init__(self, X: Array, weights: Array, owner: int) -> None:
@@ -46,7 +46,7 @@ class Mixture(Model):
 
         return total, pullback
 
-    def comparison(self, x: Array) -> Comparison:
+    def comparison(self, x: Array) -> LazyMatrix:
         # With M the owner's matrix, d(u, v) = sum_b w_b u'M_b u - 2 u'Mv + v'Mv: an inner product.
         norms, pulled = np.empty(self.weights.shape), np.zeros(self.X.shape)
         for b, L in enumerate(x):
@@ -56,7 +56,7 @@ class Mixture(Model):
         others = np.column_stack([self.X, norms, np.ones(len(norms))])
         owners = np.column_stack([-2 * pulled, self.weights, (self.weights * norms).sum(axis=1)])
         sides = (owners, others) if self._owner == QUERY else (others, owners)
-        return Comparison(inner_products, *sides)
+        return LazyMatrix(inner_products, *sides)
 
 
 @stored(
@@ -86,7 +86,7 @@ class LocalMetric(VectorMetric):
     def _encode(self, X: Array, Y: Array) -> tuple[Array, Array]:
         """Append to each row of the owning side its weights."""
         sides = [X, Y]
-        search = Comparison(squared_distances, sides[self._owner], self._rows)
+        search = LazyMatrix(squared_distances, sides[self._owner], self._rows)
         weights = self.weights_[_tiling.nearest(search, 1, self.n_jobs)[1][:, 0]]
         sides[self._owner] = np.hstack([sides[self._owner], weights])
         return sides[0], sides[1]

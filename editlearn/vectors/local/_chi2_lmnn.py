@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import KW_ONLY
-from typing import Any
 
 import numpy as np
 from scipy.spatial.distance import pdist
@@ -14,13 +13,13 @@ from ...core._state import shaped, stored
 from ...runtime._arrays import Array
 from .._base import EmbeddingMetric, estimator
 from .._checks import count_components
-from .._comparison import Comparison
+from .._comparison import LazyMatrix
 from .._constraints import target_pairs
 from .._histograms import ChiSquaredMetric, chi2_gradient, chi2_matrix, chi2_pairs
 from .._linalg import centred, reciprocal
 from ..linear._lmnn import LargeMarginLearner
-from ..solvers._descent import Solution
-from ..solvers._models import Model, Pullback
+from ..solvers._descent import SolverResult
+from ..solvers._models import DistanceModel, Pullback
 
 _MARGIN_SHARE = 0.25
 _START_ODDS = 10.0  # of a bin's mass staying in its own output
@@ -60,19 +59,12 @@ class Chi2LMNN(LargeMarginLearner, ChiSquaredMetric, EmbeddingMetric):
     array([1., 1., 1., 1.])
     """
 
-    n_neighbors: int = 3
     _: KW_ONLY
     n_components: int | None = None
-    mu: float = 0.5
     margin: float | None = None
-    max_iter: int = 2000
-    tol: float = 1e-3
-    n_jobs: int | None = None
-    random_state: Any = 0
-    verbose: bool = False
 
-    def _fit(self, X: Array, labels: Array, rng: np.random.Generator) -> Solution:
-        targets = target_pairs(Comparison(chi2_matrix, X, X), labels, self.n_neighbors, self.n_jobs)
+    def _fit(self, X: Array, labels: Array, rng: np.random.Generator) -> SolverResult:
+        targets = target_pairs(LazyMatrix(chi2_matrix, X, X), labels, self.n_neighbors, self.n_jobs)
         self.margin_ = self.margin or _MARGIN_SHARE * typical_scale(chi2_pairs(X, targets))
         count = count_components(self.n_components, X)
         start = np.log(_START_ODDS * count) * np.eye(count)[:, _group_bins(X, count)]
@@ -85,7 +77,7 @@ class Chi2LMNN(LargeMarginLearner, ChiSquaredMetric, EmbeddingMetric):
         return X @ self.components_.T
 
 
-class _Redistribution(Model):
+class _Redistribution(DistanceModel):
     """Chi-squared distances after the map whose columns are the softmax of those of `x`."""
 
     spreads = None
@@ -103,9 +95,9 @@ class _Redistribution(Model):
 
         return chi2_pairs(H, pairs), pullback
 
-    def comparison(self, x: Array) -> Comparison:
+    def comparison(self, x: Array) -> LazyMatrix:
         H = self.X @ softmax(x, axis=0).T
-        return Comparison(chi2_matrix, H, H)
+        return LazyMatrix(chi2_matrix, H, H)
 
 
 def _group_bins(X: Array, count: int) -> Array:

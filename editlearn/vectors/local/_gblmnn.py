@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import KW_ONLY
 from itertools import islice
-from typing import Any
 
 import numpy as np
 
@@ -14,13 +13,12 @@ from ...core._state import Axes, are_indices, require, shaped, stored
 from ...runtime._arrays import Array
 from ...runtime._progress import stage
 from .._base import EmbeddingMetric, estimator
-from .._comparison import Comparison, squared_distances
+from .._comparison import LazyMatrix, squared_distances
 from .._linalg import centred, principal_axes, reciprocal
-from ..linear._lmnn import LargeMarginLearner
-from ..solvers._descent import Solution
+from ..solvers._descent import SolverResult
 from ..solvers._margins import LargeMargin
-from ..solvers._models import Embedding, Linear
-from ._validation import best_stage, hold_out, score_stages
+from ..solvers._models import Embedding, LinearMap
+from ._validation import RefinedLMNN, Stages
 
 _HALVINGS = 10
 _TREES_A_STAGE = 10
@@ -40,10 +38,9 @@ def _grow(X: Array, outputs: Array, depth: int, rng: np.random.Generator) -> Reg
     linear_components=shaped("linear_components_", "kd"),
     trees="_trees",
     n_trees="n_trees_",
-    validation_scores="validation_scores_",
 )
 @estimator
-class GBLMNN(LargeMarginLearner, EmbeddingMetric):
+class GBLMNN(RefinedLMNN, EmbeddingMetric):
     """Gradient-boosted LMNN (Kedem, Tyree, Weinberger, Sha and Lanckriet 2012).
 
     It minimises the objective of `LMNN` over the map ``L x + sum of regression trees``. L is
@@ -81,30 +78,20 @@ class GBLMNN(LargeMarginLearner, EmbeddingMetric):
     (5, True)
     """
 
-    n_neighbors: int = 3
     _: KW_ONLY
-    n_components: int | None = None
-    mu: float = 0.5
     max_trees: int = 200
     max_depth: int = 4
     learning_rate: float = 0.05
-    validation_fraction: float | None = 0.2
-    max_iter: int = 2000
-    tol: float = 1e-3
-    n_jobs: int | None = None
-    random_state: Any = 0
-    verbose: bool = False
 
     def _check_stored(self, axes: Axes) -> None:
         for tree in getattr(self, "_trees", ()):
             axes.check("a tree's values", tree.values, "?k")
             require(are_indices(tree.features, axes["d"]), "a tree splits on no feature")
 
-    def _fit(self, X: Array, labels: Array, rng: np.random.Generator) -> Solution:
-        held = hold_out(labels, self.validation_fraction, rng)
-        stages = self._stages(X[~held], labels[~held], X[held], rng) if held.any() else []
-        self.validation_scores_ = score_stages(stages, labels, held, self.n_neighbors, self.n_jobs)
-        count = best_stage(self.validation_scores_) if self.validation_fraction else self.max_trees
+    def _fit(self, X: Array, labels: Array, rng: np.random.Generator) -> SolverResult:
+        held = self._hold_out(labels, rng)
+        stages = self._stages(X[~held], labels[~held], X[held], rng)
+        count = self._choose_steps(stages, labels, held, self.max_trees)
 
         linear, problem = self._fit_linear(X, labels)
         self.linear_components_, self._trees, history = linear.x, [], linear.history
@@ -114,23 +101,21 @@ class GBLMNN(LargeMarginLearner, EmbeddingMetric):
         self.n_trees_ = len(self._trees)
         return linear._replace(history=history)
 
-    def _fit_linear(self, X: Array, labels: Array) -> tuple[Solution, LargeMargin]:
+    def _fit_linear(self, X: Array, labels: Array) -> tuple[SolverResult, LargeMargin]:
         targets = self._targets(X, labels)
-        solution = self._solve_linear(Linear(X), targets, labels, self.n_components)
+        solution = self._solve_linear(LinearMap(X), targets, labels, self.n_components)
         problem = LargeMargin(Embedding(), targets, labels, self.mu, self.n_jobs)
         return solution._replace(x=principal_axes(solution.x)), problem
 
-    def _stages(
-        self, X: Array, labels: Array, queries: Array, rng: np.random.Generator
-    ) -> Iterator[tuple[int, Comparison]]:
+    def _stages(self, X: Array, labels: Array, queries: Array, rng: np.random.Generator) -> Stages:
         linear, problem = self._fit_linear(X, labels)
         Z, mapped = X @ linear.x.T, queries @ linear.x.T
-        yield 0, Comparison(squared_distances, mapped, Z)
+        yield 0, LazyMatrix(squared_distances, mapped, Z)
         trees = islice(self._boost(problem, X, Z, rng), self.max_trees)
         for count, (tree, _) in enumerate(trees, 1):
             Z, mapped = Z + tree.predict(X), mapped + tree.predict(queries)
             if count % _TREES_A_STAGE == 0 or count == self.max_trees:
-                yield count, Comparison(squared_distances, mapped, Z)
+                yield count, LazyMatrix(squared_distances, mapped, Z)
 
     def _boost(
         self, problem: LargeMargin, X: Array, Z: Array, rng: np.random.Generator

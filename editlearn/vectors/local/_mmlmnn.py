@@ -2,27 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import KW_ONLY
 from functools import partial
-from typing import Any
 
 import numpy as np
 
-from ...core._state import stored
 from ...runtime._arrays import Array
 from .._base import estimator
-from .._comparison import Comparison
-from ..linear._lmnn import LargeMarginLearner
-from ..solvers._descent import Solution
-from ..solvers._models import Linear
+from .._comparison import LazyMatrix
+from ..solvers._descent import SolverResult
+from ..solvers._models import LinearMap
 from ._base import REFERENCE, LocalMetric, Mixture, k_means, mixed_distances
-from ._validation import best_stage, hold_out, score_stages
+from ._validation import RefinedLMNN, Stages
 
 
-@stored(validation_scores="validation_scores_")
 @estimator
-class MMLMNN(LargeMarginLearner, LocalMetric):
+class MMLMNN(RefinedLMNN, LocalMetric):
     """Multi-metric LMNN (Weinberger and Saul 2009).
 
     It minimises the objective of `LMNN`, but the distance *to* a row uses the matrix of that
@@ -62,56 +58,42 @@ class MMLMNN(LargeMarginLearner, LocalMetric):
     (3, 4, 4)
     """
 
-    n_neighbors: int = 3
     _: KW_ONLY
-    n_components: int | None = None
-    mu: float = 0.5
-    validation_fraction: float | None = 0.2
-    max_iter: int = 2000
-    tol: float = 1e-3
-    n_jobs: int | None = None
-    random_state: Any = 0
-    verbose: bool = False
     n_clusters: int | None = None
 
     _owner = REFERENCE
 
-    def _fit(self, X: Array, labels: Array, rng: np.random.Generator) -> Solution:
-        held = hold_out(labels, self.validation_fraction, rng)
+    def _fit(self, X: Array, labels: Array, rng: np.random.Generator) -> SolverResult:
+        held = self._hold_out(labels, rng)
         parts = labels if self.n_clusters is None else k_means(X, self.n_clusters, rng).labels_
         weights = np.eye(parts.max() + 1)[parts]
-        stages = (
-            self._stages(X[~held], labels[~held], weights[~held], X[held]) if held.any() else []
-        )
-        self.validation_scores_ = score_stages(stages, labels, held, self.n_neighbors, self.n_jobs)
-        budget = best_stage(self.validation_scores_) if self.validation_fraction else self.max_iter
+        stages = self._stages(X[~held], labels[~held], weights[~held], X[held])
+        budget = self._choose_steps(stages, labels, held, self.max_iter)
 
         shared, refine = self._fit_shared(X, labels, weights)
         local = refine(max_iter=budget)
         self.local_components_, self.weights_, self._rows = local.x, weights, X.copy()
         converged = shared.converged if budget < self.max_iter else local.converged
-        return Solution(local.x, shared.history + local.history[1:], converged)
+        return SolverResult(local.x, shared.history + local.history[1:], converged)
 
     def _fit_shared(
         self, X: Array, labels: Array, weights: Array
-    ) -> tuple[Solution, Callable[..., Solution]]:
+    ) -> tuple[SolverResult, Callable[..., SolverResult]]:
         """Solve LMNN, and return also a function that goes on from there with several matrices."""
-        linear, targets = Linear(X), self._targets(X, labels)
+        linear, targets = LinearMap(X), self._targets(X, labels)
         shared = self._solve_linear(linear, targets, labels, self.n_components)
         model = Mixture(X, weights, REFERENCE)
         start = np.tile(shared.x, (weights.shape[1], 1, 1))
         precondition = linear.preconditioner(targets)
         return shared, partial(self._solve, model, start, targets, labels, precondition)
 
-    def _stages(
-        self, X: Array, labels: Array, weights: Array, queries: Array
-    ) -> Iterator[tuple[int, Comparison]]:
+    def _stages(self, X: Array, labels: Array, weights: Array, queries: Array) -> Stages:
         _, refine = self._fit_shared(X, labels, weights)
         references = np.hstack([X, weights])
         budget = 0
         while True:
             solution = refine(max_iter=budget)
-            yield budget, Comparison(partial(_to_references, solution.x), queries, references)
+            yield budget, LazyMatrix(partial(_to_references, solution.x), queries, references)
             if solution.converged or budget == self.max_iter:
                 return
             budget = min(max(2 * budget, 8), self.max_iter)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from dataclasses import KW_ONLY
-from typing import Any
 
 import numpy as np
 
@@ -15,9 +14,9 @@ from .._comparison import squared_distances
 from .._constraints import neighbor_graph
 from .._learner import TripletLearner
 from .._linalg import centred, laplacian_product, scatter
-from ..solvers._descent import Solution, is_small, minimize_hinges
+from ..solvers._descent import SolverResult, is_small
 from ..solvers._margins import TripletMargin
-from ..solvers._models import Linear, frobenius_penalty, whitening
+from ..solvers._models import LinearMap, frobenius_penalty, whitening
 from ._base import QUERY, LocalMetric, Mixture, k_means
 
 _GRAPH_NEIGHBORS = 6
@@ -82,13 +81,10 @@ class PLML(TripletLearner, LocalMetric):
     pull: float = 1.0
     max_iter: int = 2000
     tol: float = 1e-3
-    n_jobs: int | None = None
-    random_state: Any = 0
-    verbose: bool = False
 
     _owner = QUERY
 
-    def _fit_triplets(self, X: Array, triplets: Array, rng: np.random.Generator) -> Solution:
+    def _fit_triplets(self, X: Array, triplets: Array, rng: np.random.Generator) -> SolverResult:
         radius = math.sqrt(X.var(axis=0).sum())
         scaled = centred(X) / radius
         anchors = k_means(scaled, self.n_anchors, rng).cluster_centers_
@@ -96,22 +92,18 @@ class PLML(TripletLearner, LocalMetric):
 
         model = _PenalizedMixture(scaled, weights.x, self.alpha)
         problem = TripletMargin(model, triplets, 1.0, self.pull)
-        linear = Linear(scaled)
+        linear = LinearMap(scaled)
         start = model.rescaled(np.tile(linear.standardizer(), (len(anchors), 1, 1)), problem.pairs)
+        # The penalty forbids the weight that a tiny column would get.
+        start = np.minimum(start, 2 * math.sqrt(X.shape[1]))
         penalty = self.alpha * np.eye(X.shape[1])
-        solution = minimize_hinges(
-            problem,
-            # The penalty forbids the weight that a tiny column would get.
-            np.minimum(start, 2 * math.sqrt(X.shape[1])),
-            tol=self.tol,
-            max_iter=self.max_iter,
-            precondition=whitening(scatter(scaled, problem.pairs), scaled, penalty),
-        )
+        precondition = whitening(scatter(scaled, problem.pairs), scaled, penalty)
+        solution = problem.solve(start, precondition, self.tol, self.max_iter)
         self.anchors_, self.weights_ = anchors * radius + X.mean(axis=0), weights.x
         self.local_components_, self._rows = solution.x / radius, X.copy()
         return solution._replace(converged=solution.converged and weights.converged)
 
-    def _fit_weights(self, X: Array, anchors: Array) -> Solution:
+    def _fit_weights(self, X: Array, anchors: Array) -> SolverResult:
         """Solve the first problem by FISTA, restarting its momentum when that leads uphill."""
         edges = neighbor_graph(X, _GRAPH_NEIGHBORS, self.n_jobs)
         smoothness = np.full(len(edges), float(self.smoothness))
@@ -134,8 +126,8 @@ class PLML(TripletLearner, LocalMetric):
             history.append(constant + np.vdot(W, slopes + linear) / 2)
             gap = np.vdot(W, slopes) - slopes.min(axis=1).sum()  # bounds what is left to gain
             if is_small(gap, history[-1], self.tol):
-                return Solution(W, history, True)
-        return Solution(W, history, False)
+                return SolverResult(W, history, True)
+        return SolverResult(W, history, False)
 
 
 class _PenalizedMixture(Mixture):

@@ -2,43 +2,51 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterator
+from dataclasses import KW_ONLY
 
 import numpy as np
 
 from ...core._splits import Splitter
+from ...core._state import stored
 from ...core._voting import vote
 from ...runtime import _tiling
 from ...runtime._arrays import Array
-from .._comparison import Comparison
+from .._base import estimator
+from .._comparison import LazyMatrix
+from ..linear._lmnn import LargeMarginLearner
+
+Stages = Iterator[tuple[int, LazyMatrix]]  # steps so far, and the held rows against the others
 
 _PATIENCE = 3
 
 
-def hold_out(labels: Array, fraction: float | None, rng: np.random.Generator) -> Array:
-    """Mark a fraction of each class, leaving it at least two rows."""
-    if not fraction:
-        return np.zeros(len(labels), bool)
-    splitter = Splitter(labels, np.arange(len(labels)))
-    return splitter.share(lambda n: min(int(n * fraction), max(n - 2, 0)), rng)
+@stored(validation_scores="validation_scores_")
+@estimator
+class RefinedLMNN(LargeMarginLearner):
+    """A learner that goes on from LMNN's solution, for as many steps as help on held-out rows."""
 
+    _: KW_ONLY
+    n_components: int | None = None
+    validation_fraction: float | None = 0.2
 
-def score_stages(
-    stages: Iterable[tuple[int, Comparison]], labels: Array, held: Array, k: int, n_jobs: int | None
-) -> dict[int, float]:
-    """Return the k-NN accuracy of the held rows at each stage, up to three past the best.
+    def _hold_out(self, labels: Array, rng: np.random.Generator) -> Array:
+        """Mark a fraction of each class, leaving it at least two rows."""
+        if not (fraction := self.validation_fraction):
+            return np.zeros(len(labels), bool)
+        splitter = Splitter(labels, np.arange(len(labels)))
+        return splitter.share(lambda n: min(int(n * fraction), max(n - 2, 0)), rng)
 
-    Each stage compares the held rows with the others.
-    """
-    scores: dict[int, float] = {}
-    for number, comparison in stages:
-        winners, _ = vote(*_tiling.nearest(comparison, k, n_jobs), labels[~held], "uniform")
-        scores[number] = float(np.mean(winners == labels[held]))
-        if scores[number] == 1 or len(scores) - 1 - np.argmax([*scores.values()]) == _PATIENCE:
-            break
-    return scores
-
-
-def best_stage(scores: dict[int, float]) -> int:
-    """Return the earliest stage of highest score, or 0 if no rows could be held out."""
-    return max(scores, key=scores.__getitem__, default=0)
+    def _choose_steps(self, stages: Stages, labels: Array, held: Array, most: int) -> int:
+        """Return the earliest stage of highest k-NN accuracy, looking up to three past it."""
+        scores: dict[int, float] = {}
+        self.validation_scores_ = scores
+        if not held.any():
+            return 0 if self.validation_fraction else most
+        for steps, distances in stages:
+            found = _tiling.nearest(distances, self.n_neighbors, self.n_jobs)
+            winners, _ = vote(*found, labels[~held], "uniform")
+            scores[steps] = float(np.mean(winners == labels[held]))
+            if scores[steps] == 1 or len(scores) - 1 - np.argmax([*scores.values()]) == _PATIENCE:
+                break
+        return max(scores, key=scores.__getitem__)

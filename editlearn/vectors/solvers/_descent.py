@@ -1,17 +1,15 @@
-"""The solvers that the learners share."""
+"""L-BFGS, with a way out of the saddles at which a factor loses rank."""
 
 from __future__ import annotations
 
 import math
 from collections import deque
 from collections.abc import Callable
-from functools import partial
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import numpy as np
 
 from ...runtime._arrays import Array
-from ...runtime._jit import helper
 from ...runtime._limits import check_memory
 from ...runtime._progress import stage
 
@@ -23,10 +21,9 @@ _WINDOW = 5
 _TRIALS = 30
 _FLOOR = 0.01
 _NUDGE = 1e-5
-_FIRST_ROUND, _LONGEST_ROUND = 8, 128
 
 
-class Solution(NamedTuple):
+class SolverResult(NamedTuple):
     """Where a solver stopped, and the objective at its start and after each iteration."""
 
     x: Array
@@ -48,7 +45,7 @@ def minimize(
     precondition: Preconditioner = np.copy,
     floor: float = _FLOOR,
     spreads: Array | None = None,
-) -> Solution:
+) -> SolverResult:
     """Run L-BFGS from `x` until five iterations gain less than a fraction `tol`.
 
     SciPy's version takes no preconditioner, and its strong Wolfe search gives up at the kinks
@@ -71,7 +68,7 @@ def minimize(
                 least = tol * max(abs(value), floor)
                 found = None if spreads is None else _grow(objective, x, value, spreads, least)
                 if found is None or len(history) > max_iter:
-                    return Solution(x, history, found is None and math.isfinite(value))
+                    return SolverResult(x, history, found is None and math.isfinite(value))
                 memory.clear()
             else:
                 direction = -_inverse_hessian_times(gradient, memory, precondition)
@@ -80,7 +77,8 @@ def minimize(
                 found = _line_search(objective, x, value, gradient, direction)
                 if found is None:
                     stalled = not memory  # not even the gradient leads down
-                    history += [history[-1]] * stalled
+                    if stalled:
+                        history.append(history[-1])
                     memory.clear()
                     continue
                 step, change = found[0] - x, found[2] - gradient
@@ -91,7 +89,7 @@ def minimize(
             advance(1)
             gain = history[-1 - _WINDOW] - value if len(history) > _WINDOW else math.inf
             stalled = is_small(gain, value, tol, floor)
-    return Solution(x, history, False)
+    return SolverResult(x, history, False)
 
 
 def _grow(
@@ -167,69 +165,3 @@ def _line_search(
             high = length
         length = min(2 * length, (low + high) / 2)
     return best
-
-
-@helper
-def smooth_hinge(t: float, width: float) -> tuple[float, float]:
-    """Return ``max(t, 0)`` and its slope, with the corner rounded over `width`, which may be 0."""
-    if t <= -width / 2:
-        return 0.0, 0.0
-    if t >= width / 2:
-        return t, 1.0
-    slope = t / width + 0.5
-    return slope * slope * width / 2, slope
-
-
-class HingeProblem(Protocol):
-    """A sum of hinges, of which only a working set need be known at a time."""
-
-    def objective(self, x: Array, width: float) -> tuple[float, Array]:
-        """Return the value and gradient on the working set, with hinges rounded over `width`."""
-
-    def extend(self, x: Array) -> None:
-        """Add to the working set the hinges that are active at `x`, or nearly so."""
-
-    def prune(self, x: Array) -> None:
-        """Forget hinges that are far from active at `x`."""
-
-    @property
-    def spreads(self) -> Array | None:
-        """As for `minimize`."""
-
-
-def minimize_hinges(
-    problem: HingeProblem,
-    x: Array,
-    *,
-    tol: float,
-    max_iter: int,
-    precondition: Preconditioner = np.copy,
-) -> Solution:
-    """Run rounds of L-BFGS, sharpening the hinges and renewing the working set between rounds.
-
-    It has converged when the iterations, the rounding and the hinges that the last round did
-    not know each account for less than `tol`. The history ends with the unrounded objective.
-    """
-    width, length = 1.0, _FIRST_ROUND
-    descend = partial(minimize, tol=tol, precondition=precondition, spreads=problem.spreads)
-    problem.extend(x)
-    history = [problem.objective(x, 0.0)[0]]
-    while len(history) <= max_iter:
-        objective = partial(problem.objective, width=width)
-        budget = min(length, max_iter + 1 - len(history))
-        run = descend(objective, x, max_iter=budget)
-        problem.extend(run.x)
-        value = objective(run.x)[0]
-        complete = is_small(value - run.history[-1], value, tol)
-        if complete or value < objective(x)[0]:  # or else it only exploited unknown hinges
-            x, length = run.x, min(2 * length, _LONGEST_ROUND)
-            problem.prune(x)
-        history += run.history[1:] if complete else history[-1:] * (len(run.history) - 1)
-        history[-1] = problem.objective(x, 0.0)[0]
-        if run.converged and complete:
-            # The least value is convex in the width, so its tangent bounds the unrounded optimum.
-            fall = (value - problem.objective(x, width * (1 - _NUDGE))[0]) / _NUDGE
-            if is_small(history[-1] - (value - fall), value, tol):
-                return Solution(x, history, True)
-            width /= 4
-    return Solution(x, history, False)

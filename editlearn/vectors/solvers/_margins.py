@@ -2,44 +2,91 @@
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from ...runtime import _tiling
 from ...runtime._arrays import Array
-from ...runtime._jit import kernel
+from ...runtime._jit import helper, kernel
 from ...runtime._limits import check_memory
 from ...runtime._threads import run_here
-from .._comparison import Comparison
+from .._comparison import LazyMatrix
 from .._constraints import classes_and_others
-from ._descent import smooth_hinge
-from ._models import Model
+from ._descent import Preconditioner, SolverResult, is_small, minimize
+from ._models import DistanceModel
 
 _REACH = 1.5  # the margin, and half the widest rounding
 _ADD_WITHIN, _KEEP_WITHIN = 1.1, 1.2  # multiples of the distance at which a hinge wakes
 _NEW_IMPOSTORS = 24  # for each row in one search, which bounds memory far from the optimum
 _BYTES_A_PAIR = 32
+_FIRST_ROUND, _LONGEST_ROUND = 8, 128
+_NARROWING = 1e-5  # of the width, for a finite difference
 
 
-class _Margins:
-    """A `HingeProblem` on the distances of a model. By default, every hinge is always known."""
-
-    model: Model
-
-    def extend(self, x: Array) -> None:
-        pass
-
-    def prune(self, x: Array) -> None:
-        pass
-
-    @property
-    def spreads(self) -> Array | None:
-        return self.model.spreads
+@helper
+def smooth_hinge(t: float, width: float) -> tuple[float, float]:
+    """Return ``max(t, 0)`` and its slope, with the corner rounded over `width`, which may be 0."""
+    if t <= -width / 2:
+        return 0.0, 0.0
+    if t >= width / 2:
+        return t, 1.0
+    slope = t / width + 0.5
+    return slope * slope * width / 2, slope
 
 
-class LargeMargin(_Margins):
+class HingeProblem(ABC):
+    """A sum of hinges on the distances of a model. Only a working set need be known at a time."""
+
+    model: DistanceModel
+
+    @abstractmethod
+    def objective(self, x: Array, width: float) -> tuple[float, Array]:
+        """Return the value and gradient on the working set, with hinges rounded over `width`."""
+
+    def extend(self, x: Array) -> None:  # noqa: B027
+        """Add to the working set the hinges that are active at `x`, or nearly so."""
+
+    def prune(self, x: Array) -> None:  # noqa: B027
+        """Forget hinges that are far from active at `x`."""
+
+    def solve(
+        self, x: Array, precondition: Preconditioner, tol: float, max_iter: int
+    ) -> SolverResult:
+        """Run rounds of L-BFGS, sharpening the hinges and renewing the working set between rounds.
+
+        It has converged when the iterations, the rounding and the hinges that the last round did
+        not know each account for less than `tol`. The history ends with the unrounded objective.
+        """
+        width, length = 1.0, _FIRST_ROUND
+        descend = partial(minimize, tol=tol, precondition=precondition, spreads=self.model.spreads)
+        self.extend(x)
+        history = [self.objective(x, 0.0)[0]]
+        while len(history) <= max_iter:
+            objective = partial(self.objective, width=width)
+            budget = min(length, max_iter + 1 - len(history))
+            run = descend(objective, x, max_iter=budget)
+            self.extend(run.x)
+            value = objective(run.x)[0]
+            complete = is_small(value - run.history[-1], value, tol)
+            if complete or value < objective(x)[0]:  # or else it only exploited unknown hinges
+                x, length = run.x, min(2 * length, _LONGEST_ROUND)
+                self.prune(x)
+            history += run.history[1:] if complete else history[-1:] * (len(run.history) - 1)
+            history[-1] = self.objective(x, 0.0)[0]
+            if run.converged and complete:
+                # The least value is convex in the width, so its tangent bounds the true optimum.
+                fall = (value - self.objective(x, width * (1 - _NARROWING))[0]) / _NARROWING
+                if is_small(history[-1] - (value - fall), value, tol):
+                    return SolverResult(x, history, True)
+                width /= 4
+        return SolverResult(x, history, False)
+
+
+class LargeMargin(HingeProblem):
     """``(1 - mu) sum d(i, j) + mu sum [1 + d(i, j) - d(i, l)]+``, plus the model's penalty.
 
     The sums are over the `targets` (i, j), sorted by i, and every l of another class in i's task.
@@ -48,7 +95,7 @@ class LargeMargin(_Margins):
 
     def __init__(
         self,
-        model: Model,
+        model: DistanceModel,
         targets: Array,
         labels: Array,
         mu: float,
@@ -101,7 +148,7 @@ class LargeMargin(_Margins):
 
 
 @dataclass(eq=False)
-class _Excess(Comparison):
+class _Excess(LazyMatrix):
     """By how much each entry exceeds the radius of its row."""
 
     radii: Array
@@ -112,7 +159,7 @@ class _Excess(Comparison):
         return block
 
 
-def _within(matrix: Comparison, radii: Array, room: Array, n_jobs: int | None) -> Array:
+def _within(matrix: LazyMatrix, radii: Array, room: Array, n_jobs: int | None) -> Array:
     """Return (row, column) of the lowest entries up to each row's radius, as far as its `room`."""
 
     def search(rows: slice) -> Array:  # by bands, or every row would need the largest room
@@ -152,13 +199,13 @@ def _large_margin(
     return (1 - mu) * distances[:n_targets].sum() + mu * push, weights
 
 
-class TripletMargin(_Margins):
+class TripletMargin(HingeProblem):
     """``pull sum d(i, j) + C sum [1 + d(i, j) - d(i, l)]+``, plus the model's penalty.
 
     The hinges are over the `triplets` (i, j, l), and the pull over their distinct (i, j).
     """
 
-    def __init__(self, model: Model, triplets: Array, C: float, pull: float = 0.0) -> None:
+    def __init__(self, model: DistanceModel, triplets: Array, C: float, pull: float = 0.0) -> None:
         self.model, self._C = model, float(C)
         count = triplets.max() + 1
         keys, places = np.unique(triplets[:, :1] * count + triplets[:, 1:], return_inverse=True)

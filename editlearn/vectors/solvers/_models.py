@@ -16,7 +16,7 @@ import numpy as np
 from ...core._errors import InputError
 from ...runtime._arrays import Array
 from .._checks import as_vectors, check_columns
-from .._comparison import Comparison, all_distances
+from .._comparison import LazyMatrix, all_distances
 from .._linalg import (
     centred,
     factor,
@@ -36,7 +36,7 @@ _SEARCH_SLACK = 0.05  # in margins; the search for impostors looks further than 
 _START_DISTANCE = 4.0  # between a row and its targets, in margins
 
 
-class Model(ABC):
+class DistanceModel(ABC):
     """Dissimilarities between the training rows."""
 
     X: Array
@@ -46,7 +46,7 @@ class Model(ABC):
         """Return the dissimilarity of each pair under the parameters `x`."""
 
     @abstractmethod
-    def comparison(self, x: Array) -> Comparison:
+    def comparison(self, x: Array) -> LazyMatrix:
         """Return the dissimilarities of all pairs, to be searched."""
 
     def penalty(self, x: Array) -> tuple[float, Array | float]:
@@ -64,7 +64,7 @@ class Model(ABC):
         return x * np.sqrt(_START_DISTANCE / mean) if mean > 1e-12 else x
 
 
-class Embedding(Model):
+class Embedding(DistanceModel):
     """Squared Euclidean distances between images of the rows. Here, `x` is those images."""
 
     def embed(self, x: Array) -> tuple[Array, Pullback]:
@@ -75,15 +75,15 @@ class Embedding(Model):
         Z, pullback = self.embed(x)
         return pair_distances(Z, pairs), lambda w: 2 * pullback(laplacian_product(Z, pairs, w))
 
-    def comparison(self, x: Array) -> Comparison:
+    def comparison(self, x: Array) -> LazyMatrix:
         return all_distances(self.embed(x)[0], _SEARCH_SLACK)
 
 
-class Linear(Embedding):
-    """The map ``row -> L row``."""
+class LinearMap(Embedding):
+    """The map ``row -> L row``. Any penalty on it curves about as ``tr(L curvature L')`` does."""
 
-    def __init__(self, X: Array) -> None:
-        self.X = centred(X)
+    def __init__(self, X: Array, curvature: Array | float = 0.0) -> None:
+        self.X, self._curvature = centred(X), curvature
 
     def embed(self, x: Array) -> tuple[Array, Pullback]:
         return self.X @ x.T, lambda gradient: gradient.T @ self.X
@@ -94,14 +94,14 @@ class Linear(Embedding):
 
     def preconditioner(self, pairs: Array) -> Preconditioner:
         """Undo the scales and correlations of the differences within `pairs`."""
-        return whitening(scatter(self.X, pairs), self.X)
+        return whitening(scatter(self.X, pairs), self.X, self._curvature)
 
     def components(self, x: Array) -> Array:
         """Return the matrix L."""
         return principal_axes(x)
 
 
-class Diagonal(Linear):
+class DiagonalMap(LinearMap):
     """The map that multiplies each feature by its own factor."""
 
     def embed(self, x: Array) -> tuple[Array, Pullback]:
