@@ -95,18 +95,18 @@ def _step_cost(pair: Pair, matching: Array, level: int, u: int, p: int) -> float
 
 
 @helper
-def _free(pair: Pair, matching: Array, level: int) -> Array:
-    free = np.ones(len(pair.y), np.bool_)
+def _free(count: int, matching: Array, level: int) -> Array:
+    free = np.ones(count, np.bool_)
     for u in range(level):
         if matching[u] != GONE:
             free[matching[u]] = False
     return np.flatnonzero(free)
 
 
-@routine
-def cost_of(pair: Pair, matching: Array) -> float:
-    """Return the cost of a whole matching."""
-    cost, free = 0.0, _free(pair, matching, len(matching))
+@leaf
+def cost_of(pair: Pair, matching: Array, free: Array) -> float:
+    """Return the cost of a whole matching, which leaves some nodes of y `free`."""
+    cost = 0.0
     for u in range(len(matching)):
         cost += _step_cost(pair, matching, u, u, matching[u])
     for p in free:
@@ -136,7 +136,7 @@ def _relax(
     pair: Pair, matching: Array, level: int, cap: float
 ) -> tuple[float, Array, Array, Array]:
     """Bound the cost below `level`. Also return a whole matching, the prices and the free nodes."""
-    left, free = np.arange(level, len(pair.x)), _free(pair, matching, level)
+    left, free = np.arange(level, len(pair.x)), _free(len(pair.y), matching, level)
     m, n = len(left), len(free)
     prices, star = np.zeros((m + 1, n + 1)), np.zeros((m + 1, n + 1))
     for i in range(m + 1):
@@ -187,7 +187,7 @@ def _twins(stars: Array) -> Array:
 def bipartite(pair: Pair) -> tuple[float, Array]:
     """Return the matching of the bipartite approximation, and its true cost."""
     matching = _relax(pair, np.full(len(pair.x), OPEN), 0, np.inf)[1]
-    return cost_of(pair, matching), matching
+    return cost_of(pair, matching, _free(len(pair.y), matching, len(matching))), matching
 
 
 @kernel
@@ -199,7 +199,7 @@ def advance(pair: Pair, search: Search, steps: int) -> bool:
         if tried[level] < 0:  # a new level: bound it, and list its options
             steps -= 1
             bound, whole, prices, free = _relax(pair, matching, level, 2 * search.state[0])
-            cost = cost_of(pair, whole)
+            cost = cost_of(pair, whole, _free(len(pair.y), whole, len(whole)))
             if cost < search.state[0]:
                 search.state[0] = cost
                 for u in range(len(whole)):

@@ -1,7 +1,7 @@
 """Handing the functions that `_jit` has marked to numba, which compiles them in its usual way.
 
 This module and `_cache` attach to private parts of numba's dispatcher, which is why
-pyproject.toml bounds numba's version. `tests/core/test_jit.py` covers each use.
+pyproject.toml bounds numba's version. `test_jit` and `test_kernels` in tests/core cover them.
 """
 
 from __future__ import annotations
@@ -46,7 +46,8 @@ def entry_point(kernel: _jit.Kernel, arguments: tuple[Any, ...]) -> Any:
 
 def callee_type(function: Callable[..., Any], options: dict[str, bool]) -> Any:
     """Return the type by which numba knows a function that only kernels call."""
-    dispatcher = _dispatcher(function, options | {"no_cpython_wrapper": True})
+    # Unless it is told to count references, a function does as its first caller does.
+    dispatcher = _dispatcher(function, {"no_cpython_wrapper": True, "_nrt": True} | options)
     vars(function)["dispatcher"] = dispatcher  # which the type does not keep alive
     return dispatcher._numba_type_
 

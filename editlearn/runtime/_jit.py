@@ -120,7 +120,10 @@ def helper(function: Function) -> Function:
 
 
 def leaf(function: Function) -> Function:
-    """Compile a `helper` that makes no array, and so need not count references to those it gets."""
+    """Compile a `helper` that counts no references to arrays, which is slow in a hot loop.
+
+    It may neither make an array nor return one, not even a view.
+    """
     return _callee(function, forceinline=True, _nrt=False)
 
 

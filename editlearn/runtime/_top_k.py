@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ._arrays import Array
-from ._jit import helper, kernel, scalar_kernel
+from ._jit import kernel, leaf, scalar_kernel
 from ._limits import check_memory
 
 
@@ -70,7 +70,7 @@ class TopK(NamedTuple):
         return self.scores, self.indices
 
 
-@helper
+@leaf
 def offer(score: float, index: int, scores: Array, indices: Array) -> None:
     """Replace the top of one heap if the newcomer is better, and sift it down."""
     place, child = -1, 0

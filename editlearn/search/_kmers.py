@@ -10,7 +10,7 @@ import numpy as np
 
 from ..core._encoded import Encoded
 from ..runtime._arrays import Array
-from ..runtime._jit import helper, kernel
+from ..runtime._jit import helper, kernel, leaf
 from ..runtime._limits import check_memory
 from ..runtime._threads import checkpoint
 from ..runtime._tiling import Keys, cut
@@ -86,7 +86,7 @@ class Kmers:
         return np.array([0, *(book.setdefault(s, len(book) + 1) for s in folded)], np.intp)
 
 
-@helper
+@leaf
 def _hashes(item: Array, digits: Array, k: int, bits: int, out: Array) -> None:
     """Hash the k-mer that ends at each symbol. The first few are shorter, and mark the start."""
     value, oldest = np.uint64(0), np.uint64(1)
@@ -164,7 +164,8 @@ def _vote(
                 reach = starts[h + 1] - starts[h]
                 if rare <= reach < 4 * rare and (spent < budget or voters < _FEWEST_VOTERS):
                     voters, spent = voters + 1, spent + reach
-                    for target in postings[starts[h] : starts[h + 1]]:
+                    for place in range(np.uintp(starts[h]), np.uintp(starts[h + 1])):
+                        target = postings[place]
                         met[np.uintp(n_met)] = target
                         n_met += votes[np.uintp(target)] == 0
                         votes[np.uintp(target)] += 1

@@ -92,7 +92,7 @@ def _log_stretches(m: int, n: int, weights: tuple[float, float], free: FreeEnds)
     return starts + m * math.log1p(weights[0]) - (m + 1) * math.log1p(-weights[1])
 
 
-@helper
+@leaf
 def _fill_slack(m: int, sizes: Array, costs: Rounded, free: FreeEnds | None, slack: Array) -> float:
     """Set ``spread * ln Z`` for each lane, and return the greatest."""
     greatest = -np.inf
@@ -118,7 +118,7 @@ def _band(budget: int, m: int, widths: tuple[int, int], gaps: tuple[int, int]) -
     return min(deletions, m), min(insertions, wide)
 
 
-@helper
+@leaf
 def _strip(
     x: Array,
     rows: tuple[int, int],
@@ -156,7 +156,7 @@ def _strip(
     return gaps, (along0, along1, along2, along3)
 
 
-@helper
+@leaf
 def _least(totals: Array, row: int) -> int:
     least = np.uint32(2**32 - 1)
     for lane in range(LANES):
@@ -164,7 +164,7 @@ def _least(totals: Array, row: int) -> int:
     return int(least)
 
 
-@helper
+@leaf
 def _least_so_far(deleted: Array, rows: tuple[int, int], column: Array, totals: Array) -> int:
     """Return the least cost, with its bias, of any lane in these rows of the last column swept.
 
@@ -245,7 +245,7 @@ def _stretches(
     return 0, (span[1] - span[0]) * (m + 8)
 
 
-@helper
+@leaf
 def _next_batch(sizes: Array, m: int, shorter: int, longer: int) -> tuple[int, int, int]:
     """Take the nearer in length to m of two batches, and return it and the two that are next."""
     if longer * LANES >= len(sizes) or (

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from ..runtime._arrays import Array
-from ..runtime._jit import helper, intrinsic
+from ..runtime._jit import intrinsic, leaf
 from ..runtime._processor import FEATURES, REGISTER_BYTES
 from ..runtime._simd import VECTOR_BYTES, Vector, cgutils, ir, types
 
@@ -67,7 +67,7 @@ def _look_up(_: Any, tables: Any, row: Any, indices: Any) -> Any:
     return indices(tables, row, indices), generate
 
 
-@helper
+@leaf
 def look_up(tables: Array, row: int, indices: Vector) -> Vector:
     """Return ``tables[row, indices]``, where `tables` is uint8 of shape (rows, ENTRIES)."""
     return _look_up(tables, row, indices)

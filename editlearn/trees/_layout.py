@@ -15,7 +15,7 @@ import numpy as np
 
 from ..core._table import EMPTY, Table, lookup
 from ..runtime._arrays import Array
-from ..runtime._jit import helper, routine, scalar_kernel
+from ..runtime._jit import leaf, routine, scalar_kernel
 
 _wide: Any = np.int64  # in Python, a plain 0 would take the width of what is added to it
 
@@ -44,7 +44,7 @@ def _node_steps(trees: Trees, chosen: Array, *_: object) -> float:
     return 10 * np.sum(trees.offsets[chosen + 1] - trees.offsets[chosen])
 
 
-@helper
+@leaf
 def _intern(keys: Array, values: Array, key: int, fresh: int) -> int:
     """Return the value of a key in an open hash table, storing `fresh` if it is new."""
     mask = len(keys) - 1

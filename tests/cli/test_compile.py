@@ -13,6 +13,7 @@ import pytest
 import editlearn as el
 from editlearn.cli._options import Sample
 from editlearn.runtime import _cache, _jit
+from tests.core.common import run_python
 
 LEARNERS = " ".join(f"--method {name}" for name in ("em", "gesl", "gesl-paper", "nca", "sparse"))
 TABLES = [sample for sample in Sample if sample.path.suffix == ".tsv"]
@@ -80,6 +81,26 @@ def test_later_jobs_compile_nothing(compiled, words):
     before = cached(compiled)
     assert command(words, compiled)
     assert cached(compiled) == before
+
+
+@pytest.mark.slow
+def test_no_kernel_leaks(compiled):
+    """A `leaf` counts no references, so it would never free an array that it made."""
+    program = """
+        import gc, warnings
+        from numba.core.runtime import rtsys
+        from editlearn.cli._rehearsals import rehearsals
+        from editlearn.runtime import _jit
+        _jit.steps_left = 0
+        warnings.simplefilter("ignore")
+        for job in rehearsals():
+            job()
+        gc.collect()
+        stats = rtsys.get_allocation_stats()
+        print(stats.alloc > 0, stats.alloc - stats.free)
+    """
+    cache = str(compiled / "cache")
+    assert run_python(program, NUMBA_NRT_STATS="1", NUMBA_CACHE_DIR=cache) == "True 0\n"
 
 
 def test_kernels_that_cannot_be_kept_are_an_error(editlearn, monkeypatch):

@@ -18,7 +18,7 @@ import numpy as np
 from ...core._options import FreeEnds
 from ...core._table import EMPTY, Table, lookup
 from ...runtime._arrays import Array
-from ...runtime._jit import helper, kernel
+from ...runtime._jit import helper, kernel, leaf
 from ...runtime._simd import fma, load, splat, store
 from .._encoding import Strings
 from ._lanes import STRIP, STRIPS_UNSCALED, batch_of, fill_profile, log_of_last
@@ -30,7 +30,7 @@ _F, _X, _Y = 0, 1, 2
 _RATIO = 2  # where a block's first row keeps its ratios, as nothing reads Y there
 
 
-@helper
+@leaf
 def _forward(slots: Array, odds: Array, w: float, n: int, row: Array, f: Array) -> float:
     """Fill one block, move `row` to its end, and return ln of the growth of F[n].
 
@@ -60,7 +60,7 @@ def _forward(slots: Array, odds: Array, w: float, n: int, row: Array, f: Array) 
     return np.log(before)
 
 
-@helper
+@leaf
 def _backward(
     slots: Array, odds: Array, w: float, n: int, flow: Array, f: Array, used: Array, deleted: Array
 ) -> float:
@@ -110,7 +110,7 @@ def _scratch(height: int, width: int, code_count: int, counting: bool) -> tuple[
     )
 
 
-@helper
+@leaf
 def _descend(
     x: Array, y: Array, weights: Table, w: float, row: Array, scratch: tuple[Array, ...]
 ) -> tuple[float, int]:
@@ -123,7 +123,7 @@ def _descend(
     return growth, distinct
 
 
-@helper
+@leaf
 def _ascend(
     x: Array,
     y: Array,
@@ -151,7 +151,7 @@ def _ascend(
         counts[EMPTY, min(y[j], last)] += used[0, j]
 
 
-@helper
+@leaf
 def _count_first_run(y: Array, flow: Array, tally: Tally) -> None:
     """Count the one run of insertions by which the `flow` of row 0 gets to a fixed start."""
     inserted = 0.0

@@ -15,7 +15,7 @@ import numpy as np
 from ...core._options import FreeEnds
 from ...core._table import EMPTY, Table, lookup
 from ...runtime._arrays import Array
-from ...runtime._jit import helper, kernel, scalar_kernel
+from ...runtime._jit import helper, kernel, leaf, scalar_kernel
 from ...runtime._simd import Vector, popcount
 from .._encoding import Strings
 from ._ends import ends_free, starts_free
@@ -41,7 +41,7 @@ def advance(
     return drop_above | (calm_above & ~level), level & ~calm_above, calm, drop, level
 
 
-@helper
+@leaf
 def _sweep(
     x: Array, y: Array, masks: Array, carries: Array, moves: Array | None, free: FreeEnds | None
 ) -> tuple[int, int]:
@@ -77,7 +77,7 @@ def _sweep(
     return least, end
 
 
-@helper
+@leaf
 def _step_back(x: Array, y: Array, i: int, j: int, moves: Array) -> tuple[int, int, int, int]:
     """Return the edit that ends at E[i, j] under the tie rule, and the cell that it starts from."""
     if i == 0:
@@ -170,6 +170,7 @@ def script_operations(
         i, j = len(x), _sweep(x, y, masks, carries, moves, free)[1]
         while i or (j and not starts_free(free)):
             a, b, i, j = _step_back(x, y, i, j, moves)
-            steps[count, 0], steps[count, 1], steps[count, 2] = k, a, b
+            row = np.uintp(count)
+            steps[row, 0], steps[row, 1], steps[row, 2] = k, a, b
             count += 1
     return steps[:count]

@@ -11,7 +11,7 @@ import numpy as np
 from ...core._options import FreeEnds
 from ...core._table import EMPTY, Table, lookup
 from ...runtime._arrays import Array
-from ...runtime._jit import helper, scalar_kernel
+from ...runtime._jit import helper, leaf, scalar_kernel
 from ._ends import starts_free
 from ._pairs import last_column, pair_steps
 
@@ -31,7 +31,7 @@ def widened(top: Array, start: int, width: int) -> Array:
     return row
 
 
-@helper
+@leaf
 def _fill(
     x: Array,
     y: Array,
@@ -40,10 +40,10 @@ def _fill(
     row: Array,
     low: int,
     high: int,
+    insert: Array,
     notes: Array,
 ) -> None:
     """Note how each cell with ``low <= j - i <= high`` is reached, from column ``i + low`` or 0."""
-    insert = np.empty(len(y) + 1)
     for k in range(len(y) + 1):
         insert[k] = lookup(table, EMPTY, y[k - 1]) if k else np.inf
     for i in range(1, len(x) + 1):
@@ -97,7 +97,7 @@ def trace(
     """
     row = widened(top, 0, len(y) + 1)
     notes = np.empty((len(x), min(high - low, len(y)) + 1), np.uint8)
-    _fill(x, y, table, gap_open, row, low, high, notes)
+    _fill(x, y, table, gap_open, row, low, high, np.empty(len(y) + 1), notes)
     moves = np.empty(len(x) + len(y), np.uint8)
     i, j, count = len(x), last_column(row[0], len(y), free), 0
     while i:

@@ -11,7 +11,7 @@ import numpy as np
 
 from ...core._table import Table, lookup
 from ...runtime._arrays import Array
-from ...runtime._jit import helper, kernel, routine
+from ...runtime._jit import helper, kernel, leaf
 from .._corridor import Corridor, Nodes, value_at
 
 Space = tuple[Array, Array, Array]  # d, the table of forests e, and its moves
@@ -37,7 +37,7 @@ def _rows_under(v: int, sizes: Array, turns: Array, deletions: int, rows: Array)
     return rows[: count + 1]
 
 
-@routine
+@leaf
 def _fill(x: Nodes, y: Nodes, rows: Array, w: int, c: Corridor, table: Table, space: Space) -> int:
     """Fill the table of some rows and the subtree at `w`, and count its cells."""
     (d, e, moves), m, n = space, rows[-1], w + y.sizes[w]

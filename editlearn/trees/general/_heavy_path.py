@@ -11,13 +11,13 @@ from __future__ import annotations
 import numpy as np
 
 from ...runtime._arrays import Array
-from ...runtime._jit import helper, kernel, routine
+from ...runtime._jit import kernel, leaf, routine
 from .._layout import traverse
 
 _SIDE_BY_SIDE = 128  # more would push the scratch tables out of the cache
 
 
-@helper
+@leaf
 def _heavy_child(sizes: Array, node: int) -> int:
     """Return the first largest child of a node that has children."""
     best = child = node + 1
@@ -49,7 +49,7 @@ def plan(x_sizes: Array, y_sizes: Array) -> tuple[Array, float]:
     return pairs[:count], cells
 
 
-@helper
+@leaf
 def _grow_left(
     nodes: Array,
     f: tuple[Array, Array],
@@ -79,7 +79,7 @@ def _grow_left(
             t[q, start] = s[len(nodes), start]
 
 
-@helper
+@leaf
 def _grow_right(
     nodes: Array,
     f: tuple[Array, Array],
@@ -116,7 +116,7 @@ def _grow_right(
                 t[q, np.uintp(first + p)] = s[len(nodes), q, p]
 
 
-@helper
+@leaf
 def _grow_root(gap: float, g: tuple[Array, Array, Array], d: Array, t: Array, rest: Array) -> None:
     """Put a root above F, and turn `d` from its substitution costs into its distances."""
     (sizes, gaps, post), m = g, len(t) - 1

@@ -16,7 +16,7 @@ from __future__ import annotations
 import numpy as np
 
 from ...runtime._arrays import Array
-from ...runtime._jit import helper, kernel, routine
+from ...runtime._jit import helper, kernel, leaf
 from .._layout import Layout
 
 
@@ -37,15 +37,16 @@ def _times(a: float, b: float, logs: bool) -> float:
     return a + b if logs else a * b
 
 
-@helper
-def _longest(layout: Layout) -> int:
+@leaf
+def longest_segment(layout: Layout) -> int:
+    """Return the most cells that a segment has."""
     longest = 0
     for segment in range(len(layout.starts) - 1):
         longest = max(longest, layout.starts[segment + 1] - layout.starts[segment])
     return longest
 
 
-@helper
+@leaf
 def _fill(
     rows: Layout, r: int, columns: Layout, c: int, w: Array, z: Array, logs: bool, define: bool
 ) -> None:
@@ -73,12 +74,21 @@ def _fill(
 @kernel
 def inside(rows: Layout, columns: Layout, w: Array, logs: bool, stop: Array) -> Array:
     """Turn `w`, laid out as by `edit_values`, into W. Return Z of each pair of subtrees."""
-    z = np.empty((_longest(rows), _longest(columns)))
+    z = np.empty((longest_segment(rows), longest_segment(columns)))
     totals = np.empty((len(rows.codes), len(columns.codes)))
+    fill_inside(rows, columns, w, logs, z, totals, stop)
+    return totals
+
+
+@leaf
+def fill_inside(
+    rows: Layout, columns: Layout, w: Array, logs: bool, z: Array, totals: Array, stop: Array
+) -> None:
+    """Write the result of `inside` to `totals`; `z` has room for any two segments."""
     for r in range(len(rows.starts) - 1):
         for c in range(len(columns.starts) - 1):
             if stop[0]:
-                return totals
+                return
             _fill(rows, r, columns, c, w, z, logs, True)
             top, side = rows.starts[r], columns.starts[c]
             for i in range(top + 1, rows.starts[r + 1]):
@@ -86,25 +96,32 @@ def inside(rows: Layout, columns: Layout, w: Array, logs: bool, stop: Array) -> 
                     for j in range(side + 1, columns.starts[c + 1]):
                         if columns.defines[j]:
                             totals[rows.subtree[i], columns.subtree[j]] = z[i - top, j - side]
-    return totals
 
 
-@routine
+@leaf
 def outside(
-    rows: Layout, columns: Layout, weights: Array, w: Array, total: float, logs: bool, stop: Array
-) -> Array:
-    """Return how often each pair of subtrees has its roots matched, for one pair of trees.
+    rows: Layout,
+    columns: Layout,
+    weights: Array,
+    w: Array,
+    total: float,
+    logs: bool,
+    tables: Array,
+    w_back: Array,
+    stop: Array,
+) -> None:
+    """Write to `w_back` how often each pair of subtrees has its roots matched, for two trees.
 
-    This is `inside` differentiated in reverse. It had turned `weights` into `w`.
+    This is `inside` differentiated in reverse. It had turned `weights` into `w`. Each of the two
+    `tables` has room for any two segments.
     """
-    zero = -np.inf if logs else 0.0
-    z = np.empty((_longest(rows), _longest(columns)))
-    z_back, w_back = np.empty(z.shape), np.full(w.shape, zero)
+    z, z_back = tables[0], tables[1]
+    w_back[:] = zero = -np.inf if logs else 0.0
     seed = -total if logs else 1 / total  # the last segments are the two whole trees
     for r in range(len(rows.starts) - 2, -1, -1):
         for c in range(len(columns.starts) - 2, -1, -1):
             if stop[0]:
-                return w_back
+                return
             top, side = rows.starts[r], columns.starts[c]
             m, n = rows.starts[r + 1] - top - 1, columns.starts[c + 1] - side - 1
             _fill(rows, r, columns, c, w, z, logs, False)
@@ -128,4 +145,3 @@ def outside(
         for b in range(1, len(columns.codes)):
             share = _times(w[a, b], w_back[a, b], logs)
             w_back[a, b] = np.exp(share) if logs else share
-    return w_back

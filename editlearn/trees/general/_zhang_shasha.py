@@ -21,22 +21,22 @@ _CHUNK = 768  # columns that are swept together, so that their rows stay in the 
 
 
 @helper
-def _assign_slots(rows: Layout) -> Array:
+def _assign_slots(sizes: Array) -> Array:
     """Give each row a place in memory, reusing those that no later row reads; borders get 0."""
-    cells = len(rows.size)
+    cells = len(sizes)
     last_reader = np.arange(1, cells + 1)
     for i in range(cells):
-        if rows.size[i]:
-            last_reader[i - rows.size[i]] = i
+        if sizes[i]:
+            last_reader[i - sizes[i]] = i
     slots, free = np.zeros(cells, np.int64), np.empty(cells, np.int64)
     used = spare = 0
     for i in range(1, cells):
-        if rows.size[i] and spare:
+        if sizes[i] and spare:
             spare -= 1
             slots[i] = free[spare]
-        elif rows.size[i]:
+        elif sizes[i]:
             slots[i] = used = used + 1
-        for done in (i - 2, i - 1 - rows.size[i - 1]):  # a row late, as two are filled at once
+        for done in (i - 2, i - 1 - sizes[i - 1]):  # a row late, as two are filled at once
             if done > 0 and slots[done] and last_reader[done] == i - 1:
                 free[spare], last_reader[done] = slots[done], -1
                 spare += 1
@@ -46,7 +46,7 @@ def _assign_slots(rows: Layout) -> Array:
 @scalar_kernel(lambda rows, columns, *_: len(rows.size) * len(columns.size))
 def sweep(rows: Layout, columns: Layout, d: Array, stop: Array) -> None:
     """Turn `d`, as `edit_values` gives it for the two layouts' codes, into subtree distances."""
-    slots, delete, insert = _assign_slots(rows), d[:, 0].copy(), d[0].copy()
+    slots, delete, insert = _assign_slots(rows.size), d[:, 0].copy(), d[0].copy()
     spare = d.shape[1] - 1
     d[:, 0] = np.inf  # nothing matches a border
     width = 0

@@ -15,7 +15,7 @@ import numpy as np
 
 from ...core._table import Table, lookup
 from ...runtime._arrays import Array
-from ...runtime._jit import helper, routine, scalar_kernel
+from ...runtime._jit import helper, leaf, scalar_kernel
 from ..general._sums import log_add
 
 
@@ -65,7 +65,7 @@ def _least(a: float, b: float, c: float, soft: bool) -> float:
     return -log_add(log_add(-a, -b), -c) if soft else min(a, b, c)
 
 
-@routine
+@leaf
 def subtrees(x: Side, y: Side, v: int, w: int, model: Model) -> float:
     """Return S(v, w), keeping a frame for each level instead of recursing."""
     frames, edges, row, base = model.frames, model.edges, model.row, w
@@ -126,11 +126,11 @@ def scores(x: Side, y: Side, v: Array, w: Array, model: Model) -> Array:
 
 
 @helper
-def _children(side: Side, node: int) -> Array:
-    children, count, child = np.empty(side.sizes[node], np.int64), 0, node + 1
-    while child < node + side.sizes[node]:
+def _children(sizes: Array, node: int) -> Array:
+    children, count, child = np.empty(sizes[node], np.int64), 0, node + 1
+    while child < node + sizes[node]:
         children[count] = child
-        count, child = count + 1, child + side.sizes[child]
+        count, child = count + 1, child + sizes[child]
     return children[:count]
 
 
@@ -143,12 +143,10 @@ def descend(
     A hard model follows its one cheapest mapping: among children, from the left, a match if one is
     cheapest, else a deletion, else an insertion. A soft one shares ``weights[k]`` among them all.
     """
-    pairs, chances = [], list(weights)
-    for k in range(len(v)):
-        pairs.append((v[k], w[k], k))
+    pairs, chances = [(v[k], w[k], k) for k in range(len(v))], list(weights)
     done = 0
     while done < len(pairs) and not model.stop[0]:
-        left, right = _children(x, pairs[done][0]), _children(y, pairs[done][1])
+        left, right = _children(x.sizes, pairs[done][0]), _children(y.sizes, pairs[done][1])
         m, n = len(left), len(right)
         e, s = np.zeros((m + 1, n + 1)), np.empty((m, n))  # e: from children i and j onwards
         for j in range(n - 1, -1, -1):

@@ -48,19 +48,33 @@ def _saving(table: Table, a: int, b: int, dearest: float) -> float:
     return gaps - lookup(table, a, b)
 
 
-@routine
-def _assign(x: Side, y: Side, v: int, w: int, trees: Array, chosen: Array, stop: Array) -> float:
+@leaf
+def _widest(side: Side, nodes: Array) -> int:
+    widest = 0
+    for node in nodes:
+        widest = max(widest, _degree(side, node))
+    return widest
+
+
+@leaf
+def _assign(
+    x: Side, y: Side, v: int, w: int, trees: Array, room: Array, chosen: Array, stop: Array
+) -> float:
     """Return what pairing the children saves. Child k of v gets child ``chosen[k]`` of w, or -1."""
     a, b = x.first_child[v], y.first_child[w]
     m, n = _degree(x, v), _degree(y, w)
     for i in range(m):
         chosen[i] = -1
-    prices = np.empty((min(m, n), max(m, n)))
-    for i in range(m):
         for j in range(n):
             price = -trees[x.ranks[x.children[a + i]], y.ranks[y.children[b + j]]]
-            row, column = (i, j) if m <= n else (j, i)
-            prices[row, column] = price
+            room[i * n + j if m <= n else j * m + i] = price
+    return _choose(room, m, n, chosen, stop)
+
+
+@routine
+def _choose(room: Array, m: int, n: int, chosen: Array, stop: Array) -> float:
+    """Finish `_assign`, whose prices lie in `room` with a row for each of the fewer children."""
+    prices = room[: m * n].reshape(min(m, n), max(m, n))
     owners, total = cheapest_assignment(prices, stop), 0.0
     for column in range(max(m, n)):
         row = owners[column]
@@ -119,6 +133,7 @@ def map_trees(
         trees, forests = np.empty((len(rows), len(columns))), np.zeros((len(rows), len(columns)))
         x_root, y_root = x.offsets[first[k]], y.offsets[second[k]]
         chosen = np.empty(x.sizes[x_root], np.int64)
+        room = np.empty(_widest(x, rows) * _widest(y, columns))
         for i in range(len(rows)):
             if stop[0]:
                 return partners
@@ -129,7 +144,7 @@ def map_trees(
                     paired = (
                         _few(x, y, v, w, trees)
                         if fewest <= 2
-                        else _assign(x, y, v, w, trees, chosen, stop)
+                        else _assign(x, y, v, w, trees, room, chosen, stop)
                     )
                     forests[i, j] = max(paired, _one_down(x, y, v, w, forests)[0])
                 kept = forests[i, j] + max(_saving(table, x.codes[v], y.codes[w], dearest), 0.0)
@@ -150,7 +165,7 @@ def map_trees(
             if saving >= 0:
                 partners[base + v - x_root] = w - y_root
             while True:
-                paired = _assign(x, y, v, w, trees, chosen, stop)
+                paired = _assign(x, y, v, w, trees, room, chosen, stop)
                 lower, c, d = _one_down(x, y, v, w, forests)
                 if paired >= lower:
                     break

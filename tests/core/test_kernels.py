@@ -1,12 +1,15 @@
-"""Our shortcuts through numba's compiler, against the same source run by Python."""
+"""Kernels and what they call, against the same source run by Python."""
 
 import gc
 import weakref
 
 import numpy as np
 import pytest
+from llvmlite import binding
 
-from editlearn.runtime._jit import helper, kernel
+from editlearn.runtime import _processor
+from editlearn.runtime._jit import helper, kernel, leaf
+from tests.core.common import run_python
 
 pytestmark = pytest.mark.oldest
 
@@ -52,3 +55,46 @@ def test_views_keep_an_argument_alive_and_then_let_it_go(fresh):
     np.testing.assert_equal(list(found), expected)
     del found
     assert [reference() for reference in watched] == [None, None]
+
+
+@helper
+def doubled(values):
+    out = np.empty(len(values))
+    for k in range(len(values)):
+        out[k] = 2 * values[k]
+    return out
+
+
+@helper
+def last_doubled(values):
+    return doubled(values)[-1]
+
+
+@leaf
+def quadrupled_end(values):
+    return 2 * last_doubled(values)
+
+
+@kernel
+def through_a_leaf(values):
+    return quadrupled_end(values), doubled(values)
+
+
+def test_a_helper_that_a_leaf_met_first_still_keeps_and_frees_its_arrays():
+    program = """
+        import numpy as np
+        from numba.core.runtime import rtsys
+        from tests.core.test_kernels import through_a_leaf
+        print(*through_a_leaf(np.arange(3.0)))
+        stats = rtsys.get_allocation_stats()
+        print(stats.alloc > 0, stats.alloc - stats.free)
+    """
+    assert run_python(program, NUMBA_NRT_STATS="1") == "8.0 [0. 2. 4.]\nTrue 0\n"
+
+
+def test_numpy_and_llvm_agree_on_the_processor(monkeypatch):
+    for name in "NUMBA_CPU_NAME", "NUMBA_CPU_FEATURES":
+        monkeypatch.delenv(name, raising=False)
+    found = binding.get_host_cpu_features()
+    names = "avx2", "avx512bw", "avx512vbmi"
+    assert _processor._features() == [name for name in names if found.get(name)]
