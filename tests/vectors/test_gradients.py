@@ -10,7 +10,7 @@ from sklearn.base import clone
 from editlearn import vectors as v
 from editlearn.vectors.linear import _itml, _mlr, _mmc, _nca
 from editlearn.vectors.linear._rankings import LOSSES, worst_rankings
-from editlearn.vectors.solvers import _descent as _solvers
+from editlearn.vectors.solvers import _descent, _margins
 from editlearn.vectors.solvers._margins import LargeMargin
 from editlearn.vectors.solvers._models import Embedding
 from tests.vectors.common import LEARNERS, VARIANTS, blobs, squares, suited, targets_of
@@ -41,7 +41,7 @@ def assert_gradient(objective, x):
 def test_gradient(metric, monkeypatch):
     if isinstance(metric, v.Chi2LMNN) and metric.n_components:
         metric = v.Chi2LMNN(n_components=2)  # one bin leaves nothing to learn
-    checked, minimize = set(), _solvers.minimize
+    checked, minimize = set(), _descent.minimize
 
     def checking(objective, x, **options):
         if x.shape not in checked:
@@ -49,7 +49,7 @@ def test_gradient(metric, monkeypatch):
             checked.add(x.shape)
         return minimize(objective, x, **options)
 
-    for module in (_solvers, _itml, _mlr, _mmc, _nca):
+    for module in (_margins, _itml, _mlr, _mmc, _nca):
         monkeypatch.setattr(module, "minimize", checking)
     X, y = blobs(30, classes=3)
     extras = {v.MultiTaskLMNN: {"tasks": np.arange(30) // 15}, v.DAML: {"target": X[:9] + 1}}
