@@ -16,8 +16,7 @@ from ._terminal import tell
 
 def read(path: Path | str, reading: dict[str, Any], purpose: Purpose = "data") -> Dataset:
     """Read a whole data set."""
-    hints = dict(reading)
-    data = read_whole(path, "items" if hints.pop("keep_empty", False) else purpose, **hints)
+    data = read_whole(path, purpose, **reading)
     report(data.schema, len(data))
     return data
 

@@ -21,7 +21,8 @@ _CODE_PAGES = (
     *("cp932", "cp949", "gb18030", "big5"),
 )
 # A few accents fit many code pages about as well, and then the commonest is the likeliest.
-_PRIOR: dict[str | None, int] = {"cp1252": 2}
+# Its curly apostrophe and the next letter also make one character of cp932.
+_PRIOR: dict[str | None, float] = {"cp1252": 2, "cp932": 0.25}
 
 
 def encoding_of(sample: bytes) -> str | None:
@@ -79,8 +80,9 @@ def _decoded(chunks: Iterator[bytes], name: str, given: str | None) -> Iterator[
         chunk += next(chunks, b"")
         # The rest of one line settles it, so that damage further down a UTF-8 file is an error.
         first = next(re.finditer(rb"\0|[\x80-\xff][\t -\xff]*", chunk))  # to the end of its line
-        accented = chunk[max(first.start() - 100, 0) :].removesuffix(b"\x1a")  # DOS's end mark
-        found = encoding_of(chunk if b"\0" in chunk else accented)
+        # chardet would take "BMW" at the start for a bitmap, and DOS's end mark for binary data.
+        accented = b"\n" + chunk[max(first.start() - 100, 0) :].removesuffix(b"\x1a")
+        found = encoding_of(chunk if b"\0" in chunk or first.start() == 0 else accented)
         # One code page is given for all the files of a command, of which some may be Unicode.
         if given and (found not in _UNICODE or codecs.lookup(given).name in _UNMARKED):
             found = given
