@@ -206,6 +206,7 @@ def test_a_code_page_is_guessed_unless_it_is_given(read, text, encoding):
     [
         ("Muñoz,Peña,García,López,Ibáñez,Pérez", "cp1252"),
         ("Müller,Schröder,José García,François,Åberg", "cp1252"),
+        ("20°C,5 µg,Smith\u2019s Ltd", "cp1252"),
         ("Иван Петров,Мария Сидорова,Олег Кузнецов", "cp1251"),
         ("Παπαδόπουλος,Γεωργίου,Νικολάου", "cp1253"),
         ("山田太郎,鈴木花子,佐藤健一", "cp932"),

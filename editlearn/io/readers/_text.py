@@ -16,13 +16,21 @@ MAX_ITEM = 2**26  # characters in a line, cell or sequence
 
 _UNMARKED = ("utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be")
 _UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-32", *_UNMARKED)
-_CODE_PAGES = (
-    *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257", "koi8-r"),
-    *("cp932", "cp949", "gb18030", "big5"),
+_ONE_BYTE = (
+    "cp1250",
+    "cp1251",
+    "cp1252",
+    "cp1253",
+    "cp1254",
+    "cp1255",
+    "cp1256",
+    "cp1257",
+    "koi8-r",
 )
-# A few accents fit many code pages about as well, and then the commonest is the likeliest.
-# Its curly apostrophe and the next letter also make one character of cp932.
-_PRIOR: dict[str | None, float] = {"cp1252": 2, "cp932": 0.25}
+_TWO_BYTES = ("cp932", "cp949", "gb18030", "big5hkscs")
+# A few accents fit many code pages about as well, and then the commonest is the likeliest. A sign
+# and the next letter, as in "20°C", also make a character of two bytes.
+_PRIOR: dict[str | None, float] = {"cp1252": 2, **dict.fromkeys(_TWO_BYTES, 0.05)}
 
 
 def encoding_of(sample: bytes) -> str | None:
@@ -31,7 +39,7 @@ def encoding_of(sample: bytes) -> str | None:
 
     if b"\0" in sample and len(sample) <= 16:  # too little UTF-16 for chardet
         sample *= 8
-    choices = _UNICODE + _CODE_PAGES
+    choices = _UNICODE + _ONE_BYTE + _TWO_BYTES
     guesses = chardet.detect_all(sample, True, include_encodings=choices, compat_names=False)
     best = max(guesses, key=lambda guess: guess["confidence"] * _PRIOR.get(guess["encoding"], 1))
     return best["encoding"]
