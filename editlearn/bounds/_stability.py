@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from .._engines import encode_two
+from .._measure import as_measure
 from ..core._errors import InputError, InputTypeError, brief
 from ..core._items import as_labels
 from ..learners.gesl._estimator import GESL
@@ -73,7 +73,7 @@ def _of_sllc(model: SLLC, X: Any, y: Any, delta: float) -> Bound:
 
 
 def _of_gesl(model: GESL, X: Any, y: Any, delta: float) -> Bound:
-    items = encode_two(X, None, model._options)[1]
+    items = as_measure(model).encode(X)[1]
     n, beta, costs = len(items), model.beta_, model.costs_.matrix
     labels = as_labels(y, n)[1]
     prior = 1 - np.eye(len(costs)) if model.thresholds_ is None else 0

@@ -18,6 +18,7 @@ import editlearn as el
 
 from .._engines import encode_two
 from ..core._options import Options
+from ..core._prices import replaced
 from ..runtime import _tiling
 
 _BASES = "ACGT"
@@ -82,7 +83,7 @@ def _sums(gap_open: float, method: str | None) -> None:
     """Sum over alignments in lanes, a pair at a time, in pieces, in a band and in logarithms."""
     usual = _costs("real", gap_open)
     assert usual is not None
-    steep = usual._replace(matrix=1000 * usual.matrix)
+    steep = replaced(usual, matrix=1000 * usual.matrix)
     for costs, X in product((usual, steep), (_words(80, 12), _words(3, 600))):
         engine, sources, targets = encode_two(X, None, Options(method))
         sums, rows = engine.sums(sources, targets, costs, 0.0), np.arange(len(X))

@@ -140,17 +140,17 @@ def _as_series(X: Any, channels: int | None) -> list[Array]:
         except (TypeError, ValueError):
             series = np.zeros(0)
         if series.ndim not in (1, 2) or not series.size:
-            raise InputError._about(
+            raise InputError(
                 place, f" is {brief(item)}. Give a series of numbers, or of vectors of one length."
             )
         series = series.reshape(len(series), -1)
         if not np.isfinite(series).all():
             step = np.argwhere(~np.isfinite(series))[0, 0]
-            raise InputError._about(
+            raise InputError(
                 place, f" is not finite at step {step}. Fill the gap, or cut the padding off."
             )
         if series.shape[1] != (channels := channels or series.shape[1]):
-            raise InputError._about(
+            raise InputError(
                 place,
                 f" has {series.shape[1]} channels, and the others have {channels}. Time must be "
                 "the first axis of a series.",

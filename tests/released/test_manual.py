@@ -8,6 +8,7 @@ results must be the same. Commands may word their output anew, so only their sta
 import doctest
 import gzip
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -56,7 +57,8 @@ def test_commands_succeed(page, tmp_path):
     (folder := tmp_path / "work").mkdir()
     if page.stem in ("readme", "command"):  # a tutorial makes its own files
         write_inputs(folder)
-    script = page.read_text(encoding="utf-8")
+    # The default methods would take a minute on a whole sample. Other examples use them.
+    script = re.sub(r"--sample \w+", r"\g<0> --method unit", page.read_text(encoding="utf-8"))
     environment = {
         "PYTHON": sys.executable,
         "PYTHONPATH": str(Path(el.__file__).parents[1]),
