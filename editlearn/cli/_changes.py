@@ -7,9 +7,10 @@ from collections.abc import Iterator
 from rich.text import Text
 
 from ..core._script import EditOperation, EditScript
+from ..diffs._document import STEPS, Document, TreeDocument
+from ..diffs._kinds import key_rank
 from ..display._text import printable, shorten
 from ..display._words import Piece, changed_words
-from ..io.readers._document import Document, TreeDocument
 
 _MARKS = {
     "delete": ("-", "red"),
@@ -17,35 +18,33 @@ _MARKS = {
     "substitute": ("~", "yellow"),
     "move": (">", "cyan"),
 }
-_STEPS = 8  # of a path
-_PREVIEW, _CONTEXT = 60, 30  # characters
+_PREVIEW, _CONTEXT = 100, 30  # characters
 
 
-def lines(script: EditScript, old: Document, new: Document) -> Iterator[Text]:
-    """Yield the lines of a script."""
+def lines(script: EditScript, old: Document, new: Document, *, by_records: bool) -> Iterator[Text]:
+    """Yield the lines of a script. `by_records` names records by their keys, in shorter paths."""
     edits = script.edits
     whole = {
         "delete": _whole(old, {edit.source_index for edit in edits if edit.kind == "delete"}),
         "insert": _whole(new, {edit.target_index for edit in edits if edit.kind == "insert"}),
     }
+
+    def path(document: Document, node: int) -> str:
+        if by_records and isinstance(document, TreeDocument):
+            return printable(document.short_path(node))
+        return printable(document.path(node, STEPS))
+
     for edit in edits:
-        ends = [
-            (name, document, index)
-            for name, document, index in (
-                ("A", old, edit.source_index),
-                ("B", new, edit.target_index),
-            )
-            if index is not None
-        ]
+        sides = ("A", old, edit.source_index), ("B", new, edit.target_index)
+        ends = [(name, document, index) for name, document, index in sides if index is not None]
         _, document, index = ends[0]
         if not (size := whole.get(edit.kind, {}).get(index, 1)):
             continue
         mark, colour = _MARKS[edit.kind]
-        places = [(name, *each.place(node, _STEPS)) for name, each, node in ends]
-        numbers = " ".join(f"{name}:{line}" for name, _, line in places)
-        line = Text.assemble((f"{mark} ", colour), (f"{numbers}  ", "dim"), printable(places[0][1]))
+        numbers = " ".join(f"{name}:{each.line(node)}" for name, each, node in ends)
+        line = Text.assemble((f"{mark} ", colour), (f"{numbers}  ", "dim"), path(document, index))
         if edit.kind == "move":
-            line.append(printable(f" -> {places[1][1]}"), colour)
+            line.append(f" -> {path(new, ends[1][2])}", colour)
         line.append("  ")
         if not isinstance(document, TreeDocument):
             symbols = (repr(end) for end in (edit.source, edit.target) if end is not None)
@@ -53,34 +52,42 @@ def lines(script: EditScript, old: Document, new: Document) -> Iterator[Text]:
         elif edit.kind == "substitute":
             line.append_text(_substitution(document, edit, colour))
         else:
-            size = int(document.item._sizes[index]) if edit.kind == "move" else size
+            size = document.version.sizes[index] if edit.kind == "move" else size
             line.append(printable(_subtree(document, index, size)), colour)
         yield line
 
 
 def _whole(document: Document, nodes: set[int | None]) -> dict[int, int]:
-    """Return the size of each largest subtree within some nodes, and 0 for the nodes in it."""
+    """Return how many of some nodes each line stands for, with 0 for those on another's line.
+
+    That is a largest subtree within them, or else an element and its attributes.
+    """
     if not isinstance(document, TreeDocument):
         return {}
-    sizes, found, end = document.item._sizes, {}, 0
+    version, found, end = document.version, {}, 0
     ordered = sorted(node for node in nodes if node is not None)
     for k, node in enumerate(ordered):
-        last = k + sizes[node] - 1
         if node < end:
             found[node] = 0
-        elif last < len(ordered) and ordered[last] == node + sizes[node] - 1:
-            found[node], end = int(sizes[node]), node + sizes[node]
+            continue
+        size = version.sizes[node]
+        if k + size > len(ordered) or ordered[k + size - 1] != node + size - 1:
+            size = 1
+            while node + size in nodes and version.kind(node + size)[0] == "@":
+                size += 1
+        found[node], end = size, node + size
     return found
 
 
 def _subtree(document: TreeDocument, node: int, size: int) -> str:
-    """Name a subtree by its root and its first leaves."""
-    labels, sizes = document.item.labels, document.item._sizes
-    root = document.short(labels[node])
+    """Name a subtree by its root and its first leaves, of which a key comes first."""
+    version = document.version
+    root = document.short(version.labels[node])
     if size == 1:
         return root
-    leaves = (k for k in range(node + 1, node + min(size, _PREVIEW)) if sizes[k] == 1)
-    preview = shorten(" ".join(document.short(labels[k]) for k in leaves), _PREVIEW)
+    leaves = [k for k in range(node + 1, node + min(size, _PREVIEW)) if version.sizes[k] == 1]
+    leaves.sort(key=lambda k: key_rank(version.kind(k)) not in (0, 1))
+    preview = shorten(" ".join(document.short(version.labels[k]) for k in leaves), _PREVIEW)
     return f"{root} {preview} ({size:,} nodes)"
 
 

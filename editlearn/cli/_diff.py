@@ -3,36 +3,28 @@
 from __future__ import annotations
 
 import sys
-import warnings
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from .._engines import STRETCHES, engine_for
+from .._measure import Measure
 from ..core._costs import EditCosts
 from ..core._errors import InputError
 from ..core._options import Options
-from ..diffs._diff import diff
-from ..diffs._texts import changed_text_costs
-from ..io.readers._document import (
-    Document,
-    SequenceDocument,
-    TreeDocument,
-    parse_document,
-    read_document,
-)
-from ..io.readers._row import Options as ReadingOptions
-from ..io.readers._row import Source
-from ..io.readers._spelling import settle_spelling, shaped
-from ..runtime._files import name_of, write_atomically
+from ..core._script import EditScript
+from ..diffs._diff import diff, is_exact
+from ..diffs._document import Document, TreeDocument, spelt
+from ..diffs._ignored import left_out, spellings
+from ..diffs._reading import DocumentReader
+from ..diffs._texts import changed_text_costs, priced_by_texts
+from ..runtime._files import write_file
 from ..runtime._progress import show_progress
+from ..trees._script import TreeScript
 from ._changes import lines
 from ._given import given_costs, refuse_with_model
 from ._inputs import report
 from ._options import Pricing, Reading
 from ._rows import print_json
 from ._terminal import console
-from ._work import require_files
 
 
 def prices(
@@ -41,127 +33,141 @@ def prices(
     """Return the costs, the tree method, and the way that a model's items were read."""
     if model is None:
         return given_costs(pricing, reading), method, {}
-    from ..tasks._evaluation import split_model
+    from .._measure import as_measure, is_edit_metric, metric_in
+    from ..core._options import STRETCHES
     from ._methods import open_model
 
     refuse_with_model(pricing, method)
     loaded, stored = open_model(model)
-    metric = split_model(loaded)[1]
-    if not hasattr(metric, "costs_"):
+    if not is_edit_metric(metric_in(loaded)[1]) or (measure := as_measure(loaded)).costs is None:
         raise InputError(f"{model} has no edit costs. Give a model of sequences or of trees.")
     if stored.get("tokens"):
         raise InputError(f"{model} prices words, but diff compares characters. Use `distance`.")
-    method = None if metric.method in STRETCHES else metric.method  # a diff is of whole documents
-    return metric.costs_, method, stored
+    method = None if measure.method in STRETCHES else measure.method  # a diff is of whole documents
+    return measure.costs, method, stored
 
 
-def load(a: str, b: str, reading: dict[str, Any], *, literal: bool) -> tuple[Document, Document]:
-    """Read the two sides, which must be of one format, and say what they are."""
-    if not literal:
-        require_files(a, b)
-    format, documents = reading.get("format"), []
-    sources = [Source(name) for name in (("A", "B") if literal else map(name_of, (a, b)))]
-    for given, source in zip((a, b), sources, strict=True):
-        shared: dict[str, Any] = reading | {"format": None if format == "sequence" else format}
-        options = ReadingOptions(**(sources[0].known() | shared), source=source)
-        if literal:
-            document = parse_document(given, format or "sequence", options)
-        else:
-            document = read_document(given, format, options)
-        if isinstance(document, SequenceDocument):
-            settle_spelling([document.item], options)  # for its warnings
-            document = replace(document, pieces=shaped(document.pieces, reading))
-        documents.append(document)
-    old, new = documents
-    if old.format != new.format:
-        raise InputError(
-            f"{a} reads as {old.format} but {b} as {new.format}. Name one format with --format."
-        )
-    for source in () if literal else sources:
-        report(source, None)
-    return old, new
+class Job(NamedTuple):
+    """What to compare, how, and what to write. The `options` are those of `diff`."""
 
-
-def of_texts(old: Document, new: Document, letters: EditCosts | None) -> EditCosts:
-    """Return the costs of `--text-costs`."""
-    if not (isinstance(old, TreeDocument) and isinstance(new, TreeDocument)):
-        raise InputError("--text-costs is for the texts in XML, HTML and JSON; leave it out.")
-    return changed_text_costs(old.item, new.item, letters)
-
-
-class Outputs(NamedTuple):
-    """What to write, and whether a patch may be of `--huge` XML."""
-
+    reader: DocumentReader
+    costs: EditCosts | None
+    by_texts: bool
+    options: dict[str, Any]
     as_json: bool
     html: Path | None
     patch: Path | None
-    huge: bool
 
 
-def run(
-    names: tuple[str, str],
-    old: Document,
-    new: Document,
-    costs: EditCosts | None,
-    options: dict[str, Any],
-    outputs: Outputs,
-) -> int:
-    """Print the differences, and return the exit status. The options are those of `diff`."""
-    as_json, html, patch, huge = outputs
-    if patch and old.format not in ("xml", "json"):
+def run(job: Job, old: Document, new: Document) -> int:
+    """Print the differences, and return the exit status."""
+    if job.patch and old.format not in ("xml", "json"):
         raise InputError(f"--patch is for XML and JSON, and these read as {old.format}.")
-    script, same = None, old.item == new.item
-    if not same or costs is not None or html or patch:
-        with show_progress(sys.stderr.isatty(), transient=True):
-            script = diff(old.item, new.item, costs, **options)
+    if job.by_texts and not isinstance(old, TreeDocument):
+        raise InputError("--text-costs is for the texts in XML, HTML and JSON; leave it out.")
+    script, is_same = None, old.item == new.item
+    with show_progress(sys.stderr.isatty(), transient=True):
+        if not is_same or job.costs is not None or job.html or job.patch:
+            script = _script(job, old, new)
+        if script is not None:
+            _write(job, old, new, script)
     edits, distance = ((), 0.0) if script is None else (script.edits, script.cost)
-    if script and patch and isinstance(old, TreeDocument) and isinstance(new, TreeDocument):
-        from ..io.patches._patch import make_patch
-
-        with write_atomically(patch) as file:
-            file.write(make_patch(old, new, script, huge))
-    if script is not None and html:
-        from ..plot._diff_page import diff_page
-
-        content = diff_page(names, old, new, script)
-        with write_atomically(html) as file:
-            file.write(content.encode())
-    most = float(len(old.item) + len(new.item))  # what replacing everything costs
-    if costs is not None:
-        engine = engine_for({"A": [old.item], "B": [new.item]}, Options(options["method"]))
-        sides = engine.encode([old.item], "A"), engine.encode([new.item], "B")
-        most = sum(engine.gap_costs(side, costs, insert=bool(k))[0] for k, side in enumerate(sides))
+    most = _cost_of_all(job, old, new)
     score = distance / most if distance < most else float(distance > 0)
-    is_unordered = options["unordered"] or options["method"] == "unordered"
-    status = int(bool(edits) if is_unordered else not same)
-    if as_json:
+    is_same |= not edits and bool(job.options["unordered"] or job.options["method"] == "unordered")
+    ignored = _ignored(job, old, new) if is_same else []
+    if job.as_json:
         operations = [
             {
                 "kind": edit.kind,
                 "cost": edit.cost,
-                "source": _side(old, edit.source, edit.source_index),
-                "target": _side(new, edit.target, edit.target_index),
+                "source": _end(old, edit.source, edit.source_index),
+                "target": _end(new, edit.target, edit.target_index),
             }
             for edit in edits
         ]
-        print_json({"distance": distance, "score": score, "operations": operations})
-        return status
+        result = {"distance": distance, "score": score, "operations": operations}
+        print_json(result | {"ignored": ignored} if ignored else result)
+        return int(not is_same)
     out = console()
     out.print(f"distance {distance:g}, score {score:.3g}", style="bold")
-    for line in () if script is None else lines(script, old, new):
+    for line in () if script is None else lines(script, old, new, by_records=not _is_exact(job)):
         out.print(line, soft_wrap=True)
-    could_move = isinstance(old, TreeDocument) and not (options["moves"] or options["key"])
-    if could_move and len(edits) > 2 and not any(edit.kind == "move" for edit in edits):
-        with warnings.catch_warnings(action="ignore"):  # they have been given
-            options = options | {"moves": True}
-            shorter = diff(old.item, new.item, costs, **options).cost
-        if 2 * shorter <= distance > 0:
-            out.print(f"With --moves, the distance is {shorter:g}.", style="bold")
-    return status
+    if ignored:
+        out.print(f"The files differ only in {', and in '.join(ignored)}.", soft_wrap=True)
+    return int(not is_same)
 
 
-def _side(document: Document, label: Any, index: int | None) -> dict[str, Any] | None:
+def say_what_was_read(*documents: Document) -> None:
+    """Name the format of each file."""
+    for document in documents:
+        report(document.schema, None)
+
+
+def _is_exact(job: Job) -> bool:
+    return is_exact(*(job.options[name] for name in ("exact", "moves", "key", "method")))
+
+
+def _script(job: Job, old: Document, new: Document) -> EditScript:
+    a, b = old.item, new.item
+    if not job.by_texts or isinstance(a, str) or isinstance(b, str):
+        return diff(a, b, job.costs, **job.options)
+    if _is_exact(job):
+        return diff(a, b, changed_text_costs(a, b, job.costs), **job.options)
+    script = diff(a, b, **job.options)
+    assert isinstance(script, TreeScript)
+    return priced_by_texts(script, job.costs)
+
+
+def _whole(job: Job, old: Document, new: Document) -> tuple[Any, Any]:
+    """Return the documents with nothing left out."""
+    if job.reader.whole == job.reader:
+        return old, new
+    return job.reader.whole.pair((old.schema.name, old.data), (new.schema.name, new.data))
+
+
+def _write(job: Job, old: Document, new: Document, script: EditScript) -> None:
+    """Write the patch and the page, once both are made."""
+    contents = {}
+    if job.patch:
+        from ..diffs.patches._patch import make_patch
+
+        a, b = _whole(job, old, new)
+        is_plain = a is old and not (_is_exact(job) or job.options["unordered"] or job.costs)
+        followed = script if is_plain else diff(a.item, b.item, key=job.options["key"])
+        contents[job.patch] = make_patch(a, b, followed, old.schema.hints.huge)
+    if job.html:
+        from ..plot._diff_page import diff_page
+
+        contents[job.html] = diff_page(old, new, script).encode()
+    for path, content in contents.items():
+        write_file(path, content)
+
+
+def _cost_of_all(job: Job, old: Document, new: Document) -> float:
+    """Return what replacing everything costs."""
+    if job.costs is None or job.by_texts:
+        return float(len(old.item) + len(new.item))
+    measure = Measure(job.costs, Options(job.options["method"]))
+    engine = measure.engine({"A": [old.item], "B": [new.item]})
+    a, b = engine.encode([old.item], "A"), engine.encode([new.item], "B")
+    deleted = engine.gap_costs(a, job.costs, insert=False)[0]
+    return deleted + engine.gap_costs(b, job.costs, insert=True)[0]
+
+
+def _ignored(job: Job, old: Document, new: Document) -> list[str]:
+    """Say in what two files differ, though they are the same document."""
+    if isinstance(old, TreeDocument) and old.data != new.data:
+        try:
+            a, b = _whole(job, old, new)
+        except InputError:  # such as an entity that only their text needs
+            return ["what was left out"]
+        if a.item != b.item:
+            return left_out(a.item, b.item)
+    return spellings(old, new)
+
+
+def _end(document: Document, label: Any, index: int | None) -> dict[str, Any] | None:
     if index is None:
         return None
-    path, line = document.place(index)
-    return {"label": label, "path": path, "line": line}
+    return {"label": spelt(label), "path": document.path(index), "line": document.line(index)}

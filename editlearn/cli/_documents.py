@@ -1,13 +1,13 @@
 """The options of the commands that take whole documents."""
 
 import sys
-from contextlib import nullcontext
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from ..runtime._files import name_of, read_bytes, write_atomically
+from ..core._errors import InputError
+from ..runtime._files import name_of, read_bytes, write_file
 from ._options import (
     DocumentFormat,
     DropGaps,
@@ -36,12 +36,15 @@ def diff(
         Path | None, option(metavar="FILE", help="Also write a patch of XML or JSON.")
     ] = None,
     json: Json = False,
+    exact: Annotated[
+        bool, option("--exact", help="Give the cheapest ordered script, with no moves or keys.")
+    ] = False,
     moves: Annotated[
-        bool, option("--moves", help="Let subtrees move; a move is one edit.")
+        bool, option("--moves", help="Let subtrees move under --method or a model of trees too.")
     ] = False,
     key: Annotated[
         list[str] | None,
-        option(metavar="NAME", help="Pair records by this attribute, child or JSON key, and move."),
+        option(metavar="NAME", help="Pair records by this field, not by the one found."),
     ] = None,
     unordered: Annotated[
         bool, option("--unordered", help="Ignore the order of children everywhere.")
@@ -65,10 +68,13 @@ def diff(
         reading_option(help="By default, found from the file's name and content."),
     ] = None,
     ignore_attributes: Annotated[
-        bool, reading_option("--ignore-attributes", help="Leave out the attributes of XML.")
+        bool, reading_option("--ignore-attributes", help="Leave out attributes and branch lengths.")
     ] = False,
     ignore_text: Annotated[
         bool, reading_option("--ignore-text", help="Leave out the text of XML.")
+    ] = False,
+    ignore_comments: Annotated[
+        bool, reading_option("--ignore-comments", help="Leave out comments.")
     ] = False,
     huge: Huge = False,
     encoding: Encoding = None,
@@ -78,22 +84,27 @@ def diff(
     method: TreeMethodOption = None,
     pricing: Pricing,
 ) -> None:
-    """Show the cheapest edits that turn A into B.
+    """Show what changed from A to B.
 
     Compares two XML, HTML, JSON, Newick or bracket files as trees, or two sequences. The score runs
     from 0 (the same) to 1. The exit status is 0 if they are the same, 1 if not, and 2 on trouble.
 
     ```
     editlearn diff old.xml new.xml --html changes.html
-    editlearn diff old.xml new.xml --moves --key id
+    editlearn diff old.xml new.xml --ignore-comments --unordered-in tags
     editlearn diff a.json b.json --patch changes.json
     editlearn diff --text kitten sitting
     ```
     """
+    from ..diffs._reading import DocumentReader
     from . import _diff, _work
 
-    for output, other in (html, patch), (patch, None):
-        _work.check_paths([model, pricing.costs, other, *(() if text else (a, b))], output)
+    if not text:
+        _work.require_files(a, b)
+    if html and patch and _work.is_same_file(patch, html):
+        raise InputError(f"--html and --patch both name {html}. Give each a file of its own.")
+    for output in html, patch:
+        _work.check_paths([model, pricing.costs, *(() if text else (a, b))], output)
     given = Reading(
         format=format and str(format),
         encoding=encoding,
@@ -104,17 +115,28 @@ def diff(
     costs, method_name, stored = _diff.prices(model, pricing, method and str(method), given)
     if text_costs:  # a model is then one of strings, and says nothing of trees
         method_name, stored, model = method and str(method), {}, None
-    reading = given.keywords(stored) | {
+    reading: dict[str, Any] = given.keywords(stored) | {
         "attributes": stored.get("attributes", not model) and not ignore_attributes,
         "text": stored.get("text", not model) and not ignore_text,
     }
-    old, new = _diff.load(a, b, reading, literal=text)
-    names = ("A", "B") if text else (name_of(a), name_of(b))
+    reader = DocumentReader(
+        reading.pop("format", None), reading, not ignore_comments, not model, text
+    )
+    old, new = reader.read(a, b)
+    if not text:
+        _diff.say_what_was_read(old, new)
+    if model and old.format != "sequence" and not unordered:  # it learned an exact distance
+        method_name = method_name or "general"
     sets = unordered or unordered_in or False
-    options = {"moves": moves, "key": key, "unordered": sets, "method": method_name}
-    costs = _diff.of_texts(old, new, costs) if text_costs else costs
-    outputs = _diff.Outputs(json, html, patch, reading.get("huge", False))
-    raise typer.Exit(_diff.run(names, old, new, costs, options, outputs))
+    options = {
+        "exact": exact,
+        "moves": moves or None,
+        "key": key,
+        "unordered": sets,
+        "method": method_name,
+    }
+    job = _diff.Job(reader, costs, text_costs, options, json, html, patch)
+    raise typer.Exit(_diff.run(job, old, new))
 
 
 def patch(
@@ -136,11 +158,13 @@ def patch(
     editlearn patch old.xml changes.xml > patched.xml
     ```
     """
-    from ..io.patches._patch import apply_patch
-    from ._work import check_paths
+    from ..diffs.patches._patch import apply_patch
+    from ._work import check_paths, is_same_file
 
     check_paths([a, changes], None)
     check_paths([changes], output)
     result = apply_patch(read_bytes(a), read_bytes(changes), (name_of(a), name_of(changes)), huge)
-    with write_atomically(output) if output else nullcontext(sys.stdout.buffer) as file:
-        file.write(result)
+    if output is None:
+        sys.stdout.buffer.write(result)
+    else:
+        write_file(output, result, in_place=is_same_file(Path(a), output))

@@ -28,8 +28,17 @@ def check_paths(inputs: Sequence[Path | str | None], output: Path | None) -> Non
         raise InputError(f"Cannot write {output}: there is no folder {output.parent}.")
     if not os.access(output if output.exists() else output.parent, os.W_OK):
         raise InputError(f"Cannot write {output}: permission denied. Choose another place.")
-    if output.exists() and any(path.exists() and output.samefile(path) for path in paths):
+    if any(is_same_file(path, output) for path in paths):
         raise InputError(f"{output} is also an input, and would be lost. Choose another name.")
+
+
+def is_same_file(path: Path, output: Path) -> bool:
+    """Tell whether writing to a path would replace another, which may be standard input."""
+    try:
+        given = os.fstat(sys.stdin.fileno()) if path == Path("-") else path.stat()
+        return os.path.samestat(given, output.stat()) and output.is_file()
+    except OSError:  # one of them is still to be written
+        return path.resolve() == output.resolve()
 
 
 def require_files(*names: str | None) -> None:

@@ -1,149 +1,163 @@
-"""Pairing what surely belongs together, wherever it stands, after Falleri et al. (2014).
-
-Each rule looks at the free nodes under two containers that are paired. What it pairs narrows the
-search: a subtree that is common in the document may be the only one of its kind in a record.
-"""
+"""Pairing what belongs together wherever it stands, after Falleri et al. (2014)."""
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict, deque
-from collections.abc import Callable, Hashable, Iterable, Iterator
-from itertools import chain, islice
+from collections import Counter, defaultdict
+from functools import cache
 
 from ..runtime._threads import checkpoint
-from ._matching import Half, Matching
-from ._sides import FREE
+from ._kinds import CHARACTERS, ELEMENT, MEMBER, key_rank
+from ._matching import FREE, Half, Matching
+from ._siblings import alone, descend, given_key, groups, subtree
 
-_PASSES = 16  # over the trees, at most; only deep ones need more than a few
+# Likenesses, chosen on versions of real layouts whose ids were hidden.
+_SURE, _MARGIN = 0.6, 0.1  # of a pair that is kept before the gaps are settled, and over its rivals
+_LIKELY = 0.35  # of one that is kept afterwards, or that may move
+_REKEYED = 0.7  # of a record whose key may have changed
 _TINY = 2  # nodes
-
-Sign = Callable[[Half, int], Hashable]
-
-
-def anchor(matching: Matching) -> None:
-    """Apply the rules under each pair of containers, until they find no more."""
-    pending, budget = deque([-1]), _PASSES * (len(matching.a.sizes) + len(matching.b.sizes))
-    while pending and budget > 0:
-        checkpoint()
-        u, known = pending.popleft(), len(matching.containers)
-        v, found = matching.containers[u], 0
-        budget -= sum(1 for _ in chain(matching.a.region(u), matching.b.region(v)))
-        for rule in _by_key, _unique, _by_content, _fields, _repeated:
-            xs, ys = matching.a.free(u), matching.b.free(v)
-            if not (xs and ys):
-                break
-            found += sum(rule(matching, u, v, xs, ys))
-        else:
-            pending += [u] * bool(found)
-        pending += islice(reversed(matching.containers), len(matching.containers) - known)
+_LARGE = 100
 
 
-def drop_coincidences(matching: Matching) -> None:
-    """Free what would move for a slight likeness: it saves little, and misleads a reader."""
-    a, b = matching.a, matching.b
-    for u in matching.moves():
-        if (v := a.partners[u]) < 0 or u in a.keys:
+def anchor(m: Matching) -> None:
+    """Pair what surely belongs together."""
+    descend(m)
+    for sign in given_key, _named_key, subtree:
+        for x, y in alone(m, m.a.open_nodes(), m.b.open_nodes(), sign):  # outer ones come first
+            if sign is not subtree or m.a.sizes[x] > _TINY or not m.has_kinds:
+                m.keep(x, y)
+                descend(m)
+    _by_likeness(m, _SURE, _MARGIN)
+    _by_children(m, _LARGE if m.has_kinds else 0)
+
+
+def pair_leftovers(m: Matching) -> None:
+    """Keep each subtree that would be deleted here, while one like it is inserted there."""
+    a, b = m.a, m.b
+    _by_likeness(m, _LIKELY, 0)
+    _by_children(m, 0)
+    found = groups(m, a.open_nodes(), b.open_nodes(), subtree)
+    for xs, ys in sorted(found, key=lambda group: -a.sizes[group[0][0]]):
+        for x, y in zip(filter(a.is_untouched, xs), filter(b.is_untouched, ys), strict=False):
+            m.twin(x, y)
+
+
+def drop_coincidences(m: Matching) -> None:
+    """Free what moves or changes its parent for a slight likeness, which misleads a reader."""
+    a, b, moved = m.a, m.b, set(m.moves())
+    homes = [
+        {node: u for u in m.containers for node in half.region(m.containers[u] if half is b else u)}
+        for half in (a, b)
+    ]
+    pending = sorted(homes[0], reverse=True)
+    while pending:
+        if (y := a.partners[x := pending.pop()]) < 0 or x in a.keys or a.version.is_attached(x):
             continue
-        leaves = [node for node in a.side.below(u) if a.sizes[node] == 1]
-        shared = sum(a.partners[leaf] in b.side.below(v) for leaf in leaves)
-        if 2 * shared < len(leaves) or _is_stray(a, u) or _is_stray(b, v):
-            matching.release(u)
+        orphans = _is_orphan(a, x) + _is_orphan(b, y)
+        if x not in moved and not (orphans and m.has_kinds):
+            continue
+        goes_far = x in moved and homes[0].get(x, -2) != homes[1].get(y)
+        is_stray = min(a.sizes[x], b.sizes[y]) <= _TINY and orphans + goes_far > 1
+        if is_stray or (x in moved and _is_filler(a, x)) or not _belong_together(m, x, y):
+            m.release(x)
+            inner = [child for child in a.version.children(x) if a.partners[child] >= 0]
+            pending += reversed(inner)
+            if x in moved:
+                moved.update(inner)
 
 
-def move_leftovers(matching: Matching) -> None:
-    """Keep each subtree that would be deleted here and inserted there."""
-    a, b = matching.a, matching.b
-    free = [[n for n, partner in enumerate(half.partners) if partner == FREE] for half in (a, b)]
-    for xs, ys in sorted(
-        _groups(matching, free[0], free[1], _subtree), key=lambda g: -a.sizes[g[0][0]]
-    ):
-        movable = (
-            [node for node in nodes if half.is_untouched(node) and not _is_stray(half, node)]
-            for half, nodes in ((a, xs), (b, ys))
-        )
-        for x, y in zip(*movable, strict=False):
-            matching.twin(x, y)
+def _belong_together(m: Matching, x: int, y: int) -> bool:
+    a, b = m.a, m.b
+    if a.numbers[x] == b.numbers[y] or a.found_keys.get(x, 0) == b.found_keys.get(y, 1):
+        return True
+    if (key := _named_key(a, x)) is not None and key == _named_key(b, y):
+        return True
+    inside = b.version.below(y)
+    shared = sum(
+        a.sizes[k] == 1 and a.partners[k] in inside and a.labels[k] == b.labels[a.partners[k]]
+        for k in a.version.below(x)[: 100 * _LARGE]
+    )
+    leaves = a.sizes[x : x + min(a.sizes[x], 100 * _LARGE)].count(1)
+    return 2 * shared >= leaves or (m.has_kinds and m.likeness(x, y) >= _LIKELY)
+
+
+def _is_orphan(half: Half, node: int) -> bool:
+    return node > 0 and half.partners[half.parents[node]] < 0
 
 
 def _is_stray(half: Half, node: int) -> bool:
-    """Tell whether a subtree is tiny, and its parent has no partner."""
-    return half.sizes[node] <= _TINY and node > 0 and half.partners[half.side.parents[node]] < 0
+    """Tell whether a subtree is too slight to be followed to another place."""
+    return half.sizes[node] <= _TINY and (_is_orphan(half, node) or _is_filler(half, node))
 
 
-def _groups(
-    matching: Matching, xs: Iterable[int], ys: Iterable[int], sign: Sign
-) -> Iterator[tuple[list[int], list[int]]]:
-    """Yield the nodes of either tree that have the same sign, for each sign that both have."""
-    found: dict[Hashable, tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
-    for side, (half, nodes) in enumerate([(matching.a, xs), (matching.b, ys)]):
-        for node in nodes:
-            found[sign(half, node)][side].append(node)
-    return (group for key, group in found.items() if key is not None and all(group))
+def _is_filler(half: Half, node: int) -> bool:
+    """Tell whether a node is a text of spaces and signs."""
+    return half.version.kind(node) == CHARACTERS and not any(map(str.isalnum, half.labels[node]))
 
 
-def _subtree(half: Half, node: int) -> int:
-    """The sign that equal subtrees share."""
-    return half.numbers[node]
+def _named_key(half: Half, node: int) -> tuple[object, ...] | None:
+    """The sign of a record that has a field such as ``id``."""
+    fields = half.version.fields(node) if half.sizes[node] > 1 else {}
+    ranks = {name: rank for name in fields if (rank := key_rank(name)) in (0, 1)}
+    if not ranks:
+        return None
+    return half.labels[node], (name := min(ranks, key=ranks.__getitem__)), fields[name]
 
 
-def _by_key(m: Matching, u: int, v: int, xs: list[int], ys: list[int]) -> Iterator[bool]:
-    """Pair the records that are alone in having their key."""
-    for (x, *others), (y, *more) in _groups(m, xs, ys, lambda half, node: half.keys.get(node)):
-        if not others and not more:
-            yield (m.a.numbers[x] == m.b.numbers[y] and m.twin(x, y)) or m.pair(x, y)
-
-
-def _unique(m: Matching, u: int, v: int, xs: list[int], ys: list[int]) -> Iterator[bool]:
-    """Pair the subtrees that occur once on either side; outer ones come first."""
-    for first, second in _groups(m, xs, ys, _subtree):
-        if len(first) == len(second) == 1 and m.a.partners[first[0]] == FREE:
-            yield m.twin(*first, *second)
-
-
-def _by_content(m: Matching, u: int, v: int, xs: list[int], ys: list[int]) -> Iterator[bool]:
-    """Pair two nodes of one label if, of the kept subtrees in either, most are in the other."""
-    a, b = m.a, m.b
-    ours, theirs = _kept_within(a, u), _kept_within(b, v)
-    for x in reversed(xs):
-        votes = Counter[int]()
-        for child in a.side.children(x) if x in ours else ():
-            # Grandchildren vote too, and for grandparents, as a level may have come or gone.
-            for voter in (child,) if a.partners[child] >= 0 else a.side.children(child):
-                y = a.partners[voter]
-                for _ in range(2):
-                    y = b.side.parents[y] if y > 0 else FREE
-                    if y in theirs and b.partners[y] == FREE and b.labels[y] == a.labels[x]:
-                        votes[y] += ours[voter]
-                        break
-        for y, count in votes.most_common(1):
-            yield 2 * count > max(ours[x], theirs[y]) and m.pair(x, y)
-
-
-def _kept_within(half: Half, top: int) -> dict[int, int]:
-    """Count the kept subtrees at or under each node of a region that has any."""
-    counts: dict[int, int] = {}
-    for node in reversed([*half.region(top)]):
-        if half.partners[node] >= 0:
-            counts[node] = 1
-        if node in counts and (parent := half.side.parents[node]) != top:
-            counts[parent] = counts.get(parent, 0) + counts[node]
-    return counts
-
-
-def _fields(m: Matching, u: int, v: int, xs: list[int], ys: list[int]) -> Iterator[bool]:
-    """Pair the children that are alone in having their label."""
-    children = m.a.side.children(u), m.b.side.children(v)
-    for first, second in _groups(m, *children, lambda half, node: half.labels[node]):
-        if len(first) == len(second) == 1:
-            yield m.pair(*first, *second)
-
-
-def _repeated(m: Matching, u: int, v: int, xs: list[int], ys: list[int]) -> Iterator[bool]:
-    """Pair equal children in their order, if they are as many or their order does not count."""
+def _by_likeness(m: Matching, least: float, margin: float) -> None:
+    """Pair the subtrees that are each other's likest by some margin; the likest pairs first."""
+    if not m.has_kinds:
+        return
     xs, ys = (
-        [node for node in nodes if half.side.parents[node] == top]
-        for half, nodes, top in ((m.a, xs, u), (m.b, ys, v))
+        [node for node in half.open_nodes() if not _is_stray(half, node)] for half in (m.a, m.b)
     )
-    for first, second in _groups(m, xs, ys, _subtree):
-        if len(first) == len(second) or m.a.side.unordered[u]:
-            yield from map(m.twin, first, second)
+    scores: dict[tuple[int, int], float] = {}
+    for ours, theirs in groups(m, xs, ys, lambda half, node: half.version.kind(node)):
+        for x, y in m.likeness.candidates(ours, theirs):
+            checkpoint()
+            if (score := m.likeness(x, y)) >= least - margin and _may_be_one(m, x, y, score):
+                scores[x, y] = score
+    rivals = defaultdict(list)
+    order = sorted(scores, key=lambda pair: -scores[pair])
+    for x, y in order:
+        rivals[0, x].append((x, y))
+        rivals[1, y].append((x, y))
+    for x, y in order:
+        free = (
+            pair
+            for pair in rivals[0, x][:3] + rivals[1, y][:3]
+            if pair != (x, y) and m.a.partners[pair[0]] == m.b.partners[pair[1]] == FREE
+        )
+        best = max((scores[pair] for pair in free), default=0)
+        if scores[x, y] >= max(least, best + margin) and m.keep(x, y):
+            descend(m)
+
+
+def _may_be_one(m: Matching, x: int, y: int, likeness: float) -> bool:
+    """Tell whether two subtrees have enough of their own in common to outweigh a new name."""
+    if m.keys_differ(x, y):
+        if key_rank(m.a.found_keys[x][0]) is None:
+            return likeness >= _SURE and m.likeness.marks(x, y) > 0
+        return likeness >= _REKEYED and m.likeness.marks(x, y) >= 2
+    is_renamed = m.a.version.kind(x) in (ELEMENT, MEMBER) and m.a.labels[x] != m.b.labels[y]
+    return not is_renamed or m.likeness.marks(x, y) > 0
+
+
+def _by_children(m: Matching, smallest: int) -> None:
+    """Pair two nodes if most of the kept children of either are in the other, and are not few."""
+    a, b = m.a, m.b
+
+    @cache
+    def children(half: Half, node: int) -> tuple[list[int], int]:
+        """Return the partners of those that are kept, and how many there are in all."""
+        loose = [c for c in half.version.children(node) if not half.version.is_attached(c)]
+        return [half.partners[child] for child in loose if half.partners[child] >= 0], len(loose)
+
+    for x in reversed([x for x in a.open_nodes() if a.sizes[x] > max(smallest, 1)]):
+        ours, width = children(a, x)
+        for y, votes in Counter(b.parents[partner] for partner in ours).most_common(1):
+            if y < 0 or not b.is_open(y) or m.keys_differ(x, y):
+                continue
+            theirs, other = children(b, y)
+            is_most = 2 * votes > max(len(ours), len(theirs)) and 3 * votes >= min(width, other)
+            if is_most and (not smallest or a.labels[x] == b.labels[y]) and m.pair(x, y):
+                descend(m)

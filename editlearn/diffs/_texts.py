@@ -9,8 +9,10 @@ import numpy as np
 
 from ..core._costs import EditCosts, check_costs
 from ..core._errors import InputTypeError, brief
-from ..distances import pairwise_distances
+from ..distances import paired_distances, pairwise_distances
+from ..runtime._arrays import Array
 from ..runtime._limits import check_memory
+from ..trees._script import TreeScript
 from ..trees._tree import Tree
 from ..trees.formats._xml import ATTRIBUTE, TEXT
 
@@ -56,13 +58,36 @@ def changed_text_costs(a: Tree, b: Tree, costs: EditCosts | None) -> EditCosts:
     """Return the `text_costs` of only those texts that one tree has more often than the other."""
     surplus = Counter(a.labels)
     surplus.subtract(b.labels)
-    return near_misses(_texts(label for label, count in surplus.items() if count), costs)
+    texts = _texts(label for label, count in surplus.items() if count)
+    return near_misses(texts, costs, "Leave out --exact and --method, and any number will do.")
 
 
-def near_misses(labels: Mapping[Hashable, Parts], costs: EditCosts | None = None) -> EditCosts:
+def priced_by_texts(script: TreeScript, costs: EditCosts | None) -> TreeScript:
+    """Return a script with each text that it changes priced as `text_costs` would."""
+    changed = [step for step in script.edits if step.kind == "substitute"]
+    texts = _texts(label for step in changed for label in (step.source, step.target))
+    steps = [step for step in changed if step.source in texts and step.target in texts]
+    if not steps:
+        return script
+    old, new = [texts[step.source][1] for step in steps], [texts[step.target][1] for step in steps]
+    none = [""] * len(steps)
+    whole = np.maximum(paired_distances(old, none, costs), paired_distances(none, new, costs))
+    ratios = _ratios(paired_distances(old, new, costs), whole)
+    return script.repriced(dict(zip(steps, ratios.tolist(), strict=True)))
+
+
+def _ratios(distances: Array, whole: Array) -> Array:
+    return np.divide(distances, whole, out=np.sign(distances), where=distances < whole)
+
+
+def near_misses(
+    labels: Mapping[Hashable, Parts],
+    costs: EditCosts | None = None,
+    way_out: str = "Compare smaller parts.",
+) -> EditCosts:
     """Price the substitutions within each kind of label by a normalised string distance."""
     what = f"The table of costs between {len(labels):,} distinct texts"
-    check_memory(8.0 * len(labels) ** 2, what, "Compare smaller parts.", _MATRIX_BYTES)
+    check_memory(8.0 * len(labels) ** 2, what, way_out, _MATRIX_BYTES, shell=way_out)
     costs, matrix = check_costs(costs), np.ones((len(labels) + 1,) * 2)
     kinds = defaultdict(list)
     for code, (kind, text) in enumerate(labels.values(), 1):
@@ -72,8 +97,7 @@ def near_misses(labels: Mapping[Hashable, Parts], costs: EditCosts | None = None
         # Against the empty text, which comes last, are the costs of deleting and of inserting.
         d = pairwise_distances([*texts, texts[0][:0]], costs=costs)
         whole, d = np.maximum(d[:-1, -1:], d[-1:, :-1]), d[:-1, :-1]
-        ratios = np.divide(d, whole, out=np.sign(d), where=d < whole)
-        matrix[np.ix_(codes, codes)] = ratios
+        matrix[np.ix_(codes, codes)] = _ratios(d, whole)
     np.fill_diagonal(matrix, 0.0)
     return EditCosts(labels, matrix, unknown=1.0)
 

@@ -3,26 +3,26 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import partial
 from itertools import groupby
 
 from ..core._script import EditOperation, EditScript
+from ..diffs._document import Document, SequenceDocument, TreeDocument
 from ..display._html import outlines, side_by_side, text
-from ..io.readers._document import Document, SequenceDocument, TreeDocument
 from ._page import KEY, page
 
 _LONGEST_WORD = 50  # so DNA comes in rows of this length
 _LONGEST_LINE = 200
 
 
-def diff_page(names: Sequence[str], old: Document, new: Document, script: EditScript) -> str:
+def diff_page(old: Document, new: Document, script: EditScript) -> str:
     """Return a page that shows the script of two documents."""
     if isinstance(old, TreeDocument) and isinstance(new, TreeDocument):
         sides = outlines(
             script,
             (old.item.parents, new.item.parents),
-            (_lines(old), _lines(new)),
+            (old.lines, new.lines),
             partial(_names, old),
             limit=None,
         )
@@ -38,7 +38,8 @@ def diff_page(names: Sequence[str], old: Document, new: Document, script: EditSc
             numbered=True,
         )
     counts = Counter(step.kind for step in script)
-    moved = f"{counts['move']:,} moved, " * ("move" in counts)
+    names = old.schema.name, new.schema.name
+    moved = f"{counts['move']:,} moved, " if "move" in counts else ""
     summary = (
         f"Distance {script.cost:g}: {moved}{counts['substitute']:,} substituted, "
         f"{counts['delete']:,} deleted, {counts['insert']:,} inserted and "
@@ -50,15 +51,11 @@ def diff_page(names: Sequence[str], old: Document, new: Document, script: EditSc
     return page(" → ".join(names), f"<p>{summary}</p>{key}{documents}")
 
 
-def _lines(document: TreeDocument) -> list[int]:
-    lines = document.item._lines
-    return [0] * len(document.item) if lines is None else lines.tolist()
-
-
 def _names(document: TreeDocument, step: EditOperation) -> tuple[str, str]:
     """Write elements as tags."""
+    is_markup = document.format in ("xml", "html")
     old, new = (
-        f"<{label}>" if document.is_markup and not label.startswith(("@", '"')) else label
+        f"<{label}>" if is_markup and not label.startswith(("@", '"', "<", "#")) else label
         for label in document.shown(step)
     )
     return old, new
@@ -95,4 +92,4 @@ def _cells(document: SequenceDocument, piece: list[EditOperation], side: int) ->
             marked.append("\t".join(map(text, symbols.rstrip("\r\n").split("\t"))))
         else:
             marked.append(f'<span class="{kind}">{text(symbols)}</span>')
-    return f'<div class="line">{document.place(ends[0][1])[1]}</div><div>{"".join(marked)}</div>'
+    return f'<div class="line">{document.line(ends[0][1])}</div><div>{"".join(marked)}</div>'

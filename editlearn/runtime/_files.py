@@ -14,7 +14,7 @@ import stat
 import sys
 import time
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import chain
 from pathlib import Path
@@ -26,10 +26,10 @@ MAX_BYTES = 2**30
 _CHUNK = 2**20
 _HEAD = 4096  # bytes that suffice to tell a format
 _PATIENCE = 0.5  # seconds to wait for a pipe to fill a chunk
-_COMPRESSIONS: dict[str, tuple[bytes, Callable[[Any], Any]]] = {
-    "gzip": (rb"\x1f\x8b", gzip.open),
-    "bzip2": (rb"BZh[1-9]1AY&SY", bz2.open),
-    "xz": (rb"\xfd7zXZ\x00", lzma.open),
+_COMPRESSIONS: dict[str, tuple[bytes, str, Any]] = {  # the start, the suffix and the module
+    "gzip": (rb"\x1f\x8b", ".gz", gzip),
+    "bzip2": (rb"BZh[1-9]1AY&SY", ".bz2", bz2),
+    "xz": (rb"\xfd7zXZ\x00", ".xz", lzma),
 }
 
 File = str | os.PathLike[str] | IO[bytes]
@@ -56,10 +56,10 @@ def read_chunks(file: File, name: str | None = None) -> Iterator[bytes]:
     chunks = _stored_chunks(file, name)
     head = next(chunks, b"")
     chunks = chain([head], chunks)
-    for kind, (magic, decompressed) in _COMPRESSIONS.items():
+    for kind, (magic, _, module) in _COMPRESSIONS.items():
         if re.match(magic, head):
             try:
-                with decompressed(_Stream(chunks)) as stream:
+                with module.open(_Stream(chunks)) as stream:
                     yield from iter(lambda: stream.read(_CHUNK), b"")
             except (EOFError, OSError, zlib.error, lzma.LZMAError) as error:
                 message = f"{name} is a damaged {kind} file ({error}). Get a new copy."
@@ -145,6 +145,16 @@ class _Stream(io.RawIOBase):
             self._current = io.BytesIO(chunk)
             data += self._current.read(size - len(data))
         return data
+
+
+def write_file(path: Path, content: bytes, *, in_place: bool = False) -> None:
+    """Write a file, compressed as its suffix says or, if it is changed `in_place`, as it was."""
+    head = next(_stored_chunks(path, name_of(path)), b"") if in_place else b""
+    for magic, suffix, module in _COMPRESSIONS.values():
+        if re.match(magic, head) if in_place else path.suffix.lower() == suffix:
+            content = module.compress(content)
+    with write_atomically(path) as file:
+        file.write(content)
 
 
 @contextmanager

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from copy import copy
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -96,6 +97,14 @@ class TreeScript(EditScript):
                     if awaited:
                         awaited[-1] -= 1
         return Tree._from_flat(flat)
+
+    def repriced(self, costs: Mapping[EditOperation, float]) -> TreeScript:
+        """Return the script with other costs for some of its operations."""
+        script = copy(self)
+        script._operations = tuple(
+            replace(step, cost=costs[step]) if step in costs else step for step in self
+        )
+        return script
 
     def _html(self) -> str:
         from ..display._html import outlines

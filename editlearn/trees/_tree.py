@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import os
 from collections.abc import Callable, Hashable, Iterable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,7 @@ from ._flat import Flat, ParseError, grow
 from ._layout import find_parents
 from .formats._ast import flatten_ast
 from .formats._brackets import read_brackets, write_brackets
+from .formats._faithful import read_whole_html, read_whole_xml
 from .formats._html import read_html
 from .formats._json import build_json, flatten_json
 from .formats._newick import read_newick
@@ -96,7 +98,7 @@ class Tree:
         return cls._from_flat(read_brackets(_check_text(text)))
 
     @classmethod
-    def from_newick(cls, text: str) -> Tree:
+    def from_newick(cls, text: str, *, faithful: bool = False) -> Tree:
         """Read one Newick tree, such as ``(a,b)c;``.
 
         A node's label is its name exactly as written, also if that is a number such as a support
@@ -105,12 +107,14 @@ class Tree:
         Parameters
         ----------
         text : str
+        faithful : bool, default=False
+            Keep lengths and comments, as the leaves ``@length=0.1`` and ``@comment=[text]``.
 
         Returns
         -------
         Tree
         """
-        return cls._from_flat(read_newick(_check_text(text)))
+        return cls._from_flat(read_newick(_check_text(text), lengths=faithful, comments=faithful))
 
     @classmethod
     def from_json(cls, value: Any) -> Tree:
@@ -144,6 +148,7 @@ class Tree:
         attributes: bool = True,
         text: bool = True,
         huge: bool = False,
+        faithful: bool = False,
     ) -> Tree:
         """Read an XML document.
 
@@ -165,6 +170,10 @@ class Tree:
             ``a<b>part</b>``, the first leaf is ``"a"+``.
         huge : bool, default=False
             Raise the parser's limits of 256 levels and 10 MB of text to 2,048 levels and 1 GB.
+        faithful : bool, default=False
+            Make the tree that `diff` compares, from text, bytes or a path. It keeps white space
+            other than indentation, comments, instructions, the DOCTYPE, and the namespaces that
+            values use. Its root is ``#document``.
 
         Returns
         -------
@@ -176,7 +185,10 @@ class Tree:
         ('p', '@id=7', '"Hello"', 'b', '"you"')
         """
         if isinstance(source, str | bytes | os.PathLike):
-            return cls._read(read_xml, source, attributes=attributes, text=text, huge=huge)
+            read = partial(read_whole_xml, comments=True) if faithful else read_xml
+            return cls._read(read, source, attributes=attributes, text=text, huge=huge)
+        if faithful:
+            raise InputTypeError(f"faithful=True takes text, bytes or a Path, not {brief(source)}.")
         root = source.getroot() if hasattr(source, "getroot") else source
         if not hasattr(root, "attrib") or callable(getattr(root, "tag", str)):
             raise InputTypeError(
@@ -192,6 +204,7 @@ class Tree:
         attributes: bool = True,
         text: bool = True,
         huge: bool = False,
+        faithful: bool = False,
     ) -> Tree:
         """Read a page of HTML, or a fragment, with the labels of `from_xml`.
 
@@ -203,7 +216,7 @@ class Tree:
         source : str, bytes or pathlib.Path
             The HTML itself, or the path of a file. Bytes that declare no encoding are read as
             UTF-8 if they can be, and else as Windows-1252.
-        attributes, text, huge : bool
+        attributes, text, huge, faithful : bool
             As for `from_xml`.
 
         Returns
@@ -217,7 +230,8 @@ class Tree:
         """
         if not isinstance(source, str | bytes | os.PathLike):
             raise InputTypeError(f"source must be HTML text, bytes or a Path, not {brief(source)}.")
-        return cls._read(read_html, source, attributes=attributes, text=text, huge=huge)
+        read = partial(read_whole_html, comments=True) if faithful else read_html
+        return cls._read(read, source, attributes=attributes, text=text, huge=huge)
 
     @classmethod
     def _read(cls, read: Callable[..., Flat], source: Any, **options: bool) -> Tree:
@@ -354,6 +368,18 @@ class Tree:
         """The index of each node's parent, in preorder; -1 for the root."""
         return tuple(find_parents(self._sizes).tolist())
 
+    @property
+    def sizes(self) -> Array:
+        """The number of nodes in the subtree at each node, in preorder; read-only."""
+        sizes = self._sizes.view()
+        sizes.flags.writeable = False
+        return sizes
+
+    @property
+    def lines(self) -> tuple[int, ...]:
+        """The line on which each node stood in its source, or 0; it is no part of the value."""
+        return (0,) * len(self) if self._lines is None else tuple(self._lines.tolist())
+
     def __len__(self) -> int:
         return len(self._labels)
 
@@ -374,6 +400,11 @@ class Tree:
         if len(self) > 50 or not all(isinstance(label, str) for label in self._labels):
             return f"<Tree of {len(self):,} nodes under {brief(self.label)}>"
         return f"Tree.from_brackets({self.to_brackets()!r})"
+
+
+def tree_of(labels: Iterable[Hashable], sizes: Any, lines: Any = None) -> Tree:
+    """Make a tree of its labels and the sizes of its subtrees, in preorder, with no check."""
+    return Tree._of(labels, sizes, lines)
 
 
 def _check_text(text: object) -> str:

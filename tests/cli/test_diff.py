@@ -41,10 +41,10 @@ def test_xml(diff, method):
     status, out, err = diff(OLD, NEW, ".xml", "--method", method)
     assert (status, complaints(err)) == (1, [])
     assert out.splitlines() == [
-        "distance 4, score 0.182",
+        "distance 4, score 0.154",
         "+ B:3  /shop/item[1]/@new  @new=yes",
         '~ A:7 B:7  /shop/item[2]/price/text()  "7" -> "8"',
-        '~ A:8 B:8  /shop/item[2]/text()  "plain" -> "[red]\\x9b"',
+        '~ A:8 B:8  /shop/item[2]/text()[2]  "\\n    plain\\n  " -> "\\n    [red]\\x9b\\n  "',
         "- A:10  /shop/note  note",
     ]
 
@@ -55,7 +55,7 @@ def test_the_page_of_two_trees(diff):
     assert [row for row in rows if row[1] != row[3]] == [
         ["", "", "3", "@new=yes"],
         ["7", '"7"', "7", '"8"'],
-        ["8", '"plain"', "8", '"<b>x</b>\\x9b"'],
+        ["8", '"\\n    plain\\n  "', "8", '"\\n    <b>x</b>\\x9b\\n  "'],
         ["10", "<note>", "", ""],
     ]
 
@@ -72,7 +72,8 @@ def test_the_page_of_two_texts_holds_all_of_both(diff):
 def test_what_is_ignored_is_the_same(diff):
     other = OLD.replace("7", "8").replace("id=", "key=")
     status, out, err = diff(OLD, other, ".svg", "--ignore-text", "--ignore-attributes")
-    assert (status, out, complaints(err)) == (0, "distance 0, score 0\n", [])
+    assert (status, complaints(err)) == (0, [])
+    assert out == "distance 0, score 0\nThe files differ only in attributes, and in text.\n"
 
 
 @pytest.mark.parametrize(
@@ -146,19 +147,22 @@ def stock(*names, note="x"):
     return f'<stock xmlns="urn:s">\n<note>{note}</note>\n' + "\n".join(parts) + "\n</stock>"
 
 
-def test_a_move_is_one_line_and_is_suggested(diff):
+def test_a_move_is_one_line(diff):
     old, new = stock("a", "b", "c"), stock("b", "c", "a")
-    status, out, _ = diff(old, new, ".xml", "--moves")
+    status, out, _ = diff(old, new, ".xml")
     line = '> A:3 B:5  /stock/part[1] -> /stock/part[3]  part @id=a "a" "aa" (6 nodes)'
     assert (status, out.splitlines()[1:]) == (1, [line])
-    assert diff(old, new, ".xml")[1].splitlines()[-1] == "With --moves, the distance is 1."
+    assert diff(old, new, ".xml", "--method", "selkow", "--moves")[1] == out
+    assert diff(old, new, ".xml", "--exact")[1].startswith("distance 9,")
+    assert diff(old, new, ".xml", "--exact", "--moves")[0] == 2
     [move] = json.loads(diff(old, new, ".xml", "--key", "id", "--json")[1])["operations"]
     assert (move["kind"], move["source"]["line"], move["target"]["line"]) == ("move", 3, 5)
 
 
 def test_a_new_order_is_no_difference_where_order_does_not_count(diff):
     old, new = stock("a", "b", "c"), stock("b", "c", "a")
-    assert diff(old, new, ".xml", "--unordered-in", "stock")[:2] == (0, "distance 0, score 0\n")
+    status, out, _ = diff(old, new, ".xml", "--unordered-in", "stock")
+    assert (status, out) == (0, "distance 0, score 0\nThe files differ only in order.\n")
     assert diff(old, new, ".xml", "--unordered-in", "part")[0] == 1
 
 

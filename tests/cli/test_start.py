@@ -29,7 +29,8 @@ PROGRAM = """
     [
         ("--help", "Usage", {"numpy"}),
         ("fit --help", "--output", {"numpy"}),
-        ("diff a.xml b.xml", "distance 5,", {"joblib"}),
+        ("diff a.xml b.xml --patch p.xml", "distance 6,", {"joblib"}),
+        ("diff a.xml b.xml --exact", "distance 5,", {"joblib"}),
         ("diff a.json b.json --json", '"distance": 1', {"joblib", "lxml"}),
         ("diff --text kitten sitting --costs costs.csv", "distance 2.25,", {"joblib"}),
         ("distance --text kitten sitting", "3\n", {"joblib", "lxml", "rich"}),

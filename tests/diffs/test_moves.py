@@ -72,10 +72,10 @@ def test_a_script_replays_and_costs_no_more_than_the_exact_one(rng, alphabet, me
         assert el.diff(a, b, costs, method=method) == el.edit_script(a, b, costs, method=method)
 
 
-@pytest.mark.parametrize("most_pairs", [4, 2**20])
-def test_anchoring_alone_gives_valid_and_short_scripts(rng, monkeypatch, most_pairs):
+@pytest.mark.parametrize("most_nodes", [8, 600])
+def test_anchoring_alone_gives_valid_and_short_scripts(rng, monkeypatch, most_nodes):
     monkeypatch.setattr(_diff, "_REACH_BESIDE_MOVES", 0)
-    monkeypatch.setattr("editlearn.diffs._gaps._MOST_PAIRS", most_pairs)
+    monkeypatch.setattr("editlearn.diffs._gaps._MOST_NODES", most_nodes)
     total, labels = 0, [f"n{k}" for k in range(40)]
     for _ in range(60):
         a = random_tree(rng, 150, labels)
@@ -110,12 +110,13 @@ def test_a_wrapper_is_one_insertion():
         lambda key, n: el.Tree.from_json({"id": key, "n": n, "m": n}),
     ],
 )
-def test_keys_bind_records_that_look_like_others(record):
+@pytest.mark.parametrize("key", ["id", None])
+def test_keys_bind_records_that_look_like_others(record, key):
     a, b = (el.Tree("r", [record("x", i), record("y", j)]) for i, j in ((1, 2), (2, 1)))
-    assert el.diff(a, b, moves=True).cost <= 3
-    assert kinds(el.diff(a, b, key="id")) == {"substitute": 4}
+    assert el.diff(a, b, exact=True).cost <= 4
+    assert kinds(el.diff(a, b, key=key)) == {"substitute": 4}
     c, size = el.Tree("r", [record("x", 1), record("z", 2)]), len(record("z", 2))
-    assert kinds(el.diff(a, c, key="id")) == {"delete": size, "insert": size}
+    assert kinds(el.diff(a, c, key=key)) == {"delete": size, "insert": size}
 
 
 def test_keys_need_be_unique_only_within_a_record():
@@ -144,14 +145,14 @@ def test_order_still_counts_elsewhere():
     [step] = el.diff(a, b, unordered="tags", moves=True).edits
     assert step.kind == "move"
     assert a.labels[step.source_index - 2 :][:1] in [("steps:",), ("[]",)]
-    assert el.diff(a, b, unordered="tags").cost == 2
+    assert el.diff(a, b, unordered="tags", exact=True).cost == 2
 
 
-def test_large_and_unlike_trees_get_moves_and_a_warning(rng):
+def test_large_and_unlike_trees_get_moves_but_no_exact_script(rng):
     a, b = catalogue(12000), catalogue(12000, {5: "x"}, [*range(6000, 12000), *range(6000)])
-    with pytest.warns(UserWarning, match="too large for the cheapest.*moves=True"):
-        script = el.diff(a, b)
-    assert_replays(script, a, b)
+    with pytest.raises(el.TooLargeError, match=r"too large for the cheapest.*exact=True"):
+        el.diff(a, b, exact=True)
+    assert_replays(script := el.diff(a, b), a, b)
     assert kinds(script)["move"] == 6000
 
 

@@ -40,7 +40,7 @@ def test_diff_reads_html_by_its_suffix_its_start_or_a_flag(editlearn, tmp_path):
         a.write_text(f"{start}<p>Hello<br>\nworld")
         b.write_text(f"{start}<p>Hello<br>\nthere")
         [edit] = json.loads(editlearn("diff", a, b, "--json", *flags)[1])["operations"]
-        assert edit["target"] == {"label": '"there"', "path": "/html/body/p/text()[2]", "line": 2}
+        assert edit["target"] == {"label": '"\nthere"', "path": "/html/body/p/text()[2]", "line": 2}
 
 
 def test_pages_are_xml_if_they_all_can_be(tmp_path):
@@ -154,7 +154,6 @@ def test_diff_compares_the_sequences_of_records(editlearn):
     assert (status, "2 CLUSTAL records" in err, "--format sequence" in err) == (2, True, True)
 
 
-@pytest.mark.filterwarnings("ignore:.*too large for the cheapest")
 @pytest.mark.parametrize("shape", [(1600,), (40, 40)])
 def test_diff_compares_long_lists_in_little_memory(editlearn, monkeypatch, shape):
     monkeypatch.setattr("editlearn.runtime._limits.memory_limit", lambda: 2**24)

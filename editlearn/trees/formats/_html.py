@@ -35,7 +35,9 @@ def parse_html(source: str | bytes, huge: bool) -> Any:
 
     text = source if isinstance(source, str) else _decode(source)
     check_nodes(text.count("<") - text.count("</") + text.count('="') + text.count("='"))
-    parser = etree.HTMLParser(encoding="utf-8", no_network=True, huge_tree=huge)
+    parser = etree.HTMLParser(
+        encoding="utf-8", no_network=True, huge_tree=huge, default_doctype=False
+    )
     root = etree.fromstring(_left_open(text).encode("utf-8", "replace") or b" ", parser)
     for entry in parser.error_log:  # at a limit the parser stops, and returns what it has
         if re.search("HUGE|huge|too long|too big|limit exceeded|Excessive depth", entry.message):

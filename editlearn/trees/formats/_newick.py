@@ -7,11 +7,13 @@ is malformed, so we parse the format ourselves and test against it.
 from __future__ import annotations
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 
 from ...core._errors import brief
 from .._flat import Cursor, Flat
 
+_COMMENT = re.compile(r"\[[^\]]*\]")
 _TOKEN = re.compile(
     r"""(?P<blank> \s+ | \[[^\]]*\] )
       | '(?P<quoted> (?:[^']|'')*+ )'
@@ -23,16 +25,22 @@ _TOKEN = re.compile(
 )
 
 
-def read_newick(text: str) -> Flat:
-    """Parse one tree. A node's label is its name as written, or "" if it has none."""
+def read_newick(text: str, *, lengths: bool = False, comments: bool = False) -> Flat:
+    """Parse one tree. A node's label is its name as written, or "" if it has none.
+
+    Its length and its comments, if they count, are its attributes.
+    """
     flat, cursor = Flat(), Cursor(text)
+    notes: dict[int, dict[str, str]] = defaultdict(dict)
     flat.open("", 1)
     started = named = ended = False  # what the innermost open node has had so far
     for token in _TOKEN.finditer(text):
         kind, where = token.lastgroup, token.start()
+        node = flat.path[-1]
+        if comments and kind in ("blank", "length") and (found := _COMMENT.findall(token[0])):
+            notes[node]["comment"] = notes[node].get("comment", "") + "".join(found)
         if kind == "blank":
             continue
-        node = flat.path[-1]
         if ended:
             raise cursor.error(where, "a second tree starts. Give one tree at a time.")
         if not started:
@@ -44,7 +52,8 @@ def read_newick(text: str) -> Flat:
                 raise cursor.error(where, f"{brief(name, 20)} is out of place. Is a comma missing?")
             flat.labels[node], flat.lines[node], named = name, cursor.line(where), True
         elif kind == "length":
-            _check_length(token["length"], cursor, where)
+            if (length := _length(token["length"], cursor, where)) and lengths:
+                notes[node]["length"] = length
             named = True
         elif kind == "stray":
             raise cursor.error(where, f"this {token[0]} has no partner. Close or remove it.")
@@ -70,7 +79,21 @@ def read_newick(text: str) -> Flat:
     if not started:
         raise cursor.error(0, "there is no tree. The smallest is 'a;'.")
     flat.close()
-    return flat
+    return _with_attributes(flat, notes) if notes else flat
+
+
+def _with_attributes(flat: Flat, notes: dict[int, dict[str, str]]) -> Flat:
+    whole, ends = Flat(), list[int]()
+    for node, (label, line) in enumerate(zip(flat.labels, flat.lines, strict=True)):
+        whole.open(label, line)
+        for name, value in sorted(notes[node].items()):
+            whole.open(f"@{name}={value}", line)
+            whole.close()
+        ends.append(node + flat.sizes[node])
+        while ends and ends[-1] == node + 1:
+            ends.pop()
+            whole.close()
+    return whole
 
 
 def split_newick(text: str) -> Iterator[tuple[int, str]]:
@@ -87,11 +110,11 @@ def split_newick(text: str) -> Iterator[tuple[int, str]]:
         yield cursor.line(start), text[start:]
 
 
-def _check_length(text: str, cursor: Cursor, where: int) -> None:
-    """Refuse a branch length that is no number: it is the end of a name with a colon in it."""
-    text = re.sub(r"\[[^\]]*\]|\s", "", text)
-    try:
-        [float(field) for field in text.split("::") if field]  # "::" starts a hybrid's weight
+def _length(text: str, cursor: Cursor, where: int) -> str:
+    """Spell a branch length in one way. One that is no number is the end of a name with a colon."""
+    text = "".join(_COMMENT.sub("", text).split())
+    try:  # "::" starts a hybrid's weight
+        return "::".join(f and repr(float(f)).removesuffix(".0") for f in text.split("::"))
     except ValueError:
         cause = f"{brief(text, 20)} is not a branch length. Quote a name that contains ':'."
         raise cursor.error(where, cause) from None

@@ -18,7 +18,7 @@ TEXT = re.compile(r'"(.*)"(\+?)', re.DOTALL)  # the words, and whether they run 
 ATTRIBUTE = re.compile(r"@((?:\{[^}]*\})?[^=]+)=(.*)", re.DOTALL)
 
 _SPACE = "{http://www.w3.org/XML/1998/namespace}space"
-_BLANKS = " \t\r\n"
+BLANKS = " \t\r\n"
 
 
 def read_xml(source: str | bytes, *, attributes: bool, text: bool, huge: bool) -> Flat:
@@ -51,10 +51,10 @@ def flatten_element(
         inner = list(element.iterchildren() if hasattr(element, "iterchildren") else element)
         pieces = [element.text or "", *(child.tail or "" for child in inner)]
         # Between the elements of a record, as opposed to prose, white space is only layout.
-        is_prose = text and any(piece.strip(_BLANKS) for piece in pieces)
+        is_prose = text and any(piece.strip(BLANKS) for piece in pieces)
         run, start, has_child = "", 0, False
         for piece, child in zip(pieces, (*inner, None), strict=True):
-            if not start and (rest := piece.lstrip(_BLANKS)):
+            if not start and (rest := piece.lstrip(BLANKS)):
                 start = line + piece.count("\n", 0, len(piece) - len(rest))
             run, line = run + piece, line + piece.count("\n")
             if child is not None and callable(child.tag):
@@ -63,10 +63,10 @@ def flatten_element(
                 line += (child.text or "").count("\n")  # a comment does not end the text
                 continue
             if text and run:
-                if open_text and run[0] not in _BLANKS:
+                if open_text and run[0] not in BLANKS:
                     run_on.append(open_text)
-                open_text = 0 if preserve or run[-1] in _BLANKS else count
-                if words := run if preserve else re.sub(f"[{_BLANKS}]+", " ", run).strip(" "):
+                open_text = 0 if preserve or run[-1] in BLANKS else count
+                if words := run if preserve else re.sub(f"[{BLANKS}]+", " ", run).strip(" "):
                     yield (f'"{words}"', start or line), False
             elif not is_prose and has_child == (child is not None):
                 open_text = 0  # between two fields, or in an empty element such as <br/>
@@ -80,10 +80,7 @@ def flatten_element(
         node, preserve = item
         if isinstance(node, tuple):
             return node[0], node[1], ()
-        tag = str(node.tag)
-        # libxml2 leaves an element that comes from an entity out of the default namespace.
-        if has_entities and tag[0] != "{" and (namespace := node.nsmap.get(None)):
-            tag = f"{{{namespace}}}{tag}"
+        tag = tag_of(node, has_entities)
         preserve = keeps_space(node, preserve or tag in verbatim)
         return tag, _line(node) or line, children(node, preserve)
 
@@ -91,6 +88,15 @@ def flatten_element(
     for node in run_on:
         flat.labels[node] = f"{flat.labels[node]}+"
     return flat
+
+
+def tag_of(element: Any, has_entities: bool) -> str:
+    """Return the name of an element, with its namespace in braces."""
+    tag = str(element.tag)
+    # libxml2 leaves an element that comes from an entity out of the default namespace.
+    if has_entities and tag[0] != "{" and (namespace := element.nsmap.get(None)):
+        return f"{{{namespace}}}{tag}"
+    return tag
 
 
 def keeps_space(element: Any, inherited: bool) -> bool:
@@ -106,14 +112,21 @@ def parse_xml(source: str | bytes, huge: bool, *, needs_text: bool = True) -> An
     """Return the root element of a document, without reaching any file or the network."""
     from lxml import etree
 
+    asked: list[str] = []
+
     class StandIn(etree.Resolver):
         def resolve(self, url: str, public_id: str, context: Any) -> Any:
+            asked.append(url)
             return self.resolve_string(_stand_in_dtd(source, needs_text), context)
 
+    data = source.encode("utf-8", "surrogatepass") if isinstance(source, str) else source
+    # Under "internal", lxml 6 also hides the document's own parameter entities. Without it, each
+    # outer entity goes to the resolver, which opens nothing.
+    has_parameters = re.search(rb"<!ENTITY\s+%", data.replace(b"\0", b""))
     parser = etree.XMLParser(
         # Text is already decoded, whatever encoding it declares.
         encoding="utf-8" if isinstance(source, str) else None,
-        resolve_entities="internal",
+        resolve_entities=True if has_parameters else "internal",
         attribute_defaults=True,  # for which the parser asks the resolver for the outer DTD
         collect_ids=False,
         no_network=True,
@@ -121,7 +134,6 @@ def parse_xml(source: str | bytes, huge: bool, *, needs_text: bool = True) -> An
         huge_tree=huge,
     )
     parser.resolvers.add(StandIn())
-    data = source.encode("utf-8", "surrogatepass") if isinstance(source, str) else source
     # Counted beforehand, as lxml would hold them all before we saw one.
     check_nodes(data.count(b"<") - data.count(b"</") + data.count(b'="') + data.count(b"='"))
     try:
@@ -132,7 +144,19 @@ def parse_xml(source: str | bytes, huge: bool, *, needs_text: bool = True) -> An
         ) from None
     for entry in parser.error_log.filter_from_errors():  # lxml looks only at the last entry
         raise _explain(entry.message, entry.line, entry.column, source)
+    if len(asked) > bool(root.getroottree().docinfo.system_url):  # more than the outer DTD
+        raise _explain("An entity stands for another file", 0, 0, source)
     return root
+
+
+def decode_xml(source: str | bytes, root: Any) -> tuple[str, str]:
+    """Return the text of a document that has been parsed, and its encoding."""
+    is_wide = source[:2] in (b"\xff\xfe", b"\xfe\xff")  # and then it need declare nothing
+    encoding = "utf-16" if is_wide else root.getroottree().docinfo.encoding
+    try:
+        return source if isinstance(source, str) else source.decode(encoding), encoding
+    except (UnicodeError, LookupError) as error:
+        raise ParseError(f"{error}. Save it as UTF-8.") from None
 
 
 def _stand_in_dtd(source: str | bytes, needs_text: bool) -> str:

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import json
 import re
+from collections.abc import Hashable
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import NamedTuple
 
-from ...trees._tree import Tree
 from ...trees.formats._json import read_json
 
 _TOKEN = re.compile(r'(\s*)(?:("(?:[^"\\]|\\.)*+")(\s*:\s*)?|([^\s{}\[\],]+|\S))')
@@ -50,7 +51,8 @@ class Value:
             else:
                 value = cls(string or other)
                 top.members.append(Member(key[0] + space, key[1], key[2], value))
-                path += [value] * (other in ("[", "{"))
+                if not value.is_scalar:
+                    path.append(value)
                 key = "", "", ""
         return path[0].members[0].value
 
@@ -76,9 +78,23 @@ class Value:
         del self.names[place : place + 1]
         return self.members.pop(place).value
 
-    def tree(self) -> Tree:
-        """Return what is left when spaces, spelling and the order of keys are not."""
-        return Tree._from_flat(read_json(str(self)))
+    @property
+    def sign(self) -> Hashable:
+        """What is left when spaces, spelling and the order of keys are not."""
+        if self.is_scalar:
+            return _scalar(self.text)
+        flat = read_json(str(self))
+        return *flat.labels, *flat.sizes
+
+    @property
+    def is_scalar(self) -> bool:
+        """Whether this is neither an object nor an array."""
+        return self.text not in ("[", "{")
+
+    @property
+    def entries(self) -> dict[str, Value]:
+        """The members of an object, by their names."""
+        return {name: member.value for name, member in zip(self.names, self.members, strict=False)}
 
     def __str__(self) -> str:
         pieces, pending = [], list[str | Value]([self])
@@ -93,6 +109,11 @@ class Value:
                 start = f",{member.before}" if k else top.first
                 pending += member.after, member.value, start + member.key + member.colon
         return "".join(pieces)
+
+
+@lru_cache(2**17)
+def _scalar(text: str) -> Hashable:
+    return read_json(text).labels[0]
 
 
 def quoted(text: str) -> str:

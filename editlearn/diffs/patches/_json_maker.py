@@ -1,0 +1,175 @@
+"""Writing a JSON Patch (RFC 6902).
+
+Its paths can only count the elements of an array. So before it touches one, it tests the member
+that identifies it, or with no such member all of it that is no secret.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ...trees._chain import heaviest_chain
+from .._keys import find_key
+from .._kinds import secret_fields
+from .._version import Book, Version
+from ._json_apply import GUARD
+from ._json_text import Value, quoted
+
+
+class _Pair(NamedTuple):
+    u: int  # a node of either tree
+    v: int
+    old: Value
+    new: Value
+    path: str
+    is_secret: bool = False
+
+
+def make_json(old: str, new: str, versions: tuple[Version, Version], partners: list[int]) -> str:
+    """Write a patch that follows a mapping. It tests each old value that it touches."""
+    maker, lines = _Maker(*versions, partners), list[str]()
+    pending: list[_Pair | str] = [_Pair(0, 0, Value.parse(old), Value.parse(new), "")]
+    while pending:
+        if isinstance(step := pending.pop(), str):
+            lines.append(step)
+        elif maker.differ(step.u, step.v):
+            pending += reversed([*maker.edit(step)])
+    return "[" + ",".join(f"\n  {line}" for line in lines) + "\n]\n"
+
+
+class _Maker:
+    def __init__(self, a: Version, b: Version, partners: list[int]) -> None:
+        book: Book = {}
+        self.a, self.b, self.partners = a, b, partners
+        self.numbers = a.numbers(book), b.numbers(book)
+
+    def differ(self, u: int, v: int) -> bool:
+        return self.numbers[0][u] != self.numbers[1][v]
+
+    def edit(self, pair: _Pair) -> Iterator[_Pair | str]:
+        """Yield the operations on a value, and in their turn the pairs within it."""
+        if pair.old.text != pair.new.text:
+            yield _line("test", pair.path, pair.old)
+            yield _line("replace", pair.path, pair.new)
+        else:
+            yield from (self.object if pair.old.text == "{" else self.array)(pair)
+
+    def object(self, pair: _Pair) -> Iterator[_Pair | str]:
+        ours, theirs = (
+            {version.labels[member][:-1]: member for member in version.children(node)}
+            for version, node in ((self.a, pair.u), (self.b, pair.v))
+        )
+        values, secrets = pair.new.entries, _secrets(pair.old, pair.is_secret)
+        added = {theirs[name]: name for name in values if name not in ours}
+        for name, value in pair.old.entries.items():
+            path = _step(pair.path, name)
+            kept = name if name in theirs else added.pop(self.partners[ours[name]], None)
+            if kept is None:
+                yield from (_line("test", path, value), _line("remove", path))
+                continue
+            if kept != name:
+                yield _line("move", _step(pair.path, kept), origin=path, guard="{}")
+            nodes, is_hidden = (ours[name] + 1, theirs[kept] + 1), pair.is_secret or name in secrets
+            yield _Pair(*nodes, value, values[kept], _step(pair.path, kept), is_hidden)
+        for name in added.values():
+            yield _line("add", _step(pair.path, name), values[name], guard="{}")
+
+    def array(self, pair: _Pair) -> Iterator[_Pair | str]:
+        path, ours, theirs = pair.path, [*self.a.children(pair.u)], [*self.b.children(pair.v)]
+        old, new = ([member.value for member in each.members] for each in (pair.old, pair.new))
+        ranks = {node: j for j, node in enumerate(theirs)}
+        places = {i: ranks[p] for i, node in enumerate(ours) if (p := self.partners[node]) in ranks}
+        origins = {j: i for i, j in places.items()}
+        key = _key(old, new, is_hidden=pair.is_secret)
+
+        def tests(value: Value, place: int) -> Iterator[str]:
+            if key is not None and key in value.names:
+                return iter([_line("test", _step(f"{path}/{place}", key), value.entries[key])])
+            return _tests(value, f"{path}/{place}", is_hidden=pair.is_secret)
+
+        for i in reversed(range(len(ours))):
+            if i not in places:
+                yield from (_line("test", f"{path}/{i}", old[i]), _line("remove", f"{path}/{i}"))
+        stay = {j for _, j in heaviest_chain((i, j, 1) for i, j in places.items())}
+        now = [*places.values()]
+        had = Counter(self.numbers[0][ours[i]] for i in places)
+        keys = {value.entries[key].sign for value in old if key in value.names and key is not None}
+        for j in (j for j in range(len(new)) if j not in stay):
+            # It goes right after the one before it, which is in place.
+            is_last = not now or (j > 0 and now[-1] == j - 1)
+            if j > 0 and not is_last and j - 1 in stay:
+                yield from tests(old[origins[j - 1]], now.index(j - 1))
+            if j in origins:
+                yield from tests(old[origins[j]], origin := now.index(j))
+                del now[origin]
+            now.insert(place := now.index(j - 1) + 1 if j else 0, j)
+            target = f"{path}/{'-' if is_last else place}"
+            if j in origins:
+                yield _line("move", f"{path}/{place}", origin=f"{path}/{origin}")
+            elif key is not None and key in new[j].names and new[j].entries[key].sign not in keys:
+                yield _line("add", target, new[j], guard=f'{{"key": {quoted(key)}}}')
+            else:
+                number = self.numbers[1][theirs[j]]
+                yield _line("add", target, new[j], guard=f'{{"had": {had[number]}, "at": {place}}}')
+                had[number] += 1
+        for j, i in sorted(origins.items()):
+            if self.differ(ours[i], theirs[j]):
+                if old[i].text == new[j].text:  # or else it is tested whole, and replaced
+                    yield from tests(old[i], j)
+                yield _Pair(ours[i], theirs[j], old[i], new[j], f"{path}/{j}", pair.is_secret)
+
+
+def _scalars(value: Value) -> dict[str, str | None]:
+    return {k: str(v.sign).strip('"') if v.is_scalar else None for k, v in value.entries.items()}
+
+
+def _secrets(value: Value, is_hidden: bool) -> set[str]:
+    return secret_fields(_scalars(value), is_within=is_hidden)
+
+
+def _key(old: list[Value], new: list[Value], *, is_hidden: bool) -> str | None:
+    """Return the member that identifies the elements of an array, and is no secret."""
+
+    def fields(value: Value) -> dict[str, str]:
+        secrets = _secrets(value, is_hidden)
+        return {k: v for k, v in _scalars(value).items() if v is not None and k not in secrets}
+
+    return find_key([*map(fields, old)], [*map(fields, new)], is_wary=True)
+
+
+def _tests(top: Value, path: str, *, is_hidden: bool) -> Iterator[str]:
+    """Test a value whole or, if it holds a secret, each part of it that is none."""
+    pending = [(top, path, is_hidden)]
+    while pending:
+        value, path, is_hidden = pending.pop()
+        if not (is_hidden or _holds_secret(value)):
+            yield _line("test", path, value)
+        elif value.text == "{":
+            secrets, entries = _secrets(value, is_hidden), reversed(value.entries.items())
+            pending += ((inner, _step(path, name), name in secrets) for name, inner in entries)
+        else:
+            members = reversed([*enumerate(value.members)])
+            pending += ((member.value, f"{path}/{k}", is_hidden) for k, member in members)
+
+
+def _holds_secret(top: Value) -> bool:
+    pending = [top]
+    while pending:
+        if _secrets(value := pending.pop(), False):
+            return True
+        pending += (member.value for member in value.members if not member.value.is_scalar)
+    return False
+
+
+def _step(path: str, name: str) -> str:
+    return f"{path}/{name.replace('~', '~0').replace('/', '~1')}"
+
+
+def _line(
+    op: str, path: str, value: Value | None = None, origin: str | None = None, guard: str = ""
+) -> str:
+    members = {"op": quoted(op), "from": origin and quoted(origin), "path": quoted(path)}
+    members |= {"value": str(value) if value else None, GUARD: guard}
+    return "{" + ", ".join(f'"{name}": {text}' for name, text in members.items() if text) + "}"
