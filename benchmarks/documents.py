@@ -11,6 +11,7 @@ import gzip
 import json
 import resource
 import sys
+from functools import partial
 from pathlib import Path
 
 import apted
@@ -69,7 +70,7 @@ def by_xmldiff(old, new, *, is_native):
 
 def compare(name, pairs, elements=None):
     """Print a row for some pairs of trees."""
-    ours, scripts = common.best_time(lambda: [el.diff(a, b, moves=True) for a, b in pairs], 1)
+    ours, scripts = common.best_time(lambda: [el.diff(a, b) for a, b in pairs], 1)
     assert all(script.apply(a) == b for script, (a, b) in zip(scripts, pairs, strict=True))
     given = elements or [[*map(as_elements, pair)] for pair in pairs]
     theirs, lengths = common.timed(
@@ -107,30 +108,34 @@ def releases():
 
 def large():
     """Rename, delete and insert one node each, far apart."""
-    whole = etree.parse(MIME).getroot()
+    whole, read = etree.parse(MIME).getroot(), partial(el.Tree.from_xml, faithful=True)
     common.print_header(
-        "MB", "nodes", "reading, s", "exact, s", "Selkow, s", "moves, s", "peak, GB"
+        "MB", "nodes", "reading, s", "default, s", "exact, s", "Selkow, s", "peak, GB"
     )
-    for share in 10, 1:
+    for times in 0.1, 1, 10:
         old = copy.deepcopy(whole)
-        del old[len(old) // share :]
+        del old[int(len(old) * times) :]
+        for k in range(1, int(times)):
+            for record in map(copy.deepcopy, whole.iterchildren("*")):
+                record.set("type", f"{record.get('type')}-{k}")
+                old.append(record)
         new = copy.deepcopy(old)
         globs = new.findall(".//{*}glob")
         new.find(".//{*}comment").text = "another word"
         del globs[len(globs) // 2].attrib["pattern"]
         globs[-1].set("added", "yes")
         sources = [*map(etree.tostring, (old, new))]
-        times, trees = [], []
-        for options in None, {}, {"method": "selkow"}, {"moves": True}:
+        taken, trees = [], []
+        for options in None, {}, {"exact": True}, {"method": "selkow"}:
             if options is None:
-                seconds, trees = common.best_time(lambda s=sources: [*map(el.Tree.from_xml, s)])
+                seconds, trees = common.best_time(lambda s=sources: [*map(read, s)])
             else:
                 seconds, script = common.best_time(lambda t=trees, o=options: el.diff(*t, **o))
                 assert [edit.kind for edit in script.edits] == ["substitute", "delete", "insert"]
-            times.append(seconds)
+            taken.append(seconds)
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
         size = common.figure(len(sources[0]) / 1e6)
-        common.print_row(size, f"{len(trees[0]):,}", *map(common.figure, (*times, peak)))
+        common.print_row(size, f"{len(trees[0]):,}", *map(common.figure, (*taken, peak)))
 
 
 class _TableCosts(apted.Config):
