@@ -25,7 +25,7 @@ from ..runtime._arrays import Array
 from ..runtime._jit import helper, kernel, leaf
 from ..runtime._simd import Vector, add_to, load, splat, store, widen
 from ..runtime._top_k import Hits, offer
-from ..strings.kernels._ends import follow
+from ..strings._ends import follow
 from ._layout import LANES, STRIP, LaneLayout
 from ._shuffle import look_up
 

@@ -20,13 +20,13 @@ from ..core._scorer import SumScorer
 from ..core._table import EMPTY
 from ..runtime._arrays import Array
 from ..runtime._threads import run_here
-from ._banded_sums import BandedSums
 from ._encoding import encode, kind_of, number_text, rebuild, symbols_of, warn_of_tokens
-from ._fixed_scripts import FixedScripts
 from ._scorers import Distances
 from ._script import StringScript
-from ._words import WordRoute
 from .models import model_for
+from .sums._banded_sums import BandedSums
+from .unit._fixed_scorer import FixedScripts
+from .unit._shortcut import WordRoute
 
 _A, _B = Place("a"), Place("b")
 _LONG_ASCII, _LONG_TEXT = 300, 20_000  # beyond these lengths NumPy encodes faster than a loop

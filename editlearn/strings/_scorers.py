@@ -17,7 +17,7 @@ from ..runtime._arrays import Array
 from ..runtime._jit import fits_python
 from ..runtime._threads import LONG_SECONDS
 from ._encoding import CodedPairs, Recoded, Texts, warn_of_tokens
-from ._lanes import Lanes, Sides
+from .weighted._lane_tables import Lanes, Sides
 
 if TYPE_CHECKING:
     from .models._base import EditModel

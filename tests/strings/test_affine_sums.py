@@ -8,7 +8,8 @@ import pytest
 import editlearn as el
 from editlearn._engines import encode_two
 from editlearn.runtime import _tiling
-from editlearn.strings import _long_sums, _sums
+from editlearn.strings.sums import _long_sums
+from editlearn.strings.sums import _scorer as _sums
 from tests.oracles import alignments, as_matrix, price_list, random_costs, random_strings, words
 from tests.strings.common import openings, step_costs, with_gap_open
 

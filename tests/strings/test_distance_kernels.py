@@ -10,7 +10,7 @@ from rapidfuzz.distance import Levenshtein
 import editlearn as el
 from editlearn._engines import encode_two
 from editlearn.runtime import _tiling
-from editlearn.strings import _unit_lanes
+from editlearn.strings.unit import _unit_lanes
 from tests.oracles import alignments, price_list, random_costs, random_strings, textbook, words
 from tests.strings.common import mutate
 

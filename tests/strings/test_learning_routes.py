@@ -6,7 +6,7 @@ import pytest
 import editlearn as el
 from editlearn._engines import encode_two
 from editlearn.core._options import Options
-from editlearn.strings import _sum_lanes
+from editlearn.strings.sums import _sum_lanes
 from tests.oracles import random_costs, random_strings
 
 

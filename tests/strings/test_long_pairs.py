@@ -8,7 +8,8 @@ from rapidfuzz.distance import Levenshtein
 
 import editlearn as el
 from editlearn._engines import encode_two
-from editlearn.strings import _fixed_scripts, _long_pairs
+from editlearn.strings.long import _long_pairs
+from editlearn.strings.unit import _fixed_scorer as _fixed_scripts
 from tests.oracles import random_costs, random_strings
 from tests.strings.common import mutate, with_gap_open
 

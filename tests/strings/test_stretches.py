@@ -13,7 +13,9 @@ from editlearn.core._options import Options
 from editlearn.core._prices import parameters_of, with_parameters
 from editlearn.core._table import lookup_all
 from editlearn.runtime import _tiling
-from editlearn.strings import _long_sums, _stretch_lanes, _sums
+from editlearn.strings.sums import _long_sums
+from editlearn.strings.sums import _scorer as _sums
+from editlearn.strings.weighted import _stretch_lanes
 from tests.oracles import price_list, random_costs, random_strings
 from tests.strings.common import mutate, step_costs, with_gap_open
 from tests.strings.test_long_pairs import count_all_as_long
@@ -139,7 +141,7 @@ def test_long_pairs_equal_the_whole_table(rng, monkeypatch, method, kind):
     gene, other = random_strings(rng, "abcd", 2, 1500, 1500)
     reads = [mutate(rng, gene[a:b], 0.05) for a, b in [(0, 200), (300, 1450), (1400, 1500)]]
     pairs = [*((read, gene) for read in [*reads, other[:300], "a"]), (gene, reads[0])]
-    monkeypatch.setattr("editlearn.strings._long_pairs.LongPair.fewest_cells", 10**9)
+    monkeypatch.setattr("editlearn.strings.long._long_pairs.LongPair.fewest_cells", 10**9)
     scripts = [el.edit_script(x, y, costs, method=method) for x, y in pairs]
     count_all_as_long(monkeypatch)
     for (x, y), script in zip(pairs, scripts, strict=True):

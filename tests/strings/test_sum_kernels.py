@@ -6,7 +6,7 @@ import pytest
 import editlearn as el
 from editlearn._engines import encode_two
 from editlearn.runtime import _tiling
-from editlearn.strings import _sums
+from editlearn.strings.sums import _scorer as _sums
 from tests.oracles import (
     alignments,
     as_matrix,

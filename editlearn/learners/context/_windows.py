@@ -21,8 +21,8 @@ from ...core._prices import with_context
 from ...runtime import _tiling
 from ...runtime._arrays import Array
 from ...runtime._threads import checkpoint, stop_flag
-from ...strings.kernels._rules import trace
 from ...strings.models._context import compile_rules
+from ...strings.rules._rules import trace
 from .._supervision import Matches
 
 _WIDTH = 4  # steps in a window, and symbols on a side. An end of the word counts as one.

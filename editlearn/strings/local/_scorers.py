@@ -21,8 +21,8 @@ from ...runtime._jit import fits_python
 from ...runtime._limits import check_memory
 from ...runtime._threads import checkpoint, stop_flag
 from .._encoding import CodedPairs, Recoded
-from .._lanes import Job, Lanes, Sides
-from ..kernels import _local, _local_sums
+from ..weighted._lane_tables import Job, Lanes, Sides
+from . import _local, _local_sums
 from ._scores import Scores
 
 _PADDING = 1e-20  # odds that add nothing, but keep gaps from fading into slow, subnormal numbers

@@ -14,8 +14,8 @@ from ...runtime._threads import checkpoint, run_one, stop_flag
 from .._encoding import Texts, kind_of
 from .._script import Steps, StringScript
 from .._strands import reverse_complement
-from ..kernels._local import best_spans
 from ..models import model_for
+from ._local import best_spans
 from ._scorers import BestScores
 from ._scores import Scores
 

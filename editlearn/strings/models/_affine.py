@@ -9,9 +9,9 @@ from ...core._encoded import Encoded
 from ...core._options import FreeEnds
 from ...core._scorer import SumScorer
 from ...runtime._arrays import Array
-from .._lanes import AffineLanes, Lanes, Sides
-from .._stretch_lanes import AffineStretchLanes
-from .._sums import AffineSums
+from ..sums._scorer import AffineSums
+from ..weighted._lane_tables import AffineLanes, Lanes, Sides
+from ..weighted._stretch_lanes import AffineStretchLanes
 from ._linear import LinearModel
 
 

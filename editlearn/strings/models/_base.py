@@ -15,9 +15,9 @@ from ...core._scorer import LowerBound, PricedScorer, SumScorer
 from ...runtime._arrays import Array
 from ...runtime._tiled import Tiled
 from .._encoding import CodedPairs
-from .._lanes import Lanes, Sides
 from .._script import Steps
-from .._words import WordRoute, no_route
+from ..unit._shortcut import WordRoute, no_route
+from ..weighted._lane_tables import Lanes, Sides
 
 
 class EditModel(ABC):

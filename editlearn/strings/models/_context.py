@@ -21,11 +21,11 @@ from ...runtime._arrays import Array
 from ...runtime._limits import check_memory
 from ...runtime._threads import checkpoint, run_one, stop_flag
 from .._encoding import CodedPairs, Strings
-from .._lanes import Lanes, Sides
-from .._rule_bounds import plain_bound
 from .._script import Steps
-from ..kernels import _rules
-from ..kernels._rules import END, START, Rules
+from ..rules import _rules
+from ..rules._rule_bounds import plain_bound
+from ..rules._rules import END, START, Rules
+from ..weighted._lane_tables import Lanes, Sides
 from ._base import EditModel
 from ._linear import LinearModel
 

@@ -15,13 +15,13 @@ from ...core._scorer import SumScorer
 from ...runtime._arrays import Array
 from ...runtime._threads import run_one
 from .._encoding import CodedPairs
-from .._lanes import IntegerLanes, Lanes, RealLanes, Sides
-from .._long_pairs import LongPair
 from .._script import Steps
-from .._stretch_lanes import IntegerStretchLanes, RealStretchLanes
-from .._sums import LinearSums
-from .._words import WordRoute, route_for
-from ..kernels import _pairs, _partners, _trace
+from ..long._long_pairs import LongPair
+from ..sums._scorer import LinearSums
+from ..unit._shortcut import WordRoute, route_for
+from ..weighted import _pairs, _partners, _trace
+from ..weighted._lane_tables import IntegerLanes, Lanes, RealLanes, Sides
+from ..weighted._stretch_lanes import IntegerStretchLanes, RealStretchLanes
 from ._base import EditModel
 
 

@@ -8,11 +8,11 @@ from numpy.typing import DTypeLike
 
 from ...runtime._arrays import Array
 from .._encoding import CodedPairs
-from .._lanes import Lanes, Sides
-from .._long_pairs import LongUnitPair
-from .._stretch_lanes import UnitStretchLanes
-from .._unit_lanes import UnitLanes
-from ..kernels import _bits
+from ..long._long_pairs import LongUnitPair
+from ..unit import _bits
+from ..unit._unit_lanes import UnitLanes
+from ..weighted._lane_tables import Lanes, Sides
+from ..weighted._stretch_lanes import UnitStretchLanes
 from ._linear import LinearModel
 
 

@@ -1,1 +1,0 @@
-"""Private: the compiled recurrences of sequences."""

@@ -1,0 +1,1 @@
+"""Private: one long pair, in pieces and in linear memory."""

@@ -1,0 +1,1 @@
+"""Private: rules of several symbols, swaps, and costs by context."""

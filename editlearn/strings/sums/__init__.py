@@ -1,0 +1,1 @@
+"""Private: the sum over all alignments, and its expected counts."""

@@ -1,0 +1,1 @@
+"""Private: unit costs, in bit vectors, and what their scripts cost under other costs."""
