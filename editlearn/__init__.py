@@ -26,7 +26,7 @@ _HOMES = {
     "EditScript": "core._script",
     "GESL": "learners.gesl._estimator",
     "Index": "search._index",
-    "InputError": "core._errors",
+    "InputError": "_errors",
     "LocalAlignment": "learners.local._estimator",
     "NeighborsClassifier": "classify._neighbors",
     "NeighborsTransformer": "classify._graph",
@@ -35,8 +35,8 @@ _HOMES = {
     "SparseSimilarityClassifier": "classify._sparse",
     "StochasticEditDistance": "learners.em._estimator",
     "Symbolizer": "shapes._symbolizer",
-    "TimeLimitError": "core._errors",
-    "TooLargeError": "core._errors",
+    "TimeLimitError": "_errors",
+    "TooLargeError": "_errors",
     "Tree": "trees._tree",
     "chain_code": "shapes._chain_code",
     "diff": "diffs._diff",
@@ -63,14 +63,14 @@ if _TYPE_CHECKING:
     from . import io as io
     from . import plot as plot
     from . import vectors as vectors
+    from ._errors import InputError as InputError
+    from ._errors import TimeLimitError as TimeLimitError
+    from ._errors import TooLargeError as TooLargeError
     from .classify._graph import NeighborsTransformer as NeighborsTransformer
     from .classify._neighbors import NeighborsClassifier as NeighborsClassifier
     from .classify._sparse import SparseSimilarityClassifier as SparseSimilarityClassifier
     from .classify.auto._estimator import EditClassifier as EditClassifier
     from .core._costs import EditCosts as EditCosts
-    from .core._errors import InputError as InputError
-    from .core._errors import TimeLimitError as TimeLimitError
-    from .core._errors import TooLargeError as TooLargeError
     from .core._record import Record as Record
     from .core._script import EditOperation as EditOperation
     from .core._script import EditScript as EditScript

@@ -7,9 +7,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Literal
 
+from ._errors import InputError, InputTypeError, check_choice
 from .core._costs import UNIT, EditCosts, without_gap_open
 from .core._engine import Engine
-from .core._errors import InputError, InputTypeError, check_choice
 from .core._options import STRETCHES, Options
 from .runtime._advice import advice
 

@@ -6,10 +6,10 @@ from collections.abc import Callable
 from typing import Any
 
 from ._combinations import METHODS, Kind, check_options
+from ._errors import InputError, InputTypeError, Place, brief, check_number
 from .core._costs import check_costs
 from .core._encoded import Encoded
 from .core._engine import Engine
-from .core._errors import InputError, InputTypeError, Place, brief, check_number
 from .core._items import as_list, is_missing
 from .core._options import DEFAULTS, Options
 from .core._options import STRETCHES as STRETCHES

@@ -10,10 +10,10 @@ from numpy.typing import DTypeLike
 
 from ._combinations import check_options
 from ._engines import kind_of, named_lists, pick_engine
+from ._errors import InputError, InputTypeError, brief, check_choice
 from .core._costs import UNIT, EditCosts, without_context
 from .core._encoded import Encoded
 from .core._engine import Engine
-from .core._errors import InputError, InputTypeError, brief, check_choice
 from .core._items import as_list
 from .core._options import DEFAULTS, STRETCHES, Options
 from .core._prices import allow_all_gaps, typical_edit

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from ._errors import InputError
 from ._measure import as_measure, is_edit_metric
 from .core._costs import EditCosts
-from .core._errors import InputError
 from .core._options import Options, Strand
 from .core._script import EditScript
 from .runtime import _tiling

@@ -9,7 +9,7 @@ import numpy as np
 from sklearn.frozen import FrozenEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from ..core._errors import InputError, brief, check_number
+from .._errors import InputError, brief, check_number
 from ..core._items import as_labels
 from ..runtime._arrays import Array
 from ..similarity._path import class_signs

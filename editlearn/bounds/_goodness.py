@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..core._errors import InputError, InputTypeError, brief, input_errors
+from .._errors import InputError, InputTypeError, brief, input_errors
 from ..core._items import as_labels, as_list, require_two_classes, take_rows
 from ..runtime._arrays import Array
 from ..similarity._wrapper import count

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from .._errors import InputError, InputTypeError, brief
 from .._measure import as_measure
-from ..core._errors import InputError, InputTypeError, brief
 from ..core._items import as_labels
 from ..learners.gesl._estimator import GESL
 from ..vectors import SLLC

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..core._errors import InputTypeError, brief, check_integer, check_number
+from .._errors import InputTypeError, brief, check_integer, check_number
 from ..core._items import as_labels
 from ..core._metric import as_generator
 from ..runtime._arrays import Array

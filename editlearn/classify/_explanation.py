@@ -5,8 +5,8 @@ from __future__ import annotations
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from .._errors import brief
 from .._measure import as_measure, is_edit_metric
-from ..core._errors import brief
 from ..core._script import EditScript
 from ..display._text import alignment_lines
 

@@ -9,8 +9,8 @@ from scipy import sparse
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
+from .._errors import InputError, check_choice, check_integer, check_number
 from .._measure import is_edit_metric
-from ..core._errors import InputError, check_choice, check_integer, check_number
 from ..core._state import is_collection, needed, stored, whole
 from ..learners._baseline import EditDistance
 from ..runtime._arrays import Array

@@ -17,8 +17,8 @@ from sklearn.utils import Tags, check_array, get_tags
 from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, process_routing
 from sklearn.utils.validation import check_is_fitted
 
+from .._errors import InputError, InputTypeError, check_choice, check_integer
 from .._measure import is_edit_metric
-from ..core._errors import InputError, InputTypeError, check_choice, check_integer
 from ..core._items import as_list, check_column
 from ..core._state import Axes, is_collection, is_metric, is_vector, needed, require_labels, stored
 from ..core._voting import vote

@@ -12,8 +12,7 @@ from sklearn.utils.class_weight import compute_sample_weight
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from .._measure import as_measure, is_edit_metric
-from ..core._errors import (
+from .._errors import (
     InputError,
     brief,
     check_choice,
@@ -21,6 +20,7 @@ from ..core._errors import (
     check_number,
     input_errors,
 )
+from .._measure import as_measure, is_edit_metric
 from ..core._items import warn_of_unlabelled
 from ..core._metric import as_generator
 from ..core._state import Axes, is_scale, is_vector, needed, stored

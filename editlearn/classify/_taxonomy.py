@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from ..core._errors import InputError, brief
+from .._errors import InputError, brief
 from ..runtime._arrays import Array
 
 

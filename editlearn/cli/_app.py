@@ -13,7 +13,7 @@ import typer
 from typer.core import TyperCommand, TyperGroup
 
 from .. import __version__
-from ..core._errors import InputError, TimeLimitError
+from .._errors import InputError, TimeLimitError
 from ..display._text import printable
 from ..runtime._advice import in_shell
 from ._documents import diff, patch

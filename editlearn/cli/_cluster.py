@@ -9,7 +9,7 @@ import numpy as np
 
 import editlearn as el
 
-from ..core._errors import InputError
+from .._errors import InputError
 from ..display._text import spelling
 from ..io.readers._dataset import Dataset
 from ..strings._nucleotides import are_nucleotides

@@ -12,8 +12,8 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
+from .._errors import InputError, Place, renamed
 from .._measure import Measure
-from ..core._errors import InputError, Place, renamed
 from ..core._options import STRETCHES
 from ..display._text import spelling
 from ..io.readers._dataset import Dataset

@@ -10,8 +10,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from .._errors import InputError
 from .._measure import Measure, as_measure, is_edit_metric
-from ..core._errors import InputError
 from ..core._options import DEFAULTS, Options
 from ..io.readers._dataset import Dataset, read_whole
 from ..io.readers._hints import Hints

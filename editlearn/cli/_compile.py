@@ -10,7 +10,7 @@ from pathlib import Path
 
 import joblib
 
-from ..core._errors import InputError
+from .._errors import InputError
 from ..runtime import _cache, _jit
 from ..runtime._progress import show_progress, stage
 from ._rehearsals import rehearsals

@@ -6,9 +6,9 @@ import sys
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from .._errors import InputError
 from .._measure import Measure
 from ..core._costs import EditCosts
-from ..core._errors import InputError
 from ..core._options import Options
 from ..core._script import EditScript
 from ..diffs._diff import diff, is_exact

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from ..core._errors import InputError
+from .._errors import InputError
 from ..runtime._files import name_of, read_bytes, write_file
 from ._options import (
     DocumentFormat,

@@ -13,7 +13,7 @@ from rich.text import Text
 
 import editlearn as el
 
-from ..core._errors import InputError
+from .._errors import InputError
 from ..io.readers._schema import Dataset
 from ..runtime._files import write_atomically
 from ..tasks._evaluation import (

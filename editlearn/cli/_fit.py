@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from ..core._errors import InputError
+from .._errors import InputError
 from ..io.model_file._container import save
 from ..io.readers._dataset import Dataset
 from ..io.readers._numbers import NumberReader, is_number

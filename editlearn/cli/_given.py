@@ -9,8 +9,8 @@ from typing import Any, cast
 
 import editlearn as el
 
+from .._errors import InputError
 from ..core._costs import UNIT, EditCosts
-from ..core._errors import InputError
 from ..core._prices import replaced
 from ._options import Pricing, Reading
 

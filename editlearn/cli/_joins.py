@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
-from ..core._errors import InputError
+from .._errors import InputError
 from ._options import (
     DATA,
     Aligning,

@@ -6,7 +6,7 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from ..core._errors import InputError, brief
+from .._errors import InputError, brief
 from ..core._record import Record
 from ..io.readers._cells import RawTable, read_cells
 from ..io.readers._roles import HEADERS, as_sign, is_identifier, plain

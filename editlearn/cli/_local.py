@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import asdict
 from typing import Any
 
-from ..core._errors import InputError
+from .._errors import InputError
 from ..strings._encoding import encode
 from ..strings.local._scores import BLASTN, BLASTP, usual_scores
 from ._options import Pricing

@@ -16,9 +16,9 @@ from sklearn.utils.validation import check_is_fitted
 
 import editlearn as el
 
+from .._errors import InputError, brief
 from .._measure import is_edit_metric, metric_in, steps_of
 from ..core._costs import EditCosts
-from ..core._errors import InputError, brief
 from ..io.model_file._container import read_model
 from ..io.readers._hints import Hints
 from ..io.readers._schema import Dataset

@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from ..core._errors import InputError
+from .._errors import InputError
 
 
 class SampleSet(StrEnum):

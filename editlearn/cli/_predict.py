@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 from sklearn.base import is_classifier, is_regressor
 
+from .._errors import InputError
 from .._measure import steps_of
 from ..classify._explanation import Example
 from ..classify._neighbors import NeighborsClassifier, leading_voters
 from ..classify._sparse import SparseSimilarityClassifier, leading_landmark
 from ..classify._taxonomy import Ranks, Taxonomy
-from ..core._errors import InputError
 from ..display._text import edit_list, spelling
 from ..io.readers._dataset import Dataset
 from ..tasks.matching._estimator import EditMatcher

@@ -11,7 +11,7 @@ import sys
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from ..core._errors import InputError
+from .._errors import InputError
 from ..display._text import printable
 
 # What ends a cell, or gives orders to a terminal; other invisible characters belong to words.

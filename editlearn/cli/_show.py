@@ -12,9 +12,9 @@ from rich.text import Text
 
 import editlearn as el
 
+from .._errors import InputError
 from .._measure import is_edit_metric, metric_in, steps_of
 from ..core._costs import EditCosts
-from ..core._errors import InputError
 from ..core._prices import context_in
 from ..display._text import printable, shorten
 from ..io.model_file._container import read_model

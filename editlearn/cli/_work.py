@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from ..core._errors import InputError
+from .._errors import InputError
 from ..runtime._progress import show_progress
 from ._options import Running
 

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from .._errors import InputError, Place, brief
 from ..runtime._advice import advice
 from ..runtime._arrays import Array
-from ._errors import InputError, Place, brief
 
 if TYPE_CHECKING:
     from ._costs import EditCosts

@@ -16,10 +16,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .._errors import InputError, InputTypeError, brief
 from ..runtime._arrays import Array
 from ..runtime._limits import check_memory
 from ._cost_checks import check_cost
-from ._errors import InputError, InputTypeError, brief
 from ._table import EMPTY
 
 ANCHORS = ("anywhere", "start", "end", "whole")  # as bits: 1 for the start, and 2 for the end

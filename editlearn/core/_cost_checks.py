@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .._errors import InputError, InputTypeError, brief, check_number
 from ..runtime._arrays import Array
-from ._errors import InputError, InputTypeError, brief, check_number
 from ._items import is_missing
 
 

@@ -10,6 +10,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .._errors import InputError, InputTypeError, brief, check_number
 from ..runtime._advice import option
 from ..runtime._arrays import Array
 from ..runtime._limits import check_memory
@@ -24,7 +25,6 @@ from ._context import (
     symbols_in,
 )
 from ._cost_checks import check_cost, check_edits, check_matrix, number_symbols
-from ._errors import InputError, InputTypeError, brief, check_number
 from ._items import in_order, long_symbol
 from ._rounding import round_costs, round_in_context
 from ._table import EMPTY, Table, lookup_all

@@ -9,11 +9,11 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from .._errors import Place
 from ..runtime._arrays import Array
 from ..runtime._jit import kernel, scalar_kernel
 from ..runtime._tiled import Reusable
 from ._costs import Codebook
-from ._errors import Place
 from ._table import EMPTY
 
 

@@ -9,12 +9,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import DTypeLike
 
+from .._errors import InputError, Place
 from ..runtime import _tiling
 from ..runtime._arrays import Array
 from ._codebook import Codebook
 from ._costs import UNIT, EditCosts
 from ._encoded import Encoded
-from ._errors import InputError, Place
 from ._scorer import MappingScorer, Scorer, ScriptScorer, SumScorer
 from ._script import EditScript
 from ._table import EMPTY, lookup_all

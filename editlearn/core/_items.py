@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ._errors import InputError, InputTypeError, Place, brief
+from .._errors import InputError, InputTypeError, Place, brief
 from ._record import Record
 from ._record import is_missing as is_missing
 

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from .._errors import InputError, InputTypeError, brief
 from ..runtime._arrays import Array
 from ..runtime._files import name_of, read_bytes
-from ._errors import InputError, InputTypeError, brief
 
 Decode = Callable[[bytes, str], Iterable[str]]  # the lines of a file, given its bytes and name
 

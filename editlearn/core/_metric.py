@@ -12,9 +12,9 @@ from sklearn.exceptions import ConvergenceWarning, NotFittedError
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
+from .._errors import InputError
 from ..runtime._advice import advice
 from ..runtime._arrays import Array
-from ._errors import InputError
 
 
 class UnfittedError(InputError, NotFittedError):

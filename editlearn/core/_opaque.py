@@ -8,8 +8,8 @@ from numbers import Real
 
 import numpy as np
 
+from .._errors import brief
 from ._encoded import Encoded
-from ._errors import brief
 
 _LONG = 10  # characters, on average: more than words have
 _MOST_FIELDS = 8

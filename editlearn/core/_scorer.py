@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .._errors import TooLargeError
 from ..runtime import _tiling
 from ..runtime._arrays import Array
 from ..runtime._tiled import Tiled
@@ -19,7 +20,6 @@ from ._codebook import Codebook
 from ._costs import EditCosts
 from ._counts import Counts
 from ._encoded import Encoded
-from ._errors import TooLargeError
 from ._options import FreeEnds
 from ._table import EMPTY, lookup_all
 

@@ -7,7 +7,7 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from ._errors import InputError, brief
+from .._errors import InputError, brief
 
 
 def ends_of(

@@ -21,7 +21,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from ._errors import InputError
+from .._errors import InputError
 
 Class = TypeVar("Class", bound=type)
 Test = type | UnionType | Callable[[Any], Any]  # a class of values, or a predicate

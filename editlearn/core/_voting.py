@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
+from .._errors import InputError
 from ..runtime._arrays import Array
-from ._errors import InputError
 
 
 def tally(labels: Array, weights: Array, n_classes: int) -> Array:

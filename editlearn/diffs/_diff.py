@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._engines import engine_for
+from .._errors import InputError, InputTypeError, TooLargeError, brief
 from ..core._costs import EditCosts, check_costs
-from ..core._errors import InputError, InputTypeError, TooLargeError, brief
 from ..core._options import Options
 from ..core._script import EditScript
 from ..core._table import EMPTY, lookup_all

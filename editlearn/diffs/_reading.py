@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from ..core._errors import InputError, TooLargeError
+from .._errors import InputError, TooLargeError
 from ..io.readers._file import ZIP, InputFile
 from ..io.readers._formats import (
     FORMATS,

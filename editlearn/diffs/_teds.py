@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterator
 from typing import Any, NamedTuple
 
-from ..core._errors import InputError, InputTypeError, brief
+from .._errors import InputError, InputTypeError, brief
 from ..distances import distance
 from ..trees._flat import grow
 from ..trees._tree import Tree

@@ -7,8 +7,8 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 
 import numpy as np
 
+from .._errors import InputTypeError, brief
 from ..core._costs import EditCosts, check_costs
-from ..core._errors import InputTypeError, brief
 from ..distances import paired_distances, pairwise_distances
 from ..runtime._arrays import Array
 from ..runtime._limits import check_memory

@@ -11,8 +11,8 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from .._errors import InputError, Place, brief
 from ..core._encoded import Encoded, number_symbols, offsets_of
-from ..core._errors import InputError, Place, brief
 from ..core._items import check_label
 from ..runtime._arrays import Array
 

@@ -9,9 +9,9 @@ from typing import Any, NoReturn
 import numpy as np
 from numpy.typing import DTypeLike
 
+from .._errors import InputError, Place
 from ..core._costs import EditCosts, without_gap_open
 from ..core._engine import Engine
-from ..core._errors import InputError, Place
 from ..core._scorer import ScriptScorer
 from ..core._script import EditOperation, EditScript, ends_of
 from ..core._table import EMPTY

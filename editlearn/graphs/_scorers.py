@@ -7,9 +7,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from .._errors import Place, TimeLimitError
 from ..core._codebook import Codebook
 from ..core._costs import UNIT, EditCosts
-from ..core._errors import Place, TimeLimitError
 from ..core._prices import table_of
 from ..core._scorer import MappingScorer
 from ..core._table import EMPTY, lookup_all

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar
 import numpy as np
 from sklearn.utils import Tags, get_tags
 
+from .._errors import check_choice, check_number
 from .._measure import Measure, as_measure
 from ..core._costs import EditCosts
 from ..core._encoded import Encoded
 from ..core._engine import Engine
-from ..core._errors import check_choice, check_number
 from ..core._items import as_labels, check_column
 from ..core._metric import Metric, UnfittedError, typical_scale
 from ..core._options import Options, Strand

@@ -16,10 +16,10 @@ from numpy.random import Generator
 from sklearn.metrics import roc_auc_score
 
 from .._engines import encode, encode_two
+from .._errors import InputError
 from ..core._costs import UNIT, EditCosts
 from ..core._encoded import Encoded
 from ..core._engine import Engine
-from ..core._errors import InputError
 from ..core._items import as_columns, as_labels, as_signs, in_order, require_two_classes
 from ..core._options import Options
 from ..core._scorer import Scorer

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from .._errors import InputError
 from .._measure import metric_in
-from ..core._errors import InputError
 from ..core._items import as_list, plain
 from ._style import frame, legend, new_axes
 

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from .._errors import InputError, check_integer
 from .._measure import as_measure, is_edit_metric, metric_in
 from ..core._costs import UNIT
-from ..core._errors import InputError, check_integer
 from ..core._items import as_labels, as_list, take_rows
 from ..runtime._arrays import Array
 from ._style import legend, new_axes

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from .._errors import InputTypeError, TooLargeError, brief, check_integer
 from .._measure import as_measure
-from ..core._errors import InputTypeError, TooLargeError, brief, check_integer
 from ..core._script import EditScript
 from ..display._text import depths, printable, shorten
 from ..strings._encoding import is_sequence

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from .._errors import InputError
 from .._measure import as_measure
-from ..core._errors import InputError
 from ..display._text import notable_symbols, submatrix, symbol_name
 from ._style import PLAIN, new_axes
 

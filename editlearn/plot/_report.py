@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
+from .._errors import TooLargeError
 from ..core._costs import EditCosts
-from ..core._errors import TooLargeError
 from ..core._script import as_html
 from ..display._html import cost_table, heat_table, note, text
 from ..display._text import cheapest_edits, printable, shorten, symbol_name

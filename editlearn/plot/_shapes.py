@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..core._errors import InputError
+from .._errors import InputError
 from ..core._script import EditScript
 from ..runtime._arrays import Array
 from ..shapes._paths import corners

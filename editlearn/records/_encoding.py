@@ -11,9 +11,9 @@ from typing import Any, Self
 
 import numpy as np
 
+from .._errors import InputError, InputTypeError, Place, brief
 from ..core._costs import EditCosts
 from ..core._encoded import Encoded, offsets_of
-from ..core._errors import InputError, InputTypeError, Place, brief
 from ..core._record import Record, as_record
 from ..runtime._arrays import Array
 from ..strings._encoding import encode, is_sequence

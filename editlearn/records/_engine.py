@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
+from .._errors import Place
 from ..core._costs import EditCosts
 from ..core._encoded import Encoded
 from ..core._engine import Engine
-from ..core._errors import Place
 from ..core._record import Record, as_record, is_record
 from ..core._scorer import Scorer
 from ..core._script import EditOperation, EditScript

@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 
+from .._errors import InputError
 from ..core._codebook import Codebook
 from ..core._costs import UNIT, EditCosts
 from ..core._counts import Counts
 from ..core._encoded import Encoded
-from ..core._errors import InputError
 from ..core._prices import table_of
 from ..core._scorer import MappingScorer, Operations, Scorer, ScriptScorer, SumScorer
 from ..core._table import EMPTY, lookup_all

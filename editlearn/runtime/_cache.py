@@ -19,7 +19,7 @@ from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
 from numba.misc.appdirs import AppDirs
 
-from ..core._errors import InputError
+from .._errors import InputError
 from ._files import write_atomically
 from ._jit import Kernel, callees
 from ._sources import checksum

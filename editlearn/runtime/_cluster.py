@@ -16,7 +16,7 @@ from itertools import cycle
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from ..core._errors import InputError, brief
+from .._errors import InputError, brief
 from ._threads import Result, Tile, Timed, ahead, check_jobs
 from ._tiled import Reusable
 

@@ -20,7 +20,7 @@ from itertools import chain
 from pathlib import Path
 from typing import IO, Any
 
-from ..core._errors import InputError, InputTypeError, TooLargeError, brief
+from .._errors import InputError, InputTypeError, TooLargeError, brief
 
 MAX_BYTES = 2**30
 _CHUNK = 2**20

@@ -9,7 +9,7 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-from ..core._errors import TooLargeError
+from .._errors import TooLargeError
 from ._advice import advice
 
 # The type of file system, and the file that holds a group's limit.

@@ -17,7 +17,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from ..core._errors import InputError, brief
+from .._errors import InputError, brief
 from ._arrays import Array
 from ._progress import stage
 

@@ -14,7 +14,7 @@ from itertools import product
 import numpy as np
 from numpy.typing import DTypeLike
 
-from ..core._errors import InputError, InputTypeError
+from .._errors import InputError, InputTypeError
 from ._arrays import Array
 from ._cluster import find_client, on_cluster
 from ._limits import check_memory

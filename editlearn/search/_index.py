@@ -10,10 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._combinations import check_use
+from .._errors import InputError, brief, check_integer, check_number
 from .._measure import Measure, as_measure, is_edit_metric
 from ..core._costs import EditCosts
 from ..core._encoded import Encoded
-from ..core._errors import InputError, brief, check_integer, check_number
 from ..core._options import Options, Strand
 from ..core._wrappers import WithPriors
 from ..runtime._arrays import Array

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import ndimage
 
-from ..core._errors import InputError, check_choice
+from .._errors import InputError, check_choice
 from ..runtime._advice import option
 from ..runtime._arrays import Array
 from ._ink import border, find_ink, pixels_of

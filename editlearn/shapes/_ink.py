@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import ndimage
 
-from ..core._errors import InputError
+from .._errors import InputError
 from ..runtime._arrays import Array
 
 _UNEVEN = 0.15  # of the contrast, by which the shades along the border may differ on even paper

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from ..core._errors import InputError, brief
+from .._errors import InputError, brief
 from ..runtime._arrays import Array
 
 STEPS = ((0, 1), (-1, 1), (-1, 0), (-1, -1), (0, -1), (1, -1), (1, 0), (1, 1))  # from the east

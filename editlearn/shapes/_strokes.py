@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..core._errors import InputError, brief, check_integer
+from .._errors import InputError, brief, check_integer
 from ..runtime._arrays import Array
 from ._paths import SIZE, code_paths
 

@@ -13,8 +13,8 @@ from sklearn.cluster import KMeans
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from .._errors import InputError, InputTypeError, Place, brief, check_integer
 from ..core._costs import EditCosts
-from ..core._errors import InputError, InputTypeError, Place, brief, check_integer
 from ..core._metric import as_generator
 from ..core._state import Axes, needed, require, stored
 from ..runtime._arrays import Array

@@ -10,7 +10,7 @@ from typing import Any, Self
 import numpy as np
 from sklearn.utils import Tags
 
-from ..core._errors import InputError, brief
+from .._errors import InputError, brief
 from ..core._metric import Metric
 from ..runtime._arrays import Array
 

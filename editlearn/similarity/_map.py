@@ -9,7 +9,7 @@ import numpy as np
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from ..core._errors import InputError, check_choice, check_integer
+from .._errors import InputError, check_choice, check_integer
 from ..core._metric import as_generator
 from ..core._state import Axes, needed, require, shaped, stored
 from ..display._text import printable, shorten, spelling

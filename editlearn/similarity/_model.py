@@ -8,7 +8,7 @@ from typing import Any, Literal
 import numpy as np
 from sklearn.utils import get_tags
 
-from ..core._errors import InputError, check_choice, check_integer, check_number
+from .._errors import InputError, check_choice, check_integer, check_number
 from ..core._metric import Metric, typical_scale
 from ..core._state import is_collection, is_scale, needed, stored
 from ..runtime._arrays import Array

@@ -12,7 +12,7 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.utils import Tags, check_array, column_or_1d, get_tags
 from sklearn.utils.validation import has_fit_parameter, validate_data
 
-from ..core._errors import InputError, InputTypeError, brief, input_errors
+from .._errors import InputError, InputTypeError, brief, input_errors
 from ..core._items import as_labels, as_list, check_column, require_two_classes
 from ..core._state import is_metric, needed, stored
 from ..runtime._arrays import Array

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .._errors import InputError, InputTypeError, Place, brief
 from ..core._costs import EditCosts
 from ..core._encoded import Encoded, number_symbols, offsets_of
-from ..core._errors import InputError, InputTypeError, Place, brief
 from ..core._items import is_biopython, is_missing, long_symbol
 from ..core._opaque import warn_of_opaque_symbols
 from ..core._prices import long_symbol_in

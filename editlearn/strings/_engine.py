@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
+from .._errors import Place
 from ..core._codebook import Codebook
 from ..core._costs import EditCosts, check_costs
 from ..core._encoded import Encoded
 from ..core._engine import Draws, Engine
-from ..core._errors import Place
 from ..core._options import FreeEnds
 from ..core._prices import context_in
 from ..core._scorer import SumScorer

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from .._errors import check_number
 from ..core._costs import EditCosts
-from ..core._errors import check_number
 from ..runtime._arrays import Array
 
 # Letter k, from 1, has the bits of its bases: 1 for A, 2 for C, 4 for G and 8 for T.

@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 
-from ..core._errors import Place
+from .._errors import Place
 from ..core._script import EditOperation, EditScript, ends_of
 from ..runtime._arrays import Array
 from ._encoding import is_sequence, rebuild, symbols_of

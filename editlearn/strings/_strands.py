@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
+from .._errors import InputError, brief
 from ..core._costs import UNIT, EditCosts
 from ..core._counts import Counts
 from ..core._encoded import Encoded
 from ..core._engine import Engine
-from ..core._errors import InputError, brief
 from ..core._scorer import LowerBound, MappingScorer, Operations, Scorer, ScriptScorer, SumScorer
 from ..core._script import EditScript
 from ..core._wrappers import Wrapper

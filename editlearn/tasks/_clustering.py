@@ -12,9 +12,9 @@ from sklearn.utils import Tags, get_tags
 from sklearn.utils.validation import check_is_fitted
 
 from .._combinations import check_use
+from .._errors import InputError, InputTypeError, brief, check_integer, check_number
 from .._measure import Measure, as_measure, is_edit_metric
 from ..core._encoded import Encoded
-from ..core._errors import InputError, InputTypeError, brief, check_integer, check_number
 from ..core._items import as_list, check_column
 from ..core._metric import as_generator
 from ..core._state import Axes, is_vector, needed, require_labels, stored

@@ -12,9 +12,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._engines import encode_two
+from .._errors import InputError
 from .._measure import Measure, as_measure, is_edit_metric, metric_in, steps_of
 from ..core._costs import EditCosts
-from ..core._errors import InputError
 from ..core._items import as_labels
 from ..core._splits import Splitter
 from ..runtime._arrays import Array

@@ -9,13 +9,13 @@ import numpy as np
 from scipy import sparse
 
 from .._combinations import check_use
+from .._errors import InputError
 from .._measure import as_measure
 from ..core._codebook import Codebook
 from ..core._context import Context
 from ..core._costs import EditCosts, check_costs
 from ..core._encoded import Encoded, offsets_of
 from ..core._engine import Engine
-from ..core._errors import InputError
 from ..core._options import Options
 from ..core._prices import table_of, with_context
 from ..core._table import EMPTY, lookup_all

@@ -17,8 +17,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .._errors import TooLargeError
 from ..core._encoded import offsets_of
-from ..core._errors import TooLargeError
 from ..core._scorer import MappingScorer, PricedScorer
 from ..core._table import EMPTY, Table, lookup, lookup_all
 from ..runtime._arrays import Array

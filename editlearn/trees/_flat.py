@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Iterable
 from typing import Any
 
-from ..core._errors import InputError, TooLargeError
+from .._errors import InputError, TooLargeError
 
 MAX_NODES = 5_000_000
 

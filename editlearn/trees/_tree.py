@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from ..core._errors import InputError, InputTypeError, brief
+from .._errors import InputError, InputTypeError, brief
 from ..core._items import check_label
 from ..runtime._arrays import Array
 from ..runtime._files import read_bytes

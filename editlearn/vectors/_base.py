@@ -15,7 +15,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from ..core._errors import InputError, check_choice, check_integer, input_errors
+from .._errors import InputError, check_choice, check_integer, input_errors
 from ..core._items import as_signs
 from ..core._metric import Metric, typical_scale
 from ..core._state import Axes, shaped, stored

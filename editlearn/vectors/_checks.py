@@ -11,7 +11,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils import check_array
 
-from ..core._errors import (
+from .._errors import (
     InputError,
     brief,
     check_choice,

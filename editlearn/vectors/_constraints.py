@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..core._errors import InputError, brief
+from .._errors import InputError, brief
 from ..core._splits import groups
 from ..runtime import _tiling
 from ..runtime._arrays import Array

@@ -10,7 +10,7 @@ from scipy import sparse
 from scipy.spatial.distance import cdist
 from sklearn.utils import Tags
 
-from ..core._errors import InputError, brief, check_number
+from .._errors import InputError, brief, check_number
 from ..core._items import as_signs
 from ..runtime._arrays import Array
 from ._base import LinearMetric, VectorMetric, estimator

@@ -12,7 +12,7 @@ import numpy as np
 from sklearn.base import is_classifier
 from sklearn.utils import Tags
 
-from ..core._errors import InputError
+from .._errors import InputError
 from ..core._items import as_labels, as_signs, require_two_classes
 from ..core._metric import as_generator, warn_unless_converged
 from ..core._state import stored

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..core._errors import InputError, check_number
+from .._errors import InputError, check_number
 from ..runtime._arrays import Array
 
 STRATEGIES = ("accuracy", "balanced_accuracy", "f1")

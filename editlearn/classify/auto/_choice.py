@@ -8,8 +8,8 @@ from importlib import import_module
 import numpy as np
 from numpy.random import Generator
 
+from ..._errors import InputError
 from ..._measure import as_measure
-from ...core._errors import InputError
 from ...learners._partners import sample_of_classes
 from ...learners._supervision import Classes, from_labels
 from ...runtime._arrays import Array

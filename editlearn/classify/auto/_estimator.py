@@ -9,9 +9,9 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags, get_tags
 from sklearn.utils.validation import check_is_fitted
 
+from ..._errors import check_choice, check_integer, check_number
 from ..._measure import as_measure, is_edit_metric
 from ...core._encoded import Encoded
-from ...core._errors import check_choice, check_integer, check_number
 from ...core._items import as_labels, as_list, check_column, require_two_classes
 from ...core._metric import as_generator
 from ...core._options import Options, Strand

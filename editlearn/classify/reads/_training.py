@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..._errors import InputError, Place, brief
 from ...core._costs import EditCosts
-from ...core._errors import InputError, Place, brief
 from ...learners._baseline import EditDistance
 from ...runtime._arrays import Array
 from ...strings import _nucleotides

@@ -12,7 +12,7 @@ import re
 from collections import defaultdict
 from collections.abc import Hashable
 
-from ...core._errors import InputError, brief
+from ..._errors import InputError, brief
 from ._json_text import Value
 
 GUARD = "editlearn"

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from ...core._errors import InputError
+from ..._errors import InputError
 from ...core._script import EditScript
 from ...io.readers._formats import is_markup
 from ...trees._flat import ParseError

@@ -11,7 +11,7 @@ import re
 from itertools import groupby
 from typing import Any, NamedTuple
 
-from ...core._errors import InputError, brief
+from ..._errors import InputError, brief
 from ._xml_index import DIGEST, Column, Lookup, digest_of
 from ._xml_selectors import NAMESPACE, QNAME, Pin, Target, children, select
 from ._xml_text import Node, Scope, expand

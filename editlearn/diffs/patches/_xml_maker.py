@@ -11,7 +11,7 @@ from itertools import pairwise
 from typing import Any
 from xml.sax.saxutils import quoteattr
 
-from ...core._errors import InputError
+from ..._errors import InputError
 from ...trees._chain import heaviest_chain
 from ...trees.formats._faithful import bindings, is_indentation, mentioned, plain_doctype
 from ...trees.formats._xml import BLANKS

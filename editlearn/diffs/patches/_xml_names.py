@@ -8,7 +8,7 @@ from contextlib import suppress
 from itertools import count
 from typing import NamedTuple
 
-from ...core._errors import InputError
+from ..._errors import InputError
 from ...trees.formats._faithful import mentioned
 from .._keys import LONGEST_KEY, find_key
 from .._kinds import key_rank, local_name, words_of

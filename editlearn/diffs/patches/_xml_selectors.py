@@ -6,7 +6,7 @@ import re
 from collections.abc import Collection, Iterable, Iterator
 from typing import Any, NamedTuple
 
-from ...core._errors import InputError, brief
+from ..._errors import InputError, brief
 from ._xml_index import DIGEST, HELD_ID, OWN_TEXT, PUBLIC_DIGEST, Column, Lookup, in_order
 from ._xml_text import XML, Node, Scope, expand
 

@@ -13,7 +13,7 @@ from itertools import count
 from typing import Any
 from xml.sax.saxutils import escape, quoteattr
 
-from ...core._errors import InputError, brief
+from ..._errors import InputError, brief
 from ...trees.formats._faithful import DOCTYPE, QUOTED, VERBATIM, bindings
 from ...trees.formats._xml import BLANKS, decode_xml, keeps_space, parse_xml
 

@@ -13,9 +13,9 @@ from typing import IO, Any, Literal
 
 import numpy as np
 
+from ..._errors import InputError, InputTypeError, brief
 from ...core._context import ANCHORS
 from ...core._costs import EditCosts
-from ...core._errors import InputError, InputTypeError, brief
 from ...graphs._encoding import Edge
 from ...runtime._files import File, limited, name_of, read_chunks, write_atomically
 from ..readers._file import InputFile

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import logsumexp
 
+from ..._errors import InputError, brief, check_number
 from ..._measure import as_measure
 from ...core._costs import EditCosts
-from ...core._errors import InputError, brief, check_number
 from ...core._matrices import as_biopython
 from ...core._table import EMPTY
 from ...learners.local._model import FIFTH_BITS

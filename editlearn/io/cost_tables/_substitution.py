@@ -6,8 +6,8 @@ from typing import Any, Literal
 
 import numpy as np
 
+from ..._errors import InputError, brief, check_choice, check_number
 from ...core._costs import EditCosts, without_context
-from ...core._errors import InputError, brief, check_choice, check_number
 from ...core._matrices import as_biopython, as_scores
 from ...core._table import EMPTY
 from ...runtime._advice import option

@@ -7,8 +7,8 @@ from importlib import import_module
 
 from sklearn.base import BaseEstimator
 
+from ..._errors import InputError, brief
 from ...classify.rules import RULES
-from ...core._errors import InputError, brief
 from ...core._state import fields_of
 
 PACKAGE = __name__.partition(".")[0]

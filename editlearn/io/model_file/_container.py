@@ -20,8 +20,8 @@ import sklearn
 from numpy.lib import format as npy
 from sklearn.base import BaseEstimator
 
+from ..._errors import InputError, InputTypeError, TooLargeError, brief
 from ...core._costs import EditCosts
-from ...core._errors import InputError, InputTypeError, TooLargeError, brief
 from ...core._state import require
 from ...runtime._arrays import Array
 from ...runtime._files import File, join, name_of, read_chunks, write_atomically

@@ -13,10 +13,10 @@ from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.utils.metadata_routing import MetadataRequest
 
+from ..._errors import InputError, brief
 from ...core._context import context_of
 from ...core._cost_checks import number_symbols
 from ...core._costs import EditCosts
-from ...core._errors import InputError, brief
 from ...core._items import check_label
 from ...core._record import Record
 from ...core._state import check_stored, fields_of, require

@@ -13,8 +13,8 @@ from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.utils.metadata_routing import MetadataRequest
 
+from ..._errors import InputError, InputTypeError, brief
 from ...core._costs import EditCosts
-from ...core._errors import InputError, InputTypeError, brief
 from ...core._items import column_names, is_biopython, plain
 from ...core._record import Record
 from ...core._state import check_stored, fields_of, require

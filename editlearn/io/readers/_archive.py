@@ -12,7 +12,7 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
-from ...core._errors import InputError, TooLargeError, parse_errors
+from ..._errors import InputError, TooLargeError, parse_errors
 from ...runtime._files import check_size, read_chunks
 from ._roles import SPLITS
 from ._text import encoding_of

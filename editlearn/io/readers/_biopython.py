@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from ...core._errors import InputError, parse_errors
+from ..._errors import InputError, parse_errors
 from ...runtime._advice import option
 from ...trees._flat import Flat, grow
 from ...trees._tree import Tree

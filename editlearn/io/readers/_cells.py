@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
-from ...core._errors import InputError, brief
+from ..._errors import InputError, brief
 from ...core._record import Record
 from ...runtime._files import File, name_of
 from ._collection import limit_rows, read_items, read_rows

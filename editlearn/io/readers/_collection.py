@@ -11,7 +11,7 @@ from itertools import chain, islice, tee
 from pathlib import Path
 from typing import Any
 
-from ...core._errors import InputError, TooLargeError
+from ..._errors import InputError, TooLargeError
 from ...runtime._advice import option
 from ...runtime._files import File, check_size, join, limited, read_chunks
 from ...trees._flat import ParseError, TooLargeDocument

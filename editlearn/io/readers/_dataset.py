@@ -12,7 +12,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from ...core._errors import InputError, brief, check_integer
+from ..._errors import InputError, brief, check_integer
 from ...runtime._advice import option
 from ...runtime._files import File, name_of
 from ._collection import limit_rows, read_rows

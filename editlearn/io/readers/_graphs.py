@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterator
 from copy import deepcopy
 from typing import Any
 
-from ...core._errors import InputError, brief, parse_errors
+from ..._errors import InputError, brief, parse_errors
 from ...runtime._advice import option
 from ...trees.formats._xml import parse_xml
 from ._file import InputFile, Row

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
-from ...core._errors import InputError
+from ..._errors import InputError
 from ._formats import suffix_of
 from ._text import MAX_ITEM
 

@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from ...core._errors import InputError, InputTypeError, brief, check_choice
+from ..._errors import InputError, InputTypeError, brief, check_choice
 from ...runtime._advice import option
 from ._formats import FORMATS
 from ._roles import HEADERS, base_of, numbered

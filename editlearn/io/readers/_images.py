@@ -5,7 +5,7 @@ from __future__ import annotations
 import io
 from typing import Any
 
-from ...core._errors import InputError, TooLargeError, parse_errors
+from ..._errors import InputError, TooLargeError, parse_errors
 from ._file import InputFile, Row
 
 MAX_PIXELS = 2**26

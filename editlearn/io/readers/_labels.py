@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import PurePosixPath
 from typing import Any
 
-from ...core._errors import InputError, brief
+from ..._errors import InputError, brief
 from ...runtime._advice import option
 from ...runtime._files import limited, name_of, read_chunks
 from ._file import InputFile, Row

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from itertools import chain, islice
 
-from ...core._errors import InputError, brief
+from ..._errors import InputError, brief
 from ...runtime._advice import option
 from ._file import Row
 from ._schema import Schema

@@ -9,7 +9,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from ...core._errors import InputError, brief
+from ..._errors import InputError, brief
 from ...runtime._advice import option
 from ...runtime._arrays import Array
 from ._grid import Converted

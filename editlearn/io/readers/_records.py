@@ -6,7 +6,7 @@ import json
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from ...core._errors import InputError, brief
+from ..._errors import InputError, brief
 from ...runtime._advice import option
 from ...trees._tree import Tree
 from ...trees.formats import _json

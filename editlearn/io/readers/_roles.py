@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from ...core._errors import InputError, brief
+from ..._errors import InputError, brief
 from ...runtime._advice import option
 from ._grid import HeadRow
 from ._numbers import is_number

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from ...core._errors import InputError, brief
+from ..._errors import InputError, brief
 from ...core._record import Record
 from ...runtime._advice import option
 from ...strings._nucleotides import GAP_SIGNS, are_nucleotides

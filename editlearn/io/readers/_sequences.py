@@ -10,7 +10,7 @@ import re
 from collections.abc import Iterator
 from itertools import chain
 
-from ...core._errors import InputError, brief
+from ..._errors import InputError, brief
 from ._file import InputFile, Row
 from ._text import check_length
 

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from ...core._errors import InputError, brief
+from ..._errors import InputError, brief
 from ...shapes._strokes import stroke_code
 from ...trees.formats._xml import parse_xml
 from ._file import InputFile, Row

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from ...core._errors import InputError, brief
+from ..._errors import InputError, brief
 from ...runtime._advice import option
 from ._file import InputFile, Row, or_lines
 from ._formats import suffix_of

@@ -9,7 +9,7 @@ import warnings
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
-from ...core._errors import InputError, TooLargeError, brief
+from ..._errors import InputError, TooLargeError, brief
 from ...runtime._advice import option
 
 MAX_ITEM = 2**26  # characters in a line, cell or sequence

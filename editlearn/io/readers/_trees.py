@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable, Iterator
 
-from ...core._errors import InputError
+from ..._errors import InputError
 from ...trees._flat import ParseError, TooLargeDocument
 from ...trees._tree import Tree
 from ...trees.formats._brackets import split_brackets

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any
 
-from ...core._errors import InputError, brief, parse_errors
+from ..._errors import InputError, brief, parse_errors
 from ._archive import is_workbook, open_zip, other_workbook
 from ._file import OLD_WORKBOOK, InputFile
 from ._grid import HEAD_ROWS, Converted, Grid, HeadRow, Rows, TextGrid

@@ -8,8 +8,8 @@ from typing import Any, Literal
 import numpy as np
 from scipy.optimize import minimize
 
+from ..._errors import check_integer, check_number
 from ...core._costs import EditCosts
-from ...core._errors import check_integer, check_number
 from ...core._metric import as_generator, warn_unless_converged
 from ...core._options import Strand
 from ...core._state import stored

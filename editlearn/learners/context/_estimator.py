@@ -12,10 +12,10 @@ from numpy.random import Generator
 from sklearn.utils.validation import check_is_fitted
 
 from ..._combinations import check_learning
+from ..._errors import check_integer
 from ..._measure import Measure
 from ...core._context import Context, Rule
 from ...core._costs import EditCosts
-from ...core._errors import check_integer
 from ...core._metric import as_generator, warn_unless_converged
 from ...core._prices import context_in, with_context
 from ...core._splits import Splitter

@@ -12,9 +12,9 @@ from sklearn.utils.validation import check_is_fitted
 
 from ..._combinations import check_learning
 from ..._engines import encode_two, engine_for
+from ..._errors import InputError, Place, check_choice, check_integer, check_number
 from ..._measure import Measure
 from ...core._costs import EditCosts
-from ...core._errors import InputError, Place, check_choice, check_integer, check_number
 from ...core._items import as_list
 from ...core._metric import as_generator, warn_unless_converged
 from ...core._options import Strand

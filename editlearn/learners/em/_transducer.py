@@ -17,10 +17,10 @@ import numpy as np
 from numpy.random import Generator
 from scipy.special import xlogy
 
+from ..._errors import InputError, brief
 from ...core._costs import EditCosts
 from ...core._counts import Counts
 from ...core._engine import Draws
-from ...core._errors import InputError, brief
 from ...core._scorer import SumScorer
 from ...core._state import Axes, require, stored
 from ...core._table import EMPTY

@@ -10,9 +10,7 @@ from typing import Any, Literal
 import numpy as np
 from scipy import sparse
 
-from ..._measure import Measure
-from ...core._costs import EditCosts
-from ...core._errors import (
+from ..._errors import (
     InputError,
     InputTypeError,
     brief,
@@ -20,6 +18,8 @@ from ...core._errors import (
     check_integer,
     check_number,
 )
+from ..._measure import Measure
+from ...core._costs import EditCosts
 from ...core._metric import as_generator, warn_unless_converged
 from ...core._options import Strand
 from ...core._state import stored

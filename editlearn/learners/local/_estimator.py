@@ -8,9 +8,9 @@ import numpy as np
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags
 
+from ..._errors import check_choice, check_integer, check_number
 from ..._measure import Measure
 from ...core._encoded import Encoded
-from ...core._errors import check_choice, check_integer, check_number
 from ...core._items import check_column, in_order
 from ...core._matrices import as_biopython
 from ...core._metric import as_generator, typical_scale

@@ -11,9 +11,7 @@ import numpy as np
 from numpy.random import Generator
 
 from ..._combinations import check_learning
-from ...core._codebook import Codebook
-from ...core._costs import UNIT, EditCosts, without_context
-from ...core._errors import (
+from ..._errors import (
     InputError,
     InputTypeError,
     brief,
@@ -21,6 +19,8 @@ from ...core._errors import (
     check_integer,
     check_number,
 )
+from ...core._codebook import Codebook
+from ...core._costs import UNIT, EditCosts, without_context
 from ...core._metric import as_generator, warn_unless_converged
 from ...core._options import Strand
 from ...core._prices import parameters_of, replaced, table_of

@@ -10,9 +10,9 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import DTypeLike
 
+from ..._errors import InputError
 from ...core._counts import Counts
 from ...core._encoded import Encoded
-from ...core._errors import InputError
 from ...core._rounding import grain
 from ...core._scorer import Scorer, SumScorer
 from ...core._table import EMPTY

@@ -12,8 +12,8 @@ from typing import Any
 
 import numpy as np
 
+from ..._errors import InputError, brief, check_number
 from ...core._encoded import Encoded
-from ...core._errors import InputError, brief, check_number
 from ...core._matrices import as_scores
 from ...core._state import is_number, needed, require, stored
 from ...core._table import EMPTY, Table, lookup_all

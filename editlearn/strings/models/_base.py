@@ -7,9 +7,9 @@ from abc import ABC, abstractmethod
 import numpy as np
 from numpy.typing import DTypeLike
 
+from ..._errors import InputError
 from ...core._costs import EditCosts
 from ...core._encoded import Encoded
-from ...core._errors import InputError
 from ...core._options import FreeEnds
 from ...core._scorer import LowerBound, PricedScorer, SumScorer
 from ...runtime._arrays import Array

@@ -9,10 +9,10 @@ from functools import partial
 import numpy as np
 from numpy.typing import DTypeLike
 
+from ..._errors import InputError
 from ...core._context import ANCHORS
 from ...core._costs import EditCosts
 from ...core._encoded import Encoded, offsets_of
-from ...core._errors import InputError
 from ...core._options import FreeEnds
 from ...core._prices import codes_of, context_in, table_of
 from ...core._scorer import LowerBound, PricedScorer, SumScorer

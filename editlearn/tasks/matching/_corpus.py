@@ -14,8 +14,8 @@ from sklearn.feature_extraction.text import HashingVectorizer
 from sklearn.preprocessing import normalize
 from sklearn.utils import murmurhash3_32
 
+from ..._errors import InputTypeError, Place, brief
 from ...core._encoded import Encoded, offsets_of
-from ...core._errors import InputTypeError, Place, brief
 from ...core._record import Record, is_missing, is_record
 from ...core._state import Axes, are_indices, is_vector, needed, require, stored, whole
 from ...display._text import spelling

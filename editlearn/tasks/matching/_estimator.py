@@ -11,7 +11,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.metrics import f1_score
 from sklearn.utils import Tags
 
-from ...core._errors import InputError, check_choice, check_integer, check_number
+from ..._errors import InputError, check_choice, check_integer, check_number
 from ...core._items import as_columns, as_list, as_signs, as_values
 from ...core._metric import as_generator
 from ...core._record import Record

@@ -14,9 +14,9 @@ from sklearn.base import BaseEstimator
 from sklearn.ensemble import GradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression
 
+from ..._errors import InputError
 from ...core._codebook import Codebook
 from ...core._costs import EditCosts
-from ...core._errors import InputError
 from ...core._regression_tree import RegressionTree
 from ...core._splits import Splitter
 from ...core._state import Axes, are_indices, is_number, is_vector, list_of, needed, require, stored

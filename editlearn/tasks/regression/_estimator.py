@@ -12,8 +12,8 @@ from sklearn.utils import Tags, get_tags
 from sklearn.utils.validation import check_is_fitted
 
 from ..._engines import encode_two, engine_for
+from ..._errors import InputError, Place, brief, check_number
 from ...classify.rules._linear import KernelModel, Similarity
-from ...core._errors import InputError, Place, brief, check_number
 from ...core._items import as_list, as_values, check_column
 from ...core._metric import as_generator
 from ...core._options import Options

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Hashable, Iterable, Iterator
 
-from ...core._errors import brief
+from ..._errors import brief
 from .._flat import Cursor, Flat
 
 # A label ends at a brace, or at a line break that only lays out the braces after it.

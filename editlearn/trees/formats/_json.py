@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...core._errors import InputError, InputTypeError, brief
+from ..._errors import InputError, InputTypeError, brief
 from .._flat import Cursor, Flat, check_nodes, grow
 
 OBJECT, ARRAY = "{}", "[]"

@@ -10,7 +10,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from ...core._errors import brief
+from ..._errors import brief
 from .._flat import Cursor, Flat
 
 _COMMENT = re.compile(r"\[[^\]]*\]")

@@ -6,7 +6,7 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ...core._errors import InputError, brief
+from ..._errors import InputError, brief
 from ._xml import ATTRIBUTE, TEXT, keeps_space
 
 

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from ...core._errors import InputError
+from ..._errors import InputError
 from ...core._state import shaped, stored
 from ...runtime._arrays import Array
 from .._base import estimator

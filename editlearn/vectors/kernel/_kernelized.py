@@ -13,7 +13,7 @@ from sklearn.utils import Tags
 from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, process_routing
 from sklearn.utils.metaestimators import available_if
 
-from ...core._errors import InputError, InputTypeError, brief
+from ..._errors import InputError, InputTypeError, brief
 from ...core._state import Axes, stored
 from ...runtime._arrays import Array
 from .._base import EmbeddingMetric, VectorMetric, estimator

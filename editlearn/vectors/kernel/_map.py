@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy.linalg import eigh
 
-from ...core._errors import InputError, check_choice
+from ..._errors import InputError, check_choice
 from ...core._metric import typical_scale
 from ...core._state import Axes, shaped, stored
 from ...runtime import _tiling

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ...core._errors import InputError
+from ..._errors import InputError
 from ...core._state import stored
 from ...runtime._arrays import Array
 from .._base import LinearMetric, estimator

@@ -7,7 +7,7 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
-from ...core._errors import check_choice
+from ..._errors import check_choice
 from ...core._items import warn_of_unlabelled
 from ...runtime._arrays import Array
 from ...runtime._limits import check_memory

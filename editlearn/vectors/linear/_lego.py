@@ -9,7 +9,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from ...core._errors import InputError, input_errors
+from ..._errors import InputError, input_errors
 from ...core._state import shaped, stored
 from ...runtime._arrays import Array
 from ...runtime._jit import kernel

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ...core._errors import InputError, brief, check_choice, check_number
+from ..._errors import InputError, brief, check_choice, check_number
 from ...runtime._arrays import Array
 from .._checks import as_psd_matrix, check_columns
 from .._linalg import centred, factor, pair_distances

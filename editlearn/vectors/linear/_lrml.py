@@ -8,7 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from ...core._errors import InputError
+from ..._errors import InputError
 from ...core._items import warn_of_unlabelled
 from ...core._splits import groups
 from ...core._state import stored

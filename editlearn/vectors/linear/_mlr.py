@@ -9,7 +9,7 @@ from typing import Literal
 
 import numpy as np
 
-from ...core._errors import check_choice
+from ..._errors import check_choice
 from ...runtime._advice import advice
 from ...runtime._arrays import Array
 from ...runtime._threads import run_here

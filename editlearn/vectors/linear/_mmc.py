@@ -8,7 +8,7 @@ from functools import partial
 
 import numpy as np
 
-from ...core._errors import InputError
+from ..._errors import InputError
 from ...runtime._arrays import Array
 from .._base import LinearMetric, estimator
 from .._checks import count_components

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from ...core._errors import InputError, brief, input_errors
+from ..._errors import InputError, brief, input_errors
 from ...core._items import as_labels
 from ...core._splits import groups
 from ...core._state import shaped, stored

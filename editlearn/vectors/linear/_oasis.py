@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 
-from ...core._errors import InputError
+from ..._errors import InputError
 from ...core._items import as_signs
 from ...core._state import shaped, stored
 from ...runtime._arrays import Array

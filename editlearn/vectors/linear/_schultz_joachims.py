@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ...core._errors import InputError
+from ..._errors import InputError
 from ...runtime._arrays import Array
 from .._base import LinearMetric, estimator
 from .._checks import as_vectors, check_columns

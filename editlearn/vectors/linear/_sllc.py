@@ -6,7 +6,7 @@ from dataclasses import KW_ONLY
 
 import numpy as np
 
-from ...core._errors import InputError, brief
+from ..._errors import InputError, brief
 from ...core._state import stored
 from ...runtime._arrays import Array
 from ...similarity._landmarks import random_landmarks
