@@ -9,7 +9,7 @@ import numpy as np
 
 from .._errors import InputTypeError, brief, check_integer, check_number
 from ..core._items import as_labels
-from ..core._metric import as_generator
+from ..fitting._metric import as_generator
 from ..runtime._arrays import Array
 from ..runtime._tiling import slices
 from ..vectors import JSL

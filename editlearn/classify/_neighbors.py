@@ -21,7 +21,7 @@ from .._errors import InputError, InputTypeError, check_choice, check_integer
 from .._measure import is_edit_metric
 from ..core._items import as_list, check_column
 from ..core._state import Axes, is_collection, is_metric, is_vector, needed, require_labels, stored
-from ..core._voting import vote
+from ..fitting._voting import vote
 from ..learners._baseline import EditDistance
 from ..runtime._arrays import Array
 from ..runtime._threads import check_jobs

@@ -22,8 +22,8 @@ from .._errors import (
 )
 from .._measure import as_measure, is_edit_metric
 from ..core._items import warn_of_unlabelled
-from ..core._metric import as_generator
 from ..core._state import Axes, is_scale, is_vector, needed, stored
+from ..fitting._metric import as_generator
 from ..learners._baseline import EditDistance
 from ..runtime._advice import advice
 from ..runtime._arrays import Array

@@ -15,10 +15,10 @@ from ..core._costs import EditCosts
 from ..core._encoded import Encoded
 from ..core._engine import Engine
 from ..core._items import as_labels, check_column
-from ..core._metric import Metric, UnfittedError, typical_scale
 from ..core._options import Options, Strand
 from ..core._state import is_scale, needed, stored, whole
 from ..distances import nearest
+from ..fitting._metric import Metric, UnfittedError, typical_scale
 from ..runtime import _tiling
 from ..runtime._arrays import Array
 from ..runtime._progress import show_progress

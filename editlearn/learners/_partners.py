@@ -12,7 +12,7 @@ from numpy.random import Generator
 
 from ..core._encoded import Encoded
 from ..core._scorer import Scorer
-from ..core._splits import groups
+from ..fitting._splits import groups
 from ..runtime import _tiling
 from ..runtime._arrays import Array
 

@@ -23,8 +23,8 @@ from ..core._engine import Engine
 from ..core._items import as_columns, as_labels, as_signs, in_order, require_two_classes
 from ..core._options import Options
 from ..core._scorer import Scorer
-from ..core._splits import Splitter
 from ..core._wrappers import Rescaled
+from ..fitting._splits import Splitter
 from ..runtime import _tiling
 from ..runtime._arrays import Array
 from ..search import _find

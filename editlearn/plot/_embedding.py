@@ -50,7 +50,7 @@ def embedding(
     -------
     before, after : matplotlib.axes.Axes
     """
-    from ..core._metric import as_generator
+    from ..fitting._metric import as_generator
     from ..vectors._fixed import Minkowski
 
     check_integer("max_items", max_items, 4)

@@ -15,8 +15,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._errors import InputError, InputTypeError, Place, brief, check_integer
 from ..core._costs import EditCosts
-from ..core._metric import as_generator
 from ..core._state import Axes, needed, require, stored
+from ..fitting._metric import as_generator
 from ..runtime._arrays import Array
 from ..runtime._blas import one_thread
 

@@ -11,7 +11,7 @@ import numpy as np
 from sklearn.utils import Tags
 
 from .._errors import InputError, brief
-from ..core._metric import Metric
+from ..fitting._metric import Metric
 from ..runtime._arrays import Array
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ..core._medoids import greedy_medoids
+from ..fitting._medoids import greedy_medoids
 from ..runtime._arrays import Array
 
 _MAX_ROUNDS = 20

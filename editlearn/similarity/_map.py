@@ -10,9 +10,9 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from .._errors import InputError, check_choice, check_integer
-from ..core._metric import as_generator
 from ..core._state import Axes, needed, require, shaped, stored
 from ..display._text import printable, shorten, spelling
+from ..fitting._metric import as_generator
 from ..runtime._arrays import Array
 from ..runtime._blas import one_thread
 from ._constants import COMPONENTS

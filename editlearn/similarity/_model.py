@@ -9,8 +9,8 @@ import numpy as np
 from sklearn.utils import get_tags
 
 from .._errors import InputError, check_choice, check_integer, check_number
-from ..core._metric import Metric, typical_scale
 from ..core._state import is_collection, is_scale, needed, stored
+from ..fitting._metric import Metric, typical_scale
 from ..runtime._arrays import Array
 from ..runtime._limits import check_memory
 from ._constants import MISFIT, SATURATED, SCALE_PAIRS

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..core._splits import Splitter
 from ..core._state import stored
+from ..fitting._splits import Splitter
 from ..runtime._arrays import Array
 from ..runtime._progress import stage
 from ..runtime._threads import run

@@ -16,8 +16,8 @@ from .._errors import InputError, InputTypeError, brief, check_integer, check_nu
 from .._measure import Measure, as_measure, is_edit_metric
 from ..core._encoded import Encoded
 from ..core._items import as_list, check_column
-from ..core._metric import as_generator
 from ..core._state import Axes, is_vector, needed, require_labels, stored
+from ..fitting._metric import as_generator
 from ..learners._base import EditMetric
 from ..learners._baseline import EditDistance
 from ..runtime import _tiling

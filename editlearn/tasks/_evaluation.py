@@ -16,7 +16,7 @@ from .._errors import InputError
 from .._measure import Measure, as_measure, is_edit_metric, metric_in, steps_of
 from ..core._costs import EditCosts
 from ..core._items import as_labels
-from ..core._splits import Splitter
+from ..fitting._splits import Splitter
 from ..runtime._arrays import Array
 from ..runtime._progress import stage
 

@@ -17,8 +17,8 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from .._errors import InputError, check_choice, check_integer, input_errors
 from ..core._items import as_signs
-from ..core._metric import Metric, typical_scale
 from ..core._state import Axes, shaped, stored
+from ..fitting._metric import Metric, typical_scale
 from ..runtime import _tiling
 from ..runtime._arrays import Array
 from ..runtime._limits import check_memory

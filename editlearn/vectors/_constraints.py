@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._errors import InputError, brief
-from ..core._splits import groups
+from ..fitting._splits import groups
 from ..runtime import _tiling
 from ..runtime._arrays import Array
 from ._comparison import LazyMatrix, all_distances, squared_distances

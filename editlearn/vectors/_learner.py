@@ -14,8 +14,8 @@ from sklearn.utils import Tags
 
 from .._errors import InputError
 from ..core._items import as_labels, as_signs, require_two_classes
-from ..core._metric import as_generator, warn_unless_converged
 from ..core._state import stored
+from ..fitting._metric import as_generator, warn_unless_converged
 from ..runtime._arrays import Array
 from ..runtime._blas import one_thread
 from ..runtime._limits import check_memory

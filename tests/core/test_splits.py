@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from editlearn.core._medoids import greedy_medoids
-from editlearn.core._splits import Splitter, groups
+from editlearn.fitting._medoids import greedy_medoids
+from editlearn.fitting._splits import Splitter, groups
 
 
 def test_groups_skip_keys_that_no_row_has():

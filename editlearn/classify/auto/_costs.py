@@ -9,8 +9,8 @@ import numpy as np
 from numpy.random import Generator
 
 from ...core._costs import UNIT, EditCosts
-from ...core._metric import warn_unless_converged
 from ...core._options import Options
+from ...fitting._metric import warn_unless_converged
 from ...learners import _budget
 from ...learners._baseline import EditDistance
 from ...learners._ranking import loses

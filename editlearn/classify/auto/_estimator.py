@@ -13,7 +13,6 @@ from ..._errors import check_choice, check_integer, check_number
 from ..._measure import as_measure, is_edit_metric
 from ...core._encoded import Encoded
 from ...core._items import as_labels, as_list, check_column, require_two_classes
-from ...core._metric import as_generator
 from ...core._options import Options, Strand
 from ...core._state import (
     Axes,
@@ -25,6 +24,7 @@ from ...core._state import (
     require_labels,
     stored,
 )
+from ...fitting._metric import as_generator
 from ...learners._baseline import EditDistance
 from ...runtime._arrays import Array
 from ...runtime._progress import show_progress

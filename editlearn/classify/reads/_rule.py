@@ -12,7 +12,7 @@ from scipy.special import expit, logit, softmax
 from ...core._encoded import Encoded
 from ...core._script import EditScript
 from ...core._state import Axes, is_number, is_scale, needed, require, stored, whole
-from ...core._voting import tally
+from ...fitting._voting import tally
 from ...runtime._arrays import Array
 from .._taxonomy import Ranks, Taxonomy
 from ..rules._base import TRAINING, DecisionRule, TrainingSet

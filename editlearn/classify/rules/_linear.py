@@ -9,8 +9,8 @@ import numpy as np
 
 from ...core._encoded import Encoded
 from ...core._engine import Engine
-from ...core._metric import typical_scale
 from ...core._state import Axes, are_indices, is_number, is_scale, list_of, needed, require, stored
+from ...fitting._metric import typical_scale
 from ...learners._supervision import Supervision
 from ...runtime._arrays import Array
 from ...similarity._ridge import nystrom_ridge, variance

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...core._metric import typical_scale
+from ...fitting._metric import typical_scale
 from ...similarity._path import OneVsRest, Split, deal_folds, fit_validated
 from ._base import Entry, TrialSample
 from ._constants import SPARSE_SCORES

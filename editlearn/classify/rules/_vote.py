@@ -8,7 +8,7 @@ import numpy as np
 
 from ...core._encoded import Encoded
 from ...core._state import is_scale, needed, stored
-from ...core._voting import tally
+from ...fitting._voting import tally
 from ...learners.nca._soft_neighbors import chances, spread
 from ...runtime._arrays import Array
 from ...search._index import Index

@@ -33,7 +33,7 @@ PARTS = {
     "matching.Letters": (f"{PACKAGE}.tasks.matching._training", "Letters"),
     "matching.Rarity": (f"{PACKAGE}.tasks.matching._corpus", "Rarity"),
     "regression.Effects": (f"{PACKAGE}.tasks.regression._effects", "Effects"),
-    "vectors.RegressionTree": (f"{PACKAGE}.core._regression_tree", "RegressionTree"),
+    "vectors.RegressionTree": (f"{PACKAGE}.fitting._regression_tree", "RegressionTree"),
 } | {f"rule.{name}": (f"{PACKAGE}.classify.{home}", cls) for name, (home, cls) in RULES.items()}
 
 # These predict with NumPy alone, which checks its bounds, or else `_steps` checks them or fits them

@@ -10,9 +10,9 @@ from scipy.optimize import minimize
 
 from ..._errors import check_integer, check_number
 from ...core._costs import EditCosts
-from ...core._metric import as_generator, warn_unless_converged
 from ...core._options import Strand
 from ...core._state import stored
+from ...fitting._metric import as_generator, warn_unless_converged
 from ...runtime import _tiling
 from ...runtime._arrays import Array
 from ...runtime._progress import stage

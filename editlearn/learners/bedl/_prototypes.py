@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...core._medoids import greedy_medoids
-from ...core._splits import groups
+from ...fitting._medoids import greedy_medoids
+from ...fitting._splits import groups
 from ...runtime._arrays import Array
 
 _EPSILON = 1e-5

@@ -16,11 +16,11 @@ from ..._errors import check_integer
 from ..._measure import Measure
 from ...core._context import Context, Rule
 from ...core._costs import EditCosts
-from ...core._metric import as_generator, warn_unless_converged
 from ...core._prices import context_in, with_context
-from ...core._splits import Splitter
 from ...core._state import is_number, needed, require, stored
 from ...distances import paired_distances
+from ...fitting._metric import as_generator, warn_unless_converged
+from ...fitting._splits import Splitter
 from ...runtime import _tiling
 from ...runtime._arrays import Array
 from ...runtime._progress import stage

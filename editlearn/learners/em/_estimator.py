@@ -16,10 +16,10 @@ from ..._errors import InputError, Place, check_choice, check_integer, check_num
 from ..._measure import Measure
 from ...core._costs import EditCosts
 from ...core._items import as_list
-from ...core._metric import as_generator, warn_unless_converged
 from ...core._options import Strand
 from ...core._state import Axes, needed, shaped, stored
 from ...core._table import EMPTY
+from ...fitting._metric import as_generator, warn_unless_converged
 from ...runtime import _tiling
 from ...runtime._arrays import Array
 from .._base import EditMetric

@@ -20,9 +20,9 @@ from ..._errors import (
 )
 from ..._measure import Measure
 from ...core._costs import EditCosts
-from ...core._metric import as_generator, warn_unless_converged
 from ...core._options import Strand
 from ...core._state import stored
+from ...fitting._metric import as_generator, warn_unless_converged
 from ...runtime._arrays import Array
 from ...runtime._blas import one_thread
 from ...runtime._progress import stage

@@ -13,9 +13,9 @@ from ..._measure import Measure
 from ...core._encoded import Encoded
 from ...core._items import check_column, in_order
 from ...core._matrices import as_biopython
-from ...core._metric import as_generator, typical_scale
 from ...core._options import Strand
 from ...core._state import needed, stored
+from ...fitting._metric import as_generator, typical_scale
 from ...runtime import _tiling
 from ...runtime._arrays import Array
 from ...runtime._progress import stage

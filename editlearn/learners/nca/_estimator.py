@@ -21,11 +21,11 @@ from ..._errors import (
 )
 from ...core._codebook import Codebook
 from ...core._costs import UNIT, EditCosts, without_context
-from ...core._metric import as_generator, warn_unless_converged
 from ...core._options import Strand
 from ...core._prices import parameters_of, replaced, table_of
 from ...core._state import stored
 from ...core._table import EMPTY, lookup_all
+from ...fitting._metric import as_generator, warn_unless_converged
 from ...runtime._arrays import Array
 from ...runtime._progress import stage
 from .. import _budget

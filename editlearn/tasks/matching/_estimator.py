@@ -13,10 +13,10 @@ from sklearn.utils import Tags
 
 from ..._errors import InputError, check_choice, check_integer, check_number
 from ...core._items import as_columns, as_list, as_signs, as_values
-from ...core._metric import as_generator
 from ...core._record import Record
 from ...core._state import Axes, needed, require, stored, whole
 from ...distances import edit_script
+from ...fitting._metric import as_generator
 from ...records._encoding import check_fields
 from ...runtime import _tiling
 from ...runtime._arrays import Array

@@ -10,7 +10,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 from scipy.special import expit, softmax
 
-from ...core._splits import groups
+from ...fitting._splits import groups
 from ...runtime._arrays import Array
 
 

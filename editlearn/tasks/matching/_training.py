@@ -17,9 +17,9 @@ from sklearn.linear_model import LogisticRegression
 from ..._errors import InputError
 from ...core._codebook import Codebook
 from ...core._costs import EditCosts
-from ...core._regression_tree import RegressionTree
-from ...core._splits import Splitter
 from ...core._state import Axes, are_indices, is_number, is_vector, list_of, needed, require, stored
+from ...fitting._regression_tree import RegressionTree
+from ...fitting._splits import Splitter
 from ...learners._base import fit_encoded
 from ...learners._supervision import Matches
 from ...learners.nca._estimator import rough_em

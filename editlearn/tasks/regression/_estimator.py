@@ -15,9 +15,9 @@ from ..._engines import encode_two, engine_for
 from ..._errors import InputError, Place, brief, check_number
 from ...classify.rules._linear import KernelModel, Similarity
 from ...core._items import as_list, as_values, check_column
-from ...core._metric import as_generator
 from ...core._options import Options
 from ...core._state import Axes, needed, stored
+from ...fitting._metric import as_generator
 from ...learners._baseline import EditDistance
 from ...learners._supervision import Matches
 from ...runtime._arrays import Array

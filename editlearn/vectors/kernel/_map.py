@@ -8,8 +8,8 @@ import numpy as np
 from scipy.linalg import eigh
 
 from ..._errors import InputError, check_choice
-from ...core._metric import typical_scale
 from ...core._state import Axes, shaped, stored
+from ...fitting._metric import typical_scale
 from ...runtime import _tiling
 from ...runtime._arrays import Array
 from ...runtime._limits import check_memory

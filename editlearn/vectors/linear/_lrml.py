@@ -10,8 +10,8 @@ import numpy as np
 
 from ..._errors import InputError
 from ...core._items import warn_of_unlabelled
-from ...core._splits import groups
 from ...core._state import stored
+from ...fitting._splits import groups
 from ...runtime._arrays import Array
 from .._base import LinearMetric, estimator
 from .._constraints import neighbor_graph

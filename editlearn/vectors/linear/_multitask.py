@@ -9,8 +9,8 @@ import numpy as np
 
 from ..._errors import InputError, brief, input_errors
 from ...core._items import as_labels
-from ...core._splits import groups
 from ...core._state import shaped, stored
+from ...fitting._splits import groups
 from ...runtime._arrays import Array
 from .._base import LinearMetric, estimator
 from .._fixed import Mahalanobis, Minkowski

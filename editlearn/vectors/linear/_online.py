@@ -10,8 +10,8 @@ from typing import Any, Self
 import numpy as np
 
 from ...core._items import as_labels
-from ...core._splits import groups
 from ...core._state import stored
+from ...fitting._splits import groups
 from ...runtime._arrays import Array
 from ...runtime._progress import stage
 from ...runtime._tiling import slices

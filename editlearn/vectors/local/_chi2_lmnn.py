@@ -8,8 +8,8 @@ import numpy as np
 from scipy.spatial.distance import pdist
 from scipy.special import softmax
 
-from ...core._metric import typical_scale
 from ...core._state import shaped, stored
+from ...fitting._metric import typical_scale
 from ...runtime._arrays import Array
 from .._base import EmbeddingMetric, estimator
 from .._checks import count_components

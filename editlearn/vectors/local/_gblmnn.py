@@ -8,8 +8,8 @@ from itertools import islice
 
 import numpy as np
 
-from ...core._regression_tree import RegressionTree
 from ...core._state import Axes, are_indices, require, shaped, stored
+from ...fitting._regression_tree import RegressionTree
 from ...runtime._arrays import Array
 from ...runtime._progress import stage
 from .._base import EmbeddingMetric, estimator

@@ -7,9 +7,9 @@ from dataclasses import KW_ONLY
 
 import numpy as np
 
-from ...core._splits import Splitter
 from ...core._state import stored
-from ...core._voting import vote
+from ...fitting._splits import Splitter
+from ...fitting._voting import vote
 from ...runtime import _tiling
 from ...runtime._arrays import Array
 from .._base import estimator

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..core._state import Axes, are_indices, require, stored
 from ..runtime._arrays import Array
-from ._state import Axes, are_indices, require, stored
 
 
 @stored(children="children", features="features", thresholds="thresholds", values="values")

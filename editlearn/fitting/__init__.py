@@ -1,0 +1,1 @@
+"""What learners share: the base of metrics, held-out rows, medoids, votes and trees."""
