@@ -103,7 +103,7 @@ def diff(
             raise InputError("Moves, keys and free order are for trees, such as XML or JSON.")
         return engine.script(a, b, costs)
 
-    pair, exact = _Pair(a, b, engine, costs), is_exact(exact, moves, keys, method)
+    pair, exact = _Trees(a, b, engine, costs), is_exact(exact, moves, keys, method)
     if exact and not names and (found := pair.exact(_REACH)) is not None:
         return pair.script(found)
     book: Book = {}
@@ -141,7 +141,7 @@ class _Mapping(NamedTuple):
     moves: dict[int, float]
 
 
-class _Pair:
+class _Trees:
     """Two trees under some costs, and the ways to map one onto the other."""
 
     def __init__(self, a: Tree, b: Tree, engine: TreeEngine, costs: EditCosts) -> None:
@@ -195,7 +195,7 @@ class _Pair:
             for child in b.children(node):
                 ranks[child] = last = last if ranks[child] < 0 else ranks[child]
         b = b.sorted(ranks.__getitem__)
-        found = _Pair(self.a, b.tree, self.engine, self.costs).exact(reach, at_most)
+        found = _Trees(self.a, b.tree, self.engine, self.costs).exact(reach, at_most)
         return found and found._replace(partners=np.append(b.origins, -1)[found.partners])
 
     def complete(self, m: Matching, method: str | None) -> _Mapping:

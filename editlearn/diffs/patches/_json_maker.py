@@ -18,7 +18,7 @@ from ._json_apply import GUARD
 from ._json_text import Value, quoted
 
 
-class _Pair(NamedTuple):
+class _Values(NamedTuple):
     u: int  # a node of either tree
     v: int
     old: Value
@@ -29,8 +29,8 @@ class _Pair(NamedTuple):
 
 def make_json(old: str, new: str, versions: tuple[Version, Version], partners: list[int]) -> str:
     """Write a patch that follows a mapping. It tests each old value that it touches."""
-    maker, lines = _Maker(*versions, partners), list[str]()
-    pending: list[_Pair | str] = [_Pair(0, 0, Value.parse(old), Value.parse(new), "")]
+    maker, lines = _JsonMaker(*versions, partners), list[str]()
+    pending: list[_Values | str] = [_Values(0, 0, Value.parse(old), Value.parse(new), "")]
     while pending:
         if isinstance(step := pending.pop(), str):
             lines.append(step)
@@ -39,7 +39,7 @@ def make_json(old: str, new: str, versions: tuple[Version, Version], partners: l
     return "[" + ",".join(f"\n  {line}" for line in lines) + "\n]\n"
 
 
-class _Maker:
+class _JsonMaker:
     def __init__(self, a: Version, b: Version, partners: list[int]) -> None:
         book: Book = {}
         self.a, self.b, self.partners = a, b, partners
@@ -48,7 +48,7 @@ class _Maker:
     def differ(self, u: int, v: int) -> bool:
         return self.numbers[0][u] != self.numbers[1][v]
 
-    def edit(self, pair: _Pair) -> Iterator[_Pair | str]:
+    def edit(self, pair: _Values) -> Iterator[_Values | str]:
         """Yield the operations on a value, and in their turn the pairs within it."""
         if pair.old.text != pair.new.text:
             yield _line("test", pair.path, pair.old)
@@ -56,7 +56,7 @@ class _Maker:
         else:
             yield from (self.object if pair.old.text == "{" else self.array)(pair)
 
-    def object(self, pair: _Pair) -> Iterator[_Pair | str]:
+    def object(self, pair: _Values) -> Iterator[_Values | str]:
         ours, theirs = (
             {version.labels[member][:-1]: member for member in version.children(node)}
             for version, node in ((self.a, pair.u), (self.b, pair.v))
@@ -72,11 +72,11 @@ class _Maker:
             if kept != name:
                 yield _line("move", _step(pair.path, kept), origin=path, guard="{}")
             nodes, is_hidden = (ours[name] + 1, theirs[kept] + 1), pair.is_secret or name in secrets
-            yield _Pair(*nodes, value, values[kept], _step(pair.path, kept), is_hidden)
+            yield _Values(*nodes, value, values[kept], _step(pair.path, kept), is_hidden)
         for name in added.values():
             yield _line("add", _step(pair.path, name), values[name], guard="{}")
 
-    def array(self, pair: _Pair) -> Iterator[_Pair | str]:
+    def array(self, pair: _Values) -> Iterator[_Values | str]:
         path, ours, theirs = pair.path, [*self.a.children(pair.u)], [*self.b.children(pair.v)]
         old, new = ([member.value for member in each.members] for each in (pair.old, pair.new))
         ranks = {node: j for j, node in enumerate(theirs)}
@@ -118,7 +118,7 @@ class _Maker:
             if self.differ(ours[i], theirs[j]):
                 if old[i].text == new[j].text:  # or else it is tested whole, and replaced
                     yield from tests(old[i], j)
-                yield _Pair(ours[i], theirs[j], old[i], new[j], f"{path}/{j}", pair.is_secret)
+                yield _Values(ours[i], theirs[j], old[i], new[j], f"{path}/{j}", pair.is_secret)
 
 
 def _scalars(value: Value) -> dict[str, str | None]:

@@ -38,7 +38,7 @@ def make_xml(
     ours, theirs = map(_solids, (old.top, new.top), versions)
     sizes = versions[0].sizes
     kept = {node: (theirs.get(partners[k]), len(sizes) + sizes[k]) for k, node in ours.items()}
-    maker = _Maker(old, new, kept)
+    maker = _XmlMaker(old, new, kept)
     pending = [(old.top, new.top)]
     while pending:
         pending += reversed([*maker.edit(*pending.pop())])
@@ -55,7 +55,7 @@ def _solids(top: Node, version: Version) -> dict[int, Node]:
     return dict(zip(places, nodes, strict=True))
 
 
-class _Maker:
+class _XmlMaker:
     def __init__(
         self, old: XmlDocument, new: XmlDocument, kept: dict[Node, tuple[Node | None, int]]
     ) -> None:
