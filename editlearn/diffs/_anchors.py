@@ -56,13 +56,23 @@ def drop_coincidences(m: Matching) -> None:
         if x not in moved and not (orphans and m.has_kinds):
             continue
         goes_far = x in moved and homes[0].get(x, -2) != homes[1].get(y)
-        is_stray = min(a.sizes[x], b.sizes[y]) <= _TINY and orphans + goes_far > 1
-        if is_stray or (x in moved and _is_filler(a, x)) or not _belong_together(m, x, y):
+        if _is_slight(m, x, y, orphans, goes_far) or (x in moved and _is_filler(a, x)):
             m.release(x)
             inner = [child for child in a.version.children(x) if a.partners[child] >= 0]
             pending += reversed(inner)
             if x in moved:
                 moved.update(inner)
+
+
+def _is_slight(m: Matching, x: int, y: int, orphans: int, goes_far: bool) -> bool:
+    """Tell whether two subtrees share too little to be one that has left its place."""
+    a, b = m.a, m.b
+    is_tiny = min(a.sizes[x], b.sizes[y]) <= _TINY
+    if is_tiny and orphans + goes_far > 1:
+        return True
+    if is_tiny and goes_far and m.has_kinds:
+        return a.labels[x] != b.labels[y] or not m.likeness.marks(x, y)
+    return not _belong_together(m, x, y)
 
 
 def _belong_together(m: Matching, x: int, y: int) -> bool:

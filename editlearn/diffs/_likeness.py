@@ -78,7 +78,11 @@ class Likeness:
     def marks(self, x: int, y: int) -> int:
         """Count the leaves that two subtrees share, and that stand nowhere else."""
         ours, theirs = (
-            {v.labels[k] for k in v.below(node)[: 4 * _NEAREST] if v.sizes[k] == 1}
+            {
+                v.labels[k]
+                for k in range(node, v.below(node).stop)[: 4 * _NEAREST]
+                if v.sizes[k] == 1
+            }
             for v, node in zip(self._versions, (x, y), strict=True)
         )
         return sum(self._count(label) == 1 for label in ours & theirs)

@@ -139,10 +139,12 @@ def outlines(
     lines: tuple[Sequence[int], Sequence[int]] | None = None,
     names: Callable[[EditOperation], tuple[str, str]] | None = None,
     limit: int | None = _SHOWN_STEPS,
+    place: Callable[[EditOperation], str] | None = None,
 ) -> str:
     """Return two trees side by side, indented, with the two ends of each step on one row.
 
-    A subtree that moves is shown where it arrives, and its root also where it was.
+    A subtree that moves is shown where it arrives, and its root also where it was. A fold
+    names the `place` of the change that follows it.
     """
     levels, steps = [depths(side) for side in parents], script[:limit]
     moved = {step.source_index for step in script if step.kind == "move"}
@@ -164,16 +166,24 @@ def outlines(
         step, ends = steps[k], [steps[k].source_index, steps[k].target_index]
         labels = _labels(step, *(names(step) if names else (str(step.source), str(step.target))))
         if step.kind == "move":
-            place = (
-                f"line {lines[1][j]}" if lines and (j := ends[1]) and lines[1][j] else "elsewhere"
-            )
-            labels[0], ends[1] = f"{labels[0]} <i>moves to {place}</i>", None
+            to = f"line {lines[1][j]}" if lines and (j := ends[1]) and lines[1][j] else "elsewhere"
+            labels[0], ends[1] = f"{labels[0]} <i>moves to {to}</i>", None
         return "".join(cell(side, ends[side], kinds[k], labels[side]) for side in (0, 1))
 
     changed = [kind != "match" for kind in kinds]
     inner = _inside_subtrees(steps, levels)
     rest = note(f"And {len(script) - len(steps):,} more steps.") * (len(steps) < len(script))
-    return side_by_side(row, changed, "nodes", numbered=lines is not None, inner=inner) + rest
+    return (
+        side_by_side(
+            row,
+            changed,
+            "nodes",
+            numbered=lines is not None,
+            inner=inner,
+            place=place and (lambda k: place(steps[k])),
+        )
+        + rest
+    )
 
 
 def _labels(step: EditOperation, old: str, new: str) -> list[str]:
@@ -211,6 +221,7 @@ def side_by_side(
     *,
     numbered: bool,
     inner: Sequence[range] = (),
+    place: Callable[[int], str] | None = None,
 ) -> str:
     """Lay out rows of four cells (a number and content, twice).
 
@@ -229,6 +240,8 @@ def side_by_side(
     parts, start = [], 0
     for run in sorted(folds, key=lambda run: run.start):
         summary = f"{len(run):,} {folds[run]} {unit}"
+        if place and folds[run] == "unchanged" and run.stop < len(changed):
+            summary += f", and then {text(place(changed.index(True, run.stop)))}"
         parts.append(block(range(start, run.start)))
         if run in held:
             parts.append(f"<details><summary>{summary}</summary>{block(run)}</details>")

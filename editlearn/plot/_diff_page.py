@@ -25,6 +25,7 @@ def diff_page(old: Document, new: Document, script: EditScript) -> str:
             (old.lines, new.lines),
             partial(_names, old),
             limit=None,
+            place=partial(_place, old, new),
         )
     else:
         assert isinstance(old, SequenceDocument)
@@ -49,6 +50,12 @@ def diff_page(old: Document, new: Document, script: EditScript) -> str:
     documents = f'<div class="documents"><header>{headings}</header>{sides}</div>'
     key = KEY.replace("</p>", '<span class="move">moved</span></p>') if moved else KEY
     return page(" → ".join(names), f"<p>{summary}</p>{key}{documents}")
+
+
+def _place(old: TreeDocument, new: TreeDocument, step: EditOperation) -> str:
+    if step.source_index is None:
+        return new.short_path(step.target_index or 0)
+    return old.short_path(step.source_index)
 
 
 def _names(document: TreeDocument, step: EditOperation) -> tuple[str, str]:
