@@ -54,6 +54,7 @@ class Measure(NamedTuple):
     in_nats: bool = False  # whether the costs are minus the logarithms of probabilities
     symmetric: bool = False  # whether to make the result symmetric, and zero between equal items
     prepare: Prepare | None = None  # what a pipeline does to a collection before it is compared
+    by_em: bool = False  # whether EM alone learned the costs, so that log-odds keep their scale
 
     def but(self, **changes: Any) -> Measure:
         """Return a copy with other values for some fields, or for some of the `Options`."""

@@ -12,7 +12,7 @@ import editlearn as el
 from .._errors import InputError
 from ..display._text import spelling
 from ..io.readers._dataset import Dataset
-from ..strings._nucleotides import are_nucleotides
+from ..strings._nucleotides import GAP_SIGNS, are_nucleotides
 from ._compare import naming
 from ._comparer import Comparer
 from ._inputs import read
@@ -22,6 +22,7 @@ from ._rows import write_rows
 from ._terminal import tell
 
 _OTU_IDENTITY = 0.97
+_SHORTEST_READ = 20  # bases; shorter sequences are barcodes, in which 97% allows no edit
 
 
 class Comparing(NamedTuple):
@@ -62,7 +63,7 @@ def run(
     comparer = comparer.like(data := _read(path, comparer.reading))
     if not goal:
         is_text = isinstance(data.items[0], str)
-        if are_nucleotides(data.items) and not comparing.model:
+        if is_text and _are_reads(data.items) and not comparing.model:
             goal = {"min_identity": _OTU_IDENTITY}
             tell(f"Grouping at {_OTU_IDENTITY:.0%} identity, unless you give --identity.")
         elif comparing == Comparing() and (is_text or isinstance(data.items[0], el.Record)):
@@ -77,6 +78,12 @@ def run(
     else:
         last = {"distance": found.distances_}
     _write(data, found.labels_, found.medoid_indices_, last, as_json)
+
+
+def _are_reads(items: list[str]) -> bool:
+    sample = items[:: len(items) // 200 + 1]
+    lengths = [len(item) - sum(map(item.count, GAP_SIGNS)) for item in sample]
+    return are_nucleotides(items) and bool(np.median(lengths) >= _SHORTEST_READ)
 
 
 def _read(path: Path, reading: dict[str, Any]) -> Dataset:

@@ -192,3 +192,10 @@ def test_match_uses_what_was_learned_after_a_map(editlearn, rng):
     assert float(found) == pytest.approx(last.kneighbors(features.transform(["abcabc"]))[0][0, 0])
     editlearn("fit", "t.tsv", "-o", "m", "--method", "sparse")
     assert table(editlearn("match", "--text", "abc", "t.tsv", "--model", "m", "--probabilities"))
+
+
+@pytest.mark.parametrize(("length", "last"), [(8, "item"), (19, "item"), (20, "identity")])
+def test_cluster_groups_only_reads_by_identity_unasked(editlearn, rng, length, last):
+    reads = "\n".join(random_strings(rng, "ACGT", 6, length, length))
+    status, out, _ = editlearn("cluster", "-", "--json", stdin=reads)
+    assert (status, list(json.loads(out)[0])[-1]) == (0, last)

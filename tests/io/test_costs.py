@@ -122,3 +122,10 @@ def test_what_is_not_exact_is_refused():
         el.io.from_substitution_matrix("BLOSUM63", gap=1)
     with pytest.raises(el.InputError, match="a penalty"):
         el.io.from_substitution_matrix("BLOSUM62", gap=-1)
+
+
+def test_only_the_costs_of_em_keep_their_scale_as_log_odds():
+    pairs = [("night", "nite"), ("phone", "fone"), ("graph", "graf"), ("cat", "kat")] * 4
+    for model, is_scaled in (el.ContextEditDistance(), True), (el.StochasticEditDistance(), False):
+        own, plain = map(el.io.to_log_odds, (model.fit_pairs(pairs), model.costs_))
+        assert (np.array_equal(own.matrix, plain.matrix) and own.gap == plain.gap) == is_scaled

@@ -69,3 +69,11 @@ def test_every_format_has_a_reader_that_refuses_an_empty_file(read, name):
 def test_no_suffix_stands_for_two_formats():
     suffixes = [suffix for format in FORMATS.values() for suffix in format.suffixes.split()]
     assert len(suffixes) == len({*suffixes})
+
+
+@pytest.mark.parametrize("stored", [{}, {"known_bases": "T"}])
+@pytest.mark.parametrize(("sign", "folded"), [("?", False), ("x", False), ("*", True), ("r", True)])
+def test_dna_keeps_its_case_beside_a_stray_sign(stored, sign, folded):
+    text = f"acgtacgtn{sign}ACGTacgtacgt"
+    [batch] = read_batches(io.BytesIO(text.encode()), **stored)
+    assert batch.items == [text.upper() if folded else text]

@@ -108,7 +108,7 @@ def to_log_odds(model: Any, *, background: Mapping[str, float] | None = None) ->
         if local.chance is not None:
             losses.append("What the model takes off for length and composition is left out.")
     else:
-        scores, is_sum = _of_costs(costs, measure.in_nats, background), measure.scoring == "sum"
+        scores, is_sum = _of_costs(costs, measure.by_em, background), measure.scoring == "sum"
         if costs._context:
             losses.append(f"Its {costs._context} are left out.")
     if is_sum:

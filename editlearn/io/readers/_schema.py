@@ -42,6 +42,7 @@ Kind = Literal[
 # Items may be empty. Queries may be too, come in any number, and have no use for labels.
 Purpose = Literal["data", "examples", "items", "queries"]
 
+_LONG_WORD = 8  # letters: no word of so many has all four bases and nothing else
 _ITEM_ROLES = {"item", "tree", "source", "target"}
 _SHAPING = ("tokens", "unicode_form", "drop_gaps", "u_as_t", "attributes", "text", "ink")
 
@@ -124,7 +125,7 @@ class Schema:
                 f"spaces, add {option('unicode_form', 'NFKC')}.",
                 stacklevel=5,
             )
-        is_dna = not hints.tokens and are_nucleotides(texts)
+        is_dna = not hints.tokens and _are_codes(texts) and max(map(len, texts)) >= _LONG_WORD
         is_sequence = is_dna or self.format in SEQUENCE_FORMATS
         letters = set() if hints.tokens else {*"".join(text[:1000] for text in texts).upper()}
         self.has_gaps = is_sequence and not (hints.drop_gaps or letters.isdisjoint(GAP_SIGNS))
@@ -132,6 +133,7 @@ class Schema:
             is_dna = True  # though too short to show it
         if is_dna:
             self._note_bases(letters)
+        is_dna = is_dna or (not hints.tokens and are_nucleotides(texts))
         self.kind = self.kind or _kind_of(sample, is_dna, is_sequence)
         upper = hints.ignore_case or (is_sequence and not hints.keep_case)  # it only marks regions
         reading = {name: getattr(hints, name) for name in _SHAPING} | {
@@ -310,7 +312,14 @@ def _texts(sample: Sequence[Any]) -> list[str]:
     """Return the text among some items. Of records, it is the fields of DNA if there are any."""
     fields = zip(*(item for item in sample if isinstance(item, Record)), strict=False)
     columns = [[text for text in column if isinstance(text, str)] for column in (sample, *fields)]
-    return [text for column in [*filter(are_nucleotides, columns)] or columns for text in column]
+    return [text for column in [*filter(_are_codes, columns)] or columns for text in column]
+
+
+def _are_codes(texts: list[str]) -> bool:
+    """Tell nucleotides with no stray sign, whose case is folded. Stored models rely on this."""
+    letters = "".join(text[:1000] for text in texts).upper().replace("U", "T")
+    has_codes = {*"ACGT"} <= {*letters} <= {*"ACGTNRYKMSWBDHV-.*"}
+    return has_codes and sum(map(letters.count, "ACGTN-.")) >= 0.9 * len(letters)
 
 
 def _kind_of(sample: Sequence[Any], is_dna: bool, is_sequence: bool) -> Kind:

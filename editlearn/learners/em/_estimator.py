@@ -333,5 +333,9 @@ class StochasticEditDistance(EditMetric):
         check_choice("scoring", self.scoring, ("forward", "viterbi"))
         scoring = "sum" if self.scoring == "forward" else "best_path"
         return self._under(
-            self.costs_, scoring=scoring, end_cost=self._conditional.end_cost, in_nats=True
+            self.costs_,
+            scoring=scoring,
+            end_cost=self._conditional.end_cost,
+            in_nats=True,
+            by_em=True,
         )
