@@ -5,16 +5,13 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Literal
+from typing import Any, Literal
 
 from ._errors import InputError, InputTypeError, check_choice
 from .core._costs import UNIT, EditCosts, without_gap_open
 from .core._engine import Engine
 from .core._options import STRETCHES, Options
 from .runtime._advice import advice
-
-if TYPE_CHECKING:
-    from ._measure import Measure
 
 Kind = Literal["sequence", "record", "tree", "graph"]
 
@@ -89,8 +86,8 @@ def check_learning(need: str, engine: Engine) -> None:
     raise InputError(refusal)
 
 
-def check_use(use: str, measure: Measure) -> None:
-    """Refuse a use of a measure that makes no sense."""
+def check_use(use: str, measure: Any) -> None:
+    """Refuse a use of a `Measure` that makes no sense."""
     match use:
         case "median" if measure.is_local or measure.method in STRETCHES:
             refusal = f"A median is compared with whole items. Leave out method={measure.method!r}."

@@ -8,7 +8,6 @@ from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from numbers import Integral, Real
-from typing import Self
 
 
 @dataclass(frozen=True)
@@ -48,10 +47,6 @@ class InputError(ValueError):
         if place := next((part for part in parts if isinstance(part, Place)), None):
             self.argument = place.argument
             self.index = int(place.index) if "{}" in place.pattern else None
-
-    @classmethod
-    def _about(cls, *parts: str | Place) -> Self:
-        return cls(*parts)
 
 
 def renamed(error: InputError, rename: Callable[[Place], str | Place]) -> InputError:

@@ -125,7 +125,7 @@ class Comparer:
             return read_whole(io.BytesIO(os.fsencode(text)), **self.unlabelled)
         schema = Schema("--text", Hints(**self.unlabelled))
         schema.settle([text])  # for its warnings; the case of an argument is kept
-        return Dataset(items=shaped([text], self.reading), ids=["1"], _source=schema)
+        return Dataset(items=shaped([text], self.reading), ids=["1"], schema=schema)
 
     def items(self, data: Dataset) -> Any:
         """Return the items of a file, unless they are of another kind than is compared."""

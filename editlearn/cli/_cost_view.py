@@ -8,8 +8,9 @@ import numpy as np
 from rich.table import Table
 from rich.text import Text
 
+from ..core._cost_views import cheapest_edits, submatrix
 from ..core._costs import EditCosts
-from ..display._text import cheapest_edits, submatrix, symbol_name
+from ..display._text import symbol_name
 from ..strings._nucleotides import ALPHABET
 
 _LISTED_EDITS = 12

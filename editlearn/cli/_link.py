@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from .._errors import InputError, brief
-from ..core._record import Record
+from ..core._record import Record, record_of
 from ..io.readers._cells import RawTable, read_cells
 from ..io.readers._roles import HEADERS, as_sign, is_identifier, plain
-from ..io.readers._schema import Dataset, record_of
+from ..io.readers._schema import Dataset
 from ..tasks.matching._estimator import EditMatcher, Links
 from ._methods import open_model
 from ._rows import write_rows

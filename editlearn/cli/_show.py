@@ -17,6 +17,7 @@ from .._measure import is_edit_metric, metric_in, steps_of
 from ..core._costs import EditCosts
 from ..core._prices import context_in
 from ..display._text import printable, shorten
+from ..io.cost_tables._log_odds import notes_on, to_log_odds
 from ..io.model_file._container import read_model
 from ..runtime._files import write_atomically
 from ._cost_view import cost_table, costs_as_json, rule_table
@@ -38,9 +39,9 @@ def run(
         metric = metric_in(saved.model)[1] or costs
         if costs is None and not is_edit_metric(metric):
             raise InputError(f"{path} has no edit costs or scores. Leave out --save-matrix.")
-        scores = el.io.to_log_odds(metric)
+        scores = to_log_odds(metric)
         scores.write(matrix)
-        for note in scores._notes:
+        for note in notes_on(scores):
             tell(f"{matrix}: {note}")
     if costs is not None and picture:
         if not costs.alphabet:

@@ -3,22 +3,33 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 import numpy as np
 
 from .._errors import InputError, Place, brief
 from ..runtime._advice import advice
 from ..runtime._arrays import Array
+from ._table import EMPTY, Table
 
-if TYPE_CHECKING:
-    from ._costs import EditCosts
+
+class Coded(Protocol):
+    """What the modules below `EditCosts` read of it."""
+
+    _codes: dict[Hashable, int]
+    _strict: bool
+    _table: Table
+
+    @property
+    def alphabet(self) -> tuple[Hashable, ...]: ...
+    @property
+    def gap_open(self) -> float: ...
 
 
 class Codebook:
     """The codes of one job: those of the costs' alphabet, then a new one for each other symbol."""
 
-    def __init__(self, costs: EditCosts) -> None:
+    def __init__(self, costs: Coded) -> None:
         self._costs = costs
         self._known = costs._codes
         self._others: dict[Hashable, int] = {}
@@ -40,6 +51,13 @@ class Codebook:
         known, others, first = self._known.get, self._others, 1 + len(self._known)
         codes = [known(s) or others.setdefault(s, first + len(others)) for s in symbols]
         return np.array(codes, np.int32)
+
+    def sides(self, symbols: Iterable[Hashable]) -> list[int]:
+        """Return the codes of the sides of a user's edits, of which None is the empty symbol."""
+        codes = [EMPTY if symbol is None else self.code(symbol) for symbol in symbols]
+        if self.refused:
+            raise self.refusal(self.refused[0], "The edit", "")
+        return codes
 
     def refusal(self, symbol: Hashable, item: Place | str, where: str) -> InputError:
         """Make the error for a refused symbol."""

@@ -336,11 +336,7 @@ class EditCosts:
     def __getitem__(self, edit: tuple[Hashable, Hashable]) -> float:
         if not isinstance(edit, tuple) or len(edit) != 2:
             raise InputTypeError(f"Write costs[source, target], not costs[{brief(edit)}].")
-        book = Codebook(self)
-        a, b = (EMPTY if symbol is None else book.code(symbol) for symbol in edit)
-        if book.refused:
-            raise book.refusal(book.refused[0], "The edit", "")
-        return float(lookup_all(self._table, a, b))
+        return float(lookup_all(self._table, *Codebook(self).sides(edit)))
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, EditCosts):
@@ -381,9 +377,10 @@ class EditCosts:
         return "\n".join([*lines, f"gap_open: {self.gap_open:.3g}"] if self.gap_open else lines)
 
     def _repr_html_(self) -> str | None:
-        from ..display._html import cost_table, for_notebook
+        from ..display._html import for_notebook
+        from ._cost_views import heat_map
 
-        return for_notebook(cost_table(self)) if self._codes else None
+        return for_notebook(heat_map(self)) if self._codes else None
 
 
 def check_costs(costs: object) -> EditCosts:

@@ -11,6 +11,7 @@ from numpy.typing import DTypeLike
 
 from .._errors import InputError, Place
 from ..runtime import _tiling
+from ..runtime._advice import advice
 from ..runtime._arrays import Array
 from ._codebook import Codebook
 from ._costs import UNIT, EditCosts
@@ -83,11 +84,14 @@ class Engine(ABC):
         """Return the cost of unit-cost scripts, and their operations."""
         return self.distances(sources, targets, UNIT).frozen(costs)
 
-    @abstractmethod
     def sums(
         self, sources: Encoded, targets: Encoded, costs: EditCosts, end_cost: float
     ) -> SumScorer:
-        """Return the sum over all alignments, and its expected counts."""
+        """Return the sum over all alignments, and its expected counts, if it `has_sums`."""
+        raise InputError(
+            "There is no stochastic model of graphs or of unordered trees. Learn their costs "
+            f"with {advice('GESL', '--method gesl')}."
+        )
 
     def banded(self, sums: SumScorer) -> SumScorer:
         """Return one of our sums, kept near the cheapest alignment where that is much faster."""

@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._errors import InputError, InputTypeError, Place, brief
-from ._record import Record
 from ._record import is_missing as is_missing
+from ._record import record_of
 
 
 def is_biopython(value: object) -> bool:
@@ -68,7 +68,7 @@ def as_list(collection: Any, name: str) -> list[Any]:
     if shape is None:
         return list(collection)
     if len(names := tuple(map(str, column_names(collection)))) > 1:
-        return [Record._of(row, names) for row in _table_rows(collection, name)]
+        return [record_of(row, names) for row in _table_rows(collection, name)]
     if len(shape) != 1 and shape[1:] != (1,):
         raise InputError(
             f"{name} has shape {shape}, but must have one item a row. Pick one column, "

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import datetime
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from numbers import Number
 from typing import Any
 
@@ -49,13 +49,6 @@ class Record:
         self.fields: tuple[Any, ...] = tuple(map(_plain, fields or named.values()))
         self.names: tuple[str, ...] | None = tuple(named) or None
 
-    @classmethod
-    def _of(cls, fields: Sequence[Any], names: tuple[str, ...] | None) -> Record:
-        """Make a record whose names, unlike keywords, may be shared with others and repeat."""
-        self = cls(*fields)
-        self.names = names
-        return self
-
     def __getitem__(self, field: int | str) -> Any:
         if isinstance(field, str):
             return dict(zip(self.names or (), self.fields, strict=False))[field]
@@ -84,6 +77,13 @@ class Record:
         return f"Record({', '.join(f'{k}{v!r}' for k, v in zip(keys, self, strict=True))})"
 
 
+def record_of(fields: Iterable[Any], names: tuple[str, ...] | None) -> Record:
+    """Make a record whose names are headers, which unlike keywords may repeat."""
+    record = Record(*fields)
+    record.names = names
+    return record
+
+
 def is_record(item: object) -> bool:
     """Tell a record, or one row of a DataFrame."""
     return isinstance(item, Record) or (hasattr(item, "iloc") and getattr(item, "ndim", 0) == 1)
@@ -91,7 +91,7 @@ def is_record(item: object) -> bool:
 
 def as_record(item: Any) -> Record:
     """Return a record, or the row of a DataFrame as one."""
-    return item if isinstance(item, Record) else Record._of(item, tuple(map(str, item.index)))
+    return item if isinstance(item, Record) else record_of(item, tuple(map(str, item.index)))
 
 
 def is_missing(value: object) -> bool:

@@ -43,8 +43,6 @@ class EditOperation:
     target_index: int | None
     cost: float
 
-    _ends = staticmethod(ends_of)
-
     @property
     def kind(self) -> Literal["match", "substitute", "delete", "insert", "move"]:
         """Which kind of operation this is."""

@@ -1,1 +1,1 @@
-"""Private: costs and scripts as text and as HTML."""
+"""Private: tables and scripts as text and as HTML."""

@@ -1,23 +1,15 @@
-"""Costs and scripts as HTML, for notebooks and pages. Users' text enters only through `text`."""
+"""Tables and scripts as HTML, for notebooks and pages. Users' text enters only through `text`."""
 
 from __future__ import annotations
 
 import html
-import math
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import accumulate
-from typing import TYPE_CHECKING
+from typing import Any
 
-import numpy as np
-
-from ._text import depths, fold, notable_symbols, printable, submatrix, symbol_name
+from ._text import Step, depths, fold, printable
 from ._words import changed_words
 
-if TYPE_CHECKING:
-    from ..core._costs import EditCosts
-    from ..core._script import EditOperation, EditScript
-
-_SHOWN_SYMBOLS = 26
 _SHOWN_STEPS = 1500
 _DEEPEST_INDENT = 24
 _FOLDED_ROWS = 5000  # that a page holds; a browser lays out no more in a moment
@@ -72,7 +64,7 @@ def for_notebook(body: str) -> str:
 
 def heat_table(names: Sequence[str], cells: Iterable[Iterable[tuple[str, float]]]) -> str:
     """Return a square table. Each cell is its text, and a depth of colour from 0 to 1."""
-    upright = ' class="upright"' * (max(map(len, names)) > 5)
+    upright = ' class="upright"' if max(map(len, names)) > 5 else ""
     head = "".join(f"<th{upright}><span>{text(name)}</span></th>" for name in names)
     rows = "".join(
         f"<tr><th>{text(name)}</th>{''.join(_heat_cell(*cell) for cell in row)}</tr>"
@@ -87,28 +79,7 @@ def _heat_cell(content: str, depth: float) -> str:
     return f'<td{deep} style="background:rgba(33,102,172,{depth:.2f})">{text(content)}</td>'
 
 
-def cost_table(costs: EditCosts, symbols: Sequence[Hashable] | None = None) -> str:
-    """Return a heat map of costs, in which cheap edits stand out."""
-    symbols = notable_symbols(costs, _SHOWN_SYMBOLS) if symbols is None else symbols
-    matrix = submatrix(costs, symbols)
-    coloured = np.isfinite(matrix) & ~np.eye(len(matrix), dtype=bool)
-    depth = np.zeros(matrix.shape)
-    if coloured.any() and (spread := np.ptp(matrix[coloured])):
-        depth[coloured] = 0.9 * ((matrix[coloured].max() - matrix[coloured]) / spread) ** 1.5
-    digits = 2 if len(symbols) < 16 else 1
-    cells = [
-        [("" if math.isnan(cost) else f"{cost:.{digits}f}", shade) for cost, shade in row]
-        for row in np.dstack([matrix, depth]).tolist()
-    ]
-    caption = "The cost of turning the row's symbol into the column's; darker is cheaper."
-    if len(symbols) < len(costs.alphabet):
-        caption += f" Of {len(costs.alphabet):,} symbols, {len(symbols)} are shown."
-    if costs.gap_open:
-        caption += f" Opening a gap costs {costs.gap_open:.3g} more."
-    return heat_table([symbol_name(s) for s in (None, *symbols)], cells) + note(caption)
-
-
-def alignment(script: EditScript) -> str:
+def alignment(script: Sequence[Step]) -> str:
     """Return the source above the target, with long runs of matches counted and not shown."""
     changed = [step.kind != "match" for step in script]
     parts: list[str] = []
@@ -123,23 +94,23 @@ def alignment(script: EditScript) -> str:
                 parts.append(f'<span class="skipped">and {left:,} more steps</span>')
                 break
     ends = (end for step in script[:_SHOWN_STEPS] for end in (step.source, step.target))
-    tokens = " tokens" * any(end is not None and len(str(end)) > 1 for end in ends)
+    tokens = " tokens" if any(end is not None and len(str(end)) > 1 for end in ends) else ""
     return f'<div class="steps{tokens}">{"".join(parts)}</div>'
 
 
-def _column(step: EditOperation) -> str:
+def _column(step: Step) -> str:
     top, bottom = ("&ndash;" if end is None else text(end) for end in (step.source, step.target))
-    title = f' title="{text(step)}"' * (step.kind != "match")
+    title = f' title="{text(step)}"' if step.kind != "match" else ""
     return f'<span class="{step.kind}"{title}>{top}<br>{bottom}</span>'
 
 
 def outlines(
-    script: EditScript,
+    script: Sequence[Step],
     parents: tuple[Sequence[int], Sequence[int]],
     lines: tuple[Sequence[int], Sequence[int]] | None = None,
-    names: Callable[[EditOperation], tuple[str, str]] | None = None,
+    names: Callable[[Any], tuple[str, str]] | None = None,
     limit: int | None = _SHOWN_STEPS,
-    place: Callable[[EditOperation], str] | None = None,
+    place: Callable[[Any], str] | None = None,
 ) -> str:
     """Return two trees side by side, indented, with the two ends of each step on one row.
 
@@ -172,7 +143,7 @@ def outlines(
 
     changed = [kind != "match" for kind in kinds]
     inner = _inside_subtrees(steps, levels)
-    rest = note(f"And {len(script) - len(steps):,} more steps.") * (len(steps) < len(script))
+    rest = note(f"And {len(script) - len(steps):,} more steps.") if len(steps) < len(script) else ""
     return (
         side_by_side(
             row,
@@ -186,7 +157,7 @@ def outlines(
     )
 
 
-def _labels(step: EditOperation, old: str, new: str) -> list[str]:
+def _labels(step: Step, old: str, new: str) -> list[str]:
     """Return the two labels of a step, with the words that change marked."""
     pieces = changed_words(old, new) if step.kind == "substitute" else None
     if pieces is None:
@@ -200,7 +171,7 @@ def _labels(step: EditOperation, old: str, new: str) -> list[str]:
     ]
 
 
-def _inside_subtrees(steps: Sequence[EditOperation], levels: list[list[int]]) -> list[range]:
+def _inside_subtrees(steps: Sequence[Step], levels: list[list[int]]) -> list[range]:
     """Return the long runs of steps that delete or insert the descendants of the step before."""
     runs, start, top = [], 0, None
     for k, step in enumerate([*steps, None]):
@@ -209,7 +180,8 @@ def _inside_subtrees(steps: Sequence[EditOperation], levels: list[list[int]]) ->
             side = int(step.kind == "insert")
             place = side, levels[side][(step.source_index, step.target_index)[side] or 0]
         if not (place and top and place[0] == top[0] and place[1] > top[1]):
-            runs += [range(start + 1, k)] * (k - start > _OPEN_SUBTREE)
+            if k - start > _OPEN_SUBTREE:
+                runs.append(range(start + 1, k))
             start, top = k, place
     return runs
 
@@ -249,4 +221,4 @@ def side_by_side(
             parts.append(f'<div class="omitted">{summary}</div>')
         start = run.stop
     parts.append(block(range(start, len(changed))))
-    return f'<div class="sides{" numbered" * numbered}">{"".join(parts)}</div>'
+    return f'<div class="sides{" numbered" if numbered else ""}">{"".join(parts)}</div>'

@@ -4,22 +4,24 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
 from itertools import groupby
-from typing import TYPE_CHECKING, Any, NamedTuple
-
-if TYPE_CHECKING:
-    from ..core._costs import EditCosts
-    from ..core._script import EditScript
-    from ..runtime._arrays import Array
+from typing import Any, Protocol
 
 GAP = "gap"
 
 
-class Edit(NamedTuple):
-    """An edit and its price; `None` is the empty symbol."""
+class Step(Protocol):
+    """What a view reads of an `EditOperation`."""
 
-    source: Hashable
-    target: Hashable
-    cost: float
+    @property
+    def kind(self) -> str: ...
+    @property
+    def source(self) -> Hashable: ...
+    @property
+    def target(self) -> Hashable: ...
+    @property
+    def source_index(self) -> int | None: ...
+    @property
+    def target_index(self) -> int | None: ...
 
 
 def printable(text: str) -> str:
@@ -54,12 +56,13 @@ def symbol_name(symbol: Hashable, limit: int = 24) -> str:
     return shorten(repr(text) if text == GAP or not text.strip() else text, limit)
 
 
-def edit_list(script: EditScript) -> str:
+def edit_list(script: Sequence[Step]) -> str:
     """Write the edits of a script on one line."""
-    return " ".join(f"{symbol_name(e.source)}>{symbol_name(e.target)}" for e in script.edits)
+    edits = (step for step in script if step.kind != "match")
+    return " ".join(f"{symbol_name(e.source)}>{symbol_name(e.target)}" for e in edits)
 
 
-def alignment_lines(script: EditScript, width: int = 80) -> list[str]:
+def alignment_lines(script: Sequence[Step], width: int = 80) -> list[str]:
     """Write text over text, with bars at the matches; of other symbols, the `edit_list`."""
     rows, field = ["", "", ""], 0
     for step in script:
@@ -67,50 +70,11 @@ def alignment_lines(script: EditScript, width: int = 80) -> list[str]:
             rows = [row + "  " for row in rows]
         sides = ["-" if side is None else side for side in (step.source, step.target)]
         if not all(isinstance(side, str) and len(side) == 1 for side in sides):
-            return [shorten(edit_list(script), width)] if script.edits else []
+            return [shorten(edits, width)] if (edits := edit_list(script)) else []
         top, bottom = (side if side.isprintable() else "?" for side in map(str, sides))
         bar = "|" if step.kind == "match" else " "
         rows = [rows[0] + top, rows[1] + bar, rows[2] + bottom]
     return [shorten(row, width).rstrip() for row in rows]
-
-
-def cheapest_edits(costs: EditCosts, count: int) -> list[Edit]:
-    """Return the cheapest edits that change something; of sparse costs, among those listed."""
-    import numpy as np
-
-    table, symbols = costs._table, (None, *costs.alphabet)
-    if len(table.core) == len(symbols):
-        sources, targets = np.nonzero(~np.eye(len(symbols), dtype=bool))
-        values = table.core[sources, targets]
-    else:
-        sources = np.repeat(np.arange(len(symbols)), np.diff(table.starts))
-        changes = sources != table.targets
-        sources, targets, values = sources[changes], table.targets[changes], table.values[changes]
-    order = np.argsort(values, kind="stable")[:count]
-    return [Edit(symbols[sources[k]], symbols[targets[k]], float(values[k])) for k in order]
-
-
-def notable_symbols(costs: EditCosts, limit: int) -> list[Hashable]:
-    """Return the whole alphabet, or if it is over `limit`, the symbols of the cheapest edits."""
-    alphabet = costs.alphabet
-    if len(alphabet) <= limit:
-        return list(alphabet)
-    ranked = [symbol for edit in cheapest_edits(costs, limit**2) for symbol in edit[:2]]
-    chosen = [symbol for symbol in dict.fromkeys([*ranked, *alphabet]) if symbol is not None]
-    return sorted(chosen[:limit], key=costs._codes.__getitem__)
-
-
-def submatrix(costs: EditCosts, symbols: Sequence[Hashable]) -> Array:
-    """Return the costs among the empty symbol and `symbols`, with NaN where it meets itself."""
-    import numpy as np
-
-    codes = [0, *(costs._codes.get(symbol, len(costs._table.core)) for symbol in symbols)]
-    if max(codes) < len(costs._table.core):
-        matrix = costs._table.core[np.ix_(codes, codes)]
-    else:
-        matrix = np.array([[costs[a, b] for b in (None, *symbols)] for a in (None, *symbols)])
-    matrix[0, 0] = np.nan
-    return matrix
 
 
 def fold(changed: Sequence[bool], context: int) -> list[tuple[bool, range]]:

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 from dataclasses import dataclass
-from typing import Any, NoReturn
+from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
 
-from .._errors import InputError, Place
+from .._errors import Place
 from ..core._costs import EditCosts, without_gap_open
 from ..core._engine import Engine
 from ..core._scorer import ScriptScorer
@@ -105,9 +105,6 @@ class GraphEngine(Engine):
 
     def fixed_scripts(self, sources: Any, targets: Any, costs: EditCosts) -> ScriptScorer:
         return super().fixed_scripts(sources, targets, _linear(costs))
-
-    def sums(self, sources: Any, targets: Any, costs: EditCosts, end_cost: float) -> NoReturn:
-        raise InputError("There is no stochastic model of graphs. Learn their costs with GESL.")
 
 
 def _linear(costs: EditCosts) -> EditCosts:

@@ -9,7 +9,8 @@ import numpy as np
 
 from .._errors import InputError
 from .._measure import as_measure
-from ..display._text import notable_symbols, submatrix, symbol_name
+from ..core._cost_views import notable_symbols, submatrix
+from ..display._text import symbol_name
 from ._style import PLAIN, new_axes
 
 if TYPE_CHECKING:
@@ -52,7 +53,7 @@ def costs(costs: Any, *, symbols: Iterable[Hashable] | None = None, ax: Axes | N
 
     names = [symbol_name(symbol) for symbol in (None, *shown)]
     small = len(shown) <= _ANNOTATED_SYMBOLS
-    turn = 0 if small and max(map(len, names)) <= 3 else 90 * (max(map(len, names[1:])) > 1)
+    turn = 90 if max(map(len, names[1:])) > (3 if small else 1) else 0
     ax.set_xticks(range(len(names)), names, rotation=turn, **PLAIN)
     ax.set_yticks(range(len(names)), names, **PLAIN)
     ax.get_xticklabels()[0].set_rotation(turn if small else 90)

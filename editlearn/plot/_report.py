@@ -10,10 +10,11 @@ from typing import Any
 import numpy as np
 
 from .._errors import TooLargeError
+from ..core._cost_views import cheapest_edits, heat_map
 from ..core._costs import EditCosts
 from ..core._script import as_html
-from ..display._html import cost_table, heat_table, note, text
-from ..display._text import cheapest_edits, printable, shorten, symbol_name
+from ..display._html import heat_table, note, text
+from ..display._text import printable, shorten, symbol_name
 from ..shapes._paths import DOWN, LIFTED, corners
 from ..tasks._evaluation import (
     Classification,
@@ -100,7 +101,7 @@ def _costs(costs: EditCosts) -> str:
         for a, b, cost in cheapest_edits(costs, _SHOWN_EDITS)
     ]
     cheapest = _table(["from", "to", "cost"], 2, rows) + note("The cheapest edits.")
-    return f'<div class="columns"><div>{cost_table(costs)}</div><div>{cheapest}</div></div>'
+    return f'<div class="columns"><div>{heat_map(costs)}</div><div>{cheapest}</div></div>'
 
 
 def _confusion(classes: Any, counts: Any) -> str:

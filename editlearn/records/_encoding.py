@@ -105,7 +105,7 @@ def check_fields(one: Place | str, other: Place | str, *sides: tuple[int, Any]) 
     """Refuse records, given by their widths and names, whose fields cannot be taken in order."""
     (width, names), (other_width, other_names) = sides
     if width != other_width:
-        problem = f" has {width} field{'s' * (width != 1)} but ", f" has {other_width}."
+        problem = f" has {width} field{'' if width == 1 else 's'} but ", f" has {other_width}."
     elif any(n in (other_names or ()) and other_names[k] != n for k, n in enumerate(names or ())):
         problem = f" has the fields {brief(names)} but ", f" has {brief(other_names)}."
     else:

@@ -54,7 +54,7 @@ class Corridor(NamedTuple):
     deletions: int  # the most that a mapping within the bound can have
 
 
-class Found(NamedTuple):
+class Mapped(NamedTuple):
     """A distance, and the partner of each node of the source or -1."""
 
     distance: float
@@ -217,14 +217,14 @@ class CorridorDistances(PricedScorer, MappingScorer):
             partners[np.repeat(rest, m * traced)] = others
         return out, partners
 
-    def alike(self, i: int, j: int, at_most: float = math.inf) -> Found | None:
+    def alike(self, i: int, j: int, at_most: float = math.inf) -> Mapped | None:
         """Solve a pair in a corridor, or give up. A distance over `at_most` is infinite."""
         x, y = self._nodes(i, j)
         strings = _Preorders(x, y, self.table)
         if not 0 < strings.detour < math.inf or not strings.floor < math.inf:
             return None
         budget = min(_SHARE * self.plain_cells(i, j), _MOST_WORK)
-        over, loose = Found(math.inf, np.zeros(0, np.int64)), 1 + _TOLERANCE
+        over, loose = Mapped(math.inf, np.zeros(0, np.int64)), 1 + _TOLERANCE
 
         bound, least = strings.floor, math.inf
         while least > bound * loose:
@@ -245,7 +245,7 @@ class CorridorDistances(PricedScorer, MappingScorer):
             if (budget := budget - spent) < 0:
                 break
             if distance <= bound * loose:
-                return Found(distance, partners)
+                return Mapped(distance, partners)
             if bound >= at_most:
                 return over
             bound = min(_grown(bound, least, strings.detour), distance, at_most)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Hashable, Iterator
-from typing import Any, NoReturn
+from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -13,7 +13,6 @@ from .._errors import InputError, Place
 from ..core._costs import EditCosts, without_gap_open
 from ..core._engine import Draws, Engine
 from ..core._scorer import ScriptScorer
-from ..runtime._advice import advice
 from ._flat import grow
 from ._forest import Forest
 from ._script import TreeScript
@@ -103,7 +102,7 @@ class SelkowEngine(TreeEngine):
         for _ in range(_ATTEMPTS):
             if len(roots := list(write(0, len(item)))) == 1:
                 return Tree._from_flat(grow(roots[0], expand))
-        raise InputError._about("This model almost never turns ", name, " into a single tree.")
+        raise InputError("This model almost never turns ", name, " into a single tree.")
 
 
 class UnorderedEngine(TreeEngine):
@@ -116,12 +115,6 @@ class UnorderedEngine(TreeEngine):
         self, sources: Any, targets: Any, costs: EditCosts, dtype: DTypeLike = np.float64
     ) -> UnorderedDistances:
         return UnorderedDistances(sources, targets, _linear(costs))
-
-    def sums(self, sources: Any, targets: Any, costs: EditCosts, end_cost: float) -> NoReturn:
-        raise InputError(
-            "There is no stochastic model of unordered trees. Learn their costs with "
-            f"{advice('GESL', '--method gesl')}."
-        )
 
 
 def _linear(costs: EditCosts) -> EditCosts:

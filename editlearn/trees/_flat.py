@@ -55,8 +55,9 @@ class ParseError(InputError):
     """A document is malformed. Whoever knows the file's name adds it with `within`."""
 
     def __init__(self, cause: str, line: int = 0, column: int = 0, file: object = None) -> None:
-        place = [str(file or ""), f"line {line}" * bool(line), f"column {column}" * bool(column)]
-        super().__init__(": ".join(filter(None, [", ".join(filter(None, place)), cause])))
+        parts = file, line and f"line {line}", column and f"column {column}"
+        place = ", ".join(str(part) for part in parts if part)
+        super().__init__(f"{place}: {cause}" if place else cause)
         self.cause, self.line, self.column = cause, line, column
 
     def within(self, file: object) -> ParseError:

@@ -10,7 +10,7 @@ from typing import Any, Literal
 import numpy as np
 
 from ..core._scorer import PricedScorer
-from ..core._script import EditOperation, EditScript
+from ..core._script import EditOperation, EditScript, ends_of
 from ..core._table import EMPTY, lookup_all
 from ..runtime._arrays import Array
 from ._flat import Flat
@@ -68,9 +68,9 @@ class TreeScript(EditScript):
         children = [*np.bincount(b.parents[1:], minlength=len(b)).tolist(), 0]
         columns = sources, targets, prices, (order >= len(b)) & (targets >= 0)
         super().__init__(
-            Move(*EditOperation._ends(a.labels, i, b.labels, j), moves[i])
+            Move(*ends_of(a.labels, i, b.labels, j), moves[i])
             if is_move
-            else TreeOperation(*EditOperation._ends(a.labels, i, b.labels, j), price, children[j])
+            else TreeOperation(*ends_of(a.labels, i, b.labels, j), price, children[j])
             for i, j, price, is_move in zip(*(each.tolist() for each in columns), strict=True)
         )
         self._source, self._target = a, b

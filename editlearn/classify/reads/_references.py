@@ -71,7 +71,7 @@ def encode_bases(items: list[Any], name: str, quiet: bool = False) -> Encoded:
     for index, item in enumerate(items):
         if (text := as_text(item, place := Place(name, index))) is None:
             fault = f" is {brief(item)}, but the model takes DNA or RNA."
-            raise InputTypeError._about(place, fault)
+            raise InputTypeError(place, fault)
         bits = text.encode("ascii", "replace").translate(_CODES, b"-.")
         if 0 in bits:
             stray = stray or (index, next(a for a in text if a not in {*BITS, "-", "."}))

@@ -16,6 +16,7 @@ import numpy as np
 from ..._errors import InputError, InputTypeError, brief
 from ...core._context import ANCHORS
 from ...core._costs import EditCosts
+from ...core._prices import replaced, table_of
 from ...graphs._encoding import Edge
 from ...runtime._files import File, limited, name_of, read_chunks, write_atomically
 from ..readers._file import InputFile
@@ -58,7 +59,7 @@ def write_costs(costs: EditCosts, path: str | os.PathLike[str] | IO[str]) -> Non
     a,1,0,0.5
     '=',2,0.5,0
     """
-    rows = list(_table(check_exportable(costs)))
+    rows = list(_rows(check_exportable(costs)))
     if not isinstance(path, str | os.PathLike):
         csv.writer(path, lineterminator="\n").writerows(rows)
         return
@@ -118,25 +119,27 @@ def check_exportable(costs: object) -> EditCosts:
     return costs
 
 
-def _table(costs: EditCosts) -> Iterator[list[str]]:
-    names, table = [_GAP, *map(_spell, costs.alphabet)], costs._table
+def _rows(costs: EditCosts) -> Iterator[list[str]]:
+    names = [_GAP, *map(_spell, costs.alphabet)]
     settings = {} if costs.unknown == "error" else {"unknown": _digits(costs.unknown)}
     settings |= {"gap_open": _digits(costs.gap_open)} if costs.gap_open else {}
+    settings |= {} if costs.swap is None else {"swap": _digits(costs.swap)}
     if costs.rules or costs.context or costs.swap is not None:
+        yield [*_LIST_HEADER, _APPLIES]
+        yield from ([*row, ""] for row in _edits(costs, names, {"unknown": "error"} | settings))
         yield from _in_context(costs, names)
-        return
-    if len(table.core) == len(names):
+    elif len(table_of(costs).core) == len(names):
         yield [" ".join(["source\\target", *map("=".join, settings.items())]), *names]
         for name, row in zip(names, costs.matrix.tolist(), strict=True):
             yield [name, *map(_digits, row)]
-        return
-    yield _LIST_HEADER
+    else:
+        yield _LIST_HEADER
+        yield from _edits(costs, names, settings)
+
+
+def _edits(costs: EditCosts, names: list[str], settings: dict[str, str]) -> Iterator[list[str]]:
     yield from ([f"<{setting}>", "", value] for setting, value in settings.items())
-    yield from _edits(costs, names)
-
-
-def _edits(costs: EditCosts, names: list[str]) -> Iterator[list[str]]:
-    table = costs._table
+    table = table_of(costs)
     sources = np.repeat(np.arange(len(table.starts) - 1), np.diff(table.starts))
     dense = ((*edit, cost) for edit, cost in np.ndenumerate(table.core) if any(edit))
     for source, target, cost in [*dense, *zip(sources, table.targets, table.values, strict=True)]:
@@ -144,11 +147,6 @@ def _edits(costs: EditCosts, names: list[str]) -> Iterator[list[str]]:
 
 
 def _in_context(costs: EditCosts, names: list[str]) -> Iterator[list[str]]:
-    yield [*_LIST_HEADER, _APPLIES]
-    yield ["<unknown>", "", "error" if costs.unknown == "error" else _digits(costs.unknown), ""]
-    if costs.swap is not None:
-        yield ["<swap>", "", _digits(costs.swap), ""]
-    yield from ([*row, ""] for row in _edits(costs, names))
     for (source, target, *anchor), cost in costs.rules.items():
         sides = (_spell(side) if side else _GAP for side in (source, target))
         yield [*sides, _digits(cost), anchor[0] if anchor else "anywhere"]
@@ -281,7 +279,7 @@ def _from_list(lines: Lines, header: list[str], numbers: NumberReader) -> EditCo
             raise InputError(f"{where}: this is no edit, or one that has another cost above.")
     is_strict, default = settings.pop("is_strict", False), settings.pop("unknown", 1.0)
     costs = EditCosts.from_dict(**kinds, default=default, **settings)  # type: ignore[arg-type]
-    return costs._replace(unknown="error") if is_strict else costs
+    return replaced(costs, unknown="error") if is_strict else costs
 
 
 def _applies(cell: str, where: str) -> tuple[str, tuple[Any, ...]]:

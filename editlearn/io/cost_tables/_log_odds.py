@@ -14,6 +14,7 @@ from ..._errors import InputError, brief, check_number
 from ..._measure import as_measure
 from ...core._costs import EditCosts
 from ...core._matrices import as_biopython
+from ...core._prices import context_in
 from ...core._table import EMPTY
 from ...learners.local._model import FIFTH_BITS
 from ...runtime._arrays import Array
@@ -48,7 +49,7 @@ class LogOdds(NamedTuple):
         ----------
         path : str or path-like
         """
-        notes = "".join(f"# {line}\n" for line in self._notes)
+        notes = "".join(f"# {line}\n" for line in notes_on(self))
         with write_atomically(path) as file:
             file.write((notes + format(self.matrix, "%i")).encode())
 
@@ -68,10 +69,11 @@ class LogOdds(NamedTuple):
         gaps = {"open_gap_score": -self.gap_open - self.gap, "extend_gap_score": -self.gap}
         return PairwiseAligner(mode=mode, substitution_matrix=self.matrix, **gaps)
 
-    @property
-    def _notes(self) -> tuple[str, ...]:
-        gaps = f"A gap costs {self.gap_open} to open, and {self.gap} for each of its letters."
-        return gaps, *self.losses
+
+def notes_on(scores: LogOdds) -> tuple[str, ...]:
+    """Return what the matrix alone does not say: the penalties and the losses."""
+    gaps = f"A gap costs {scores.gap_open} to open, and {scores.gap} for each of its letters."
+    return gaps, *scores.losses
 
 
 def to_log_odds(model: Any, *, background: Mapping[str, float] | None = None) -> LogOdds:
@@ -109,8 +111,8 @@ def to_log_odds(model: Any, *, background: Mapping[str, float] | None = None) ->
             losses.append("What the model takes off for length and composition is left out.")
     else:
         scores, is_sum = _of_costs(costs, measure.by_em, background), measure.scoring == "sum"
-        if costs._context:
-            losses.append(f"Its {costs._context} are left out.")
+        if context := context_in(costs):
+            losses.append(f"Its {context} are left out.")
     if is_sum:
         losses.append("The model sums over all alignments, and an aligner takes the best.")
     if not scores.alphabet:

@@ -18,7 +18,7 @@ from ...core._context import context_of
 from ...core._cost_checks import number_symbols
 from ...core._costs import EditCosts
 from ...core._items import check_label
-from ...core._record import Record
+from ...core._record import record_of
 from ...core._state import check_stored, fields_of, require
 from ...runtime._arrays import Array
 from ...trees._tree import Tree
@@ -219,7 +219,7 @@ def _requests(methods: dict[str, dict[str, Any]]) -> Any:
 
 _FROM_FIELDS: dict[str, Callable[..., Any]] = {
     "costs": _costs,
-    "fields": Record._of,
+    "fields": record_of,
     "frame": _frame,
     "graph": _graph,
     "objects": _objects,

@@ -12,7 +12,7 @@ from typing import Any
 from ..._errors import InputError, parse_errors
 from ...runtime._advice import option
 from ...trees._flat import Flat, grow
-from ...trees._tree import Tree
+from ...trees._tree import Tree, tree_of
 from ...trees.formats._xml import parse_xml
 from ._file import InputFile, Row
 from ._formats import FORMATS
@@ -85,11 +85,9 @@ def read_nexus(file: InputFile) -> list[Row]:
             found: Any = re.match(r"(?s)[\s*]*('[^']*'|[^\s=\[]*)(?:\[[^\]]*\]|\s)*=(.*)", command)
             tree, taxa = Tree.from_newick(found[2]), self.translate or {}
             names = {str(key): re.sub("^'|'$", "", taxa[key]).replace("''", "'") for key in taxa}
-            nodes = zip(tree.labels, tree._sizes, strict=True)
+            nodes = zip(tree.labels, tree.sizes, strict=True)
             labels = [names.get(str(label), label) if size == 1 else label for label, size in nodes]
-            self.trees.append(
-                Row(Tree._of(labels, tree._sizes), id := found[1].strip("'"), title=id)
-            )
+            self.trees.append(Row(tree_of(labels, tree.sizes), id := found[1].strip("'"), title=id))
 
     name, text = file.name, file.text()
     with _errors(name, "nexus"):
@@ -122,7 +120,7 @@ def read_phylogenies(file: InputFile) -> list[Row]:
             trees = [(grow(t.root, expand), t.name) for t in Phylo.parse(io.BytesIO(data), format)]
     if not trees:
         raise InputError(f"{name} has no tree. For its tags, add {option('format', 'xml')}.")
-    return [Row(Tree._from_flat(flat), id, title=id) for flat, id in trees]
+    return [Row(tree_of(flat.labels, flat.sizes), id, title=id) for flat, id in trees]
 
 
 def _nexml_tree(tree: Any, root: Any) -> Flat:

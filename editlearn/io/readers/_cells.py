@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from ..._errors import InputError, brief
-from ...core._record import Record
+from ...core._record import Record, record_of
 from ...runtime._files import File, name_of
 from ._collection import limit_rows, read_items, read_rows
 from ._file import InputFile, Row
@@ -16,7 +16,7 @@ from ._header import find_header, is_remark, starts_columns
 from ._hints import Hints
 from ._records import read_json, read_json_lines
 from ._roles import ITEMS, Header, plain
-from ._schema import Dataset, Schema, record_of
+from ._schema import Dataset, Schema
 from ._table import open_table, read_blocks, read_list
 
 
@@ -41,7 +41,7 @@ class RawTable(NamedTuple):
         names = tuple(self.header[k] for k in columns)
         items = [record_of([row[k] for k in columns], names) for row in self.rows]
         ids = [] if key is None else [row[key] for row in self.rows]
-        return Dataset(items=items, ids=ids, _source=Schema(self.name, kind="records"))
+        return Dataset(items=items, ids=ids, schema=Schema(self.name, kind="records"))
 
 
 def read_cells(path: File, **hints: Any) -> RawTable:

@@ -163,12 +163,3 @@ def format_of_text(lines: list[str], named: str | None) -> str | None:
 def _by_start(head: Any) -> str | None:
     starts = (format for format in _REGISTRY if type(format.start) is type(head))
     return next((f.name for f in starts if f.start and re.match(f.start, head, re.M)), None)
-
-
-def read_text(lines: Iterable[str], name: str, format: str, options: Any) -> Iterable[Row]:
-    """Return the rows of a document that is already decoded."""
-    from ._file import InputFile
-
-    file = InputFile(name, iter(()), options.source, format)
-    file.first_lines, file._rest = list(lines), iter(())
-    return FORMATS[format].read(file)

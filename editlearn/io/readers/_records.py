@@ -7,8 +7,9 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from ..._errors import InputError, brief
+from ...core._record import record_of
 from ...runtime._advice import option
-from ...trees._tree import Tree
+from ...trees._tree import Tree, tree_of
 from ...trees.formats import _json
 from ._file import SAMPLE_LINES, InputFile, Row
 from ._formats import format_of_text
@@ -27,9 +28,9 @@ from ._roles import (
     fields_of,
     plain,
 )
-from ._schema import Schema, record_of
+from ._schema import Schema
 from ._strokes import STROKE_KEYS, of_json
-from ._trees import parse_trees, tree_of
+from ._trees import parse_trees, tree_in_cell
 
 Records = Iterable[tuple[str, dict[str, Any]]]  # each with its place
 RecordReader = Callable[[Records, Schema], Iterable[Row]]
@@ -69,7 +70,12 @@ def read_json(file: InputFile, read: RecordReader | None = None) -> Iterable[Row
     is_lines = format_of_text(text.split("\n", SAMPLE_LINES)[:SAMPLE_LINES], None) == "jsonl"
     pieces = enumerate(text.split("\n") if is_lines else [text], 1)
     documents = (piece for piece in pieces if piece[1].strip())
-    return parse_trees(documents, lambda piece: Tree._from_flat(_json.read_json(piece)))
+    return parse_trees(documents, _document)
+
+
+def _document(text: str) -> Tree:
+    flat = _json.read_json(text)
+    return tree_of(flat.labels, flat.sizes, flat.lines)
 
 
 def _by_roles(records: Records, schema: Schema) -> Iterator[Row]:
@@ -192,7 +198,11 @@ def _row(record: dict[str, Any], keys: dict[str, str], where: str, schema: Schem
         item, schema.kind = of_json(record[keys["item"]], keys["item"], where), "strokes"
     elif "tree" in keys:
         tree = record[keys["tree"]]
-        item = tree_of(tree, where, schema.hints) if isinstance(tree, str) else Tree.from_json(tree)
+        item = (
+            tree_in_cell(tree, where, schema.hints)
+            if isinstance(tree, str)
+            else Tree.from_json(tree)
+        )
     else:
         item = sequence("source" if "source" in keys else "item")
     label: Any = text("label") if "label" in keys else None

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 
 from ..._errors import InputError, brief
-from ...core._record import Record
+from ...core._record import Record, record_of
 from ...runtime._advice import option
 from ...strings._nucleotides import GAP_SIGNS, are_nucleotides
 from ...trees._tree import Tree
@@ -167,7 +167,7 @@ class Schema:
             features=features and list(features),
             counts=column("times"),
             reading=dict(reading),
-            _source=self,
+            schema=self,
         )
 
     def summary(self, rows: int | None = None) -> str:
@@ -256,7 +256,7 @@ class Dataset:
     features: list[str] | None = None
     counts: list[float] | None = None
     reading: dict[str, Any] = field(default_factory=dict)
-    _source: Schema = field(default_factory=Schema)
+    schema: Schema = field(default_factory=Schema)  # for the command; may change in any release
 
     def __len__(self) -> int:
         return len(self.items)
@@ -268,21 +268,9 @@ class Dataset:
         rows = "pairs" if self.pairs else "labelled items" if self.labels else "items"
         return f"<Dataset of {len(self):,} {rows}>"
 
-    @property
-    def schema(self) -> Schema:
-        """What was inferred of the file. It serves the command, and may change in any release."""
-        return self._source
-
     def _content(self) -> tuple[Any, ...]:
         items = self.items.tolist() if isinstance(self.items, np.ndarray) else self.items
         return items, self.ids, self.labels, self.pairs, self.split, self.features, self.counts
-
-
-def record_of(fields: Iterable[Any], names: tuple[str, ...] | None) -> Record:
-    """Make a record whose names are headers, which unlike keywords may repeat."""
-    record = Record(*fields)
-    record.names = names
-    return record
 
 
 def shaped(items: list[Any], reading: dict[str, Any]) -> list[Any]:

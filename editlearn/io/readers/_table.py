@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from ..._errors import InputError, brief
+from ...core._record import record_of
 from ...runtime._advice import option
 from ._file import InputFile, Row, or_lines
 from ._formats import suffix_of
@@ -28,8 +29,8 @@ from ._roles import (
     fields_of,
     plain,
 )
-from ._schema import Schema, record_of
-from ._trees import tree_of
+from ._schema import Schema
+from ._trees import tree_in_cell
 from ._workbook import FORMULA, read_grids
 
 _LIST_SUFFIXES = ("", "txt", "text", "lst", "list", "dic", "dict", "words")
@@ -193,7 +194,7 @@ def _rows(block: Block, numbers: NumberReader, schema: Schema) -> Iterator[Row]:
         items = _numbers(block, numbers, schema)
     elif "tree" in roles:
         cells = enumerate(block.filled("tree", optional=schema.purpose == "queries"))
-        items = [cell and tree_of(cell, block.where(k), schema.hints) for k, cell in cells]
+        items = [cell and tree_in_cell(cell, block.where(k), schema.hints) for k, cell in cells]
     else:
         items = _items(block, "source" if "source" in roles else "item", numbers, schema)
     targets = _items(block, "target", numbers, schema) if "target" in roles else absent

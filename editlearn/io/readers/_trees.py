@@ -46,7 +46,7 @@ def parse_trees(pieces: Iterable[tuple[int, str]], read: Callable[[str], Tree]) 
             raise type(error)(error.cause, line + max(error.line - 1, 0), error.column) from None
 
 
-def tree_of(cell: str, where: str, hints: Hints) -> Tree:
+def tree_in_cell(cell: str, where: str, hints: Hints) -> Tree:
     """Read a tree that stands in one cell, in brackets, Newick, XML or HTML."""
     try:
         if cell.startswith("<"):

@@ -208,7 +208,7 @@ def _as_numbers(y: Any, count: int) -> Array:
     values = as_values(y, count, "items")
     for index, value in enumerate(values):
         if not (isinstance(value, Real) and np.isfinite(float(value))):
-            raise InputError._about(
+            raise InputError(
                 Place("y[{}]", index), f" is {brief(value)}, but must be a finite number."
             )
     return np.array(values, float)

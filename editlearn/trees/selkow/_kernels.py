@@ -2,8 +2,8 @@
 
     S(v, w) = substitute(v, w) + the string distance between their lists of children,
 
-where substituting one child by another costs S, and a gap costs what its `Side` says. With `soft`
-the minimum becomes ``-ln sum exp(-.)``, which gives the stochastic model; each list then ends with
+where substituting one child by another costs S, and `SelkowNodes` has a gap's cost. With `soft`
+the minimum becomes ``-ln sum exp(-.)``, which gives the stochastic space; each list then ends with
 a cost `end_cost`. Memory is linear, apart from a cache of bounded size for pairs of equal subtrees.
 """
 
@@ -19,7 +19,7 @@ from ...runtime._jit import helper, leaf, scalar_kernel
 from ..general._sums import log_add
 
 
-class Side(NamedTuple):
+class SelkowNodes(NamedTuple):
     """The nodes of a collection of trees, in preorder."""
 
     codes: Array
@@ -29,7 +29,7 @@ class Side(NamedTuple):
     inner_gap: Array  # the same for all of its children
 
 
-class Model(NamedTuple):
+class Workspace(NamedTuple):
     """Costs, how they combine, and the memory of one thread."""
 
     table: Table
@@ -44,7 +44,7 @@ class Model(NamedTuple):
     stop: Array  # the thread's `stop_flag`
 
 
-def _steps(x: Side, y: Side, v: Array, w: Array, *rest: Any) -> float:
+def _steps(x: SelkowNodes, y: SelkowNodes, v: Array, w: Array, *rest: Any) -> float:
     """Estimate a job in Python, whose logarithms would not give the bits of a soft model."""
     return np.inf if rest[-1].soft else float(8.0 * x.sizes[v] @ y.sizes[w])
 
@@ -66,17 +66,17 @@ def _least(a: float, b: float, c: float, soft: bool) -> float:
 
 
 @leaf
-def subtrees(x: Side, y: Side, v: int, w: int, model: Model) -> float:
+def subtrees(x: SelkowNodes, y: SelkowNodes, v: int, w: int, space: Workspace) -> float:
     """Return S(v, w), keeping a frame for each level instead of recursing."""
-    frames, edges, row, base = model.frames, model.edges, model.row, w
+    frames, edges, row, base = space.frames, space.edges, space.row, w
     depth = -1
     while True:
-        key = np.int64(x.numbers[v]) * model.stride + y.numbers[w]
+        key = np.int64(x.numbers[v]) * space.stride + y.numbers[w]
         if x.sizes[v] == 1 or y.sizes[w] == 1:
-            value = lookup(model.table, x.codes[v], y.codes[w]) + model.end_cost
+            value = lookup(space.table, x.codes[v], y.codes[w]) + space.end_cost
             value += x.inner_gap[v] + y.inner_gap[w]
-        elif model.keys[key & (len(model.keys) - 1)] == key:
-            value = model.values[key & (len(model.keys) - 1)]
+        elif space.keys[key & (len(space.keys) - 1)] == key:
+            value = space.values[key & (len(space.keys) - 1)]
         else:
             depth += 1
             frames[depth, 0], frames[depth, 1] = v, w
@@ -94,18 +94,18 @@ def subtrees(x: Side, y: Side, v: int, w: int, model: Model) -> float:
             parent, other = frames[depth, 0], frames[depth, 1]
             v, w, above = frames[depth, 2], frames[depth, 3], row[frames[depth, 3] - base]
             match, across = edges[depth, 1] + value, edges[depth, 2] + y.gap[w]
-            value = row[w - base] = _least(match, above + x.gap[v], across, model.soft)
+            value = row[w - base] = _least(match, above + x.gap[v], across, space.soft)
             edges[depth, 1], edges[depth, 2] = above, value
             w += y.sizes[w]
             if w == other + y.sizes[other]:
-                if model.stop[0]:
+                if space.stop[0]:
                     return np.nan
                 v, w = v + x.sizes[v], other + 1
                 if v == parent + x.sizes[parent]:
-                    value += lookup(model.table, x.codes[parent], y.codes[other]) + model.end_cost
-                    key = np.int64(x.numbers[parent]) * model.stride + y.numbers[other]
-                    place = key & (len(model.keys) - 1)
-                    model.keys[place], model.values[place] = key, value
+                    value += lookup(space.table, x.codes[parent], y.codes[other]) + space.end_cost
+                    key = np.int64(x.numbers[parent]) * space.stride + y.numbers[other]
+                    place = key & (len(space.keys) - 1)
+                    space.keys[place], space.values[place] = key, value
                     depth -= 1
                     continue
                 edges[depth, 1] = edges[depth, 0]
@@ -117,11 +117,11 @@ def subtrees(x: Side, y: Side, v: int, w: int, model: Model) -> float:
 
 
 @scalar_kernel(_steps)
-def scores(x: Side, y: Side, v: Array, w: Array, model: Model) -> Array:
+def scores(x: SelkowNodes, y: SelkowNodes, v: Array, w: Array, space: Workspace) -> Array:
     """Return S of each pair of roots."""
     out = np.empty(len(v))
     for k in range(len(v)):
-        out[k] = subtrees(x, y, v[k], w[k], model)
+        out[k] = subtrees(x, y, v[k], w[k], space)
     return out
 
 
@@ -136,16 +136,16 @@ def _children(sizes: Array, node: int) -> Array:
 
 @scalar_kernel(_steps)
 def descend(
-    x: Side, y: Side, v: Array, w: Array, weights: Array, model: Model
+    x: SelkowNodes, y: SelkowNodes, v: Array, w: Array, weights: Array, space: Workspace
 ) -> tuple[Array, Array]:
     """List the nodes that are matched if roots v[k] and w[k] are, as rows (v, w, k), and chances.
 
-    A hard model follows its one cheapest mapping: among children, from the left, a match if one is
+    A hard space follows its one cheapest mapping: among children, from the left, a match if one is
     cheapest, else a deletion, else an insertion. A soft one shares ``weights[k]`` among them all.
     """
     pairs, chances = [(v[k], w[k], k) for k in range(len(v))], list(weights)
     done = 0
-    while done < len(pairs) and not model.stop[0]:
+    while done < len(pairs) and not space.stop[0]:
         left, right = _children(x.sizes, pairs[done][0]), _children(y.sizes, pairs[done][1])
         m, n = len(left), len(right)
         e, s = np.zeros((m + 1, n + 1)), np.empty((m, n))  # e: from children i and j onwards
@@ -154,9 +154,9 @@ def descend(
         for i in range(m - 1, -1, -1):
             e[i, n] = e[i + 1, n] + x.gap[left[i]]
             for j in range(n - 1, -1, -1):
-                s[i, j] = e[i + 1, j + 1] + subtrees(x, y, left[i], right[j], model)
+                s[i, j] = e[i + 1, j + 1] + subtrees(x, y, left[i], right[j], space)
                 down, across = e[i + 1, j] + x.gap[left[i]], e[i, j + 1] + y.gap[right[j]]
-                e[i, j] = _least(s[i, j], down, across, model.soft)
+                e[i, j] = _least(s[i, j], down, across, space.soft)
         visits = np.zeros((2, n + 1))
         visits[0, 0] = chances[done]
         for i in range(m):
@@ -166,7 +166,7 @@ def descend(
                 if here[j] < 1e-18:
                     continue
                 down, across = e[i + 1, j] + x.gap[left[i]], e[i, j + 1] + y.gap[right[j]]
-                if model.soft:
+                if space.soft:
                     shares = (
                         np.exp(e[i, j] - s[i, j]),
                         np.exp(e[i, j] - down),

@@ -16,11 +16,11 @@ from .._corridor import Corridor, CorridorDistances, Nodes
 from .._forest import Forest
 from . import _corridor
 from . import _kernels as kernels
-from ._kernels import Model, Side
+from ._kernels import SelkowNodes, Workspace
 
 _CACHED_PAIRS = 2**21
 
-_Roots = tuple[Side, Side, Array, Array]
+_Roots = tuple[SelkowNodes, SelkowNodes, Array, Array]
 
 
 class _SelkowScorer(PricedScorer):
@@ -30,7 +30,7 @@ class _SelkowScorer(PricedScorer):
     def _set_up(self, *, end_cost: float, soft: bool, generative: bool) -> None:
         """Price the gaps.
 
-        In the generative model a source subtree is written node by node, each with a list of
+        In the generative space a source subtree is written node by node, each with a list of
         children to end, whereas a target subtree is skipped at the price of its root.
         """
         x, y = self.sources, self.targets
@@ -38,12 +38,12 @@ class _SelkowScorer(PricedScorer):
         insert = lookup_all(self.table, EMPTY, self.target_codes)[y.codes]
         x_gaps = kernels.gap_costs(x.parents, delete, True)
         y_gaps = kernels.gap_costs(y.parents, insert, not generative)
-        self._x = Side(self.source_codes[x.codes], x.spans, x.numbers, *x_gaps)
-        self._y = Side(self.target_codes[y.codes], y.spans, y.numbers, *y_gaps)
+        self._x = SelkowNodes(self.source_codes[x.codes], x.spans, x.numbers, *x_gaps)
+        self._y = SelkowNodes(self.target_codes[y.codes], y.spans, y.numbers, *y_gaps)
         self._rule = self.table, end_cost, soft, int(y.numbers.max(initial=0)) + 1
         self._distinct_pairs = (int(x.numbers.max(initial=0)) + 1) * self._rule[-1]
 
-    def _job(self, first: Array, second: Array) -> tuple[_Roots, Model]:
+    def _job(self, first: Array, second: Array) -> tuple[_Roots, Workspace]:
         """Return the roots of some pairs, and fresh memory in which to compare them."""
         m, n = self.sources.sizes[first], self.targets.sizes[second]
         wanted = min(self._distinct_pairs, int(m @ n) // 8, _CACHED_PAIRS)
@@ -51,19 +51,19 @@ class _SelkowScorer(PricedScorer):
         cache = np.full(size, -1), np.empty(size)
         stacks = np.empty(height), np.empty((height, 4), np.int64), np.empty((height, 3))
         roots = self._x, self._y, self.sources.offsets[first], self.targets.offsets[second]
-        return roots, Model(*self._rule, *cache, *stacks, stop_flag())
+        return roots, Workspace(*self._rule, *cache, *stacks, stop_flag())
 
     @staticmethod
-    def _scores(roots: _Roots, model: Model) -> Array:
-        scores = kernels.scores(*roots, model)
+    def _scores(roots: _Roots, space: Workspace) -> Array:
+        scores = kernels.scores(*roots, space)
         checkpoint()
         return scores
 
-    def _descend(self, roots: _Roots, weights: Array, model: Model) -> tuple[Array, Array]:
+    def _descend(self, roots: _Roots, weights: Array, space: Workspace) -> tuple[Array, Array]:
         m, n = self.sources.widest, self.targets.widest
         what = f"Aligning lists of {m:,} and {n:,} children"
         check_memory(16.0 * m * n, what, "Compare smaller parts, or ask for the distance alone.")
-        matches = kernels.descend(*roots, weights, model)
+        matches = kernels.descend(*roots, weights, space)
         checkpoint()
         return matches
 
@@ -96,10 +96,10 @@ class SelkowDistances(_SelkowScorer, CorridorDistances):
         return *_corridor.solve(x, y, corridor, self.table, bound), corridor.size
 
     def _compare(self, first: Array, second: Array, *, traced: bool) -> tuple[Array, Array]:
-        roots, model = self._job(first, second)
+        roots, space = self._job(first, second)
         if not traced:
-            return self._scores(roots, model), np.zeros(0, np.int64)
-        v, w, pair = self._descend(roots, np.ones(len(first)), model)[0].T
+            return self._scores(roots, space), np.zeros(0, np.int64)
+        v, w, pair = self._descend(roots, np.ones(len(first)), space)[0].T
         starts = offsets_of(self.sources.sizes[first])
         partners = np.full(starts[-1], -1)
         partners[starts[pair] + v - roots[2][pair]] = w - roots[3][pair]
@@ -116,17 +116,17 @@ class SoftSelkowDistances(_SelkowScorer, PricedSums):
         self._set_up(end_cost=0.0, soft=True, generative=False)
 
     def pairs(self, first: Array, second: Array) -> Array:
-        roots, model = self._job(first, second)
-        return self._scores(roots, model)
+        roots, space = self._job(first, second)
+        return self._scores(roots, space)
 
     def expected_counts(
         self, first: Array, second: Array, weights: Array | None = None
     ) -> tuple[Array, Counts]:
-        roots, model = self._job(first, second)
-        scores = self._scores(roots, model)
+        roots, space = self._job(first, second)
+        scores = self._scores(roots, space)
         possible = np.isfinite(scores).astype(float)
         weights = possible if weights is None else possible * weights
-        nodes, chances = self._descend(roots, possible, model)
+        nodes, chances = self._descend(roots, possible, space)
         counts = self._new_counts()
         self._count_matches(nodes, chances * weights[nodes[:, 2]], counts)
         self._count_gaps(first, second, weights, counts)
@@ -155,19 +155,19 @@ class SelkowSums(_SelkowScorer, PricedSums):
         return self.end_cost + np.minimum(matched, apart)
 
     def pairs(self, first: Array, second: Array) -> Array:
-        roots, model = self._job(first, second)
-        return self._with_outer_list(self._scores(roots, model), *roots[2:])
+        roots, space = self._job(first, second)
+        return self._with_outer_list(self._scores(roots, space), *roots[2:])
 
     def expected_counts(
         self, first: Array, second: Array, weights: Array | None = None
     ) -> tuple[Array, Counts]:
         weights = np.ones(len(first)) if weights is None else weights
-        roots, model = self._job(first, second)
-        matched = self._scores(roots, model)
+        roots, space = self._job(first, second)
+        matched = self._scores(roots, space)
         scores = self._with_outer_list(matched, *roots[2:])
         possible = np.isfinite(scores)
         of_roots = np.exp(np.where(possible, scores, 0.0) - self.end_cost - matched) * possible
-        nodes, chances = self._descend(roots, of_roots, model)
+        nodes, chances = self._descend(roots, of_roots, space)
         weights, least = weights * possible, 0.0 if np.all(weights >= 0) else -np.inf
         chances *= weights[nodes[:, 2]]
 

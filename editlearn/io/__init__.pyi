@@ -1,0 +1,11 @@
+from .cost_tables._labelled import read_costs as read_costs
+from .cost_tables._labelled import write_costs as write_costs
+from .cost_tables._log_odds import LogOdds as LogOdds
+from .cost_tables._log_odds import to_log_odds as to_log_odds
+from .cost_tables._substitution import from_substitution_matrix as from_substitution_matrix
+from .cost_tables._substitution import to_aligner as to_aligner
+from .cost_tables._substitution import to_substitution_matrix as to_substitution_matrix
+from .model_file._container import load as load
+from .model_file._container import save as save
+from .readers._dataset import Dataset as Dataset
+from .readers._dataset import read_dataset as read_dataset
