@@ -9,8 +9,8 @@ from ...core._table import Table
 from ...runtime._arrays import Array
 from ...runtime._jit import kernel
 from .._encoding import Strings
-from ._pairs import string
-from ._trace import DELETE, DIAGONAL, INSERT, first_row, trace
+from ._pairs import last_column, longest, string
+from ._trace import DELETE, DIAGONAL, INSERT, fill_first_row, note_moves, walk_back
 
 
 @kernel
@@ -27,11 +27,16 @@ def partners(
     end = 0
     for source in first:
         end += xs.offsets[source + 1] - xs.offsets[source]
-    out = np.empty(end, np.int64)
+    out, width = np.empty(end, np.int64), longest(ys, second) + 1
+    row, insert = np.empty((1 if gap_open is None else 2, width)), np.empty(width)
+    room = np.empty(longest(xs, first) + width, np.uint8)
     for k in range(len(first) - 1, -1, -1):  # as the moves run from last to first
         x, y = string(xs, first[k]), string(ys, second[k])
-        top = first_row(y, table, gap_open, free)
-        moves, j, _ = trace(x, y, table, gap_open, top, -len(x), len(y), 0, free)
+        notes = np.empty((len(x), len(y) + 1), np.uint8)
+        fill_first_row(y, table, gap_open, free, row)
+        note_moves(x, y, table, gap_open, row, -len(x), len(y), insert, notes)
+        count, j, _ = walk_back(notes, last_column(row[0], len(y), free), -len(x), 0, room)
+        moves = room[:count]
         for move in moves:
             j += move != DELETE
         for move in moves:

@@ -32,7 +32,7 @@ def widened(top: Array, start: int, width: int) -> Array:
 
 
 @leaf
-def _fill(
+def note_moves(
     x: Array,
     y: Array,
     table: Table,
@@ -97,21 +97,37 @@ def trace(
     """
     row = widened(top, 0, len(y) + 1)
     notes = np.empty((len(x), min(high - low, len(y)) + 1), np.uint8)
-    _fill(x, y, table, gap_open, row, low, high, np.empty(len(y) + 1), notes)
+    note_moves(x, y, table, gap_open, row, low, high, np.empty(len(y) + 1), notes)
     moves = np.empty(len(x) + len(y), np.uint8)
-    i, j, count = len(x), last_column(row[0], len(y), free), 0
+    count, j, later = walk_back(notes, last_column(row[0], len(y), free), low, later, moves)
+    return moves[:count], j, later if later & _MOVE == DELETE else 0
+
+
+@leaf
+def walk_back(notes: Array, j: int, low: int, later: int, moves: Array) -> tuple[int, int, int]:
+    """List the `moves` from column j of the last row. Return their count, and where they end."""
+    i, count = len(notes), 0
     while i:
         note = int(notes[i - 1, j - max(i + low, 0)])
         move = _choose(note & _MOVE, later) if j else DELETE
         moves[count], later = move, note & ~_MOVE | move
         i, j, count = i - (move != INSERT), j - (move != DELETE), count + 1
-    return moves[:count], j, later if later & _MOVE == DELETE else 0
+    return count, j, later
 
 
 @scalar_kernel(lambda y, *_: 2 * len(y))
 def first_row(y: Array, table: Table, gap_open: float | None, free: FreeEnds | None) -> Array:
     """Return E, and X if gaps are affine, before any symbol of x."""
     row = np.empty((1 if gap_open is None else 2, len(y) + 1))
+    fill_first_row(y, table, gap_open, free, row)
+    return row
+
+
+@leaf
+def fill_first_row(
+    y: Array, table: Table, gap_open: float | None, free: FreeEnds | None, row: Array
+) -> None:
+    """Write the `first_row` to `row`."""
     row[-1, 0], row[0, 0] = np.inf, 0.0
     for j in range(len(y)):
         insert = lookup(table, EMPTY, y[j])
@@ -119,7 +135,6 @@ def first_row(y: Array, table: Table, gap_open: float | None, free: FreeEnds | N
             row[1, j + 1] = np.inf
             insert += 0.0 if j else gap_open
         row[0, j + 1] = 0.0 if starts_free(free) else row[0, j] + insert
-    return row
 
 
 @scalar_kernel(lambda x, y, *_: 4 * (len(x) + len(y)))
