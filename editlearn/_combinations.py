@@ -10,13 +10,14 @@ from typing import Any, Literal
 from ._errors import InputError, InputTypeError, check_choice
 from .core._costs import UNIT, EditCosts, without_gap_open
 from .core._engine import Engine
-from .core._options import STRETCHES, Options
+from .core._options import PARTIAL, Options
+from .core._prices import context_in
 from .runtime._advice import advice
 
 Kind = Literal["sequence", "record", "tree", "graph"]
 
 METHODS: dict[Kind, tuple[str | None, ...]] = {
-    "sequence": (None, "global", *STRETCHES, "local"),
+    "sequence": (None, "global", *PARTIAL, "local"),
     "record": (None, "global"),
     "tree": (None, "general", "selkow", "unordered"),
     "graph": (None, "bipartite", "exact"),
@@ -51,6 +52,11 @@ def check_options(kind: Kind, options: Options, costs: EditCosts | None = UNIT) 
         )
     if costs is not None and kind in ("tree", "graph"):
         without_gap_open(costs, f"{kind}s")
+    if costs is not None and method == "contains" and context_in(costs).changes is not None:
+        flag = advice("method='contains'", "--align contains")
+        raise InputError(
+            f"Costs that change by context do not go with {flag}. Use a matrix, rules and swaps."
+        )
 
 
 def _check_method(kind: Kind, method: str) -> None:
@@ -67,8 +73,9 @@ def check_learning(need: str, engine: Engine) -> None:
     match need:
         case "sums" if not engine.has_sums:
             refusal = (
-                "There is no stochastic model of graphs or of unordered trees. Learn their costs "
-                f"with {advice('GESL', '--method gesl')}."
+                "There is no stochastic model of graphs or of unordered trees, nor for "
+                f"{advice('the method', '--align')} contains. Learn their costs with "
+                f"{advice('GESL', '--method gesl')}."
             )
         case "probabilities" if not engine.is_normalised:
             refusal = (
@@ -89,7 +96,7 @@ def check_learning(need: str, engine: Engine) -> None:
 def check_use(use: str, measure: Any) -> None:
     """Refuse a use of a `Measure` that makes no sense."""
     match use:
-        case "median" if measure.is_local or measure.method in STRETCHES:
+        case "median" if measure.is_local or measure.method in PARTIAL:
             refusal = f"A median is compared with whole items. Leave out method={measure.method!r}."
         case "median" if measure.strand == "both":
             refusal = "A median is of items on one strand. Leave out strand='both'."

@@ -11,13 +11,13 @@ from .core._costs import check_costs
 from .core._encoded import Encoded
 from .core._engine import Engine
 from .core._items import as_list, is_missing
-from .core._options import DEFAULTS, Options
-from .core._options import STRETCHES as STRETCHES
+from .core._options import DEFAULTS, STRETCHES, Options
 from .core._record import is_record
 from .graphs._encoding import Graphs, is_graph
 from .graphs._engine import GraphEngine
 from .records._encoding import Records
 from .records._engine import RecordEngine
+from .strings._contains import ContainsEngine
 from .strings._encoding import is_sequence
 from .strings._engine import StringEngine
 from .strings._strands import StrandEngine
@@ -25,7 +25,10 @@ from .trees._engine import GeneralEngine, SelkowEngine, UnorderedEngine
 from .trees._forest import Forest
 from .trees._tree import Tree
 
-_SEQUENCES = {m: StringEngine(STRETCHES.get(m or "")) for m in METHODS["sequence"]}
+_SEQUENCES = {
+    method: ContainsEngine() if method == "contains" else StringEngine(STRETCHES.get(method or ""))
+    for method in METHODS["sequence"]
+}
 _TREES = {
     None: GeneralEngine(),
     "general": GeneralEngine(),

@@ -46,7 +46,8 @@ def distance(
     method : str, optional
         For sequences, "global" (the default) compares all of `a` with all of `b`. "infix"
         compares it with the stretch of `b` that costs least, "prefix" with the best start of `b`,
-        and "suffix" with its best end; the rest of `b` is free. "local" gives minus the score of
+        and "suffix" with its best end; the rest of `b` is free. "contains" compares all of `b` with
+        the best stretch of `a`, as a barcode with a read. "local" gives minus the score of
         the best two stretches: under blastp's scores if `b` is a protein, and else under blastn's.
         For other scores, pass a `LocalAlignment` as `costs`.
         For trees, "general" (the default); "selkow", which inserts and deletes only whole
@@ -58,7 +59,7 @@ def distance(
     normalize : bool, default=False
         Divide by the cost of deleting all of `a` and inserting all of `b`, which must be
         finite. The result is between 0 and 1, and 0 when both are empty. Where the rest of `b`
-        is free, only the deletions count.
+        is free, only the deletions count, and with "contains" only the insertions.
     edge_costs : EditCosts, optional
         For graphs, the costs of edge labels, where an edge without one has the label "". By
         default edges cost what `costs` says of `Edge` symbols if it has any, and otherwise 1.
@@ -79,6 +80,8 @@ def distance(
     2.25
     >>> distance("GATT", "CCAATCCC", method="infix", strand="both")
     0.0
+    >>> distance("CCGATTCC", "GACT", method="contains")
+    1.0
     """
     if type(a) is str and type(b) is str and method is None and strand == "forward":  # noqa: SIM102
         if not normalize and edge_costs is None and time_limit is None:
@@ -107,7 +110,8 @@ def edit_script(
     At each step a tie goes to a match or substitution if one lies on a cheapest path, else to a
     deletion, else to an insertion. Sequences are walked from their ends backwards, and trees in
     document order. Paths tie when their floating-point sums are equal. Of several cheapest
-    stretches of `b`, one that ends first is taken, and of two strands the forward one.
+    stretches of `b`, one that ends first is taken, and of two strands the forward one. With
+    "contains" the same holds of stretches of `a`, and an insertion goes before a deletion.
 
     Parameters
     ----------
@@ -126,6 +130,8 @@ def edit_script(
     >>> [step.kind for step in edit_script("aab", "abc")]
     ['match', 'substitute', 'substitute']
     >>> edit_script("sit", "a kitten", method="infix").target_span
+    (2, 5)
+    >>> edit_script("a kitten", "sit", method="contains").source_span
     (2, 5)
     """
     return as_measure(costs, Options(method, strand, edge_costs, time_limit)).script(a, b)

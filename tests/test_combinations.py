@@ -50,7 +50,8 @@ costs = partial(el.EditCosts.from_dict, {})
 OPTIONS = {
     "`costs`": compares(costs=costs(default=2)),
     "`gap_open`": compares(costs=costs(gap_open=1)),
-    "rules, swaps, context": compares(costs=costs(swap=1)),
+    "rules, swaps": compares(costs=costs(swap=1)),
+    "context": compares(costs=costs(context={("A", "C", "after", "G"): 0.5})),
     '`strand="both"`': compares(strand="both"),
     "`normalize`": compares(normalize=True),
     "`edge_costs`": compares(edge_costs=costs()),

@@ -169,7 +169,7 @@ def _located(measure: Measure | VectorMeasure) -> list[str]:
     """Return the columns that say where a match lies."""
     if isinstance(measure, VectorMeasure):
         return []
-    if measure.is_local:
+    if measure.is_local or measure.method == "contains":
         return LOCATION
     return LOCATION[:4] if measure.method in STRETCHES or measure.strand == "both" else []
 

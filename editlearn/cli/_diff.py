@@ -34,7 +34,7 @@ def prices(
     if model is None:
         return given_costs(pricing, reading), method, {}
     from .._measure import as_measure, is_edit_metric, metric_in
-    from ..core._options import STRETCHES
+    from ..core._options import PARTIAL
     from ._methods import open_model
 
     refuse_with_model(pricing, method)
@@ -43,7 +43,7 @@ def prices(
         raise InputError(f"{model} has no edit costs. Give a model of sequences or of trees.")
     if stored.get("tokens"):
         raise InputError(f"{model} prices words, but diff compares characters. Use `distance`.")
-    method = None if measure.method in STRETCHES else measure.method  # a diff is of whole documents
+    method = None if measure.method in PARTIAL else measure.method  # a diff is of whole documents
     return measure.costs, method, stored
 
 

@@ -32,7 +32,7 @@ _MAP_LANDMARKS = 200
 # Every method of a run must take the flags that say how items are compared, and some the others.
 _WHOLE = {"--align global", "--strand forward"}
 _ONE_STRAND = _WHOLE | {"--align infix", "--align prefix", "--align suffix", "--tree-method"}
-_ALIGNING = _ONE_STRAND | {"--strand both"}
+_ALIGNING = _ONE_STRAND | {"--align contains", "--strand both"}
 _LOCAL = {"--align local", "--strand forward", "--strand both"}
 _EFFORT, _GAP_OPEN, _ROUNDING = {"--effort"}, {"--gap-open"}, {"--full-precision"}
 _EM, _GESL = _ALIGNING | _EFFORT | _GAP_OPEN, _ALIGNING | _EFFORT | _ROUNDING

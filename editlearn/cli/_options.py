@@ -231,9 +231,9 @@ class Aligning:
     """Which alignments count."""
 
     align: Annotated[
-        Literal["global", "infix", "prefix", "suffix", "local"] | None,
+        Literal["global", "infix", "prefix", "suffix", "contains", "local"] | None,
         _pricing(
-            help="Compare with all of a reference, its best stretch, start or end; or locally."
+            help="Against all of a reference, a stretch, start or end; it in the query; or locally."
         ),
     ] = None
     strand: Annotated[

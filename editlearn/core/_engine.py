@@ -33,7 +33,7 @@ class Engine(ABC):
     """The algorithms for one kind of object. It says what it can do, so none need test its type."""
 
     is_reversible = True  # whether source and target are treated alike, as far as the costs are
-    has_sums = True  # whether `sums` can answer
+    has_sums = True  # whether costs can be learned from `sums`
     is_normalised = False  # whether `sums` is a distribution over sources, given a target
     has_gap_open = False  # whether runs of gaps can have a cost
     has_context = False  # whether costs can have rules, swaps and context

@@ -32,3 +32,4 @@ STRETCHES = {
     "prefix": FreeEnds(start=False, end=True),
     "suffix": FreeEnds(start=True, end=False),
 }
+PARTIAL = (*STRETCHES, "contains")  # the methods that align one item whole, and part of the other

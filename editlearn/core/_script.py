@@ -96,7 +96,7 @@ class EditScript(Sequence[EditOperation]):
     def source_span(self) -> tuple[int, int]:
         """The start and end, as in a slice, of the part of the source that the script edits.
 
-        That is the whole source, unless the alignment is local.
+        That is the whole source, unless the method is "local" or "contains".
         """
         return 0, sum(operation.source_index is not None for operation in self)
 

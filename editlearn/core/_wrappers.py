@@ -18,7 +18,7 @@ class Wrapper(Scorer):
     def __init__(self, inner: Scorer) -> None:
         super().__init__(inner.sources, inner.targets)
         self.inner = inner
-        self.pair_speed = inner.pair_speed
+        self.pair_speed, self.tile_shape = inner.pair_speed, inner.tile_shape
 
     def admit(self, first: Array, second: Array) -> None:
         self.inner.admit(first, second)

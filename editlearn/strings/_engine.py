@@ -52,8 +52,8 @@ class StringEngine(Engine):
         return Distances(sources, targets, model_for(costs, self._free_ends), dtype)
 
     def distance(self, a: Any, b: Any, costs: EditCosts) -> float:
-        x, y, book = _encode_pair(symbols_of(a, _A), symbols_of(b, _B), costs)
-        return model_for(costs, self._free_ends).distance(x, y, len(book))
+        _, _, x, y, code_count = encode_pair(a, b, costs)
+        return model_for(costs, self._free_ends).distance(x, y, code_count)
 
     def gap_costs(self, items: Encoded, costs: EditCosts, *, insert: bool) -> Array:
         if insert and self._free_ends:  # none of a target need be inserted
@@ -67,9 +67,8 @@ class StringEngine(Engine):
         return self.distances(items, nothing, costs).pairs(rows, 0 * rows)
 
     def script(self, a: Any, b: Any, costs: EditCosts) -> StringScript:
-        source, target = symbols_of(a, _A), symbols_of(b, _B)
-        x, y, book = _encode_pair(source, target, costs)
-        steps = run_here(model_for(costs, self._free_ends).trace, x, y, len(book))
+        source, target, x, y, code_count = encode_pair(a, b, costs)
+        steps = run_here(model_for(costs, self._free_ends).trace, x, y, code_count)
         return StringScript(source, target, steps, kind_of(b))
 
     def fixed_scripts(self, sources: Encoded, targets: Encoded, costs: EditCosts) -> FixedScripts:
@@ -105,14 +104,16 @@ def add_word_route(costs: object) -> WordRoute | None:
     return route
 
 
-def _encode_pair(
-    a: Sequence[Hashable], b: Sequence[Hashable], costs: EditCosts
-) -> tuple[Array, Array, Codebook]:
+def encode_pair(
+    a: Any, b: Any, costs: EditCosts
+) -> tuple[Sequence[Hashable], Sequence[Hashable], Array, Array, int]:
+    """Return the symbols of two sequences, the costs' codes for each, and the number of codes."""
+    a, b = symbols_of(a, _A), symbols_of(b, _B)
     if isinstance(a, str) or isinstance(b, str):
         other = b if isinstance(a, str) else a
         warn_of_tokens(() if isinstance(other, str) else other, costs)
     book = Codebook(costs)
-    return _codes(a, book, _A), _codes(b, book, _B), book
+    return a, b, _codes(a, book, _A), _codes(b, book, _B), len(book)
 
 
 def _codes(symbols: Sequence[Hashable], book: Codebook, name: Place) -> Array:

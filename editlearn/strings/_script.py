@@ -23,8 +23,9 @@ class Steps(NamedTuple):
     places: Array  # the positions of each step in the source and in the target; -1 is a gap
     prices: Array
     changes: Array  # whether it is other than a match
-    span: tuple[int, int]  # of the target
+    target_span: tuple[int, int]
     lengths: Array | None = None  # the symbols of each step on either side, if there may be several
+    source_span: tuple[int, int] | None = None  # unless it is the whole source
 
 
 class StringScript(EditScript):
@@ -41,7 +42,8 @@ class StringScript(EditScript):
         kind: type,
     ) -> None:
         self._source, self._target, self._kind = source, target, kind
-        self._places, self._prices, self._changes, self._span, self.lengths = steps
+        self._places, self._prices, self._changes, self._target_span, self.lengths, span = steps
+        self._source_span = span or (0, len(source))
         self._forward: Sequence[Hashable] | None = None  # if the source is its reverse complement
 
     def on_reverse_of(self, forward: Any) -> Self:
@@ -51,11 +53,11 @@ class StringScript(EditScript):
 
     @property
     def source_span(self) -> tuple[int, int]:
-        return 0, len(self._source)
+        return self._source_span
 
     @property
     def target_span(self) -> tuple[int, int]:
-        return self._span
+        return self._target_span
 
     @property
     def strand(self) -> Literal["+", "-"]:
@@ -91,7 +93,7 @@ class StringScript(EditScript):
         given = self._source if self._forward is None else self._forward
         if not is_sequence(source) or list(symbols_of(source, _SOURCE)) != list(given):
             raise self._wrong_source(source)
-        return rebuild(self._target[slice(*self._span)], self._kind)
+        return rebuild(self._target[slice(*self._target_span)], self._kind)
 
     def __len__(self) -> int:
         return len(self._prices)
@@ -101,7 +103,7 @@ class StringScript(EditScript):
             return False
         return all(
             getattr(self, name) == getattr(other, name)
-            for name in ("_kind", "_span", "strand", "_operations")
+            for name in ("_kind", "_source_span", "_target_span", "strand", "_operations")
         )
 
     __hash__ = EditScript.__hash__

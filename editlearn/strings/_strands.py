@@ -19,6 +19,7 @@ from ..core._scorer import LowerBound, MappingScorer, Operations, Scorer, Script
 from ..core._script import EditScript
 from ..core._wrappers import Wrapper
 from ..runtime._arrays import Array
+from ._contains import ContainsEngine
 from ._encoding import Texts
 from ._engine import StringEngine
 from ._nucleotides import BITS, COMPLEMENT, LETTERS
@@ -148,8 +149,8 @@ class StrandEngine(Engine):
     has_gap_open = True
     is_reversible = has_places = False
 
-    def __init__(self, one_strand: StringEngine) -> None:
-        self._one = one_strand
+    def __init__(self, one_strand: StringEngine | ContainsEngine) -> None:
+        self._one, self.has_sums = one_strand, one_strand.has_sums
 
     def encode(self, items: list[Any], name: str) -> Encoded:
         encoded = self._one.encode(items, name)

@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..._engines import STRETCHES
 from ..._errors import InputTypeError, Place, brief
 from ...core._costs import EditCosts
 from ...core._encoded import Encoded, offsets_of
+from ...core._options import STRETCHES
 from ...core._scorer import MappingScorer
 from ...runtime import _tiling
 from ...runtime._arrays import Array

@@ -28,11 +28,6 @@ class LocalScript(StringScript):
         """The score of the alignment."""
         return 0.0 - self.cost
 
-    @property
-    def source_span(self) -> tuple[int, int]:
-        start, last = self._places[[0, -1], 0].tolist() if len(self) else (0, -1)
-        return start, last + 1
-
     def _totals(self) -> str:
         spans = "{}:{} against {}:{}".format(*self.source_span, *self.target_span)
         edits = np.count_nonzero(self._changes)
@@ -79,4 +74,4 @@ def _trace(x: Array, y: Array, scores: Scores) -> Steps:
     opens = (gaps & ~np.roll(gaps, 1, axis=0)).any(axis=1)
     pairs = 0.0 - lookup_all(scores.table, x[places[:, 0]], y[places[:, 1]])
     prices = np.where(gaps.any(axis=1), np.where(opens, *scores.gaps), pairs)
-    return Steps(places, prices, changes, (left, right))
+    return Steps(places, prices, changes, (left, right), source_span=(top, bottom))
