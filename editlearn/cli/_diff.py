@@ -135,7 +135,8 @@ def _write(job: Job, old: Document, new: Document, script: EditScript) -> None:
         a, b = _whole(job, old, new)
         is_plain = a is old and not (_is_exact(job) or job.options["unordered"] or job.costs)
         followed = script if is_plain else diff(a.item, b.item, key=job.options["key"])
-        contents[job.patch] = make_patch(a, b, followed, old.schema.hints.huge)
+        keys = [name.removeprefix("@") for name in job.options["key"] or ()]
+        contents[job.patch] = make_patch(a, b, followed, keys)
     if job.html:
         from ..plot._diff_page import diff_page
 

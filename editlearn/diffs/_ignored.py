@@ -19,7 +19,8 @@ _MARKUP = {
     "the XML declaration": f"({_DECLARATION})",
     "indentation": r">([ \t]*+\n\s*+)(?=<|\Z)",
     "the order or quoting of attributes": rf"{_DECLARATION}|{_ATTRIBUTE}",
-    "the spelling of prefixes": r"(xmlns[:\w.-]*+)\s*=|[</]([\w.-]++:)",
+    "the spelling of prefixes": r"[</]([\w.-]++:)",
+    "the declarations of namespaces": r"""(xmlns[:\w.-]*+)\s*+=\s*+['"]([^'"]*+)""",
     "the spelling of characters": r"(&#?\w++;|<!\[CDATA\[)",
 }
 _RESPECTS = {
@@ -34,7 +35,7 @@ _RESPECTS = {
 }
 _OTHERWISE = {
     "xml": "the spelling of tags",
-    "html": "the spelling of tags",
+    "html": "tags that the parser repairs, or their spelling",
     "json": "the spelling of numbers or strings",
     "newick": "the spelling of names or numbers, or what surrounds the tree",
     "sequence": "what is not compared, such as titles, layout or letter case",

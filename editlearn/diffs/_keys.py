@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from ._kinds import key_rank
 
@@ -15,13 +15,19 @@ _NUMBER = re.compile(r'"?[-+]?[\d.]+\w{0,2}"?')
 Fields = Mapping[str, str]
 
 
-def find_key(old: Sequence[Fields], new: Sequence[Fields], *, is_wary: bool = False) -> str | None:
+def find_key(
+    old: Sequence[Fields],
+    new: Sequence[Fields],
+    *,
+    given: Collection[str] = (),
+    is_wary: bool = False,
+) -> str | None:
     """Return the field that identifies some records, given their fields in two versions.
 
     No two records of a version have the same value of it. Either its name says that it is a key,
     or every record has it and most of its values last. A field is passed over if far more values
     of another last, as when ids are drawn anew. A patch `is_wary`: it takes no number for a key
-    by its values alone, and wants more of them.
+    by its values alone, and wants more of them. A name that is `given` comes first.
     """
     values: dict[str, tuple[list[str], list[str]]] = defaultdict(lambda: ([], []))
     for side, records in enumerate([old, new]):
@@ -34,6 +40,8 @@ def find_key(old: Sequence[Fields], new: Sequence[Fields], *, is_wary: bool = Fa
         if len({*ours}) < len(ours) or len({*theirs}) < len(theirs):
             continue
         lasting, rank = len({*ours} & {*theirs}), key_rank(name)
+        if name in given:
+            return name
         if rank is not None:
             found[name] = lasting, (0, rank, -lasting)
         elif (len(ours), len(theirs)) == (len(old), len(new)) and 2 * lasting > fewest >= _FEWEST:

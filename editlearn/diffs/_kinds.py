@@ -21,11 +21,12 @@ _IDENTIFIERS = [  # the surest first, each as the words of a name
     r"(email|include|href|url|uri|path|filename)",
 ]
 _SECRET = re.compile(
-    r"pass ?(w|phrase|code)|secret|token|credential|authori[sz]ation|connection ?string|signature"
-    r"|\b(pass|pwd?|psk|pin|otp|auth|jwt|dsn|salt|cookies?|session|bearer|cv[cv]|ssn)\b"
-    r"|(api|access|account|private|auth|app|client|shared|master|ssh|licen[cs]e|signing|cryption"
-    r"|validation|subscription) ?key"
+    r"pass ?(w|phrase|code)|pass\b|pwd|secrets?\b|token|credential|authori[sz]ation|signature"
+    r"|connection ?string|session|\w ?key\b"
+    r"|\b(pw|psk|pin|otp|auth|jwt|dsn|salt|cookies?|bearer|cv[cv]|ssn)\b"
 )
+_VALUES = {"", "value", "val", "v", "default", "default value", "data", "content", "text", "string"}
+_LOGIN = re.compile(r"://[^/@\s]*:[^/@\s]*@|(?i:password|pwd)=")
 
 
 @lru_cache(2**16)
@@ -70,15 +71,13 @@ def is_secret(name: str) -> bool:
 def secret_fields(fields: Mapping[str, str | None], *, is_within: bool = False) -> set[str]:
     """Return the fields of a record that are secret; one that is not a single value has None.
 
-    They are those whose names say so. They are all but its id or name, if the record `is_within` a
-    secret or is called one, as ``name="password" value="..."`` is.
+    They are those whose names say so, and addresses with a password in them. If the record is
+    called a secret, as ``name="password" value="..."`` is, so is its value. If it `is_within` a
+    secret, so is all but its id or name.
     """
-    called = (value for value in fields.values() if value and len(value) < 60 and " " not in value)
-    if is_within or (len(fields) > 1 and any(map(is_secret, called))):
-        is_key = {name: key_rank(name) in (0, 1) for name in fields}
-        if is_within:  # where a key is a password
-            is_key = {
-                name: fit and words_of(name) in ("id", "name") for name, fit in is_key.items()
-            }
-        return {name for name, fit in is_key.items() if not fit}
-    return {name for name in fields if is_secret(name)}
+    if is_within:
+        return {name for name in fields if words_of(name) not in ("id", "name")}
+    secrets = {k for k, value in fields.items() if is_secret(k) or _LOGIN.search(value or "")}
+    values = {name for name in fields if words_of(name) in _VALUES}
+    others = (value for name, value in fields.items() if value and name not in values)
+    return secrets | values if any(len(v) < 80 and is_secret(v) for v in others) else secrets

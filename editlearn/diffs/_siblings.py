@@ -130,7 +130,9 @@ def _only(m: Matching, xs: list[int], ys: list[int]) -> None:
             for half, node in ((m.a, x), (m.b, y))
         )
         largest = max(m.a.sizes[x], m.b.sizes[y])
-        if largest == 1:
+        if x and m.a.version.kind(m.a.parents[x]) == MEMBER and not _is_wrapped(m, x, y):
+            is_sure = True
+        elif largest == 1:
             is_sure = len(xs) == len(ys) == 1
         elif 4 * len(ours & theirs) < len(ours) + len(theirs):
             is_sure = False
@@ -140,3 +142,9 @@ def _only(m: Matching, xs: list[int], ys: list[int]) -> None:
             is_sure = not 2 < largest <= _SMALL or m.likeness(x, y) >= _ALIKE
         if is_sure:
             m.pair(x, y)
+
+
+def _is_wrapped(m: Matching, x: int, y: int) -> bool:
+    """Tell whether one of two subtrees stands whole within the other."""
+    ours, theirs = m.a.numbers[x : x + m.a.sizes[x]], m.b.numbers[y : y + m.b.sizes[y]]
+    return min(len(ours), len(theirs)) > 1 and (ours[0] in theirs or theirs[0] in ours)

@@ -70,6 +70,12 @@ def carry(diff, editlearn):
         ('<!DOCTYPE r SYSTEM "1.dtd"><r/>', '<!DOCTYPE r SYSTEM "2.dtd"><r/>', ".xml", "DOCTYPE"),
         ("<!DOCTYPE r [<!ELEMENT r ANY>]><r/>", "<!DOCTYPE r []><r/>", ".xml", "ELEMENT"),
         ("<!doctype html><p>a<br>", "<p>a<br>", ".html", "DOCTYPE"),
+        (
+            '<r xmlns:p="u:1" exclude-prefixes="#all p"/>',
+            '<r xmlns:p="u:2" exclude-prefixes="#all p"/>',
+            ".xml",
+            "u:",
+        ),
         ("<r><sep> </sep></r>", "<r><sep/></r>", ".xml", '" "'),
         ("<r><sep>\n</sep></r>", "<r><sep/></r>", ".xml", '"\\n"'),
         ("((a:0.1,b):0.2,c);", "((a:9,b):0.2,c);", ".nwk", "@length=9"),
@@ -97,9 +103,21 @@ def test_all_that_can_change_the_meaning_counts(diff, old, new, suffix, shown):
             '<p:r xmlns:p="u:x" k="v"/>',
             '<r xmlns="u:x" k="v"/>',
             ".xml",
-            "the spelling of prefixes",
+            "the spelling of prefixes, and in the declarations of namespaces",
         ),
         ("<r>&lt;é</r>", "<r><![CDATA[<]]>&#233;</r>", ".xml", "the spelling of characters"),
+        (
+            f'<r {XSI} xmlns:s="u:1" xsi:type="s:A"/>',
+            f'<r {XSI} xmlns:t="u:1" xsi:type="t:A"/>',
+            ".xml",
+            "the declarations of namespaces",
+        ),
+        (
+            "<!DOCTYPE r [<!ELEMENT r (a|b)>]><r/>",
+            "<!DOCTYPE r [<!ELEMENT r ( a | b )>]><r/>",
+            ".xml",
+            "the spelling of tags",
+        ),
         ("<r>a\nb</r>", "<r>a\r\nb</r>", ".xml", "line ends"),
         ("<r/>", "\ufeff<r/>", ".xml", "their encoding"),
         ("<r/>", '<?xml version="1.0"?><r/>', ".xml", "the XML declaration"),
@@ -108,7 +126,7 @@ def test_all_that_can_change_the_meaning_counts(diff, old, new, suffix, shown):
             "<html><body><br/></body></html>",
             "<html><body><BR></body>",
             ".html",
-            "the spelling of tags",
+            "tags that the parser repairs, or their spelling",
         ),
         ('{"a":1,"b":2}', '{"b":2,"a":1}', ".json", "the order of keys"),
         ("[1.0]", "[1]", ".json", "the spelling of numbers or strings"),
@@ -118,7 +136,9 @@ def test_all_that_can_change_the_meaning_counts(diff, old, new, suffix, shown):
 def test_one_line_says_how_the_same_document_is_spelt_otherwise(diff, old, new, suffix, respect):
     status, out, _ = diff(old, new, suffix=suffix)
     assert (status, out) == (0, f"distance 0, score 0\nThe files differ only in {respect}.\n")
-    assert json.loads(diff(old, new, "--json", suffix=suffix)[1])["ignored"] == [respect]
+    assert json.loads(diff(old, new, "--json", suffix=suffix)[1])["ignored"] == respect.split(
+        ", and in "
+    )
     assert diff(old, old, suffix=suffix)[1] == "distance 0, score 0\n"
 
 
@@ -167,6 +187,13 @@ def deps(*names):
     return f"<deps>{''.join(f'<dep><group>g</group><name>{n}</name></dep>' for n in names)}</deps>"
 
 
+ONE, YES, NO = "<string>1</string>", "<true/>", "<false/>"
+
+
+def plist(**values):
+    return "<dict>" + "".join(f"<key>{k}</key>{v}" for k, v in values.items()) + "</dict>"
+
+
 def settings(**values):
     return "<r>" + "".join(f'<s name="{k}">{v}</s>' for k, v in values.items()) + "</r>"
 
@@ -188,6 +215,18 @@ def settings(**values):
         ('[{"id":1}]', '[{"id":1},{"id":2}]', '[{"id":2},{"id":1}]', None),
         ('["a"]', '["a","b"]', '["a","b"]', None),
         ('["a"]', '["a","b"]', '["x","a"]', '["x","a","b"]'),
+        ('["a"]', '["a","b"]', '["z","a","b"]', None),
+        # A record that was alone is no longer.
+        (
+            "<c><b><t>A</t><n>x</n></b></c>",
+            "<c><b><t>A</t></b></c>",
+            "<c><b><t>Z</t><n>x</n></b><b><t>A</t><n>x</n></b></c>",
+            "<c><b><t>Z</t><n>x</n></b><b><t>A</t></b></c>",
+        ),
+        # In a property list, a value goes with the key before it.
+        (plist(a=ONE), plist(a=ONE, n=YES), plist(a=ONE, m=YES), plist(a=ONE, m=YES, n=YES)),
+        (plist(a=YES, b=YES), plist(a=NO, b=YES), plist(b=YES, a=YES), plist(b=YES, a=NO)),
+        (plist(a=YES, b=YES), plist(b=YES), plist(b=YES, c=YES, a=YES), plist(b=YES, c=YES)),
         # A comment has no name, and is found by what it said.
         (
             "<r><!--a--></r>",
@@ -231,6 +270,51 @@ def test_a_patch_finds_its_record(carry, base, theirs, ours, merged):
         ("<r><a/></r>", "<r><a/><v>1</v></r>", "<r><v>2</v><a/></r>", "another v"),
         ("<r><a/></r>", "<r><a>x</a></r>", "<r><a>y</a></r>", "/r/a"),
         (deps("a", "b"), deps("a"), deps("a", "c"), "dep[name='b']"),
+        (
+            "<c><b><t>A</t><p>5</p></b></c>",
+            "<c><b><t>A</t><p>6</p></b></c>",
+            "<c><b><t>Z</t><p>5</p></b></c>",
+            "t='A'",
+        ),
+        (plist(a=ONE), plist(a=ONE, n=YES), plist(a=ONE, n=NO), "another value"),
+        (
+            '[{"title":"Secret","pay":1}]',
+            '[{"title":"Secret","pay":2}]',
+            '[{"title":"Cook","pay":1}]',
+            "/0",
+        ),
+        (
+            '[{"token":"x","n":1}]',
+            '[{"token":"x","n":2}]',
+            '[{"token":"y","n":1},{"token":"x","n":1}]',
+            "/0",
+        ),
+        (
+            '[{"name":"a","v":1}]',
+            '[{"name":"a","v":2}]',
+            '[{"name":"a","v":1,"e":0},{"name":"a","v":1}]',
+            "has the key",
+        ),
+        (
+            '[{"aId":1,"bId":1,"v":1}]',
+            '[{"aId":1,"bId":1,"v":2}]',
+            '[{"aId":1,"bId":2,"v":1}]',
+            "bId",
+        ),
+        # A new name or key is taken.
+        ("<r><old>1</old></r>", "<r><new>1</new></r>", "<r><old>1</old><new/></r>", "/r/new"),
+        (
+            '<r><i id="a">1</i></r>',
+            '<r><i id="c">1</i></r>',
+            '<r><i id="a">1</i><i id="c"/></r>',
+            "@id='c'",
+        ),
+        (
+            '[{"id":"a","v":1}]',
+            '[{"id":"c","v":1}]',
+            '[{"id":"a","v":1},{"id":"c"}]',
+            "has the key",
+        ),
         # What is removed or moved has been changed meanwhile.
         (settings(a=1, b=2), settings(a=1), settings(a=1, b=3), "s[@name='b']"),
         ("<r><!--a--></r>", "<r/>", "<r><!--b--></r>", "comment()"),
@@ -251,19 +335,31 @@ def test_a_patch_that_does_not_fit_names_the_record(carry, base, theirs, ours, n
 @pytest.mark.parametrize(
     "template",
     [
-        "<users><u><token>S3CR3T</token><role>{}</role></u></users>",
-        '<r><u apiKey="S3CR3T" role="{}"/><u apiKey="S3CR3T2" role="a"/></r>',
-        '<r><p k="db.password" v="S3CR3T" env="{}"/><p k="host" v="h" env="a"/></r>',
-        '<r><password hash="{}">S3CR3T</password><password hash="c">x</password></r>',
-        "<credentials><c><key>S3CR3T</key><v>{}</v></c><c><key>x</key></c></credentials>",
-        '[{{"password":"S3CR3T","role":"{}"}},{{"password":"x","role":"a"}}]',
-        '[{{"auth":{{"value":"S3CR3T"}},"role":"{}"}}]',
+        "<users><u><token>hunter2</token><role>{}</role></u></users>",
+        '<r><u apiKey="hunter2" role="{}"/><u apiKey="hunter22" role="a"/></r>',
+        '<r><p k="db.password" v="hunter2" env="{}"/><p k="host" v="h" env="a"/></r>',
+        '<r><password hash="{}">hunter2</password><password hash="c">x</password></r>',
+        "<credentials><c><key>hunter2</key><v>{}</v></c><c><key>x</key></c></credentials>",
+        '[{{"password":"hunter2","role":"{}"}},{{"password":"x","role":"a"}}]',
+        '<r><j jar="x" storepass="hunter2" v="{}"/><j jar="y" storepass="2" v="a"/></r>',
+        '<r><d url="db://u:hunter2@h" v="{}"/><d url="db://g" v="a"/></r>',
+        "<dict><key>Password</key><string>hunter2</string><key>{}</key><true/></dict>",
+        '[{{"stripeKey":"hunter2","v":"{}"}},{{"stripeKey":"x","v":"a"}}]',
+        '[{{"auth":{{"value":"hunter2"}},"role":"{}"}}]',
     ],
 )
 def test_no_unchanged_secret_is_quoted(carry, template):
     old, new = template.format("a"), template.format("b")
     assert carry(old, new, old)[:2] == (0, new)
-    assert "S3CR3T" not in Path("p").read_text()
+    assert "hunter2" not in Path("p").read_text()
+
+
+@pytest.mark.parametrize(
+    "template", ['<r><i sn="a" name="p" v="{}"/></r>', '[{{"sn":"a","name":"p","v":{}}}]']
+)
+def test_a_patch_names_records_by_the_given_key(diff, template):
+    diff(template.format(1), template.format(2), "--key", "sn", "--patch", "p")
+    assert re.findall("sn|name", Path("p").read_text())[:1] == ["sn"]
 
 
 def test_records_that_only_their_secrets_tell_apart(carry):

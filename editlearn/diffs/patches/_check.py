@@ -36,8 +36,8 @@ def canonical_xml(source: str | bytes, huge: bool) -> object:
         scope = element.nsmap
         values = [*element.attrib.values(), element.text, *(child.tail for child in element)]
         words = {word for value in values if value for word in _prefixes(value)}
-        for value in element.attrib.values():
-            if all(word in scope for word in value.split()):
+        for name, value in element.items():
+            if re.search("(?i)(ignorable|requires|understand|prefix(es|list)?)$", name):
                 words.update(value.split())
         used.append({word: scope.get(word) for word in words})
     form = etree.canonicalize(root.getroottree(), with_comments=True, rewrite_prefixes=True)

@@ -1,18 +1,23 @@
 """Applying a JSON Patch (RFC 6902).
 
-The standard cannot say that an addition is new. So ours have one more member, which other tools
-must pass over: ``"editlearn": {...}``. Its ``key`` names the member that identifies a new element
-of an array. With no key, ``had`` counts the equal ones that were there, and ``at`` is its place.
+The standard cannot say that an addition is new, or that a key is unique. So some operations of ours
+have one more member, which other tools must pass over: ``"editlearn": {...}``. In it,
+
+- ``key`` names the member that identifies an element of an array. No other may have its value;
+- ``had`` counts the elements that were equal to a new one with no key, and ``at`` is its place;
+- ``prints`` has the `fingerprint` of each path that holds a secret, and so is not tested whole.
 """
 
 from __future__ import annotations
 
+import hashlib
 import json
 import re
 from collections import defaultdict
 from collections.abc import Hashable
 
 from ..._errors import InputError, brief
+from .._kinds import is_secret
 from ._json_text import Value
 
 GUARD = "editlearn"
@@ -41,16 +46,21 @@ class JsonDocument:
     def apply(self, operation: Value) -> None:
         """Carry out one operation."""
         op, path = _text(operation, "op"), _text(operation, "path")
+        guard = operation.entries.get(GUARD)
+        if guard:
+            self._check(op, path, operation, guard)
         if op == "test":
             found, wanted = self._get(path), _field(operation, "value")
             if found.sign != wanted.sign:
-                raise InputError(f"{path!r} is {brief(str(found))}, not {brief(str(wanted))}.")
+                # What is there may be a secret, whereas what is wanted stands in the patch.
+                is_plain = found.is_scalar and not any(map(is_secret, path.split("/")))
+                shown = f"{brief(str(found))}, " if is_plain else ""
+                raise InputError(f"{path!r} is {shown}not {brief(str(wanted))}.")
             return
-        if op == "add" and GUARD in operation.names and path:
-            self._add_once(path, _field(operation, "value"), _field(operation, GUARD))
+        if op == "add" and guard and path:
+            self._add_once(path, _field(operation, "value"), guard)
             return
-        if op != "move" or _text(operation, "from").rpartition("/")[0] != path.rpartition("/")[0]:
-            self._index = None
+        self._keep_index(op, path, operation)
         if op in ("add", "replace"):
             self._put(path, _field(operation, "value"), is_new=op == "add")
         elif op == "remove":
@@ -63,15 +73,39 @@ class JsonDocument:
             raise InputError(f"{origin!r} cannot move into itself.")
         elif path == origin:
             self._get(path)
-        elif GUARD in operation.names:
-            self._add_once(path, self._remove(origin), _field(operation, GUARD))
+        elif guard and self._find(path, is_new=True)[0].text == "{":
+            self._add_once(path, self._remove(origin), guard)
         else:
             self._put(path, self._remove(origin), is_new=True)
+
+    def _check(self, op: str, path: str, operation: Value, guard: Value) -> None:
+        """Refuse an element that has changed, or whose key another has."""
+        for where, wanted in guard.entries.get("prints", Value("{")).entries.items():
+            if wanted.text != f'"{fingerprint(self._get(where))}"':
+                raise InputError(f"what is at {where!r} is not what the patch was made for.")
+        if "key" in guard.names and op in ("test", "replace"):
+            element, value = path.rpartition("/")[0], _field(operation, "value")
+            holders = self._elements(self._get(element.rpartition("/")[0]), _text(guard, "key"))
+            if len(holders[value.sign]) > (op == "test"):
+                raise InputError(f"another element than {element!r} has the key {value}.")
+
+    def _keep_index(self, op: str, path: str, operation: Value) -> None:
+        """Drop the index of an array's elements, if an operation may outdate it."""
+        if self._index is None:
+            return
+        array, key, _ = self._index
+        paths = [path, _text(operation, "from")] if op == "move" else [path]
+        places = [self._find(each, is_new=True) for each in paths]
+        if op == "move" and all(parent is array for parent, _, _ in places):
+            return
+        if key is None or any(parent is array or name == key for parent, _, name in places):
+            self._index = None
 
     def _add_once(self, path: str, value: Value, guard: Value) -> None:
         """Add a value unless it is there already, and refuse a clash."""
         parent, place, _ = self._find(path, is_new=True)
         if parent.text == "{":
+            self._keep_index("add", path, guard)
             same = [member.value for member in parent.members[place : place + 1]]
         else:
             key = _text(guard, "key") if "key" in guard.names else None
@@ -79,12 +113,13 @@ class JsonDocument:
             same = [] if key is None and len(equals) <= _count(guard, "had") else [*equals]
             if same and key is None:
                 place = _count(guard, "at")
-                if not any(member.value in same for member in parent.members[place : place + 1]):
+                is_tag = value.text.startswith('"') and not _count(guard, "had")  # as in a set
+                if not (is_tag or any(m.value in same for m in parent.members[place : place + 1])):
                     raise InputError(f"{brief(str(value))} is there already, but not at {path!r}.")
             elif not same:
                 equals.append(value)
         if any(each.sign != value.sign for each in same):
-            raise InputError(f"{brief(str(value))} clashes with what is at {path!r} already.")
+            raise InputError(f"what it adds at {path!r} clashes with what is there already.")
         if not same:
             self._put(path, value, is_new=True)
 
@@ -137,6 +172,11 @@ def _field(operation: Value, name: str) -> Value:
     if name not in operation.names:
         raise InputError(f"it has no {name!r}.")
     return operation.members[operation.names.index(name)].value
+
+
+def fingerprint(value: Value) -> str:
+    """Return 12 bits of a hash: enough to tell records apart, but too few to give a secret away."""
+    return hashlib.sha256(ascii(value.sign).encode()).hexdigest()[:3]
 
 
 def _sign(value: Value, key: str | None) -> Hashable:

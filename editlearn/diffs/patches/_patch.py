@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -20,16 +20,19 @@ from ._xml_apply import XmlDocument
 from ._xml_maker import make_xml
 
 
-def make_patch(old: TreeDocument, new: TreeDocument, script: EditScript, huge: bool) -> bytes:
+def make_patch(
+    old: TreeDocument, new: TreeDocument, script: EditScript, keys: Collection[str]
+) -> bytes:
     """Return a patch that follows the script of two whole documents, once it has been tried."""
     versions, partners = (old.version, new.version), [-1] * len(old.item)
     for step in script:
         if step.source_index is not None and step.target_index is not None:
             partners[step.source_index] = step.target_index
+    huge = old.schema.hints.huge
     source = old.source.encode() if isinstance(old.source, str) else old.source
     with _about("No patch can be made"):
         if old.format == "json":
-            patch = make_json(str(old.source), str(new.source), versions, partners).encode()
+            patch = make_json(str(old.source), str(new.source), versions, partners, keys).encode()
             result = apply_patch(source, patch, ("A", "the patch"), huge).decode()
             try:
                 is_right = canonical_json(result) == canonical_json(str(new.source))
@@ -37,7 +40,7 @@ def make_patch(old: TreeDocument, new: TreeDocument, script: EditScript, huge: b
                 raise InputError("the document is too deep for a patch to be checked.") from None
         else:
             a, b = XmlDocument(old.source, huge), XmlDocument(new.source, huge)
-            patch = make_xml(a, b, versions, partners).encode()
+            patch = make_xml(a, b, versions, partners, keys).encode()
             result = _applied(XmlDocument(old.source, huge), patch, ("A", "the patch"))
             is_right = canonical_xml(result, huge) == canonical_xml(new.source, huge)
         if not is_right:

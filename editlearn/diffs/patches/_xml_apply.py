@@ -12,7 +12,8 @@ from itertools import groupby
 from typing import Any, NamedTuple
 
 from ..._errors import InputError, brief
-from ._xml_index import DIGEST, Column, Lookup, digest_of
+from .._kinds import local_name
+from ._xml_index import DIGEST, Column, Lookup, digest_of, next_element
 from ._xml_selectors import NAMESPACE, QNAME, Pin, Target, children, select
 from ._xml_text import Node, Scope, expand
 
@@ -25,10 +26,12 @@ class Guard(NamedTuple):
     pins: Any = ()  # what each position in the selector meant
     was: Any = None  # the digest of what is removed or replaced
     # For each node that is added, the step that selects it, or else how many like it there were.
+    # The value of a key in a property list has None.
     new: Any = None
     beside: Any = None  # the selector and pins of the other neighbour of an addition
     text: Any = None  # the digests of the element's own text, before and after an addition to it
     uses: Any = None  # the namespaces that a new value needs, with "" for the default one
+    absent: Any = None  # the selector and pins of what an element is about to become
     rename: Any = None  # whether the replacement differs from the element only in its name
 
     @classmethod
@@ -36,10 +39,14 @@ class Guard(NamedTuple):
         """Read an instruction."""
         try:
             guard = cls(**json.loads(instruction.source[len(GUARD) + 2 : -2]))
-            new = guard.new and [step if isinstance(step, str) else int(step) for step in guard.new]
-            beside = guard.beside and (str(guard.beside[0]), Pin.all_of(guard.beside[1]))
+            new = guard.new and [s if isinstance(s, str | None) else int(s) for s in guard.new]
+            beside, absent = (
+                s and (str(s[0]), Pin.all_of(s[1])) for s in (guard.beside, guard.absent)
+            )
             text, uses = [*(guard.text or ())], {**(guard.uses or {})}
-            return cls(Pin.all_of(guard.pins), guard.was, new, beside, text, uses, guard.rename)
+            return cls(
+                Pin.all_of(guard.pins), guard.was, new, beside, text, uses, absent, guard.rename
+            )
         except (TypeError, ValueError, LookupError, OverflowError):
             raise InputError(f"{brief(instruction.source)} is damaged, or too new.") from None
 
@@ -87,6 +94,8 @@ class XmlDocument:
         node, part = target
         if guard.was and guard.was != self.digest(target):
             raise InputError(f"{brief(given['sel'], 300)} has changed, and that would be lost.")
+        if guard.absent and self._find(guard.absent[0], guard.absent[1], operation.scope):
+            raise InputError(f"there is a {brief(guard.absent[0], 300)} already.")
         is_beside = given.get("pos") in ("before", "after") and "type" not in given
         holder = node.owner if is_beside or node.kind != "element" else node
         for prefix, uri in (guard.uses or {}).items():
@@ -109,6 +118,12 @@ class XmlDocument:
         if part.startswith(NAMESPACE):
             return digest_of(node.scope.get(part.removeprefix(NAMESPACE)))
         return digest_of(node.attributes.get(part[1:])) if part else self.lookup.digest(node)
+
+    def _find(self, selector: str, pins: list[Pin], scope: Scope) -> Target | None:
+        try:
+            return select(self.top, selector, scope, self.lookup, pins)
+        except InputError:
+            return None
 
     def _set(self, target: Target, value: str | None, scope: Scope) -> None:
         node, part = target
@@ -161,9 +176,7 @@ class XmlDocument:
 
     def _add_beside(self, operation: Node, guard: Guard) -> bool:
         """Add by the neighbour on the other side, if that is still there."""
-        try:
-            other = select(self.top, guard.beside[0], operation.scope, self.lookup, guard.beside[1])
-        except InputError:
+        if not (other := self._find(guard.beside[0], guard.beside[1], operation.scope)):
             return False
         siblings = (parent := other.node.owner).children
         place = siblings.index(other.node)
@@ -191,17 +204,30 @@ class XmlDocument:
             raise InputError("its instruction does not go with its content.")
         near = {*parent.children[max(place - 2 * len(solids), 0) : place + 2 * len(solids)]}
         there: dict[Node, Node] = {}
-        for node, sign in zip(solids, guard.new, strict=True):
-            if isinstance(sign, str):
-                same = [*children(parent, sign, operation.scope, self.lookup)]
+        for k, (node, sign) in enumerate(zip(solids, guard.new, strict=True)):
+            if isinstance(sign, int):
+                same = self._equals(parent, node)
+                same = sorted(same, key=lambda each: each not in near) if len(same) > sign else []
+                if same and same[0] not in near:
+                    if node.kind != "element":
+                        continue
+                    raise InputError(
+                        f"such a <{local_name(node.name)}> is there already, but not by {where}."
+                    )
+            else:
+                if sign is not None:
+                    same = [*children(parent, sign, operation.scope, self.lookup)]
+                else:
+                    key = there.get(solids[k - 1])
+                    same = [*filter(None, [key and next_element(key)])]
                 if same and not {*same} <= {*self._equals(parent, node)}:
-                    raise InputError(f"there is another {sign} already, by {where}.")
-            elif len(same := self._equals(parent, node)) <= sign:
-                continue
-            elif not (same := [each for each in same if each in near]):
-                raise InputError(f"{brief(str(node))} is there already, but not by {where}.")
+                    raise InputError(f"there is another {sign or 'value'} already, by {where}.")
             if same:
                 there[node] = same[0]
+        # An element with no key may be a part of what stands next to it.
+        keyless = (n for n, sign in zip(solids, guard.new, strict=True) if isinstance(sign, int))
+        if len(there) < len(solids) and any(n in there and n.kind == "element" for n in keyless):
+            raise InputError(f"a part of what it adds by {where} is there already.")
         if solids and len(there) == len(solids) and not guard.text:
             return
         run: list[Node] = []

@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
-from itertools import islice
+from itertools import chain, islice
 from typing import NamedTuple
 
 from .._kinds import is_secret, key_rank, secret_fields
@@ -15,6 +15,7 @@ NAME, OWN_TEXT = "", "."
 # A digest of all that counts in a node, and one that leaves out the values of secrets.
 DIGEST, PUBLIC_DIGEST = "#", "#public"
 HELD_ID = "#holds"  # each id that stands within an element, near its start
+AFTER_KEY = "#key"  # the <key> before a value of a property list
 _NEAR = 1000  # nodes
 _MOST_CHILDREN = 128  # that are taken for fields
 
@@ -154,6 +155,21 @@ def _value(element: Node) -> str | None:
     return None if any(child.kind == "element" for child in element.children) else element.content
 
 
+def key_before(node: Node) -> Node | None:
+    """Return the ``<key>`` that names a value of a property list."""
+    if node.kind != "element" or node.owner.name != "dict" or node.name == "key":
+        return None
+    key = next_element(node, -1)
+    return key if key and key.name == "key" else None
+
+
+def next_element(node: Node, step: int = 1) -> Node | None:
+    """Return the sibling element after a node, or with a step of -1 before it."""
+    siblings = node.owner.children
+    places = range(siblings.index(node) + step, len(siblings) if step > 0 else -1, step)
+    return next((siblings[k] for k in places if siblings[k].kind == "element"), None)
+
+
 def global_id(element: Node) -> str | None:
     """Return an element's id, unless it is a number, which may count within a record."""
     ids = (value for name, value in element.attributes.items() if key_rank(name) == 0)
@@ -162,5 +178,6 @@ def global_id(element: Node) -> str | None:
 
 def secrets_of(element: Node, fields: dict[str, str | None]) -> set[str]:
     """Return the fields of an element that are secret."""
-    is_within = any(is_secret(node.name) for node in element.lineage())
+    keys = (key.content for key in map(key_before, element.lineage()) if key)
+    is_within = any(map(is_secret, chain((node.name for node in element.lineage()), keys)))
     return secret_fields(fields, is_within=is_within)

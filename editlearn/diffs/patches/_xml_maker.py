@@ -6,7 +6,7 @@ Each operation is applied as it is written, so that the next one names what it w
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from itertools import pairwise
 from typing import Any
 from xml.sax.saxutils import quoteattr
@@ -18,7 +18,7 @@ from ...trees.formats._xml import BLANKS
 from .._kinds import COMMENT, ELEMENT
 from .._version import Version
 from ._xml_apply import Guard, XmlDocument, own_text
-from ._xml_index import DIGEST, OWN_TEXT, Column
+from ._xml_index import DIGEST, OWN_TEXT, Column, key_before
 from ._xml_names import Namer, Selector, quotable
 from ._xml_selectors import NAMESPACE, Target
 from ._xml_text import Node, Scope
@@ -27,7 +27,11 @@ _MARKUP = "other", "doctype"  # which no patch can name
 
 
 def make_xml(
-    old: XmlDocument, new: XmlDocument, versions: tuple[Version, Version], partners: list[int]
+    old: XmlDocument,
+    new: XmlDocument,
+    versions: tuple[Version, Version],
+    partners: list[int],
+    keys: Collection[str],
 ) -> str:
     """Write a patch that keeps what a mapping keeps in place. It changes `old` into `new`."""
     doctypes = (
@@ -38,7 +42,7 @@ def make_xml(
     ours, theirs = map(_solids, (old.top, new.top), versions)
     sizes = versions[0].sizes
     kept = {node: (theirs.get(partners[k]), len(sizes) + sizes[k]) for k, node in ours.items()}
-    maker = _XmlMaker(old, new, kept)
+    maker = _XmlMaker(old, new, kept, keys)
     pending = [(old.top, new.top)]
     while pending:
         pending += reversed([*maker.edit(*pending.pop())])
@@ -57,10 +61,15 @@ def _solids(top: Node, version: Version) -> dict[int, Node]:
 
 class _XmlMaker:
     def __init__(
-        self, old: XmlDocument, new: XmlDocument, kept: dict[Node, tuple[Node | None, int]]
+        self,
+        old: XmlDocument,
+        new: XmlDocument,
+        kept: dict[Node, tuple[Node | None, int]],
+        keys: Collection[str],
     ) -> None:
         self.document, self.theirs, self.kept = old, new.lookup, kept
-        self.namer = Namer(old.top, new.top, old.lookup)
+        self.namer = Namer(old.top, new.top, old.lookup, keys, {k: v[0] for k, v in kept.items()})
+        self.awaited: dict[str, Any] = {}  # a part of the next guard
         self.operations: list[tuple[Node, Guard]] = []
 
     def lines(self) -> Iterator[str]:
@@ -83,7 +92,8 @@ class _XmlMaker:
     ) -> None:
         attributes = {"sel": selector.path} | {k: v for k, v in attributes.items() if v}
         operation = Node("element", "", op, "", attributes, self.namer.scope, content or [])
-        self.operations.append((operation, Guard(selector.pins, **(guard or {}))))
+        self.operations.append((operation, Guard(selector.pins, **(guard or {}), **self.awaited)))
+        self.awaited = {}
         self.document.apply(self.operations[-1])
 
     def was(self, node: Node, part: str = "") -> dict[str, Any]:
@@ -95,6 +105,9 @@ class _XmlMaker:
         if not is_document:
             if self.document.lookup.digest(a) == self.theirs.digest(b):
                 return
+            if a.kind == "element" and a.owner.parent and (step := self.step(a.owner, b)):
+                owner = self.namer.selector(a.owner)  # it gets another name or key
+                self.awaited = {"absent": (f"{owner.path}/{step}", owner.pins)}
             if a.kind != "element" or not self.rename(a, b) or not self.declare(a, b):
                 self.emit("replace", self.namer.selector(a), [b], self.was(a))
                 return
@@ -112,8 +125,8 @@ class _XmlMaker:
         ]
         is_indented = is_document or b.is_indented
         for gone, wanted in gaps:
-            for node in gone:
-                self.remove(node, wanted, is_last=node is gone[-1])
+            for node in reversed(gone):  # a value before the key that names it
+                self.remove(node, wanted, is_last=node is gone[0])
         anchors = [None, *(ours[i] for i, _ in stay), None]
         texts = _texts_after(a)
         for (before, after), (_, wanted) in zip(pairwise(anchors), gaps, strict=True):
@@ -138,7 +151,10 @@ class _XmlMaker:
         if a.name != b.name and ours == theirs:
             renamed = a.copy(a.owner.scope)
             renamed.rename(local)
-            self.emit("replace", self.namer.selector(a), [renamed], {"rename": True})
+            # With no key and no children, it is nothing but its content.
+            is_known = a.solids or self.namer.identity(a).is_key
+            guard = {"rename": True} | ({} if is_known else self.was(a))
+            self.emit("replace", self.namer.selector(a), [renamed], guard)
         return ours == theirs
 
     def declare(self, a: Node, b: Node) -> bool:
@@ -264,7 +280,7 @@ class _XmlMaker:
         selector, position, anchor, content = min(
             options, key=lambda o: (len(o[0].pins), o[0].frailty)
         )
-        had, signs = Counter[str](), list[str | int]()
+        had, signs = Counter[str](), list[str | int | None]()
         for node in content:
             if node.kind != "text":
                 signs.append(self.sign(a, node, had))
@@ -279,13 +295,23 @@ class _XmlMaker:
             guard |= _uses(bindings(words, b.scope))
         self.emit("add", selector, content, guard, pos=position)
 
-    def sign(self, parent: Node, node: Node, had: Counter[str]) -> str | int:
-        """Return the step that selects a new node, or else how many like it there are before it."""
-        conditions, is_key, is_enough = self.namer.identity(node, self.theirs)
-        lookup = self.document.lookup
-        is_named = is_key or (is_enough and not conditions)
-        if is_named and not any(lookup.fitting(parent, node.name, conditions)):
+    def step(self, parent: Node, node: Node) -> str | None:
+        """Return the step that selects a node of the new version, if it selects nothing yet."""
+        conditions, is_key, _, is_alone = self.namer.identity(node, self.theirs)
+        conditions = conditions if is_key else {}
+        if (is_key or is_alone) and not any(
+            self.document.lookup.fitting(parent, node.name, conditions)
+        ):
             return self.namer.step(node, conditions)
+        return None
+
+    def sign(self, parent: Node, node: Node, had: Counter[str]) -> str | int | None:
+        """Return what `Guard.new` says of a node. `had` counts those that are added with it."""
+        lookup = self.document.lookup
+        if (key := key_before(node)) and self.step(parent, key):
+            return None
+        if step := self.step(parent, node):
+            return step
         digest = self.theirs.digest(node)
         earlier = had[digest]
         had[digest] += 1

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from itertools import count
 from typing import NamedTuple
@@ -13,6 +13,7 @@ from ...trees.formats._faithful import mentioned
 from .._keys import LONGEST_KEY, find_key
 from .._kinds import key_rank, local_name, words_of
 from ._xml_index import (
+    AFTER_KEY,
     DIGEST,
     HELD_ID,
     OWN_TEXT,
@@ -21,6 +22,7 @@ from ._xml_index import (
     Lookup,
     fields_of,
     global_id,
+    key_before,
     secrets_of,
 )
 from ._xml_selectors import Pin, select
@@ -39,6 +41,7 @@ class Identity(NamedTuple):
     conditions: Conditions
     is_key: bool = False  # and so they hold, whatever else changes in it
     is_enough: bool = True
+    is_alone: bool = False  # in having its name, so that a second one would be a clash
 
 
 class Selector(NamedTuple):
@@ -52,7 +55,15 @@ class Selector(NamedTuple):
 class Namer:
     """Selectors for a document as it stands, with the prefixes that they need."""
 
-    def __init__(self, old: Node, new: Node, lookup: Lookup) -> None:
+    def __init__(
+        self,
+        old: Node,
+        new: Node,
+        lookup: Lookup,
+        keys: Collection[str],
+        partners: Mapping[Node, Node | None],
+    ) -> None:
+        self._given, self._partners = keys, partners
         self.scope, self._top, self._lookup = dict(XML), old, lookup
         self._keys: dict[tuple[Node, str], str | None] = {}
         self._repeated: set[tuple[str, str]] = set()  # the names of a parent and of its records
@@ -91,15 +102,16 @@ class Namer:
         steps, pins, frailty = [], [], 0
         is_found = has_id = False
         for each in node.lineage():
-            conditions, is_key, is_enough = self.identity(each)
+            conditions, is_key, is_enough, is_alone = self.identity(each)
             is_loose = is_found and not is_strict and len(self._namesakes(each)) <= _FEW
+            is_loose &= not key_before(each)
             position = 0
             if is_loose and has_id and not is_key:
                 conditions = {}
             elif not (is_enough or is_loose):
                 conditions, (position, pin) = {}, self._pinned(each)
                 pins.append(pin)
-            is_found |= bool(position or (is_enough and conditions))
+            is_found |= bool(position or (is_enough and conditions and not is_alone))
             has_id |= is_key and global_id(each) in conditions.values()
             frailty += 0 if is_key else len(conditions)
             steps.append(
@@ -122,15 +134,19 @@ class Namer:
 
     def identity(self, node: Node, lookup: Lookup | None = None) -> Identity:
         """Return what tells a node from its siblings. `lookup` is that of another document."""
-        if node.kind != "element":
+        if node.kind != "element" or key_before(node):
             return Identity({}, is_enough=False)
         lookup, is_root = lookup or self._lookup, node.owner.parent is None
         fields, stated = fields_of(node), quotable(node)
         for key in self._named_keys(stated, is_root=is_root):
             if _is_unique(node, key, lookup):
                 return Identity(key, is_key=True)
-        if is_root or not self._is_record(node):
+        if is_root:
             return Identity({})
+        if (node.owner.name, node.name) == ("dict", "key") and OWN_TEXT in stated:
+            return Identity(stated, is_key=True, is_enough=_is_unique(node, stated, lookup))
+        if not self._is_record(node):
+            return Identity(self._witness(node, stated), is_alone=True)
         found = self._found_key(node, lookup)
         if found in stated and _is_unique(node, key := {str(found): stated[str(found)]}, lookup):
             return Identity(key, is_key=True)
@@ -142,12 +158,24 @@ class Namer:
 
     def _named_keys(self, stated: Conditions, *, is_root: bool) -> Iterator[Conditions]:
         """Yield the fields that their names offer as keys, the surest first, and then together."""
+        if given := {k: v for k, v in stated.items() if local_name(k) in self._given}:
+            yield given
         ranks = {name: rank for name in stated if (rank := key_rank(name)) is not None}
         for rank in sorted({*ranks.values()}):
             if rank == 0 or not is_root:
                 yield {name: stated[name] for name in ranks if ranks[name] == rank}
         if len({*ranks.values()}) > 1 and not is_root:
             yield {name: stated[name] for name in ranks}
+
+    def _witness(self, element: Node, stated: Conditions) -> Conditions:
+        """State one field of an element that has no namesake, in case it has one elsewhere.
+
+        That is the first that lasts and is no number, as a title or a condition would be.
+        """
+        later = fields_of(partner) if (partner := self._partners.get(element)) else {}
+        names = [name for name in stated if name != OWN_TEXT]
+        names.sort(key=lambda k: (later.get(k) != stated[k], not any(map(str.isalpha, stated[k]))))
+        return {name: stated[name] for name in names[:1]}
 
     def _is_record(self, element: Node) -> bool:
         """Tell one of a list from a field of its parent, which its name is enough to identify."""
@@ -170,9 +198,13 @@ class Namer:
     def _pinned(self, node: Node) -> tuple[int, Pin]:
         """Return a node's position, and what tells it from its siblings.
 
-        That is an id within it, or else a digest. Secrets go into that only if nothing else does.
+        That is its key in a property list, an id within it, or else a digest. Secrets go into that
+        only if nothing else does.
         """
         lookup, pins = self._lookup, []
+        position = lookup.ordered(node.owner, _column(node)).index(node) + 1
+        if (key := key_before(node)) and _is_unique(key, {OWN_TEXT: key.content}, lookup):
+            return position, Pin(AFTER_KEY, key.content, 0, 1)
         for which in HELD_ID, PUBLIC_DIGEST, DIGEST:
             for value in lookup.values(node, which)[:1]:
                 same = lookup.ordered(node.owner, _column(node)._replace(field=which), value)
@@ -180,7 +212,6 @@ class Namer:
             if pins and pins[-1].total == 1:
                 break
         pins = [pin for pin in pins if pin.total == 1 or pin.which != HELD_ID]
-        position = lookup.ordered(node.owner, _column(node)).index(node) + 1
         return position, min(pins, key=lambda pin: pin.total)
 
 

@@ -7,7 +7,17 @@ from collections.abc import Collection, Iterable, Iterator
 from typing import Any, NamedTuple
 
 from ..._errors import InputError, brief
-from ._xml_index import DIGEST, HELD_ID, OWN_TEXT, PUBLIC_DIGEST, Column, Lookup, in_order
+from ._xml_index import (
+    AFTER_KEY,
+    DIGEST,
+    HELD_ID,
+    OWN_TEXT,
+    PUBLIC_DIGEST,
+    Column,
+    Lookup,
+    in_order,
+    next_element,
+)
 from ._xml_text import XML, Node, Scope, expand
 
 QNAME = r"""[^\s/\[\]@='"()]+"""
@@ -34,7 +44,7 @@ class Pin(NamedTuple):
     def all_of(cls, given: Any) -> list[Pin]:
         """Check the pins that a patch gives."""
         pins = [cls(which, str(digest), int(k), int(n)) for which, digest, k, n in given]
-        if any(pin.which not in (DIGEST, PUBLIC_DIGEST, HELD_ID) for pin in pins):
+        if any(pin.which not in (DIGEST, PUBLIC_DIGEST, HELD_ID, AFTER_KEY) for pin in pins):
             raise ValueError
         return pins
 
@@ -84,9 +94,15 @@ def children(
     if test and not test.endswith("*"):
         name = expand(test, scope, scope.get(None))
     column = Column(_KINDS.get(function, function), name)
-    if pin:
+    found: Collection[Node]
+    if pin and pin.which == AFTER_KEY:
+        values = map(
+            next_element, lookup.having(parent, Column("element", "key", OWN_TEXT), pin.digest)
+        )
+        found = [value for value in values if value and value.name == name]
+    elif pin:
         same = lookup.ordered(parent, column._replace(field=pin.which), pin.digest)
-        found: Collection[Node] = same[pin.rank : pin.rank + 1] if len(same) == pin.total else []
+        found = same[pin.rank : pin.rank + 1] if len(same) == pin.total else []
     else:
         found = lookup.having(parent, column)
     if test and test.endswith(":*"):

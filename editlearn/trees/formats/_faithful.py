@@ -25,9 +25,11 @@ VERBATIM = frozenset(
 
 _PROLOG = re.compile(rf"(?:[^<]++|<!--.*?-->|<\?.*?\?>)*+({DOCTYPE})", re.DOTALL)
 _PREFIX = re.compile(r"(?<![\w.-])[\d.-]*+(\w[\w.-]*+):(?!//)")
-# Where a name with no prefix is known to be in the default namespace: xsi:type, and references
-# in XML Schema and WSDL.
+_PREFIX_LIST = re.compile(r"(?i)(ignorable|requires|mustunderstand|prefix(es|list)?)$")
+# Where a name with no prefix is known to be in the default namespace: xsi:type, XSLT's new
+# elements, and references in XML Schema and WSDL.
 _XSI_TYPE = "{http://www.w3.org/2001/XMLSchema-instance}type"
+_XSL_NAME = "{http://www.w3.org/1999/XSL/Transform}element", "name"
 _SCHEMAS = "{http://www.w3.org/2001/XMLSchema}", "{http://schemas.xmlsoap.org/wsdl/}"
 _REFERENCES = {
     *("base", "binding", "element", "itemType", "memberTypes", "message", "ref", "refer"),
@@ -57,7 +59,10 @@ def read_whole_html(source: str | bytes, *, huge: bool, **parts: bool) -> Flat:
 def plain_doctype(doctype: str, comments: bool = True) -> str:
     """Write a DOCTYPE with single spaces and double quotes."""
     pieces = []
-    for piece in re.findall(rf"(?s)<!--.*?-->|{QUOTED}|[\[\]>]|[^\s\[\]>'\"]+", doctype):
+    doctype = re.sub(
+        rf"(?s)(<!--.*?-->|<\?.*?\?>|{QUOTED})|\s*+([|,)])\s*+|(\()\s*+", r"\1\2\3", doctype
+    )
+    for piece in re.findall(rf"(?s)<!--.*?-->|<\?.*?\?>|{QUOTED}|[\[\]>]|[^\s\[\]>'\"]+", doctype):
         if piece[0] == "'" and '"' not in piece:
             pieces.append(f'"{piece[1:-1]}"')
         elif comments or not piece.startswith("<!--"):
@@ -71,16 +76,23 @@ def is_indentation(text: str) -> bool:
     return "\n" in text and not text.strip(BLANKS)
 
 
+def holds_names(element: str, attribute: str) -> bool:
+    """Tell whether the value of an attribute is known to be a list of qualified names."""
+    return attribute == _XSI_TYPE or (attribute in _REFERENCES and element.startswith(_SCHEMAS))
+
+
 def mentioned(value: str, element: str = "", attribute: str = "") -> list[str | None]:
     """Return what would be prefixes in a text or the value of an attribute, were they declared.
 
-    They stand before a colon, or make up a whole value, as in Office's ``Ignorable="w14 w15"``.
-    None is the default namespace.
+    They stand before a colon, or in a list such as Office's ``Ignorable="w14 w15"``. None is the
+    default namespace.
     """
-    found: list[str | None] = _PREFIX.findall(value) if ":" in value else []
-    if attribute == _XSI_TYPE or (attribute in _REFERENCES and element.startswith(_SCHEMAS)):
-        return found if all(":" in name for name in value.split()) else [*found, None]
-    return found or ([*value.split()] if attribute else [])
+    if holds_names(element, attribute) or (element, attribute) == _XSL_NAME:
+        if "{" not in value:
+            return [name.rpartition(":")[0] or None for name in value.split()]
+    elif _PREFIX_LIST.search(attribute) and ":" not in value:
+        return [None if word == "#default" else word for word in value.split()]
+    return _PREFIX.findall(value) if ":" in value else []
 
 
 def bindings(
@@ -88,8 +100,6 @@ def bindings(
 ) -> dict[str | None, str]:
     """Return the namespace of each prefix that a text or the value of an attribute uses."""
     prefixes = mentioned(value, element, attribute)
-    if ":" not in value and not all(prefix in scope for prefix in prefixes):
-        return {}
     return {prefix: scope[prefix] for prefix in prefixes if scope.get(prefix) and prefix != "xml"}
 
 
@@ -99,16 +109,20 @@ def _flatten(
     from lxml import etree
 
     declared = {prefix or None for _, (prefix, _) in etree.iterwalk(root, ["start-ns"])}
-    has_prefixes = bool(declared - {None})  # xsi:type and the like need one, or a schema's root
-    has_prefixes |= root.tag.startswith(_SCHEMAS)
     line = 1  # the furthest that is known to have been reached; lxml gives none for texts
 
     def bound(label: str, value: str, element: Any, attribute: str = "") -> str:
-        if not has_prefixes or declared.isdisjoint(mentioned(value, element.tag, attribute)):
+        if not declared or declared.isdisjoint(
+            prefixes := mentioned(value, element.tag, attribute)
+        ):
             return label
-        used = bindings(value, element.nsmap, element.tag, attribute)
+        used = [*bindings(value, scope := element.nsmap, element.tag, attribute).items()]
+        if holds_names(element.tag, attribute) and all(p in scope or not p for p in prefixes):
+            names = (name.rpartition(":")[2] for name in value.split())  # however they are spelt
+            label = f"@{attribute}={' '.join(names)}"
+            used = [(None, scope.get(prefix, "")) for prefix in prefixes]
         return label + "".join(
-            f"{BINDING}xmlns{f':{prefix}' if prefix else ''}={uri}" for prefix, uri in used.items()
+            f"{BINDING}xmlns{f':{prefix}' if prefix else ''}={uri}" for prefix, uri in used if uri
         )
 
     def inside(element: Any, preserve: bool) -> Iterator[tuple[Any, Any]]:

@@ -9,6 +9,7 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from decimal import Decimal
 
 from ..._errors import brief
 from .._flat import Cursor, Flat
@@ -110,11 +111,16 @@ def split_newick(text: str) -> Iterator[tuple[int, str]]:
         yield cursor.line(start), text[start:]
 
 
+def _number(text: str) -> str:
+    short = repr(float(text)).removesuffix(".0")
+    return short if Decimal(short) == Decimal(text) else text
+
+
 def _length(text: str, cursor: Cursor, where: int) -> str:
     """Spell a branch length in one way. One that is no number is the end of a name with a colon."""
     text = "".join(_COMMENT.sub("", text).split())
     try:  # "::" starts a hybrid's weight
-        return "::".join(f and repr(float(f)).removesuffix(".0") for f in text.split("::"))
+        return "::".join(f and _number(f) for f in text.split("::"))
     except ValueError:
         cause = f"{brief(text, 20)} is not a branch length. Quote a name that contains ':'."
         raise cursor.error(where, cause) from None
