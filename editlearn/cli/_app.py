@@ -18,16 +18,13 @@ from ..display._text import printable
 from ..runtime._advice import in_shell
 from ._documents import diff, patch
 from ._joins import cluster, link
+from ._methods import described
 from ._options import (
     DATA,
-    Aligning,
+    Comparing,
     Json,
     Learning,
-    ModelPath,
-    Normalize,
-    Pricing,
     Reading,
-    Regression,
     Running,
     SampleSet,
     Shortlist,
@@ -48,10 +45,6 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 
-_METHODS = (
-    "auto, unit, em, gesl, gesl-paper, nca, context, bedl, sparse, reads or matcher; or a "
-    "vector learner such as lmnn, itml or jsl, which takes strings and trees through a map."
-)
 _Model = Annotated[Path, argument("MODEL", "A file from `editlearn fit` or `editlearn.save`.")]
 
 
@@ -90,7 +83,7 @@ def evaluate(
     ] = None,
     method: Annotated[
         list[str] | None,
-        option(metavar="NAME", help=f"What to compare with unit costs; repeat it. {_METHODS}"),
+        option(metavar="NAME", help=f"What to compare with unit costs; repeat it. {described()}"),
     ] = None,
     report: Annotated[
         Path | None,
@@ -102,13 +95,9 @@ def evaluate(
             metavar="SHARE", help="What to hold out if no test rows are named; 0.25 by default."
         ),
     ] = None,
-    regression: Regression = False,
     learning: Learning,
     json: Json = False,
     sample: Annotated[SampleSet | None, reading_option(help="Use a built-in set as DATA.")] = None,
-    aligning: Aligning,
-    pricing: Pricing,
-    reading: Reading,
     running: Running,
 ) -> None:
     """Compare learned costs with unit costs on held-out data.
@@ -126,18 +115,15 @@ def evaluate(
         raise InputError("Give one DATA file, or try --sample digits_freeman.")
     if test_size is not None and not 0 < test_size < 1:
         raise InputError(f"--test-size must be between 0 and 1, not {test_size}.")
-    from . import _evaluate, _methods, _work
+    from . import _evaluate, _work
 
     path = data or SampleSet(str(sample)).path
-    _work.check_paths([path, test, reading.labels, pricing.costs], report)
-    settings = _methods.Settings.of(pricing, aligning, reading, learning)
-    if regression and (report or method):
+    _work.check_paths([path, test, learning.reading.labels, learning.pricing.costs], report)
+    if learning.regression and (report or method):
         raise InputError("--regression has one method and no report. Leave those options out.")
-    split = test_size, learning.seed
-    task, rows = _evaluate.load_task(path, test, reading.keywords(), *split, regression)
-    settings = settings.suited_to(rows, regression)
+    task, rows, settings = _evaluate.load_task(path, test, test_size, learning)
     with _work.working(running):
-        if regression:
+        if learning.regression:
             return _evaluate.regress(task, settings, json)
         results, decisions = _evaluate.compare(task, rows.items[0], method or [], settings)
     try:  # neither a closed pipe nor a full disk may cost the other result
@@ -154,14 +140,10 @@ def fit(
     *,
     output: Annotated[Path, option("--output", "-o", metavar="MODEL", help="The file to write.")],
     method: Annotated[
-        str | None, option(metavar="NAME", help=f"By default, auto. One of {_METHODS}")
+        str | None, option(metavar="NAME", help=f"By default, auto. One of {described()}")
     ] = None,
-    regression: Regression = False,
     learning: Learning,
     json: Json = False,
-    aligning: Aligning,
-    pricing: Pricing,
-    reading: Reading,
     running: Running,
 ) -> None:
     """Learn a model, and save it.
@@ -175,13 +157,11 @@ def fit(
     editlearn fit typos.csv -o typos.model
     ```
     """
-    from . import _fit, _methods, _show, _work
+    from . import _fit, _show, _work
 
-    _work.check_paths([data, reading.labels, pricing.costs], output)
-    settings = _methods.Settings.of(pricing, aligning, reading, learning)
+    _work.check_paths([data, learning.reading.labels, learning.pricing.costs], output)
     with _work.working(running):
-        job = data, output, reading.keywords(), method, settings
-        model, stored, rows = _fit.run(*job, regression)
+        model, stored, rows = _fit.run(data, output, method, learning)
     _show.print_fitted(model, stored, rows, output, json)
 
 
@@ -248,11 +228,7 @@ def match(
     text: Annotated[
         bool, reading_option("--text", help="QUERIES is the query itself, not a file.")
     ] = False,
-    model: ModelPath = None,
-    normalize: Normalize = False,
-    aligning: Aligning,
-    pricing: Pricing,
-    reading: Reading,
+    comparing: Comparing,
     running: Running,
 ) -> None:
     """Find the nearest references of each query.
@@ -268,25 +244,16 @@ def match(
     """
     if blast and json:
         raise InputError("--blast and --json are two formats. Give one.")
-    if probabilities and (blast or not model):
+    if probabilities and (blast or not comparing.model):
         raise InputError("--probabilities needs --model, and has no place in --blast.")
     from . import _compare, _work
 
-    _work.check_paths([queries, corpus, model, pricing.costs], None)
+    _work.check_paths([queries, corpus, comparing.model, comparing.pricing.costs], None)
     with _work.working(running, streaming=True):
-        comparer = _compare.Comparer.of(model, pricing, aligning, reading, normalize)
-        search = _compare.search_of(comparer, k, max_distance, shortlist)
+        wanted = _compare.Wanted(k, max_distance, shortlist)
         layout: _compare.Layout = "blast" if blast else "ids" if no_sequences else "full"
-        _compare.match(
-            comparer,
-            queries,
-            corpus,
-            search,
-            layout,
-            literal=text,
-            graded=probabilities,
-            as_json=json,
-        )
+        switches = {"literal": text, "graded": probabilities, "as_json": json}
+        _compare.match(comparing, queries, corpus, wanted, layout, **switches)
 
 
 @_command
@@ -307,11 +274,7 @@ def distance(
     text: Annotated[
         bool, reading_option("--text", help="A and B are the text itself, not files.")
     ] = False,
-    model: ModelPath = None,
-    normalize: Normalize = False,
-    aligning: Aligning,
-    pricing: Pricing,
-    reading: Reading,
+    comparing: Comparing,
     running: Running,
 ) -> None:
     """Print the distance from each item of A to each item of B.
@@ -326,12 +289,11 @@ def distance(
         raise InputError("--symmetric and --phylip give the matrix of A alone, in one format.")
     from . import _compare, _work
 
-    _work.check_paths([] if text else [a, b, model, pricing.costs], None)
+    _work.check_paths([] if text else [a, b, comparing.model, comparing.pricing.costs], None)
     with _work.working(running, streaming=True, one_pair=text):
-        comparer = _compare.Comparer.of(model, pricing, aligning, reading, normalize)
         if symmetric or phylip:
-            return _compare.symmetric_matrix(comparer, a, as_phylip=phylip, as_json=json)
-        _compare.distance(comparer, a, b, paired=paired, literal=text, as_json=json)
+            return _compare.symmetric_matrix(comparing, a, as_phylip=phylip, as_json=json)
+        _compare.distance(comparing, a, b, paired=paired, literal=text, as_json=json)
 
 
 _command(link)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -16,8 +16,8 @@ from ..strings._nucleotides import GAP_SIGNS, are_nucleotides
 from ._compare import naming
 from ._comparer import Comparer
 from ._inputs import read
-from ._methods import open_model
-from ._options import Aligning, Pricing, Reading
+from ._models import open_model
+from ._options import Comparing
 from ._rows import write_rows
 from ._terminal import tell
 
@@ -25,21 +25,8 @@ _OTU_IDENTITY = 0.97
 _SHORTEST_READ = 20  # bases; shorter sequences are barcodes, in which 97% allows no edit
 
 
-class Comparing(NamedTuple):
-    """The options that say how items are compared."""
-
-    model: Path | None = None
-    pricing: Pricing = Pricing()
-    aligning: Aligning = Aligning()
-    normalize: bool = False
-
-
-Measure = Comparing
-
-
 def run(
     path: Path,
-    reading: Reading,
     comparing: Comparing,
     goal: dict[str, Any],
     shortlist: int | None,
@@ -52,21 +39,20 @@ def run(
         raise InputError("Give only one of -k, --max-distance and --identity.")
     saved, stored = open_model(comparing.model) if comparing.model else (None, {})
     if isinstance(saved, el.EditMatcher):
-        if goal or comparing._replace(model=None) != Comparing():
+        if goal or not comparing.is_plain:
             raise InputError(
                 f"{comparing.model} finds duplicates by itself. Leave out the options."
             )
-        data = _read(path, reading.keywords(stored))
+        data = _read(path, comparing.reading.keywords(stored))
         return _duplicates(saved, data, shortlist, as_json)
-    model, pricing, aligning, normalize = comparing
-    comparer = Comparer.of(model, pricing, aligning, reading, normalize, (saved, stored))
+    comparer = Comparer.of(comparing, (saved, stored))
     comparer = comparer.like(data := _read(path, comparer.reading))
     if not goal:
-        is_text = isinstance(data.items[0], str)
-        if is_text and _are_reads(data.items) and not comparing.model:
+        first = None if comparing.model else data.items[0]
+        if isinstance(first, str) and _are_reads(data.items):
             goal = {"min_identity": _OTU_IDENTITY}
             tell(f"Grouping at {_OTU_IDENTITY:.0%} identity, unless you give --identity.")
-        elif comparing == Comparing() and (is_text or isinstance(data.items[0], el.Record)):
+        elif comparing.is_plain and isinstance(first, str | el.Record):
             return _duplicates(el.EditMatcher(), data, shortlist, as_json)
         else:
             raise InputError("Say how to group: by a number with -k, or by --max-distance.")

@@ -22,10 +22,10 @@ from ..runtime._progress import stage
 from ..runtime._tiling import slices
 from ..search._index import Index
 from ..tasks._evaluation import take
-from ._comparer import Comparer as Comparer
-from ._comparer import VectorMeasure
+from ._comparer import Comparer, VectorMeasure
 from ._hits import LOCATION, as_blast, location
 from ._inputs import is_empty, read, stream
+from ._options import Comparing
 from ._rows import cell, phylip_names, to_json, write_phylip, write_rows
 from ._work import require_files
 
@@ -74,20 +74,8 @@ def answers(
         yield [row for k, id in enumerate(batch.ids) for row in found.get(k, [[id, *blank]])]
 
 
-def search_of(
-    comparer: Comparer, k: int, max_distance: float | None, shortlist: int | None
-) -> Wanted:
-    """Read the options of `match`."""
-    if shortlist is not None and shortlist < k:
-        raise InputError(f"--shortlist {shortlist} cannot hold -k {k} matches. Make it longer.")
-    is_local = isinstance(comparer.measure, Measure) and comparer.measure.is_local
-    if (max_distance or 0) < 0 and not is_local:
-        raise InputError("--max-distance can be negative only for local alignment.")
-    return Wanted(k, max_distance, shortlist)
-
-
 def match(
-    comparer: Comparer,
+    comparing: Comparing,
     queries: str,
     corpus_path: str,
     wanted: Wanted,
@@ -98,15 +86,20 @@ def match(
     as_json: bool,
 ) -> None:
     """Print the nearest references of each query; a query with none still has a row."""
+    comparer, (k, max_distance, shortlist) = Comparer.of(comparing), wanted
+    if shortlist is not None and shortlist < k:
+        raise InputError(f"--shortlist {shortlist} cannot hold -k {k} matches. Make it longer.")
+    if (max_distance or 0) < 0 and not comparer.measure.is_local:
+        raise InputError("--max-distance can be negative only for local alignment.")
     require_files(None if literal else queries)
     data = read(corpus_path, comparer.reading | {"shared": not literal})
     corpus, comparer = _references(data), comparer.like(data)
-    rivals = min(_RIVALS, wanted.shortlist or _RIVALS) if graded else 0
+    rivals = min(_RIVALS, shortlist or _RIVALS) if graded else 0
     with naming(corpus.ids, corpus_path, "corpus"):
-        sought = wanted._replace(k=min(max(wanted.k, rivals), len(corpus)))
+        sought = wanted._replace(k=min(max(k, rivals), len(corpus)))
         search = _searcher(comparer, corpus, sought)
 
-    if (graded or corpus.counts) and isinstance(comparer.measure, VectorMeasure):
+    if (graded or corpus.counts) and comparer.vectors:
         raise InputError("Counts and --probabilities are for edit costs, and not for numbers.")
     if graded and comparer.edits.normalize:
         raise InputError("--probabilities needs distances that are not normalised.")
@@ -140,7 +133,7 @@ def match(
         for name, item, values, found in zip(
             batch.ids, batch.items, distances, indices, strict=True
         ):
-            best = zip(found[: wanted.k], values, strict=False)
+            best = zip(found[:k], values, strict=False)
             hits = [hit(item, row, d) for row, d in best if row >= 0]
             if graded and hits:
                 odds = np.exp((values[0] - np.array(values)) / nat)
@@ -153,7 +146,7 @@ def match(
             ranked = [[*own, rank, *cells] for rank, cells in enumerate(hits, 1)]
             yield ranked or [own + [None] * (len(header) - len(own))]
 
-    size = max(min(BATCH, _BLOCK_CELLS // wanted.k), 1)
+    size = max(min(BATCH, _BLOCK_CELLS // k), 1)
     reading = comparer.unlabelled | {"shared": bool(data.schema.columns)}
     batches = iter([comparer.literal(queries)]) if literal else stream(queries, size, reading)
     comparer.warn_of_misfits(first := next(batches), corpus)
@@ -165,10 +158,8 @@ def match(
             write_rows(header, found, as_json)
 
 
-def _located(measure: Measure | VectorMeasure) -> list[str]:
+def _located(measure: Measure) -> list[str]:
     """Return the columns that say where a match lies."""
-    if isinstance(measure, VectorMeasure):
-        return []
     if measure.is_local or measure.method == "contains":
         return LOCATION
     return LOCATION[:4] if measure.method in STRETCHES or measure.strand == "both" else []
@@ -188,27 +179,28 @@ def _references(data: Dataset) -> Dataset:
 
 
 def _searcher(comparer: Comparer, corpus: Dataset, wanted: Wanted) -> Callable[[Any], Any]:
-    references, measure = comparer.items(corpus), comparer.measure
-    if isinstance(measure, Measure):
+    references, vectors = comparer.items(corpus), comparer.vectors
+    if not vectors:
         with stage("Indexing"):
-            index = Index(references, measure)
+            index = Index(references, comparer.measure)
         return partial(index.nearest, **wanted._asdict(), weights=corpus.counts)
     if wanted.shortlist:
         raise InputError("A table of numbers has no k-mers. Leave out --shortlist.")
-    references = measure.prepare(references)
+    references = vectors.prepare(references)
     limit = np.inf if wanted.max_distance is None else wanted.max_distance
 
     def search(queries: Any) -> Any:
-        distances, indices = measure.metric.nearest(measure.prepare(queries), references, wanted.k)
+        distances, indices = vectors.metric.nearest(vectors.prepare(queries), references, wanted.k)
         return distances, np.where(distances <= limit, indices, -1)
 
     return search
 
 
 def distance(
-    comparer: Comparer, a: str, b: str | None, *, paired: bool, literal: bool, as_json: bool
+    comparing: Comparing, a: str, b: str | None, *, paired: bool, literal: bool, as_json: bool
 ) -> None:
     """Print one distance for two texts, a column for pairs, and otherwise a matrix."""
+    comparer = Comparer.of(comparing)
     if literal:
         if b is None:
             raise InputError("--text compares two texts. Give B as well as A.")
@@ -216,7 +208,7 @@ def distance(
         comparer = comparer.like(first)
         texts = map(comparer.items, (first, comparer.literal(b)))
         with naming(["A"], "--text", "X"), naming(["B"], "--text", "Y"):
-            value = float(comparer.measure.paired(*texts)[0])
+            value = float((comparer.vectors or comparer.measure).paired(*texts)[0])
         sys.stdout.write((to_json({"distance": value}) if as_json else cell(value)) + "\n")
         return
     require_files(a, b)
@@ -231,9 +223,10 @@ def distance(
         second = first if b is None else read(b, reading, "items")
     X, Y = comparer.items(first), comparer.items(second)
     comparer.warn_of_misfits(first, second)
+    measure = comparer.vectors or comparer.measure
     if not paired:
         with naming(second.ids, b or a, "Y"):
-            _write_matrix(_blocks(comparer.measure, X, Y, first.ids, a), second.ids, as_json)
+            _write_matrix(_blocks(measure, X, Y, first.ids, a), second.ids, as_json)
         return
     if len(first) != len(second):
         raise InputError(
@@ -241,12 +234,13 @@ def distance(
             "row with row. Give as many of each."
         )
     with naming(first.ids, a, "X"), naming(second.ids, b or a, "Y"):
-        rows = zip(first.ids, second.ids, comparer.measure.paired(X, Y).tolist(), strict=True)
+        rows = zip(first.ids, second.ids, measure.paired(X, Y).tolist(), strict=True)
     write_rows(["a", "b", "distance"], [rows], as_json)
 
 
-def symmetric_matrix(comparer: Comparer, path: str, *, as_phylip: bool, as_json: bool) -> None:
+def symmetric_matrix(comparing: Comparing, path: str, *, as_phylip: bool, as_json: bool) -> None:
     """Print the distances among the items of a file as tree builders take them."""
+    comparer = Comparer.of(comparing)
     require_files(path)
     data = read(path, comparer.unlabelled, "items")
     comparer = comparer.like(data)

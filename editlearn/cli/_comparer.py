@@ -7,7 +7,6 @@ import os
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from .._errors import InputError
@@ -19,11 +18,9 @@ from ..io.readers._schema import Schema, shaped
 from ..runtime._arrays import Array
 from ..strings.local._model import Model
 from ..strings.local._scores import Scores
-from ..tasks._evaluation import split_model
-from ._given import NO_EDIT_COSTS, given_costs, refuse_with_model
-from ._local import local_scores
+from ._given import NO_EDIT_COSTS, given_costs, local_scores, refuse_with_model
 from ._misfits import warn_if_reversed, warn_if_shorter
-from ._options import Aligning, Pricing, Reading
+from ._options import Comparing
 
 _BY_VECTORS = "This needs edit costs, and not a table of numbers or a vector learner's model."
 
@@ -47,43 +44,48 @@ class VectorMeasure(NamedTuple):
 class Comparer:
     """A measure, with the way that items must be read for it."""
 
-    measure: Measure | VectorMeasure
+    given: Comparing
     reading: dict[str, Any]
-    pricing: Pricing
-    aligning: Aligning
+    measure: Measure = Measure()  # noqa: RUF009 (it is immutable)
+    vectors: VectorMeasure | None = None  # which takes the place of the measure
     model: Any = None
 
     def __post_init__(self) -> None:
-        costs = self.measure.costs if isinstance(self.measure, Measure) else None
+        costs = self.measure.costs
         if costs and {*"TU"} <= {*costs.alphabet} and costs["U", "T"] == 0:
             warnings.filterwarnings("ignore", "U meets T")
 
     @classmethod
-    def of(
-        cls,
-        model: Path | None,
-        pricing: Pricing,
-        aligning: Aligning,
-        reading: Reading,
-        normalize: bool = False,
-        opened: tuple[Any, dict[str, Any]] | None = None,
-    ) -> Comparer:
+    def of(cls, given: Comparing, opened: tuple[Any, dict[str, Any]] | None = None) -> Comparer:
         """Read the options. The model may be `opened` already."""
-        if model is None:
-            options = Options(**aligning.keywords())
-            costs = None if options.method == "local" else given_costs(pricing, reading)
-            return cls(as_measure(costs, options, normalize), reading.keywords(), pricing, aligning)
-        from ._methods import open_model
+        asked, normalize = given.aligning.keywords(), given.normalize
+        if given.model is None:
+            options = Options(**asked)
+            costs = None if options.method == "local" else given_costs(given.pricing, given.reading)
+            return cls(given, given.reading.keywords(), as_measure(costs, options, normalize))
+        from ..tasks._evaluation import split_model
+        from ._models import open_model
 
-        refuse_with_model(pricing, aligning.tree_method)
-        loaded, stored = opened or open_model(model)
-        measure = _measure_of(loaded, aligning.keywords(), normalize)
-        return cls(measure, reading.keywords(stored), pricing, aligning, loaded)
+        refuse_with_model(given.pricing, given.aligning.tree_method)
+        model, stored = opened or open_model(given.model)
+        self = cls(given, given.reading.keywords(stored), model=model)
+        prepare, metric = split_model(model, last=not asked)
+        if not is_edit_metric(metric):
+            if asked or normalize:
+                raise InputError(NO_EDIT_COSTS if asked else _BY_VECTORS)
+            return replace(self, vectors=VectorMeasure(metric, prepare))
+        measure = as_measure(model, normalize=normalize)
+        if measure.costs and not asked.keys() <= metric.get_params().keys():
+            # Its learner knows only whole items on one strand, so just the costs carry over.
+            measure = as_measure(measure.costs, normalize=normalize).but(prepare=measure.prepare)
+        measure = measure.but(**asked)
+        measure.engine({})  # refuses what does not combine, before any file is read
+        return replace(self, measure=measure)
 
     @property
     def edits(self) -> Measure:
         """The measure, for a job that vectors have no part in."""
-        if not isinstance(self.measure, Measure):
+        if self.vectors:
             raise InputError(_BY_VECTORS)
         return self.measure
 
@@ -98,26 +100,27 @@ class Comparer:
 
     def like(self, data: Dataset) -> Comparer:
         """Return one that suits this data, and reads other files as it was read."""
-        measure = self.measure
-        if self.model is None and self.edits.is_local:
-            scores = Scores.of(**local_scores(self.pricing, data.items))
-            measure = self.edits.but(prices=Model(scores))
+        suited = replace(self, reading=data.schema.known() | self.reading | data.reading)
+        if self.model is None and self.measure.is_local:
+            scores = Scores.of(**local_scores(self.given.pricing, data.items))
+            suited.measure = self.measure.but(prices=Model(scores))
         elif self.model is None and data.features:
             from ..vectors import Minkowski
 
-            if self.pricing != Pricing() or self.edits.options != DEFAULTS or self.edits.normalize:
+            measure = self.measure
+            if self.given.pricing.keywords() or measure.options != DEFAULTS or measure.normalize:
                 raise InputError(NO_EDIT_COSTS)
-            measure = VectorMeasure(Minkowski())  # what unit costs are to vectors
-        reading = data.schema.known() | self.reading | data.reading
-        return replace(self, measure=measure, reading=reading)
+            suited.vectors = VectorMeasure(Minkowski())  # what unit costs are to vectors
+        return suited
 
     def warn_of_misfits(self, queries: Dataset, references: Dataset) -> None:
         """Warn of fragments and of reverse strands, unless the options have settled those."""
-        if isinstance(self.measure, Measure):
-            if self.measure.method is None:
-                warn_if_shorter(queries.items, references.items)
-            if self.measure.strand != "both" and not self.aligning.strand:
-                warn_if_reversed(queries.items, references.items)
+        if self.vectors:
+            return
+        if self.measure.method is None:
+            warn_if_shorter(queries.items, references.items)
+        if self.measure.strand != "both" and not self.given.aligning.strand:
+            warn_if_reversed(queries.items, references.items)
 
     def literal(self, text: str) -> Dataset:
         """Return an argument as one item."""
@@ -130,28 +133,12 @@ class Comparer:
     def items(self, data: Dataset) -> Any:
         """Return the items of a file, unless they are of another kind than is compared."""
         if self.model is not None:
-            from ._methods import items_for
+            from ._models import items_for
 
             return items_for(self.model, data)
-        if bool(data.features) != isinstance(self.measure, VectorMeasure):
+        if bool(data.features) != bool(self.vectors):
             raise InputError(
                 "A table of numbers goes only with other such tables. To read a column of numbers "
                 "as text, add --column item=HEADER."
             )
         return data.items
-
-
-def _measure_of(model: Any, asked: dict[str, Any], normalize: bool) -> Measure | VectorMeasure:
-    """Return how a model compares, as --align and --strand have `asked` it to."""
-    prepare, metric = split_model(model, last=not asked)
-    if not is_edit_metric(metric):
-        if asked or normalize:
-            raise InputError(NO_EDIT_COSTS if asked else _BY_VECTORS)
-        return VectorMeasure(metric, prepare)
-    measure = as_measure(model, normalize=normalize)
-    if measure.costs and not asked.keys() <= metric.get_params().keys():
-        # Its learner knows only whole items on one strand, so just the costs carry over.
-        measure = as_measure(measure.costs, normalize=normalize).but(prepare=measure.prepare)
-    measure = measure.but(**asked)
-    measure.engine({})  # refuses what does not combine, before any file is read
-    return measure

@@ -35,7 +35,7 @@ def prices(
         return given_costs(pricing, reading), method, {}
     from .._measure import as_measure, is_edit_metric, metric_in
     from ..core._options import PARTIAL
-    from ._methods import open_model
+    from ._models import open_model
 
     refuse_with_model(pricing, method)
     loaded, stored = open_model(model)

@@ -28,8 +28,9 @@ from ..tasks._evaluation import (
 from ..tasks._scores import decisions, errors
 from ._cost_view import cost_table, costs_as_json
 from ._fit import read_examples
-from ._methods import Settings
+from ._options import Learning
 from ._rows import print_json
+from ._settings import Settings
 from ._terminal import console
 
 _TEST_SIZE = 0.25
@@ -38,14 +39,11 @@ Scores = dict[str, dict[str, float]]  # by method
 
 
 def load_task(
-    path: Path,
-    test_path: Path | None,
-    reading: dict[str, Any],
-    test_size: float | None,
-    seed: int,
-    regression: bool = False,
-) -> tuple[Task, Dataset]:
-    """Return a task, and all its rows; test on a second file, by the split column, or at random."""
+    path: Path, test_path: Path | None, test_size: float | None, learning: Learning
+) -> tuple[Task, Dataset, Settings]:
+    """Return a task, all its rows and their settings; test on a file, by a column, or at random."""
+    settings, regression = Settings.of(learning), learning.regression
+    reading = learning.reading.keywords()
     data = read_examples(path, reading, regression)
     if test_size is not None and (test_path or data.split):
         named = "--test" if test_path else f"The split column of {path}"
@@ -64,19 +62,20 @@ def load_task(
             raise InputError(f"No row of {path} has the split {side!r}. Mark some, or use --test.")
     else:
         classes = None if regression else data.labels
-        parts, held = [data], hold_out(data.items, classes, test_size or _TEST_SIZE, seed)
+        parts, held = [data], hold_out(data.items, classes, test_size or _TEST_SIZE, learning.seed)
 
     labels = [label for part in parts for label in part.labels or [1] * len(part)]
     train, items = np.flatnonzero(~held), [item for part in parts for item in part.items]
     ids = [name for part in parts for name in part.ids]
     data = replace(data, items=np.array(items) if data.features else items, ids=ids)
+    settings = settings.suited_to(data, regression)
     if not data.pairs:
-        return Classification(train, np.flatnonzero(held), data.items, labels), data
+        return Classification(train, np.flatnonzero(held), data.items, labels), data, settings
     test = np.flatnonzero(held & (np.array(labels) > 0))
     if not len(test):
         raise InputError("The test rows hold no similar pair, so there is nothing to look up.")
     pairs = [pair for part in parts for pair in part.pairs or []]
-    return Matching(train, test, pairs, labels), data
+    return Matching(train, test, pairs, labels), data, settings
 
 
 def compare(

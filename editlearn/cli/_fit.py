@@ -17,7 +17,8 @@ from ..io.readers._numbers import NumberReader, is_number
 from ..runtime._progress import stage
 from ..tasks._evaluation import take
 from ._inputs import read
-from ._methods import Settings
+from ._options import Learning
+from ._settings import Settings
 
 
 def read_examples(path: Path, reading: dict[str, Any], regression: bool = False) -> Dataset:
@@ -61,15 +62,11 @@ def _numbers(data: Dataset, path: Path, decimal: str | None) -> list[float]:
 
 
 def run(
-    path: Path,
-    output: Path,
-    reading: dict[str, Any],
-    method: str | None,
-    settings: Settings,
-    regression: bool,
+    path: Path, output: Path, method: str | None, learning: Learning
 ) -> tuple[Any, dict[str, Any], tuple[int, int]]:
     """Fit and save a model; return it, its reading options, and the rows used and left out."""
-    data = read_examples(path, reading, regression)
+    settings, regression = Settings.of(learning), learning.regression
+    data = read_examples(path, learning.reading.keywords(), regression)
     rows = np.flatnonzero(np.array(data.split or ["train"] * len(data)) != "test")
     if not len(rows):
         raise InputError(f"Every row of {path} has the split 'test'. Mark some as 'train'.")

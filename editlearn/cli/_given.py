@@ -1,8 +1,7 @@
-"""The costs that the options give."""
+"""The costs, or the local scores, that the options give."""
 
 from __future__ import annotations
 
-from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 from typing import Any, cast
@@ -12,6 +11,8 @@ import editlearn as el
 from .._errors import InputError
 from ..core._costs import UNIT, EditCosts
 from ..core._prices import replaced
+from ..strings._encoding import encode
+from ..strings.local._scores import BLASTN, BLASTP, usual_scores
 from ._options import Pricing, Reading
 
 NO_EDIT_COSTS = "A table of numbers has no edit costs. Leave out the options for them."
@@ -19,7 +20,7 @@ NO_EDIT_COSTS = "A table of numbers has no edit costs. Leave out the options for
 
 def given_costs(pricing: Pricing, reading: Reading) -> EditCosts | None:
     """Return the costs that the options describe, if any."""
-    given = {name: value for name, value in asdict(pricing).items() if value is not None}
+    given = pricing.keywords()
     path = given.pop("costs", None)
     if path is None:
         if stray := given.keys() - {"gap_open"}:
@@ -50,3 +51,15 @@ def refuse_with_model(pricing: Pricing, tree_method: str | None) -> None:
     """Refuse the options that a model settles."""
     if pricing != Pricing() or tree_method:
         raise InputError("A model has its own costs and method. Give --model or those options.")
+
+
+def local_scores(pricing: Pricing, items: Any) -> dict[str, Any]:
+    """Return the arguments of `LocalAlignment`: blastp's for proteins, and otherwise blastn's."""
+    given = pricing.keywords()
+    if "conversion" in given:
+        raise InputError("--align local takes scores as they are. Leave out --conversion.")
+    if not isinstance(items[0], str | list):
+        raise InputError("--align local is for sequences. Leave it out.")
+    if (matrix := given.pop("costs", None)) is None:
+        return usual_scores(encode(items[:200], "X[{}]")) | given
+    return (BLASTN if matrix.lower() == "dna" else BLASTP | {"matrix": matrix}) | given

@@ -6,12 +6,9 @@ from typing import Annotated
 from .._errors import InputError
 from ._options import (
     DATA,
-    Aligning,
+    Comparing,
     Encoding,
     Json,
-    ModelPath,
-    Normalize,
-    Pricing,
     Reading,
     Running,
     Seed,
@@ -101,11 +98,7 @@ def cluster(
     shortlist: Shortlist = None,
     seed: Seed = 0,
     json: Json = False,
-    model: ModelPath = None,
-    normalize: Normalize = False,
-    aligning: Aligning,
-    pricing: Pricing,
-    reading: Reading,
+    comparing: Comparing,
     running: Running,
 ) -> None:
     """Group items around medoids or centroids, or find duplicates.
@@ -121,8 +114,7 @@ def cluster(
     """
     from . import _cluster, _work
 
-    _work.check_paths([data, model, pricing.costs], None)
+    _work.check_paths([data, comparing.model, comparing.pricing.costs], None)
     goal = {"n_clusters": k, "distance_threshold": max_distance, "min_identity": identity}
     with _work.working(running):
-        measure = _cluster.Measure(model, pricing, aligning, normalize)
-        _cluster.run(data, reading, measure, goal, shortlist, seed, json)
+        _cluster.run(data, comparing, goal, shortlist, seed, json)

@@ -12,7 +12,7 @@ from ..io.readers._cells import RawTable, read_cells
 from ..io.readers._roles import HEADERS, as_sign, is_identifier, plain
 from ..io.readers._schema import Dataset
 from ..tasks.matching._estimator import EditMatcher, Links
-from ._methods import open_model
+from ._models import open_model
 from ._rows import write_rows
 from ._terminal import tell
 

@@ -2,7 +2,6 @@
 
 import functools
 import inspect
-from collections.abc import Callable
 from dataclasses import asdict, dataclass, is_dataclass
 from enum import StrEnum
 from pathlib import Path
@@ -30,7 +29,6 @@ class SampleSet(StrEnum):
         return next(path for folder in folders for path in folder.glob(f"{self}.*"))
 
 
-Sample = SampleSet
 TreeMethod = Literal["general", "selkow", "unordered"]
 DocumentFormat = Literal["xml", "html", "json", "newick", "brackets", "fasta", "sequence"]
 
@@ -66,14 +64,10 @@ _running = functools.partial(option, panel="Running")
 Json = Annotated[bool, option("--json", help="Print JSON.")]
 DATA = "A table, a sequence file, a folder or an archive; `-` is standard input."
 Seed = Annotated[int, option(min=0, max=2**32 - 1, metavar="N", help="Seeds every choice.")]
-Normalize = Annotated[
-    bool, _pricing("--normalize", help="Divide by the cost of replacing everything: 0 to 1.")
-]
 Shortlist = Annotated[
     int | None,
     option(metavar="N", min=1, help="Approximate: try only the N that share most k-mers."),
 ]
-Regression = Annotated[bool, option("--regression", help="The labels are numbers to predict.")]
 Huge = Annotated[bool, reading_option("--huge", help="Allow XML over 256 levels deep.")]
 Encoding = Annotated[str | None, reading_option(metavar="NAME", help="Such as cp1251.")]
 DropGaps = Annotated[
@@ -225,6 +219,10 @@ class Pricing:
         ),
     ] = None
 
+    def keywords(self) -> dict[str, Any]:
+        """Return the options that were given."""
+        return {name: value for name, value in asdict(self).items() if value is not None}
+
 
 @dataclass
 class Aligning:
@@ -250,10 +248,31 @@ class Aligning:
         return {name: value for name, value in given.items() if value}
 
 
-@dataclass
-class Learning:
-    """What every learner is told."""
+@dataclass(kw_only=True)
+class Comparing:
+    """How items are read and compared."""
 
+    model: ModelPath = None
+    normalize: Annotated[
+        bool, _pricing("--normalize", help="Divide by the cost of replacing everything: 0 to 1.")
+    ] = False
+    aligning: Aligning
+    pricing: Pricing
+    reading: Reading
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether no option but a model says how to compare."""
+        return not (self.normalize or self.aligning.keywords() or self.pricing.keywords())
+
+
+@dataclass(kw_only=True)
+class Learning:
+    """How examples are read, and what every learner is told."""
+
+    regression: Annotated[
+        bool, option("--regression", help="The labels are numbers to predict.")
+    ] = False
     seed: Seed = 0
     effort: Annotated[
         float,
@@ -262,6 +281,9 @@ class Learning:
     full_precision: Annotated[
         bool, option("--full-precision", help="Do not round learned costs; this is slower.")
     ] = False
+    aligning: Aligning
+    pricing: Pricing
+    reading: Reading
 
     def keywords(self) -> dict[str, Any]:
         """Return the arguments of the estimators."""
@@ -286,23 +308,20 @@ class Running:
     ] = None
 
 
-def expand_groups(command: Callable[..., Any]) -> Callable[..., Any]:
-    """Turn each parameter that is a dataclass into the options that are its fields."""
+def expand_groups(command: Any) -> Any:
+    """Turn each parameter that is a dataclass into the options that are its fields, and so on."""
     declared = inspect.signature(command).parameters.values()
-    groups: dict[str, Any] = {
-        parameter.name: (parameter.annotation, inspect.signature(parameter.annotation).parameters)
-        for parameter in declared
-        if isinstance(parameter.annotation, type) and is_dataclass(parameter.annotation)
-    }
+    groups = {p.name: expand_groups(p.annotation) for p in declared if is_dataclass(p.annotation)}
+    fields = {name: inspect.signature(group).parameters for name, group in groups.items()}
 
-    @functools.wraps(command)
+    @functools.wraps(command, updated=())
     def expanded(**values: Any) -> Any:
-        for name, (group, fields) in groups.items():
-            values[name] = group(**{field: values.pop(field) for field in fields})
+        for name, group in groups.items():
+            values[name] = group(**{field: values.pop(field) for field in fields[name]})
         return command(**values)
 
     flat = [parameter for parameter in declared if parameter.name not in groups]
-    flat += [field for _, fields in groups.values() for field in fields.values()]
+    flat += [field for group in fields.values() for field in group.values()]
     expanded.__signature__ = inspect.Signature(  # type: ignore[attr-defined]
         [parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in flat]
     )

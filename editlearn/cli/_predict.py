@@ -20,7 +20,7 @@ from ..io.readers._dataset import Dataset
 from ..tasks.matching._estimator import EditMatcher
 from ._compare import BATCH, answers
 from ._inputs import stream
-from ._methods import items_for, open_model
+from ._models import items_for, open_model
 from ._options import Reading
 from ._rows import write_rows
 
@@ -36,17 +36,7 @@ def run(
 ) -> None:
     """Classify the items of a file."""
     model, stored = open_model(path)
-    if isinstance(model, EditMatcher):
-        raise InputError(f"{path} holds a matcher. Use it in `editlearn link A B --model {path}`.")
-    if is_regressor(model) and (explain or every_class or least is not None):
-        raise InputError(f"{path} predicts numbers, without probabilities or examples.")
-    if not hasattr(model, "predict") or not (is_classifier(model) or is_regressor(model)):
-        raise InputError(
-            f"{path} holds a {type(model).__name__}, which has no classes. Look items up with "
-            f"`editlearn match QUERIES CORPUS --model {path}`, or fit on labelled items."
-        )
-    if every_class and not hasattr(model, "predict_proba"):
-        raise InputError(f"{path} gives no probabilities. Fit with --method auto.")
+    _check_model(model, path, explain or least is not None, every_class)
     model = getattr(model, "best_estimator_", model)
     *before, last = steps_of(model)
     if explain and not (hasattr(last, "explain") or isinstance(last, NeighborsClassifier)):
@@ -91,6 +81,21 @@ def run(
 
     batches = stream(data, BATCH, reading.keywords(stored))
     write_rows(header, answers(rows, batches, data, len(header)), as_json)
+
+
+def _check_model(model: Any, path: Path, needs_classes: bool, every_class: bool) -> None:
+    """Refuse a model that does not predict, or not what is asked of it."""
+    if isinstance(model, EditMatcher):
+        raise InputError(f"{path} holds a matcher. Use it in `editlearn link A B --model {path}`.")
+    if is_regressor(model) and (needs_classes or every_class):
+        raise InputError(f"{path} predicts numbers, without probabilities or examples.")
+    if not hasattr(model, "predict") or not (is_classifier(model) or is_regressor(model)):
+        raise InputError(
+            f"{path} holds a {type(model).__name__}, which has no classes. Look items up with "
+            f"`editlearn match QUERIES CORPUS --model {path}`, or fit on labelled items."
+        )
+    if every_class and not hasattr(model, "predict_proba"):
+        raise InputError(f"{path} gives no probabilities. Fit with --method auto.")
 
 
 def _graded(ranks: Ranks, least: float, by_rank: bool, as_json: bool) -> Iterator[list[Any]]:

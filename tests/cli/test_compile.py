@@ -11,12 +11,12 @@ import numpy as np
 import pytest
 
 import editlearn as el
-from editlearn.cli._options import Sample
+from editlearn.cli._options import SampleSet
 from editlearn.runtime import _cache, _jit
 from tests.core.common import run_python
 
 LEARNERS = " ".join(f"--method {name}" for name in ("em", "gesl", "gesl-paper", "nca", "sparse"))
-TABLES = [sample for sample in Sample if sample.path.suffix == ".tsv"]
+TABLES = [sample for sample in SampleSet if sample.path.suffix == ".tsv"]
 
 
 def command(words, folder):

@@ -5,8 +5,9 @@ from pathlib import Path
 import pytest
 
 import editlearn as el
-from editlearn.cli._methods import METHODS, Settings
+from editlearn.cli._methods import METHODS
 from editlearn.cli._options import Pricing
+from editlearn.cli._settings import Settings
 from tests.cli.common import complaints, write
 
 WORDS = ["kitten", "mitten", "bitten", "sitting", "fitting", "hitting", "knitting", "written"]

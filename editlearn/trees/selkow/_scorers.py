@@ -30,7 +30,7 @@ class _SelkowScorer(PricedScorer):
     def _set_up(self, *, end_cost: float, soft: bool, generative: bool) -> None:
         """Price the gaps.
 
-        In the generative space a source subtree is written node by node, each with a list of
+        In the generative model a source subtree is written node by node, each with a list of
         children to end, whereas a target subtree is skipped at the price of its root.
         """
         x, y = self.sources, self.targets
