@@ -22,7 +22,7 @@ from .core._script import EditScript
 from .core._wrappers import BothWays, Normalized, Symmetrized
 from .runtime import _tiling
 from .runtime._arrays import Array
-from .strings.local._model import Model
+from .strings.local._model import LocalModel
 from .strings.local._scores import Scores, usual_scores
 from .strings.local._script import local_script
 
@@ -43,7 +43,7 @@ class Measure(NamedTuple):
     - "frozen_both_ways": the mean of that and of its reverse.
     """
 
-    prices: EditCosts | Model | None = UNIT  # None is the local scores that suit the references
+    prices: EditCosts | LocalModel | None = UNIT  # None is the scores that suit the references
     options: Options = DEFAULTS
     normalize: bool | Literal["length"] = False  # by the cost of all gaps, or by a length
     n_jobs: int | None = None
@@ -102,7 +102,7 @@ class Measure(NamedTuple):
         """Return the measure with local scores chosen, if that was left to the references."""
         if self.prices is not None:
             return self
-        return self._replace(prices=Model(Scores.of(**usual_scores(references))))
+        return self._replace(prices=LocalModel(Scores.of(**usual_scores(references))))
 
     def engine(self, collections: dict[str, Any]) -> Engine:
         """Return the engine for some collections, keyed by how errors name their items."""
@@ -180,8 +180,8 @@ class Measure(NamedTuple):
         return local_script(a, b, source, target, scores, self.strand == "both")
 
     @property
-    def _scores(self) -> Model:
-        assert isinstance(self.prices, Model)
+    def _scores(self) -> LocalModel:
+        assert isinstance(self.prices, LocalModel)
         return self.prices
 
     def _scored(

@@ -16,7 +16,7 @@ from ..io.readers._dataset import Dataset, read_whole
 from ..io.readers._hints import Hints
 from ..io.readers._schema import Schema, shaped
 from ..runtime._arrays import Array
-from ..strings.local._model import Model
+from ..strings.local._model import LocalModel
 from ..strings.local._scores import Scores
 from ._given import NO_EDIT_COSTS, given_costs, local_scores, refuse_with_model
 from ._misfits import warn_if_reversed, warn_if_shorter
@@ -103,7 +103,7 @@ class Comparer:
         suited = replace(self, reading=data.schema.known() | self.reading | data.reading)
         if self.model is None and self.measure.is_local:
             scores = Scores.of(**local_scores(self.given.pricing, data.items))
-            suited.measure = self.measure.but(prices=Model(scores))
+            suited.measure = self.measure.but(prices=LocalModel(scores))
         elif self.model is None and data.features:
             from ..vectors import Minkowski
 

@@ -9,7 +9,7 @@ from Bio.Align import PairwiseAligner, substitution_matrices
 from Bio.Seq import reverse_complement
 
 import editlearn as el
-from editlearn.learners.local._model import Model, ScoreForm, gradient
+from editlearn.learners.local._model import LocalModel, ScoreForm, gradient
 from editlearn.runtime import _tiling
 from editlearn.strings._encoding import encode
 from editlearn.strings.local._chance import Chance
@@ -38,7 +38,7 @@ def learned():
 def test_the_gradient_equals_finite_differences(rng):
     X, Y = (encode(random_strings(rng, "ABC", 6, 3, 14), "X[{}]") for _ in range(2))
     scores = Scores(tuple("ABC"), rng.normal(-0.5, 1, (3, 3)), 0.6, 1.5, None)
-    form = ScoreForm(Model(scores, 1.0, True, Chance(rng.normal(size=4), 8.0)), np.ones(3) / 3)
+    form = ScoreForm(LocalModel(scores, 1.0, True, Chance(rng.normal(size=4), 8.0)), np.ones(3) / 3)
     weights, start = rng.normal(size=6), form.start
 
     def loss(parameters):

@@ -18,7 +18,7 @@ PARTS = {
     "Edge": (PACKAGE, "Edge"),
     "LandmarkPath": (f"{PACKAGE}.similarity._path", "LandmarkPath"),
     "local.Chance": (f"{PACKAGE}.strings.local._chance", "Chance"),
-    "local.Model": (f"{PACKAGE}.learners.local._model", "Model"),
+    "local.Model": (f"{PACKAGE}.strings.local._model", "LocalModel"),
     "local.Scores": (f"{PACKAGE}.strings.local._scores", "Scores"),
     "Transducer": (f"{PACKAGE}.learners.em._transducer", "Transducer"),
     "auto.Edits": (f"{PACKAGE}.classify.rules._views", "Edits"),

@@ -19,7 +19,7 @@ from ...fitting._metric import as_generator, typical_scale
 from ...runtime import _tiling
 from ...runtime._arrays import Array
 from ...runtime._progress import stage
-from ...strings.local._model import Model
+from ...strings.local._model import LocalModel
 from ...strings.local._scores import Scores
 from ...strings.local._script import LocalScript
 from .. import _budget
@@ -32,7 +32,7 @@ _SCALE = 4.0  # times the score of a random pair, so that chance stays far from 
 _STEPS = 10  # of an iteration
 
 
-@stored(costs=needed("_learned", Model), validation="validation_")
+@stored(costs=needed("_learned", LocalModel), validation="validation_")
 class LocalAlignment(RankingMetric):
     """The local alignment of sequences with affine gaps, whose scores can be learned.
 
@@ -216,11 +216,11 @@ class LocalAlignment(RankingMetric):
         return "sum" if self._learned.is_sum else "best"
 
     @property
-    def _given(self) -> Model:
-        return Model(Scores.of(self.matrix, self.gap, self.gap_open, self.unknown))
+    def _given(self) -> LocalModel:
+        return LocalModel(Scores.of(self.matrix, self.gap, self.gap_open, self.unknown))
 
     @property
-    def _model(self) -> Model:
+    def _model(self) -> LocalModel:
         return self._learned if hasattr(self, "_learned") else self._given
 
     def _check_parameters(self) -> None:
@@ -241,7 +241,7 @@ class LocalAlignment(RankingMetric):
         self._adopt(model, *sides)
         self.history_, self.n_iter_, self.validation_ = np.array(history), len(history), validation
 
-    def _learn(self, data: Supervision) -> tuple[Model, list[float], dict[str, float]]:
+    def _learn(self, data: Supervision) -> tuple[LocalModel, list[float], dict[str, float]]:
         given, rng = self._given, as_generator(self.random_state)
         training = ScoreDescent(data, given.scores, self.strand == "both", rng)
         training.start(self.scoring, self.correct, self.learning_rate, self.penalty)
@@ -260,7 +260,7 @@ class LocalAlignment(RankingMetric):
                     training.release()
         return training.result(), history, validation
 
-    def _adopt(self, model: Model, sources: Encoded, targets: Encoded) -> None:
+    def _adopt(self, model: LocalModel, sources: Encoded, targets: Encoded) -> None:
         model.scores.translate(sources, targets)  # refuses what it cannot score
         listed = model.scores.listing(
             [] if model.scores.alphabet else in_order(targets.symbols)[:MOST_SYMBOLS]

@@ -13,7 +13,7 @@ from ...core._table import EMPTY
 from ...runtime import _tiling
 from ...runtime._arrays import Array
 from ...strings.local._chance import TERMS, Corrected
-from ...strings.local._model import Model
+from ...strings.local._model import LocalModel
 from ...strings.local._scorers import BestScores, SumScores
 from ...strings.local._scores import Scores
 
@@ -22,7 +22,7 @@ _GAPS, _WEIGHTS, _MATRIX = slice(2), slice(2, 2 + TERMS), slice(2 + TERMS, None)
 _SHARPNESS = 2.0  # of the sum whose gradient stands for that of the best alignment
 
 
-def rounded(model: Model) -> Model:
+def rounded(model: LocalModel) -> LocalModel:
     """Return the model with whole scores, in fifths of a bit."""
     scores = model.scores.scaled(FIFTH_BITS / model.unit)
     whole = Scores(
@@ -36,7 +36,7 @@ def rounded(model: Model) -> Model:
 
 
 def gradient(
-    model: Model, sources: Encoded, targets: Encoded, weights: Array, n_jobs: Any
+    model: LocalModel, sources: Encoded, targets: Encoded, weights: Array, n_jobs: Any
 ) -> Array:
     """Return the slopes of ``weights @ dissimilarities`` of some pairs, if the unit is 1."""
     rows = np.arange(len(weights))
@@ -62,7 +62,7 @@ class ScoreForm(NamedTuple):
     Free scores would drift upwards, until every pair aligned from end to end.
     """
 
-    like: Model
+    like: LocalModel
     shares: Array  # of each symbol in the training items
     unit: float = 1.0
 
@@ -73,7 +73,7 @@ class ScoreForm(NamedTuple):
         weights = chance.weights if chance else np.zeros(TERMS)
         return np.r_[scores.gap_open, scores.gap, weights, scores.matrix.ravel()]
 
-    def model(self, parameters: Array) -> Model:
+    def model(self, parameters: Array) -> LocalModel:
         """Return the model that some parameters stand for."""
         gap_open, gap = parameters[_GAPS].tolist()
         matrix, chance = self._matrix(parameters), self.like.chance

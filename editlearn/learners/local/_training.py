@@ -12,7 +12,7 @@ from ...runtime import _tiling
 from ...runtime._arrays import Array
 from ...strings._strands import reverse_complement
 from ...strings.local._chance import TERMS, Chance
-from ...strings.local._model import Model, nats_a_score
+from ...strings.local._model import LocalModel, nats_a_score
 from ...strings.local._scores import Scores
 from .._partners import evenly
 from .._supervision import Compare, Supervision
@@ -42,7 +42,7 @@ class ScoreDescent:
         prior.translate(data.sources, data.targets)  # refuses what it cannot score
         scores = prior.listing(data.alphabet(MOST_SYMBOLS))
         self._shares = _shares(scores, data)
-        self._prior = Model(scores.scaled(nats_a_score(scores.matrix, self._shares)), 1.0)
+        self._prior = LocalModel(scores.scaled(nats_a_score(scores.matrix, self._shares)), 1.0)
 
     def start(self, scoring: str, correct: bool, rate: float, penalty: float) -> None:
         """Settle the kind of model."""
@@ -56,7 +56,7 @@ class ScoreDescent:
         """Train on every row from now on."""
         self.sampler = BatchSampler(self.data, self._pairs, np.zeros_like(self.held), _BATCH)
 
-    def compare(self, model: Model) -> Compare:
+    def compare(self, model: LocalModel) -> Compare:
         """Return the dissimilarity of a model."""
         return partial(model.scorer, both_strands=self._both_strands)
 
@@ -76,7 +76,9 @@ class ScoreDescent:
         self._descent.step(self._gradient(model, *pairs, slopes[used]))
         return loss
 
-    def _gradient(self, model: Model, sources: Encoded, targets: Encoded, slopes: Array) -> Array:
+    def _gradient(
+        self, model: LocalModel, sources: Encoded, targets: Encoded, slopes: Array
+    ) -> Array:
         n_jobs = self.data.n_jobs
         if not self._both_strands:
             return gradient(model, sources, targets, slopes, n_jobs)
@@ -89,7 +91,7 @@ class ScoreDescent:
         )
         return forward + reverse
 
-    def result(self) -> Model:
+    def result(self) -> LocalModel:
         """Return the mean of the last steps, with whole scores. A random pair scores about 0."""
         model = rounded(self._form.model(self._descent.mean))
         if model.chance is None:
@@ -98,7 +100,7 @@ class ScoreDescent:
         level = self._median(model, first, second) / model.unit
         return model._replace(chance=model.chance._replace(level=level))
 
-    def relatives(self, model: Model) -> float:
+    def relatives(self, model: LocalModel) -> float:
         """Return the median score of similar pairs."""
         pairs = self._pairs
         some = evenly(np.flatnonzero(pairs.similar), _SAMPLE)
@@ -108,7 +110,7 @@ class ScoreDescent:
     def _sides(self) -> tuple[Encoded, Encoded]:
         return self.data.sources, self.data.targets
 
-    def _median(self, model: Model, first: Array, second: Array) -> float:
+    def _median(self, model: LocalModel, first: Array, second: Array) -> float:
         scorer = self.compare(model)(*self._sides)
         return -float(np.median(_tiling.paired(scorer, self.data.n_jobs, (first, second))))
 

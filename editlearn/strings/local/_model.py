@@ -23,7 +23,7 @@ from ._scores import Scores
     is_sum=needed("is_sum", bool),
     chance=needed("chance", Chance | None),
 )
-class Model(NamedTuple):
+class LocalModel(NamedTuple):
     """Scores, and how they are made into a dissimilarity."""
 
     scores: Scores
