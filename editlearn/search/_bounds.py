@@ -21,7 +21,7 @@ from ..core._options import FreeEnds
 from ..core._scorer import LowerBound, PricedScorer
 from ..core._table import EMPTY, lookup_all
 from ..runtime._arrays import Array
-from ._screen import MOST_SAVED, Rounded
+from ._screen import MOST_SAVED, ScreenCosts
 from ._shuffle import ENTRIES
 
 _GAP_SHARE = 1.2  # g: a larger one lowers Z, but also the reduced costs
@@ -33,7 +33,7 @@ class ScreenBound(NamedTuple):
     """A lower bound on the scores of a job."""
 
     sources: Encoded
-    costs: Rounded
+    costs: ScreenCosts
     bases: Array  # of each source
     is_tight: bool  # whether rounding is all that it loses
     free_ends: FreeEnds | None
@@ -54,7 +54,7 @@ def rounded(bound: LowerBound, groups: Array) -> ScreenBound | None:
     # Every source symbol is edited once, so its cheapest edit is paid in full, without rounding.
     floors = np.nan_to_num(matrix.min(axis=1), posinf=0.0)
     savings, delete, scale = _round_down(matrix - floors[:, None])
-    costs = Rounded(
+    costs = ScreenCosts(
         savings,
         delete,
         int(savings[EMPTY, 1 : groups.max() + 1].min(initial=MOST_SAVED)),
@@ -82,7 +82,7 @@ def _by_group(scorer: PricedScorer, groups: Array) -> Array:
 
 
 def _round_down(matrix: Array) -> tuple[Array, Array, float]:
-    """Return the savings and deletions of `Rounded`, and how many of their units make a cost."""
+    """Return the savings and deletions of `ScreenCosts`, and the units that make a cost."""
     gaps = np.r_[matrix[1:, EMPTY], matrix[EMPTY, 1:]]
     # A few dear or forbidden gaps are capped, or they would leave no bits for the other edits.
     dearest = gaps[gaps < math.inf].max(initial=0) or math.inf

@@ -16,7 +16,7 @@ from ..runtime._tiling import Keys, cut, pair_seconds
 from ..runtime._top_k import Hits, TopK
 from ._bounds import ScreenBound
 from ._layout import LANES, STRIP, layout_of
-from ._screen import Guess, Queries, screen
+from ._screen import LimitGuess, Queries, screen
 from ._shuffle import LANE_SPEED
 
 _HELD = 2**17  # candidates in memory, beyond those of one query
@@ -56,21 +56,21 @@ class Pruner:
         """Return what these sources find, in no order."""
         limits = self._loosen(rows, np.full(len(rows), self.radius))
         if not self.k:
-            screened = self._screen(rows, limits, Guess(), meter)
+            screened = self._screen(rows, limits, LimitGuess(), meter)
             hits = Hits.join([self._score(rows, each, meter) for each in screened])
             return hits._replace(rows=rows[hits.rows])
 
         # A tight bound tells how far the k-th score lies, and one screening mostly suffices.
         # Otherwise a second one goes up to the k-th score that the first has found.
         is_tight = all(bound.is_tight for bound in self.bounds)
-        guess = Guess(self.k, 1.05) if is_tight else Guess(4 * self.k + 4, share=1 / 6)
+        guess = LimitGuess(self.k, 1.05) if is_tight else LimitGuess(4 * self.k + 4, share=1 / 6)
         best = TopK.empty(len(rows), self.k)
         for candidates in self._screen(rows, limits, guess, meter):
             self._refine(rows, candidates, best, meter)
         needed = self._loosen(rows, np.minimum(best.scores[:, 0], self.radius))
         again = np.flatnonzero((needed > limits) | (guess.share < 1))
         best.scores[again], best.indices[again] = math.inf, -1
-        for candidates in self._screen(rows[again], needed[again], Guess(), meter):
+        for candidates in self._screen(rows[again], needed[again], LimitGuess(), meter):
             self._refine(rows, candidates._replace(rows=again[candidates.rows]), best, meter)
         i, j = np.nonzero(best.indices >= 0)
         return Hits(rows[i], best.indices[i, j], best.scores[i, j])
@@ -81,7 +81,9 @@ class Pruner:
         step = max(bound.costs.step for bound in self.bounds)
         return limits + 1e-8 * (np.abs(limits) + bases) + 1e-3 * step
 
-    def _screen(self, rows: Array, limits: Array, guess: Guess, meter: Meter) -> Iterator[Hits]:
+    def _screen(
+        self, rows: Array, limits: Array, guess: LimitGuess, meter: Meter
+    ) -> Iterator[Hits]:
         """Yield candidates and their bounds by position in `rows`, and lower `limits` in place."""
         first, *others = self.bounds
         for part, hits in self._screen_by(first, rows, limits, guess, meter):
@@ -92,7 +94,7 @@ class Pruner:
             yield hits
 
     def _screen_by(
-        self, bound: ScreenBound, rows: Array, limits: Array, guess: Guess, meter: Meter
+        self, bound: ScreenBound, rows: Array, limits: Array, guess: LimitGuess, meter: Meter
     ) -> Iterator[tuple[slice, Hits]]:
         """Do as `_screen` does with one bound, and say which of the rows each lot is for."""
         if not len(rows):

@@ -35,7 +35,7 @@ _STRIPS_A_CHECK = 8
 _NO_BUDGET = 2**40
 
 
-class Rounded(NamedTuple):
+class ScreenCosts(NamedTuple):
     """A score is at least ``base + step * (distance under these costs) - spread * ln Z``.
 
     The base belongs to the source. Z, for sums over alignments, weighs each alignment of the
@@ -62,7 +62,7 @@ class Queries(NamedTuple):
     target_keys: Array
 
 
-class Guess(NamedTuple):
+class LimitGuess(NamedTuple):
     """How to find a limit that is not known: from the k lowest bounds among some of the targets."""
 
     k: int = 0  # 0 keeps the limits as they are
@@ -93,7 +93,9 @@ def _log_stretches(m: int, n: int, weights: tuple[float, float], free: FreeEnds)
 
 
 @leaf
-def _fill_slack(m: int, sizes: Array, costs: Rounded, free: FreeEnds | None, slack: Array) -> float:
+def _fill_slack(
+    m: int, sizes: Array, costs: ScreenCosts, free: FreeEnds | None, slack: Array
+) -> float:
     """Set ``spread * ln Z`` for each lane, and return the greatest."""
     greatest = -np.inf
     for lane in range(LANES):
@@ -271,9 +273,9 @@ def _keep_within(limit: float, row: int, begin: int, end: int, found: Hits) -> i
 def screen(
     queries: Queries,
     layout: LaneLayout,
-    costs: Rounded,
+    costs: ScreenCosts,
     free: FreeEnds | None,
-    guess: Guess,
+    guess: LimitGuess,
     column: Array,
     totals: Array,
     found: Hits,

@@ -30,10 +30,14 @@ def are_nucleotides(items: Sequence[Any]) -> bool:
     sample = items[:: len(items) // (_SAMPLE + 1) + 1]
     texts = [item.strip(GAP_SIGNS)[:_SAMPLE].upper() for item in sample if isinstance(item, str)]
     letters = "".join(texts).replace("U", "T")
-    bases = [letters.count(base) for base in "ACGT"]
-    symbols = len(letters) - sum(map(letters.count, GAP_SIGNS))
-    is_plain = all(bases) and sum(bases) + letters.count("N") >= _PLAIN_SHARE * symbols
+    is_plain = all(base in letters for base in "ACGT") and are_mostly_bases(letters)
     return is_plain and max(map(len, texts)) >= _LONGER_THAN_WORDS
+
+
+def are_mostly_bases(capitals: str) -> bool:
+    """Tell nucleotides from residues, however few there are. Gap signs do not count."""
+    symbols = len(capitals) - sum(map(capitals.count, GAP_SIGNS))
+    return sum(map(capitals.count, "ACGTUN")) >= _PLAIN_SHARE * symbols
 
 
 def dna_costs(*, mismatch: float = 1.0, gap: float = 1.0, gap_open: float = 0.0) -> EditCosts:

@@ -17,7 +17,7 @@ from ...runtime._arrays import Array
 from ...runtime._jit import helper, kernel, scalar_kernel
 from ...runtime._simd import Vector, load, splat, store
 from .._encoding import Strings
-from ..weighted._lanes import batch_of, fill_profile
+from .._lanes import batch_of, fill_profile
 from ..weighted._pairs import list_steps, longest, pair_steps, string
 
 Gaps = tuple[float, float]
@@ -106,7 +106,7 @@ def best_in_lanes(
     constants: Array,
     stop: Array,
 ) -> None:
-    """Compute each score, laid out as in `_lanes`. `constants` are first, gap and *zero*.
+    """Compute each score, laid out as in `strings._lanes`. `constants` are first, gap and *zero*.
 
     Whole lanes have no sign. Every value is raised by zero, which is so high that none falls below
     0, and negative scores wrap around. That needs no saturating arithmetic, which AVX-512 runs at

@@ -23,7 +23,7 @@ from ...runtime._arrays import Array
 from ...runtime._jit import helper, kernel, leaf
 from ...runtime._simd import Vector, fma, load, splat, store
 from .._encoding import Strings
-from ..weighted._lanes import batch_of, fill_profile
+from .._lanes import batch_of, fill_profile
 from ..weighted._pairs import longest, string
 from ._local import Gaps
 
@@ -61,7 +61,7 @@ def sums_in_lanes(
     constants: Array,
     stop: Array,
 ) -> None:
-    """Compute each sum, laid out as in `_lanes`; it is not finite on overflow."""
+    """Compute each sum, laid out as in `strings._lanes`; it is not finite on overflow."""
     zero, gaps = splat(column, 0), (splat(column, constants[0]), splat(column, constants[1]))
     for batch in range(out.shape[1]):
         strips = fill_profile(profile, table, ys, batch_of(order, batch, column.shape[2]))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from collections import Counter
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -19,6 +18,7 @@ from ...core._state import is_number, needed, require, stored
 from ...core._table import EMPTY, Table, lookup_all
 from ...runtime._advice import advice, option
 from ...runtime._arrays import Array
+from .._nucleotides import are_mostly_bases
 
 BLASTN = {"matrix": (2, -3), "gap_open": 5, "gap": 2}
 BLASTP = {"matrix": "BLOSUM62", "gap_open": 11, "gap": 1}
@@ -29,9 +29,9 @@ def usual_scores(items: Encoded) -> dict[str, Any]:
     """Return the arguments of `Scores.of` for some sequences: blastp's or else blastn's."""
     starts, ends = items.offsets[:-1][:200], items.offsets[1:][:200]
     heads = (items.codes[start:end][:500] for start, end in zip(starts, ends, strict=True))
-    letters = Counter(items.symbols[code - 1] for head in heads for code in head.tolist())
-    bases = sum(letters[base] for base in "ACGTUN")
-    return BLASTP if letters.keys() <= _RESIDUES and bases < 0.9 * letters.total() else BLASTN
+    letters = [items.symbols[code - 1] for head in heads for code in head.tolist()]
+    is_protein = _RESIDUES.issuperset(letters) and not are_mostly_bases("".join(map(str, letters)))
+    return BLASTP if is_protein else BLASTN
 
 
 def _is_penalty(value: Any) -> bool:

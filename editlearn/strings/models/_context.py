@@ -39,7 +39,11 @@ class ContextModel(EditModel):
 
     def __init__(self, costs: EditCosts, free_ends: FreeEnds | None) -> None:
         super().__init__(costs, free_ends)
-        self._free = START * free_ends.start + END * free_ends.end if free_ends else 0
+        self._free = 0  # as bits, which the rules' anchors are too
+        if free_ends and free_ends.start:
+            self._free |= START
+        if free_ends and free_ends.end:
+            self._free |= END
         self.rules = compile_rules(costs)
 
     def distance(self, x: Array, y: Array, code_count: int) -> float:
@@ -82,7 +86,9 @@ class ContextModel(EditModel):
         for feature in features:
             matrix += padded[a, b, feature]
         matrix[EMPTY, EMPTY] = 0.0
-        given = _Priced(**vars(replace(sides, targets=contexts)), costs=np.maximum(matrix, 0.0))
+        given = _ContextSides(
+            **vars(replace(sides, targets=contexts)), costs=np.maximum(matrix, 0.0)
+        )
         return LinearModel(self.costs, self.free_ends).lanes(given, dtype)
 
     def lower_bound(self, scorer: PricedScorer) -> LowerBound | None:
@@ -94,7 +100,7 @@ class ContextModel(EditModel):
 
 
 @dataclass(frozen=True)
-class _Priced(Sides):
+class _ContextSides(Sides):
     costs: Array = field(kw_only=True)
 
     def matrix(self) -> Array:

@@ -34,7 +34,7 @@ class Rules(NamedTuple):
     longest: int  # the most target symbols in an edit
 
 
-class Found(NamedTuple):
+class UsableRules(NamedTuple):
     """The rules that a source could use, chained by the node of their target side."""
 
     heads: Array
@@ -56,7 +56,7 @@ def _price(r: Rules, a: int, y: Array, j: int) -> float:
 
 
 @routine
-def find_rules(r: Rules, x: Array, heads: Array) -> Found:
+def find_rules(r: Rules, x: Array, heads: Array) -> UsableRules:
     """List the rules of a source. Each chain runs from the first row to the last."""
     entries, count = np.empty((0, 4), np.int64), 0
     for filling in range(2):
@@ -79,7 +79,7 @@ def find_rules(r: Rules, x: Array, heads: Array) -> Found:
                     break
         if not filling:
             entries, count = np.empty((count, 4), np.int64), 0
-    return Found(heads, entries)
+    return UsableRules(heads, entries)
 
 
 @leaf
@@ -100,7 +100,7 @@ def _offer(d: Array, moves: Array, j: int, i: int, columns: int, rows: int, cost
 
 @routine
 def _fill(
-    r: Rules, found: Found, x: Array, y: Array, d: Array, moves: Array, free: int, stop: Array
+    r: Rules, found: UsableRules, x: Array, y: Array, d: Array, moves: Array, free: int, stop: Array
 ) -> tuple[float, int]:
     """Return the distance, and the column where its alignment ends."""
     m, n, entries = len(x), len(y), found.entries
@@ -165,7 +165,11 @@ def distances(
 ) -> Array:
     """Return the distance of each pair. It is quickest if pairs of one source stand together."""
     out, heads = np.empty(len(first)), np.full(len(r.targets.starts), -1)
-    found, d, none = Found(heads, np.empty((0, 4), np.int64)), _ring(r, 0), np.empty((0, 0, 3))
+    found, d, none = (
+        UsableRules(heads, np.empty((0, 4), np.int64)),
+        _ring(r, 0),
+        np.empty((0, 0, 3)),
+    )
     for k in range(len(first)):
         x = xs.codes[xs.offsets[first[k]] : xs.offsets[first[k] + 1]]
         if k == 0 or first[k] != first[k - 1]:

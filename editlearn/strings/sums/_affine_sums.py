@@ -21,8 +21,9 @@ from ...runtime._arrays import Array
 from ...runtime._jit import helper, kernel, leaf
 from ...runtime._simd import fma, load, splat, store
 from .._encoding import Strings
-from ..weighted._lanes import STRIP, STRIPS_UNSCALED, batch_of, fill_profile, log_of_last
+from .._lanes import STRIP, batch_of, fill_profile
 from ..weighted._pairs import longest, string
+from ._strip_sums import STRIPS_UNSCALED, log_of_last
 from ._sum_ends import count_leading_runs, free_start, logs_of_ends, share_ends
 from ._sums import BLOCK, Tally, add_substitutions, fill_odds
 
@@ -240,7 +241,7 @@ def log_sums(
     w: float,
     stop: Array,
 ) -> None:
-    """Compute ln(F[m, n] / w) as `_lanes.log_sums` does, with Y in ``column[i, 2]``."""
+    """Compute ln(F[m, n] / w) as `_strip_sums.log_sums` does, with Y in ``column[i, 2]``."""
     for batch in range(out.shape[1]):
         members = batch_of(order, batch, column.shape[2])
         strips = fill_profile(profile, table, ys, members)

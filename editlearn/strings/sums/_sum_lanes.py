@@ -10,10 +10,9 @@ import numpy as np
 from ...core._table import EMPTY
 from ...runtime._arrays import Array
 from ...runtime._threads import checkpoint, stop_flag
-from ..weighted import _lanes
+from .._lanes import STRIP
 from ..weighted._lane_tables import Job, SavingsLanes, Sides
-from ..weighted._lanes import STRIP
-from . import _affine_sums, _short_sums
+from . import _affine_sums, _short_sums, _strip_sums
 
 _TILE_ROWS = 256  # a matrix takes the lanes if they suit a tile of about so many rows
 _SHORT = 32  # the tables of a vector of such pairs stay in the cache
@@ -37,7 +36,9 @@ class SumLanes(SavingsLanes):
             return None
         space = self._vectors(height, 2), self._vectors(1, 1), self._vectors(width[0] + STRIP)
         job = self._job(first, second)
-        logs = _lanes.log_sums_of_pairs(*job, self._profile(width), *space, self.free, stop_flag())
+        logs = _strip_sums.log_sums_of_pairs(
+            *job, self._profile(width), *space, self.free, stop_flag()
+        )
         checkpoint()
         return np.add(*self._terms(first, second)) - logs
 
@@ -61,7 +62,9 @@ class SumLanes(SavingsLanes):
     def _compute(self, job: Job, heights: Array, widths: Array) -> Array:
         column, bottom = self._vectors(heights.max(), 2), self._vectors(widths[-1] + STRIP)
         out = self._results(heights, widths)
-        _lanes.log_sums(*job, self._profile(widths), column, out, bottom, self.free, stop_flag())
+        _strip_sums.log_sums(
+            *job, self._profile(widths), column, out, bottom, self.free, stop_flag()
+        )
         return out
 
 

@@ -1,4 +1,4 @@
-"""The price of the unit-cost script, in lanes as in `_lanes`, with no walk back.
+"""The price of the unit-cost script, in lanes as in `strings._lanes`, with no walk back.
 
 Each cell holds its unit-cost distance and the price of the script that the tie rule picks for it:
 a substitution if it is as good as any, then a deletion, then an insertion.
@@ -13,7 +13,7 @@ from ...runtime._arrays import Array
 from ...runtime._jit import kernel
 from ...runtime._simd import load, splat, store, where_less
 from .._encoding import Strings
-from ..weighted._lanes import STRIP, batch_of, fill_profile
+from .._lanes import STRIP, batch_of, fill_profile
 from ..weighted._pairs import string
 
 

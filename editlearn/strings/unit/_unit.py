@@ -1,6 +1,6 @@
 """Unit costs for many sources against many targets, bit-parallel in two ways.
 
-The arguments are those of `_lanes`, except that `table` maps a target code to the source
+The arguments are those of `strings._lanes`, except that `table` maps a target code to the source
 code of the same symbol, or to 0. The bits have the meanings that `_bits` gives them. The
 result is ``len(x) + len(y) - distance``, at most twice the shorter length, in 16 bits.
 """
@@ -22,7 +22,7 @@ from ...runtime._simd import (
     store_plane,
 )
 from .._encoding import Strings
-from ..weighted._lanes import STRIP, batch_of
+from .._lanes import STRIP, batch_of
 from ..weighted._pairs import longest, string
 from ._bits import advance
 

@@ -9,8 +9,8 @@ import numpy as np
 from ...core._table import EMPTY
 from ...runtime._arrays import Array
 from ...runtime._simd import PLANE_BYTES, VECTOR_BYTES, lane_array, lane_count
+from .._lanes import STRIP
 from ..weighted._lane_tables import PROFILE_BYTES, Job, Lanes, Sides, longest_of_batches
-from ..weighted._lanes import STRIP
 from . import _unit
 from ._unit import PLANE_BITS, WORD_BITS
 

@@ -11,7 +11,7 @@ from ...runtime._jit import helper, kernel
 from ...runtime._simd import Vector, load, load_plane, splat, store, store_plane
 from .._encoding import Strings
 from .._ends import follow
-from ..weighted._lanes import batch_of
+from .._lanes import batch_of
 from ..weighted._pairs import string
 from ._bits import advance
 from ._unit import PLANE_BITS, WORD_BITS, fill_planes, fill_words, plane_strip, read_counter

@@ -1,4 +1,4 @@
-"""Real costs in lanes, laid out as in `_lanes`, and only within a band (after Ukkonen)."""
+"""Real costs in lanes, laid out as in `strings._lanes`, and only within a band (after Ukkonen)."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from ...runtime._arrays import Array
 from ...runtime._jit import helper, kernel
 from ...runtime._simd import Vector, load, splat, store
 from .._encoding import Strings
-from ._lanes import STRIP, batch_of, fill_profile
+from .._lanes import STRIP, batch_of, fill_profile
 from ._pairs import string
 
 _STRIPS_A_BAND = 8

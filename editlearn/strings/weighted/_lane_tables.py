@@ -20,8 +20,8 @@ from ...runtime._arrays import Array
 from ...runtime._simd import VECTOR_BYTES, lane_array, lane_count
 from ...runtime._threads import checkpoint
 from .._encoding import Strings
-from . import _band, _lanes, _savings
-from ._lanes import STRIP
+from .._lanes import STRIP, unsort
+from . import _band, _savings
 
 PROFILE_BYTES = 2**27
 _DENSE_ENTRIES = 2**22
@@ -70,7 +70,9 @@ class Lanes(ABC):
 
     def __init__(self, sides: Sides, table: Array) -> None:
         self.swapped, self.free = sides.swapped, sides.free_ends
-        self.rows, self.columns = (sides.sources, sides.targets)[:: -1 if self.swapped else 1]
+        self.rows, self.columns = sides.sources, sides.targets
+        if self.swapped:
+            self.rows, self.columns = self.columns, self.rows
         self.table = np.ascontiguousarray(table)
         self.dtype = self.table.dtype
 
@@ -97,7 +99,7 @@ class Lanes(ABC):
         values = self._compute(self._job(rows, columns[order]), heights, widths[order])
         checkpoint()
         terms = self._terms(rows, columns)
-        _lanes.unsort(values.reshape(len(out), -1), np.argsort(order), self.factor, *terms, out)
+        unsort(values.reshape(len(out), -1), np.argsort(order), self.factor, *terms, out)
         return True
 
     def _job(self, rows: Array, columns: Array) -> Job:

@@ -1,4 +1,4 @@
-"""Whole costs in lanes of 8 or 16 bits, laid out as in `_lanes`.
+"""Whole costs in lanes of 8 or 16 bits, laid out as in `strings._lanes`.
 
 H is what the best alignment saves against deleting all and inserting all. With
 ``table = max(0, delete + insert - substitute)``,
@@ -25,7 +25,7 @@ from ...runtime._jit import helper, kernel
 from ...runtime._simd import Vector, add_to, load, splat, store, widen
 from .._encoding import Strings
 from .._ends import ends_free, follow, starts_free
-from ._lanes import STRIP, batch_of, fill_profile
+from .._lanes import STRIP, batch_of, fill_profile
 from ._pairs import string
 
 Four = tuple[Vector, ...]  # a vector for each column of a strip

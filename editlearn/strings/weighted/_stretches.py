@@ -11,8 +11,8 @@ from ...runtime._arrays import Array
 from ...runtime._jit import kernel
 from ...runtime._simd import load, store
 from .._encoding import Strings
+from .._lanes import batch_of, fill_profile
 from ._band import cross_strip, first_column
-from ._lanes import batch_of, fill_profile
 from ._pairs import string
 
 

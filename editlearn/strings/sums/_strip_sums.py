@@ -1,14 +1,4 @@
-"""Many sources against many targets, with one target in each lane of a vector.
-
-The targets are sorted by length and taken a batch at a time. For each batch a *profile* is built
-once: ``profile[strip, a, k]`` is the vector of values of symbol a against column
-``STRIP * strip + k`` of each target, so the inner loops need no gather. They walk down the source
-with a strip of columns held in registers, and only the strip's last column goes to memory.
-
-Every kernel takes the sources and which `rows` of them to use, the targets and their `order`,
-a dense `table` of values by (source code, target code), and zeroed scratch space. It writes one
-vector to ``out[row, batch]``. Short targets are padded with code 0.
-"""
+"""The sums of `_sums` in lanes, laid out as in `strings._lanes`."""
 
 from __future__ import annotations
 
@@ -21,29 +11,10 @@ from ...runtime._jit import helper, kernel
 from ...runtime._simd import fma, load, splat, store
 from .._encoding import Strings
 from .._ends import ends_free, starts_free
-from ._pairs import longest, string
+from .._lanes import STRIP, batch_of, fill_profile
+from ..weighted._pairs import string
 
-STRIP = 4
 STRIPS_UNSCALED = 4
-
-
-@helper
-def fill_profile(profile: Array, table: Array, ys: Strings, batch: Array) -> int:
-    """Lay out one batch of targets, and return how many strips it takes."""
-    strips = (longest(ys, batch) + STRIP - 1) // STRIP
-    for j in range(STRIP * strips):
-        for lane in range(len(batch)):
-            position = ys.offsets[batch[lane]] + j
-            b = np.uintp(ys.codes[position] if position < ys.offsets[batch[lane] + 1] else EMPTY)
-            for a in range(len(table)):
-                profile[j // STRIP, a, j % STRIP, lane] = table[a, b]
-    return strips
-
-
-@helper
-def batch_of(order: Array, number: int, lanes: int) -> Array:
-    """Return the targets that share the vectors of one batch."""
-    return order[number * lanes : (number + 1) * lanes]
 
 
 @helper
@@ -146,16 +117,6 @@ def log_sums(
                     out[row, batch, lane] = _log_of_all(bottom, profile, length, lane)
                 else:
                     out[row, batch, lane] = log_of_last(bottom, length, lane)
-
-
-@kernel
-def unsort(
-    values: Array, places: Array, factor: float, row_terms: Array, column_terms: Array, out: Array
-) -> None:
-    """Set ``out[i, j] = row_terms[i] + column_terms[j] + factor * values[i, places[j]]``."""
-    for i in range(len(row_terms)):
-        for j in range(len(places)):
-            out[i, j] = row_terms[i] + column_terms[j] + factor * values[i, np.uintp(places[j])]
 
 
 @kernel
