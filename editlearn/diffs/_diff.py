@@ -125,7 +125,7 @@ def diff(
         return pair.script(found)
     if best.cost and not (keys or matching.has_kinds):
         found = pair.in_order(best, Version.of(b, names), _REACH_BESIDE_MOVES, best.cost)
-        if found is not None and found.cost <= best.cost:
+        if found is not None and found.cost < best.cost:
             return pair.script(found)
     return pair.script(best)
 

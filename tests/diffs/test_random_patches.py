@@ -99,6 +99,16 @@ def test_an_xml_patch_gives_the_target(editlearn, rng, prose, names):
         assert names or meaning(apply_by_xpath(old, patch)) == meaning(new)
 
 
+def test_a_patch_of_bare_tags_gives_the_target(editlearn, rng):
+    for _ in range(60):
+        old, new = (
+            "<r>" + "".join(f"<{tag}/>" for tag in rng.permutation([*"abcde"])[:size]) + "</r>"
+            for size in rng.integers(1, 6, 2)
+        )
+        editlearn("diff", "--text", "--format", "xml", old, new, "--patch", "p")
+        assert meaning(editlearn("patch", "-", "p", stdin=old)[1]) == meaning(new)
+
+
 def as_xml(records, key):
     def record(fields):
         start = f' {key[1:]}="{fields["key"]}"' if key.startswith("@") else ""

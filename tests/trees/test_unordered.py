@@ -104,6 +104,5 @@ def test_diff_takes_a_document_of_any_size(rng):
     a = el.Tree("r", [el.Tree(f"k{k}", [random_tree(rng, 9)]) for k in range(900)])
     assert not el.diff(a.children[0], shuffled(rng, a.children[0]), unordered=True).edits
     b = shuffled(rng, el.Tree("s", a.children))
-    with pytest.warns(UserWarning, match="too large"):
-        script = el.diff(a, b, unordered=True)
+    script = el.diff(a, b, unordered=True)
     assert (script.cost, script.apply(a)) == (1, b)

@@ -179,7 +179,9 @@ class Namer:
 
     def _is_record(self, element: Node) -> bool:
         """Tell one of a list from a field of its parent, which its name is enough to identify."""
-        if (element.owner.name, element.name) in self._repeated:
+        if (element.owner.name, element.name) in self._repeated or len(
+            self._namesakes(element)
+        ) > 1:
             return True
         is_list = words_of(local_name(element.owner.name)).endswith(("s", "list"))
         siblings = self._lookup.having(element.owner, Column("element", None))
