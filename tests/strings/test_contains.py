@@ -1,6 +1,7 @@
 """All of the target against the best stretch of the source, held to trying every stretch."""
 
 import pickle
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -209,3 +210,16 @@ def test_gesl_learns_from_reads_and_em_refuses(strand):
     assert el.nearest(reads, barcodes, metric)[1].ravel().tolist() == [*range(40)]
     with pytest.raises(el.InputError, match=r"contains\. Learn their costs with GESL"):
         el.StochasticEditDistance(**options).fit_pairs(pairs)
+
+
+def test_match_says_where_in_the_read_the_barcode_lies(editlearn):
+    Path("barcodes.fasta").write_text(">one\nACCGTTGACTGA\n>two\nGGATCATGCCAT\n")
+    reads = "TTTTT" + "GGATCATGCCAT" + "TTT", "CCCCCCC" + other_strand("ACCGTTGACTGA") + "CC"
+    Path("reads.fasta").write_text(">a\n{}\n>b\n{}\n".format(*reads))
+    options = "--align", "contains", "--strand", "both", "--no-sequences"
+    header, *rows = editlearn("match", "reads.fasta", "barcodes.fasta", *options)[1].splitlines()
+    assert header.endswith("start\tend\tstrand\tidentity\tquery_start\tquery_end")
+    assert [row.replace("\t", " ") for row in rows] == [
+        "a 1 two 0 1 12 + 1 6 17",
+        "b 1 one 0 1 12 - 1 8 19",
+    ]
