@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import KW_ONLY
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -9,9 +10,10 @@ from scipy import sparse
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from .._errors import InputError, check_choice, check_integer, check_number
+from .._errors import InputError
 from .._measure import is_edit_metric
 from ..core._state import is_collection, needed, stored, whole
+from ..fitting._estimator import Count, NonNegative, check_parameters, estimator
 from ..learners._baseline import EditDistance
 from ..runtime._arrays import Array
 from ..similarity._wrapper import MetricWrapper, count, take
@@ -21,6 +23,7 @@ _SLACK = 1e-9  # of the radius, so that three edits of 0.1 are within 0.3
 
 
 @stored(items=needed("_items", is_collection), n_samples_fit=needed("n_samples_fit_", whole()))
+@estimator
 class NeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, MetricWrapper):
     """Turn items into a sparse graph of distances to their nearest training items.
 
@@ -52,18 +55,11 @@ class NeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Me
     [0, 0, 0, -1]
     """
 
-    def __init__(
-        self,
-        metric: Any = None,
-        n_neighbors: int = 5,
-        *,
-        radius: float | None = None,
-        mode: Literal["distance", "connectivity"] = "distance",
-    ) -> None:
-        self.metric = metric
-        self.n_neighbors = n_neighbors
-        self.radius = radius
-        self.mode = mode
+    metric: Any = None
+    n_neighbors: Count = 5
+    _: KW_ONLY
+    radius: NonNegative | None = None
+    mode: Literal["distance", "connectivity"] = "distance"
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Fit the metric, and keep the training items.
@@ -78,7 +74,7 @@ class NeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Me
         -------
         self
         """
-        self._check_parameters()
+        check_parameters(self)
         items = self._read(X, "X", reset=True)
         self._fit_metric(items, y)
         self._items, self.n_samples_fit_ = items.copy(), count(items)
@@ -96,7 +92,7 @@ class NeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Me
         sparse matrix of shape (len(X), n_samples_fit_)
         """
         check_is_fitted(self, "n_samples_fit_")
-        self._check_parameters()
+        check_parameters(self)
         items = self._read(X, "X")
         shape = count(items), self.n_samples_fit_
         if not shape[0]:
@@ -135,12 +131,6 @@ class NeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Me
             rows, columns = np.nonzero(radius * (1 + _SLACK) >= D)
             parts.append(_by_distance(len(D), rows, columns, D[rows, columns], radius))
         return tuple(map(np.concatenate, zip(*parts, strict=True)))
-
-    def _check_parameters(self) -> None:
-        check_integer("n_neighbors", self.n_neighbors, 1)
-        check_choice("mode", self.mode, ("distance", "connectivity"))
-        if self.radius is not None:
-            check_number("radius", self.radius)
 
     def _template(self) -> Any:
         return EditDistance() if self.metric is None else super()._template()

@@ -6,6 +6,7 @@ import inspect
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, nullcontext
 from copy import deepcopy
+from dataclasses import KW_ONLY
 from functools import cached_property
 from typing import Any, Literal, Self
 
@@ -17,10 +18,11 @@ from sklearn.utils import Tags, check_array, get_tags
 from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, process_routing
 from sklearn.utils.validation import check_is_fitted
 
-from .._errors import InputError, InputTypeError, check_choice, check_integer
+from .._errors import InputError, InputTypeError
 from .._measure import is_edit_metric
 from ..core._items import as_list, check_column
 from ..core._state import Axes, is_collection, is_metric, is_vector, needed, require_labels, stored
+from ..fitting._estimator import Count, check_parameters, estimator
 from ..fitting._voting import vote
 from ..learners._baseline import EditDistance
 from ..runtime._arrays import Array
@@ -37,6 +39,7 @@ from ._explanation import Example, script_under
     labels=needed("_labels", is_vector),
     column="_column",
 )
+@estimator
 class NeighborsClassifier(ClassifierMixin, BaseEstimator):
     """Classify each item as its nearest training items are, under a learned metric.
 
@@ -67,18 +70,11 @@ class NeighborsClassifier(ClassifierMixin, BaseEstimator):
     ['fr', 'en']
     """
 
-    def __init__(
-        self,
-        metric: Any = None,
-        n_neighbors: int = 1,
-        *,
-        weights: Literal["uniform", "distance"] = "uniform",
-        n_jobs: int | None = None,
-    ) -> None:
-        self.metric = metric
-        self.n_neighbors = n_neighbors
-        self.weights = weights
-        self.n_jobs = n_jobs
+    metric: Any = None
+    n_neighbors: Count = 1
+    _: KW_ONLY
+    weights: Literal["uniform", "distance"] = "uniform"
+    n_jobs: int | None = None
 
     def _check_stored(self, axes: Axes) -> None:
         require_labels(self._labels, count(self._items), len(self.classes_))
@@ -103,8 +99,7 @@ class NeighborsClassifier(ClassifierMixin, BaseEstimator):
         -------
         self
         """
-        check_integer("n_neighbors", self.n_neighbors, 1)
-        check_choice("weights", self.weights, ("uniform", "distance"))
+        check_parameters(self)
         metric = self._template()
         if get_config()["enable_metadata_routing"]:
             options = process_routing(self, "fit", **options)["metric"]["fit"]

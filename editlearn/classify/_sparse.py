@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import warnings
+from dataclasses import KW_ONLY
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -12,17 +13,11 @@ from sklearn.utils.class_weight import compute_sample_weight
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from .._errors import (
-    InputError,
-    brief,
-    check_choice,
-    check_integer,
-    check_number,
-    input_errors,
-)
+from .._errors import InputError, brief, check_integer, input_errors
 from .._measure import as_measure, is_edit_metric
 from ..core._items import warn_of_unlabelled
 from ..core._state import Axes, is_scale, is_vector, needed, stored
+from ..fitting._estimator import Count, Positive, check_parameters, estimator
 from ..fitting._metric import as_generator
 from ..learners._baseline import EditDistance
 from ..runtime._advice import advice
@@ -57,6 +52,7 @@ from ._explanation import Breakdown, Contribution, Example
     objective="objective_",
     sharpness=needed("_sharpness", lambda sharpness: sharpness is None or is_scale(sharpness)),
 )
+@estimator
 class SparseSimilarityClassifier(ClassifierMixin, LandmarkModel):
     """Classify by a linear function of the similarities to a few landmarks.
 
@@ -133,43 +129,22 @@ class SparseSimilarityClassifier(ClassifierMixin, LandmarkModel):
     ['ing', 'ed']
     """
 
-    path_: LandmarkPath | None
-    penalty_: float | None
-
-    def __init__(
-        self,
-        metric: Any = None,
-        n_landmarks: int | None = None,
-        *,
-        penalty: float | Literal["auto"] = "auto",
-        gamma: float | None = None,
-        max_landmarks: int | None = None,
-        landmarks: Any = "random",
-        scale: float | Literal["auto"] | None = "auto",
-        fit_intercept: bool = True,
-        class_weight: Any = None,
-        cv: Any = 3,
-        n_jobs: int | None = None,
-        random_state: Any = 0,
-        verbose: bool = False,
-        normalize: bool | Literal["auto"] = "auto",
-        solver: Literal["auto", "greedy", "l1"] = "auto",
-    ) -> None:
-        self.metric = metric
-        self.n_landmarks = n_landmarks
-        self.penalty = penalty
-        self.gamma = gamma
-        self.max_landmarks = max_landmarks
-        self.landmarks = landmarks
-        self.scale = scale
-        self.fit_intercept = fit_intercept
-        self.class_weight = class_weight
-        self.cv = cv
-        self.n_jobs = n_jobs
-        self.random_state = random_state
-        self.verbose = verbose
-        self.normalize = normalize
-        self.solver = solver
+    metric: Any = None
+    n_landmarks: Count | None = None
+    _: KW_ONLY
+    penalty: Positive | Literal["auto"] = "auto"
+    gamma: Positive | None = None
+    max_landmarks: Count | None = None
+    landmarks: Any = "random"
+    scale: Positive | Literal["auto"] | None = "auto"
+    fit_intercept: bool = True
+    class_weight: Any = None
+    cv: Any = 3
+    n_jobs: int | None = None
+    random_state: Any = 0
+    verbose: bool = False
+    normalize: bool | Literal["auto"] = "auto"
+    solver: Literal["auto", "greedy", "l1"] = "auto"
 
     def _check_stored(self, axes: Axes) -> None:
         axes.update(
@@ -319,7 +294,6 @@ class SparseSimilarityClassifier(ClassifierMixin, LandmarkModel):
 
     @property
     def _normalizes(self) -> bool:
-        check_choice("normalize", self.normalize, ("auto", False, True))
         if self.normalize != "auto":
             return bool(self.normalize)
         is_suited = self._is_greedy and self.scale == "auto" and is_edit_metric(self.metric_)
@@ -338,22 +312,13 @@ class SparseSimilarityClassifier(ClassifierMixin, LandmarkModel):
         return K @ self.coef_.T + self.intercept_
 
     def _check_parameters(self) -> None:
-        check_choice("fit_intercept", self.fit_intercept, (False, True))
-        check_choice("solver", self.solver, ("auto", "greedy", "l1"))
+        check_parameters(self)
         if self.solver == "greedy" and (self.gamma is not None or not self.fit_intercept):
             raise InputError("gamma and fit_intercept=False are for solver='l1'.")
-        if self.penalty != "auto":
-            check_number('penalty (unless "auto")', self.penalty, zero=False)
-        if self.gamma is not None:
-            check_number("gamma", self.gamma, zero=False)
-            if self.penalty != "auto":
-                raise InputError("Give a penalty or, for the constrained form, gamma; not both.")
-        if self.max_landmarks is not None:
-            check_integer("max_landmarks", self.max_landmarks, 1)
-            if self.penalty != "auto" or self.gamma is not None:
-                raise InputError(
-                    "max_landmarks chooses the penalty, so leave out penalty and gamma."
-                )
+        if self.gamma is not None and self.penalty != "auto":
+            raise InputError("Give a penalty or, for the constrained form, gamma; not both.")
+        if self.max_landmarks is not None and (self.penalty != "auto" or self.gamma is not None):
+            raise InputError("max_landmarks chooses the penalty, so leave out penalty and gamma.")
         if np.isscalar(self.cv) or self.cv is None:
             check_integer("cv (unless a splitter)", self.cv, 2)
 
@@ -368,6 +333,8 @@ class SparseSimilarityClassifier(ClassifierMixin, LandmarkModel):
         self, K: Array, labels: Array, weights: Array, rng: np.random.Generator
     ) -> Hyperplanes:
         """Solve the form that was asked for, and set `penalty_`, `path_` and `_sharpness`."""
+        self.penalty_: float | None
+        self.path_: LandmarkPath | None
         options: dict[str, Any] = {"intercept": self.fit_intercept, "n_jobs": self.n_jobs}
         folds, places = self._folds(K, labels, rng), self.landmark_indices_
         rows = np.where(isinstance(self.landmarks, str) & (places < len(K)), places, -1)

@@ -63,6 +63,11 @@ def as_generator(random_state: Any) -> np.random.Generator:
     return np.random.default_rng(check_random_state(random_state).randint(2**31))
 
 
+def fixed_pairs(n_rows: int, n_columns: int, count: int) -> Array:
+    """Return the rows and the columns of some random pairs, which are the same in every fit."""
+    return np.random.default_rng(0).integers((n_rows, n_columns), size=(count, 2)).T.copy()
+
+
 def typical_scale(dissimilarities: Array) -> float:
     """Return the median of the positive, finite values, or 1 if there are none."""
     usable = dissimilarities[(dissimilarities > 0) & np.isfinite(dissimilarities)]

@@ -9,16 +9,16 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar
 import numpy as np
 from sklearn.utils import Tags, get_tags
 
-from .._errors import check_choice, check_number
+from .._errors import check_choice
 from .._measure import Measure, as_measure
 from ..core._costs import EditCosts
 from ..core._encoded import Encoded
-from ..core._engine import Engine
 from ..core._items import as_labels, check_column
 from ..core._options import Options, Strand
 from ..core._state import is_scale, needed, stored, whole
 from ..distances import nearest
-from ..fitting._metric import Metric, UnfittedError, typical_scale
+from ..fitting._estimator import ItemEstimator, check_parameters
+from ..fitting._metric import Metric, UnfittedError, fixed_pairs, typical_scale
 from ..runtime import _tiling
 from ..runtime._arrays import Array
 from ..runtime._progress import show_progress
@@ -45,7 +45,7 @@ _SCALE_SECONDS = 0.3
     converged="converged_",
     column="_column",
 )
-class EditMetric(Metric):
+class EditMetric(ItemEstimator, Metric):
     """A metric made of edit costs. A subclass learns them in `_fit`; `_measure` says their use."""
 
     method: str | None
@@ -59,6 +59,10 @@ class EditMetric(Metric):
     @abstractmethod
     def _fit(self, data: Supervision) -> None:
         """Set `costs_`, `scale_`, `history_`, `n_iter_` and `converged_`."""
+
+    def _check_parameters(self) -> None:
+        """Refuse invalid parameters. A subclass adds what its annotations cannot say."""
+        check_parameters(self)
 
     def _measure(self) -> Measure:
         """Return how the fitted metric compares items."""
@@ -110,9 +114,9 @@ class EditMetric(Metric):
         return self._fit_to(from_pairs(pairs, y, self._options, self.n_jobs))
 
     def _fit_to(self, data: Supervision, X: Any = None) -> Self:
-        effort = check_number("effort", self.effort, zero=False)
+        self._check_parameters()
         with show_progress(self.verbose), keep_threads():
-            self._fit(replace(data, effort=effort))
+            self._fit(replace(data, effort=float(self.effort)))
         check_column(self, X, reset=True)
         return self
 
@@ -247,23 +251,20 @@ class EditMetric(Metric):
         check_column(self, X)
         return measure
 
-    def _measure_scale(self, engine: Engine, sources: Encoded, targets: Encoded) -> float:
+    def _measure_scale(self, sources: Encoded, targets: Encoded) -> float:
         """Return the median dissimilarity of a fixed sample of training pairs."""
         if not len(sources):
             return 1.0
         scorer = self._measure().scorer(sources, targets)
-        shape = len(sources), len(targets)
-        first, second = np.random.default_rng(0).integers(shape, size=(_SCALE_PAIRS, 2)).T
+        first, second = fixed_pairs(len(sources), len(targets), _SCALE_PAIRS)
         heights, widths = scorer.extents()
         seconds = np.cumsum(heights[first] * widths[second]) / scorer.pair_speed
         count = max(np.searchsorted(seconds, _SCALE_SECONDS), 3)
-        sample = first[:count].copy(), second[:count].copy()
+        sample = first[:count], second[:count]
         return typical_scale(_tiling.paired(scorer, self.n_jobs, sample))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags.two_d_array = False
-        tags.input_tags.one_d_array = tags.input_tags.string = True
         tags.target_tags.required = True
         return tags
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import KW_ONLY
 from typing import Any, Self
 
 import numpy as np
@@ -11,13 +12,14 @@ from .._engines import encode_two
 from .._measure import Measure
 from ..core._costs import EditCosts, check_costs
 from ..core._encoded import Encoded
-from ..core._engine import Engine
 from ..core._items import check_column
 from ..core._options import Strand
+from ..fitting._estimator import estimator
 from ._base import EditMetric
 from ._supervision import Supervision
 
 
+@estimator
 class EditDistance(EditMetric):
     """The edit distance under fixed costs: the baseline that learners should beat.
 
@@ -50,22 +52,13 @@ class EditDistance(EditMetric):
     array([2.])
     """
 
-    def __init__(
-        self,
-        costs: EditCosts | None = None,
-        *,
-        method: str | None = None,
-        strand: Strand = "forward",
-        n_jobs: int | None = None,
-        verbose: bool = False,
-        normalize: bool = False,
-    ) -> None:
-        self.costs = costs
-        self.method = method
-        self.strand = strand
-        self.n_jobs = n_jobs
-        self.verbose = verbose
-        self.normalize = normalize
+    costs: EditCosts | None = None
+    _: KW_ONLY
+    method: str | None = None
+    strand: Strand = "forward"
+    n_jobs: int | None = None
+    verbose: bool = False
+    normalize: bool = False
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Measure the scale of the training items.
@@ -79,15 +72,15 @@ class EditDistance(EditMetric):
         -------
         self
         """
-        self._record(*encode_two(X, None, self._options))
+        self._record(*encode_two(X, None, self._options)[1:])
         check_column(self, X, reset=True)
         return self
 
     def _fit(self, data: Supervision) -> None:
-        self._record(data.engine, data.sources, data.targets)
+        self._record(data.sources, data.targets)
 
-    def _record(self, engine: Engine, sources: Encoded, targets: Encoded) -> None:
-        self.scale_ = self._measure_scale(engine, sources, targets)
+    def _record(self, sources: Encoded, targets: Encoded) -> None:
+        self.scale_ = self._measure_scale(sources, targets)
         self.costs_ = check_costs(self.costs)
         self.history_, self.n_iter_, self.converged_ = np.zeros(0), 0, True
 

@@ -6,7 +6,7 @@ import math
 import warnings
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -96,6 +96,10 @@ class Supervision(ABC):
     @abstractmethod
     def judge(self, held: Array, compare: Compare) -> float:
         """Score a dissimilarity from 0 to 1 on the sources that the mask `held` marks."""
+
+    def judge_folds(self, masks: list[Array], compares: Iterable[Compare]) -> float:
+        """Return the mean score of each fold's dissimilarity on the rows that it held out."""
+        return float(np.mean([*map(self.judge, masks, compares)]))
 
     def unheld(self, held: Array, pairs: Rankings) -> Array:
         """Mark the pairs that may be trained on while some sources are held out."""

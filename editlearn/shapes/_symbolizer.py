@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from dataclasses import KW_ONLY
 from itertools import islice
 from string import ascii_letters
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
 from scipy.spatial.distance import cdist, pdist
@@ -13,9 +14,10 @@ from sklearn.cluster import KMeans
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from .._errors import InputError, InputTypeError, Place, brief, check_integer
+from .._errors import InputError, InputTypeError, Place, brief
 from ..core._costs import EditCosts
 from ..core._state import Axes, needed, require, stored
+from ..fitting._estimator import at_least, check_parameters, estimator
 from ..fitting._metric import as_generator
 from ..runtime._arrays import Array
 from ..runtime._blas import one_thread
@@ -30,6 +32,7 @@ _GAP = 0.4  # of the mean substitution
     centres=needed("_centres", np.ndarray, "sf"),
     scales=needed("_scales", np.ndarray, "f"),
 )
+@estimator
 class Symbolizer(TransformerMixin, BaseEstimator):
     """Turns series into strings, with a symbol for each point, by a codebook from k-means.
 
@@ -57,9 +60,9 @@ class Symbolizer(TransformerMixin, BaseEstimator):
     ['cbaa']
     """
 
-    def __init__(self, n_symbols: int = 16, *, random_state: Any = 0) -> None:
-        self.n_symbols = n_symbols
-        self.random_state = random_state
+    n_symbols: Annotated[int, at_least(2)] = 16
+    _: KW_ONLY
+    random_state: Any = 0
 
     def _check_stored(self, axes: Axes) -> None:
         axes["s"] = len(self.costs_.alphabet)
@@ -78,7 +81,7 @@ class Symbolizer(TransformerMixin, BaseEstimator):
         -------
         self
         """
-        check_integer("n_symbols", self.n_symbols, 2)
+        check_parameters(self)
         if self.n_symbols > _MOST_SYMBOLS:
             raise InputError(f"n_symbols may be at most {_MOST_SYMBOLS:,}, not {self.n_symbols:,}.")
         rng = as_generator(self.random_state)

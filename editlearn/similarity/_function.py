@@ -11,15 +11,16 @@ import numpy as np
 from sklearn.utils import Tags
 
 from .._errors import InputError, brief
+from ..fitting._estimator import estimator
 from ..fitting._metric import Metric
 from ..runtime._arrays import Array
 
 
+@estimator
 class FunctionMetric(Metric):
     """Calls ``function(a, b)`` for every pair, in both directions: it may be asymmetric."""
 
-    def __init__(self, function: Callable[[Any, Any], float]) -> None:
-        self.function = function
+    function: Callable[[Any, Any], float]
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn nothing."""

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 from collections import Counter
+from dataclasses import KW_ONLY
 from typing import Any, Literal, Self
 
 import numpy as np
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from .._errors import InputError, check_choice, check_integer
+from .._errors import InputError
 from ..core._state import Axes, needed, require, shaped, stored
 from ..display._text import printable, shorten, spelling
+from ..fitting._estimator import Count, Positive, check_parameters, estimator
 from ..fitting._metric import as_generator
 from ..runtime._arrays import Array
 from ..runtime._blas import one_thread
@@ -27,6 +29,7 @@ _NAME_LENGTH = 60
     mean=shaped("mean_", "f"),
     components=shaped("components_", "?f"),
 )
+@estimator
 class SimilarityMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, LandmarkModel):
     """Describe each item by its similarities to landmarks (Balcan, Blum and Srebro 2008).
 
@@ -82,26 +85,15 @@ class SimilarityMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, LandmarkM
            [-0.84,  0.21]])
     """
 
-    def __init__(
-        self,
-        metric: Any,
-        n_landmarks: int | None = None,
-        *,
-        landmarks: Any = "random",
-        scale: float | Literal["auto"] | None = "auto",
-        random_state: Any = 0,
-        normalize: bool = False,
-        whiten: bool | int = False,
-        feature_names: Literal["numbers", "landmarks"] = "numbers",
-    ) -> None:
-        self.metric = metric
-        self.n_landmarks = n_landmarks
-        self.landmarks = landmarks
-        self.scale = scale
-        self.random_state = random_state
-        self.normalize = normalize
-        self.whiten = whiten
-        self.feature_names = feature_names
+    metric: Any
+    n_landmarks: Count | None = None
+    _: KW_ONLY
+    landmarks: Any = "random"
+    scale: Positive | Literal["auto"] | None = "auto"
+    random_state: Any = 0
+    normalize: bool = False
+    whiten: bool | Count = False
+    feature_names: Literal["numbers", "landmarks"] = "numbers"
 
     def _check_stored(self, axes: Axes) -> None:
         maps = self._maps
@@ -124,9 +116,7 @@ class SimilarityMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, LandmarkM
         -------
         self
         """
-        check_choice("feature_names", self.feature_names, ("numbers", "landmarks"))
-        if not isinstance(self.whiten, bool | np.bool_):
-            check_integer("whiten (unless True or False)", self.whiten, 1)
+        check_parameters(self)
         if self.whiten and self.feature_names == "landmarks":
             raise InputError("Whitened features mix the landmarks. Use feature_names='numbers'.")
         items = self._read(X, "X", reset=True)

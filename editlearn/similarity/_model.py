@@ -8,9 +8,9 @@ from typing import Any, Literal
 import numpy as np
 from sklearn.utils import get_tags
 
-from .._errors import InputError, check_choice, check_integer, check_number
+from .._errors import InputError, check_choice
 from ..core._state import is_collection, is_scale, needed, stored
-from ..fitting._metric import Metric, typical_scale
+from ..fitting._metric import Metric, fixed_pairs, typical_scale
 from ..runtime._arrays import Array
 from ..runtime._limits import check_memory
 from ._constants import MISFIT, SATURATED, SCALE_PAIRS
@@ -42,10 +42,6 @@ class LandmarkModel(MetricWrapper):
         return as_metric(metric, SimilarityFunction if self.scale is None else DistanceFunction)
 
     def _fit_landmarks(self, items: Any, y: Any, unlabeled: Any, rng: np.random.Generator) -> None:
-        if self.n_landmarks is not None:
-            check_integer("n_landmarks", self.n_landmarks, 1)
-        if self.scale is not None and self.scale != "auto":
-            check_number('scale (unless "auto" or None)', self.scale, zero=False)
         is_empty = isinstance(unlabeled, list | tuple) and not unlabeled
         if unlabeled is None or is_empty or getattr(unlabeled, "shape", ())[:1] == (0,):
             unlabeled = None
@@ -64,7 +60,6 @@ class LandmarkModel(MetricWrapper):
 
     @property
     def _normalizes(self) -> bool:
-        check_choice("normalize", self.normalize, (False, True))
         return bool(self.normalize)
 
     def _pool(self, items: Any, unlabeled: Any, has_other_use: bool) -> Any:
@@ -94,7 +89,7 @@ class LandmarkModel(MetricWrapper):
             return None
         shape = count(items), count(self.landmarks_)
         size = min(SCALE_PAIRS, 4 * shape[0] * shape[1])
-        first, second = np.random.default_rng(0).integers(shape, size=(size, 2)).T
+        first, second = fixed_pairs(*shape, size)
         typical = typical_scale(metric.paired(take(items, first), take(self.landmarks_, second)))
         if self.scale == "auto" or self.scale is None:
             own = None if self._normalizes else getattr(metric, "scale_", None)

@@ -15,6 +15,7 @@ from sklearn.utils.validation import has_fit_parameter, validate_data
 from .._errors import InputError, InputTypeError, brief, input_errors
 from ..core._items import as_labels, as_list, check_column, require_two_classes
 from ..core._state import is_metric, needed, stored
+from ..fitting._estimator import forget_fit
 from ..runtime._arrays import Array
 from ._function import FunctionMetric
 
@@ -37,8 +38,7 @@ class MetricWrapper(BaseEstimator):
     def _read(self, X: Any, name: str, *, reset: bool = False) -> Any:
         """Check a collection. With `reset`, forget the last fit and note the features."""
         if reset:
-            for attribute in [key for key in vars(self) if key.endswith("_")]:
-                delattr(self, attribute)
+            forget_fit(self)
         if name == "X":
             check_column(self, X, reset=reset)
         tags = get_tags(self._template()).input_tags

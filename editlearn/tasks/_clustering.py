@@ -2,21 +2,30 @@
 
 from __future__ import annotations
 
+from dataclasses import KW_ONLY
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClusterMixin, clone
+from sklearn.base import ClusterMixin, clone
 from sklearn.frozen import FrozenEstimator
 from sklearn.metrics import adjusted_rand_score
-from sklearn.utils import Tags, get_tags
+from sklearn.utils import get_tags
 from sklearn.utils.validation import check_is_fitted
 
 from .._combinations import check_use
-from .._errors import InputError, InputTypeError, brief, check_integer, check_number
+from .._errors import InputError, InputTypeError, brief
 from .._measure import Measure, as_measure, is_edit_metric
 from ..core._encoded import Encoded
 from ..core._items import as_list, check_column
 from ..core._state import Axes, is_vector, needed, require_labels, stored
+from ..fitting._estimator import (
+    Count,
+    ItemEstimator,
+    NonNegative,
+    Positive,
+    check_parameters,
+    estimator,
+)
 from ..fitting._metric import as_generator
 from ..learners._base import EditMetric
 from ..learners._baseline import EditDistance
@@ -38,7 +47,8 @@ _SLACK = 1e-9  # so that 3 edits in 100 are an identity of 0.97
     distances=needed("distances_", is_vector),
     column="_column",
 )
-class EditClustering(ClusterMixin, BaseEstimator):
+@estimator
+class EditClustering(ClusterMixin, ItemEstimator):
     """Group sequences, trees, graphs or records around some of themselves.
 
     Given `n_clusters`, it finds k-medoids. Given a `distance_threshold` or `min_identity`, it takes
@@ -79,22 +89,13 @@ class EditClustering(ClusterMixin, BaseEstimator):
     array([1, 0, 1, 0])
     """
 
-    def __init__(
-        self,
-        metric: Any = None,
-        n_clusters: int | None = None,
-        distance_threshold: float | None = None,
-        *,
-        min_identity: float | None = None,
-        shortlist: int | None = None,
-        random_state: Any = 0,
-    ) -> None:
-        self.metric = metric
-        self.n_clusters = n_clusters
-        self.distance_threshold = distance_threshold
-        self.min_identity = min_identity
-        self.shortlist = shortlist
-        self.random_state = random_state
+    metric: Any = None
+    n_clusters: Count | None = None
+    distance_threshold: NonNegative | None = None
+    _: KW_ONLY
+    min_identity: Positive | None = None
+    shortlist: int | None = None
+    random_state: Any = 0
 
     def _check_stored(self, axes: Axes) -> None:
         require_labels(self.labels_, len(self.distances_), len(self.medoids_))
@@ -182,14 +183,16 @@ class EditClustering(ClusterMixin, BaseEstimator):
         given = self.n_clusters, self.distance_threshold, self.min_identity
         if sum(value is not None for value in given) != 1:
             raise InputError("Give one of n_clusters, distance_threshold and min_identity.")
-        if self.n_clusters is not None:
-            check_integer("n_clusters", self.n_clusters, 1)
-            return np.inf
+        check_parameters(self)
+        if self.distance_threshold is not None:
+            return float(self.distance_threshold) * (1 + _SLACK)
         if self.min_identity is None:
-            return check_number("distance_threshold", self.distance_threshold) * (1 + _SLACK)
-        if (identity := check_number("min_identity", self.min_identity, zero=False)) > 1:
-            raise InputError(f"An identity is a share, such as 0.97, and not {identity:g}.")
-        return (1 - identity) * (1 + _SLACK)
+            return np.inf
+        if self.min_identity > 1:
+            raise InputError(
+                f"An identity is a share, such as 0.97, and not {self.min_identity:g}."
+            )
+        return (1 - float(self.min_identity)) * (1 + _SLACK)
 
     def _fit_metric(self, X: Any, y: Any) -> Any:
         metric: Any = EditDistance() if self.metric is None else self.metric
@@ -261,8 +264,3 @@ class EditClustering(ClusterMixin, BaseEstimator):
                 labels[rows], distances[rows] = found, nearest
                 advance(len(rows))
         return np.array(centres), labels[originals], distances[originals]
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags = get_tags(EditDistance()).input_tags
-        return tags

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from copy import copy, deepcopy
-from dataclasses import dataclass
 from functools import partial
-from typing import Any, Literal, Self, TypeVar, dataclass_transform
+from typing import Any, Literal, Self
 
 import numpy as np
 from scipy.sparse import issparse
@@ -18,6 +17,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from .._errors import InputError, check_choice, check_integer, input_errors
 from ..core._items import as_signs
 from ..core._state import Axes, shaped, stored
+from ..fitting._estimator import forget_fit
 from ..fitting._metric import Metric, typical_scale
 from ..runtime import _tiling
 from ..runtime._arrays import Array
@@ -26,19 +26,7 @@ from ._checks import as_vectors, check_columns, split_tuples
 from ._comparison import LazyMatrix, squared_distances
 from ._threshold import STRATEGIES, best_threshold
 
-Class = TypeVar("Class", bound=type)
-
 _SCALE_PAIRS = 1000
-
-
-@dataclass_transform(eq_default=False)
-def estimator(cls: Class) -> Class:
-    """Write the `__init__` that scikit-learn asks for, which only stores the annotated options.
-
-    A class also takes the options of its bases that have this decorator.
-    """
-    dataclass(eq=False, repr=False)(cls)
-    return cls
 
 
 @stored(
@@ -199,8 +187,7 @@ class VectorMetric(Metric):
         """Check vectors. With `reset`, forget the last fit and note their features."""
         array = as_vectors(X, name, allow_sparse=self._takes_sparse, signed=self._takes_negative)
         if reset:
-            for attribute in [key for key in vars(self) if key.endswith("_")]:
-                delattr(self, attribute)
+            forget_fit(self)
         if reset or hasattr(self, "n_features_in_"):
             named = X if hasattr(X, "columns") else array
             with input_errors(name):

@@ -3,24 +3,14 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 from sklearn.utils import check_array
 
-from .._errors import (
-    InputError,
-    brief,
-    check_choice,
-    check_integer,
-    check_number,
-    input_errors,
-)
+from .._errors import InputError, brief, input_errors
 from ..runtime._arrays import Array
-from ..runtime._threads import count_workers
 
 _LARGEST = 1e50  # objectives hold fourth powers of the data
 _STRAY = 5  # standard deviations; a whole sample seldom lies this far from another of its kind
@@ -134,53 +124,3 @@ def count_components(n_components: int | None, X: Array) -> int:
     if n_components is not None and n_components > X.shape[1]:
         raise InputError(f"n_components is {n_components}, but n_features = {X.shape[1]}.")
     return n_components or X.shape[1]
-
-
-def _check_fraction(name: str, value: Any) -> None:
-    if check_number(name, value, zero=False) >= 1:
-        raise InputError(f"{name} must be between 0 and 1, not {brief(value)}.")
-
-
-def _check_each_number(name: str, value: Any) -> None:
-    if not isinstance(value, dict):
-        check_number(f"{name} (unless a dict)", value)
-        return
-    for key, number in value.items():
-        check_number(f"{name}[{brief(key)}]", number)
-
-
-# An option has one meaning, and so one rule, in every class that takes it.
-_RULES: dict[str, Callable[[str, Any], object]] = {
-    **dict.fromkeys(
-        ["k", "max_depth", "max_iter", "n_anchors", "n_components", "n_constraints"],
-        partial(check_integer, minimum=1),
-    ),
-    **dict.fromkeys(
-        ["n_clusters", "n_impostors", "n_neighbors", "n_reasonable"],
-        partial(check_integer, minimum=1),
-    ),
-    "n_landmarks": partial(check_integer, minimum=2),
-    "max_trees": partial(check_integer, minimum=0),
-    **dict.fromkeys(
-        ["C", "alpha", "beta", "gamma", "learning_rate", "margin", "penalty", "ridge"],
-        partial(check_number, zero=False),
-    ),
-    **dict.fromkeys(
-        ["alignment", "dissimilar_weight", "locality", "pull", "shared_penalty"], check_number
-    ),
-    **dict.fromkeys(["similar_weight", "smoothness", "tol"], check_number),
-    "task_penalty": _check_each_number,
-    **dict.fromkeys(["mu", "validation_fraction"], _check_fraction),
-    **dict.fromkeys(
-        ["diagonal", "fit_intercept", "normalize"], partial(check_choice, choices=(False, True))
-    ),
-    "n_jobs": lambda _, value: count_workers(value),
-}
-
-
-def check_options(metric: Any) -> None:
-    """Refuse options that are out of range. None passes where the annotation allows it."""
-    for name, field in metric.__dataclass_fields__.items():
-        value = getattr(metric, name)
-        if name in _RULES and not (value is None and "None" in field.type):
-            _RULES[name](name, value.item() if isinstance(value, np.generic) else value)

@@ -12,10 +12,11 @@ from sklearn.utils import Tags
 
 from .._errors import InputError, brief, check_number
 from ..core._items import as_signs
+from ..fitting._estimator import check_parameters, estimator
 from ..runtime._arrays import Array
-from ._base import LinearMetric, VectorMetric, estimator
+from ._base import LinearMetric, VectorMetric
 from ._bilinear import BilinearMetric, check_sides, unit_rows
-from ._checks import as_psd_matrix, as_vectors, check_columns, check_options
+from ._checks import as_psd_matrix, as_vectors, check_columns
 from ._histograms import ChiSquaredMetric, transport_cost
 from ._linalg import factor, reciprocal
 from .linear._logdet import inverse_covariance_factor
@@ -73,7 +74,7 @@ class FixedMetric(VectorMetric):
         """Estimate whatever the metric takes from unlabelled rows."""
 
     def _require_model(self) -> None:
-        check_options(self)
+        check_parameters(self)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

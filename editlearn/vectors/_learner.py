@@ -15,13 +15,14 @@ from sklearn.utils import Tags
 from .._errors import InputError
 from ..core._items import as_labels, as_signs, require_two_classes
 from ..core._state import stored
+from ..fitting._estimator import check_parameters, estimator
 from ..fitting._metric import as_generator, warn_unless_converged
 from ..runtime._arrays import Array
 from ..runtime._blas import one_thread
 from ..runtime._limits import check_memory
 from ..runtime._progress import show_progress, stage
-from ._base import VectorMetric, estimator
-from ._checks import check_options, warn_if_unscaled
+from ._base import VectorMetric
+from ._checks import warn_if_unscaled
 from ._constraints import (
     RowPairs,
     default_count,
@@ -76,7 +77,7 @@ class Learner(VectorMetric):
 
     @contextmanager
     def _fitting(self) -> Iterator[np.random.Generator]:
-        check_options(self)
+        check_parameters(self)
         with one_thread(), show_progress(self.verbose), stage(f"Fitting {type(self).__name__}"):
             yield as_generator(self.random_state)
 

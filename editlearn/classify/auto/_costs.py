@@ -12,14 +12,15 @@ from ...core._costs import UNIT, EditCosts
 from ...core._options import Options
 from ...fitting._metric import warn_unless_converged
 from ...learners import _budget
+from ...learners._base import fit_encoded
 from ...learners._baseline import EditDistance
 from ...learners._ranking import loses
 from ...learners._supervision import Classes
-from ...learners.context._estimator import ContextEditDistance
+from ...learners.context._estimator import ContextEditDistance, fit_after_nca
 from ...learners.em._counted import count_costs
 from ...learners.em._transducer import pseudo_counts
 from ...learners.gesl._estimator import GESL
-from ...learners.nca._estimator import EditNCA, rough_em
+from ...learners.nca._estimator import EditNCA, fit_with_folds, rough_em
 from ...runtime import _tiling
 from ...runtime._arrays import Array
 from ...runtime._top_k import Hits, TopK
@@ -40,8 +41,7 @@ def learn_costs(
     """Return unit costs and, if they leave errors to mend, those of the learners that suit."""
     options: dict[str, Any] = {"method": alignment.method, "strand": alignment.strand}
     options["n_jobs"] = data.n_jobs
-    baseline = EditDistance(**options)
-    baseline._fit(data)
+    baseline = fit_encoded(EditDistance(**options), data)
     found = [CrossFitted("unit costs", baseline, [(np.ones(len(unit), bool), UNIT)])]
 
     originals, is_large = data.sources.originals, too_large_for_sums(data)
@@ -87,12 +87,11 @@ def _by_sums(
 ) -> list[CrossFitted]:
     # These settings are quicker than its defaults.
     nca = EditNCA(softness=0.5, n_iter_no_change=4, rounded=rounded, **options)
-    folds, is_rounded = nca._learn(data)
+    folds, is_rounded = fit_with_folds(nca, data)
     warn_unless_converged(nca, "The costs that it reached are used.")
     found = []
     if data.affords(_budget.MATRIX, sums=True) >= len(data.labels) * (len(data.labels) - 1):
-        em = rough_em(len(nca.costs_.alphabet)).set_params(**options)
-        em._fit(data)
+        em = fit_encoded(rough_em(len(nca.costs_.alphabet)).set_params(**options), data)
         found.append(CrossFitted("EM", em, [(fold.held, fold.start) for fold in folds], soft=True))
     if nca.best_iteration_ is not None:
         learned = [(fold.held, fold.learned) for fold in folds]
@@ -101,8 +100,7 @@ def _by_sums(
     if data.engine.has_context and data.engine.is_reversible and is_varied:
         shared = {name: options[name] for name in ("effort", "n_jobs", "random_state")}
         context = ContextEditDistance(**shared)
-        if learned := context._learn_changes(data, nca, folds, rng, patience=2):
-            context.scale_ = context._measure_scale(data.engine, data.sources, data.targets)
+        if learned := fit_after_nca(context, data, nca, folds, rng):
             found.append(
                 CrossFitted("context", context, learned, rounded=rounded, has_context=True)
             )
@@ -112,14 +110,12 @@ def _by_sums(
 def _by_margins(
     data: Classes, options: dict[str, Any], rounded: bool, rng: Generator
 ) -> list[CrossFitted]:
-    gesl = GESL(rounded=rounded, **options)
-    gesl._fit(data)
+    gesl = fit_encoded(GESL(rounded=rounded, **options), data)
     if gesl.beta_ == np.inf:
         return []
     folds = []
     for held in data.folds(rng):
-        part = GESL(beta=gesl.beta_, **options)
-        part._fit(data.take(np.flatnonzero(~held)))
+        part = fit_encoded(GESL(beta=gesl.beta_, **options), data.take(np.flatnonzero(~held)))
         folds.append((held, part.costs_))
     return [CrossFitted("GESL", gesl, folds)]
 
@@ -133,8 +129,8 @@ def _by_counting(
     costs = count_costs(data, alphabet, smoothing, [np.zeros(len(data.labels), bool), *masks])
     if rounded and (rounded := not _rounding_loses(data, masks[0], costs[1])):
         costs = [each.rounded() for each in costs]
-    metric, folds = EditDistance(costs[0], **options), [*zip(masks, costs[1:], strict=True)]
-    metric._fit(data)
+    metric = fit_encoded(EditDistance(costs[0], **options), data)
+    folds = [*zip(masks, costs[1:], strict=True)]
     return CrossFitted("counted edits", metric, folds, rounded=rounded)
 
 

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
+from dataclasses import KW_ONLY
 from functools import cached_property
 from typing import Any, Self
 
-from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils import Tags, get_tags
+from sklearn.base import ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from ..._errors import check_choice, check_integer, check_number
+from ..._errors import check_choice, check_integer
 from ..._measure import as_measure, is_edit_metric
 from ...core._encoded import Encoded
 from ...core._items import as_labels, as_list, check_column, require_two_classes
@@ -24,8 +24,8 @@ from ...core._state import (
     require_labels,
     stored,
 )
+from ...fitting._estimator import ItemEstimator, Positive, check_parameters, estimator
 from ...fitting._metric import as_generator
-from ...learners._baseline import EditDistance
 from ...runtime._arrays import Array
 from ...runtime._progress import show_progress
 from ...runtime._threads import keep_threads
@@ -49,7 +49,8 @@ from ._choice import choose_blend
     validation_score=needed("validation_score_", is_number),
     column="_column",
 )
-class EditClassifier(ClassifierMixin, BaseEstimator):
+@estimator
+class EditClassifier(ClassifierMixin, ItemEstimator):
     """Classify sequences, trees or graphs, choosing the costs and the decision rule by itself.
 
     It learns costs by EM and by `EditNCA` (for graphs, `GESL`), and keeps those whose nearest
@@ -117,28 +118,16 @@ class EditClassifier(ClassifierMixin, BaseEstimator):
     'red'
     """
 
-    def __init__(
-        self,
-        rule: str = "auto",
-        *,
-        method: str | None = None,
-        strand: Strand = "forward",
-        n_jobs: int | None = None,
-        random_state: Any = 0,
-        verbose: bool = False,
-        rounded: bool = True,
-        effort: float = 1.0,
-        taxonomy: bool = False,
-    ) -> None:
-        self.rule = rule
-        self.method = method
-        self.strand = strand
-        self.n_jobs = n_jobs
-        self.random_state = random_state
-        self.verbose = verbose
-        self.rounded = rounded
-        self.effort = effort
-        self.taxonomy = taxonomy
+    rule: str = "auto"
+    _: KW_ONLY
+    method: str | None = None
+    strand: Strand = "forward"
+    n_jobs: int | None = None
+    random_state: Any = 0
+    verbose: bool = False
+    rounded: bool = True
+    effort: Positive = 1.0
+    taxonomy: bool = False
 
     def _check_stored(self, axes: Axes) -> None:
         require(as_measure(self.metric_).costs is not None, "a classifier has no edit costs")
@@ -159,16 +148,14 @@ class EditClassifier(ClassifierMixin, BaseEstimator):
         self
         """
         check_choice("rule", self.rule, ("auto", *RULES))
-        check_choice("taxonomy", self.taxonomy, (False, True))
-        check_choice("rounded", self.rounded, (False, True))
-        effort = check_number("effort", self.effort, zero=False)
+        check_parameters(self)
         rng, items = as_generator(self.random_state), as_list(X, "X")
         classes, labels = as_labels(y, len(items))
         require_two_classes(classes)
         taxonomy = Taxonomy(classes, self.taxonomy)
         options = Options(self.method, self.strand)
         request = FitRequest(
-            items, labels, taxonomy, self.rule, options, self.rounded, effort, self.n_jobs, rng
+            items, labels, taxonomy, self.rule, options, self.rounded, self.effort, self.n_jobs, rng
         )
         with show_progress(self.verbose), keep_threads():
             chosen = choose_for_reads(request) or choose_blend(request)
@@ -288,8 +275,3 @@ class EditClassifier(ClassifierMixin, BaseEstimator):
     def __getstate__(self) -> dict[str, Any]:
         # What rules prepare includes functions, which pickle cannot hold.
         return {k: v for k, v in super().__getstate__().items() if k != "_known"}
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags = get_tags(EditDistance()).input_tags
-        return tags

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
+from dataclasses import KW_ONLY
 from functools import partial
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from scipy.optimize import minimize
 
-from ..._errors import check_integer, check_number
 from ...core._costs import EditCosts
 from ...core._options import Strand
 from ...core._state import stored
+from ...fitting._estimator import Count, NonNegative, Positive, at_least, estimator
 from ...fitting._metric import as_generator, warn_unless_converged
 from ...runtime import _tiling
 from ...runtime._arrays import Array
@@ -30,6 +31,7 @@ _PATIENCE = 3
 
 
 @stored(embedding="embedding_", prototypes="prototypes_")
+@estimator
 class BEDL(RankingMetric):
     """Embedding edit distance learning (Paassen, Gallicchio, Micheli and Hammer 2018).
 
@@ -100,41 +102,23 @@ class BEDL(RankingMetric):
     True
     """
 
-    def __init__(
-        self,
-        n_prototypes: int = 3,
-        *,
-        n_components: int = 64,
-        penalty: float | Literal["auto"] = "auto",
-        max_items: int = 2000,
-        max_symbols: int = 2000,
-        max_iter: int = 20,
-        tol: float = 1e-3,
-        method: str | None = None,
-        strand: Strand = "forward",
-        n_jobs: int | None = None,
-        random_state: Any = 0,
-        verbose: bool = False,
-        effort: float = 1.0,
-        normalize: bool = False,
-    ) -> None:
-        self.n_prototypes = n_prototypes
-        self.n_components = n_components
-        self.penalty = penalty
-        self.max_items = max_items
-        self.max_symbols = max_symbols
-        self.max_iter = max_iter
-        self.tol = tol
-        self.method = method
-        self.strand = strand
-        self.n_jobs = n_jobs
-        self.random_state = random_state
-        self.verbose = verbose
-        self.effort = effort
-        self.normalize = normalize
+    n_prototypes: Count = 3
+    _: KW_ONLY
+    n_components: Count = 64
+    penalty: NonNegative | Literal["auto"] = "auto"
+    max_items: Annotated[int, at_least(10)] = 2000
+    max_symbols: Count = 2000
+    max_iter: Count = 20
+    tol: NonNegative = 1e-3
+    method: str | None = None
+    strand: Strand = "forward"
+    n_jobs: int | None = None
+    random_state: Any = 0
+    verbose: bool = False
+    effort: Positive = 1.0
+    normalize: bool = False
 
     def _fit(self, data: Supervision) -> None:
-        self._check_parameters()
         rng = as_generator(self.random_state)
         rows = prototypes = np.zeros(0, int)
         if isinstance(data, Classes):
@@ -168,16 +152,8 @@ class BEDL(RankingMetric):
                     break
                 points = _move(points, scripts, start, penalty)
         self.history_, self.n_iter_ = np.array(history), len(history) - 1
-        self.scale_ = self._measure_scale(data.engine, data.sources, data.targets)
+        self.scale_ = self._measure_scale(data.sources, data.targets)
         warn_unless_converged(self)
-
-    def _check_parameters(self) -> None:
-        for name in ("n_prototypes", "n_components", "max_symbols", "max_iter"):
-            check_integer(name, getattr(self, name), 1)
-        check_integer("max_items", self.max_items, 10)
-        if self.penalty != "auto":
-            check_number('penalty (unless "auto")', self.penalty)
-        check_number("tol", self.tol)
 
     def _choose_prototypes(
         self, data: Classes, costs: EditCosts, prototypes: Array
@@ -190,9 +166,8 @@ class BEDL(RankingMetric):
         prototypes = _prototypes.improve(d, labels, prototypes)
         alike, sides = labels[:, None] == labels[prototypes], []
         for wanted in (alike, ~alike):
-            order = np.argsort(np.where(wanted, d[:, prototypes], np.inf), kind="stable")[
-                :, :_PARTNERS
-            ]
+            among = np.where(wanted, d[:, prototypes], np.inf)
+            order = np.argsort(among, kind="stable")[:, :_PARTNERS]
             sides.append(np.where(np.take_along_axis(wanted, order, 1), prototypes[order], -1))
         return prototypes, Rankings.of_partners(np.arange(len(labels)), *sides)
 

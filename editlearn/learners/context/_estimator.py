@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Iterable
+from dataclasses import KW_ONLY
 from functools import partial
 from typing import Any
 
@@ -19,6 +20,7 @@ from ...core._costs import EditCosts
 from ...core._prices import context_in, with_context
 from ...core._state import is_number, needed, require, stored
 from ...distances import paired_distances
+from ...fitting._estimator import Positive, estimator
 from ...fitting._metric import as_generator, warn_unless_converged
 from ...fitting._splits import Splitter
 from ...runtime import _tiling
@@ -53,6 +55,7 @@ _RATE, _PENALTY, _MOST_ITERATIONS = 0.1, 0.05, 30
     counts=needed("_counts", np.ndarray),
     validation="validation_",
 )
+@estimator
 class ContextEditDistance(EditMetric):
     """Edit costs of sequences that depend on more than the two symbols, with nothing to tune.
 
@@ -97,20 +100,12 @@ class ContextEditDistance(EditMetric):
 
     method, strand = None, "forward"
 
-    def __init__(
-        self,
-        *,
-        effort: float = 1.0,
-        n_jobs: int | None = None,
-        random_state: Any = 0,
-        verbose: bool = False,
-        normalize: bool = False,
-    ) -> None:
-        self.effort = effort
-        self.n_jobs = n_jobs
-        self.random_state = random_state
-        self.verbose = verbose
-        self.normalize = normalize
+    _: KW_ONLY
+    effort: Positive = 1.0
+    n_jobs: int | None = None
+    random_state: Any = 0
+    verbose: bool = False
+    normalize: bool = False
 
     def _check_stored(self, axes: Any) -> None:
         require(self._counts.shape == (len(context_in(self.costs_).rules),), "a rule has no count")
@@ -151,7 +146,7 @@ class ContextEditDistance(EditMetric):
             self._learn_changes(data, nca, nca._learn(data)[0], rng)
         else:
             self._learn_rules(data, rng)
-        self.scale_ = self._measure_scale(data.engine, data.sources, data.targets)
+        self.scale_ = self._measure_scale(data.sources, data.targets)
         warn_unless_converged(self, "The costs that it reached are used.")
 
     def _adopt(self, plain: EditMetric) -> None:
@@ -185,9 +180,8 @@ class ContextEditDistance(EditMetric):
             windows, chances = Windows(data, em.costs_), np.zeros((2, 0))
             # All pairs of a reference are held out together, or rules could learn its spelling.
             words = data.targets.originals
-            for held in Splitter(
-                np.zeros(len(rows)), rng.permutation(np.unique(words)), words
-            ).folds(5):
+            splitter = Splitter(np.zeros(len(rows)), rng.permutation(np.unique(words)), words)
+            for held in splitter.folds(5):
                 if chances.shape[1] < _HELD_OUT and not held.all():
                     costs = windows.costs(~held)[0]
                     chances = np.c_[chances, _chances(data, np.flatnonzero(held), em, costs)]
@@ -216,7 +210,7 @@ class ContextEditDistance(EditMetric):
         def judge(parameters: Iterable[Array]) -> float:
             costs = map(ChangeForm.costs, forms, parameters)
             compares = (partial(data.engine.distances, costs=each) for each in costs)
-            return float(np.mean([*map(data.judge, masks, compares)]))
+            return data.judge_folds(masks, compares)
 
         def step(fold: int) -> None:
             costs = forms[fold].costs(descents[fold].current)
@@ -240,6 +234,15 @@ class ContextEditDistance(EditMetric):
         if self._end_cost is None:
             return self._under(self.costs_, in_nats=True)
         return self._under(self.costs_, scoring="sum", end_cost=self._end_cost, in_nats=True)
+
+
+def fit_after_nca(
+    metric: ContextEditDistance, data: Classes, nca: EditNCA, folds: list[FoldCosts], rng: Generator
+) -> list[tuple[Array, EditCosts]]:
+    """Fit briefly from where `nca` ended. If that gains, return the costs of each of its folds."""
+    if learned := metric._learn_changes(data, nca, folds, rng, patience=2):
+        metric.scale_ = metric._measure_scale(data.sources, data.targets)
+    return learned
 
 
 def _chances(data: Matches, rows: Array, em: EditMetric, costs: EditCosts) -> Array:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Hashable, Iterable
+from dataclasses import KW_ONLY
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -12,13 +13,14 @@ from sklearn.utils.validation import check_is_fitted
 
 from ..._combinations import check_learning
 from ..._engines import encode_two, engine_for
-from ..._errors import InputError, Place, check_choice, check_integer, check_number
+from ..._errors import InputError, Place, check_choice, check_integer
 from ..._measure import Measure
 from ...core._costs import EditCosts
 from ...core._items import as_list
 from ...core._options import Strand
 from ...core._state import Axes, needed, shaped, stored
 from ...core._table import EMPTY
+from ...fitting._estimator import Count, NonNegative, Positive, estimator
 from ...fitting._metric import as_generator, warn_unless_converged
 from ...runtime import _tiling
 from ...runtime._arrays import Array
@@ -32,6 +34,7 @@ from ._transducer import Transducer, estimate, pseudo_counts
     conditional=needed("_conditional", Transducer),
     is_joint=needed("_is_joint", bool),
 )
+@estimator
 class StochasticEditDistance(EditMetric):
     """A memoryless transducer that edits a reference into what is observed, fitted by EM.
 
@@ -113,44 +116,24 @@ class StochasticEditDistance(EditMetric):
     array([[1]])
     """
 
-    def __init__(
-        self,
-        model: Literal["conditional", "joint"] = "conditional",
-        scoring: Literal["forward", "viterbi"] = "forward",
-        *,
-        n_neighbors: int = 1,
-        smoothing: float = 1e-3,
-        match_smoothing: float = 0.0,
-        max_symbols: int = 1000,
-        max_iter: int = 200,
-        tol: float = 1e-5,
-        warm_start: bool = False,
-        method: str | None = None,
-        strand: Strand = "forward",
-        n_jobs: int | None = None,
-        random_state: Any = None,
-        verbose: bool = False,
-        effort: float = 1.0,
-        gap_open: Literal["learn"] | None = None,
-        normalize: bool = False,
-    ) -> None:
-        self.model = model
-        self.scoring = scoring
-        self.n_neighbors = n_neighbors
-        self.smoothing = smoothing
-        self.match_smoothing = match_smoothing
-        self.max_symbols = max_symbols
-        self.max_iter = max_iter
-        self.tol = tol
-        self.warm_start = warm_start
-        self.method = method
-        self.strand = strand
-        self.n_jobs = n_jobs
-        self.random_state = random_state
-        self.verbose = verbose
-        self.effort = effort
-        self.gap_open = gap_open
-        self.normalize = normalize
+    model: Literal["conditional", "joint"] = "conditional"
+    scoring: Literal["forward", "viterbi"] = "forward"
+    _: KW_ONLY
+    n_neighbors: Count = 1
+    smoothing: NonNegative = 1e-3
+    match_smoothing: NonNegative = 0.0
+    max_symbols: Count = 1000
+    max_iter: Count = 200
+    tol: NonNegative = 1e-5
+    warm_start: bool = False
+    method: str | None = None
+    strand: Strand = "forward"
+    n_jobs: int | None = None
+    random_state: Any = None
+    verbose: bool = False
+    effort: Positive = 1.0
+    gap_open: Literal["learn"] | None = None
+    normalize: bool = False
 
     def _check_stored(self, axes: Axes) -> None:
         axes["s"] = len(self.costs_.alphabet) + 1
@@ -265,7 +248,6 @@ class StochasticEditDistance(EditMetric):
         return list(zip(self.sample(inputs, random_state=rng), inputs, strict=True))
 
     def _fit(self, data: Supervision) -> None:
-        self._check_parameters()
         if isinstance(data, SignedPairs):
             warnings.warn(
                 f"EM cannot use dissimilar pairs, so {np.sum(~data.similar):,} were left out. "
@@ -286,17 +268,8 @@ class StochasticEditDistance(EditMetric):
         added = pseudo_counts(len(start.alphabet), self.smoothing, self.match_smoothing)
         found = estimate(start, model, data, pairs, added, self.max_iter, self.tol)
         self._adopt(*found)
-        self.scale_ = self._measure_scale(data.engine, data.sources, data.targets)
+        self.scale_ = self._measure_scale(data.sources, data.targets)
         warn_unless_converged(self)
-
-    def _check_parameters(self) -> None:
-        check_choice("model", self.model, ("conditional", "joint"))
-        check_choice("scoring", self.scoring, ("forward", "viterbi"))
-        check_choice("gap_open", self.gap_open, (None, "learn"))
-        for name in ("n_neighbors", "max_symbols", "max_iter"):
-            check_integer(name, getattr(self, name), 1)
-        for name in ("smoothing", "match_smoothing", "tol"):
-            check_number(name, getattr(self, name))
 
     def _adopt(self, transducer: Transducer, history: list[float], converged: bool) -> None:
         self._is_joint = self.model == "joint" or bool(transducer.gap_open)

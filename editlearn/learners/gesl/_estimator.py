@@ -3,25 +3,19 @@
 from __future__ import annotations
 
 import math
-from dataclasses import replace
+from dataclasses import KW_ONLY, replace
 from functools import partial
 from typing import Any, Literal
 
 import numpy as np
 from scipy import sparse
 
-from ..._errors import (
-    InputError,
-    InputTypeError,
-    brief,
-    check_choice,
-    check_integer,
-    check_number,
-)
+from ..._errors import InputTypeError, brief, check_choice, check_number
 from ..._measure import Measure
 from ...core._costs import EditCosts
 from ...core._options import Strand
 from ...core._state import stored
+from ...fitting._estimator import Count, Fraction, NonNegative, Positive, estimator
 from ...fitting._metric import as_generator, warn_unless_converged
 from ...runtime._arrays import Array
 from ...runtime._blas import one_thread
@@ -45,6 +39,7 @@ _PATIENCE = 2  # stop lowering beta after this many values that are worse than t
     objective="objective_",
     thresholds="thresholds_",
 )
+@estimator
 class GESL(RankingMetric):
     """Good edit similarity learning (Bellet, Habrard and Sebban 2012).
 
@@ -148,61 +143,35 @@ class GESL(RankingMetric):
     True
     """
 
-    def __init__(
-        self,
-        margin: Literal["relative", "absolute"] = "relative",
-        scoring: Literal["optimal", "fixed_script"] = "optimal",
-        *,
-        beta: float | Literal["auto"] = "auto",
-        gamma: float = 0.5,
-        loss: Literal["hinge", "logistic"] = "hinge",
-        n_neighbors: int | None = None,
-        pairing: Literal["nearest", "levenshtein", "random"] | None = None,
-        symmetric: bool = False,
-        zero_diagonal: bool | None = None,
-        max_symbols: int = 1000,
-        solver: Literal["lbfgs", "cvxpy"] = "lbfgs",
-        max_iter: int = 10_000,
-        tol: float = 1e-6,
-        method: str | None = None,
-        strand: Strand = "forward",
-        n_jobs: int | None = None,
-        random_state: Any = 0,
-        verbose: bool = False,
-        rounded: bool = True,
-        effort: float = 1.0,
-        script_costs: EditCosts | None = None,
-        normalize: bool = False,
-    ) -> None:
-        self.margin = margin
-        self.scoring = scoring
-        self.beta = beta
-        self.gamma = gamma
-        self.loss = loss
-        self.n_neighbors = n_neighbors
-        self.pairing = pairing
-        self.symmetric = symmetric
-        self.zero_diagonal = zero_diagonal
-        self.max_symbols = max_symbols
-        self.solver = solver
-        self.max_iter = max_iter
-        self.tol = tol
-        self.method = method
-        self.strand = strand
-        self.n_jobs = n_jobs
-        self.random_state = random_state
-        self.verbose = verbose
-        self.rounded = rounded
-        self.effort = effort
-        self.script_costs = script_costs
-        self.normalize = normalize
+    margin: Literal["relative", "absolute"] = "relative"
+    scoring: Literal["optimal", "fixed_script"] = "optimal"
+    _: KW_ONLY
+    beta: float | Literal["auto"] = "auto"
+    gamma: Fraction = 0.5
+    loss: Literal["hinge", "logistic"] = "hinge"
+    n_neighbors: Count | None = None
+    pairing: Literal["nearest", "levenshtein", "random"] | None = None
+    symmetric: bool = False
+    zero_diagonal: bool | None = None
+    max_symbols: Count = 1000
+    solver: Literal["lbfgs", "cvxpy"] = "lbfgs"
+    max_iter: Count = 10_000
+    tol: NonNegative = 1e-6
+    method: str | None = None
+    strand: Strand = "forward"
+    n_jobs: int | None = None
+    random_state: Any = 0
+    verbose: bool = False
+    rounded: bool = True
+    effort: Positive = 1.0
+    script_costs: EditCosts | None = None
+    normalize: bool = False
 
     @property
     def _relative(self) -> bool:
         return self.margin == "relative"
 
     def _fit(self, data: Supervision) -> None:
-        self._check_parameters()
         rng = as_generator(self.random_state)
         data = data if self._relative else replace(data, effort=math.inf)  # as in the paper
         k = self.n_neighbors or (5 if self._relative else 10)
@@ -236,27 +205,15 @@ class GESL(RankingMetric):
         self.n_iter_, self.converged_ = len(solution.history) - 1, solution.converged
         self.thresholds_, self.scale_ = None, 1.0
         if self._relative or self.normalize:
-            self.scale_ = self._measure_scale(data.engine, data.sources, data.targets)
+            self.scale_ = self._measure_scale(data.sources, data.targets)
         if not self._relative:
             self.thresholds_ = float(solution.x[-1] + _gap(self.gamma)), float(solution.x[-1])
         warn_unless_converged(self)
 
     def _check_parameters(self) -> None:
-        check_choice("margin", self.margin, ("relative", "absolute"))
-        check_choice("scoring", self.scoring, ("optimal", "fixed_script"))
-        check_choice("loss", self.loss, ("hinge", "logistic"))
-        check_choice("pairing", self.pairing, (None, "nearest", "levenshtein", "random"))
-        check_choice("rounded", self.rounded, (False, True))
-        check_choice("solver", self.solver, ("lbfgs", "cvxpy"))
+        super()._check_parameters()
         if self.beta != "auto":
             check_number('beta (unless "auto")', self.beta, zero=False, infinite=self._relative)
-        if check_number("gamma", self.gamma, zero=False) >= 1:
-            raise InputError(f"gamma must be between 0 and 1, not {brief(self.gamma)}.")
-        if self.n_neighbors is not None:
-            check_integer("n_neighbors", self.n_neighbors, 1)
-        check_integer("max_symbols", self.max_symbols, 1)
-        check_integer("max_iter", self.max_iter, 1)
-        check_number("tol", self.tol)
         if not isinstance(self.script_costs, EditCosts | None):
             raise InputTypeError(
                 f"script_costs must be an EditCosts or None, not {brief(self.script_costs)}. "
@@ -284,7 +241,7 @@ class GESL(RankingMetric):
             costs = (self._costs(scripts, x, rounded) for x in solutions)
             measures = (self._scoring_by(each).but(normalize=False) for each in costs)
             compares = (partial(measure.scorer, dtype=np.float32) for measure in measures)
-            return float(np.mean([*map(data.judge, masks, compares)]))
+            return data.judge_folds(masks, compares)
 
         betas = _BETAS[self.margin]
         scores: dict[float, float] = {}

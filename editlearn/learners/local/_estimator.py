@@ -2,20 +2,21 @@
 
 from __future__ import annotations
 
-from typing import Any, Literal, Self, cast
+from dataclasses import KW_ONLY
+from typing import Annotated, Any, Literal, Self, cast
 
 import numpy as np
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags
 
-from ..._errors import check_choice, check_integer, check_number
 from ..._measure import Measure
 from ...core._encoded import Encoded
 from ...core._items import check_column, in_order
 from ...core._matrices import as_biopython
 from ...core._options import Strand
 from ...core._state import needed, stored
-from ...fitting._metric import as_generator, typical_scale
+from ...fitting._estimator import NonNegative, Positive, at_least, estimator
+from ...fitting._metric import as_generator, fixed_pairs, typical_scale
 from ...runtime import _tiling
 from ...runtime._arrays import Array
 from ...runtime._progress import stage
@@ -33,6 +34,7 @@ _STEPS = 10  # of an iteration
 
 
 @stored(costs=needed("_learned", LocalModel), validation="validation_")
+@estimator
 class LocalAlignment(RankingMetric):
     """The local alignment of sequences with affine gaps, whose scores can be learned.
 
@@ -106,40 +108,22 @@ class LocalAlignment(RankingMetric):
 
     method = None
 
-    def __init__(
-        self,
-        matrix: Any = "BLOSUM62",
-        *,
-        gap: float = 1,
-        gap_open: float = 11,
-        unknown: Literal["error"] | float = "error",
-        scoring: Literal["auto", "sum", "best"] = "auto",
-        correct: bool = True,
-        learning_rate: float = 0.05,
-        penalty: float = 0.05,
-        max_iter: int = 20,
-        effort: float = 1.0,
-        strand: Strand = "forward",
-        n_jobs: int | None = None,
-        random_state: Any = 0,
-        verbose: bool = False,
-        normalize: bool = False,
-    ) -> None:
-        self.matrix = matrix
-        self.gap = gap
-        self.gap_open = gap_open
-        self.unknown = unknown
-        self.scoring = scoring
-        self.correct = correct
-        self.learning_rate = learning_rate
-        self.penalty = penalty
-        self.max_iter = max_iter
-        self.effort = effort
-        self.strand = strand
-        self.n_jobs = n_jobs
-        self.random_state = random_state
-        self.verbose = verbose
-        self.normalize = normalize
+    matrix: Any = "BLOSUM62"
+    _: KW_ONLY
+    gap: float = 1
+    gap_open: float = 11
+    unknown: Literal["error"] | float = "error"
+    scoring: Literal["auto", "sum", "best"] = "auto"
+    correct: bool = True
+    learning_rate: Positive = 0.05
+    penalty: NonNegative = 0.05
+    max_iter: Annotated[int, at_least(0)] = 20
+    effort: Positive = 1.0
+    strand: Strand = "forward"
+    n_jobs: int | None = None
+    random_state: Any = 0
+    verbose: bool = False
+    normalize: bool = False
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn from sequences and their classes.
@@ -223,15 +207,7 @@ class LocalAlignment(RankingMetric):
     def _model(self) -> LocalModel:
         return self._learned if hasattr(self, "_learned") else self._given
 
-    def _check_parameters(self) -> None:
-        check_choice("scoring", self.scoring, ("auto", "sum", "best"))
-        check_choice("correct", self.correct, (False, True))
-        check_number("learning_rate", self.learning_rate, zero=False)
-        check_number("penalty", self.penalty)
-        check_integer("max_iter", self.max_iter, 0)
-
     def _fit(self, data: Supervision) -> None:
-        self._check_parameters()
         self._measure().engine({"": data.sources})  # which refuses all but sequences
         sides = data.sources, data.targets
         if not (self.max_iter and data.sources.symbols and data.targets.symbols):
@@ -269,14 +245,9 @@ class LocalAlignment(RankingMetric):
         self.history_, self.n_iter_, self.converged_, self.validation_ = np.zeros(0), 0, True, {}
         self.scale_ = 1.0
         if len(sources):
-            first, second = (
-                np.random.default_rng(0)
-                .integers((len(sources), len(targets)), size=(_SCALE_PAIRS, 2))
-                .T.copy()
-            )
-            scores = _tiling.paired(
-                self._measure().scorer(sources, targets), self.n_jobs, (first, second)
-            )
+            first, second = fixed_pairs(len(sources), len(targets), _SCALE_PAIRS)
+            scorer = self._measure().scorer(sources, targets)
+            scores = _tiling.paired(scorer, self.n_jobs, (first, second))
             self.scale_ = (1 if self.normalize else _SCALE) * typical_scale(np.abs(scores))
 
     def _measure(self) -> Measure:

@@ -4,27 +4,22 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable
+from dataclasses import KW_ONLY
 from functools import partial
-from typing import Any, Literal, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.random import Generator
 
 from ..._combinations import check_learning
-from ..._errors import (
-    InputError,
-    InputTypeError,
-    brief,
-    check_choice,
-    check_integer,
-    check_number,
-)
+from ..._errors import InputError, InputTypeError, brief
 from ...core._codebook import Codebook
 from ...core._costs import UNIT, EditCosts, without_context
 from ...core._options import Strand
 from ...core._prices import parameters_of, replaced, table_of
 from ...core._state import stored
 from ...core._table import EMPTY, lookup_all
+from ...fitting._estimator import Count, NonNegative, Positive, at_least, estimator
 from ...fitting._metric import as_generator, warn_unless_converged
 from ...runtime._arrays import Array
 from ...runtime._progress import stage
@@ -51,6 +46,7 @@ class FoldCosts(NamedTuple):
 
 
 @stored(best_iteration="best_iteration_")
+@estimator
 class EditNCA(RankingMetric):
     """Neighbourhood components analysis of the edit distance, for sequences and trees.
 
@@ -136,48 +132,26 @@ class EditNCA(RankingMetric):
     True
     """
 
-    def __init__(
-        self,
-        prior: EditCosts | None = None,
-        *,
-        gap_open: float | Literal["learn"] | None = None,
-        symmetric: bool = False,
-        true_metric: bool = False,
-        learning_rate: float = 0.15,
-        penalty: float = 0.05,
-        softness: float = 0.25,
-        max_items: int = 5000,
-        max_symbols: int = 1000,
-        max_iter: int = 100,
-        n_iter_no_change: int = 6,
-        method: str | None = None,
-        strand: Strand = "forward",
-        n_jobs: int | None = None,
-        random_state: Any = 0,
-        verbose: bool = False,
-        rounded: bool = True,
-        effort: float = 1.0,
-        normalize: bool = False,
-    ) -> None:
-        self.prior = prior
-        self.gap_open = gap_open
-        self.symmetric = symmetric
-        self.true_metric = true_metric
-        self.learning_rate = learning_rate
-        self.penalty = penalty
-        self.softness = softness
-        self.max_items = max_items
-        self.max_symbols = max_symbols
-        self.max_iter = max_iter
-        self.n_iter_no_change = n_iter_no_change
-        self.method = method
-        self.strand = strand
-        self.n_jobs = n_jobs
-        self.random_state = random_state
-        self.verbose = verbose
-        self.rounded = rounded
-        self.effort = effort
-        self.normalize = normalize
+    prior: EditCosts | None = None
+    _: KW_ONLY
+    gap_open: NonNegative | Literal["learn"] | None = None
+    symmetric: bool = False
+    true_metric: bool = False
+    learning_rate: Positive = 0.15
+    penalty: NonNegative = 0.05
+    softness: Positive = 0.25
+    max_items: Annotated[int, at_least(10)] = 5000
+    max_symbols: Count = 1000
+    max_iter: Count = 100
+    n_iter_no_change: Count = 6
+    method: str | None = None
+    strand: Strand = "forward"
+    n_jobs: int | None = None
+    random_state: Any = 0
+    verbose: bool = False
+    rounded: bool = True
+    effort: Positive = 1.0
+    normalize: bool = False
 
     def _fit(self, data: Supervision) -> None:
         self._learn(data)
@@ -185,7 +159,6 @@ class EditNCA(RankingMetric):
 
     def _learn(self, data: Supervision) -> tuple[list[FoldCosts], bool]:
         """Fit; return the models that were averaged, and whether their costs are rounded."""
-        self._check_parameters()
         check_learning("sums", data.engine)
         if self.gap_open:
             check_learning("gap_open", data.engine)
@@ -203,8 +176,7 @@ class EditNCA(RankingMetric):
         starts = [descent.mean for descent in descents]
 
         def judge(costs: Iterable[EditCosts]) -> float:
-            compares = (_compare(data, each) for each in costs)
-            return float(np.mean([*map(data.judge, masks, compares)]))
+            return data.judge_folds(masks, (_compare(data, each) for each in costs))
 
         used = form._replace(rounded=self.rounded and bool(masks))
 
@@ -233,28 +205,18 @@ class EditNCA(RankingMetric):
             self.best_iteration_ = None
         self.history_, self.n_iter_ = np.array(history), max(len(history) - 1, 0)
         self.converged_ = not history or self.n_iter_ - best >= self.n_iter_no_change
-        self.scale_ = self._measure_scale(data.engine, data.sources, data.targets)
-        return [
-            *map(FoldCosts, masks, map(used.costs, starts), map(used.costs, ends))
-        ], used.rounded
+        self.scale_ = self._measure_scale(data.sources, data.targets)
+        folds = map(FoldCosts, masks, map(used.costs, starts), map(used.costs, ends))
+        return list(folds), used.rounded
 
     def _check_parameters(self) -> None:
+        super()._check_parameters()
         if not isinstance(self.prior, EditCosts | None):
             raise InputTypeError(
                 f"prior must be an EditCosts, not {brief(self.prior)}. For a score matrix, use "
                 "editlearn.io.from_substitution_matrix."
             )
         without_context(self.prior or UNIT, "a prior")
-        if self.gap_open not in (None, "learn"):
-            check_number('gap_open (unless "learn")', self.gap_open)
-        for name in ("learning_rate", "softness"):
-            check_number(name, getattr(self, name), zero=False)
-        for name in ("symmetric", "true_metric", "rounded"):
-            check_choice(name, getattr(self, name), (False, True))
-        check_number("penalty", self.penalty)
-        check_integer("max_items", self.max_items, 10)
-        for name in ("max_symbols", "max_iter", "n_iter_no_change"):
-            check_integer(name, getattr(self, name), 1)
 
     def _starts(
         self, data: Supervision, samplers: list[BatchSampler], rng: Generator
@@ -277,6 +239,11 @@ class EditNCA(RankingMetric):
         constraints = self.symmetric, self.true_metric, self.gap_open == "learn"
         form = CostForm(replaced(starts[0], unknown=unknown), unit, *constraints)
         return form, [parameters_of(replaced(start, gap_open=gap_open)) for start in starts]
+
+
+def fit_with_folds(nca: EditNCA, data: Supervision) -> tuple[list[FoldCosts], bool]:
+    """Fit as `fit_encoded` does; return each fold's costs, and whether they are rounded."""
+    return nca._learn(data)
 
 
 def _compare(data: Supervision, costs: EditCosts) -> Compare:

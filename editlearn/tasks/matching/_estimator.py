@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any, Self
+from dataclasses import KW_ONLY
+from typing import Annotated, Any, Self
 
 import numpy as np
 from scipy.special import expit
@@ -11,11 +12,12 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.metrics import f1_score
 from sklearn.utils import Tags
 
-from ..._errors import InputError, check_choice, check_integer, check_number
+from ..._errors import InputError, check_choice, check_number
 from ...core._items import as_columns, as_list, as_signs, as_values
 from ...core._record import Record
 from ...core._state import Axes, needed, require, stored, whole
 from ...distances import edit_script
+from ...fitting._estimator import Count, check_parameters, estimator
 from ...fitting._metric import as_generator
 from ...records._encoding import check_fields
 from ...runtime import _tiling
@@ -33,6 +35,14 @@ from ._training import Judge, train, with_rivals
 _BATCH = 4096  # pairs
 
 
+def _check_probability(name: str, value: Any) -> None:
+    if check_number(name, value) > 1:
+        raise InputError(f"{name} is a probability, from 0 to 1, and not {value}.")
+
+
+Probability = Annotated[float, _check_probability]
+
+
 @stored(
     judge=needed("_judge", Judge),
     rarity=needed("_rarity", Rarity),
@@ -40,6 +50,7 @@ _BATCH = 4096  # pairs
     field_names="field_names_",
     no_match="_no_match",
 )
+@estimator
 class EditMatcher(ClassifierMixin, BaseEstimator):
     """Tell how likely it is that two names, titles or records stand for the same thing.
 
@@ -85,22 +96,13 @@ class EditMatcher(ClassifierMixin, BaseEstimator):
     ([0, 1], [1, 0])
     """
 
-    def __init__(
-        self,
-        *,
-        threshold: float = 0.5,
-        learn_costs: bool = True,
-        shortlist: int = 128,
-        n_jobs: int | None = None,
-        random_state: Any = 0,
-        verbose: bool = False,
-    ) -> None:
-        self.threshold = threshold
-        self.learn_costs = learn_costs
-        self.shortlist = shortlist
-        self.n_jobs = n_jobs
-        self.random_state = random_state
-        self.verbose = verbose
+    _: KW_ONLY
+    threshold: Probability = 0.5
+    learn_costs: bool = True
+    shortlist: Count = 128
+    n_jobs: int | None = None
+    random_state: Any = 0
+    verbose: bool = False
 
     def _check_stored(self, axes: Axes) -> None:
         require(self.classes_.tolist() in ([-1, 1], [0, 1]), "a matcher's classes are invalid")
@@ -322,9 +324,7 @@ class EditMatcher(ClassifierMixin, BaseEstimator):
         return hasattr(self, "_judge")
 
     def _corpus(self, collections: dict[str, list[Any]], *, refit: bool = False) -> Corpus:
-        _check_probability("threshold", self.threshold)
-        check_choice("learn_costs", self.learn_costs, (False, True))
-        check_integer("shortlist", self.shortlist, 1)
+        check_parameters(self)
         if refit or not self._is_fitted:
             return Corpus(collections)
         corpus = Corpus(collections, self._rarity)
@@ -380,8 +380,3 @@ def _with_each(fields: list[str], others: list[str]) -> list[Record]:
     """Return a record with each field in turn replaced, and then as it is."""
     changed = (Record(*fields[:k], other, *fields[k + 1 :]) for k, other in enumerate(others))
     return [*changed, Record(*fields)]
-
-
-def _check_probability(name: str, value: Any) -> None:
-    if check_number(name, value) > 1:
-        raise InputError(f"{name} is a probability, from 0 to 1, and not {value}.")

@@ -2,21 +2,21 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
+from dataclasses import KW_ONLY, replace
 from numbers import Real
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, RegressorMixin
-from sklearn.utils import Tags, get_tags
+from sklearn.base import RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
 from ..._engines import encode_two, engine_for
-from ..._errors import InputError, Place, brief, check_number
+from ..._errors import InputError, Place, brief
 from ...classify.rules._linear import KernelModel, Similarity
 from ...core._items import as_list, as_values, check_column
 from ...core._options import Options
 from ...core._state import Axes, needed, stored
+from ...fitting._estimator import ItemEstimator, Positive, check_parameters, estimator
 from ...fitting._metric import as_generator
 from ...learners._baseline import EditDistance
 from ...learners._supervision import Matches
@@ -38,7 +38,8 @@ from ._effects import Effects, views
     validation_score="validation_score_",
     column="_column",
 )
-class EditRegressor(RegressorMixin, BaseEstimator):
+@estimator
+class EditRegressor(RegressorMixin, ItemEstimator):
     """Predict a number for sequences, trees, graphs or records.
 
     A ridge regression on the counts of symbols gives each symbol an effect, and edits then cost
@@ -78,20 +79,12 @@ class EditRegressor(RegressorMixin, BaseEstimator):
     array([4.])
     """
 
-    def __init__(
-        self,
-        *,
-        method: str | None = None,
-        effort: float = 1.0,
-        n_jobs: int | None = None,
-        random_state: Any = 0,
-        verbose: bool = False,
-    ) -> None:
-        self.method = method
-        self.effort = effort
-        self.n_jobs = n_jobs
-        self.random_state = random_state
-        self.verbose = verbose
+    _: KW_ONLY
+    method: str | None = None
+    effort: Positive = 1.0
+    n_jobs: int | None = None
+    random_state: Any = 0
+    verbose: bool = False
 
     def _check_stored(self, axes: Axes) -> None:
         axes["l"] = len(self._landmarks)
@@ -114,12 +107,13 @@ class EditRegressor(RegressorMixin, BaseEstimator):
         -------
         self
         """
-        effort, items = check_number("effort", self.effort, zero=False), as_list(X, "X")
+        check_parameters(self)
+        items = as_list(X, "X")
         engine, encoded, _ = encode_two(items, None, Options(self.method))
         y = _as_numbers(y, len(items))
         if not engine.is_reversible:
             raise InputError(f"A regressor compares whole items. Leave out {self.method!r}.")
-        data = Matches(engine, encoded, encoded, self.n_jobs, effort=effort)
+        data = Matches(engine, encoded, encoded, self.n_jobs, effort=self.effort)
         rows = as_generator(self.random_state).permutation(np.unique(encoded.originals))
         if len(rows) < 3:
             raise InputError("There are too few distinct items to learn from. Give three or more.")
@@ -169,11 +163,6 @@ class EditRegressor(RegressorMixin, BaseEstimator):
         with show_progress(self.verbose):
             rest = self._model.against(engine, landmarks, self.n_jobs)(items)
         return self._effects.predict(items) + rest
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags = get_tags(EditDistance()).input_tags
-        return tags
 
 
 def _weigh_views(

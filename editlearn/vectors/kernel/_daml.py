@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import KW_ONLY
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
 
 from ..._errors import InputError
 from ...core._state import shaped, stored
+from ...fitting._estimator import Count, NonNegative, Positive, at_least, estimator
 from ...runtime._arrays import Array
-from .._base import estimator
 from .._learner import requested
 from ..linear._lmnn import LargeMarginLearner
 from ..solvers._descent import SolverResult
@@ -63,11 +63,11 @@ class DAML(LargeMarginLearner, KernelMetric):
     """
 
     _: KW_ONLY
-    alignment: float = 10.0
+    alignment: NonNegative = 10.0
     kernel: Any = "rbf"
-    gamma: float | None = None
-    n_components: int | None = 30
-    n_landmarks: int | None = 2000
+    gamma: Positive | None = None
+    n_components: Count | None = 30
+    n_landmarks: Annotated[int, at_least(2)] | None = 2000
 
     __metadata_request__fit = requested("target")
 

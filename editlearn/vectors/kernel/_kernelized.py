@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import KW_ONLY
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
 from sklearn import get_config
@@ -15,8 +15,9 @@ from sklearn.utils.metaestimators import available_if
 
 from ..._errors import InputError, InputTypeError, brief
 from ...core._state import Axes, stored
+from ...fitting._estimator import Count, Positive, at_least, estimator
 from ...runtime._arrays import Array
-from .._base import EmbeddingMetric, VectorMetric, estimator
+from .._base import EmbeddingMetric, VectorMetric
 from .._checks import warn_if_unscaled
 from .._constraints import index_tuples
 from .._learner import Learner
@@ -96,9 +97,9 @@ class KernelizedMetric(_TransformsIfItsLearnerDoes, Learner, KernelMetric):
     learner: Any = None
     kernel: Any = "rbf"
     _: KW_ONLY
-    gamma: float | None = None
-    n_components: int | None = 30
-    n_landmarks: int | None = 2000
+    gamma: Positive | None = None
+    n_components: Count | None = 30
+    n_landmarks: Annotated[int, at_least(2)] | None = 2000
 
     def _check_stored(self, axes: Axes) -> None:
         if hasattr(self, "learner_"):

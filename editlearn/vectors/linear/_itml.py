@@ -11,8 +11,9 @@ import numpy as np
 
 from ..._errors import InputError
 from ...core._state import stored
+from ...fitting._estimator import Count, NonNegative, Positive, estimator
 from ...runtime._arrays import Array
-from .._base import LinearMetric, estimator
+from .._base import LinearMetric
 from .._constraints import RowPairs
 from .._learner import PairLearner
 from .._linalg import laplacian_product, pair_distances, principal_axes
@@ -69,12 +70,12 @@ class ITML(PairLearner, LinearMetric):
     """
 
     _: KW_ONLY
-    gamma: float = 1.0
+    gamma: Positive = 1.0
     prior: Any = "identity"
     bounds: tuple[float, float] | None = None
-    n_constraints: int | None = None
-    max_iter: int = 1000
-    tol: float = 1e-5
+    n_constraints: Count | None = None
+    max_iter: Count = 1000
+    tol: NonNegative = 1e-5
 
     def _default_pairs(self, n_rows: int, n_classes: int) -> int:
         return 20 * min(n_classes**2, n_rows)

@@ -3,17 +3,16 @@
 from __future__ import annotations
 
 from dataclasses import KW_ONLY
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 
-from ..._errors import check_choice
 from ...core._items import warn_of_unlabelled
+from ...fitting._estimator import Count, NonNegative, Positive, at_least, estimator
 from ...runtime._arrays import Array
 from ...runtime._limits import check_memory
 from ...similarity._path import class_signs
 from ...similarity._programme import Programme, Separator
-from .._base import estimator
 from .._bilinear import row_products
 from .._learner import requested
 from ..solvers._descent import SolverResult, is_small
@@ -91,16 +90,16 @@ class JSL(LandmarkClassifier):
 
     form: Literal["bilinear", "mahalanobis"] = "bilinear"
     _: KW_ONLY
-    gamma: float = 0.03
-    penalty: float = 0.1
+    gamma: Positive = 0.03
+    penalty: Positive = 0.1
     norm: Literal["l1", "l2"] = "l1"
     prior: Literal["identity", "kl"] = "identity"
     diagonal: bool = True
-    n_landmarks: int | None = None
+    n_landmarks: Annotated[int, at_least(2)] | None = None
     fit_intercept: bool = True
     normalize: bool = True
-    max_iter: int = 200
-    tol: float = 1e-4
+    max_iter: Count = 200
+    tol: NonNegative = 1e-4
 
     __metadata_request__fit = requested("unlabeled")
 
@@ -123,9 +122,6 @@ class JSL(LandmarkClassifier):
         RuntimeError
             If a solver stops short of its optimum. The message gives its status.
         """
-        check_choice("form", self.form, ("bilinear", "mahalanobis"))
-        check_choice("norm", self.norm, ("l1", "l2"))
-        check_choice("prior", self.prior, ("identity", "kl"))
         with self._fitting() as rng:
             X, labels = self._read_labelled(X, y)
             warn_of_unlabelled(self.classes_)

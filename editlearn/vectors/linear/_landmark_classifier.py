@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import ClassifierMixin
-from sklearn.utils import column_or_1d
 
 from ...core._state import stored
 from ...runtime._advice import advice
 from ...runtime._arrays import Array
 from ...similarity._path import winners
 from ...similarity._programme import Separator
+from ...similarity._wrapper import read_classes
 from .._bilinear import BilinearMetric
 from .._learner import Learner
 from .._linalg import reciprocal
@@ -83,9 +83,7 @@ class LandmarkClassifier(ClassifierMixin, Learner, BilinearMetric):
         return A @ matrix @ B.T
 
     def _read_labels(self, y: Any, count: int) -> tuple[Array, Array]:
-        if getattr(y, "shape", ())[1:] == (1,):
-            y = column_or_1d(y, warn=True)
-        self.classes_, labels = super()._read_labels(y, count)
+        self.classes_, labels = read_classes(y, count)
         return self.classes_, labels
 
     def _fit_scaling(self, X: Array) -> None:

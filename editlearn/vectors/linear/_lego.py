@@ -11,9 +11,10 @@ import numpy as np
 
 from ..._errors import InputError, input_errors
 from ...core._state import shaped, stored
+from ...fitting._estimator import Positive, estimator
 from ...runtime._arrays import Array
 from ...runtime._jit import kernel
-from .._base import LinearMetric, estimator
+from .._base import LinearMetric
 from .._checks import as_vectors
 from .._constraints import RowPairs
 from .._learner import PairLearner
@@ -73,7 +74,7 @@ class LEGO(OnlineLearner, PairLearner, LinearMetric):
     """
 
     _: KW_ONLY
-    learning_rate: float = 0.1
+    learning_rate: Positive = 0.1
     prior: Any = "identity"
     bounds: tuple[float, float] | None = None
 

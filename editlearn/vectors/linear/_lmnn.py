@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from ...fitting._estimator import Count, Fraction, NonNegative, estimator
 from ...runtime._arrays import Array
-from .._base import LinearMetric, estimator
+from .._base import LinearMetric
 from .._checks import count_components
 from .._comparison import all_distances
 from .._constraints import target_pairs
@@ -29,11 +30,11 @@ from ..solvers._models import (
 class LargeMarginLearner(Learner):
     """A learner whose loss is LMNN's."""
 
-    n_neighbors: int = 3
+    n_neighbors: Count = 3
     _: KW_ONLY
-    mu: float = 0.5
-    max_iter: int = 2000
-    tol: float = 1e-3
+    mu: Fraction = 0.5
+    max_iter: Count = 2000
+    tol: NonNegative = 1e-3
 
     def _targets(self, X: Array, labels: Array, tasks: Array | None = None) -> Array:
         return target_pairs(all_distances(X), labels, self.n_neighbors, self.n_jobs, tasks)
@@ -122,7 +123,7 @@ class LMNN(LargeMarginLearner, LinearMetric):
     """
 
     _: KW_ONLY
-    n_components: int | None = None
+    n_components: Count | None = None
     diagonal: bool = False
     init: Any = None
 

@@ -11,9 +11,10 @@ import numpy as np
 from ..._errors import InputError
 from ...core._items import warn_of_unlabelled
 from ...core._state import stored
+from ...fitting._estimator import Count, NonNegative, Positive, estimator
 from ...fitting._splits import groups
 from ...runtime._arrays import Array
-from .._base import LinearMetric, estimator
+from .._base import LinearMetric
 from .._constraints import neighbor_graph
 from .._learner import Learner, requested
 from .._linalg import centred, factor, principal_axes, scatter, with_ridge
@@ -63,11 +64,11 @@ class LRML(Learner, LinearMetric):
     array([[0]])
     """
 
-    n_neighbors: int = 6
+    n_neighbors: Count = 6
     _: KW_ONLY
-    similar_weight: float = 1.0
-    dissimilar_weight: float | None = None
-    ridge: float = 0.1
+    similar_weight: NonNegative = 1.0
+    dissimilar_weight: NonNegative | None = None
+    ridge: Positive = 0.1
 
     __metadata_request__fit = requested("unlabeled")
 

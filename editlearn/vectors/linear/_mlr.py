@@ -9,11 +9,11 @@ from typing import Literal
 
 import numpy as np
 
-from ..._errors import check_choice
+from ...fitting._estimator import Count, NonNegative, Positive, estimator
 from ...runtime._advice import advice
 from ...runtime._arrays import Array
 from ...runtime._threads import run_here
-from .._base import LinearMetric, estimator
+from .._base import LinearMetric
 from .._comparison import all_distances, sum_bands
 from .._learner import Learner
 from .._linalg import block_scatter
@@ -64,13 +64,12 @@ class MLR(Learner, LinearMetric):
 
     loss: Literal["auc", "precision_at_k", "map"] = "auc"
     _: KW_ONLY
-    k: int = 3
-    C: float = 100.0
-    max_iter: int = 1000
-    tol: float = 1e-4
+    k: Count = 3
+    C: Positive = 100.0
+    max_iter: Count = 1000
+    tol: NonNegative = 1e-4
 
     def _fit(self, X: Array, labels: Array, rng: np.random.Generator) -> SolverResult:
-        check_choice("loss", self.loss, LOSSES)
         model = LinearMap(X)
         objective = partial(self._objective, X=model.X, labels=labels)
         solution = minimize(

@@ -9,8 +9,9 @@ from functools import partial
 import numpy as np
 
 from ..._errors import InputError
+from ...fitting._estimator import Count, NonNegative, Positive, estimator
 from ...runtime._arrays import Array
-from .._base import LinearMetric, estimator
+from .._base import LinearMetric
 from .._checks import count_components
 from .._constraints import RowPairs, with_other_references
 from .._learner import PairLearner
@@ -66,12 +67,12 @@ class MMC(PairLearner, LinearMetric):
     """
 
     _: KW_ONLY
-    n_components: int | None = None
+    n_components: Count | None = None
     diagonal: bool = False
-    ridge: float = 0.3
-    n_constraints: int | None = None
-    max_iter: int = 1000
-    tol: float = 1e-5
+    ridge: Positive = 0.3
+    n_constraints: Count | None = None
+    max_iter: Count = 1000
+    tol: NonNegative = 1e-5
 
     def _default_pairs(self, n_rows: int, n_classes: int) -> int:
         return min(n_rows**2, 20_000)

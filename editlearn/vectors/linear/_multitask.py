@@ -3,22 +3,34 @@
 from __future__ import annotations
 
 from dataclasses import KW_ONLY
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
 
-from ..._errors import InputError, brief, input_errors
+from ..._errors import InputError, brief, check_number, input_errors
 from ...core._items import as_labels
 from ...core._state import shaped, stored
+from ...fitting._estimator import NonNegative, estimator
 from ...fitting._splits import groups
 from ...runtime._arrays import Array
-from .._base import LinearMetric, estimator
+from .._base import LinearMetric
 from .._fixed import Mahalanobis, Minkowski
 from .._learner import requested
 from .._linalg import centred, principal_axes, scatter
 from ..solvers._descent import Preconditioner, SolverResult
 from ..solvers._models import Embedding, LinearMap, Pullback, frobenius_penalty, whitening
 from ._lmnn import LargeMarginLearner
+
+
+def _check_each_number(name: str, value: Any) -> None:
+    if not isinstance(value, dict):
+        check_number(f"{name} (unless a dict)", value)
+        return
+    for key, number in value.items():
+        check_number(f"{name}[{brief(key)}]", number)
+
+
+TaskWeights = Annotated[float | dict[Any, float], _check_each_number]
 
 
 @stored(
@@ -69,8 +81,8 @@ class MultiTaskLMNN(LargeMarginLearner, LinearMetric):
     """
 
     _: KW_ONLY
-    shared_penalty: float = 1.0
-    task_penalty: float | dict[Any, float] = 1.0
+    shared_penalty: NonNegative = 1.0
+    task_penalty: TaskWeights = 1.0
 
     __metadata_request__fit = requested("tasks")
 

@@ -9,9 +9,10 @@ from typing import Any
 
 import numpy as np
 
+from ...fitting._estimator import Count, NonNegative, estimator
 from ...runtime._arrays import Array
 from ...runtime._jit import helper, kernel
-from .._base import LinearMetric, estimator
+from .._base import LinearMetric
 from .._checks import count_components
 from .._comparison import all_distances, sum_bands
 from .._learner import Learner
@@ -60,11 +61,11 @@ class NCA(Learner, LinearMetric):
     ((6, 1), True)
     """
 
-    n_components: int | None = None
+    n_components: Count | None = None
     _: KW_ONLY
     init: Any = None
-    max_iter: int = 500
-    tol: float = 1e-3
+    max_iter: Count = 500
+    tol: NonNegative = 1e-3
 
     def _fit(self, X: Array, labels: Array, rng: np.random.Generator) -> SolverResult:
         order = np.argsort(labels, kind="stable")

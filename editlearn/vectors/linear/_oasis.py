@@ -11,10 +11,10 @@ from scipy import sparse
 from ..._errors import InputError
 from ...core._items import as_signs
 from ...core._state import shaped, stored
+from ...fitting._estimator import Positive, estimator
 from ...runtime._arrays import Array
 from ...runtime._jit import helper, kernel
 from ...runtime._limits import check_memory
-from .._base import estimator
 from .._bilinear import BilinearMetric, check_sides, unit_rows
 from .._checks import check_columns
 from .._constraints import default_count, random_triplets
@@ -69,7 +69,7 @@ class OASIS(OnlineLearner, BilinearMetric):
     """
 
     _: KW_ONLY
-    C: float = 0.1
+    C: Positive = 0.1
     normalize: bool = True
 
     def fit_triplets(self, triplets: Any) -> Self:

@@ -11,12 +11,12 @@ import numpy as np
 
 from ...core._items import as_labels
 from ...core._state import stored
+from ...fitting._estimator import Count, NonNegative, estimator
 from ...fitting._splits import groups
 from ...runtime._arrays import Array
 from ...runtime._progress import stage
 from ...runtime._tiling import slices
 from ...similarity._wrapper import join
-from .._base import estimator
 from .._learner import Learner
 from ..solvers._descent import SolverResult
 
@@ -34,9 +34,9 @@ class OnlineLearner(Learner):
     """A learner that can also go on from where it is, a batch at a time."""
 
     _: KW_ONLY
-    n_constraints: int | None = None
-    max_iter: int = 200
-    tol: float = 1e-3
+    n_constraints: Count | None = None
+    max_iter: Count = 200
+    tol: NonNegative = 1e-3
 
     _history_has_start = False
 

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from ..._errors import InputError
+from ...fitting._estimator import Count, NonNegative, Positive, estimator
 from ...runtime._arrays import Array
-from .._base import LinearMetric, estimator
+from .._base import LinearMetric
 from .._checks import as_vectors, check_columns
 from .._learner import TripletLearner
 from ..solvers._descent import SolverResult
@@ -57,13 +58,13 @@ class SchultzJoachims(TripletLearner, LinearMetric):
     """
 
     _: KW_ONLY
-    C: float = 0.1
+    C: Positive = 0.1
     diagonal: bool = False
     basis: Any = None
-    n_neighbors: int = 3
-    n_impostors: int = 10
-    max_iter: int = 2000
-    tol: float = 1e-3
+    n_neighbors: Count = 3
+    n_impostors: Count = 10
+    max_iter: Count = 2000
+    tol: NonNegative = 1e-3
 
     def _fit_triplets(self, X: Array, triplets: Array, rng: np.random.Generator) -> SolverResult:
         basis = self._basis(X.shape[1])

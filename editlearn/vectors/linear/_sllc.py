@@ -8,11 +8,11 @@ import numpy as np
 
 from ..._errors import InputError, brief
 from ...core._state import stored
+from ...fitting._estimator import Count, Positive, estimator
 from ...runtime._arrays import Array
 from ...similarity._landmarks import random_landmarks
 from ...similarity._path import class_signs
 from ...similarity._programme import Programme, Separator
-from .._base import estimator
 from ..solvers._descent import SolverResult
 from ..solvers._hinge_programmes import support_vector_machine
 from ._landmark_classifier import LandmarkClassifier, summed
@@ -67,10 +67,10 @@ class SLLC(LandmarkClassifier):
     (1, True)
     """
 
-    gamma: float = 0.01
-    beta: float = 0.01
+    gamma: Positive = 0.01
+    beta: Positive = 0.01
     _: KW_ONLY
-    n_reasonable: int | None = None
+    n_reasonable: Count | None = None
     fit_intercept: bool = True
     normalize: bool = True
 

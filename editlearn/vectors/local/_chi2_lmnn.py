@@ -9,9 +9,10 @@ from scipy.spatial.distance import pdist
 from scipy.special import softmax
 
 from ...core._state import shaped, stored
+from ...fitting._estimator import Count, Positive, estimator
 from ...fitting._metric import typical_scale
 from ...runtime._arrays import Array
-from .._base import EmbeddingMetric, estimator
+from .._base import EmbeddingMetric
 from .._checks import count_components
 from .._comparison import LazyMatrix
 from .._constraints import target_pairs
@@ -60,8 +61,8 @@ class Chi2LMNN(LargeMarginLearner, ChiSquaredMetric, EmbeddingMetric):
     """
 
     _: KW_ONLY
-    n_components: int | None = None
-    margin: float | None = None
+    n_components: Count | None = None
+    margin: Positive | None = None
 
     def _fit(self, X: Array, labels: Array, rng: np.random.Generator) -> SolverResult:
         targets = target_pairs(LazyMatrix(chi2_matrix, X, X), labels, self.n_neighbors, self.n_jobs)

@@ -5,14 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import KW_ONLY
 from itertools import islice
+from typing import Annotated
 
 import numpy as np
 
 from ...core._state import Axes, are_indices, require, shaped, stored
+from ...fitting._estimator import Count, Positive, at_least, estimator
 from ...fitting._regression_tree import RegressionTree
 from ...runtime._arrays import Array
 from ...runtime._progress import stage
-from .._base import EmbeddingMetric, estimator
+from .._base import EmbeddingMetric
 from .._comparison import LazyMatrix, squared_distances
 from .._linalg import centred, principal_axes, reciprocal
 from ..solvers._descent import SolverResult
@@ -79,9 +81,9 @@ class GBLMNN(RefinedLMNN, EmbeddingMetric):
     """
 
     _: KW_ONLY
-    max_trees: int = 200
-    max_depth: int = 4
-    learning_rate: float = 0.05
+    max_trees: Annotated[int, at_least(0)] = 200
+    max_depth: Count = 4
+    learning_rate: Positive = 0.05
 
     def _check_stored(self, axes: Axes) -> None:
         for tree in getattr(self, "_trees", ()):

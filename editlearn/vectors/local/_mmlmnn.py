@@ -8,8 +8,8 @@ from functools import partial
 
 import numpy as np
 
+from ...fitting._estimator import Count, estimator
 from ...runtime._arrays import Array
-from .._base import estimator
 from .._comparison import LazyMatrix
 from ..solvers._descent import SolverResult
 from ..solvers._models import LinearMap
@@ -59,7 +59,7 @@ class MMLMNN(RefinedLMNN, LocalMetric):
     """
 
     _: KW_ONLY
-    n_clusters: int | None = None
+    n_clusters: Count | None = None
 
     _owner = REFERENCE
 

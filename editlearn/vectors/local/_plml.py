@@ -8,8 +8,8 @@ from dataclasses import KW_ONLY
 import numpy as np
 
 from ...core._state import stored
+from ...fitting._estimator import Count, NonNegative, Positive, estimator
 from ...runtime._arrays import Array
-from .._base import estimator
 from .._comparison import squared_distances
 from .._constraints import neighbor_graph
 from .._learner import TripletLearner
@@ -71,16 +71,16 @@ class PLML(TripletLearner, LocalMetric):
     ((150, 5), (5, 4, 4))
     """
 
-    n_neighbors: int = 3
+    n_neighbors: Count = 3
     _: KW_ONLY
-    n_impostors: int = 3
-    n_anchors: int = 20
-    locality: float = 1.0
-    smoothness: float = 1.0
-    alpha: float = 0.1
-    pull: float = 1.0
-    max_iter: int = 2000
-    tol: float = 1e-3
+    n_impostors: Count = 3
+    n_anchors: Count = 20
+    locality: NonNegative = 1.0
+    smoothness: NonNegative = 1.0
+    alpha: Positive = 0.1
+    pull: NonNegative = 1.0
+    max_iter: Count = 2000
+    tol: NonNegative = 1e-3
 
     _owner = QUERY
 

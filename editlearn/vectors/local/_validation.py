@@ -8,11 +8,11 @@ from dataclasses import KW_ONLY
 import numpy as np
 
 from ...core._state import stored
+from ...fitting._estimator import Count, Fraction, estimator
 from ...fitting._splits import Splitter
 from ...fitting._voting import vote
 from ...runtime import _tiling
 from ...runtime._arrays import Array
-from .._base import estimator
 from .._comparison import LazyMatrix
 from ..linear._lmnn import LargeMarginLearner
 
@@ -27,8 +27,8 @@ class RefinedLMNN(LargeMarginLearner):
     """A learner that goes on from LMNN's solution, for as many steps as help on held-out rows."""
 
     _: KW_ONLY
-    n_components: int | None = None
-    validation_fraction: float | None = 0.2
+    n_components: Count | None = None
+    validation_fraction: Fraction | None = 0.2
 
     def _hold_out(self, labels: Array, rng: np.random.Generator) -> Array:
         """Mark a fraction of each class, leaving it at least two rows."""
