@@ -297,6 +297,15 @@ def metric_in(model: Any, *, last: bool = False) -> tuple[Prepare | None, Any]:
     return None, None
 
 
+def require_metric(model: Any, *, last: bool = False) -> tuple[Prepare, Any]:
+    """Do as `metric_in`, but refuse a model that has no metric."""
+    prepare, metric = metric_in(model, last=last)
+    if metric is None:
+        use = " Use it in `editlearn link`." if hasattr(model, "link") else ""
+        raise InputError(f"This {type(model).__name__} holds no metric to compare items with.{use}")
+    return prepare or (lambda items: items), metric
+
+
 def steps_of(model: Any) -> list[Any]:
     """Return the steps of a pipeline, or any other model as its only step."""
     return [step for _, step in getattr(model, "steps", [("", model)])]

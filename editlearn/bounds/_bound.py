@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from types import UnionType
 from typing import Any
 
 import numpy as np
-from sklearn.frozen import FrozenEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from .._errors import InputError, brief, check_number
+from .._errors import InputError, InputTypeError, brief
 from ..core._items import as_labels
+from ..fitting._estimator import check_fraction
+from ..fitting._metric import thawed
 from ..runtime._arrays import Array
 from ..similarity._path import class_signs
 from ..vectors._checks import as_vectors
@@ -61,12 +63,13 @@ class Bound:
         return claim + (" (vacuous)" if self.vacuous else "") + "".join(broken)
 
 
-def fitted(model: Any, delta: float) -> Any:
+def fitted(model: Any, kind: type | UnionType, wanted: str, delta: float) -> Any:
     """Check the arguments of every bound, and take a frozen model out of its wrapper."""
-    if check_number("delta", delta, zero=False) >= 1:
-        raise InputError(f"delta must be between 0 and 1, not {brief(delta)}.")
+    if not isinstance(thawed(model), kind):
+        raise InputTypeError(f"model must be {wanted}, not {brief(model)}.")
+    check_fraction("delta", delta)
     check_is_fitted(model)
-    return model.estimator if isinstance(model, FrozenEstimator) else model
+    return thawed(model)
 
 
 def violations(assumptions: dict[str, Any]) -> tuple[str, ...]:

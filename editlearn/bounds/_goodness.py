@@ -8,8 +8,9 @@ import numpy as np
 
 from .._errors import InputError, InputTypeError, brief, input_errors
 from ..core._items import as_labels, as_list, require_two_classes, take_rows
+from ..fitting._collections import count
+from ..fitting._metric import is_metric
 from ..runtime._arrays import Array
-from ..similarity._wrapper import count
 
 _POINTS = 100
 
@@ -115,7 +116,7 @@ def _as_indices(reasonable: Any, size: int) -> Array:
 
 def _similarities(metric: Any, X: Any, size: int, chosen: Array) -> Array:
     """Return the similarity of each item to each reasonable one."""
-    if hasattr(metric, "similarity"):
+    if is_metric(metric):
         rows = take_rows(X, chosen) if hasattr(X, "shape") else [X[j] for j in chosen]
         return metric.similarity(X, rows)
     if not isinstance(metric, str) or metric != "precomputed":

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from .._errors import InputError, InputTypeError, brief
+from .._errors import InputError
 from .._measure import as_measure
 from ..core._items import as_labels
 from ..learners.gesl._estimator import GESL
@@ -49,9 +49,7 @@ def stability_bound(model: Any, X: Any, y: Any, *, delta: float = 0.05) -> Bound
     -------
     Bound
     """
-    if not isinstance(getattr(model, "estimator", model), SLLC | GESL):
-        raise InputTypeError(f"model must be a fitted SLLC or GESL, not {brief(model)}.")
-    model = fitted(model, delta)
+    model = fitted(model, SLLC | GESL, "a fitted SLLC or GESL", delta)
     return (_of_sllc if isinstance(model, SLLC) else _of_gesl)(model, X, y, delta)
 
 

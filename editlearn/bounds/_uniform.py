@@ -7,12 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from .._errors import InputTypeError, brief, check_integer, check_number
+from .._errors import check_integer, check_number
 from ..core._items import as_labels
 from ..fitting._metric import as_generator
 from ..runtime._arrays import Array
 from ..runtime._tiling import slices
 from ..vectors import JSL
+from ..vectors._base import LinearMetric
 from ..vectors._checks import as_vectors
 from ..vectors._comparison import squared_distances
 from ..vectors.linear._jsl import similarities
@@ -58,9 +59,7 @@ def rademacher_bound(
     -------
     Bound
     """
-    if not isinstance(getattr(model, "estimator", model), JSL):
-        raise InputTypeError(f"model must be a fitted JSL, not {brief(model)}.")
-    model = fitted(model, delta)
+    model = fitted(model, JSL, "a fitted JSL", delta)
     rows, signs = scaled_sample(model, X, y)
     (n, d), (b, c) = rows.shape, _ADMISSIBLE[model.form]
     points = np.vstack([rows, scaled(model, model.landmarks_)])
@@ -130,9 +129,7 @@ def robustness_bound(
     -------
     Bound
     """
-    if not hasattr(model, "get_mahalanobis_matrix"):
-        raise InputTypeError(f"model must be a Mahalanobis metric, like LMNN, not {brief(model)}.")
-    model = fitted(model, delta)
+    model = fitted(model, LinearMetric, "a Mahalanobis metric, like LMNN", delta)
     threshold = check_number("threshold", threshold, zero=False)
     mapped, rows = np.asarray(model.transform(X)), as_vectors(X, "X")
     classes, labels = as_labels(y, len(rows))

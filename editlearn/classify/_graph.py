@@ -13,10 +13,11 @@ from sklearn.utils.validation import check_is_fitted
 from .._errors import InputError
 from .._measure import is_edit_metric
 from ..core._state import is_collection, needed, stored, whole
+from ..fitting._collections import count, take
 from ..fitting._estimator import Count, NonNegative, check_parameters, estimator
 from ..learners._baseline import EditDistance
 from ..runtime._arrays import Array
-from ..similarity._wrapper import MetricWrapper, count, take
+from ..similarity._wrapper import MetricWrapper
 
 _BLOCK = 2**22  # distances held at once: 32 MiB
 _SLACK = 1e-9  # of the radius, so that three edits of 0.1 are within 0.3

@@ -21,14 +21,16 @@ from sklearn.utils.validation import check_is_fitted
 from .._errors import InputError, InputTypeError
 from .._measure import is_edit_metric
 from ..core._items import as_list, check_column
-from ..core._state import Axes, is_collection, is_metric, is_vector, needed, require_labels, stored
+from ..core._state import Axes, is_collection, is_vector, needed, require_labels, stored
+from ..fitting._collections import count
 from ..fitting._estimator import Count, check_parameters, estimator
+from ..fitting._metric import is_metric
 from ..fitting._voting import vote
 from ..learners._baseline import EditDistance
 from ..runtime._arrays import Array
 from ..runtime._threads import check_jobs
 from ..search._index import Index
-from ..similarity._wrapper import as_metric, count, read_classes
+from ..similarity._wrapper import as_metric, read_classes
 from ._explanation import Example, script_under
 
 

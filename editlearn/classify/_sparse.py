@@ -17,6 +17,7 @@ from .._errors import InputError, brief, check_integer, input_errors
 from .._measure import as_measure, is_edit_metric
 from ..core._items import warn_of_unlabelled
 from ..core._state import Axes, is_scale, is_vector, needed, stored
+from ..fitting._collections import count, take
 from ..fitting._estimator import Count, Positive, check_parameters, estimator
 from ..fitting._metric import as_generator
 from ..learners._baseline import EditDistance
@@ -38,7 +39,7 @@ from ..similarity._path import (
     fold_programmes,
     winners,
 )
-from ..similarity._wrapper import count, read_classes, take
+from ..similarity._wrapper import read_classes
 from ._explanation import Breakdown, Contribution, Example
 
 

@@ -16,12 +16,12 @@ from .._errors import InputError, Place, renamed
 from .._measure import Measure
 from ..core._options import STRETCHES
 from ..display._text import spelling
+from ..fitting._collections import take
 from ..io.readers._dataset import Dataset
 from ..runtime._arrays import Array
 from ..runtime._progress import stage
 from ..runtime._tiling import slices
 from ..search._index import Index
-from ..tasks._evaluation import take
 from ._comparer import Comparer, VectorMeasure
 from ._hits import LOCATION, as_blast, location
 from ._inputs import is_empty, read, stream

@@ -63,13 +63,13 @@ class Comparer:
             options = Options(**asked)
             costs = None if options.method == "local" else given_costs(given.pricing, given.reading)
             return cls(given, given.reading.keywords(), as_measure(costs, options, normalize))
-        from ..tasks._evaluation import split_model
+        from .._measure import require_metric
         from ._models import open_model
 
         refuse_with_model(given.pricing, given.aligning.tree_method)
         model, stored = opened or open_model(given.model)
         self = cls(given, given.reading.keywords(stored), model=model)
-        prepare, metric = split_model(model, last=not asked)
+        prepare, metric = require_metric(model, last=not asked)
         if not is_edit_metric(metric):
             if asked or normalize:
                 raise InputError(NO_EDIT_COSTS if asked else _BY_VECTORS)

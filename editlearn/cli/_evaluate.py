@@ -18,8 +18,8 @@ from ..io.readers._schema import Dataset
 from ..runtime._files import write_atomically
 from ..tasks._evaluation import (
     Classification,
-    Matching,
     Result,
+    Retrieval,
     Task,
     best_costs,
     hold_out,
@@ -75,7 +75,7 @@ def load_task(
     if not len(test):
         raise InputError("The test rows hold no similar pair, so there is nothing to look up.")
     pairs = [pair for part in parts for pair in part.pairs or []]
-    return Matching(train, test, pairs, labels), data, settings
+    return Retrieval(train, test, pairs, labels), data, settings
 
 
 def compare(
@@ -89,7 +89,7 @@ def compare(
     names = list(dict.fromkeys(["unit", *(name.lower() for name in methods or usual), *given]))
     settings.check(names)
     results = [task.evaluate(name, settings.build(name)) for name in names if name != "matcher"]
-    if not (isinstance(task, Matching) and len(task.held) > len(task.test)):
+    if not (isinstance(task, Retrieval) and len(task.held) > len(task.test)):
         if "matcher" in names:
             raise InputError("To evaluate a matcher, give dissimilar pairs too, labelled 0.")
         return results, {}
@@ -152,7 +152,7 @@ def print_results(task: Task, results: list[Result], decided: Scores, as_json: b
     out = console()
     out.print(task.describe() + "\n")
     table = Table("method", "rule", box=None, pad_edge=False)
-    measure = "top-1" if isinstance(task, Matching) else "accuracy"
+    measure = "top-1" if isinstance(task, Retrieval) else "accuracy"
     for heading in (measure, "95% interval", "errors", "fit", "test"):
         table.add_column(heading, justify="right", no_wrap=True)
     for result in results:
@@ -192,5 +192,5 @@ def _as_json(task: Task, results: list[Result]) -> dict[str, Any]:
         }
         for result in results
     ]
-    kind = "matching" if isinstance(task, Matching) else "classification"
+    kind = "matching" if isinstance(task, Retrieval) else "classification"
     return {"task": kind, "train": len(task.train), "test": len(task.test), "results": rows}

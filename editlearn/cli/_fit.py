@@ -11,11 +11,11 @@ from typing import Any
 import numpy as np
 
 from .._errors import InputError
+from ..fitting._collections import take
 from ..io.model_file._container import save
 from ..io.readers._dataset import Dataset
 from ..io.readers._numbers import NumberReader, is_number
 from ..runtime._progress import stage
-from ..tasks._evaluation import take
 from ._inputs import read
 from ._options import Learning
 from ._settings import Settings

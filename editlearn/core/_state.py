@@ -133,11 +133,6 @@ def is_vector(value: Any) -> bool:
     return isinstance(value, np.ndarray) and value.ndim == 1
 
 
-def is_metric(value: Any) -> bool:
-    """Test for what can compare items."""
-    return hasattr(value, "pairwise") or callable(value)
-
-
 def is_collection(value: Any) -> bool:
     """Test for a list of items, or a matrix of vectors."""
     return isinstance(value, list) or len(getattr(value, "shape", ())) > 0

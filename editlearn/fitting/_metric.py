@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import ConvergenceWarning, NotFittedError
+from sklearn.frozen import FrozenEstimator
 from sklearn.utils import check_random_state
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 
 from .._errors import InputError
 from ..runtime._advice import advice
@@ -25,6 +26,21 @@ class Metric(BaseEstimator, ABC):
     """A dissimilarity that is a scikit-learn estimator. Smaller is nearer."""
 
     scale_: float
+
+    @property
+    def known_scale(self) -> float | None:
+        """The `scale_` of a fit, or None if there has been no fit that measured one."""
+        return vars(self).get("scale_")
+
+    @property
+    def has_own_similarity(self) -> bool:
+        """Whether `similarity` is anything but the usual function of the dissimilarity."""
+        return type(self).similarity is not Metric.similarity
+
+    @property
+    def takes_unlabeled(self) -> bool:
+        """Whether `fit` learns from items without labels too."""
+        return has_fit_parameter(self, "unlabeled")
 
     @abstractmethod
     def pairwise(self, X: Any, Y: Any = None) -> Array:
@@ -54,6 +70,16 @@ class Metric(BaseEstimator, ABC):
         """
         check_is_fitted(self, "scale_")
         return 2 * np.exp(-self.pairwise(X, Y) / self.scale_) - 1
+
+
+def thawed(model: Any) -> Any:
+    """Return the estimator within a `FrozenEstimator`, and any other as it is."""
+    return model.estimator if isinstance(model, FrozenEstimator) else model
+
+
+def is_metric(value: Any) -> bool:
+    """Tell whether a value is a metric, frozen or not."""
+    return isinstance(thawed(value), Metric)
 
 
 def as_generator(random_state: Any) -> np.random.Generator:

@@ -85,9 +85,9 @@ class Supervision(ABC):
         """Return how many items can all be compared with each other, up to `most`."""
         return int(min(max(math.sqrt(self.affords(_budget.MATRIX)), _FEWEST_ROWS), most))
 
-    @abstractmethod
     def similar_pairs(self, k: int) -> tuple[Array, Array]:
         """Return indices of sources and targets that belong together, `k` an item if we choose."""
+        return (np.arange(len(self.sources)),) * 2
 
     @abstractmethod
     def rankings(self, k: int, pairing: str, rng: Generator) -> Rankings:
@@ -215,9 +215,6 @@ class Classes(Supervision):
 class Matches(Supervision):
     """Similar pairs only: source k belongs with target k, and not with other references."""
 
-    def similar_pairs(self, k: int) -> tuple[Array, Array]:
-        return (np.arange(len(self.sources)),) * 2
-
     def rankings(self, k: int, pairing: str, rng: Generator) -> Rankings:
         rows = np.arange(len(self.sources))
         # An item may have several references, none of which is a negative.
@@ -291,9 +288,6 @@ class SignedPairs(Supervision):
 @dataclass
 class Triplets(Supervision):
     """Of n sources, source k is nearer to target k than to target n + k."""
-
-    def similar_pairs(self, k: int) -> tuple[Array, Array]:
-        return (np.arange(len(self.sources)),) * 2
 
     def rankings(self, k: int, pairing: str, rng: Generator) -> Rankings:
         rows = np.arange(len(self.sources))

@@ -13,13 +13,13 @@ from sklearn.utils.validation import check_is_fitted
 from .._errors import InputError
 from ..core._state import Axes, needed, require, shaped, stored
 from ..display._text import printable, shorten, spelling
+from ..fitting._collections import count
 from ..fitting._estimator import Count, Positive, check_parameters, estimator
 from ..fitting._metric import as_generator
 from ..runtime._arrays import Array
 from ..runtime._blas import one_thread
 from ._constants import COMPONENTS
 from ._model import LandmarkModel
-from ._wrapper import count, takes_unlabeled
 
 _NAME_LENGTH = 60
 
@@ -124,7 +124,7 @@ class SimilarityMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, LandmarkM
         shared = {"landmarks": self.landmarks_, "scale": self.scale, "normalize": self.normalize}
         self._others = [SimilarityMap(other, **shared) for other in self._metrics[1:]]
         for other in self._others:
-            other.fit(X, y, unlabeled if takes_unlabeled(other._template()) else None)
+            other.fit(X, y, unlabeled if other._template().takes_unlabeled else None)
         if self.whiten:
             self._whiten(int(self.whiten) if self.whiten is not True else COMPONENTS)
         return self

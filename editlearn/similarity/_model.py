@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import warnings
+from copy import copy
 from typing import Any, Literal
 
 import numpy as np
@@ -10,13 +11,14 @@ from sklearn.utils import get_tags
 
 from .._errors import InputError, check_choice
 from ..core._state import is_collection, is_scale, needed, stored
-from ..fitting._metric import Metric, fixed_pairs, typical_scale
+from ..fitting._collections import count, join, take
+from ..fitting._metric import fixed_pairs, thawed, typical_scale
 from ..runtime._arrays import Array
 from ..runtime._limits import check_memory
 from ._constants import MISFIT, SATURATED, SCALE_PAIRS
 from ._function import DistanceFunction, SimilarityFunction
 from ._landmarks import random_landmarks, sampled_medoids
-from ._wrapper import MetricWrapper, as_metric, count, join, take, takes_unlabeled, thawed
+from ._wrapper import MetricWrapper, as_metric
 
 
 @stored(
@@ -47,7 +49,7 @@ class LandmarkModel(MetricWrapper):
             unlabeled = None
         else:
             unlabeled = self._read(unlabeled, "unlabeled")
-        is_wanted = unlabeled is not None and takes_unlabeled(self._template())
+        is_wanted = unlabeled is not None and self._template().takes_unlabeled
         pool = self._pool(items, unlabeled, is_wanted)
         self._fit_metric(items, y, **({"unlabeled": unlabeled} if is_wanted else {}))
         if self._normalizes:
@@ -83,8 +85,7 @@ class LandmarkModel(MetricWrapper):
 
     def _choose_scale(self, items: Any) -> float | None:
         metric = self._comparer
-        has_its_own = getattr(metric.similarity, "__func__", None) is not Metric.similarity
-        is_kept = self.scale is None or (self.scale == "auto" and has_its_own)
+        is_kept = self.scale is None or (self.scale == "auto" and metric.has_own_similarity)
         if is_kept and not self._normalizes:
             return None
         shape = count(items), count(self.landmarks_)
@@ -92,7 +93,7 @@ class LandmarkModel(MetricWrapper):
         first, second = fixed_pairs(*shape, size)
         typical = typical_scale(metric.paired(take(items, first), take(self.landmarks_, second)))
         if self.scale == "auto" or self.scale is None:
-            own = None if self._normalizes else getattr(metric, "scale_", None)
+            own = None if self._normalizes else metric.known_scale
             return float(own) if own and typical < MISFIT * own else typical
         if typical > SATURATED * self.scale:
             warnings.warn(
@@ -124,4 +125,4 @@ def _normalized(metric: Any) -> Any:
             "normalize divides by the cost of replacing one item with the other, which only an "
             "edit metric has. Leave it out."
         )
-    return thawed(metric).set_params(normalize=True)
+    return copy(thawed(metric)).set_params(normalize=True)

@@ -8,14 +8,15 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator, clone
-from sklearn.frozen import FrozenEstimator
 from sklearn.utils import Tags, check_array, column_or_1d, get_tags
-from sklearn.utils.validation import has_fit_parameter, validate_data
+from sklearn.utils.validation import validate_data
 
 from .._errors import InputError, InputTypeError, brief, input_errors
 from ..core._items import as_labels, as_list, check_column, require_two_classes
-from ..core._state import is_metric, needed, stored
+from ..core._state import needed, stored
+from ..fitting._collections import count
 from ..fitting._estimator import forget_fit
+from ..fitting._metric import is_metric, thawed
 from ..runtime._arrays import Array
 from ._function import FunctionMetric
 
@@ -73,7 +74,7 @@ class MetricWrapper(BaseEstimator):
         """The fitted metric. `_read` drops column names, which a frozen one would ask for."""
         if not hasattr(self.metric_, "feature_names_in_"):
             return self.metric_
-        twin = thawed(self.metric_)
+        twin = copy(thawed(self.metric_))
         del twin.feature_names_in_
         return twin
 
@@ -90,27 +91,15 @@ class MetricWrapper(BaseEstimator):
 
 def as_metric(metric: Any, wrap: type[FunctionMetric] | None = FunctionMetric) -> Any:
     """Return a metric as it is, and a function of two items in `wrap`, if there is one."""
-    if not isinstance(metric, type):
-        if hasattr(metric, "pairwise"):
-            return metric
-        if wrap and callable(metric):
-            return wrap(metric)
+    if is_metric(metric):
+        return metric
+    if wrap and callable(metric) and not isinstance(metric, type):
+        return wrap(metric)
     others = ", or a function of two items" if wrap else ""
     raise InputTypeError(
         f"metric must be an estimator such as GESL() or EditDistance(costs){others}, not "
         f"{brief(metric)}."
     )
-
-
-def thawed(metric: Any) -> Any:
-    """Return a shallow copy of a fitted metric, frozen or not, that may be changed."""
-    return copy(metric.estimator if isinstance(metric, FrozenEstimator) else metric)
-
-
-def takes_unlabeled(metric: Any) -> bool:
-    """Tell whether a metric learns from unlabelled items, or the learner within it does."""
-    parts = [metric, *metric.get_params().values()]
-    return any(isinstance(p, BaseEstimator) and has_fit_parameter(p, "unlabeled") for p in parts)
 
 
 def read_classes(y: Any, n_items: int) -> tuple[Array, Array]:
@@ -122,22 +111,3 @@ def read_classes(y: Any, n_items: int) -> tuple[Array, Array]:
     classes, labels = as_labels(np.asarray(y) if hasattr(y, "__array__") else y, n_items)
     require_two_classes(classes)
     return classes, labels
-
-
-def count(items: Any) -> int:
-    """Return the number of items, which `len` refuses to do for a sparse matrix."""
-    return len(items) if isinstance(items, list) else items.shape[0]
-
-
-def take(items: Any, indices: Array) -> Any:
-    """Return some of the items."""
-    return [items[index] for index in indices] if isinstance(items, list) else items[indices]
-
-
-def join(first: Any, second: Any) -> Any:
-    """Return the items of two collections."""
-    if isinstance(first, list):
-        return first + second
-    if sparse.issparse(first) or sparse.issparse(second):
-        return sparse.vstack([sparse.csr_array(first), sparse.csr_array(second)], "csr")
-    return np.vstack([first, second])

@@ -7,7 +7,6 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import ClusterMixin, clone
-from sklearn.frozen import FrozenEstimator
 from sklearn.metrics import adjusted_rand_score
 from sklearn.utils import get_tags
 from sklearn.utils.validation import check_is_fitted
@@ -26,7 +25,7 @@ from ..fitting._estimator import (
     check_parameters,
     estimator,
 )
-from ..fitting._metric import as_generator
+from ..fitting._metric import as_generator, thawed
 from ..learners._base import EditMetric
 from ..learners._baseline import EditDistance
 from ..runtime import _tiling
@@ -198,12 +197,12 @@ class EditClustering(ClusterMixin, ItemEstimator):
         metric: Any = EditDistance() if self.metric is None else self.metric
         if isinstance(metric, Measure):  # as the command passes
             return metric
-        metric = metric.estimator if isinstance(metric, FrozenEstimator) else metric
+        metric = thawed(metric)
         if not is_edit_metric(metric):
             raise InputTypeError(
                 f"metric must be an edit metric such as EditDistance(costs), not {brief(metric)}."
             )
-        if hasattr(metric, "scale_"):
+        if metric.known_scale:
             check_column(metric, X)
             return metric
         if self.min_identity is not None and get_tags(metric).requires_fit:

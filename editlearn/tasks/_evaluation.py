@@ -10,12 +10,15 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.stats import binomtest
+from sklearn.metrics import confusion_matrix
 
 from .._engines import encode_two
 from .._errors import InputError
-from .._measure import Measure, as_measure, is_edit_metric, metric_in, steps_of
+from .._measure import Measure, as_measure, is_edit_metric, metric_in, require_metric, steps_of
 from ..core._costs import EditCosts
 from ..core._items import as_labels
+from ..fitting._collections import take
 from ..fitting._splits import Splitter
 from ..runtime._arrays import Array
 from ..runtime._progress import stage
@@ -56,17 +59,12 @@ class Result(NamedTuple):
     @property
     def interval(self) -> tuple[float, float]:
         """Wilson's 95% interval for the accuracy."""
-        from scipy.stats import binomtest
-
-        low, high = binomtest(int(self.correct.sum()), len(self.correct)).proportion_ci(
-            method="wilson"
-        )
+        test = binomtest(int(self.correct.sum()), len(self.correct))
+        low, high = test.proportion_ci(method="wilson")
         return low, high
 
     def against(self, other: Result) -> tuple[int, int, float]:
         """Return the test rows won and lost against another result, and a sign test's p-value."""
-        from scipy.stats import binomtest
-
         won, lost = int(sum(self.correct & ~other.correct)), int(sum(~self.correct & other.correct))
         return won, lost, binomtest(won, won + lost).pvalue if won + lost else 1.0
 
@@ -178,9 +176,8 @@ class Classification(Task):
     def confusion(self, result: Result) -> tuple[Array, Array]:
         """Return the classes, and how often each (a row) was taken for each (a column)."""
         classes, truths = as_labels(self.labels, len(self.labels))
-        counts = np.zeros((len(classes), len(classes)), int)
-        np.add.at(counts, (truths[self.test], np.searchsorted(classes, result.answers)), 1)
-        return classes, counts
+        found = np.searchsorted(classes, result.answers)
+        return classes, confusion_matrix(truths[self.test], found, labels=range(len(classes)))
 
     def _mistakes(self, result: Result, places: Array) -> Iterator[Mistake]:
         rows, labels = self.test[places], np.array(self.labels)
@@ -191,20 +188,19 @@ class Classification(Task):
                 yield Mistake(row, self.items[row], wrong[row], right.get(row))
 
     def _nearest_of_class(self, model: Any, rows: Array, classes: Array) -> dict[int, Neighbor]:
-        prepare, metric = split_model(model, last=True)
+        prepare, metric = require_metric(model, last=True)
         labels, nearest = np.array(self.labels)[self.train], {}
         for label in np.intersect1d(classes, labels).tolist():
             queries, members = rows[classes == label], self.train[labels == label]
-            distances, found = metric.nearest(
-                prepare(take(self.items, queries)), prepare(take(self.items, members))
-            )
+            sides = [prepare(take(self.items, side)) for side in (queries, members)]
+            distances, found = metric.nearest(*sides)
             for row, distance, k in zip(queries, distances[:, 0], found[:, 0], strict=True):
                 nearest[int(row)] = Neighbor(self.items[members[k]], distance, label)
         return nearest
 
 
 @dataclass
-class Matching(Task):
+class Retrieval(Task):
     """A metric looks up each observed test item among the distinct references of all the pairs.
 
     It is right if the nearest is one that any similar pair gives it. Test rows are similar pairs.
@@ -247,15 +243,6 @@ class Matching(Task):
         return map(Mistake, rows, observed, wrong, right)
 
 
-def split_model(model: Any, *, last: bool = False) -> tuple[Callable[[Any], Any], Any]:
-    """Return what `metric_in` does, and refuse a model that has no metric."""
-    prepare, metric = metric_in(model, last=last)
-    if metric is None:
-        use = " Use it in `editlearn link`." if hasattr(model, "link") else ""
-        raise InputError(f"This {type(model).__name__} holds no metric to compare items with.{use}")
-    return prepare or (lambda items: items), metric
-
-
 def hold_out(items: Any, labels: list[Any] | None, share: float, seed: int) -> Array:
     """Mark about `share` of the distinct items of each class, and their copies, as test rows."""
     if isinstance(items, np.ndarray):
@@ -270,11 +257,6 @@ def hold_out(items: Any, labels: list[Any] | None, share: float, seed: int) -> A
     if not held.any():
         raise InputError("There are too few distinct items to hold any out. Give more rows.")
     return held
-
-
-def take(values: Any, rows: Array) -> Any:
-    """Return some rows of a list or an array."""
-    return values[rows] if isinstance(values, np.ndarray) else [values[row] for row in rows]
 
 
 def _timed(call: Callable[[], Any]) -> tuple[float, Any]:

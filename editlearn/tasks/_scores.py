@@ -8,11 +8,12 @@ import numpy as np
 from sklearn import metrics
 
 from .._measure import as_measure, is_edit_metric
+from ..fitting._collections import take
 from ..runtime._arrays import Array
-from ._evaluation import Classification, Matching, take
+from ._evaluation import Classification, Retrieval
 
 
-def decisions(task: Matching, model: Any) -> dict[str, float]:
+def decisions(task: Retrieval, model: Any) -> dict[str, float]:
     """Return the precision, recall and F1 of a fitted model on all the held-out pairs.
 
     A metric calls a match whatever is within the normalised distance of best training F1.

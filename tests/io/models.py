@@ -141,7 +141,8 @@ def outputs(model, kind):
     """Return all that a model says about a few items, as lists."""
     queries, found = ITEMS[kind][:3], {}
     methods = ["decision_function", "predict", "predict_proba"] if is_classifier(model) else []
-    methods += ["predict"] * (is_regressor(model) or hasattr(model, "medoids_"))
+    if is_regressor(model) or hasattr(model, "medoids_"):
+        methods.append("predict")
     for method in [*methods, "transform", "pairwise", "similarity"]:
         if hasattr(model, method):
             result = getattr(model, method)(queries)

@@ -67,7 +67,10 @@ def test_the_absolute_problem(data, solver, options):
     objective = cp.mean(loss(cp.hstack(violations))) + model.beta * cp.sum_squares(C)
     constraints = [2 * math.atanh(model.gamma) == B1 - B2, math.log(2) <= B1, B2 >= 0]
     constraints += [math.log(2) >= B2]
-    constraints += [C == C.T] * model.symmetric + [cp.diag(C) == 0] * bool(model.zero_diagonal)
+    if model.symmetric:
+        constraints.append(C == C.T)
+    if model.zero_diagonal:
+        constraints.append(cp.diag(C) == 0)
     check_optimum(model, objective, constraints, C)
     assert model.thresholds_ == pytest.approx((float(B1.value), float(B2.value)), abs=0.01)
     assert model.scale_ == 1

@@ -18,10 +18,11 @@ from ...core._context import context_of
 from ...core._cost_checks import number_symbols
 from ...core._costs import EditCosts
 from ...core._items import check_label
+from ...core._prices import codes_of, with_context
 from ...core._record import record_of
 from ...core._state import check_stored, fields_of, require
 from ...runtime._arrays import Array
-from ...trees._tree import Tree
+from ...trees._tree import Tree, tree_of
 from ._classes import is_data_name, record_attributes, stored_class
 from ._migrations import MIGRATIONS
 from ._steps import check_step, rebuild
@@ -127,8 +128,8 @@ def _in_context(costs: EditCosts, rules: list[Any], swap: Any, changes: Any) -> 
         is_valid = fits and np.isfinite(changes).all() and not changes[:, 0].any()
         require(is_valid, "the changes by context do not fit their alphabet")
         changes = np.ascontiguousarray(changes, float)
-    found = context_of(costs._codes, {tuple(rule[1:]): rule[0] for rule in rules}, swap, None)
-    return costs._in_context(replace(found, changes=changes))
+    found = context_of(codes_of(costs), {tuple(rule[1:]): rule[0] for rule in rules}, swap, None)
+    return with_context(costs, replace(found, changes=changes))
 
 
 def _tree(labels: list[Any], sizes: list[int]) -> Tree:
@@ -139,7 +140,7 @@ def _tree(labels: list[Any], sizes: list[int]) -> Tree:
             ends.pop()
         require(type(size) is int and node < node + size <= ends[-1], "a tree's subtrees overlap")
         ends.append(node + size)
-    return Tree._of([check_label(label, "A node") for label in labels], sizes)
+    return tree_of([check_label(label, "A node") for label in labels], sizes)
 
 
 def _graph(directed: bool, nodes: list[Any], labels: list[Any], edges: list[Any]) -> Any:

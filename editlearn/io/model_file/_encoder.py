@@ -16,6 +16,7 @@ from sklearn.utils.metadata_routing import MetadataRequest
 from ..._errors import InputError, InputTypeError, brief
 from ...core._costs import EditCosts
 from ...core._items import column_names, is_biopython, plain
+from ...core._prices import context_in, table_of
 from ...core._record import Record
 from ...core._state import check_stored, fields_of, require
 from ...graphs._encoding import is_graph
@@ -95,7 +96,7 @@ class Encoder:
             return {"fields": self._fields({"fields": value.fields, "names": value.names}, where)}
         if isinstance(value, Tree):
             labels = self._each(value.labels, f"{where}.labels")
-            return {"tree": {"labels": labels, "sizes": value._sizes.tolist()}}
+            return {"tree": {"labels": labels, "sizes": value.sizes.tolist()}}
         if is_graph(value) and not value.is_multigraph():
             return {"graph": self._fields(_graph_fields(value), where)}
         if is_biopython(value):
@@ -174,13 +175,13 @@ class Encoder:
 
 
 def _cost_fields(costs: EditCosts) -> dict[str, Any]:
-    table, alphabet = costs._table, list(costs.alphabet)
+    table, alphabet = table_of(costs), list(costs.alphabet)
     fields: dict[str, Any] = {
         "alphabet": alphabet,
         "unknown": costs.unknown,
         "gap_open": costs.gap_open,
     }
-    if context := costs._context:
+    if context := context_in(costs):
         rules = [[cost, *key] for key, cost in costs.rules.items()]
         fields |= {"rules": rules, "swap": costs.swap, "changes": context.changes}
     if len(table.core) == len(alphabet) + 1:

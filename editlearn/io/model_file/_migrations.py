@@ -92,6 +92,8 @@ def _from_2(node: Node) -> Node:
             state.setdefault("sharpness", None)
     elif name == "SimilarityMap" and state:
         state.setdefault("others", [])
+    elif name == "EditMatcher" and state:
+        state["no_match"] = -1
     elif name == "EditClassifier" and state:
         state["decision"] = _decision_3(state.pop("rules"), state.pop("weights"), state["rule"])
     elif name == "EditRegressor" and state:

@@ -27,7 +27,7 @@ from ...runtime import _tiling
 from ...runtime._arrays import Array
 from ...runtime._progress import stage
 from ...search._index import Index
-from .._base import EditMetric
+from .._base import EditMetric, fit_encoded
 from .._partners import evenly
 from .._ranking import loses
 from .._supervision import Classes, Matches, Supervision
@@ -167,8 +167,7 @@ class ContextEditDistance(EditMetric):
         data = Matches(
             data.engine, data.sources.take(first), data.targets.take(second), data.n_jobs
         )
-        em = StochasticEditDistance(n_jobs=self.n_jobs)
-        em._fit(data)
+        em = fit_encoded(StochasticEditDistance(n_jobs=self.n_jobs), data)
         self._adopt(em)
         self._end_cost = em._conditional.end_cost
         lengths = np.maximum(data.sources.sizes, data.targets.sizes)

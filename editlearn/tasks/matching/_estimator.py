@@ -15,7 +15,7 @@ from sklearn.utils import Tags
 from ..._errors import InputError, check_choice, check_number
 from ...core._items import as_columns, as_list, as_signs, as_values
 from ...core._record import Record
-from ...core._state import Axes, needed, require, stored, whole
+from ...core._state import Axes, needed, stored, whole
 from ...distances import edit_script
 from ...fitting._estimator import Count, check_parameters, estimator
 from ...fitting._metric import as_generator
@@ -30,7 +30,7 @@ from ._corpus import Corpus, Rarity
 from ._explanation import FieldEvidence, PairExplanation
 from ._features import FEATURES, PairFeatures
 from ._joins import Links, assign, merge
-from ._training import Judge, train, with_rivals
+from ._training import MatchModel, train, with_rivals
 
 _BATCH = 4096  # pairs
 
@@ -44,11 +44,11 @@ Probability = Annotated[float, _check_probability]
 
 
 @stored(
-    judge=needed("_judge", Judge),
+    judge=needed("_model", MatchModel),
     rarity=needed("_rarity", Rarity),
     n_fields=needed("n_fields_", whole(1)),
     field_names="field_names_",
-    no_match="_no_match",
+    no_match=needed("_no_match", whole(-1, 0)),
 )
 @estimator
 class EditMatcher(ClassifierMixin, BaseEstimator):
@@ -105,20 +105,19 @@ class EditMatcher(ClassifierMixin, BaseEstimator):
     verbose: bool = False
 
     def _check_stored(self, axes: Axes) -> None:
-        require(self.classes_.tolist() in ([-1, 1], [0, 1]), "a matcher's classes are invalid")
         parts = self.n_fields_ + 1 if self.n_fields_ > 1 else 1  # the whole item, and each field
-        axes["f"] = 1 + parts * len(FEATURES) + (2 if self._judge.letters else 0)
-        axes.check("the weights of a matcher", self._judge.coef, "f")
+        axes["f"] = 1 + parts * len(FEATURES) + (2 if self._model.letters else 0)
+        axes.check("the weights of a matcher", self._model.coef, "f")
 
     @property
     def classes_(self) -> Array:
         """The labels of a dissimilar pair and of a match."""
-        return np.array([getattr(self, "_no_match", -1), 1])
+        return np.array([self._no_match if self._is_fitted else -1, 1])
 
     @property
     def costs_(self) -> Any:
         """The learned costs of letters, if there are any."""
-        return self._judge.letters and self._judge.letters.costs
+        return self._model.letters and self._model.letters.costs
 
     def fit_pairs(self, pairs: Any, y: Any = None, *, unlabeled: Any = None) -> Self:
         """Learn from pairs. `fit` is the same, for scikit-learn's searches.
@@ -150,11 +149,9 @@ class EditMatcher(ClassifierMixin, BaseEstimator):
             features = self._in_batches(PairFeatures(corpus).features, first, second)
             with stage("Learning costs"):
                 data = corpus, (first, second), features, similar
-                self._judge = train(*data, self.learn_costs, rng, self.n_jobs)
+                self._model = train(*data, self.learn_costs, rng, self.n_jobs)
         self._rarity, self.n_fields_, self.field_names_ = corpus.rarity, corpus.width, corpus.names
-        self.__dict__.pop("_no_match", None)
-        if has_zeros:
-            self._no_match = 0
+        self._no_match = 0 if has_zeros else -1
         return self
 
     def fit(self, X: Any, y: Any = None, *, unlabeled: Any = None) -> Self:
@@ -321,7 +318,7 @@ class EditMatcher(ClassifierMixin, BaseEstimator):
 
     @property
     def _is_fitted(self) -> bool:
-        return hasattr(self, "_judge")
+        return hasattr(self, "_model")
 
     def _corpus(self, collections: dict[str, list[Any]], *, refit: bool = False) -> Corpus:
         check_parameters(self)
@@ -345,7 +342,7 @@ class EditMatcher(ClassifierMixin, BaseEstimator):
         """Return the log-odds of some pairs or, if unfitted, their likeness."""
         comparison = PairFeatures(corpus, by_field=self._is_fitted)
         if self._is_fitted:
-            return self._in_batches(self._judge.on(comparison), first, second)
+            return self._in_batches(self._model.on(comparison), first, second)
         return self._in_batches(lambda i, j: likeness(comparison.features(i, j)), first, second)
 
     def _odds(self, corpus: Corpus, first: Array, second: Array) -> Array:

@@ -38,7 +38,7 @@ _BOOSTING |= {"max_features": 0.3, "min_samples_leaf": 15, "n_estimators": 150}
 
 
 @stored(costs=needed("costs", EditCosts), surprise=needed("surprise", is_vector, "s"))
-class Letters(NamedTuple):
+class LetterCosts(NamedTuple):
     """The costs that EM finds between matches, and each letter's ``-ln`` frequency."""
 
     costs: EditCosts
@@ -48,7 +48,7 @@ class Letters(NamedTuple):
         axes["s"] = len(self.costs.alphabet) + 2
 
     @classmethod
-    def fit(cls, corpus: Corpus, first: Array, second: Array, n_jobs: int | None) -> Letters:
+    def fit(cls, corpus: Corpus, first: Array, second: Array, n_jobs: int | None) -> LetterCosts:
         """Learn from matches, both ways round."""
         heads, (first, second) = corpus.heads, (side[:_MOST_ALIGNED] for side in (first, second))
         em = rough_em(min(len(heads.symbols), _SYMBOLS)).set_params(max_symbols=_SYMBOLS)
@@ -72,17 +72,17 @@ class Letters(NamedTuple):
 
 
 @stored(
-    letters=needed("letters", Letters | None),
+    letters=needed("letters", LetterCosts | None),
     shared=needed("shared", Hashed),
     unshared=needed("unshared", Hashed),
     coef=needed("coef", is_vector, "f"),
     intercept=needed("intercept", is_number),
     trees=needed("trees", list_of(RegressionTree)),
 )
-class Judge(NamedTuple):
+class MatchModel(NamedTuple):
     """Log-odds of a match: a linear model of features and words, and trees that correct it."""
 
-    letters: Letters | None
+    letters: LetterCosts | None
     shared: Hashed  # what a word adds if both items have it
     unshared: Hashed  # and if only one has
     coef: Array
@@ -137,16 +137,16 @@ def train(
     learns_costs: bool,
     rng: Generator,
     n_jobs: int | None,
-) -> Judge:
-    """Fit a judge. The trees see each pair only through costs that were learned without it."""
+) -> MatchModel:
+    """Fit a model. The trees see each pair only through costs that were learned without it."""
     (first, second), masks = pairs, _folds(pairs, similar, rng)
     learns_costs = learns_costs and bool(masks)
     letters = aligned = None
     if learns_costs and corpus.heads.symbols:
-        letters = Letters.fit(corpus, first[similar], second[similar], n_jobs)
+        letters = LetterCosts.fit(corpus, first[similar], second[similar], n_jobs)
         aligned = np.zeros((len(first), 2))
         for held in masks:
-            part = Letters.fit(corpus, first[similar & ~held], second[similar & ~held], n_jobs)
+            part = LetterCosts.fit(corpus, first[similar & ~held], second[similar & ~held], n_jobs)
             aligned[held] = part.features(corpus, first[held], second[held], n_jobs)
 
     X = _columns(features, aligned)
@@ -167,7 +167,7 @@ def train(
     [intercept], coef, if_shared, if_not = np.split(np.mean(found, axis=0), ends)
     both, one = (Hashed(keys[w != 0], w[w != 0]) for w in (if_shared / 2, if_not))
     coef, trees = coef / spread, _boost(np.c_[linear, X], similar, rng) if masks else []
-    return Judge(letters, both, one, coef, float(intercept - centre @ coef), trees)
+    return MatchModel(letters, both, one, coef, float(intercept - centre @ coef), trees)
 
 
 def _folds(pairs: tuple[Array, Array], similar: Array, rng: Generator) -> list[Array]:

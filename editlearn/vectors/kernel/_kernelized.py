@@ -101,6 +101,11 @@ class KernelizedMetric(_TransformsIfItsLearnerDoes, Learner, KernelMetric):
     n_components: Count | None = 30
     n_landmarks: Annotated[int, at_least(2)] | None = 2000
 
+    @property
+    def takes_unlabeled(self) -> bool:
+        """Whether the learner's `fit` learns from rows without labels too."""
+        return self._clone().takes_unlabeled
+
     def _check_stored(self, axes: Axes) -> None:
         if hasattr(self, "learner_"):
             axes["k"] = getattr(self.learner_, "n_features_in_", None)
