@@ -7,7 +7,6 @@ from dataclasses import KW_ONLY
 from typing import Any, Literal, Self
 
 import numpy as np
-from sklearn.base import ClassifierMixin
 from sklearn.model_selection import check_cv
 from sklearn.utils.class_weight import compute_sample_weight
 from sklearn.utils.metaestimators import available_if
@@ -26,6 +25,7 @@ from ..runtime._arrays import Array
 from ..runtime._blas import one_thread
 from ..runtime._progress import show_progress
 from ..similarity._calibration import fit_sharpness, probabilities
+from ..similarity._classifier import HyperplaneClassifier
 from ..similarity._constants import BUDGETS, CANDIDATES, PENALTIES
 from ..similarity._discriminant import fit_greedy
 from ..similarity._model import LandmarkModel
@@ -54,7 +54,7 @@ from ._explanation import Breakdown, Contribution, Example
     sharpness=needed("_sharpness", lambda sharpness: sharpness is None or is_scale(sharpness)),
 )
 @estimator
-class SparseSimilarityClassifier(ClassifierMixin, LandmarkModel):
+class SparseSimilarityClassifier(HyperplaneClassifier, LandmarkModel):
     """Classify by a linear function of the similarities to a few landmarks.
 
     With K the features of a `SimilarityMap`, there are two ways to choose the landmarks. "greedy"
@@ -198,35 +198,6 @@ class SparseSimilarityClassifier(ClassifierMixin, LandmarkModel):
             )
         return self
 
-    def decision_function(self, X: Any) -> Array:
-        """Return each item's score for each class.
-
-        Parameters
-        ----------
-        X : collection of items
-
-        Returns
-        -------
-        ndarray of shape (len(X), len(classes_))
-            With two classes, of shape (len(X),): the score for ``classes_[1]``.
-        """
-        scores = self._scores(self._features(X))
-        return scores[:, 0] if len(self.coef_) == 1 else scores
-
-    def predict(self, X: Any) -> Array:
-        """Return the class of each item.
-
-        Parameters
-        ----------
-        X : collection of items
-
-        Returns
-        -------
-        ndarray of shape (len(X),)
-        """
-        found = winners(self._scores(self._features(X)))
-        return self.classes_[found]
-
     @available_if(lambda self: getattr(self, "_sharpness", 1.0) is not None)
     def predict_proba(self, X: Any) -> Array:
         """Return the probability of each class: a softmax of the scores, fitted on held-out rows.
@@ -241,7 +212,7 @@ class SparseSimilarityClassifier(ClassifierMixin, LandmarkModel):
         -------
         ndarray of shape (len(X), len(classes_))
         """
-        return probabilities(self._scores(self._features(X)), self._sharpness)
+        return probabilities(self._scores(X), self._sharpness)
 
     def explain(self, x: Any) -> Breakdown:
         """List the landmarks that decide the class of one item. The result prints as a table.
@@ -271,7 +242,7 @@ class SparseSimilarityClassifier(ClassifierMixin, LandmarkModel):
             K = self._features(x if len(np.shape(x)) == 2 else [x])
         if len(K) != 1:
             raise InputError(f"explain takes one item, but x has {len(K)} rows.")
-        [winner] = winners(self._scores(K))
+        [winner] = winners(K @ self.coef_.T + self.intercept_)
         row, sign = (0, 2 * winner - 1) if len(self.coef_) == 1 else (winner, 1)
         weights = sign * self.coef_[row]
         baseline = float(sign * self.intercept_[row] + weights @ self._means)
@@ -309,8 +280,8 @@ class SparseSimilarityClassifier(ClassifierMixin, LandmarkModel):
         with show_progress(self.verbose):
             return self._similarities(self._read(X, "X"))
 
-    def _scores(self, K: Array) -> Array:
-        return K @ self.coef_.T + self.intercept_
+    def _scores(self, X: Any) -> Array:
+        return self._features(X) @ self.coef_.T + self.intercept_
 
     def _check_parameters(self) -> None:
         check_parameters(self)

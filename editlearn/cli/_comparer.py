@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from .._errors import InputError
-from .._measure import Measure, as_measure, is_edit_metric
+from .._measure import Measure, as_measure, is_edit_metric, require_metric
 from ..core._options import DEFAULTS, Options
 from ..io.readers._dataset import Dataset, read_whole
 from ..io.readers._hints import Hints
@@ -63,7 +63,6 @@ class Comparer:
             options = Options(**asked)
             costs = None if options.method == "local" else given_costs(given.pricing, given.reading)
             return cls(given, given.reading.keywords(), as_measure(costs, options, normalize))
-        from .._measure import require_metric
         from ._models import open_model
 
         refuse_with_model(given.pricing, given.aligning.tree_method)

@@ -4,9 +4,6 @@ from __future__ import annotations
 
 from typing import Any
 
-import numpy as np
-from scipy import sparse
-
 from ..runtime._arrays import Array
 
 
@@ -18,12 +15,3 @@ def count(items: Any) -> int:
 def take(items: Any, indices: Array) -> Any:
     """Return some of the items."""
     return items[indices] if hasattr(items, "shape") else [items[index] for index in indices]
-
-
-def join(first: Any, second: Any) -> Any:
-    """Return the items of two collections."""
-    if isinstance(first, list):
-        return first + second
-    if sparse.issparse(first) or sparse.issparse(second):
-        return sparse.vstack([sparse.csr_array(first), sparse.csr_array(second)], "csr")
-    return np.vstack([first, second])

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import warnings
 from abc import ABC, abstractmethod
+from copy import copy
 from typing import Any
 
 import numpy as np
@@ -80,6 +81,13 @@ def thawed(model: Any) -> Any:
 def is_metric(value: Any) -> bool:
     """Tell whether a value is a metric, frozen or not."""
     return isinstance(thawed(value), Metric)
+
+
+def without_names(metric: Any) -> Any:
+    """Return a shallow copy of a metric, for vectors that cannot name their features."""
+    twin = copy(thawed(metric))
+    vars(twin).pop("feature_names_in_", None)
+    return twin
 
 
 def as_generator(random_state: Any) -> np.random.Generator:

@@ -11,14 +11,14 @@ from sklearn.utils import get_tags
 
 from .._errors import InputError, check_choice
 from ..core._state import is_collection, is_scale, needed, stored
-from ..fitting._collections import count, join, take
+from ..fitting._collections import count, take
 from ..fitting._metric import fixed_pairs, thawed, typical_scale
 from ..runtime._arrays import Array
 from ..runtime._limits import check_memory
 from ._constants import MISFIT, SATURATED, SCALE_PAIRS
 from ._function import DistanceFunction, SimilarityFunction
 from ._landmarks import random_landmarks, sampled_medoids
-from ._wrapper import MetricWrapper, as_metric
+from ._wrapper import MetricWrapper, as_metric, join
 
 
 @stored(

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from copy import copy
 from typing import Any
 
 import numpy as np
@@ -16,7 +15,7 @@ from ..core._items import as_labels, as_list, check_column, require_two_classes
 from ..core._state import needed, stored
 from ..fitting._collections import count
 from ..fitting._estimator import forget_fit
-from ..fitting._metric import is_metric, thawed
+from ..fitting._metric import is_metric, without_names
 from ..runtime._arrays import Array
 from ._function import FunctionMetric
 
@@ -72,11 +71,8 @@ class MetricWrapper(BaseEstimator):
     @property
     def _comparer(self) -> Any:
         """The fitted metric. `_read` drops column names, which a frozen one would ask for."""
-        if not hasattr(self.metric_, "feature_names_in_"):
-            return self.metric_
-        twin = copy(thawed(self.metric_))
-        del twin.feature_names_in_
-        return twin
+        has_names = hasattr(self.metric_, "feature_names_in_")
+        return without_names(self.metric_) if has_names else self.metric_
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -111,3 +107,12 @@ def read_classes(y: Any, n_items: int) -> tuple[Array, Array]:
     classes, labels = as_labels(np.asarray(y) if hasattr(y, "__array__") else y, n_items)
     require_two_classes(classes)
     return classes, labels
+
+
+def join(first: Any, second: Any) -> Any:
+    """Return the items of two collections."""
+    if isinstance(first, list):
+        return first + second
+    if sparse.issparse(first) or sparse.issparse(second):
+        return sparse.vstack([sparse.csr_array(first), sparse.csr_array(second)], "csr")
+    return np.vstack([first, second])

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from copy import copy, deepcopy
+from copy import deepcopy
 from functools import partial
 from typing import Any, Literal, Self
 
@@ -18,7 +18,7 @@ from .._errors import InputError, check_choice, check_integer, input_errors
 from ..core._items import as_signs
 from ..core._state import Axes, shaped, stored
 from ..fitting._estimator import forget_fit
-from ..fitting._metric import Metric, typical_scale
+from ..fitting._metric import Metric, typical_scale, without_names
 from ..runtime import _tiling
 from ..runtime._arrays import Array
 from ..runtime._limits import check_memory
@@ -117,7 +117,7 @@ class VectorMetric(Metric):
         callable
         """
         self._require_model()
-        return partial(_between, deepcopy(self._without_names()))
+        return partial(_between, deepcopy(without_names(self)))
 
     def calibrate_threshold(
         self,
@@ -197,7 +197,7 @@ class VectorMetric(Metric):
     def _read_tuples(self, tuples: Any, size: int, *, reset: bool = False) -> list[Any]:
         """Check pairs or triplets, and return one matrix for each place in them."""
         name = "pairs" if size == 2 else "triplets"
-        reader = self if reset else self._without_names()
+        reader = self if reset else without_names(self)
         first, *others = split_tuples(tuples, size, name)
         columns = [reader._read(first, f"{name}[:, 0]", reset=reset)]
         for place, column in enumerate(others, 1):
@@ -210,13 +210,6 @@ class VectorMetric(Metric):
             return self._read(Y, name)
         return as_vectors(Y, name, allow_sparse=self._takes_sparse)
 
-    def _without_names(self) -> Self:
-        """Return a shallow copy for tuples and single vectors, which cannot name their features."""
-        twin = copy(self)
-        if hasattr(twin, "feature_names_in_"):
-            del twin.feature_names_in_
-        return twin
-
     def _encode_both(self, X: Any, Y: Any, names: tuple[str, str]) -> tuple[Any, Any]:
         self._require_model()
         first = self._read(X, names[0])
@@ -228,7 +221,7 @@ class VectorMetric(Metric):
         check_columns(Y, names[1], X.shape[1], names[0])
 
     def _of_pairs(self, pairs: Any) -> Array:
-        return self._without_names().paired(*self._read_tuples(pairs, 2))
+        return without_names(self).paired(*self._read_tuples(pairs, 2))
 
     def _measure_scale(self, X: Any) -> float:
         """Return the median dissimilarity of a fixed sample of pairs of rows."""

@@ -6,12 +6,11 @@ import warnings
 from typing import Any
 
 import numpy as np
-from sklearn.base import ClassifierMixin
 
 from ...core._state import stored
 from ...runtime._advice import advice
 from ...runtime._arrays import Array
-from ...similarity._path import winners
+from ...similarity._classifier import HyperplaneClassifier
 from ...similarity._programme import Separator
 from ...similarity._wrapper import read_classes
 from .._bilinear import BilinearMetric
@@ -29,7 +28,7 @@ from ..solvers._descent import SolverResult
     intercept="intercept_",
     matrices="matrices_",
 )
-class LandmarkClassifier(ClassifierMixin, Learner, BilinearMetric):
+class LandmarkClassifier(HyperplaneClassifier, Learner, BilinearMetric):
     """Scores ``sum_j alpha_j K(x, landmark j) + b``, on rows scaled into the unit ball.
 
     With more than two classes each has its own K. As a metric, it is their mean.
@@ -39,35 +38,6 @@ class LandmarkClassifier(ClassifierMixin, Learner, BilinearMetric):
     matrices_: Array
 
     _takes_sparse = False
-
-    def decision_function(self, X: Any) -> Array:
-        """Return each row's score for each class.
-
-        Parameters
-        ----------
-        X : array-like of shape (n_rows, n_features)
-
-        Returns
-        -------
-        ndarray of shape (n_rows, n_classes)
-            With two classes, of shape (n_rows,): the score for ``classes_[1]``.
-        """
-        scores = self._scores(X)
-        return scores[:, 0] if len(self.coef_) == 1 else scores
-
-    def predict(self, X: Any) -> Array:
-        """Return the class of each row.
-
-        Parameters
-        ----------
-        X : array-like of shape (n_rows, n_features)
-
-        Returns
-        -------
-        ndarray of shape (n_rows,)
-        """
-        found = winners(self._scores(X))
-        return self.classes_[found]
 
     def _scores(self, X: Any) -> Array:
         self._require_model()

@@ -11,12 +11,12 @@ import numpy as np
 
 from ...core._items import as_labels
 from ...core._state import stored
-from ...fitting._collections import join
 from ...fitting._estimator import Count, NonNegative, estimator
 from ...fitting._splits import groups
 from ...runtime._arrays import Array
 from ...runtime._progress import stage
 from ...runtime._tiling import slices
+from ...similarity._wrapper import join
 from .._learner import Learner
 from ..solvers._descent import SolverResult
 
