@@ -25,8 +25,6 @@ def open_model(path: Path) -> tuple[Any, dict[str, Any]]:
     """Return a saved model, set to work wherever the command does, and how its items were read."""
     saved = read_model(path)
     model = el.EditDistance(saved.model) if isinstance(saved.model, EditCosts) else saved.model
-    if isinstance(model, el.EditDistance) and not hasattr(model, "costs_"):
-        model.fit([])
     try:
         check_is_fitted(model)
     except NotFittedError:

@@ -19,7 +19,7 @@ import numpy as np
 
 from .._errors import TooLargeError
 from ..core._encoded import offsets_of
-from ..core._scorer import MappingScorer, PricedScorer
+from ..core._scorer import LowerBound, MappingScorer, PricedScorer
 from ..core._table import EMPTY, Table, lookup, lookup_all
 from ..runtime._arrays import Array
 from ..runtime._jit import kernel, leaf
@@ -184,6 +184,14 @@ class CorridorDistances(PricedScorer, MappingScorer):
     @abstractmethod
     def plain_cells(self, i: int, j: int) -> float:
         """Return the work of the plain recurrence on a pair."""
+
+    @property
+    def is_symmetric(self) -> bool:
+        return self._is_reversible
+
+    def lower_bounds(self) -> list[LowerBound]:
+        """A mapping aligns the preorders of two trees at the same cost."""
+        return [LowerBound(self)]
 
     def are_large(self, first: Array, second: Array) -> Array:
         """Mark the pairs that are tried in a corridor."""

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from abc import abstractmethod
 from collections.abc import Hashable, Iterator
 from typing import Any
 
@@ -29,14 +28,15 @@ class TreeEngine(Engine):
     """What the distances of trees share."""
 
     forest = Forest
+    scorer: type[GeneralDistances | SelkowDistances | UnorderedDistances]
 
     def encode(self, items: list[Any], name: str) -> Forest:
         return self.forest.of(items, name)
 
-    @abstractmethod
     def distances(
         self, sources: Any, targets: Any, costs: EditCosts, dtype: DTypeLike = np.float64
-    ) -> GeneralDistances | SelkowDistances | UnorderedDistances: ...
+    ) -> GeneralDistances | SelkowDistances | UnorderedDistances:
+        return self.scorer(sources, targets, _linear(costs))
 
     def script(self, a: Tree, b: Tree, costs: EditCosts) -> TreeScript:
         scorer = self.distances(self.encode([a], "a"), self.encode([b], "b"), costs)
@@ -49,10 +49,7 @@ class TreeEngine(Engine):
 class GeneralEngine(TreeEngine):
     """Any node may be deleted, and its children then move up to its parent."""
 
-    def distances(
-        self, sources: Any, targets: Any, costs: EditCosts, dtype: DTypeLike = np.float64
-    ) -> GeneralDistances:
-        return GeneralDistances(sources, targets, _linear(costs))
+    scorer = GeneralDistances
 
     def sums(self, sources: Any, targets: Any, costs: EditCosts, end_cost: float) -> GeneralSums:
         return GeneralSums(sources, targets, _linear(costs), end_cost)
@@ -62,11 +59,7 @@ class SelkowEngine(TreeEngine):
     """The roots are matched, and only whole subtrees are inserted or deleted."""
 
     is_normalised = True
-
-    def distances(
-        self, sources: Any, targets: Any, costs: EditCosts, dtype: DTypeLike = np.float64
-    ) -> SelkowDistances:
-        return SelkowDistances(sources, targets, _linear(costs))
+    scorer = SelkowDistances
 
     def sums(self, sources: Any, targets: Any, costs: EditCosts, end_cost: float) -> SelkowSums:
         return SelkowSums(sources, targets, _linear(costs), end_cost, soft=True)
@@ -110,11 +103,7 @@ class UnorderedEngine(TreeEngine):
 
     has_sums = has_places = False
     forest = UnorderedForest
-
-    def distances(
-        self, sources: Any, targets: Any, costs: EditCosts, dtype: DTypeLike = np.float64
-    ) -> UnorderedDistances:
-        return UnorderedDistances(sources, targets, _linear(costs))
+    scorer = UnorderedDistances
 
 
 def _linear(costs: EditCosts) -> EditCosts:

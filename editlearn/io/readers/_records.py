@@ -198,11 +198,8 @@ def _row(record: dict[str, Any], keys: dict[str, str], where: str, schema: Schem
         item, schema.kind = of_json(record[keys["item"]], keys["item"], where), "strokes"
     elif "tree" in keys:
         tree = record[keys["tree"]]
-        item = (
-            tree_in_cell(tree, where, schema.hints)
-            if isinstance(tree, str)
-            else Tree.from_json(tree)
-        )
+        is_text = isinstance(tree, str)
+        item = tree_in_cell(tree, where, schema.hints) if is_text else Tree.from_json(tree)
     else:
         item = sequence("source" if "source" in keys else "item")
     label: Any = text("label") if "label" in keys else None

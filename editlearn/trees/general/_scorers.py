@@ -120,14 +120,6 @@ class _GeneralScorer(PricedScorer):
 class GeneralDistances(_GeneralScorer, CorridorDistances):
     """The edit distance, along left, right or heavy paths."""
 
-    @property
-    def is_symmetric(self) -> bool:
-        return self._is_reversible
-
-    def lower_bounds(self) -> list[LowerBound]:
-        """A mapping aligns the preorders of two trees at the same cost."""
-        return [LowerBound(self)]
-
     def block_speed(self) -> float:
         return super().block_speed() * (_LANE_GAIN if self._grain else 1)
 

@@ -7,7 +7,7 @@ import numpy as np
 from ...core._costs import EditCosts
 from ...core._counts import Counts
 from ...core._encoded import offsets_of
-from ...core._scorer import LowerBound, PricedScorer, PricedSums
+from ...core._scorer import PricedScorer, PricedSums
 from ...core._table import EMPTY, lookup_all
 from ...runtime._arrays import Array
 from ...runtime._limits import check_memory
@@ -78,14 +78,6 @@ class SelkowDistances(_SelkowScorer, CorridorDistances):
     def __init__(self, sources: Forest, targets: Forest, costs: EditCosts) -> None:
         super().__init__(sources, targets, costs)
         self._set_up(end_cost=0.0, soft=False, generative=False)
-
-    @property
-    def is_symmetric(self) -> bool:
-        return self._is_reversible
-
-    def lower_bounds(self) -> list[LowerBound]:
-        """A mapping aligns the preorders of two trees at the same cost."""
-        return [LowerBound(self)]
 
     def plain_cells(self, i: int, j: int) -> float:
         return float(self.sources.sizes[i]) * float(self.targets.sizes[j])
