@@ -95,14 +95,14 @@ def _may_be_references(request: FitRequest) -> bool:
     if request.rule == "reads":
         if method not in (None, "infix"):
             raise InputError(f"Reads are aligned as infixes. Leave out the method {method!r}.")
-        if not are_nucleotides(items, 0):
+        if not _are_genes(items, 0):
             raise InputError(f"The rule for reads takes DNA or RNA, not {brief(items[0], 30)}.")
         return True
     length = 0 if request.taxonomy.are_lineages else GENE_LENGTH
-    return request.rule == "auto" and method in (None, "infix") and are_nucleotides(items, length)
+    return request.rule == "auto" and method in (None, "infix") and _are_genes(items, length)
 
 
-def are_nucleotides(items: list[Any], length: int) -> bool:
+def _are_genes(items: list[Any], length: int) -> bool:
     """Tell whether a sample of items is DNA or RNA, with at least this median length."""
     rows = range(0, len(items), len(items) // 200 + 1)
     texts = [as_text(items[row], Place("X[{}]", row)) or "?" for row in rows]
