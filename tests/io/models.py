@@ -73,6 +73,7 @@ ITEMS = MOTIFS | {
         [[word.count(letter) + 0.1 * k for letter in "abc"] for k, word in enumerate(WORDS, 1)]
     ),
 }
+ITEMS["pairs of 0 and 1"] = ITEMS["pairs"]
 ITEMS["vectors"] /= ITEMS["vectors"].sum(axis=1, keepdims=True)
 
 QUICK = {"max_iter": 2, "max_trees": 2, "validation_fraction": None}
@@ -108,6 +109,7 @@ def recipes():
     found |= {f"auto.{kind}": (el.EditClassifier(), kind) for kind in MOTIFS}
     return found | {
         "records": (el.NeighborsClassifier(el.StochasticEditDistance(max_iter=2)), "records"),
+        "no_match": (el.EditMatcher(), "pairs of 0 and 1"),
         "greedy": (el.SparseSimilarityClassifier(), "words"),
         "whitened": (
             el.SimilarityMap([el.EditDistance(), frozen], normalize=True, whiten=3),
@@ -134,6 +136,8 @@ def recipes():
 def fit(model, kind):
     with warnings.catch_warnings(action="ignore"):  # two iterations do not converge
         labels = [-1, 1] if kind == "pairs" or is_regressor(model) else ["a", "b"]
+        if kind == "pairs of 0 and 1":
+            labels = [0, 1]
         return model.fit(ITEMS[kind], labels * (len(ITEMS[kind]) // 2))
 
 

@@ -40,7 +40,7 @@ from tests.io.models import (
 
 FOLDERS = {int(path.name[8:]): path for path in sorted(Path(__file__).parent.glob("models_v*"))}
 VERSIONS = list(FOLDERS)
-LATEST = VERSIONS[-1]  # of those that have been released
+LATEST = VERSIONS[-1]
 FIXTURE = FOLDERS[LATEST]
 STORED = {
     version: [json.loads(line) for line in (folder / "outputs.jsonl").read_text().splitlines()]
@@ -99,8 +99,8 @@ def test_the_fixture_has_every_public_estimator():
     assert {name for name, _ in public_estimators()} <= {e["name"] for e in STORED[LATEST]}
 
 
-def test_every_released_version_has_a_fixture():
-    assert VERSIONS in (list(range(1, VERSION)), list(range(1, VERSION + 1)))
+def test_every_version_has_a_fixture():
+    assert list(range(1, VERSION + 1)) == VERSIONS
 
 
 @pytest.mark.filterwarnings("ignore:.*steps from scikit-learn")
@@ -138,7 +138,26 @@ def test_files_of_every_version_give_what_they_gave(version, entry, tmp_path):
 def test_a_stored_penalty_keeps_the_solver_that_it_chose(version, given, solver):
     manifest, members = members_of("SparseSimilarityClassifier", version)
     manifest["model"]["estimator"]["parameters"] |= given
-    assert el.load(forged(manifest, members)).solver == solver
+    expected = solver if version < 3 else given.get("solver", "auto")  # it no longer chooses
+    assert el.load(forged(manifest, members)).solver == expected
+
+
+@pytest.mark.parametrize(
+    ("version", "name", "no_match"),
+    [(2, "EditMatcher", -1), (3, "EditMatcher", -1), (3, "no_match", 0)],
+)
+def test_a_stored_matcher_answers_in_the_labels_of_its_fit(version, name, no_match):
+    model = el.load(FOLDERS[version] / f"{name}.model")
+    assert model.classes_.tolist() == [no_match, 1]
+    assert set(model.predict(ITEMS["pairs"])) == {no_match, 1}
+
+
+@pytest.mark.parametrize("label", [1, -2, "0", None])
+def test_a_matcher_with_another_label_for_no_match_is_refused(label):
+    manifest, members = members_of("no_match", 3)
+    manifest["model"]["estimator"]["state"]["no_match"] = label
+    with pytest.raises(el.InputError, match="no_match is missing or invalid"):
+        el.load(forged(manifest, members))
 
 
 @pytest.mark.parametrize("version", VERSIONS)
@@ -333,7 +352,10 @@ def test_only_listed_classes_are_built(name):
 def test_parts_that_do_not_fit_never_reach_a_kernel(version, name, attribute, value, message):
     manifest, members = members_of(name, version)
     key = attribute if version == 1 else attribute.strip("_")
-    manifest["model"]["estimator"]["state"][key] = {"array": 99}
+    fields = manifest["model"]["estimator"]["state"]
+    if version >= 3 and attribute == "_weights":  # which are now the blend's
+        fields = fields["decision"]["record"]["fields"]
+    fields[key] = {"array": 99}
     with pytest.raises(el.InputError, match=message):
         el.load(forged(manifest, members | {"arrays/99.npy": npy(value)}))
 
