@@ -99,6 +99,7 @@ def to_log_odds(model: Any, *, background: Mapping[str, float] | None = None) ->
 
     Examples
     --------
+    >>> from editlearn import LocalAlignment
     >>> scores = to_log_odds(LocalAlignment("BLOSUM62"))
     >>> scores.aligner().score("HEAGAWGHEE", "PAWHEAE"), scores.gap_open, scores.gap, scores.losses
     (17.0, 11, 1, ())
