@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from .._errors import InputError, InputTypeError, brief
 from ..distances import distance
 from ..trees._flat import grow
-from ..trees._tree import Tree
+from ..trees._tree import tree_of
 from ..trees.formats._html import parse_html
 from ._texts import Parts, near_misses
 
@@ -59,7 +59,7 @@ def teds(predicted: str | bytes, true: str | bytes, *, structure_only: bool = Fa
         cells[cell] = cell
         return cell, 0, ()
 
-    a, b = (Tree._from_flat(grow(table, expand)) for table in tables)
+    a, b = (tree_of(flat.labels, flat.sizes) for flat in (grow(table, expand) for table in tables))
     most = max(int(table.xpath("count(.//*)")) for table in tables)
     return 1 - distance(a, b, near_misses(cells)) / max(most, 1)
 
@@ -76,5 +76,6 @@ def _symbols(element: Any) -> Iterator[str]:
         if isinstance(child.tag, str):  # and not a comment
             yield f"<{child.tag}>"
             yield from _symbols(child)
-            yield from [f"</{child.tag}>"] * (child.tag != "unk")  # which stands for one character
+            if child.tag != "unk":  # which stands for one character
+                yield f"</{child.tag}>"
         yield from child.tail or ""

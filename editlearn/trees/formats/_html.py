@@ -68,7 +68,7 @@ def _decode(data: bytes) -> str:
     elif data.startswith(b"\xef\xbb\xbf") or name.startswith("utf"):
         names = ["utf-8"]
     elif name in ("", "iso-8859-1", "latin1", "us-ascii", "windows-1252"):  # as browsers do
-        names = ["utf-8"] * (not name) + ["cp1252", "latin-1"]
+        names = ["cp1252", "latin-1"] if name else ["utf-8", "cp1252", "latin-1"]
     else:
         names = [name]
     for encoding in names:
