@@ -129,21 +129,33 @@ class Reading:
     tokens: Annotated[bool, reading_option("--tokens", help="Compare words, not characters.")] = (
         False
     )
-    keep_case: Annotated[bool, reading_option("--keep-case", help="Keep lower case in DNA.")] = (
-        False
-    )
+    keep_case: Annotated[
+        bool, reading_option("--keep-case", help="Tell lower from upper case, in DNA too.")
+    ] = False
     ignore_case: Annotated[
         bool, reading_option("--ignore-case", help="Read all text as upper case.")
     ] = False
     unicode_form: Annotated[
-        str | None, reading_option(metavar="FORM", help="Normalise text, such as to NFC.")
+        str | None, reading_option(metavar="FORM", help="Of text: NFC by default, NFKC, or none.")
     ] = None
-    drop_gaps: DropGaps = False
-    u_as_t: UAsT = False
-    xml_attributes: Annotated[
-        bool, reading_option("--xml-attributes", help="Compare the attributes of XML too.")
+    drop_gaps: Annotated[
+        bool | None,
+        reading_option("--drop-gaps/--keep-gaps", help="Gap signs; sequences lose them unasked."),
+    ] = None
+    u_as_t: Annotated[
+        bool | None,
+        reading_option("--u-as-t/--keep-u", help="The U of RNA, which is read as T unasked."),
+    ] = None
+    ignore_sizes: Annotated[
+        bool, reading_option("--ignore-sizes", help="Count a record once, whatever its `;size=`.")
     ] = False
-    xml_text: Annotated[bool, reading_option("--xml-text", help="Compare the text of XML too.")] = (
+    xml_tags: Annotated[
+        bool, reading_option("--xml-tags", help="Compare the tags of XML alone.")
+    ] = False
+    xml_attributes: Annotated[
+        bool, reading_option("--xml-attributes", help="Compare its tags and attributes.")
+    ] = False
+    xml_text: Annotated[bool, reading_option("--xml-text", help="Compare its tags and text.")] = (
         False
     )
     ink: Annotated[
@@ -155,10 +167,13 @@ class Reading:
     huge: Huge = False
     outlines: Annotated[
         str | None,
-        reading_option(
-            metavar="all|largest", help="Of a glyph; by default, all in `fit` and `evaluate`."
-        ),
+        reading_option(metavar="all|largest", help="Of a glyph; by default, all."),
     ] = None
+
+    @property
+    def settles_xml(self) -> bool:
+        """Whether an option says which parts of XML count."""
+        return self.xml_tags or self.xml_attributes or self.xml_text
 
     def keywords(self, stored: dict[str, Any] | None = None) -> dict[str, Any]:
         """Return the keywords of `read_dataset`: those given, over those stored with a model."""
@@ -166,6 +181,8 @@ class Reading:
 
         given = asdict(self)
         given["attributes"], given["text"] = given.pop("xml_attributes"), given.pop("xml_text")
+        if given.pop("xml_tags") and (self.xml_attributes or self.xml_text):
+            raise InputError("--xml-tags leaves out attributes and text. Give it alone.")
         given["features"] = given.pop("feature")
         columns = given["columns"] = {}
         for column in given.pop("column") or []:
@@ -184,9 +201,11 @@ class Reading:
                 )
             columns[role] = [*known, header]
         replaced = ("keep_case", "ignore_case") if self.keep_case or self.ignore_case else ()
-        dropped = *replaced, "taxonomy"  # which describes a model's own labels
+        parts = ("attributes", "text") if self.xml_tags else ()
+        dropped = *replaced, *parts, "taxonomy"  # which describes a model's own labels
         kept = {name: value for name, value in (stored or {}).items() if name not in dropped}
-        return kept | {name: value for name, value in given.items() if value}
+        denied = {name: False for name in ("drop_gaps", "u_as_t") if given[name] is False}
+        return kept | denied | {name: value for name, value in given.items() if value}
 
 
 @dataclass
