@@ -45,7 +45,6 @@ def is_empty(item: Any) -> bool:
 
 def report(schema: Schema, rows: int | None, remark: str = "") -> None:
     """Say in one line what a file held."""
-    gaps = " Gap signs count as symbols, unless you add --drop-gaps." if schema.has_gaps else ""
-    tell(schema.summary(rows) + gaps + remark)
+    tell(schema.summary(rows) + remark)
     if schema.side:
         tell(schema.side.summary())

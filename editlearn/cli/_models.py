@@ -17,7 +17,7 @@ from .._errors import InputError, brief
 from .._measure import is_edit_metric, metric_in, steps_of
 from ..core._costs import EditCosts
 from ..io.model_file._container import read_model
-from ..io.readers._hints import Hints
+from ..io.readers._hints import FORMER_DEFAULTS, Hints
 from ..io.readers._schema import Dataset
 
 
@@ -42,7 +42,8 @@ def open_model(path: Path) -> tuple[Any, dict[str, Any]]:
             "read_dataset. Upgrade editlearn, or save the model again without it."
         )
     names = getattr(model, "feature_names_in_", None)  # of a DataFrame, in Python
-    return model, ({} if names is None else {"features": list(names)}) | saved.reading
+    reading = (FORMER_DEFAULTS if saved.format_version < 3 else {}) | saved.reading
+    return model, ({} if names is None else {"features": list(names)}) | reading
 
 
 def items_for(model: Any, data: Dataset) -> Any:

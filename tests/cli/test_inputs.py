@@ -36,7 +36,10 @@ def run(editlearn, tmp_path):
         ),
         (
             "fit sized.fasta --labels labels.tsv --method unit -o m",
-            ["sized.fasta as fasta, 2 rows.", "labels.tsv as table, id 'id', label 'label'."],
+            [
+                "sized.fasta as fasta, 2 rows, counted",
+                "labels.tsv as table, id 'id', label 'label'.",
+            ],
         ),
         ("match two.fasta seqs.qza", ["seqs.qza as fasta, 2 rows.", "two.fasta as fasta, 2 rows."]),
         ("distance trees.tre", ["trees.tre as nexus trees, 2 rows."]),
@@ -56,8 +59,6 @@ def test_a_line_says_what_each_file_held(run, line, said):
         ("distance typo_word.csv", "--column source=typo --column target=word", "\tdistance"),
         ("distance codes.csv", "--column source=left --column target=right", "2\t2\t2"),
         ("distance records.json", "--column item=dna", "id\t1\t2"),
-        ("match dna_read.fasta aligned_refs.fasta", "--drop-gaps", "TTGTCTTAGTTCTTAT\t0"),
-        ("distance two.aln --costs NUC.4.4 --gap 4", "--drop-gaps", "0"),
     ],
 )
 def test_the_flags_that_are_named_work(run, line, flags, result):
@@ -144,26 +145,21 @@ def test_one_of_two_files_may_be_a_plain_list(run):
         "match dna_read.fasta rna_refs.fasta",
         "match --text TTGTCTTAGTTCTTAT rna_refs.fasta",
         "distance rna_refs.fasta dna_read.fasta",
-        "diff --text ACGTACGT ACGUACGU",
         "distance --text --format fasta '>a\nAAT' '>b\nAAU'",
         "distance both.fasta",
     ],
 )
 def test_u_meets_t(run, line):
     Path("both.fasta").write_text(">a\nACGTACGT\n>b\nACGUACGU\n")
-    with pytest.warns(UserWarning, match="U meets T.*--u-as-t"):
-        before = run(line)[1]
-    after = run(f"{line} --u-as-t")[1]
+    before, after = run(f"{line} --keep-u")[1], run(line)[1]
     assert len(re.findall(r"(?<!\S)0\b", after)) > len(re.findall(r"(?<!\S)0\b(?!\.)", before))
 
 
-def test_a_model_of_rna_notices_dna(run):
-    fit = "fit rna_refs.fasta --label-pattern .+ --method unit -o m"
-    run(fit)
-    with pytest.warns(UserWarning, match="U meets T"):
-        run("predict m dna_read.fasta")
-    run(f"{fit} --u-as-t")
-    assert column(run("predict m dna_read.fasta"), "label") == ["same_as_read"]
+@pytest.mark.parametrize("references", ["rna_refs.fasta", "aligned_refs.fasta"])
+def test_rna_and_alignments_meet_plain_dna(run, references):
+    assert column(run(f"match dna_read.fasta {references}"), "distance") == ["0"]
+    run(f"fit {references} --label-pattern .+ --method unit -o m")
+    assert column(run("predict m dna_read.fasta"), "label") == [el.read_dataset(references).ids[1]]
 
 
 @pytest.mark.parametrize("size", [1, 2000])

@@ -78,8 +78,9 @@ def test_every_real_file_reads(extra_data):
     kinds = {".fasta": "fasta", ".faa": "fasta", ".fastq": "fastq", ".gb": "gb", ".gbk": "gb"}
     paths = sorted((extra_data / "formats").iterdir())
     assert paths
+    as_written = {"drop_gaps": False, "u_as_t": False}
     for path in paths:
-        data = el.read_dataset(path)
+        data = el.read_dataset(path, **as_written)
         if path.suffix in kinds:
             with open(path) as file:
                 records = list(SeqIO.parse(file, kinds[path.suffix]))
@@ -98,7 +99,8 @@ def test_every_real_file_reads(extra_data):
                 assert list(map(len, data.items)) == [len([*t.find_clades()]) for t in trees]
         else:
             assert data.items == [el.Tree.from_newick(path.read_text())]
-        assert el.read_dataset(io.BytesIO(gzip.compress(path.read_bytes(), 1))) == data
+        zipped = io.BytesIO(gzip.compress(path.read_bytes(), 1))
+        assert el.read_dataset(zipped, **as_written) == data
 
 
 def test_fastq_and_genbank_with_labels_from_their_headers(read):

@@ -7,6 +7,7 @@ import pytest
 import editlearn as el
 from editlearn.io.readers._dataset import read_batches, read_whole
 from editlearn.io.readers._formats import FORMATS
+from editlearn.io.readers._hints import FORMER_DEFAULTS
 from tests.io.test_formats import GLYPH, GRAPH, graphml, picture, workbook
 
 PROTEIN = "MKVLAWGGHHEEDDRRSSTTYYPPQQNNFFCC"
@@ -27,7 +28,7 @@ PROTEIN = "MKVLAWGGHHEEDDRRSSTTYYPPQQNNFFCC"
         ("strokes", "<ink><trace>0 0, 1 1</trace></ink>", {}),
         ("documents", "<a><b/></a>", {}),
         ("documents", '{"a": 1}', {"format": "json"}),
-        ("trees", "(a,b);", {}),
+        ("phylogenies", "(a,b);", {}),
         ("trees", "tree\n{a{b}}\n", {}),
         ("graphs", graphml(GRAPH), {}),
         ("records", "a,b\nx,y\n", {"columns": {"item": ["a", "b"]}}),
@@ -47,11 +48,13 @@ def test_what_is_stored_reads_another_file_alike():
     assert stored == {
         "ignore_case": True,
         "known_columns": {"item": "read", "label": "taxon"},
-        "known_bases": "U",
+        "drop_gaps": True,
+        "u_as_t": True,
+        "unicode_form": "none",
         "taxonomy": True,
     }
-    [batch] = read_batches(io.BytesIO(b"text,read\nother,acg\n"), **stored)
-    assert batch.items == ["ACG"]
+    [batch] = read_batches(io.BytesIO(b"text,read\nother,ac-gu\n"), **stored)
+    assert batch.items == ["ACGT"]
 
 
 def test_every_batch_has_the_schema_of_the_first_rows():
@@ -73,7 +76,7 @@ def test_no_suffix_stands_for_two_formats():
 
 @pytest.mark.parametrize("stored", [{}, {"known_bases": "T"}])
 @pytest.mark.parametrize(("sign", "folded"), [("?", False), ("x", False), ("*", True), ("r", True)])
-def test_dna_keeps_its_case_beside_a_stray_sign(stored, sign, folded):
+def test_for_an_old_model_dna_keeps_its_case_beside_a_stray_sign(stored, sign, folded):
     text = f"acgtacgtn{sign}ACGTacgtacgt"
-    [batch] = read_batches(io.BytesIO(text.encode()), **stored)
+    [batch] = read_batches(io.BytesIO(text.encode()), **FORMER_DEFAULTS, **stored)
     assert batch.items == [text.upper() if folded else text]

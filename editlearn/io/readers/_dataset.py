@@ -41,9 +41,10 @@ def read_dataset(
     tokens: bool = False,
     keep_case: bool = False,
     ignore_case: bool = False,
-    unicode_form: Literal["NFC", "NFKC", "NFD", "NFKD"] | None = None,
-    drop_gaps: bool = False,
-    u_as_t: bool = False,
+    unicode_form: Literal["NFC", "NFKC", "NFD", "NFKD", "none"] | None = None,
+    drop_gaps: bool | None = None,
+    u_as_t: bool | None = None,
+    ignore_sizes: bool = False,
     attributes: bool = False,
     text: bool = False,
     huge: bool = False,
@@ -89,12 +90,16 @@ def read_dataset(
         they are read as upper case, as they only mark masked regions.
     ignore_case : bool, default=False
         Read all text as upper case.
-    unicode_form : {"NFC", "NFKC", "NFD", "NFKD"}, optional
-        Normalise text, so that an accented letter is the same however it was encoded.
-    drop_gaps : bool, default=False
-        Remove the signs ``-``, ``.`` and ``~``, which mark gaps in aligned sequences.
-    u_as_t : bool, default=False
-        Read U as T, so that RNA and DNA can be compared.
+    unicode_form : {"NFC", "NFKC", "NFD", "NFKD", "none"}, optional
+        How to normalise text. By default it is composed (NFC), so that an accented letter is the
+        same however it was encoded.
+    drop_gaps : bool, optional
+        Remove the signs ``-``, ``.`` and ``~``, which mark gaps in alignments. By default they
+        are removed from DNA, RNA and proteins.
+    u_as_t : bool, optional
+        Read U as T, so that RNA and DNA can be compared. By default this is done in nucleotides.
+    ignore_sizes : bool, default=False
+        Do not take `Dataset.counts` from the ``;size=`` of headers.
     attributes, text, huge : bool, default=False
         As for `Tree.from_xml`. By default documents are read as their tags alone.
     ink : {"auto", "light", "dark"}, optional

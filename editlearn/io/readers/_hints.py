@@ -18,8 +18,10 @@ _CHOICES = {
     "decimal": (".", ","),
     "ink": ("auto", "dark", "light"),
     "outlines": ("largest", "all"),
-    "unicode_form": ("NFC", "NFKC", "NFD", "NFKD"),
+    "unicode_form": ("NFC", "NFKC", "NFD", "NFKD", "none"),
 }
+# What a reading leaves unsaid if it was stored before version 3 of the model format.
+FORMER_DEFAULTS = {"drop_gaps": False, "u_as_t": False, "unicode_form": "none"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,8 +40,9 @@ class Hints:
     keep_case: bool = False
     ignore_case: bool = False
     unicode_form: Any = None
-    drop_gaps: bool = False
-    u_as_t: bool = False
+    drop_gaps: bool | None = None
+    u_as_t: bool | None = None
+    ignore_sizes: bool = False
     attributes: bool = False
     text: bool = False
     huge: bool = False
@@ -48,7 +51,8 @@ class Hints:
     taxonomy: bool = False
     # From `Schema.known`, and so names in model files. These columns apply where a file has them.
     known_columns: Mapping[str, str] = field(default_factory=dict)
-    known_bases: str = ""
+    known_bases: str = ""  # T or U, in models that take those for two letters
+    keep_blank: bool = False  # lines of a list, as empty items, so that two lists stay in step
     shared: bool = False  # with another file, so that this one need have no columns
 
     def __post_init__(self) -> None:

@@ -3,25 +3,24 @@
 from __future__ import annotations
 
 import re
-import unicodedata
 import warnings
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import partial
-from operator import attrgetter, methodcaller
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
 from ..._errors import InputError, brief
-from ...core._record import Record, record_of
+from ...core._record import Record
 from ...runtime._advice import option
-from ...strings._nucleotides import GAP_SIGNS, are_nucleotides
 from ...trees._tree import Tree
 from ._formats import SEQUENCE_FORMATS
 from ._hints import Hints
 from ._numbers import is_number
 from ._roles import HEADERS, Header, base_of, could_matter, fields_of, is_identifier, plain
+from ._spelling import are_plain_dna, kind_of_text, texts_in
+from ._spelling import shaped as shaped
 
 if TYPE_CHECKING:
     from ._file import Row
@@ -34,6 +33,7 @@ Kind = Literal[
     "strokes",
     "documents",
     "trees",
+    "phylogenies",
     "graphs",
     "records",
     "vectors",
@@ -42,9 +42,11 @@ Kind = Literal[
 # Items may be empty. Queries may be too, come in any number, and have no use for labels.
 Purpose = Literal["data", "examples", "items", "queries"]
 
-_LONG_WORD = 8  # letters: no word of so many has all four bases and nothing else
 _ITEM_ROLES = {"item", "tree", "source", "target"}
-_SHAPING = ("tokens", "unicode_form", "drop_gaps", "u_as_t", "attributes", "text", "ink")
+_SHAPING = ("tokens", "attributes", "text", "ink")
+_SPELLING = ("drop_gaps", "u_as_t", "unicode_form")  # whose defaults follow the kind
+_PHYLOGENY_FORMATS = ("newick", "nexus trees", "phyloxml", "nexml")
+_SIZE = re.compile(r";size=(0*[1-9]\d{0,15})(?![^;\s])")
 
 
 @dataclass
@@ -61,10 +63,10 @@ class Schema:
     advice: str = ""  # if a column was left out unasked, or its role was inferred
     side: Schema | None = None  # of the table of labels
     kind: Kind | None = None
-    bases: str = ""  # T for DNA, and U for RNA
-    has_gaps: bool = False
+    has_sizes: bool = False  # in its headers, which give the counts
     has_lineages: bool = False
     reading: dict[str, Any] = field(default_factory=dict)  # the hints that shape the items
+    changes: dict[str, str] = field(default_factory=dict)  # what each of those has done so far
 
     @property
     def has_own_labels(self) -> bool:
@@ -113,7 +115,7 @@ class Schema:
 
     def settle(self, sample: Sequence[Any]) -> None:
         """Decide from some items what they are and how to shape them; warn of misleading signs."""
-        hints, texts = self.hints, _texts(sample)
+        hints, texts = self.hints, texts_in(sample)
         if hints.tokens and self.format in SEQUENCE_FORMATS:
             raise InputError(
                 f"{self.name} is {self.format.upper()}, which has no words to split. Leave out "
@@ -125,25 +127,16 @@ class Schema:
                 f"spaces, add {option('unicode_form', 'NFKC')}.",
                 stacklevel=5,
             )
-        is_dna = not hints.tokens and _are_codes(texts) and max(map(len, texts)) >= _LONG_WORD
-        is_sequence = is_dna or self.format in SEQUENCE_FORMATS
-        letters = set() if hints.tokens else {*"".join(text[:1000] for text in texts).upper()}
-        self.has_gaps = is_sequence and not (hints.drop_gaps or letters.isdisjoint(GAP_SIGNS))
-        if letters and letters <= {*"ACGTUN", *GAP_SIGNS} and (is_sequence or hints.known_bases):
-            is_dna = True  # though too short to show it
-        if is_dna:
-            self._note_bases(letters)
-        is_dna = is_dna or (not hints.tokens and are_nucleotides(texts))
-        self.kind = self.kind or _kind_of(sample, is_dna, is_sequence)
-        upper = hints.ignore_case or (is_sequence and not hints.keep_case)  # it only marks regions
-        reading = {name: getattr(hints, name) for name in _SHAPING} | {
-            # A model that knows lower case must see it, even in a query that looks like DNA.
-            "keep_case": hints.keep_case or (not upper and any(t != t.upper() for t in texts)),
-            "ignore_case": upper,
-            "features": self.features,
-            "outlines": self.kind == "glyphs" and hints.outlines,
+        self.kind = self.kind or self._kind_of(sample, texts)
+        self.reading = self._spelling(texts) | {
+            name: value for name in _SHAPING if (value := getattr(hints, name))
         }
-        self.reading = {name: value for name, value in reading.items() if value}
+        if self.features:
+            self.reading["features"] = self.features
+        if self.kind == "glyphs" and hints.outlines:
+            self.reading["outlines"] = hints.outlines
+        if self.kind == "dna" and hints.known_bases and not self.reading["u_as_t"]:
+            self._warn_of_bases(texts)
 
     def dataset(self, rows: Sequence[Row], done: int = 0) -> Dataset:
         """Make a data set of the rows that follow the first `done` of the file."""
@@ -156,17 +149,21 @@ class Schema:
                 raise InputError(f"{self.name}: {odd} has no {part}, though other rows have.")
             return None if absent else values
 
-        features, reading = self.features, self.reading
-        items, targets = shaped([row.item for row in rows], reading), column("target")
+        features, reading, counts = self.features, self.reading, column("times")
+        items, targets = shaped([row.item for row in rows], reading, self.changes), column("target")
+        pairs = targets and list(zip(items, shaped(targets, reading, self.changes), strict=True))
+        if not (counts or self.hints.ignore_sizes or self.purpose == "queries"):
+            counts = _sizes(rows)
+            self.has_sizes = bool(counts)
         return Dataset(
             items=np.array(items) if features else items,
             ids=ids,
             labels=column("label"),
-            pairs=targets and list(zip(items, shaped(targets, reading), strict=True)),
+            pairs=pairs,
             split=column("split"),
             features=features and list(features),
-            counts=column("times"),
-            reading=dict(reading),
+            counts=counts,
+            reading=self._notable_reading(),
             schema=self,
         )
 
@@ -176,6 +173,9 @@ class Schema:
         if rows is not None:
             parts.append("1 row" if rows == 1 else f"{rows:,} rows")
         parts += [f"{base_of(role)} {brief(header)}" for role, header in self.columns.items()]
+        parts += self.changes.values()
+        if self.has_sizes:
+            parts.append("counted by ;size=")
         if self.has_lineages:
             parts.append("labelled by lineages")
         if self.features:
@@ -184,28 +184,65 @@ class Schema:
         return f"Read {self.name} as {', '.join(parts)}{unused}. {self.advice}".rstrip()
 
     def known(self) -> dict[str, Any]:
-        """Return the hints by which a later file finds the same columns, and meets these bases."""
+        """Return the hints by which a later file finds the same columns, and is spelt alike."""
         # A usual header needs no remembering, unless it was chosen over another.
         usual = {name for names in HEADERS.values() for name in names}
         has_rival = not usual.isdisjoint(map(plain, self.unused))
         is_usual = all(plain(name) in HEADERS.get(role, ()) for role, name in self.columns.items())
         columns = self.columns if has_rival or not is_usual else None
-        return {k: v for k, v in (("known_columns", columns), ("known_bases", self.bases)) if v}
+        spelling = {name: self.reading[name] for name in _SPELLING if name in self.reading}
+        return spelling | ({"known_columns": columns} if columns else {})
 
     def stored(self) -> dict[str, Any]:
         """Return the hints that a model keeps, to read other files as this one was read."""
         return self.reading | self.known() | ({"taxonomy": True} if self.has_lineages else {})
 
-    def _note_bases(self, letters: set[str]) -> None:
-        found = letters & {*"TU"}
-        self.bases = "T" if found and self.hints.u_as_t else "".join(sorted(found))
-        if self.bases and {*self.bases, *self.hints.known_bases} == {*"TU"}:
-            other = "itself" if len(self.bases) > 1 else "what it is compared with"
+    def _kind_of(self, sample: Sequence[Any], texts: list[str]) -> Kind:
+        first = next((item for item in sample if len(item)), "")
+        if isinstance(first, Record):
+            return "records"
+        if isinstance(first, Tree):
+            return "phylogenies" if self.format in _PHYLOGENY_FORMATS else "trees"
+        if self.hints.tokens:
+            return "text"
+        expects_dna = bool(self.hints.u_as_t or self.hints.known_bases)
+        return kind_of_text(texts, self.format in SEQUENCE_FORMATS, expects_dna)
+
+    def _spelling(self, texts: list[str]) -> dict[str, Any]:
+        """Decide how text is respelt: as the hints say, and otherwise as its kind calls for."""
+        hints, is_molecule = self.hints, self.kind in ("dna", "protein")
+        spelling: dict[str, Any] = {}
+        if is_molecule or self.kind in ("text", "records"):
+            form = "none" if is_molecule else "NFC"
+            spelling = {
+                "drop_gaps": is_molecule,
+                "u_as_t": self.kind == "dna",
+                "unicode_form": form,
+            }
+        spelling |= {name: v for name in _SPELLING if (v := getattr(hints, name)) is not None}
+        # In sequences, lower case only marks regions.
+        is_sequence = self.format in SEQUENCE_FORMATS or (not hints.tokens and are_plain_dna(texts))
+        is_sequence = is_sequence or (self.kind == "dna" and spelling["u_as_t"])
+        if hints.ignore_case or (is_sequence and not hints.keep_case):
+            spelling["ignore_case"] = True
+        elif hints.keep_case or any(text != text.upper() for text in texts):
+            spelling["keep_case"] = True  # so too in a later file that looks like DNA
+        return spelling
+
+    def _warn_of_bases(self, texts: list[str]) -> None:
+        """Warn where a model that was stored with U and T apart meets the other of them."""
+        bases = {*self.hints.known_bases, *"".join(text[:1000] for text in texts).upper()}
+        if bases >= {*"TU"}:
             warnings.warn(
-                f"U meets T in {self.name} and {other}, and counts as another letter. To read RNA "
-                f"as DNA, add {option('u_as_t', True)}; for a model, when it is fitted.",
+                f"U meets T in {self.name} and the model, which takes them for two letters. Fit it "
+                "again, and it will read RNA as DNA.",
                 stacklevel=6,
             )
+
+    def _notable_reading(self) -> dict[str, Any]:
+        """Return the reading, without the defaults that changed nothing."""
+        idle = {name for name in _SPELLING if getattr(self.hints, name) is None} - {*self.changes}
+        return {name: value for name, value in self.reading.items() if name not in idle}
 
     def _ways(self, doubts: dict[int, str], header: Header) -> str:
         """Say how to confirm some columns, or to give a role to the first that is in doubt."""
@@ -242,7 +279,7 @@ class Dataset:
     features : list of str or None
         The headers of a numeric table's columns.
     counts : list of float or None
-        How common each item is, if `columns` names a "count".
+        How common each item is, if `columns` names a "count" or headers have ``;size=``.
     reading : dict
         The options that shaped the items: ``read_dataset(other, **data.reading)`` shapes those of
         another file in the same way. `save` can store them with a model.
@@ -273,51 +310,7 @@ class Dataset:
         return items, self.ids, self.labels, self.pairs, self.split, self.features, self.counts
 
 
-def shaped(items: list[Any], reading: dict[str, Any]) -> list[Any]:
-    """Respell and split the text among some items, as a schema's `reading` says."""
-
-    def apply(change: Callable[[str], Any], item: Any) -> Any:
-        if isinstance(item, Record):
-            return record_of([apply(change, field) for field in item], item.names)
-        if isinstance(item, list):
-            return [apply(change, token) for token in item]
-        return change(item) if isinstance(item, str) else item
-
-    if "ignore_case" in reading:
-        items = apply(str.upper, items)
-    if "drop_gaps" in reading:
-        items = apply(methodcaller("translate", str.maketrans("", "", GAP_SIGNS)), items)
-    if "u_as_t" in reading:
-        items = apply(methodcaller("translate", str.maketrans("Uu", "Tt")), items)
-    if "unicode_form" in reading:
-        items = apply(partial(unicodedata.normalize, reading["unicode_form"]), items)
-    if "tokens" in reading:
-        items = [item if isinstance(item, list) else apply(str.split, item) for item in items]
-    return items
-
-
-def _texts(sample: Sequence[Any]) -> list[str]:
-    """Return the text among some items. Of records, it is the fields of DNA if there are any."""
-    fields = zip(*(item for item in sample if isinstance(item, Record)), strict=False)
-    columns = [[text for text in column if isinstance(text, str)] for column in (sample, *fields)]
-    return [text for column in [*filter(_are_codes, columns)] or columns for text in column]
-
-
-def _are_codes(texts: list[str]) -> bool:
-    """Tell nucleotides with no stray sign, whose case is folded. Stored models rely on this."""
-    letters = "".join(text[:1000] for text in texts).upper().replace("U", "T")
-    has_codes = {*"ACGT"} <= {*letters} <= {*"ACGTNRYKMSWBDHV-.*"}
-    return has_codes and sum(map(letters.count, "ACGTN-.")) >= 0.9 * len(letters)
-
-
-def _kind_of(sample: Sequence[Any], is_dna: bool, is_sequence: bool) -> Kind:
-    first = next((item for item in sample if len(item)), "")
-    if isinstance(first, Record):
-        return "records"
-    if isinstance(first, Tree):
-        return "trees"
-    if is_dna:
-        return "dna"
-    # Outside a file of sequences, only a run of capitals longer than any word shows a protein.
-    residues = "[A-Za-z]{3}" if is_sequence else "[A-Z]{30}"
-    return "protein" if isinstance(first, str) and re.search(residues, first) else "text"
+def _sizes(rows: Sequence[Row]) -> list[float] | None:
+    """Return the abundances in USEARCH's headers, if any has one. Other records count once."""
+    found = [_SIZE.search(row.title or "") for row in rows]
+    return [float(size[1]) if size else 1.0 for size in found] if any(found) else None
