@@ -48,7 +48,7 @@ def taxa(editlearn, rng):
 
 
 def test_lineages_need_no_option_and_fall_back_to_a_higher_rank(editlearn, taxa):
-    assert "22 rows, labelled by lineages" in editlearn("fit", "refs.fa", "-o", "m")[2]
+    assert "22 rows, with U as T, labelled by lineages" in editlearn("fit", "refs.fa", "-o", "m")[2]
     predict = "predict", "m", "reads.fa", "--min-probability", 0.7
     rows = table(editlearn(*predict))
     assert [row["label"] for row in rows] == ["Life;F1;G10", "Life;F0", "", ""]

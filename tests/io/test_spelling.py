@@ -29,7 +29,7 @@ def test_what_is_respelt_is_said(read, content, items, said):
     assert data.schema.summary().endswith(f", {said}.")
 
 
-@pytest.mark.parametrize("text", ["cut-a-gut", "U.S.A.", "Rée", "ACGTACGT", "AB-1234-" + "U" * 40])
+@pytest.mark.parametrize("text", ["cut-and-gut", "U.S.A.", "Rée", "ACGTACGT", "AB-1234-" + "U" * 40])
 def test_other_text_is_left_alone(read, text):
     data = read(text, format="lines")
     assert data.items == [text]
@@ -49,7 +49,7 @@ def test_the_other_fields_of_a_record_keep_their_signs(read):
 
 
 @pytest.mark.parametrize(
-    ("first", "later", "item"), [("ACGTACGT", "ac-gu", "ACGT"), ("WORD", "ACGU-ACGU", "ACGU-ACGU")]
+    ("first", "later", "item"), [("ACGTACGT", "ac-gu", "ACGT"), ("SMITH", "ACGU-ACGU", "ACGU-ACGU")]
 )
 def test_the_first_rows_decide_for_every_batch(first, later, item):
     content = f"{first}\n" * 1000 + f"{later}\n" * 1000
