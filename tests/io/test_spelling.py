@@ -29,7 +29,7 @@ def test_what_is_respelt_is_said(read, content, items, said):
     assert data.schema.summary().endswith(f", {said}.")
 
 
-@pytest.mark.parametrize("text", ["cut-and-gut", "U.S.A.", "Rée", "ACGTACGT", "AB-1234-" + "U" * 40])
+@pytest.mark.parametrize("text", ["cut-the-gut", "U.S.A.", "Rée", "ACGTACGT", "AB-1234-" + "U" * 40])
 def test_other_text_is_left_alone(read, text):
     data = read(text, format="lines")
     assert data.items == [text]
