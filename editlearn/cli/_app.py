@@ -119,11 +119,11 @@ def evaluate(
 
     path = data or SampleSet(str(sample)).path
     _work.check_paths([path, test, learning.reading.labels, learning.pricing.costs], report)
-    if learning.regression and (report or method):
-        raise InputError("--regression has one method and no report. Leave those options out.")
     task, rows, settings = _evaluate.load_task(path, test, test_size, learning)
+    if settings.examples == "regression" and (report or method):
+        raise InputError("--regression has one method and no report. Leave those options out.")
     with _work.working(running):
-        if learning.regression:
+        if settings.examples == "regression":
             return _evaluate.regress(task, settings, json)
         results, decisions = _evaluate.compare(task, rows.items[0], method or [], settings)
     try:  # neither a closed pipe nor a full disk may cost the other result

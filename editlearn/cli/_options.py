@@ -292,6 +292,9 @@ class Learning:
     regression: Annotated[
         bool, option("--regression", help="The labels are numbers to predict.")
     ] = False
+    classes: Annotated[
+        bool, option("--classes", help="The labels are classes, though they are numbers or rare.")
+    ] = False
     seed: Seed = 0
     effort: Annotated[
         float,
