@@ -14,10 +14,11 @@ from ._formats import suffix_of
 from ._grid import Grid
 from ._header import find_header, is_remark, starts_columns
 from ._hints import Hints
+from ._lists import read_list
 from ._records import read_json, read_json_lines
 from ._roles import ITEMS, Header, plain
 from ._schema import Dataset, Schema
-from ._table import open_table, read_blocks, read_list
+from ._table import open_table, read_blocks
 
 
 class RawTable(NamedTuple):

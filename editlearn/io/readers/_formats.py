@@ -91,7 +91,7 @@ _REGISTRY = [
     _sequences("seqxml", _SEQ_IO, root="seqXML"),
     _sequences("uniprot-xml", _SEQ_IO, root="uniprot"),
     Format("table", "_table:read_table", "csv tsv tab xlsx xlsm", row_mark=_TABLE_ROW),
-    Format("lines", "_table:read_list", row_mark=_LINE),
+    Format("lines", "_lists:read_list", row_mark=_LINE),
     Format("jsonl", "_records:read_json_lines", "jsonl ndjson", _JSON_LINES, row_mark=_LINE),
     Format("json", "_records:read_json", "json", r"(?:\[\s*)?" + _KEY),
     Format("brackets", "_trees:read_brackets", "brackets", r"\{"),

@@ -14,6 +14,7 @@ from ...runtime._advice import option
 from ._grid import Grid, HeadRow
 from ._numbers import is_number
 from ._roles import (
+    COUNT_HEADERS,
     HEADERS,
     Header,
     Layouts,
@@ -23,6 +24,7 @@ from ._roles import (
     fields_of,
     guess_roles,
     is_identifier,
+    numbered,
     plain,
 )
 from ._schema import Schema
@@ -109,6 +111,8 @@ def _readings(
             yield _numeric(header, chosen, schema.hints.features)
     for header, chosen in wide:
         yield _inferred(header, chosen, layouts, {role for layout in layouts for role in layout})
+    if wide and schema.purpose == "items" and ("item",) in layouts:
+        yield _whole_records(*wide[0])
 
 
 def _named(header: Header, chosen: dict[str, str], layouts: Layouts) -> Header | None:
@@ -116,6 +120,9 @@ def _named(header: Header, chosen: dict[str, str], layouts: Layouts) -> Header |
         return None
     if chosen or roles.keys() & {"label", "target"}:
         return replace(header, roles=roles)
+    counts = [k for k, name in enumerate(header.names) if name in COUNT_HEADERS]
+    if len(counts) == 1 and len(header.names) == len(roles) + 1:
+        return replace(header, roles=roles | {"count": counts[0]})
     # A column may be the label of items, even if they can be read without one.
     return _inferred(header, chosen, layouts, {"label"})
 
@@ -129,6 +136,21 @@ def _inferred(
         return None  # either the text or the numbers could be meant
     roles = assign_roles(header.where, header.names, guessed | chosen, layouts)
     return replace(header, roles=roles, guessed=guessed) if roles else None
+
+
+def _whole_records(header: Header, chosen: dict[str, str]) -> Header | None:
+    """Take each column without a role for a field, if this row is plainly a header."""
+    names, cells = header.names, header.row.cells
+    ids = [k for k, name in enumerate(names) if name == "id" or is_identifier(cells[k])]
+    is_header = chosen or ids or any(name.endswith("name") for name in names)
+    if not is_header or chosen.keys() - {"id", "label", "split"}:
+        return None
+    if (found := columns_of(names, chosen)) is None:
+        return None
+    found["id"] = found["id"] if "id" in chosen else ids[:1]
+    roles = {role: found[role][0] for role in ("id", "label", "split") if found[role]}
+    fields = [k for k, name in enumerate(names) if name and k not in roles.values()]
+    return replace(header, roles=numbered({"item": fields}) | roles) if fields else None
 
 
 def _numeric(

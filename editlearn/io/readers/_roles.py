@@ -27,9 +27,10 @@ HEADERS = {
     "target": ("target", "reference"),
     "split": ("split",),
     "id": ("id", "name", "accession", "file", "filename"),
-    "count": (),  # only on request, as it changes what matches
+    "count": (),  # inferred only beside bare items, as it may also be a feature
     "number": (),  # a numeric field of a record
 }
+COUNT_HEADERS = ("count", "counts", "freq", "frequency", "occurrences")
 FIELD_ROLES = ("item", "number", "source", "target")  # a second such column is "item 2"
 # Words that suggest a role, where no header names it.
 _HINTS = {

@@ -17,6 +17,7 @@ from ._file import InputFile, Row, or_lines
 from ._formats import suffix_of
 from ._grid import DELIMITERS, HEAD_ROWS, Converted, Grid
 from ._header import Finder, NoHeader, choose_sheet, find_header, is_comment
+from ._lists import read_counted, read_list
 from ._numbers import CODE, NumberReader
 from ._roles import (
     ITEMS,
@@ -78,24 +79,36 @@ class Block:
         return [known[cell] for cell in cells]
 
 
-def read_blocks(grid: Grid, header: Header, queries: bool = False) -> Iterator[Block]:
+def read_blocks(
+    grid: Grid, header: Header, queries: bool = False, keep_blank: bool = False
+) -> Iterator[Block]:
     """Yield the rows below a header. Blank rows, comments and repeats of it are not data."""
     names, first = header.names, header.row.cells[0].casefold()
     # Numbers under no header would be features that went missing.
     unnamed = [k for k, name in enumerate(names) if k and not name and header.features]
     used = [*header.roles.values(), *header.features]
+    # A side of a pair may be empty, but a line that ends before it is more likely cut short.
+    target = header.roles.get("target", -1)
+    last_side = max(target, header.roles.get("source", -1))
     # In a text of one column, "" is an empty cell and no blank line.
     keeps_empty = queries and len(names) == 1 and header.row.delimiter
 
     def rows() -> Iterator[tuple[int, list[str]]]:
         for line, cells in grid.rows(header.row):
             is_like = len(names) > 1 and cells and cells[0].casefold() == first
-            if not (any(cells) or (keeps_empty and len(cells) == 1)):
+            if not any(cells):
+                if keep_blank or (keeps_empty and len(cells) == 1):
+                    yield line, [""] * len(names)
                 continue
             if is_like and list(map(plain, cells)) == names:
                 continue
             if cells[0][:1] in "#" and len(names) > 1 and is_comment(cells):  # or it is empty
                 continue
+            if header.row.delimiter and len(cells) <= last_side:
+                raise InputError(
+                    f"{grid.where(line)}: the {'target' if last_side == target else 'source'} is "
+                    f"missing. If it is empty, end the line with {header.row.delimiter!r}."
+                )
             cells += [""] * (len(names) - len(cells))
             if FORMULA in cells and any(cells[k] is FORMULA for k in used):
                 raise InputError(
@@ -119,13 +132,10 @@ def read_blocks(grid: Grid, header: Header, queries: bool = False) -> Iterator[B
         raise InputError(f"{grid.name} has a header but no rows.")
 
 
-def read_list(file: InputFile) -> Iterator[Row]:
-    """Yield each line that is not blank."""
-    return (Row(line) for line in map(str.strip, file.lines()) if line)
-
-
 def read_table(file: InputFile) -> Iterator[Row]:
     """Find the header at once, and return the rows below it; or else the lines of a list."""
+    if counted := read_counted(file):
+        return counted
     schema = file.schema
     layouts = [("item", "id"), ("tree", "id")] if schema.hints.labels else ITEMS
     if not (table := open_table(file, lambda grid: find_header(grid, schema, layouts, True))):
@@ -202,7 +212,8 @@ def _rows(block: Block, numbers: NumberReader, schema: Schema) -> Iterator[Row]:
     if "label" in roles and "target" not in roles:  # nobody said that an inferred one is complete
         labels = block.filled("label", optional="label" in block.header.guessed)
     ids = list(map(str, block.cells("id"))) if "id" in roles else absent
-    splits, counts = block.meanings("split", as_split), block.meanings("count", as_count)
+    splits = block.meanings("split", as_split)
+    counts = absent if schema.purpose == "queries" else block.meanings("count", as_count)
     return map(Row, items, ids, labels, splits, targets, ids, counts)
 
 
@@ -236,12 +247,12 @@ def _numbers(block: Block, numbers: NumberReader, schema: Schema) -> Any:
 def _items(block: Block, role: str, numbers: NumberReader, schema: Schema) -> list[Any]:
     """Return a column of text, or records if several columns have this role."""
     if len(roles := fields_of(block.header.roles, role)) == 1:
-        return _sequences(block, role, schema.purpose == "queries")
+        return _sequences(block, role, role != "item" or schema.purpose in ("items", "queries"))
     names = tuple(str(block.header.row.cells[block.header.roles[each]]) for each in roles)
     fields, advice = list[Any](), "Correct it, or leave the cell empty if it is missing."
     for each, name in zip(roles, names, strict=True):
         if base_of(each) != "number":
-            fields.append([cell or None for cell in _sequences(block, each, True)])
+            fields.append([str(c) if c and c not in _ERRORS else None for c in block.cells(each)])
             continue
         numbers.settle(cells := block.cells(each))
         places = (f"{block.where(row)}: {brief(name)}" for row in range(len(cells)))
