@@ -18,6 +18,7 @@ from ..runtime._limits import check_memory
 from ..runtime._threads import checkpoint, stop_flag
 from . import _kernels
 from ._encoding import Edge, Graphs, mixed_directions
+from ._isomorphism import MOST_NODES, Colouring, isomorphism, scrambled
 from ._kernels import GONE, OPEN, Pair, Search
 
 
@@ -67,6 +68,8 @@ class GraphDistances(MappingScorer):
             raise mixed_directions(Place(sources.name, 0), Place(targets.name, 0))
         self.costs, self.time_limit = costs, time_limit
         self.codes = costs.translate(sources), costs.translate(targets)
+        self._tallies = _tallies(sources, self.codes[0]), _tallies(targets, self.codes[1])
+        self._fingerprints: dict[tuple[int, int], int] = {}  # by side and index
         if time_limit is not None:
             self.pair_speed = 1e4  # a guess, low enough that each pair is a tile of its own
 
@@ -96,7 +99,26 @@ class GraphDistances(MappingScorer):
             pair = Pair(xs[i][0], ys[j][0], xs[i][1], ys[j][1], *rule, stop_flag())
             found = _kernels.bipartite(pair)
             checkpoint()
+            if found[0] > 0 and self._tallies[0][i] == self._tallies[1][j]:
+                found = self._as_copy(pair, i, j, found)
             yield found if self.time_limit is None else self._search(pair, *found, i, j)
+
+    def _as_copy(
+        self, pair: Pair, i: int, j: int, found: tuple[float, Array]
+    ) -> tuple[float, Array]:
+        """Improve on a matching if the graphs are the same, which the approximation can miss."""
+        if not len(pair.x) == len(pair.y) <= MOST_NODES:
+            return found
+        graphs = {(0, i): (pair.x, pair.x_edges), (1, j): (pair.y, pair.y_edges)}
+        for key in graphs:
+            if key not in self._fingerprints:
+                self._fingerprints[key] = Colouring(*graphs[key]).fingerprint
+        if self._fingerprints[0, i] != self._fingerprints[1, j]:
+            return found
+        matching = isomorphism(Colouring(*graphs[0, i]), Colouring(*graphs[1, j]))
+        own = self.codes[0][self.sources.span(i)]
+        cost = float(self.costs.prices(own, own, np.arange(len(own)) >= len(pair.x)).sum())
+        return (cost, matching) if matching is not None and cost < found[0] else found
 
     @staticmethod
     def _unpack(graphs: Graphs, codes: Array, index: int) -> tuple[Array, Array]:
@@ -124,3 +146,9 @@ class GraphDistances(MappingScorer):
                     f"at most {search.state[0]:g}. Raise time_limit, or use method='bipartite'."
                 )
         return search.state[0], best
+
+
+def _tallies(graphs: Graphs, codes: Array) -> Array:
+    """Return for each graph a hash of how many nodes and edges it has of each label."""
+    hashes = scrambled(2 * codes + (graphs.ends[:, 0] >= 0)) >> np.uint64(40)  # so sums are exact
+    return np.bincount(graphs.owners, hashes.astype(float), len(graphs))
