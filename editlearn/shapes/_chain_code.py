@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from typing import Literal
 
 import numpy as np
@@ -10,13 +9,10 @@ from numpy.typing import ArrayLike
 from scipy import ndimage
 
 from .._errors import InputError, check_choice
-from ..runtime._advice import option
 from ..runtime._arrays import Array
 from ._ink import border, find_ink, pixels_of
 from ._outlines import code_outlines
 from ._paths import STEPS
-
-_MUCH = 0.05  # of the ink
 
 
 def chain_code(
@@ -24,9 +20,9 @@ def chain_code(
     *,
     threshold: float | None = None,
     ink: Literal["auto", "light", "dark"] = "auto",
-    outlines: Literal["largest", "all"] = "largest",
+    outlines: Literal["largest", "all"] = "all",
 ) -> str:
-    """Describe the outline of a glyph as a string of directions.
+    """Describe the outlines of a glyph as a string of directions.
 
     Each step is a digit: 0 east, 1 north-east, 2 north, and so on to 7 south-east. Between two
     outlines the pen is lifted, and its steps are the letters a to h instead.
@@ -44,20 +40,21 @@ def chain_code(
         Which pixels are ink. "auto" takes True as ink in a boolean image; otherwise it takes
         the shade that covers most of the border as background. Name the ink for glyphs that are
         cropped tightly or framed: ink that covers the whole border, round other ink, is a frame.
-    outlines : {"largest", "all"}, default="largest"
-        "largest" follows the outer contour of the largest 8-connected patch of ink, clockwise from
-        the leftmost pixel of its top row, a pixel at a time. It warns if other patches hold much
-        of the ink. "all" follows every patch and hole from the top down, at a standard size. It
-        ignores specks, and allows for grey and uneven paper unless a `threshold` is given.
+    outlines : {"all", "largest"}, default="all"
+        "all" follows every patch and hole from the top down, at a standard size. It ignores specks,
+        and allows for grey and uneven paper unless a `threshold` is given. "largest" follows only
+        the outer contour of the largest 8-connected patch of ink, clockwise from the leftmost pixel
+        of its top row, a pixel at a time.
 
     Returns
     -------
     str
-        The steps; empty if the largest patch is a single pixel.
+        The steps; with "largest", none if that patch is a single pixel.
 
     Examples
     --------
-    >>> chain_code([[0, 0, 0, 0], [0, 9, 9, 0], [0, 9, 9, 0], [0, 0, 0, 0]])
+    >>> square = [[0, 0, 0, 0], [0, 9, 9, 0], [0, 9, 9, 0], [0, 0, 0, 0]]
+    >>> chain_code(square, outlines="largest")
     '0642'
     """
     check_choice("ink", ink, ("auto", "light", "dark"))
@@ -76,12 +73,6 @@ def chain_code(
     if outlines == "all":
         return code_outlines(shades)
     areas = np.bincount(patches.ravel())[1:]
-    if areas.max() < (1 - _MUCH) * areas.sum():
-        warnings.warn(
-            "A glyph has several patches of ink, and only the largest is coded. To code them all, "
-            f"use {option('outlines', 'all')}; for a model, when it is fitted.",
-            stacklevel=2,
-        )
     return _trace(np.pad(patches == 1 + areas.argmax(), 1))
 
 

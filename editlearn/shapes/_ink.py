@@ -19,10 +19,13 @@ def pixels_of(image: Any) -> Array:
     from PIL import ImageOps
 
     image = ImageOps.exif_transpose(image)
-    if image.has_transparency_data:
-        return np.asarray(image.convert("RGBA").convert("LA"))
-    is_deep = image.mode.startswith(("I", "F"))  # which converting would clip
-    return np.asarray(image if is_deep else image.convert("L"))
+    if not image.mode.startswith(("I", "F")):  # which converting would clip to 8 bits
+        is_clear = image.has_transparency_data
+        return np.asarray(image.convert("RGBA").convert("LA") if is_clear else image.convert("L"))
+    grey = np.asarray(image)
+    if not image.has_transparency_data:
+        return grey
+    return np.dstack([grey, np.where(grey == image.info["transparency"], 0, 2**16 - 1)])
 
 
 def find_ink(image: Array, threshold: float | None, ink: str, *, level_paper: bool) -> Array:

@@ -74,7 +74,8 @@ class Symbolizer(TransformerMixin, BaseEstimator):
         Parameters
         ----------
         X : collection of array-like of shape (length,) or (length, n_channels)
-            Series of any lengths, such as the rows of a table. Time is the first axis of each.
+            Series of any lengths, such as the rows of a table. Time is the first axis of each,
+            except that a series of one channel may have the shape (1, length).
         y : ignored
 
         Returns
@@ -87,6 +88,11 @@ class Symbolizer(TransformerMixin, BaseEstimator):
         rng = as_generator(self.random_state)
         if not (series := _as_series(X, None)):
             raise InputError("X has no series to learn from.")
+        if getattr(X, "ndim", 0) == 3 and 1 < X.shape[1] < X.shape[2]:
+            raise InputError(
+                f"X has shape {X.shape}, so more channels than steps. If time is its last axis, "
+                "pass X.swapaxes(1, 2); if it is not, pass list(X)."
+            )
         points = np.concatenate(series)
         varies = np.ptp(points, axis=0) > 1e-9 * np.abs(points).max(axis=0)
         self._scales = 1 / np.where(varies, points.std(axis=0), 1.0)
@@ -146,7 +152,11 @@ def _as_series(X: Any, channels: int | None) -> list[Array]:
             raise InputError(
                 place, f" is {brief(item)}. Give a series of numbers, or of vectors of one length."
             )
-        series = series.reshape(len(series), -1)
+        found.append(series.reshape(len(series), -1))
+    if channels in (None, 1) and all(len(series) == 1 for series in found):
+        found = [series.T for series in found]  # one channel, as aeon and sktime hold it
+    for index, series in enumerate(found):
+        place = Place("X[{}]", index)
         if not np.isfinite(series).all():
             step = np.argwhere(~np.isfinite(series))[0, 0]
             raise InputError(
@@ -158,5 +168,4 @@ def _as_series(X: Any, channels: int | None) -> list[Array]:
                 f" has {series.shape[1]} channels, and the others have {channels}. Time must be "
                 "the first axis of a series.",
             )
-        found.append(series)
     return found

@@ -134,7 +134,7 @@ def test_a_pillow_image_of_any_mode(mode):
         image = Image.fromarray(np.where(page, 1, 0).astype(np.uint8))
         image.putpixel((0, 0), 9)
         image.putpalette([0, 0, 0] + [255, 255, 255] * 9)
-    assert el.chain_code(image) == "06664222"
+    assert el.chain_code(image, outlines="largest") == "06664222"
 
 
 def test_a_shaded_glyph_is_no_card():
@@ -174,4 +174,4 @@ def test_a_graphml_default_for_nodes_and_edges_alike(read):
 
 def test_a_frame_is_no_glyph():
     framed = np.pad(np.pad(np.zeros((2, 2)), 3, constant_values=255), 2)
-    assert el.chain_code(framed, ink="dark") == "0642"
+    assert el.chain_code(framed, ink="dark", outlines="largest") == "0642"

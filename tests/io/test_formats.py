@@ -213,7 +213,8 @@ def test_a_folder_of_images(tmp_path, monkeypatch):
     (tmp_path / "L").mkdir()
     (tmp_path / "L/a.png").write_bytes(picture(GLYPH))
     (tmp_path / "L/Thumbs.db").touch()
-    assert el.read_dataset(tmp_path) == el.Dataset(items=["67422"], ids=["L/a.png"], labels=["L"])
+    data = el.read_dataset(tmp_path, outlines="largest")
+    assert data == el.Dataset(items=["67422"], ids=["L/a.png"], labels=["L"])
     (tmp_path / "labels.csv").write_text("file,label\na.png,ell")
     assert el.read_dataset(tmp_path, labels=tmp_path / "labels.csv").labels == ["ell"]
     monkeypatch.setattr(_images, "MAX_PIXELS", 10)

@@ -51,6 +51,7 @@ def test_what_is_stored_reads_another_file_alike():
         "drop_gaps": True,
         "u_as_t": True,
         "unicode_form": "none",
+        "plain_spaces": False,
         "taxonomy": True,
     }
     [batch] = read_batches(io.BytesIO(b"text,read\nother,ac-gu\n"), **stored)

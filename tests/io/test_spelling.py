@@ -20,8 +20,9 @@ PROTEIN = "MKVLAWGGHHEEDDRRSSTTYYPPQQNNFFCCU"
         (f">a\n{'-' * 3000}{PROTEIN}\n", [PROTEIN], "without gap signs"),
         (f"sequence\nM-{PROTEIN}\n", [f"M{PROTEIN}"], "without gap signs"),
         ("Re\u0301e\nJean-Luc\n", ["Rée", "Jean-Luc"], "normalised to NFC"),
+        ("a\xa0b\n1\u202f000 m\n", ["a b", "1 000 m"], "with no-break spaces as spaces"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_what_is_respelt_is_said(read, content, items, said):
     data = read(content)
@@ -29,7 +30,9 @@ def test_what_is_respelt_is_said(read, content, items, said):
     assert data.schema.summary().endswith(f", {said}.")
 
 
-@pytest.mark.parametrize("text", ["cut-the-gut", "U.S.A.", "Rée", "ACGTACGT", "AB-1234-" + "U" * 40])
+@pytest.mark.parametrize(
+    "text", ["cut-the-gut", "U.S.A.", "Rée", "ACGTACGT", "AB-1234-" + "U" * 40]
+)
 def test_other_text_is_left_alone(read, text):
     data = read(text, format="lines")
     assert data.items == [text]
@@ -40,7 +43,8 @@ def test_each_default_can_be_turned_off(read):
     assert read(">a\nacgu-", drop_gaps=False).items == ["ACGT-"]
     assert read(">a\nacgu-", u_as_t=False).items == ["ACGU"]
     assert read(">a\nacgu-", keep_case=True).items == ["acgt"]
-    assert read("e\u0301", unicode_form="none").items == ["e\u0301"]
+    assert read("e\u0301\xa0b", unicode_form="none").items == ["e\u0301\xa0b"]
+    assert read("e\u0301\xa0b", plain_spaces=False).items == ["é\xa0b"]
 
 
 def test_the_other_fields_of_a_record_keep_their_signs(read):

@@ -63,7 +63,7 @@ def test_the_tree_mapping_joins_the_nodes_that_stay():
 
 def test_the_contour_is_the_outline_of_the_image():
     image = np.pad([[1, 0, 0], [1, 0, 0], [1, 1, 1]], 1)
-    corners = plot.contour(el.chain_code(image)).lines[0].get_xydata()
+    corners = plot.contour(el.chain_code(image, outlines="largest")).lines[0].get_xydata()
     assert {(1 - y, 1 + x) for x, y in corners} == set(map(tuple, np.argwhere(image)))
 
 

@@ -9,6 +9,10 @@ STEPS = {"0": (0, 1), "1": (-1, 1), "2": (-1, 0), "3": (-1, -1)}
 STEPS |= {str(int(d) + 4): (-row, -column) for d, (row, column) in STEPS.items()}
 
 
+def largest(image, **options):
+    return el.chain_code(image, outlines="largest", **options)
+
+
 def picture(text):
     return np.array([[pixel == "#" for pixel in row] for row in text.split()])
 
@@ -25,9 +29,8 @@ def picture(text):
         ("#... ..## ..##", "0642"),  # the speck is ignored
     ],
 )
-@pytest.mark.filterwarnings("ignore:A glyph has several")
 def test_worked_contours(text, code):
-    assert el.chain_code(picture(text)) == code
+    assert largest(picture(text)) == code
 
 
 def test_the_walk_is_closed_and_visits_exactly_the_outer_boundary(rng):
@@ -36,21 +39,21 @@ def test_the_walk_is_closed_and_visits_exactly_the_outer_boundary(rng):
         patch = patches == 1 + np.bincount(patches.ravel())[1:].argmax()
         solid = ndimage.binary_fill_holes(patch)
         boundary = np.argwhere(solid & ~ndimage.binary_erosion(solid))
-        walk = np.cumsum([np.argwhere(patch)[0], *map(STEPS.get, el.chain_code(patch))], axis=0)
+        walk = np.cumsum([np.argwhere(patch)[0], *map(STEPS.get, largest(patch))], axis=0)
         assert walk[0].tolist() == walk[-1].tolist()
         assert set(map(tuple, walk)) == set(map(tuple, boundary))
 
 
 def test_ink_is_found_however_the_image_is_stored():
     grey = np.pad(load_digits().images[2], 2) * 15
-    code = el.chain_code(grey >= 120)
+    code = largest(grey >= 120)
     colour = np.stack([grey] * 3, axis=2).astype(np.uint8)
     transparent = np.dstack([0 * colour, grey])
     opaque = np.dstack([255 - colour, np.full(grey.shape, 255)])
     for image in (grey, grey / 240, 240 - grey - (grey == 120), colour, transparent):
-        assert el.chain_code(image) == code
-    assert el.chain_code(opaque, threshold=136) == code
-    assert el.chain_code([[0, 0], [0, 9]], ink="dark") == "052"
+        assert largest(image) == code
+    assert largest(opaque, threshold=136) == code
+    assert largest([[0, 0], [0, 9]], ink="dark") == "052"
 
 
 @pytest.mark.parametrize(
@@ -59,4 +62,4 @@ def test_ink_is_found_however_the_image_is_stored():
 )
 def test_bad_images(image, message):
     with pytest.raises(el.InputError, match=message):
-        el.chain_code(image)
+        largest(image)

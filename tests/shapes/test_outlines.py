@@ -1,9 +1,11 @@
+import io
 import re
 from pathlib import Path
 
 import numpy as np
 import pytest
 from matplotlib import pyplot
+from PIL import Image
 
 import editlearn as el
 from tests.shapes.glyphs import LETTERS, render, scanned, write_folder
@@ -12,7 +14,7 @@ FILES = Path(__file__).parents[1] / "released" / "files"
 
 
 def code(image, **options):
-    return el.chain_code(image, outlines="all", **options)
+    return el.chain_code(image, **options)
 
 
 KNOWN = [code(render(letter)) for letter in LETTERS]
@@ -68,9 +70,29 @@ def test_blank_paper_is_refused(rng):
             code(image)
 
 
-def test_the_largest_outline_warns_of_the_rest():
-    with pytest.warns(UserWarning, match="outlines='all'"):
-        assert len(parts(el.chain_code(render("i")))) == 1
+def test_the_largest_outline_is_one():
+    assert len(parts(code(render("i"), outlines="largest"))) == 1
+
+
+def test_glyphs_of_one_outer_outline_differ(editlearn):
+    ring = np.pad(np.pad(np.zeros((20, 20)), 8, constant_values=1), 12)
+    dotted = ring.copy()
+    dotted[1:9, 26:34] = 1
+    Path("g").mkdir()
+    for name, ink in {"disc": np.pad(np.ones((36, 36)), 12), "o": ring, "dot": dotted}.items():
+        Image.fromarray(ink == 0).save(f"g/{name}.png")
+    assert len({*el.read_dataset("g").items}) == 3
+    assert len({*el.read_dataset("g", outlines="largest").items}) == 1
+    assert editlearn("distance", "g")[1].split().count("0") == 3
+
+
+@pytest.mark.parametrize(
+    ("paper", "ink", "clear"), [(60000, 9000, 60000), (60000, 9000, 5), (300, 40000, 300)]
+)
+def test_a_grey_image_of_16_bits_with_a_transparent_value(paper, ink, clear):
+    glyph, file = np.asarray(render("i")) < 128, io.BytesIO()
+    Image.fromarray(np.where(glyph, ink, paper).astype("u2")).save(file, "PNG", transparency=clear)
+    assert el.read_dataset(io.BytesIO(file.getvalue())).items == [code(glyph)]
 
 
 def test_a_new_model_takes_all_outlines_and_remembers_that(editlearn):
@@ -85,7 +107,6 @@ def test_a_new_model_takes_all_outlines_and_remembers_that(editlearn):
     assert "outlines" not in editlearn("show", "m")[1]
 
 
-@pytest.mark.filterwarnings("ignore:A glyph has several")
 def test_a_released_model_of_images_gives_the_same_answers(editlearn):
     out = editlearn("predict", FILES / "glyphs.model", FILES / "glyphs.zip")[1]
     assert out == (FILES / "glyphs.tsv").read_text()

@@ -51,3 +51,15 @@ def test_few_distinct_points_give_few_symbols():
 def test_a_bad_series_is_named(item, cause):
     with pytest.raises(el.InputError, match=rf"X\[1\] .*{cause}"):
         el.Symbolizer().fit([[1.0, 2.0], item])
+
+
+def test_channels_before_time_give_a_letter_a_step_or_are_refused():
+    rows = np.array([range(6), range(5, -1, -1)], float)
+    for X in rows[:, None], list(rows[:, None]), [rows[:1], rows[1:]]:
+        assert el.Symbolizer().fit_transform(X) == ["abcdef", "fedcba"]
+    assert el.Symbolizer().fit(rows).transform([rows[:1], rows[1:, :2]]) == ["abcdef", "fe"]
+    wide = np.stack([rows, rows + 1])
+    with pytest.raises(el.InputError, match="swapaxes"):
+        el.Symbolizer().fit(wide)
+    assert list(map(len, el.Symbolizer().fit_transform(wide.swapaxes(1, 2)))) == [6, 6]
+    assert list(map(len, el.Symbolizer().fit_transform([rows[:1], rows]))) == [1, 2]

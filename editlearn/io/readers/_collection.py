@@ -129,7 +129,9 @@ def _read_members(
         side = Path(schema.hints.labels).name
         members = [member for member in members if member.path.name != side]
     documents, asked = _documents(sorted(members, key=lambda member: member.path), schema)
-    others = sorted({member.name for member in members} - {member.name for member in documents})
+    others = sorted({*members} - {*documents}, key=lambda member: member.path)
+    if not schema.hints.format:
+        _refuse_mixture(documents, others)
     documents = _archive.without_wrapping(documents) if is_archive else documents
     paths = [member.path.parts for member in documents]
     is_split = all(len(parts) > 1 and parts[0].casefold() in SPLITS for parts in paths)
@@ -141,7 +143,9 @@ def _read_members(
     if schema.has_own_labels and 0 < len(loose) < len(documents):
         raise InputError(f"{loose[0].name} has no label. Move it into the folder of its class.")
     if others:
-        message = f"Files of other formats were left out: {len(others):,}, such as {others[0]}."
+        message = (
+            f"Files of other formats were left out: {len(others):,}, such as {others[0].name}."
+        )
         warnings.warn(message, stacklevel=2)
     for path, where, chunks in documents:
         is_kept = is_archive or format_of_name(where) != "image"  # a contour is far smaller
@@ -157,16 +161,32 @@ def _read_members(
             )
 
 
+def _refuse_mixture(documents: list[MemberFile], others: list[MemberFile]) -> None:
+    """Refuse to leave out a document of another format, or all the files of a class."""
+    folders = {member.path.parent for member in documents}
+    depth = min(len(folder.parts) for folder in folders)
+    classes = {folder.parts[:depth] for folder in folders}
+    for other in others:
+        if len(parts := other.path.parent.parts) < depth:  # about the data set, and no part of it
+            continue
+        format = format_of_name(other.path.name) if other.path.suffix else _sniff(other)
+        if format not in (None, "table") or parts[:depth] not in classes:
+            raise InputError(
+                f"{other.name} is not in the format of {documents[0].name}, and would be left out. "
+                f"Convert or move it, or name the one format to read with {option('format')}."
+            )
+
+
+def _sniff(member: MemberFile) -> str | None:
+    return format_of_bytes(next(member.chunks(), b""))
+
+
 def _documents(members: list[MemberFile], schema: Schema) -> tuple[list[MemberFile], str | None]:
     """Return the files of the format asked for, or else of the commonest; and any to insist on."""
-
-    def sniff(member: MemberFile) -> str | None:
-        return format_of_bytes(next(member.chunks(), b""))
-
     asked, huge = schema.hints.format, schema.hints.huge
     formats = [format_of_name(member.path.name) for member in members]
     if not asked and {*formats} <= {None, "table"}:  # such as .pom files, which are XML
-        formats = list(map(sniff, members))
+        formats = list(map(_sniff, members))
     counts = Counter(format for format in formats if format not in (None, "table"))
     format = asked or max(counts, key=lambda f: (counts[f], f == "xml"), default=None)
     if not members or not format:
@@ -180,7 +200,7 @@ def _documents(members: list[MemberFile], schema: Schema) -> tuple[list[MemberFi
         pages = (m for m in members if format_of_name(m.path.name) != "xml")
         if any(is_html(join(limited(m.chunks(), m.name)), m.name, huge) for m in pages):
             return members, "html"
-        first = sniff(members[0])  # XML may be of one dialect, or a mixture
-        if first in ("xml", "graphml") or any(sniff(member) != first for member in members):
+        first = _sniff(members[0])  # XML may be of one dialect, or a mixture
+        if first in ("xml", "graphml") or any(_sniff(member) != first for member in members):
             return members, "xml"
     return members, asked

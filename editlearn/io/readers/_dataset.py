@@ -42,6 +42,7 @@ def read_dataset(
     keep_case: bool = False,
     ignore_case: bool = False,
     unicode_form: Literal["NFC", "NFKC", "NFD", "NFKD", "none"] | None = None,
+    plain_spaces: bool | None = None,
     drop_gaps: bool | None = None,
     u_as_t: bool | None = None,
     ignore_sizes: bool = False,
@@ -93,6 +94,8 @@ def read_dataset(
     unicode_form : {"NFC", "NFKC", "NFD", "NFKD", "none"}, optional
         How to normalise text. By default it is composed (NFC), so that an accented letter is the
         same however it was encoded.
+    plain_spaces : bool, optional
+        Read no-break spaces as spaces. By default they are, unless `unicode_form` is "none".
     drop_gaps : bool, optional
         Remove the signs ``-``, ``.`` and ``~``, which mark gaps in alignments. By default they
         are removed from DNA, RNA and proteins.
@@ -107,8 +110,8 @@ def read_dataset(
     taxonomy : bool, default=False
         Read labels as lineages, and give them as names joined by ";". Without other labels, they
         come from headers in the form of SINTAX, QIIME, SILVA or UNITE.
-    outlines : {"largest", "all"}, optional
-        As for `chain_code`.
+    outlines : {"all", "largest"}, optional
+        As for `chain_code`; by default, all.
 
     Returns
     -------

@@ -21,7 +21,13 @@ _CHOICES = {
     "unicode_form": ("NFC", "NFKC", "NFD", "NFKD", "none"),
 }
 # What a reading leaves unsaid if it was stored before version 3 of the model format.
-FORMER_DEFAULTS = {"drop_gaps": False, "u_as_t": False, "unicode_form": "none"}
+FORMER_DEFAULTS = {
+    "drop_gaps": False,
+    "u_as_t": False,
+    "unicode_form": "none",
+    "plain_spaces": False,
+    "outlines": "largest",
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,6 +46,7 @@ class Hints:
     keep_case: bool = False
     ignore_case: bool = False
     unicode_form: Any = None
+    plain_spaces: bool | None = None
     drop_gaps: bool | None = None
     u_as_t: bool | None = None
     ignore_sizes: bool = False

@@ -13,7 +13,7 @@ _FORMATS = ("PNG", "JPEG", "GIF", "BMP", "TIFF", "WEBP", "PPM")
 
 
 def read_glyph(file: InputFile) -> list[Row]:
-    """Return the outline of the glyph in an image file."""
+    """Return the outlines of the glyph in an image file."""
     from PIL import Image
 
     from ...shapes._chain_code import chain_code
@@ -33,7 +33,7 @@ def read_glyph(file: InputFile) -> list[Row]:
             raise InputError(f"{name} holds several images. Give each glyph its own file.")
         pixels = pixels_of(image)
     try:
-        code = chain_code(pixels, ink=hints.ink or "auto", outlines=hints.outlines or "largest")
+        code = chain_code(pixels, ink=hints.ink or "auto", outlines=hints.outlines or "all")
     except InputError as error:
         raise InputError(f"{name}: {error}") from None
     return [Row(code)]

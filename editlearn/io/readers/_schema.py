@@ -44,7 +44,12 @@ Purpose = Literal["data", "examples", "items", "queries"]
 
 _ITEM_ROLES = {"item", "tree", "source", "target"}
 _SHAPING = ("tokens", "attributes", "text", "ink")
-_SPELLING = ("drop_gaps", "u_as_t", "unicode_form")  # whose defaults follow the kind
+_SPELLING = (
+    "drop_gaps",
+    "u_as_t",
+    "unicode_form",
+    "plain_spaces",
+)  # whose defaults follow the kind
 _PHYLOGENY_FORMATS = ("newick", "nexus trees", "phyloxml", "nexml")
 _SIZE = re.compile(r";size=(0*[1-9]\d{0,15})(?![^;\s])")
 
@@ -121,20 +126,14 @@ class Schema:
                 f"{self.name} is {self.format.upper()}, which has no words to split. Leave out "
                 f"{option('tokens', True)}."
             )
-        if not (hints.tokens or hints.unicode_form) and any("\xa0" in text for text in texts):
-            warnings.warn(
-                f"{self.name} has no-break spaces, which differ from spaces. To read them as "
-                f"spaces, add {option('unicode_form', 'NFKC')}.",
-                stacklevel=5,
-            )
         self.kind = self.kind or self._kind_of(sample, texts)
         self.reading = self._spelling(texts) | {
             name: value for name in _SHAPING if (value := getattr(hints, name))
         }
         if self.features:
             self.reading["features"] = self.features
-        if self.kind == "glyphs" and hints.outlines:
-            self.reading["outlines"] = hints.outlines
+        if self.kind == "glyphs":
+            self.reading["outlines"] = hints.outlines or "all"
         if self.kind == "dna" and hints.known_bases and not self.reading["u_as_t"]:
             self._warn_of_bases(texts)
 
@@ -213,11 +212,11 @@ class Schema:
         hints, is_molecule = self.hints, self.kind in ("dna", "protein")
         spelling: dict[str, Any] = {}
         if is_molecule or self.kind in ("text", "records"):
-            form = "none" if is_molecule else "NFC"
             spelling = {
                 "drop_gaps": is_molecule,
                 "u_as_t": self.kind == "dna",
-                "unicode_form": form,
+                "unicode_form": "none" if is_molecule else "NFC",
+                "plain_spaces": not is_molecule and hints.unicode_form != "none",
             }
         spelling |= {name: v for name in _SPELLING if (v := getattr(hints, name)) is not None}
         # In sequences, lower case only marks regions.

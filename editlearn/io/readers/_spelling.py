@@ -16,6 +16,7 @@ Change = Callable[[str], Any]
 
 _LONG_WORD = 8  # letters: no word of so many has all four bases and nothing else
 _HEAD = 1000  # letters of an item that show what it is
+_NO_BREAK = re.compile("[\xa0\u2007\u202f]")
 _without_gaps = methodcaller("translate", str.maketrans("", "", GAP_SIGNS))
 
 
@@ -72,6 +73,8 @@ def _changes(reading: Mapping[str, Any]) -> Iterator[tuple[str, str, Change]]:
         yield "u_as_t", "with U as T", lambda text: text.replace("U", "T").replace("u", "t")
     if (form := reading.get("unicode_form")) not in (None, "none"):
         yield "unicode_form", f"normalised to {form}", partial(unicodedata.normalize, form)
+    if reading.get("plain_spaces"):
+        yield "plain_spaces", "with no-break spaces as spaces", partial(_NO_BREAK.sub, " ")
 
 
 def _apply(change: Change, item: Any) -> Any:
