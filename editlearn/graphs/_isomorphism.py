@@ -65,7 +65,7 @@ def isomorphism(x: Colouring, y: Colouring) -> Array | None:
         _, firsts, sizes = np.unique(ours, return_index=True, return_counts=True)
         for node in firsts[sizes > 1][:1]:
             pinned = x.pinned(ours, node)
-            for candidate in np.flatnonzero(theirs == ours[node]):
+            for candidate in np.flatnonzero(theirs == ours[node]).tolist():
                 if next(tries) < _TRIES * len(ours):
                     yield from matchings(pinned, y.pinned(theirs, candidate))
 
