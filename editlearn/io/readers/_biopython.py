@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import io
 import re
-import warnings
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
@@ -20,6 +19,20 @@ from ._sequences import sequence_row
 from ._text import check_length
 
 _FLAT_FILES = {"genbank": "LOCUS", "embl": "ID", "swiss": "ID"}  # and how a record of each starts
+_DOT = "\x01"  # stands for "." while Biopython, which refuses that, reads PHYLIP
+
+
+class _Text(io.StringIO):
+    """A text that fails a parser which waits for more lines, as some would do for ever."""
+
+    _ends = 0
+
+    def readline(self, size: int = -1, /) -> str:  # type: ignore[override]
+        if not (line := super().readline(size)):
+            self._ends += 1
+            if self._ends > 100:
+                raise EOFError("the file ends too soon")
+        return line
 
 
 def read_sequences(file: InputFile) -> list[Row]:
@@ -30,7 +43,7 @@ def read_sequences(file: InputFile) -> list[Row]:
     content = file.text().lstrip() if format.is_text else file.data()
     if format.root:
         parse_xml(content, file.hints.huge)  # for its limits, and errors that name the line
-    stream = io.StringIO(content) if isinstance(content, str) else io.BytesIO(content)
+    stream = _Text(content) if isinstance(content, str) else io.BytesIO(content)
     with _errors(file.name, format.name):
         is_phylip = format.name == "phylip"
         records = _phylip_records(str(content)) if is_phylip else SeqIO.parse(stream, format.name)
@@ -57,9 +70,7 @@ def read_flat_file(file: InputFile) -> Iterator[Row]:
         if record and line.startswith("//"):
             text, where = "\n".join(record) + "\n", f"{name}, line {start}"
             with _errors(where, format):
-                found = (
-                    _genbank(text) if format == "genbank" else SeqIO.read(io.StringIO(text), format)
-                )
+                found = _genbank(text) if format == "genbank" else SeqIO.read(_Text(text), format)
                 row = _row(found, file, start)
             stated = re.search(r"[ ;](\d{1,15}) (?:bp|aa)\b", record[0], re.I)
             if stated and row.item and int(stated[1]) != len(row.item):
@@ -95,9 +106,8 @@ def read_nexus(file: InputFile) -> list[Row]:
     if file.asked == "newick" or not nexus.matrix:
         file.schema.format = "nexus trees"
         return list(nexus.trees)
-    if nexus.trees:
-        advice = f"To read those instead, add {option('format', 'newick')}."
-        warnings.warn(f"{name} was read as sequences, but has trees too. {advice}", stacklevel=2)
+    if nexus.trees and not file.asked:
+        file.schema.note([], f"It has trees too. To read those, add {option('format', 'newick')}.")
     return [
         Row(str(nexus.matrix[id]), id, title=id) for id in nexus.taxlabels if id in nexus.matrix
     ]
@@ -141,7 +151,7 @@ def _genbank(text: str) -> Any:
     from Bio.SeqRecord import SeqRecord
 
     scanner = GenBankScanner()
-    scanner.set_handle(io.StringIO("LOCUS       \n" + text.partition("\n")[2]))
+    scanner.set_handle(_Text("LOCUS       \n" + text.partition("\n")[2]))
     scanner.find_start()
     scanner.parse_header()
     scanner.parse_features(skip=True)
@@ -153,14 +163,24 @@ def _genbank(text: str) -> Any:
 def _phylip_records(text: str) -> list[Any]:
     """Read the dialect that gives the stated length, and takes the fewest names for letters."""
     from Bio import SeqIO
+    from Bio.Seq import Seq
 
     readings = []
     for dialect in ("phylip-relaxed", "phylip", "phylip-sequential"):
-        with suppress(ValueError):
-            readings.append(list(SeqIO.parse(io.StringIO(text), dialect)))
+        with suppress(ValueError, EOFError):
+            readings.append(list(SeqIO.parse(_Text(text.replace(".", _DOT)), dialect)))
     if not (fitting := [r for r in readings if len(r[0]) == int(text.split(maxsplit=2)[1])]):
         raise ValueError("the sequences are not as many or as long as the first line states")
-    return min(fitting, key=lambda records: len({s for r in records for s in str(r.seq)}))
+    records = min(fitting, key=lambda records: len({s for r in records for s in str(r.seq)}))
+    # A dot repeats the letter of the first row, unless that row has dots, which are then gaps.
+    first = str(records[0].seq)
+    meanings = "." * len(first) if _DOT in first else first
+    for record in records:
+        record.id = record.description = record.id.replace(_DOT, ".")
+        if _DOT in (letters := str(record.seq)):
+            pairs = zip(letters, meanings, strict=True)
+            record.seq = Seq("".join(meant if own == _DOT else own for own, meant in pairs))
+    return records
 
 
 def _row(record: Any, file: InputFile, line: int) -> Row:

@@ -10,6 +10,7 @@ from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ...trees._flat import ParseError, TooLargeDocument
+from ...trees.formats._newick import COMMENT
 from ...trees.formats._xml import parse_xml
 
 if TYPE_CHECKING:
@@ -52,7 +53,7 @@ _FASTQ, _FASTQ_ROW = r"@.*+\n(?:[^+@\n].*+\n|\n)++\+", rb"\n\+[^\n]*+\n.*+\n@"
 _FASTA = r"(?:\s++|[;#].*+)*+>|(?:.*+\n){1,20}>.*+\n(?:[A-Za-z]++\s++>|" + _LETTERS + ")"
 _TABLE_ROW, _LINE = rb'(?:[^\s,;|"]|"[^"]*+")(?:[^\n"]++|"[^"]*+")*+', rb"\S.*+"
 _JSON_LINES = _KEY + r".*\}[ \t]*(?:\n\s*+\{|\s*\Z)"
-_NEWICK = r"(?:\[[^\]]*+\]\s*+)*+\d*\((?:[^;]*+;|[^;]{2000})"
+_NEWICK = rf"(?:{COMMENT}\s*+)*+\d*\((?:[^;]*+;|[^;]{{2000}})"
 _IMAGE = rb"(?s)\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\0|MM\0\*|RIFF....WEBP|BM....\0\0"
 _IMAGE_SUFFIXES = "png jpg jpeg gif bmp tif tiff webp pbm pgm ppm pnm"
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import csv
 import re
-import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
@@ -28,7 +27,7 @@ class HeadRow(NamedTuple):
     delimiter: str
     cells: list[str]
     height: int = 1  # in lines
-    has_row_names: bool = False  # in a first column that it leaves out, as R does
+    is_short: bool = False  # by a cell that we put first, though it lacks the quotes that show R
 
 
 class Converted(str):
@@ -83,22 +82,17 @@ class TextGrid(Grid):
             if any(cells := [cell.strip() for cell in cells]):
                 rows.append(HeadRow(done + 1, delimiter, cells, reader.line_num))
             done += reader.line_num
-        if len(rows) > 1 and (delimiter == "\t" or self.head[rows[0].line - 1].startswith('"')):
+        is_quoted = bool(rows) and self.head[rows[0].line - 1].startswith('"')
+        if len(rows) > 1 and (delimiter == "\t" or is_quoted):
             top, below = rows[0], [row.cells for row in rows[1:]]
             is_short = all(len(cells) == len(top.cells) + 1 > 2 and cells[-1] for cells in below)
             if is_short and len({cells[0] for cells in below}) == len(below):
-                rows[0] = top._replace(cells=["", *top.cells], has_row_names=True)
+                rows[0] = top._replace(cells=["", *top.cells], is_short=not is_quoted)
         return rows
 
     def rows(self, header: HeadRow) -> Rows:
         number, is_quoted = header.line + header.height, '"' in self.head[max(header.line - 1, 0)]
         lines: Iterator[str] = islice(chain(self.head, self._rest), number - 1, None)
-        if header.has_row_names and not is_quoted:
-            warnings.warn(
-                f"{self.where(header.line)}: the header is one cell short, so the first column "
-                "was taken for the names of rows, as in R. Otherwise, name every column.",
-                stacklevel=2,
-            )
         if header.delimiter == "\t" and not is_quoted:
             for line in lines:
                 if '"' in line:

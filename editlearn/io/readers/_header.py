@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-import warnings
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
@@ -13,6 +12,7 @@ from ..._errors import InputError, brief
 from ...runtime._advice import option
 from ._grid import Grid, HeadRow
 from ._numbers import is_number
+from ._ranks import PREFIXES, RANKS
 from ._roles import (
     COUNT_HEADERS,
     HEADERS,
@@ -67,13 +67,28 @@ def find_header(grid: Grid, schema: Schema, layouts: Layouts, numeric: bool = Fa
     header = next(filter(None, _readings(grid, head, schema, layouts, numeric)), None)
     if header is None:
         raise _no_header(grid, head, schema, layouts, numeric)
-    if (above := header.row.line - 1) in _as_wide_above(header.row, head):  # as in a sorted file
-        warnings.warn(
-            f"{header.where} is the header, so the {above} lines above it were not read. "
-            "If they are data, move the header to the top.",
-            stacklevel=2,
+    if above := _as_wide_above(header.row, head):  # as in a sorted file
+        raise InputError(
+            f"{header.where} is the header, but {grid.unit} {above[0]} above it has as many "
+            "cells. If that is data, move the header to the top; if not, start it with '#'."
+        )
+    is_chosen = schema.hints.features or schema.chosen_columns(header.names)
+    if header.row.is_short and not (is_chosen or _has_row_names(header)):
+        roles = {role: header.row.cells[k] for role, k in header.roles.items()}
+        way = option("features") if header.features else option("columns", roles)
+        raise InputError(
+            f"{header.where}: the header is one cell short. Name every column; or, if the first "
+            f"holds the names of rows as in R, confirm that with {way}."
         )
     return header
+
+
+def _has_row_names(header: Header) -> bool:
+    """Tell whether it is the first column that a short header leaves out, and not the last."""
+    names = header.values(0)
+    if header.features:
+        return not any(map(is_number, names)) or all(map(str.isdigit, names))
+    return "id" not in header.roles and all(re.fullmatch(r"[1-9]\d{0,5}", name) for name in names)
 
 
 def is_comment(cells: list[str]) -> bool:
@@ -102,17 +117,30 @@ def _readings(
         header = Header(row, grid.where(row.line), _below(row, head))
         chosen, is_wide = schema.chosen_columns(header.names), starts_columns(row, head)
         if not schema.hints.features:
+            named = _rank_columns(header, chosen, schema) | chosen
             # Further down, one word such as "text" is more likely data than a header.
             allowed = [layout for layout in layouts if layout[1:] or row.line <= top or is_wide]
-            yield _named(header, chosen, allowed)
+            yield _named(header, named, allowed)
             if is_wide:
-                wide.append((header, chosen))
+                wide.append((header, named))
         if numeric:
             yield _numeric(header, chosen, schema.hints.features)
     for header, chosen in wide:
         yield _inferred(header, chosen, layouts, {role for layout in layouts for role in layout})
     if wide and schema.purpose == "items" and ("item",) in layouts:
-        yield _whole_records(*wide[0])
+        yield _whole_records(wide[0][0], schema.chosen_columns(wide[0][0].names))
+
+
+def _rank_columns(header: Header, chosen: dict[str, str], schema: Schema) -> dict[str, str]:
+    """Return the parts of the label, if several columns are each a rank of a taxonomy."""
+    taken = {*map(plain, chosen.values())}
+    ranks = [name for name in header.names if name[2:] and name in PREFIXES and name not in taken]
+    is_free = schema.has_own_labels and "label" not in (*chosen, *header.names)
+    if not is_free or len({*ranks}) < (2 if schema.hints.taxonomy else 3):
+        return {}
+    cells = dict(zip(header.names, header.row.cells, strict=True))
+    by_rank = {PREFIXES[name]: cells[name] for name in ranks}
+    return numbered({"label": [by_rank[rank] for rank in RANKS if rank in by_rank]})
 
 
 def _named(header: Header, chosen: dict[str, str], layouts: Layouts) -> Header | None:

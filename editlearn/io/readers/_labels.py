@@ -17,7 +17,7 @@ from ._formats import SEQUENCE_FORMATS
 from ._grid import DELIMITERS, Grid, HeadRow
 from ._header import NoHeader, choose_sheet, find_header
 from ._hints import Hints
-from ._roles import Header, as_split
+from ._roles import Header, as_split, base_of
 from ._schema import Schema
 from ._table import read_blocks
 from ._workbook import read_grids
@@ -108,20 +108,22 @@ def _read_side_table(schema: Schema) -> tuple[str, dict[str, tuple[str, Any, int
     """Return the name of the table, and the label, split and line of each id."""
     hints = schema.hints
     file: Any = hints.labels
-    columns = {
-        role: hints.columns[role] for role in hints.columns.keys() & {"id", "label", "split"}
-    }
+    own = ("id", "label", "split")
+    columns = {role: header for role, header in hints.columns.items() if base_of(role) in own}
     name = name_of(file)
     side = schema.side = Schema(
-        name, Hints(columns=columns, encoding=hints.encoding), format="table"
+        name,
+        Hints(columns=columns, encoding=hints.encoding, taxonomy=hints.taxonomy),
+        format="table",
     )
     grids = read_grids(InputFile(name, limited(read_chunks(file), name), side))
     grids = [grid for grid in grids if grid.title == hints.sheet] or grids
     grid, header = choose_sheet(grids, name, lambda grid: _side_header(grid, side))
     side.adopt(header)
+    schema.has_lineages |= "label 2" in header.roles
     known: dict[str, tuple[str, Any, int]] = {}
     for block in read_blocks(grid, header):
-        ids, labels = block.filled("id"), block.filled("label")
+        ids, labels = block.filled("id"), block.labels()
         values = zip(labels, block.meanings("split", as_split), block.lines, strict=True)
         for row, (id, value) in enumerate(zip(ids, values, strict=True)):
             if (first := known.setdefault(composed(id.removeprefix(">")), value))[:2] != value[:2]:

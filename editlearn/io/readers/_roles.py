@@ -81,7 +81,7 @@ def numbered(columns: Mapping[str, Any]) -> dict[str, Any]:
     """Give each field of a record a role of its own, where a role has a list of headers."""
     found = {}
     for role, headers in columns.items():
-        is_list = role in FIELD_ROLES and isinstance(headers, list | tuple) and headers
+        is_list = role in (*FIELD_ROLES, "label") and isinstance(headers, list | tuple) and headers
         for k, header in enumerate(headers if is_list else [headers], 1):
             found[role if k == 1 else f"{role} {k}"] = header
     return found
@@ -149,7 +149,7 @@ def choose_columns(
 ) -> Roles:
     """Return the one column of each role of a layout, and of the roles that go with any."""
     roles = [role for role in (*layout, "label", "split", "id", "count") if found[role]]
-    roles += [each for role in layout for each in fields_of(found, role)[1:] if found[each]]
+    roles += [each for role in roles for each in fields_of(found, role)[1:] if found[each]]
     for role in roles:
         if len(found[role]) > 1 and (role != "id" or role in layout):
             rivals = [header[k] for k in found[role]]

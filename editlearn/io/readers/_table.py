@@ -13,12 +13,14 @@ import numpy as np
 from ..._errors import InputError, brief
 from ...core._record import record_of
 from ...runtime._advice import option
+from ._counters import without_counters
 from ._file import InputFile, Row, or_lines
 from ._formats import suffix_of
 from ._grid import DELIMITERS, HEAD_ROWS, Converted, Grid
 from ._header import Finder, NoHeader, choose_sheet, find_header, is_comment
 from ._lists import read_counted, read_list
 from ._numbers import CODE, NumberReader
+from ._ranks import lineages_of
 from ._roles import (
     ITEMS,
     Header,
@@ -67,6 +69,13 @@ class Block:
                     "Fill it in or remove the row."
                 )
         return list(map(str, cells))
+
+    def labels(self, *, optional: bool = False) -> list[str]:
+        """Return the column of labels, or the lineages if there is a column for each rank."""
+        if len(roles := fields_of(self.header.roles, "label")) == 1:
+            return self.filled("label", optional=optional)
+        headers = [self.header.names[self.header.roles[role]] for role in roles]
+        return lineages_of(headers, [self.filled(role, optional=True) for role in roles])
 
     def meanings(self, role: str, meaning: Callable[[str, str], Any]) -> list[Any]:
         """Return what each cell of a column means, or None for each if there is no such column."""
@@ -141,15 +150,20 @@ def read_table(file: InputFile) -> Iterator[Row]:
     if not (table := open_table(file, lambda grid: find_header(grid, schema, layouts, True))):
         return read_list(file)
     grid, header = table
-    features = [str(header.row.cells[k]) for k in header.features] or None
-    if (schema.columns or schema.features) and features != schema.features:
+    features = [str(header.row.cells[k]) for k in header.features]
+    is_first = not (schema.columns or schema.features)
+    schema.adopt(header)
+    schema.has_lineages |= {"label", "label 2"} <= header.roles.keys()
+    numbers = NumberReader(schema.hints.decimal, header.row.delimiter)
+    blocks = read_blocks(grid, header, schema.purpose == "queries")
+    rows: Iterator[Row] = (row for block in blocks for row in _rows(block, numbers, schema))
+    if features and not schema.hints.features and schema.purpose != "queries":
+        features, rows = without_counters(features, list(rows), schema)
+    if not is_first and features != (schema.features or []):
         raise InputError(f"The tables of {schema.name} differ in their columns. Make them alike.")
     if features:
         schema.features, schema.kind = features, "vectors"
-    schema.adopt(header)
-    numbers = NumberReader(schema.hints.decimal, header.row.delimiter)
-    blocks = read_blocks(grid, header, schema.purpose == "queries")
-    return (row for block in blocks for row in _rows(block, numbers, schema))
+    return rows
 
 
 def open_table(file: InputFile, find: Finder) -> tuple[Grid, Header] | None:
@@ -185,13 +199,20 @@ def _has_columns(lines: list[str]) -> bool:
 
 
 def _check_list(head: list[str], name: str) -> None:
-    """Refuse a table that spaces part, and warn of what may be a format that we do not know."""
+    """Refuse a table that spaces part or a format that we do not know, and warn of odd suffixes."""
     words = list(map(plain, head[0].split()))
     if len(head) > 1 and assign_roles(name, words, {}, [lay for lay in ITEMS if lay[1:]]):
         raise InputError(f"{name} has spaces between its columns. Use tabs or commas. {or_lines()}")
-    has_banner = re.match("[#!%;]", head[0]) and not all(line[0] == head[0][0] for line in head)
+    has_banner = re.match(r"[#!%;].*\w", head[0]) and not all(
+        line[0] == head[0][0] for line in head
+    )
     has_records = re.search(r"(?m)^>\w|^@.*\n.*\n\+|^//$", "\n".join(head))
-    if has_banner or has_records or suffix_of(name).lstrip("0123456789") not in _LIST_SUFFIXES:
+    if has_banner or has_records:
+        raise InputError(
+            f"{name} is no plain list, and has no format that we know; it starts with "
+            f"{brief(head[0])}. {or_lines()}"
+        )
+    if suffix_of(name).lstrip("0123456789") not in _LIST_SUFFIXES:
         message = f"{name} has no format that we know, so each line is an item"
         warnings.warn(f"{message}, such as {brief(head[0])}. {or_lines()}", stacklevel=2)
 
@@ -210,7 +231,7 @@ def _rows(block: Block, numbers: NumberReader, schema: Schema) -> Iterator[Row]:
     targets = _items(block, "target", numbers, schema) if "target" in roles else absent
     labels = block.meanings("label", as_sign) if "target" in roles else absent
     if "label" in roles and "target" not in roles:  # nobody said that an inferred one is complete
-        labels = block.filled("label", optional="label" in block.header.guessed)
+        labels = block.labels(optional="label" in block.header.guessed)
     ids = list(map(str, block.cells("id"))) if "id" in roles else absent
     splits = block.meanings("split", as_split)
     counts = absent if schema.purpose == "queries" else block.meanings("count", as_count)

@@ -14,11 +14,13 @@ from decimal import Decimal
 from ..._errors import brief
 from .._flat import Cursor, Flat
 
-_COMMENT = re.compile(r"\[[^\]]*\]")
+# A comment may hold others, eight deep. One whose brackets do not balance ends at its first "]".
+COMMENT = r"(?>" + r"\[(?:[^\[\]]++|" * 8 + r"\[[^\[\]]*+\]" + r")*+\]" * 8 + r"|\[[^\]]*+\])"
+_COMMENT = re.compile(COMMENT)
 _TOKEN = re.compile(
-    r"""(?P<blank> \s+ | \[[^\]]*\] )
+    rf"""(?P<blank> \s+ | {COMMENT} )
       | '(?P<quoted> (?:[^']|'')*+ )'
-      | :(?P<length> (?:\s|\[[^\]]*\])*+ (?:[^\s(),;\[\]'] | \r?\n(?=[\d.]))*+ )
+      | :(?P<length> (?:\s|{COMMENT})*+ (?:[^\s(),;\[\]'] | \r?\n(?=[\d.]))*+ )
       | (?P<mark> [(),;] )
       | (?P<plain> [^\s(),;:\[\]'] (?:[ \t]*+ (?:\r?\n)? [^\s(),;:\[\]])*+ )
       | (?P<stray> . )""",
