@@ -238,7 +238,7 @@ def test_unlabelled_tables(read):
 
 
 def test_what_might_be_a_mistake_is_pointed_out(read):
-    with pytest.warns(UserWarning, match="line 3 is the header, so the 2 lines above"):
+    with pytest.raises(el.InputError, match="line 3 is the header, but line 1 above"):
         read("a,AC\nb,CC\nlabel,sequence\nm,GG\n")
     with pytest.warns(UserWarning, match="'Fungi' and 'fungi'"):
         read("label,text\nFungi,a\nfungi,b\n")

@@ -61,6 +61,11 @@ def test_a_side_of_a_pair_may_be_empty_but_not_missing(read):
         read("source,target\na,b\nuh\n")
 
 
+def test_blank_lines_are_kept_on_request(read):
+    assert read("\na b\n\nc\n", "a.txt", "items", keep_blank=True).items == ["", "a b", "", "c"]
+    assert read("text\na\n\nc\n", "a.csv", "items", keep_blank=True).items == ["a", "", "c"]
+
+
 def test_items_without_a_column_of_their_own_are_records(read):
     data = read("id,name,town\nu1,Ann Lee,Leeds\nu2,Bob Ray,\n", purpose="items")
     assert data.ids == ["u1", "u2"]
@@ -72,3 +77,55 @@ def test_items_without_a_column_of_their_own_are_records(read):
 def test_one_damaged_field_does_not_refuse_the_records(read):
     data = read("name,phone\nOak,7.73E+016\nElm,#N/A\n", columns={"item": ["name", "phone"]})
     assert [item.fields for item in data.items] == [("Oak", "7.73E+016"), ("Elm", None)]
+
+
+@pytest.mark.parametrize("above", ["apple,x\n", "apple,x\nbanana,\n", "Title\napple,x\n\n"])
+def test_rows_above_a_header_are_not_dropped(read, above):
+    with pytest.raises(el.InputError, match="move the header to the top"):
+        read(above + "text,label\nyam,x\n")
+
+
+def test_a_title_or_a_comment_may_stand_above_a_header(read):
+    assert read("Fruit\n# by,me\ntext,label\nyam,x\n").items == ["yam"]
+
+
+def numbers(name, column):
+    return f"{name},x,label\n" + "".join(f"{n},{k % 3}.5,a\n" for k, n in enumerate(column))
+
+
+@pytest.mark.parametrize(
+    ("name", "column"),
+    [("row", range(6)), ("z", [k * 7 % 100 + 1 for k in range(100)]), ("No.", range(100, 160, 3))],
+)
+def test_a_counter_is_no_feature(read, name, column):
+    data = read(numbers(name, column))
+    assert data.features == ["x"]
+    assert data.items.tolist() == [[k % 3 + 0.5] for k in range(len(column))]
+    assert read(numbers(name, column), features=[name, "x"]).items[:, 0].tolist() == [*column]
+
+
+def test_what_may_be_a_counter_or_a_measurement_is_refused(read):
+    with pytest.raises(el.InputError, match="'year' may only number the rows"):
+        read(numbers("year", range(2000, 2020)))
+    assert read(numbers("rank", [3, 1, 2, 5, 4])).features == ["rank", "x"]
+
+
+@pytest.mark.parametrize(
+    ("rows", "items"),
+    [(["AC..", "A.GT"], ["AC..", "A.GT"]), (["ACGT", ".T.."], ["ACGT", "ATGT"])],
+)
+def test_dots_in_phylip_are_gaps_or_repeat_the_first_row(read, rows, items):
+    data = read("2 4\nE.coli    {}\nbeta      {}\n".format(*rows), "a.phy", drop_gaps=False)
+    assert (data.ids, data.items) == (["E.coli", "beta"], items)
+
+
+@pytest.mark.parametrize("name", ["a.nwk", "a"])
+@pytest.mark.parametrize("comment", ["[run 1 [seed; 5]]", "[a [b [c]] [d]]", "[open [only]"])
+def test_comments_in_newick_may_be_nested(read, name, comment):
+    assert read(f"{comment}(a,b:{comment}1)c;", name).items == [el.Tree.from_newick("(a,b)c;")]
+
+
+def test_queries_in_ink_need_no_label(read):
+    trace = "<trace>0 0, 0 9</trace></traceGroup>"
+    groups = f'<traceGroup><annotation type="truth">1</annotation>{trace}<traceGroup>{trace}'
+    assert read(f"<ink>{groups}</ink>", "a.inkml", "queries").items == ["6" * 20] * 2

@@ -23,7 +23,7 @@ def without_counters(
     features: list[str], rows: list[Row], schema: Schema
 ) -> tuple[list[str], Iterator[Row]]:
     """Leave out the features that count the rows, and refuse one that may as well be measured."""
-    values, counters = np.array([row.item for row in rows]), []
+    values, counters = np.array([row.item for row in rows]), list[str]()
     for name, column in zip(features, values.T, strict=True):
         if not _is_serial(column):
             continue

@@ -117,7 +117,7 @@ def _readings(
         header = Header(row, grid.where(row.line), _below(row, head))
         chosen, is_wide = schema.chosen_columns(header.names), starts_columns(row, head)
         if not schema.hints.features:
-            named = _rank_columns(header, chosen, schema) | chosen
+            named = rank_columns(header, chosen, schema) | chosen
             # Further down, one word such as "text" is more likely data than a header.
             allowed = [layout for layout in layouts if layout[1:] or row.line <= top or is_wide]
             yield _named(header, named, allowed)
@@ -131,7 +131,7 @@ def _readings(
         yield _whole_records(wide[0][0], schema.chosen_columns(wide[0][0].names))
 
 
-def _rank_columns(header: Header, chosen: dict[str, str], schema: Schema) -> dict[str, str]:
+def rank_columns(header: Header, chosen: dict[str, str], schema: Schema) -> dict[str, str]:
     """Return the parts of the label, if several columns are each a rank of a taxonomy."""
     taken = {*map(plain, chosen.values())}
     ranks = [name for name in header.names if name[2:] and name in PREFIXES and name not in taken]

@@ -17,6 +17,7 @@ from ._formats import SEQUENCE_FORMATS
 from ._grid import DELIMITERS, Grid, HeadRow
 from ._header import NoHeader, choose_sheet, find_header
 from ._hints import Hints
+from ._numbers import is_number
 from ._roles import Header, as_split, base_of
 from ._schema import Schema
 from ._table import read_blocks
@@ -65,6 +66,28 @@ def label_by_table(rows: Iterator[Row], schema: Schema) -> Iterator[Row]:
 def composed(text: str) -> str:
     """Spell accents in one way; macOS writes those of file names as separate characters."""
     return unicodedata.normalize("NFC", text)
+
+
+def spelt_alike(labels: list[str], schema: Schema) -> list[str]:
+    """Spell accents and numbers in one way, and learn from no "Plantae" beside a "plantae"."""
+    spellings = {label: composed(label) for label in labels}
+    if schema.hints.keep_case:
+        return [spellings[label] for label in labels]
+    seen, twins = dict[str, str](), []
+    for label, spelling in spellings.items():
+        key = unicodedata.normalize("NFKC", label).removesuffix(".0").rstrip(".")
+        twin = seen.setdefault(key.casefold() if len(key) > 2 else key, spelling)
+        if is_number(key):
+            spellings[label] = twin
+        elif twin != spelling:
+            twins.append(f"{brief(twin)} and {brief(label)}")
+    if twins:
+        message = f"{schema.name} has the labels {twins[0]}. If they are one class, spell them "
+        message += f"alike; if they are two, add {option('keep_case', True)}."
+        if schema.purpose == "examples":
+            raise InputError(message)
+        warnings.warn(message, stacklevel=4)
+    return [spellings[label] for label in labels]
 
 
 def warn_of_twins(labels: Iterable[str], name: str) -> None:

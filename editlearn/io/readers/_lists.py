@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from itertools import chain, pairwise
 
 from ..._errors import InputError, brief
 from ._file import InputFile, Row, or_lines
@@ -15,13 +16,17 @@ _COUNT_FIRST = re.compile(r" ++(?P<count>[1-9]\d*+) (?P<item>\S.*)")  # as `uniq
 
 def read_list(file: InputFile) -> Iterator[Row]:
     """Yield each line that is not blank, or else every line if the hints say so."""
-    return (Row(line) for line in map(str.strip, file.lines()) if line)
+    if not file.hints.keep_blank:
+        return (Row(line) for line in map(str.strip, file.lines()) if line)
+    # The empty text after the last line's end is no line.
+    pairs = pairwise(chain(file.lines(), [None]))
+    return (Row(str(line).strip()) for line, after in pairs if line or after is not None)
 
 
 def read_counted(file: InputFile) -> Iterator[Row] | None:
     """Return the rows of a list of words and their counts, or None if this is no such list."""
     hints = file.hints
-    is_literal = hints.tokens or hints.columns or hints.features
+    is_literal = hints.tokens or hints.keep_blank or hints.columns or hints.features
     if file.format or is_literal or file.schema.purpose in ("queries", "examples"):
         return None
     head = [line for line in file.first_lines if line.strip()]

@@ -15,7 +15,9 @@ from ._file import SAMPLE_LINES, InputFile, Row
 from ._formats import format_of_text
 from ._graphs import graph_of
 from ._grid import HeadRow
+from ._header import rank_columns
 from ._numbers import NumberReader
+from ._ranks import lineages_of
 from ._roles import (
     HEADERS,
     ITEMS,
@@ -144,6 +146,7 @@ def _keys(record: dict[str, Any], where: str, schema: Schema) -> dict[str, str]:
     fields = [key for key in record if not (is_graph and key in _OF_GRAPHS)]
     header = list(map(plain, fields))
     names = schema.chosen_columns(header)
+    names = rank_columns(Header(HeadRow(0, "", fields)), names, schema) | names
     if is_graph and plain(names.get("item", "")) not in header:
         names["item"] = "nodes"
     if drawn := [key for key in STROKE_KEYS if _is_nested(record.get(key))]:
@@ -200,9 +203,17 @@ def _row(record: dict[str, Any], keys: dict[str, str], where: str, schema: Schem
         tree = record[keys["tree"]]
         is_text = isinstance(tree, str)
         item = tree_in_cell(tree, where, schema.hints) if is_text else Tree.from_json(tree)
+        if is_text and tree.startswith("("):
+            schema.kind = schema.kind or "phylogenies"
     else:
         item = sequence("source" if "source" in keys else "item")
-    label: Any = text("label") if "label" in keys else None
+    label: Any = None
+    if {"label", "label 2"} <= keys.keys():
+        ranks = [keys[role] for role in fields_of(keys, "label")]
+        [label] = lineages_of([*map(plain, ranks)], [[str(record[rank] or "")] for rank in ranks])
+        schema.has_lineages = True
+    elif "label" in keys:
+        label = text("label")
     if "target" in keys and label is not None:
         label = as_sign(label, where)
     split = as_split(text("split"), where) if "split" in keys else None

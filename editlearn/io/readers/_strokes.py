@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-import warnings
 from collections.abc import Iterator
 from itertools import zip_longest
 from typing import Any
@@ -52,6 +51,11 @@ def read_inkml(file: InputFile) -> Iterator[Row]:
         for group in root.iter("{*}traceGroup")
         if _label(group) and not any(map(_label, group.iterdescendants("{*}traceGroup")))
     ]
+    if len(groups) > bool(_label(root)) and file.schema.purpose == "queries":  # need no label
+        labelled = {each for group in groups for each in group.iter("{*}traceGroup")}
+        bare = {g for g in root.iter("{*}traceGroup") if g.find("{*}traceGroup") is None} - labelled
+        wanted = {*groups, *(group for group in bare if len(group))}
+        groups = [group for group in root.iter("{*}traceGroup") if group in wanted]
     unused = {*root.iter("{*}trace")}
     for group in groups if len(groups) > bool(_label(root)) else [root]:
         where, traces = f"{name}, line {group.sourceline}", []
@@ -72,8 +76,9 @@ def read_inkml(file: InputFile) -> Iterator[Row]:
             _coded(strokes, where), label=_label(group) if file.schema.has_own_labels else None
         )
     if unused := {trace for trace in unused if trace.get("type") != "penUp"}:
-        message = f"{name}: traces in no labelled group were left out: {len(unused):,}."
-        warnings.warn(message, stacklevel=2)
+        file.schema.note(
+            [], f"In {name}, traces in no labelled group were left out: {len(unused):,}."
+        )
 
 
 def _axes(root: Any, name: str) -> tuple[tuple[int, int], tuple[int, int]]:

@@ -155,7 +155,8 @@ def read_table(file: InputFile) -> Iterator[Row]:
     schema.adopt(header)
     schema.has_lineages |= {"label", "label 2"} <= header.roles.keys()
     numbers = NumberReader(schema.hints.decimal, header.row.delimiter)
-    blocks = read_blocks(grid, header, schema.purpose == "queries")
+    keep_blank = schema.hints.keep_blank and len(header.names) == 1  # so a row is only its item
+    blocks = read_blocks(grid, header, schema.purpose == "queries", keep_blank)
     rows: Iterator[Row] = (row for block in blocks for row in _rows(block, numbers, schema))
     if features and not schema.hints.features and schema.purpose != "queries":
         features, rows = without_counters(features, list(rows), schema)
@@ -226,6 +227,8 @@ def _rows(block: Block, numbers: NumberReader, schema: Schema) -> Iterator[Row]:
     elif "tree" in roles:
         cells = enumerate(block.filled("tree", optional=schema.purpose == "queries"))
         items = [cell and tree_in_cell(cell, block.where(k), schema.hints) for k, cell in cells]
+        if block.cells("tree")[0].startswith("("):
+            schema.kind = schema.kind or "phylogenies"
     else:
         items = _items(block, "source" if "source" in roles else "item", numbers, schema)
     targets = _items(block, "target", numbers, schema) if "target" in roles else absent
