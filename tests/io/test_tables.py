@@ -107,7 +107,7 @@ def test_a_counter_is_no_feature(read, name, column):
 def test_what_may_be_a_counter_or_a_measurement_is_refused(read):
     with pytest.raises(el.InputError, match="'year' may only number the rows"):
         read(numbers("year", range(2000, 2020)))
-    assert read(numbers("rank", [3, 1, 2, 5, 4])).features == ["rank", "x"]
+    assert read(numbers("rank", [3, 1, 2, 6, 4])).features == ["rank", "x"]
 
 
 @pytest.mark.parametrize(

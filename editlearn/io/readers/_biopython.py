@@ -6,7 +6,8 @@ import io
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import Any
+from tempfile import TemporaryFile
+from typing import IO, Any
 
 from ..._errors import InputError, parse_errors
 from ...runtime._advice import option
@@ -35,6 +36,20 @@ class _Text(io.StringIO):
         return line
 
 
+class _Bytes(io.BytesIO):
+    """Bytes that fail a parser which goes round in circles, as a damaged index makes some."""
+
+    def __init__(self, data: bytes) -> None:
+        super().__init__(data)
+        self._reads_left = len(data) + 100
+
+    def read(self, size: int | None = -1, /) -> bytes:
+        self._reads_left -= 1
+        if self._reads_left < 0:
+            raise ValueError("its index is damaged")
+        return super().read(size)
+
+
 def read_sequences(file: InputFile) -> list[Row]:
     """Return a row for each sequence of a whole file."""
     from Bio import SeqIO
@@ -43,8 +58,7 @@ def read_sequences(file: InputFile) -> list[Row]:
     content = file.text().lstrip() if format.is_text else file.data()
     if format.root:
         parse_xml(content, file.hints.huge)  # for its limits, and errors that name the line
-    stream = _Text(content) if isinstance(content, str) else io.BytesIO(content)
-    with _errors(file.name, format.name):
+    with _opened(content, format.name) as stream, _errors(file.name, format.name):
         is_phylip = format.name == "phylip"
         records = _phylip_records(str(content)) if is_phylip else SeqIO.parse(stream, format.name)
         return [_row(record, file, 1) for record in records]
@@ -133,6 +147,17 @@ def read_phylogenies(file: InputFile) -> list[Row]:
     return [Row(tree_of(flat.labels, flat.sizes), id, title=id) for flat, id in trees]
 
 
+def _opened(content: str | bytes, format: str) -> IO[Any]:
+    if isinstance(content, str):
+        return _Text(content)
+    if format != "twobit":
+        return _Bytes(content)
+    copy = TemporaryFile()  # noqa: SIM115  # as Biopython reads this format from a true file only
+    copy.write(content)
+    copy.seek(0)
+    return copy
+
+
 def _nexml_tree(tree: Any, root: Any) -> Flat:
     """Follow the edges of a tree. Biopython would give children in a new order on each run."""
     taxa = {otu.get("id"): otu.get("label", otu.get("id")) for otu in root.iter("{*}otu")}
@@ -186,7 +211,10 @@ def _phylip_records(text: str) -> list[Any]:
 def _row(record: Any, file: InputFile, line: int) -> Row:
     id, description = (re.sub("^<unknown.*", "", part) for part in (record.id, record.description))
     title = f"{id} {description.removeprefix(id).strip()}".strip()
-    sequence = str(record.seq) if record.seq.defined else ""
+    sequence = ""
+    if record.seq.defined:
+        check_length(len(record.seq), file.name, line)  # before a stated length is unpacked
+        sequence = str(record.seq)
     return sequence_row(title, sequence, file, line)._replace(id=id)
 
 

@@ -101,9 +101,13 @@ def read_blocks(
     last_side = max(target, header.roles.get("source", -1))
     # In a text of one column, "" is an empty cell and no blank line.
     keeps_empty = queries and len(names) == 1 and header.row.delimiter
+    below = grid.rows(header.row)
+    if keep_blank and header.row.delimiter:  # what follows the last line's end is no row
+        *ended, last = [*below] or [(0, list[str]())]
+        below = iter([*ended, last] if last[1] else ended)
 
     def rows() -> Iterator[tuple[int, list[str]]]:
-        for line, cells in grid.rows(header.row):
+        for line, cells in below:
             is_like = len(names) > 1 and cells and cells[0].casefold() == first
             if not any(cells):
                 if keep_blank or (keeps_empty and len(cells) == 1):

@@ -123,6 +123,6 @@ def _length(text: str, cursor: Cursor, where: int) -> str:
     text = "".join(_COMMENT.sub("", text).split())
     try:  # "::" starts a hybrid's weight
         return "::".join(f and _number(f) for f in text.split("::"))
-    except ValueError:
+    except (ValueError, ArithmeticError):  # of an exponent beyond Decimal's
         cause = f"{brief(text, 20)} is not a branch length. Quote a name that contains ':'."
         raise cursor.error(where, cause) from None
