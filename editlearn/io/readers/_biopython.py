@@ -148,8 +148,8 @@ def read_phylogenies(file: InputFile) -> list[Row]:
 
 
 def _opened(content: str | bytes, format: str) -> IO[Any]:
-    if isinstance(content, str):
-        return _Text(content)
+    if isinstance(content, str):  # Biopython takes a blank line of Mauve's for a sequence
+        return _Text(re.sub(r"\n\s*\n", "\n", content) if format == "mauve" else content)
     if format != "twobit":
         return _Bytes(content)
     copy = TemporaryFile()  # noqa: SIM115  # as Biopython reads this format from a true file only
