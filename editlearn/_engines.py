@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from typing import Any
 
 from ._combinations import METHODS, Kind, check_options
@@ -11,9 +11,10 @@ from .core._costs import check_costs
 from .core._encoded import Encoded
 from .core._engine import Engine
 from .core._items import as_list, is_missing
+from .core._opaque import refuse_measurements
 from .core._options import DEFAULTS, STRETCHES, Options
 from .core._record import is_record
-from .graphs._encoding import Graphs, is_graph
+from .graphs._encoding import Graphs, is_graph, refuse_unlabelled_edges
 from .graphs._engine import GraphEngine
 from .records._encoding import Records
 from .records._engine import RecordEngine
@@ -67,7 +68,17 @@ def encode(
 ) -> tuple[Engine, list[Encoded]]:
     """Pick the engine for some collections, and encode each."""
     engine = engine_for(collections, options)
+    refuse_misfits(collections)
     return engine, [engine.encode(items, name) for name, items in collections.items()]
+
+
+def refuse_misfits(collections: dict[str, Any], priced: Container[Any] = ()) -> None:
+    """Refuse items of one kind whose distances would mean nothing, unless costs price them."""
+    lists = {name: items for name, items in collections.items() if type(items) is list and items}
+    refuse_measurements(lists.values(), priced)
+    for name, items in lists.items():
+        if is_graph(items[0]):
+            refuse_unlabelled_edges(items, name)
 
 
 def encode_two(

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from ._combinations import check_options
-from ._engines import kind_of, named_lists, pick_engine
+from ._engines import kind_of, named_lists, pick_engine, refuse_misfits
 from ._errors import InputError, InputTypeError, brief, check_choice
 from .core._costs import UNIT, EditCosts, without_context
 from .core._encoded import Encoded
@@ -55,6 +55,7 @@ class Measure(NamedTuple):
     symmetric: bool = False  # whether to make the result symmetric, and zero between equal items
     prepare: Prepare | None = None  # what a pipeline does to a collection before it is compared
     by_em: bool = False  # whether EM alone learned the costs, so that log-odds keep their scale
+    is_fitted: bool = True  # so that its items were checked then, and it answers as it always has
 
     def but(self, **changes: Any) -> Measure:
         """Return a copy with other values for some fields, or for some of the `Options`."""
@@ -108,6 +109,8 @@ class Measure(NamedTuple):
         """Return the engine for some collections, keyed by how errors name their items."""
         kind = kind_of(collections, self.options)
         check_options(kind, self.options, self.costs)
+        if not self.is_fitted:
+            refuse_misfits(collections, self.costs.alphabet if self.costs else ())
         return pick_engine(kind, self.options)
 
     def items(self, collection: Any, name: str) -> list[Any]:
@@ -246,9 +249,10 @@ def as_measure(
     if normalize is not False:
         check_choice("normalize", normalize, (False, True))
     if given is None:
-        return Measure(None if options.method == "local" else UNIT, options, normalize, n_jobs)
+        prices = None if options.method == "local" else UNIT
+        return Measure(prices, options, normalize, n_jobs, is_fitted=False)
     if isinstance(given, EditCosts):
-        return Measure(given, options, normalize, n_jobs)
+        return Measure(given, options, normalize, n_jobs, is_fitted=False)
     measure = given if isinstance(given, Measure) else _measure_in(given)
     for name, value, own, default in zip(
         Options._fields, options, measure.options, DEFAULTS, strict=True

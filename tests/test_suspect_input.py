@@ -81,10 +81,30 @@ def test_models_that_keep_arrow_data_are_saved(table, tmp_path):
     [
         [[tuple(point) for point in path] for path in np.random.default_rng(0).random((3, 5, 2))],
         list(np.random.default_rng(0).random((3, 5))),
-        [(f"Bakery number {k}", f"{k} Station Road") for k in range(4)],
+        [[1.5, 2.5], [1.51, 2.5]],
+        [[(3, 4), (4, 4), (5, 6)], [(3, 5), (4, 6)]],
+        np.random.default_rng(0).normal(size=(2, 500)).round(1).tolist(),
     ],
 )
-def test_measurements_and_records_are_said_to_be_opaque(items):
+def test_measurements_are_refused(items):
+    for call in (
+        lambda: el.pairwise_distances(items),
+        lambda: el.nearest(items[:1], items),
+        lambda: el.distance(*items[:2]),
+        lambda: el.edit_script(*items[:2]),
+        lambda: el.Index(items),
+        lambda: el.NeighborsClassifier(n_neighbors=1).fit(items, range(len(items))),
+    ):
+        with pytest.raises(el.InputError, match="Symbolizer"):
+            call()
+
+
+def test_numbers_that_costs_price_are_symbols():
+    assert el.distance([0.5], [1.5], el.EditCosts.from_dict({(0.5, 1.5): 0.25})) == 0.25
+
+
+def test_records_are_said_to_be_opaque():
+    items = [(f"Bakery number {k}", f"{k} Station Road") for k in range(4)]
     with pytest.warns(UserWarning, match="compared as one opaque symbol"):
         el.pairwise_distances(items)
 

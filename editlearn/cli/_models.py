@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import warnings
-from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +16,7 @@ from .._errors import InputError, brief
 from .._measure import is_edit_metric, metric_in, steps_of
 from ..core._costs import EditCosts
 from ..io.model_file._container import read_model
-from ..io.readers._hints import FORMER_DEFAULTS, Hints
+from ..io.readers._hints import hints_like
 from ..io.readers._schema import Dataset
 
 
@@ -36,14 +35,7 @@ def open_model(path: Path) -> tuple[Any, dict[str, Any]]:
             state = vars(part)
             state.update({k: v for k, v in (("n_jobs", None), ("verbose", False)) if k in state})
             waiting += [*state.values(), *(step for _, step in state.get("steps", ()))]
-    if unknown := saved.reading.keys() - {hint.name for hint in fields(Hints)}:
-        raise InputError(
-            f"{path} reads its items with {brief(min(unknown))}, which is no option of "
-            "read_dataset. Upgrade editlearn, or save the model again without it."
-        )
-    names = getattr(model, "feature_names_in_", None)  # of a DataFrame, in Python
-    reading = (FORMER_DEFAULTS if saved.format_version < 3 else {}) | saved.reading
-    return model, ({} if names is None else {"features": list(names)}) | reading
+    return model, hints_like(saved.model, str(path))
 
 
 def items_for(model: Any, data: Dataset) -> Any:

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._errors import InputError, InputTypeError, Place, brief
+from ._reading import check_reading
 from ._record import is_missing as is_missing
 from ._record import record_of
 
@@ -86,10 +87,11 @@ def column_names(table: Any) -> list[Any]:
 
 
 def check_column(estimator: Any, X: Any, *, reset: bool = False) -> None:
-    """Refuse a table whose headers are not those of the fit. `reset` notes them.
+    """Refuse items whose headers or reading are not those of the fit. `reset` notes those.
 
     This is scikit-learn's check of feature names. Ours for vectors have `feature_names_in_`.
     """
+    check_reading(estimator, X, reset=reset)
     names = column_names(X) if _is_table(X) else []
     is_items = len(names) == 1 or (names and estimator.__sklearn_tags__().input_tags.string)
     name = ", ".join(names) if is_items and all(isinstance(each, str) for each in names) else None

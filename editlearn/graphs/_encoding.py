@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import sys
-import warnings
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -71,7 +70,6 @@ class Graphs(Encoded):
             symbols.append(symbols_of(graph, Place(name, index)))
             places = {node: place for place, node in enumerate(graph)}
             ends += [(-1, -1)] * len(places) + [(places[u], places[v]) for u, v in graph.edges]
-        _warn_of_unlabelled_edges(graphs, name)
         offsets = offsets_of(np.array([len(parts) for parts in symbols], np.int64))
         directed = graphs[0].is_directed() if graphs else None
         return cls(
@@ -127,16 +125,17 @@ def symbols_of(graph: Any, name: Place) -> list[Hashable]:
     return symbols
 
 
-def _warn_of_unlabelled_edges(graphs: list[Any], name: str) -> None:
+def refuse_unlabelled_edges(graphs: list[Any], name: str) -> None:
+    """Refuse edges that have attributes, of which none would be compared."""
     for index, graph in enumerate(graphs):
         keys = {key for _, _, data in graph.edges(data=True) for key in data} - {"id"}
         if keys and "label" not in keys | {*graph.graph.get("edge_default", ())}:
-            warnings.warn(
-                f"The edges of {Place(name, index)} have {brief(sorted(map(str, keys)))} but no "
-                "'label', so they all count as alike. Give each a 'label': '' if that is meant.",
-                stacklevel=2,
+            raise InputError(
+                "The edges of ",
+                Place(name, index),
+                f" have {brief(sorted(map(str, keys)))} but no 'label'. Copy one to 'label'; or "
+                "if edges are all alike, call networkx.set_edge_attributes(graph, '', 'label').",
             )
-            return
 
 
 def mixed_directions(one: Place, other: Place) -> InputError:

@@ -13,7 +13,7 @@ from .._errors import InputError, InputTypeError, Place, brief
 from ..core._costs import EditCosts
 from ..core._encoded import Encoded, number_symbols, offsets_of
 from ..core._items import is_biopython, is_missing, long_symbol
-from ..core._opaque import warn_of_opaque_symbols
+from ..core._opaque import warn_of_records
 from ..core._prices import long_symbol_in
 from ..runtime._arrays import Array
 
@@ -176,7 +176,7 @@ def encode(items: list[Any], name: str) -> Encoded:
     except TypeError:
         _refuse_text_among_tokens(items, name)
         tokens = Encoded(name, *number_symbols(items), offsets)
-        warn_of_opaque_symbols(tokens)
+        warn_of_records(tokens)
         return tokens
     if not items:
         return Encoded(name, (), np.zeros(0, np.int32), offsets)

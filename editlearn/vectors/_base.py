@@ -16,6 +16,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from .._errors import InputError, check_choice, check_integer, input_errors
 from ..core._items import as_signs
+from ..core._reading import check_reading
 from ..core._state import Axes, shaped, stored
 from ..fitting._estimator import forget_fit
 from ..fitting._metric import Metric, typical_scale, without_names
@@ -188,6 +189,7 @@ class VectorMetric(Metric):
         array = as_vectors(X, name, allow_sparse=self._takes_sparse, signed=self._takes_negative)
         if reset:
             forget_fit(self)
+        check_reading(self, X, reset=reset)
         if reset or hasattr(self, "n_features_in_"):
             named = X if hasattr(X, "columns") else array
             with input_errors(name):

@@ -100,8 +100,8 @@ def test_attributes_that_are_not_compared_are_named(read):
     graph = nx.Graph([(0, 1, {"bond": "=", "ring": "no"})])
     nx.set_node_attributes(graph, "C", "label")
     with pytest.warns(UserWarning, match="'bond of edges', 'ring of edges'"):
-        read(graphml(graph))
-    with pytest.warns(UserWarning, match=r"have \['bond', 'ring'\] but no 'label'"):
+        assert el.pairwise_distances(read(graphml(graph)).items) == 0
+    with pytest.raises(el.InputError, match=r"have \['bond', 'ring'\] but no 'label'"):
         el.distance(graph, graph)
 
 

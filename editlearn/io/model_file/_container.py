@@ -22,10 +22,12 @@ from sklearn.base import BaseEstimator
 
 from ..._errors import InputError, InputTypeError, TooLargeError, brief
 from ...core._costs import EditCosts
+from ...core._reading import ModelReading, keep_reading, reading_of
 from ...core._state import require
 from ...runtime._arrays import Array
 from ...runtime._files import File, join, name_of, read_chunks, write_atomically
 from ...runtime._limits import memory_limit
+from ..readers._hints import FORMER_DEFAULTS
 from ._classes import ARRAY_KINDS, PACKAGE
 from ._decoder import Decoder
 from ._encoder import Encoder
@@ -66,7 +68,8 @@ def save(
         Anything else, such as a kernel given as a function, is refused by name.
     path : path-like
     reading : mapping, optional
-        The `Dataset.reading` of the training data, so that the command reads new files alike.
+        The `Dataset.reading` of the training data, so that new files are read alike. By default,
+        that of the file which the model was loaded from, or whose `Dataset.items` it was fitted on.
 
     Examples
     --------
@@ -93,7 +96,7 @@ def save(
         "version": VERSION,
         "editlearn": _RELEASE,
         "scikit-learn": sklearn.__version__ if has_steps else None,
-        "reading": dict(reading or {}),
+        "reading": dict(reading_of(model).hints if reading is None else reading),
         "model": content,
     }
     try:
@@ -115,7 +118,8 @@ def save(
 def load(path: File) -> Any:
     """Read a model that `save` wrote, in this release or an earlier one.
 
-    No code is run from the file: it can only name classes from a fixed list.
+    No code is run from the file: it can only name classes from a fixed list. To read new data as
+    its training file was read, use ``read_dataset(path, like=model)``.
 
     Parameters
     ----------
@@ -155,6 +159,8 @@ def read_model(path: File) -> ModelFile:
         model = decoder.decode(manifest["model"])
         require(isinstance(model, BaseEstimator | EditCosts), "it holds no model")
         require(isinstance(manifest["reading"], dict), "its reading options are no mapping")
+        defaults = FORMER_DEFAULTS if version < 3 else {}
+        keep_reading(model, ModelReading(manifest["reading"], defaults))
         steps = str(manifest["scikit-learn"] or sklearn.__version__)
     if steps.split(".")[:2] != sklearn.__version__.split(".")[:2]:
         warnings.warn(

@@ -17,6 +17,7 @@ from ..._errors import InputError, InputTypeError, brief
 from ...core._costs import EditCosts
 from ...core._items import column_names, is_biopython, plain
 from ...core._prices import context_in, table_of
+from ...core._reading import ATTRIBUTE, ReadItems
 from ...core._record import Record
 from ...core._state import check_stored, fields_of, require
 from ...graphs._encoding import is_graph
@@ -38,7 +39,7 @@ class Encoder:
         kind = type(value)
         if value is None or kind in (bool, int, str) or (kind is float and math.isfinite(value)):
             return value
-        if kind in (list, range):
+        if kind in (list, range, ReadItems):
             return self._each(value, where)
         if isinstance(value, UserList):  # the remaining columns of some ColumnTransformers
             return self._each(value.data, where)
@@ -136,6 +137,7 @@ class Encoder:
             for key, value in vars(model).items()
             if key not in parameters and not isinstance(getattr(cls, key, None), cached_property)
         }
+        attributes.pop(ATTRIBUTE, None)
         try:
             for key in attributes:
                 require(is_data_name(cls, key), f"its attribute {key!r} has been replaced")

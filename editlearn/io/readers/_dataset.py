@@ -12,12 +12,14 @@ from typing import Any, Literal
 
 import numpy as np
 
-from ..._errors import InputError, brief, check_integer
+from ..._errors import InputError, InputTypeError, brief, check_integer
+from ...core._costs import EditCosts
+from ...core._reading import with_origin
 from ...runtime._advice import option
 from ...runtime._files import File, name_of
 from ._collection import limit_rows, read_rows
 from ._file import Row
-from ._hints import Hints
+from ._hints import Hints, hints_like
 from ._labels import composed, label_by_pattern, label_by_table, warn_of_twins
 from ._lineages import label_by_lineage
 from ._schema import Dataset as Dataset
@@ -30,6 +32,7 @@ _BATCH_SYMBOLS = 2**26
 def read_dataset(
     path: File,
     *,
+    like: Any = None,
     format: str | None = None,
     labels: str | os.PathLike[str] | None = None,
     label_pattern: str | re.Pattern[str] | None = None,
@@ -66,6 +69,11 @@ def read_dataset(
         "-" is standard input. A table has a header, with the columns ``sequence`` or ``tree``,
         or ``source`` and ``target``, or else numbers; and optionally ``label``, ``split`` and
         ``id``. A folder, zip or tar archive holds documents or images as ``<label>/<file>``.
+    like : model, path-like or Dataset, optional
+        Read as this model's training file was read, or this data set: with the same columns in the
+        same order, and the same options for items. Other keywords add to those. A model knows its
+        reading if it is from ``editlearn fit``, or was fitted on `Dataset.items` or saved with
+        `Dataset.reading`; it then refuses a data set's items if they were read otherwise.
     format : str, optional
         Such as "table", "lines", "jsonl", "fasta", "clustal", "newick", "xml", "image" or "inkml".
     labels : path-like, optional
@@ -124,11 +132,36 @@ def read_dataset(
     (<Dataset of 5,000 labelled items>, '5', '6665767666')
     """
     hints: dict[str, Any] = dict(locals(), columns=columns or {})
-    data = read_whole(hints.pop("path"), **hints)
+    del hints["path"], hints["like"]
+    stored = {} if like is None else _hints_of(like)
+    # A model's lineages say how to read labels, of which a new file need have none.
+    purpose: Purpose = "examples" if stored.pop("taxonomy", False) else "data"
+    data = read_whole(path, purpose, **_over(stored, hints))
     for schema in (data.schema, data.schema.side):
         if schema and schema.advice:
             warnings.warn(schema.summary(), stacklevel=2)
-    return data
+    return replace(data, items=with_origin(data.items, data.schema.origin()))
+
+
+def _hints_of(like: Any) -> dict[str, Any]:
+    if isinstance(like, Dataset):
+        return like.schema.stored() | like.reading
+    if isinstance(like, str | os.PathLike):
+        from ..model_file._container import load
+
+        return hints_like(load(like), os.fspath(like))
+    if not (hasattr(like, "fit") or isinstance(like, EditCosts)):
+        raise InputTypeError(f"like must be a model, its file or a Dataset, not {brief(like)}.")
+    return hints_like(like, "The model")
+
+
+def _over(stored: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
+    """Lay the keywords that were given over stored ones."""
+    defaults = vars(Hints())
+    given = {name: value for name, value in given.items() if value is not defaults[name]}
+    if given.keys() & {"keep_case", "ignore_case"}:
+        stored = stored | {"keep_case": False, "ignore_case": False}
+    return stored | given
 
 
 def infer_schema(path: File, hints: Hints, purpose: Purpose) -> tuple[Schema, Iterator[Row]]:

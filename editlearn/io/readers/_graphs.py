@@ -101,6 +101,8 @@ def _labelled(graph: Any, chosen: str | None, unused: list[str], where: str, sch
                 )
             elif part == "node":
                 data["label"] = ""
+        if part == "edge" and keys and key not in keys:  # which the note below makes known
+            graph.graph["edge_default"] = {"label": ""}
         unused += [f"{other} of {part}s" for other in sorted(keys - {key})]
     advice = "To compare one of those, name it 'label'."
     schema.kind = "graphs"

@@ -5,10 +5,11 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import Any
 
 from ..._errors import InputError, InputTypeError, brief, check_choice
+from ...core._reading import reading_of
 from ...runtime._advice import option
 from ._formats import FORMATS
 from ._roles import HEADERS, base_of, numbered
@@ -92,6 +93,18 @@ class Hints:
     def xml(self) -> dict[str, bool]:
         """The keywords of `Tree.from_xml`."""
         return {"attributes": self.attributes, "text": self.text, "huge": self.huge}
+
+
+def hints_like(model: Any, name: str) -> dict[str, Any]:
+    """Return the hints by which a file is read as a model's training file was."""
+    hints = reading_of(model).hints
+    if unknown := hints.keys() - {hint.name for hint in fields(Hints)}:
+        raise InputError(
+            f"{name} reads its items with {brief(min(unknown))}, which is no option of "
+            "read_dataset. Upgrade editlearn, or save the model again without it."
+        )
+    names = getattr(model, "feature_names_in_", None)  # of a DataFrame, in Python
+    return ({} if names is None else {"features": list(names)}) | hints
 
 
 def _are_text(values: Any) -> bool:

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 
 from ..._errors import InputError, brief
+from ...core._reading import Origin
 from ...core._record import Record
 from ...runtime._advice import option
 from ...trees._tree import Tree
@@ -194,7 +195,28 @@ class Schema:
 
     def stored(self) -> dict[str, Any]:
         """Return the hints that a model keeps, to read other files as this one was read."""
-        return self.reading | self.known() | ({"taxonomy": True} if self.has_lineages else {})
+        lineages = {"taxonomy": True} if self.has_lineages else {}
+        return self._structure() | self.reading | self.known() | lineages
+
+    def origin(self) -> Origin:
+        """Return what a model needs to know of items from this file."""
+        hints = self.hints
+        asked = {name: getattr(hints, name) for name in ("drop_gaps", "u_as_t", "outlines")}
+        asked = {name: value for name, value in asked.items() if value is not None}
+        applied = self._structure() | {
+            name: value
+            for name, value in self._notable_reading().items()
+            if name in ("drop_gaps", "u_as_t", "outlines", "features")
+        }
+        if "ignore_case" in self.changes or "keep_case" in self.reading:
+            applied["ignore_case"] = "ignore_case" in self.changes
+        return Origin(self.stored(), asked, applied)
+
+    def _structure(self) -> dict[str, bool]:
+        """Return the switches that make items of this kind into others, whether on or off."""
+        if self.kind in ("documents", "trees"):
+            return {"attributes": self.hints.attributes, "text": self.hints.text}
+        return {"tokens": self.hints.tokens} if self.kind in ("text", "records") else {}
 
     def _kind_of(self, sample: Sequence[Any], texts: list[str]) -> Kind:
         first = next((item for item in sample if len(item)), "")
@@ -280,8 +302,8 @@ class Dataset:
     counts : list of float or None
         How common each item is, if `columns` names a "count" or headers have ``;size=``.
     reading : dict
-        The options that shaped the items: ``read_dataset(other, **data.reading)`` shapes those of
-        another file in the same way. `save` can store them with a model.
+        The options that shaped the items: `save` can store them with a model, and
+        ``read_dataset(other, like=data)`` shapes the items of another file in the same way.
     """
 
     items: Any
