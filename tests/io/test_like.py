@@ -46,7 +46,8 @@ def test_reordered_columns(editlearn, rng, method):
     Path("ab.csv").write_text("a,b,label\n" + "".join(f"{a},{b},{y}\n" for a, b, y in rows))
     Path("ba.csv").write_text("b,a,label\n" + "".join(f"{b},{a},{y}\n" for a, b, y in rows))
     assert editlearn("fit", "ab.csv", "-o", "m", "--method", method)[0] == 0
-    data = el.read_dataset("ba.csv", like=(model := el.load("m")))
+    el.save(el.load("m"), "again")
+    data = el.read_dataset("ba.csv", like=(model := el.load("again")))
     assert model.score(data.items, data.labels) == 1
     with pytest.raises(el.InputError, match=r"features=\['b', 'a'\].*like=model"):
         model.predict(el.read_dataset("ba.csv").items)

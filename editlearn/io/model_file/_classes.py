@@ -10,6 +10,7 @@ from sklearn.base import BaseEstimator
 from ..._errors import InputError, brief
 from ...classify.rules import RULES
 from ...core._state import fields_of
+from ._scaler import TableScaler
 
 PACKAGE = __name__.partition(".")[0]
 
@@ -78,6 +79,8 @@ ARRAY_KINDS = "biufSU"  # of the NumPy arrays that a file holds as they are
 
 def stored_name(cls: type) -> str | None:
     """Return the name under which a class is stored, or None if it cannot be."""
+    if cls is TableScaler:
+        return "sklearn.StandardScaler"
     listed = [stored for stored, (_, name) in _LISTED.items() if name == cls.__name__]
     candidates = [*listed, cls.__name__, f"vectors.{cls.__name__}"]
     return next((name for name in candidates if _find(name) is cls), None)

@@ -32,6 +32,7 @@ from ._classes import ARRAY_KINDS, PACKAGE
 from ._decoder import Decoder
 from ._encoder import Encoder
 from ._migrations import VERSION
+from ._scaler import guard_columns
 
 FORMAT = "editlearn-model"
 MAX_MODEL_BYTES = 2**31
@@ -161,6 +162,7 @@ def read_model(path: File) -> ModelFile:
         require(isinstance(manifest["reading"], dict), "its reading options are no mapping")
         defaults = FORMER_DEFAULTS if version < 3 else {}
         keep_reading(model, ModelReading(manifest["reading"], defaults))
+        guard_columns(model)
         steps = str(manifest["scikit-learn"] or sklearn.__version__)
     if steps.split(".")[:2] != sklearn.__version__.split(".")[:2]:
         warnings.warn(
