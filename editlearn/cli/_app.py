@@ -234,12 +234,13 @@ def match(
     """Find the nearest references of each query.
 
     The search is exact without `--shortlist`, and under unit costs unless a model or costs are
-    given. With `--align` or `--strand`, more columns say where each match lies.
+    given. DNA is tried on both strands, under the alignment that its lengths call for, and more
+    columns say where each match lies.
 
     ```
     editlearn match typed.txt names.txt --model typos.model -k 3
     editlearn match --text jonh names.txt
-    editlearn match reads.fastq genes.fasta --align infix --strand both
+    editlearn match reads.fastq genes.fasta
     ```
     """
     if blast and json:
@@ -262,13 +263,19 @@ def distance(
     b: Annotated[str | None, argument("[B]", "Other items; by default, those of A.")] = None,
     *,
     paired: Annotated[
-        bool, option("--paired", help="Compare row with row, instead of all with all.")
+        bool, option("--paired", help="Compare items of one id, or else row with row.")
+    ] = False,
+    by_row: Annotated[
+        bool, option("--by-row", help="Compare row with row, whatever their ids.")
     ] = False,
     symmetric: Annotated[
         bool, option("--symmetric", help="Make the matrix symmetric, with a zero diagonal.")
     ] = False,
     phylip: Annotated[
         bool, option("--phylip", help="Write that matrix as PHYLIP, for tree builders.")
+    ] = False,
+    relaxed_phylip: Annotated[
+        bool, option("--relaxed-phylip", help="The same, with names of over ten letters.")
     ] = False,
     json: Json = False,
     text: Annotated[
@@ -279,21 +286,28 @@ def distance(
 ) -> None:
     """Print the distance from each item of A to each item of B.
 
+    Two files of DNA are compared as in `match`; the matrix of one file is global and forward.
+
     ```
     editlearn distance --text kitten sitting
     editlearn distance genes.fasta > matrix.tsv
     editlearn distance a.faa b.faa --costs BLOSUM62 --gap 1 --gap-open 11
     ```
     """
+    paired, phylip = paired or by_row, phylip or relaxed_phylip
     if (symmetric or phylip) and (b or paired or text or (phylip and json)):
         raise InputError("--symmetric and --phylip give the matrix of A alone, in one format.")
-    from . import _compare, _work
+    from . import _distance, _work
 
     _work.check_paths([] if text else [a, b, comparing.model, comparing.pricing.costs], None)
     with _work.working(running, streaming=True, one_pair=text):
         if symmetric or phylip:
-            return _compare.symmetric_matrix(comparing, a, as_phylip=phylip, as_json=json)
-        _compare.distance(comparing, a, b, paired=paired, literal=text, as_json=json)
+            return _distance.symmetric_matrix(
+                comparing, a, as_phylip=phylip, relaxed=relaxed_phylip, as_json=json
+            )
+        if text:
+            return _distance.of_texts(comparing, a, b, as_json=json)
+        _distance.of_files(comparing, a, b, paired=paired, by_row=by_row, as_json=json)
 
 
 _command(link)

@@ -11,8 +11,11 @@ import editlearn as el
 
 from .._errors import InputError
 from ..display._text import spelling
+from ..fitting._collections import take
 from ..io.readers._dataset import Dataset
-from ..strings._nucleotides import GAP_SIGNS, are_nucleotides
+from ..strings._nucleotides import GAP_SIGNS
+from ._alignments import are_alike
+from ._choices import Choice, has_runs_of_n, with_runs_as
 from ._compare import naming
 from ._comparer import Comparer
 from ._inputs import read
@@ -23,6 +26,8 @@ from ._terminal import tell
 
 _OTU_IDENTITY = 0.97
 _SHORTEST_READ = 20  # bases; shorter sequences are barcodes, in which 97% allows no edit
+_UNMASKED = Choice("without their runs of N", "--keep-n")
+_FRAGMENTS = Choice("each within its centroid", "--align global")
 
 
 def run(
@@ -49,27 +54,45 @@ def run(
     comparer = comparer.like(data := _read(path, comparer.reading))
     if not goal:
         first = None if comparing.model else data.items[0]
-        if isinstance(first, str) and _are_reads(data.items):
+        if first is not None and comparer.kind == "dna" and _are_reads(data.items):
             goal = {"min_identity": _OTU_IDENTITY}
             tell(f"Grouping at {_OTU_IDENTITY:.0%} identity, unless you give --identity.")
         elif comparing.is_plain and isinstance(first, str | el.Record):
             return _duplicates(el.EditMatcher(), data, shortlist, as_json)
         else:
             raise InputError("Say how to group: by a number with -k, or by --max-distance.")
-    with naming(data.ids, path, "X"):
-        found = el.EditClustering(comparer.edits, **goal, shortlist=shortlist, random_state=seed)
-        found.fit(comparer.items(data))
-    if "min_identity" in goal:
-        last = {"identity": (1 - found.distances_).round(4)}
-    else:
-        last = {"distance": found.distances_}
-    _write(data, found.labels_, found.medoid_indices_, last, as_json)
+    comparer, items = comparer.on_both_strands(), comparer.items(data)
+    if comparer.ignores_runs_of_n and has_runs_of_n(items):
+        comparer, items = comparer.choosing(_UNMASKED), with_runs_as("", items)
+    parts = [(comparer.edits, np.arange(len(data)))]
+    is_open = comparer.model is None and not comparer.measure.method
+    if is_open and comparer.kind == "dna" and "min_identity" in goal:
+        sizes = np.array([*map(len, items)])
+        is_read = sizes >= _SHORTEST_READ  # a shorter one would be found within any centroid
+        if is_read.any() and not are_alike(sizes[is_read], sizes[is_read]):
+            whole, comparer = comparer.edits, comparer.choosing(_FRAGMENTS, method="infix")
+            parts = [(comparer.edits, np.flatnonzero(is_read)), (whole, np.flatnonzero(~is_read))]
+    comparer.announce()
+    counts = None if "n_clusters" in goal or not data.counts else np.array(data.counts)
+    labels, distances, centres = np.zeros(len(data), int), np.zeros(len(data)), list[int]()
+    for measure, rows in (part for part in parts if len(part[1])):
+        found = el.EditClustering(measure, **goal, shortlist=shortlist, random_state=seed)
+        with naming(take(data.ids, rows), path, "X"):
+            found.fit(take(items, rows), counts=None if counts is None else counts[rows])
+        labels[rows], distances[rows] = found.labels_ + len(centres), found.distances_
+        centres += rows[found.medoid_indices_].tolist()
+    last = (
+        {"identity": (1 - distances).round(4)}
+        if "min_identity" in goal
+        else {"distance": distances}
+    )
+    _write(data, labels, np.array(centres), last, as_json)
 
 
 def _are_reads(items: list[str]) -> bool:
     sample = items[:: len(items) // 200 + 1]
-    lengths = [len(item) - sum(map(item.count, GAP_SIGNS)) for item in sample]
-    return are_nucleotides(items) and bool(np.median(lengths) >= _SHORTEST_READ)
+    sizes = [len(item) - sum(map(item.count, GAP_SIGNS)) for item in sample]
+    return bool(np.median(sizes) >= _SHORTEST_READ)
 
 
 def _read(path: Path, reading: dict[str, Any]) -> Dataset:
@@ -84,17 +107,19 @@ def _read(path: Path, reading: dict[str, Any]) -> Dataset:
 
 def _duplicates(matcher: Any, data: Dataset, shortlist: int | None, as_json: bool) -> None:
     labels = matcher.set_params(shortlist=shortlist or matcher.shortlist).dedupe(data.items)
-    firsts = np.unique(labels, return_index=True)[1]
+    order = np.argsort(-np.array(data.counts or [1] * len(data)), kind="stable")
+    firsts = order[np.unique(labels[order], return_index=True)[1]]
     _write(
         data, labels, firsts, {"item": np.array(list(map(spelling, data.items)), object)}, as_json
     )
 
 
 def _write(data: Dataset, labels: Any, centres: Any, last: dict[str, Any], as_json: bool) -> None:
+    sizes = np.bincount(labels, data.counts)[labels].tolist()
     columns = {
         "id": data.ids,
         "cluster": (labels + 1).tolist(),
-        "size": np.bincount(labels)[labels].tolist(),
+        "size": [int(size) if size == int(size) else size for size in sizes],
         "centre_id": [data.ids[row] for row in centres[labels]],
         **{name: values.tolist() for name, values in last.items()},
         **({"label": data.labels} if data.labels else {}),

@@ -1,8 +1,7 @@
-"""The `match` and `distance` commands: items compared under a model, given costs or unit costs."""
+"""The `match` command: the nearest references under a model, given costs or unit costs."""
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -20,17 +19,20 @@ from ..fitting._collections import take
 from ..io.readers._dataset import Dataset
 from ..runtime._arrays import Array
 from ..runtime._progress import stage
-from ..runtime._tiling import slices
 from ..search._index import Index
-from ._comparer import Comparer, VectorMeasure
-from ._hits import LOCATION, as_blast, location
+from ._alignments import check_infix, check_lengths, lengths
+from ._choices import refuse_excerpts
+from ._comparer import Comparer
+from ._hits import LOCATION, Blast, location
 from ._inputs import is_empty, read, stream
 from ._options import Comparing
-from ._rows import cell, phylip_names, to_json, write_phylip, write_rows
+from ._rows import write_rows
 from ._work import require_files
 
 BATCH = 2000  # items that are read and answered at a time
-_BLOCK_CELLS = 2**20
+BLOCK_CELLS = 2**20
+# The queries that a choice is made from. A file may be sorted by length, so many sequences count.
+_HEAD, _HEAD_OF_SEQUENCES, _HEAD_SYMBOLS = 1000, 100_000, 2**26
 _RIVALS = 20  # the nearest references, among which a probability is shared
 
 Rows = list[list[Any]]
@@ -92,19 +94,25 @@ def match(
     if (max_distance or 0) < 0 and not comparer.measure.is_local:
         raise InputError("--max-distance can be negative only for local alignment.")
     require_files(None if literal else queries)
+    comparer = comparer.showing_text()
     data = read(corpus_path, comparer.reading | {"shared": not literal})
     corpus, comparer = _references(data), comparer.like(data)
+    size = max(min(BATCH, BLOCK_CELLS // k), 1)
+    reading = comparer.unlabelled | {"shared": bool(data.schema.columns)}
+    batches = iter([comparer.literal(queries)]) if literal else stream(queries, size, reading)
+    comparer, batches = _settled(comparer, batches, corpus)
+    comparer.announce()
+    references = comparer.items(corpus, as_references=True)
     rivals = min(_RIVALS, shortlist or _RIVALS) if graded else 0
     with naming(corpus.ids, corpus_path, "corpus"):
         sought = wanted._replace(k=min(max(k, rivals), len(corpus)))
-        search = _searcher(comparer, corpus, sought)
+        search = _searcher(comparer, references, corpus.counts, sought)
 
     if (graded or corpus.counts) and comparer.vectors:
         raise InputError("Counts and --probabilities are for edit costs, and not for numbers.")
     if graded and comparer.edits.normalize:
         raise InputError("--probabilities needs distances that are not normalised.")
-    if layout == "blast" and not isinstance(corpus.items[0], str | list):
-        raise InputError("--blast is for sequences. Leave it out.")
+    blast = Blast.of(comparer.kind, references) if layout == "blast" else None
     nat = comparer.edits.nat if graded else 1.0
     located = _located(comparer.measure)
     header = ["query_id", "query", "rank", "match_id", "match", "distance"]
@@ -117,24 +125,27 @@ def match(
     def named(name: str, item: Any) -> list[Any]:
         return [name, spelling(item)] if layout == "full" else [name]
 
-    def hit(query: Any, row: int, distance: float) -> list[Any]:
-        name, item = corpus.ids[row], corpus.items[row]
-        if layout == "blast":
-            return [name, *as_blast(comparer.edits.script(query, item), len(query), distance)]
-        cells = [*named(name, item), distance]
+    def hit(query: Any, row: int, distance: float) -> list[Any] | None:
+        name = corpus.ids[row]
+        if blast:
+            columns = blast.columns(comparer.edits.script(query, references[row]), len(query))
+            return columns and [name, *columns]
+        cells = [*named(name, corpus.items[row]), distance]
         if corpus.labels:
             cells.append(corpus.labels[row])
         if located:
-            cells += location(comparer.edits.script(query, item), len(query))[: len(located)]
+            script = comparer.edits.script(query, references[row])
+            cells += location(script, len(query))[: len(located)]
         return cells
 
     def rows(batch: Dataset) -> Iterator[Rows]:
-        distances, indices = (found.tolist() for found in search(comparer.items(batch)))
-        for name, item, values, found in zip(
-            batch.ids, batch.items, distances, indices, strict=True
+        compared = comparer.items(batch)
+        distances, indices = (found.tolist() for found in search(compared))
+        for name, item, query, values, found in zip(
+            batch.ids, batch.items, compared, distances, indices, strict=True
         ):
             best = zip(found[:k], values, strict=False)
-            hits = [hit(item, row, d) for row, d in best if row >= 0]
+            hits = [cells for row, d in best if row >= 0 and (cells := hit(query, row, d))]
             if graded and hits:
                 odds = np.exp((values[0] - np.array(values)) / nat)
                 chances = (odds / odds.sum()).round(6).tolist()
@@ -146,16 +157,43 @@ def match(
             ranked = [[*own, rank, *cells] for rank, cells in enumerate(hits, 1)]
             yield ranked or [own + [None] * (len(header) - len(own))]
 
-    size = max(min(BATCH, _BLOCK_CELLS // k), 1)
-    reading = comparer.unlabelled | {"shared": bool(data.schema.columns)}
-    batches = iter([comparer.literal(queries)]) if literal else stream(queries, size, reading)
-    comparer.warn_of_misfits(first := next(batches), corpus)
-    found = rows(first) if literal else answers(rows, chain([first], batches), queries, len(header))
+    found = rows(next(batches)) if literal else answers(rows, batches, queries, len(header))
     with naming(["1"], queries, "X", "queries"):
         if layout == "blast":  # which has no header, and no row for an empty query
             write_rows([], ([r for r in batch if r[1] is not None] for batch in found), False)
         else:
             write_rows(header, found, as_json)
+
+
+def _settled(
+    comparer: Comparer, batches: Iterator[Dataset], corpus: Dataset
+) -> tuple[Comparer, Iterator[Dataset]]:
+    """Choose once, from the first queries, how all are compared. The batches are given back."""
+    is_open = comparer.model is None and not comparer.measure.method
+    wanted = _HEAD_OF_SEQUENCES if is_open and comparer.kind in ("dna", "protein") else _HEAD
+    head, items, symbols = [], list[Any](), 0
+    for batch in batches:
+        head.append(batch)
+        items.extend(batch.items)
+        symbols += sum(map(len, batch.items))
+        if len(items) >= wanted or symbols >= _HEAD_SYMBOLS:
+            break
+    comparer = comparer.between(replace(head[0], items=items[:wanted]), corpus)
+    method, are_molecules = comparer.measure.method, comparer.kind in ("dna", "protein")
+    if is_open and comparer.kind == "text":
+        refuse_excerpts(items[:wanted], corpus.items)
+    elif is_open and are_molecules and method:
+        batches = _suiting(method, batches, lengths(corpus.items))
+    elif are_molecules and comparer.given.aligning.align == "infix":
+        check_infix(lengths(items), lengths(corpus.items))
+    return comparer, chain(head, batches)
+
+
+def _suiting(method: str, batches: Iterator[Dataset], references: Array) -> Iterator[Dataset]:
+    """Pass on batches until one needs another alignment than the first queries did."""
+    for batch in batches:
+        check_lengths(method, lengths(batch.items), references, max(len(batch), BATCH))
+        yield batch
 
 
 def _located(measure: Measure) -> list[str]:
@@ -167,23 +205,25 @@ def _located(measure: Measure) -> list[str]:
 
 def _references(data: Dataset) -> Dataset:
     """Return the items of a corpus, which for pairs are the distinct targets."""
-    if not data.pairs:
-        return data
+    if not data.pairs:  # a reference is no likelier for the reads that it was made from
+        return replace(data, counts=None) if data.schema.has_sizes else data
     if data.counts:
         raise InputError("Counts are for a list of references, and not for pairs.")
     firsts: dict[Any, int] = {}
     for row, (_, target) in enumerate(data.pairs):
         firsts.setdefault(tuple(target) if isinstance(target, list) else target, row)
     rows = list(firsts.values())
-    return Dataset(items=[data.pairs[row][1] for row in rows], ids=[data.ids[row] for row in rows])
+    targets = [data.pairs[row][1] for row in rows]
+    return Dataset(items=targets, ids=[data.ids[row] for row in rows], schema=data.schema)
 
 
-def _searcher(comparer: Comparer, corpus: Dataset, wanted: Wanted) -> Callable[[Any], Any]:
-    references, vectors = comparer.items(corpus), comparer.vectors
-    if not vectors:
+def _searcher(
+    comparer: Comparer, references: Any, counts: list[float] | None, wanted: Wanted
+) -> Callable[[Any], Any]:
+    if not (vectors := comparer.vectors):
         with stage("Indexing"):
             index = Index(references, comparer.measure)
-        return partial(index.nearest, **wanted._asdict(), weights=corpus.counts)
+        return partial(index.nearest, **wanted._asdict(), weights=counts)
     if wanted.shortlist:
         raise InputError("A table of numbers has no k-mers. Leave out --shortlist.")
     references = vectors.prepare(references)
@@ -194,78 +234,3 @@ def _searcher(comparer: Comparer, corpus: Dataset, wanted: Wanted) -> Callable[[
         return distances, np.where(distances <= limit, indices, -1)
 
     return search
-
-
-def distance(
-    comparing: Comparing, a: str, b: str | None, *, paired: bool, literal: bool, as_json: bool
-) -> None:
-    """Print one distance for two texts, a column for pairs, and otherwise a matrix."""
-    comparer = Comparer.of(comparing)
-    if literal:
-        if b is None:
-            raise InputError("--text compares two texts. Give B as well as A.")
-        first = comparer.literal(a)
-        comparer = comparer.like(first)
-        texts = map(comparer.items, (first, comparer.literal(b)))
-        with naming(["A"], "--text", "X"), naming(["B"], "--text", "Y"):
-            value = float((comparer.vectors or comparer.measure).paired(*texts)[0])
-        sys.stdout.write((to_json({"distance": value}) if as_json else cell(value)) + "\n")
-        return
-    require_files(a, b)
-    first = read(a, comparer.unlabelled | {"shared": b is not None}, "items")
-    comparer = comparer.like(first)
-    if b is None and first.pairs:
-        second, paired = replace(first, items=[target for _, target in first.pairs]), True
-    elif b is None and paired:
-        raise InputError(f"--paired needs B, or the columns source and target in {a}.")
-    else:
-        reading = comparer.unlabelled | {"shared": bool(first.schema.columns)}
-        second = first if b is None else read(b, reading, "items")
-    X, Y = comparer.items(first), comparer.items(second)
-    comparer.warn_of_misfits(first, second)
-    measure = comparer.vectors or comparer.measure
-    if not paired:
-        with naming(second.ids, b or a, "Y"):
-            _write_matrix(_blocks(measure, X, Y, first.ids, a), second.ids, as_json)
-        return
-    if len(first) != len(second):
-        raise InputError(
-            f"{a} has {len(first):,} items and {b} has {len(second):,}, but --paired compares "
-            "row with row. Give as many of each."
-        )
-    with naming(first.ids, a, "X"), naming(second.ids, b or a, "Y"):
-        rows = zip(first.ids, second.ids, measure.paired(X, Y).tolist(), strict=True)
-    write_rows(["a", "b", "distance"], [rows], as_json)
-
-
-def symmetric_matrix(comparing: Comparing, path: str, *, as_phylip: bool, as_json: bool) -> None:
-    """Print the distances among the items of a file as tree builders take them."""
-    comparer = Comparer.of(comparing)
-    require_files(path)
-    data = read(path, comparer.unlabelled, "items")
-    comparer = comparer.like(data)
-    names = phylip_names(data.ids, path) if as_phylip else data.ids
-    with naming(data.ids, path, "X"):
-        D = comparer.edits.but(symmetric=True).pairwise(comparer.items(data))
-    if as_phylip:
-        write_phylip(names, D)
-        return
-    _write_matrix((([name], row[None]) for name, row in zip(names, D, strict=True)), names, as_json)
-
-
-def _blocks(
-    measure: Measure | VectorMeasure, X: Any, Y: Any, ids: list[str], path: str
-) -> Iterator[tuple[list[str], Array]]:
-    """Yield a matrix some rows at a time, with their ids, so that it need not fit in memory."""
-    for rows in slices(len(ids), max(_BLOCK_CELLS // len(Y), 1)):
-        with naming(ids[rows], path, "X"):
-            block = measure.pairwise(X[rows], Y)
-        yield ids[rows], block
-
-
-def _write_matrix(
-    blocks: Iterable[tuple[list[str], Array]], columns: list[str], as_json: bool
-) -> None:
-    named = (zip(ids, block.tolist(), strict=True) for ids, block in blocks)
-    rows = ([[id, row] if as_json else [id, *row] for id, row in block] for block in named)
-    write_rows(["id", "distances"] if as_json else ["id", *columns], rows, as_json)

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import io
 import os
-import warnings
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from .._errors import InputError
@@ -16,10 +15,12 @@ from ..io.readers._dataset import Dataset, read_whole
 from ..io.readers._hints import Hints
 from ..io.readers._schema import Schema, shaped
 from ..runtime._arrays import Array
+from ..strings._nucleotides import UNKNOWN_BASES
 from ..strings.local._model import LocalModel
 from ..strings.local._scores import Scores
-from ._given import NO_EDIT_COSTS, given_costs, local_scores, refuse_with_model
-from ._misfits import warn_if_reversed, warn_if_shorter
+from . import _choices
+from ._choices import Choice
+from ._given import NO_EDIT_COSTS, given_costs, local_scores, names_dna, refuse_with_model
 from ._options import Comparing
 
 _BY_VECTORS = "This needs edit costs, and not a table of numbers or a vector learner's model."
@@ -49,11 +50,10 @@ class Comparer:
     measure: Measure = Measure()  # noqa: RUF009 (it is immutable)
     vectors: VectorMeasure | None = None  # which takes the place of the measure
     model: Any = None
-
-    def __post_init__(self) -> None:
-        costs = self.measure.costs
-        if costs and {*"TU"} <= {*costs.alphabet} and costs["U", "T"] == 0:
-            warnings.filterwarnings("ignore", "U meets T")
+    kind: str | None = None  # of the items
+    choices: tuple[Choice, ...] = ()
+    spelling: dict[str, Any] = field(default_factory=dict)  # for comparing, and not for showing
+    masks: str = ""  # what a run of N becomes in a query, and in a reference
 
     @classmethod
     def of(cls, given: Comparing, opened: tuple[Any, dict[str, Any]] | None = None) -> Comparer:
@@ -62,7 +62,9 @@ class Comparer:
         if given.model is None:
             options = Options(**asked)
             costs = None if options.method == "local" else given_costs(given.pricing, given.reading)
-            return cls(given, given.reading.keywords(), as_measure(costs, options, normalize))
+            parts = {} if given.reading.settles_xml else {"attributes": True, "text": True}
+            reading = given.reading.keywords() | parts
+            return cls(given, reading, as_measure(costs, options, normalize))
         from ._models import open_model
 
         refuse_with_model(given.pricing, given.aligning.tree_method)
@@ -97,9 +99,22 @@ class Comparer:
         }
         return options | {"columns": columns}
 
+    def showing_text(self) -> Comparer:
+        """Return one that reads text as it stands, and composes it only to compare it."""
+        if "unicode_form" in self.reading or self.model is not None:
+            return self
+        reading = self.reading | {"unicode_form": "none"}
+        return replace(self, reading=reading, spelling={"unicode_form": "NFC"})
+
     def like(self, data: Dataset) -> Comparer:
         """Return one that suits this data, and reads other files as it was read."""
-        suited = replace(self, reading=data.schema.known() | self.reading | data.reading)
+        reading = data.schema.known() | self.reading | data.reading
+        suited = replace(self, reading=reading, kind=data.schema.kind)
+        if self.model is None and suited.kind == "phylogenies" and not self.measure.method:
+            suited = suited.choosing(_choices.UNORDERED, method="unordered")
+        is_markup = suited.kind == "documents" and "json" not in data.schema.format
+        if self.model is None and is_markup and not self.given.reading.settles_xml:
+            suited = suited.choosing(_choices.WHOLE_DOCUMENTS)
         if self.model is None and self.measure.is_local:
             scores = Scores.of(**local_scores(self.given.pricing, data.items))
             suited.measure = self.measure.but(prices=LocalModel(scores))
@@ -112,14 +127,50 @@ class Comparer:
             suited.vectors = VectorMeasure(Minkowski())  # what unit costs are to vectors
         return suited
 
-    def warn_of_misfits(self, queries: Dataset, references: Dataset) -> None:
-        """Warn of fragments and of reverse strands, unless the options have settled those."""
-        if self.vectors:
-            return
-        if self.measure.method is None:
-            warn_if_shorter(queries.items, references.items)
-        if self.measure.strand != "both" and not self.given.aligning.strand:
-            warn_if_reversed(queries.items, references.items)
+    def choosing(self, choice: Choice, **options: Any) -> Comparer:
+        """Return one that has made a choice, which may change some options of the measure."""
+        return replace(self, measure=self.measure.but(**options), choices=(*self.choices, choice))
+
+    def on_both_strands(self) -> Comparer:
+        """Return one that tries both strands of nucleotides, unless a model or an option says."""
+        if self.kind != "dna" or self.model is not None or self.given.aligning.strand:
+            return self
+        return self.choosing(_choices.BOTH_STRANDS, strand="both")
+
+    @property
+    def ignores_runs_of_n(self) -> bool:
+        """Whether these are nucleotides, under costs that have no price of their own for N."""
+        costs = self.given.pricing.costs
+        is_plain = self.model is None and (costs is None or names_dna(costs))
+        return self.kind == "dna" and is_plain and not self.given.keep_n
+
+    def between(self, queries: Dataset, references: Dataset, *, paired: bool = False) -> Comparer:
+        """Return one that has chosen what the options left open about comparing two sides."""
+        if self.model is not None or self.vectors:
+            return self
+        X, Y = queries.items, references.items
+        suited = replace(self, kind=_choices.shared_kind(queries, references)).on_both_strands()
+        if not self.measure.method:
+            method = _choices.alignment(suited.kind, X, Y, suited.measure.strand, paired)
+            if method:
+                suited = suited.choosing(_choices.ALIGNMENTS[method], method=method)
+        if suited.ignores_runs_of_n:
+            suited.masks = UNKNOWN_BASES
+            if self.given.pricing.costs and (costs := suited.measure.costs):
+                suited.measure = suited.measure.but(prices=_choices.with_unknown_bases(costs))
+            if _choices.has_runs_of_n(X) or _choices.has_runs_of_n(Y):
+                suited = suited.choosing(_choices.MASKED)
+        is_open = not (
+            self.given.reading.keep_case or self.given.pricing.costs or self.measure.is_local
+        )
+        if is_open and suited.kind in ("text", "records") and _choices.differ_in_case(X, Y):
+            suited = suited.choosing(_choices.CASELESS)
+            suited.spelling = self.spelling | {"ignore_case": True}
+        return suited
+
+    def announce(self) -> None:
+        """Say what was chosen."""
+        _choices.announce(self.kind, self.choices)
 
     def literal(self, text: str) -> Dataset:
         """Return an argument as one item."""
@@ -129,8 +180,8 @@ class Comparer:
         schema.settle([text])  # for its warnings; the case of an argument is kept
         return Dataset(items=shaped([text], self.reading), ids=["1"], schema=schema)
 
-    def items(self, data: Dataset) -> Any:
-        """Return the items of a file, unless they are of another kind than is compared."""
+    def items(self, data: Dataset, *, as_references: bool = False) -> Any:
+        """Return the items of a file as they are compared, unless they are of another kind."""
         if self.model is not None:
             from ._models import items_for
 
@@ -140,4 +191,8 @@ class Comparer:
                 "A table of numbers goes only with other such tables. To read a column of numbers "
                 "as text, add --column item=HEADER."
             )
-        return data.items
+        if self.masks:
+            return _choices.with_runs_as(self.masks[as_references], data.items)
+        return (
+            shaped(data.items, self.spelling) if self.spelling and not self.vectors else data.items
+        )

@@ -18,6 +18,11 @@ from ._options import Pricing, Reading
 NO_EDIT_COSTS = "A table of numbers has no edit costs. Leave out the options for them."
 
 
+def names_dna(costs: str | None) -> bool:
+    """Tell whether the value of ``--costs`` is the name dna, and no file."""
+    return costs is not None and costs.lower() == "dna" and not Path(costs).is_file()
+
+
 def given_costs(pricing: Pricing, reading: Reading) -> EditCosts | None:
     """Return the costs that the options describe, if any."""
     given = pricing.keywords()
@@ -26,7 +31,7 @@ def given_costs(pricing: Pricing, reading: Reading) -> EditCosts | None:
         if stray := given.keys() - {"gap_open"}:
             raise InputError(f"--{min(stray)} goes with --costs, as in --costs BLOSUM62 --gap 4.")
         return replaced(UNIT, **given) if given else None
-    if path.lower() == "dna" and not Path(path).is_file():
+    if names_dna(path):
         if "conversion" in given:
             raise InputError("--conversion is for a substitution matrix, and not for --costs dna.")
         return replaced(el.dna_costs(gap=given.pop("gap", 1.0)), **given)

@@ -107,7 +107,7 @@ def cluster(
     or records by whether they stand for the same thing.
 
     ```
-    editlearn cluster reads.fasta --identity 0.99 --strand both > otus.tsv
+    editlearn cluster reads.fasta --identity 0.99 > otus.tsv
     editlearn cluster glyphs/ -k 10 --model glyphs.model
     editlearn cluster people.csv --column item=name --column item=address
     ```

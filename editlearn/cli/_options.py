@@ -275,6 +275,9 @@ class Comparing:
     normalize: Annotated[
         bool, _pricing("--normalize", help="Divide by the cost of replacing everything: 0 to 1.")
     ] = False
+    keep_n: Annotated[
+        bool, _pricing("--keep-n", help="Compare a run of N as other letters are compared.")
+    ] = False
     aligning: Aligning
     pricing: Pricing
     reading: Reading

@@ -17,6 +17,7 @@ from ..display._text import printable
 # What ends a cell, or gives orders to a terminal; other invisible characters belong to words.
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 _FORMULA = re.compile(r"\s*(?![-+]\d*\.?\d*$)[-+=@].")
+_NAME_WIDTH = 10  # in PHYLIP's format
 
 
 def write_rows(
@@ -56,7 +57,7 @@ def _as_json(header: Sequence[str], batches: Iterable[Iterable[Sequence[Any]]]) 
     yield "[]\n" if opening == "[\n" else "\n]\n"
 
 
-def phylip_names(ids: Sequence[str], path: object) -> list[str]:
+def phylip_names(ids: Sequence[str], path: object, relaxed: bool) -> list[str]:
     """Return distinct names, without the spaces and signs that would break a Newick tree."""
     names: dict[str, str] = {}
     for id in ids:
@@ -64,17 +65,24 @@ def phylip_names(ids: Sequence[str], path: object) -> list[str]:
             raise InputError(
                 f"{path}: {names[name]!r} and {id!r} would have one name in a tree. Rename one."
             )
+        if len(name.encode()) > _NAME_WIDTH and not relaxed:
+            raise InputError(
+                f"{path}: PHYLIP's own programs take names of {_NAME_WIDTH} bytes at most, unlike "
+                f"{id!r}. Shorten the names, or for programs that take longer ones, give "
+                "--relaxed-phylip."
+            )
         names[name] = id
     return list(names)
 
 
 def write_phylip(names: Sequence[str], distances: Any) -> None:
-    """Write a square matrix. Names are not cut to ten letters, as only PHYLIP itself needs that."""
+    """Write a square matrix."""
     if distances.max() == math.inf:
         raise InputError("Some distances are infinite, which PHYLIP cannot hold. Allow all edits.")
     sys.stdout.write(f"{len(names):5}\n")
     for name, row in zip(names, distances, strict=True):
-        sys.stdout.write(" ".join([name.ljust(10), *(f"{d:.6f}" for d in row.tolist())]) + "\n")
+        padded = name + " " * (_NAME_WIDTH - len(name.encode()))
+        sys.stdout.write(" ".join([padded, *(f"{d:.6f}" for d in row.tolist())]) + "\n")
 
 
 def cell(value: Any) -> str:

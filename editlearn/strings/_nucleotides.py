@@ -19,6 +19,7 @@ COMPLEMENT = np.array([int(f"{bits:04b}"[::-1], 2) for bits in range(16)], np.ui
 
 ALPHABET = "ACGTURYSWKMBDHVN" + "ACGTURYSWKMBDHVN".lower()
 GAP_SIGNS = "-.~"  # of aligned sequences
+UNKNOWN_BASES = "?X"  # as NEXUS and repeat maskers write them
 
 _SAMPLE = 1000  # items, and letters of each
 _PLAIN_SHARE = 0.9  # of A, C, G, T, U and N; a protein has about a quarter

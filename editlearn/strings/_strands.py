@@ -18,13 +18,14 @@ from ..core._engine import Engine
 from ..core._scorer import LowerBound, MappingScorer, Operations, Scorer, ScriptScorer, SumScorer
 from ..core._script import EditScript
 from ..core._wrappers import Wrapper
+from ..runtime._advice import advice
 from ..runtime._arrays import Array
 from ._contains import ContainsEngine
 from ._encoding import Texts
 from ._engine import StringEngine
-from ._nucleotides import BITS, COMPLEMENT, LETTERS
+from ._nucleotides import BITS, COMPLEMENT, GAP_SIGNS, LETTERS, UNKNOWN_BASES
 
-_COMPLEMENTS: dict[Hashable, str] = {"-": "-", ".": "."} | {
+_COMPLEMENTS: dict[Hashable, str] = {sign: sign for sign in GAP_SIGNS + UNKNOWN_BASES} | {
     letter: (LETTERS if letter.isupper() else LETTERS.lower())[COMPLEMENT[bits] - 1]
     for letter, bits in BITS.items()
 }
@@ -161,7 +162,8 @@ class StrandEngine(Engine):
             raise InputError(
                 item,
                 f" has {brief(encoded.symbols[code - 1])}{where}, which is no nucleotide and has "
-                "no complement. Both strands are for DNA and RNA; compare other items on one.",
+                "no complement. Both strands are for DNA and RNA; compare other items on one"
+                + advice(".", ", with --strand forward."),
             )
         return encoded
 

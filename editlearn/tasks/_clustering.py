@@ -99,7 +99,7 @@ class EditClustering(ClusterMixin, ItemEstimator):
     def _check_stored(self, axes: Axes) -> None:
         require_labels(self.labels_, len(self.distances_), len(self.medoids_))
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def fit(self, X: Any, y: Any = None, *, counts: Any = None) -> Self:
         """Find the clusters.
 
         Parameters
@@ -107,6 +107,9 @@ class EditClustering(ClusterMixin, ItemEstimator):
         X : collection of items
         y : array-like of shape (len(X),), optional
             Classes, only for a metric that is still to learn from them.
+        counts : array-like of shape (len(X),), optional
+            How often each item was seen. Items are then taken from the commonest to the rarest,
+            so that a centroid is not a rare misreading. Not for `n_clusters`.
 
         Returns
         -------
@@ -116,12 +119,13 @@ class EditClustering(ClusterMixin, ItemEstimator):
         if len(items) < (self.n_clusters or 1):
             wanted = f"{self.n_clusters:,} clusters" if self.n_clusters else "a cluster"
             raise InputError(f"There are {len(items):,} items, which is too few for {wanted}.")
+        counts = None if counts is None else self._checked_counts(counts, len(items))
         self.metric_ = self._fit_metric(X, y)
         encoded = as_measure(self.metric_).encode(items)[0]
         measure = self._measure(encoded)
         with show_progress(measure.verbose):
             if self.n_clusters is None:
-                centres, labels, distances = self._greedy(measure, encoded, limit)
+                centres, labels, distances = self._greedy(measure, encoded, limit, counts)
             else:
                 centres, labels, distances = self._k_medoids(measure, encoded, self.n_clusters)
         labels[centres], distances[centres] = np.arange(len(centres)), 0.0
@@ -193,6 +197,16 @@ class EditClustering(ClusterMixin, ItemEstimator):
             )
         return (1 - float(self.min_identity)) * (1 + _SLACK)
 
+    def _checked_counts(self, given: Any, size: int) -> Array:
+        if self.n_clusters is not None:
+            raise InputError("counts order the centroids, and k-medoids has none. Leave them out.")
+        counts = np.asarray(given)
+        if counts.shape != (size,) or counts.dtype.kind not in "iuf" or not np.all(counts >= 0):
+            raise InputError(
+                f"counts must be {size:,} numbers, none of them negative, not {brief(given)}."
+            )
+        return counts
+
     def _fit_metric(self, X: Any, y: Any) -> Any:
         metric: Any = EditDistance() if self.metric is None else self.metric
         if isinstance(metric, Measure):  # as the command passes
@@ -243,10 +257,14 @@ class EditClustering(ClusterMixin, ItemEstimator):
         distances, labels = self._nearest(measure, items, items.take(centres), 1, np.inf)
         return centres, np.maximum(labels[:, 0], 0), distances[:, 0]
 
-    def _greedy(self, measure: Measure, items: Encoded, limit: float) -> tuple[Array, ...]:
+    def _greedy(
+        self, measure: Measure, items: Encoded, limit: float, counts: Array | None
+    ) -> tuple[Array, ...]:
         originals, centres = items.originals, list[int]()
         distinct, copies = np.unique(originals, return_counts=True)
         order = distinct[np.lexsort((-copies, -items.sizes[distinct]))]  # then the commonest
+        if counts is not None:
+            order = order[np.argsort(-np.bincount(originals, counts)[order], kind="stable")]
         labels, distances = np.zeros(len(items), np.intp), np.zeros(len(items))
         with stage("Clustering", len(order)) as advance:
             for rows in (order[part] for part in _tiling.slices(len(order), _BATCH)):

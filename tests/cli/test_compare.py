@@ -13,7 +13,7 @@ from Bio.Align import PairwiseAligner, substitution_matrices
 from rapidfuzz.distance import Levenshtein
 
 import editlearn as el
-from editlearn.cli import _compare
+from editlearn.cli import _compare, _distance
 from editlearn.io.readers._dataset import read_batches
 from editlearn.runtime import _files
 from tests.cli.common import column, complaints, table, write
@@ -25,7 +25,7 @@ pytestmark = pytest.mark.oldest
 @pytest.fixture
 def lists(editlearn, rng, monkeypatch):
     monkeypatch.setattr(_compare, "BATCH", 7)
-    monkeypatch.setattr(_compare, "_BLOCK_CELLS", 200)
+    monkeypatch.setattr(_distance, "BLOCK_CELLS", 200)
     queries, corpus = random_strings(rng, "abc", 20, 2, 7), random_strings(rng, "abc", 30, 2, 7)
     Path("q.txt").write_text("\n".join(queries))
     Path("c.txt").write_text("\n".join(corpus))
@@ -175,7 +175,7 @@ def test_match_says_where_a_read_lies_and_on_which_strand(editlearn):
         [""] * 6,
     ]
     assert list(rows[0])[-5:] == ["label", "start", "end", "strand", "identity"]
-    assert list(table(editlearn(*files, "--align", "global"))[0])[-1] == "label"
+    assert list(table(editlearn(*files, "--align=global", "--strand=forward"))[0])[-1] == "label"
 
 
 def test_a_model_keeps_its_alignment_unless_another_is_asked_for(editlearn):

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 import editlearn as el
-from editlearn.cli import _compare, _predict
+from editlearn.cli import _compare, _distance, _predict
 from tests.cli.common import column, complaints, table
 
 pytestmark = pytest.mark.oldest
@@ -41,8 +41,11 @@ def run(editlearn, tmp_path):
                 "labels.tsv as table, id 'id', label 'label'.",
             ],
         ),
-        ("match two.fasta seqs.qza", ["seqs.qza as fasta, 2 rows.", "two.fasta as fasta, 2 rows."]),
-        ("distance trees.tre", ["trees.tre as nexus trees, 2 rows."]),
+        (
+            "match two.fasta seqs.qza",
+            ["seqs.qza as fasta, 2 rows.", "two.fasta as fasta, 2 rows.", "as nucleotides"],
+        ),
+        ("distance trees.tre", ["trees.tre as nexus trees, 2 rows.", "as phylogenies"]),
         ("distance merged.xlsx", ["merged.xlsx as workbook, 4 rows, item"]),
         ("diff a.gb b.gb", ["a.gb as genbank.", "b.gb as genbank."]),
         ("distance --text a b", []),
@@ -168,8 +171,8 @@ def test_an_empty_query_has_an_empty_answer(run, monkeypatch, size):
         monkeypatch.setattr(module, "BATCH", size)
     outcome = run("match trimmed.fastq two.fasta")
     assert column(outcome, "query_id") == ["r1", "r2", "r3"]
-    assert column(outcome, "distance") == ["2", "", "2"]
-    assert outcome[2].endswith("3 rows. Empty items, which have no answer: 1.\n")
+    assert column(outcome, "distance") == ["0", "", "0"]
+    assert "3 rows. Empty items, which have no answer: 1.\n" in outcome[2]
     run("fit sized.fasta --labels labels.tsv --method unit -o m")
     answers = json.loads(run("predict m trimmed.fastq --json")[1])
     assert [answer["label"] for answer in answers] == ["Alpha", None, "Beta"]
@@ -177,7 +180,7 @@ def test_an_empty_query_has_an_empty_answer(run, monkeypatch, size):
 
 def test_an_empty_read_has_a_distance(run):
     outcome = run("distance trimmed.fastq two.fasta")
-    assert (column(outcome, "101")[:2], "'r2', count as empty" in outcome[2]) == (["2", "10"], True)
+    assert (column(outcome, "101")[:2], "'r2', count as empty" in outcome[2]) == (["0", "10"], True)
 
 
 @pytest.mark.parametrize("name", ["card.png", "seqs.qza", "merged.xlsx"])
@@ -227,6 +230,6 @@ def test_a_closed_pipe_is_quiet_on_windows(run, monkeypatch):
         monkeypatch.setattr(sys, "platform", "win32")
         raise OSError(errno.EINVAL, "Invalid argument")
 
-    monkeypatch.setattr(_compare, "write_rows", write)
+    monkeypatch.setattr(_distance, "write_rows", write)
     status, _, err = run("distance two.fasta")
     assert (status, complaints(err)) == (141, [])

@@ -9,7 +9,7 @@ import pytest
 from Bio import SearchIO
 from Bio.Seq import reverse_complement
 
-from tests.cli.common import column, complaints, table, write
+from tests.cli.common import column, table, write
 from tests.oracles import evolved, mutated, random_strings
 
 GENES = random_strings(np.random.default_rng(0), "ACGT", 6, 500, 520)
@@ -80,14 +80,11 @@ def test_any_calibrated_model_takes_lineages(editlearn):
 
 
 @pytest.mark.parametrize("command", ["match", "distance"])
-def test_fragments_and_reverse_strands_draw_a_warning(editlearn, files, command):
+def test_fragments_and_reverse_strands_need_no_flag(editlearn, files, command):
     arguments = command, "reads.fasta", "genes.fasta"
-    with pytest.warns(UserWarning, match=r"far shorter .*\(110 against 5\d\d\).* --align infix"):
-        editlearn(*arguments, "--strand", "both")
-    with pytest.warns(UserWarning, match="far better for 1 of 2 queries.* --strand both"):
-        editlearn(*arguments, "--align", "infix")
-    assert not complaints(editlearn(*arguments, "--align", "global", "--strand", "forward")[2])
-    assert not complaints(editlearn(command, "genes.fasta", "genes.fasta")[2])
+    asked = table(editlearn(*arguments, "--align", "infix", "--strand", "both"))
+    for flags in (), ("--strand", "both"), ("--align", "infix"):
+        assert table(editlearn(*arguments, *flags)) == asked
 
 
 def test_blast_columns_are_read_by_biopython(editlearn, files):
@@ -97,12 +94,13 @@ def test_blast_columns_are_read_by_biopython(editlearn, files):
     fasta("far.fasta", {"far": "A" * 90})
     options = "genes.fasta", "--align=infix", "--strand=both", "--gap-open=1", "--max-distance=9"
     printed = editlearn("match", "reads.fasta", *options, "--blast")[1]
-    assert printed.splitlines() == [
-        "a\tg2\t96.000\t100\t1\t1\t1\t97\t101\t200\t-1\t-5",
-        "b\tg1\t100.000\t120\t0\t0\t1\t120\t150\t31\t-1\t0",
+    assert [line.rsplit("\t", 2)[0] for line in printed.splitlines()] == [
+        "a\tg2\t96.000\t100\t1\t1\t1\t97\t101\t200",
+        "b\tg1\t100.000\t120\t0\t0\t1\t120\t150\t31",
     ]
     last = list(SearchIO.parse(io.StringIO(printed), "blast-tab"))[-1].hsps[0]
     assert (last.hit_range, last.hit_strand) == ((30, 150), -1)
+    assert (last.bitscore, 0 < last.evalue < 1e-50) == (217.7, True)
     assert editlearn("match", "far.fasta", *options, "--blast")[1] == ""
     assert "Give one" in editlearn("match", "far.fasta", *options, "--blast", "--json")[2]
 

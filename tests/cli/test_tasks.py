@@ -131,7 +131,7 @@ def test_phylip_of_a_learned_distance_builds_the_right_tree(editlearn, rng):
     genes = {"E.coli(K12)": a, "second_of_a_long_name": a[2:], "b1": b, "b2": b[:-1] + "N"}
     Path("g.fa").write_text("".join(f">{name}\n{gene}\n" for name, gene in genes.items()))
     el.save(el.StochasticEditDistance().fit([*genes.values()], [0, 0, 1, 1]), "m")
-    status, out, _ = editlearn("distance", "g.fa", "--model", "m", "--phylip")
+    status, out, _ = editlearn("distance", "g.fa", "--model", "m", "--relaxed-phylip")
     count, *rows = map(str.split, out.splitlines())
     names, D = [row[0] for row in rows], np.array([row[1:] for row in rows], float)
     assert (status, count, names[0]) == (0, ["4"], "E.coli_K12_")

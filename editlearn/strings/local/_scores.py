@@ -23,6 +23,7 @@ from .._nucleotides import are_mostly_bases
 BLASTN = {"matrix": (2, -3), "gap_open": 5, "gap": 2}
 BLASTP = {"matrix": "BLOSUM62", "gap_open": 11, "gap": 1}
 _RESIDUES = frozenset("ACDEFGHIKLMNPQRSTVWYBZXUOJ*")
+_ODD_SHARE = 0.1  # of other signs, which BLOSUM62 then refuses by name
 
 
 def usual_scores(items: Encoded) -> dict[str, Any]:
@@ -30,8 +31,9 @@ def usual_scores(items: Encoded) -> dict[str, Any]:
     starts, ends = items.offsets[:-1][:200], items.offsets[1:][:200]
     heads = (items.codes[start:end][:500] for start, end in zip(starts, ends, strict=True))
     letters = [items.symbols[code - 1] for head in heads for code in head.tolist()]
-    is_protein = _RESIDUES.issuperset(letters) and not are_mostly_bases("".join(map(str, letters)))
-    return BLASTP if is_protein else BLASTN
+    odd = [letter for letter in letters if letter not in _RESIDUES]
+    are_residues = len(odd) <= _ODD_SHARE * len(letters) and " " not in odd
+    return BLASTP if are_residues and not are_mostly_bases("".join(map(str, letters))) else BLASTN
 
 
 def _is_penalty(value: Any) -> bool:
