@@ -14,6 +14,7 @@ from ..core._costs import EditCosts
 from ..core._prices import replaced
 from ..core._record import Record
 from ..io.readers._schema import Dataset
+from ..io.readers._spelling import shaped
 from ..strings._nucleotides import BITS, UNKNOWN_BASES, are_mostly_bases
 from ._alignments import alignment_for, are_far_apart, check_fragments, lengths
 from ._terminal import tell
@@ -98,6 +99,15 @@ def refuse_excerpts(queries: list[Any], references: list[Any]) -> None:
             "The queries are far shorter than the references. Give --align infix to find each "
             "within a reference, or --align global to compare it with all of one."
         )
+
+
+def respellings(
+    queries: list[Any], references: list[Any], spelling: dict[str, Any]
+) -> list[Choice]:
+    """Say how a spelling changes the first items of either side, if it does."""
+    changes: dict[str, str] = {}
+    shaped([*queries[:_SAMPLE], *references[:_SAMPLE]], spelling, changes)
+    return [Choice(" and ".join(changes.values()), "--unicode-form none")] if changes else []
 
 
 def differ_in_case(queries: list[Any], references: list[Any]) -> bool:

@@ -104,7 +104,9 @@ class Comparer:
         if "unicode_form" in self.reading or self.model is not None:
             return self
         reading = self.reading | {"unicode_form": "none"}
-        return replace(self, reading=reading, spelling={"unicode_form": "NFC"})
+        return replace(
+            self, reading=reading, spelling={"unicode_form": "NFC", "plain_spaces": True}
+        )
 
     def like(self, data: Dataset) -> Comparer:
         """Return one that suits this data, and reads other files as it was read."""
@@ -160,6 +162,9 @@ class Comparer:
                 suited.measure = suited.measure.but(prices=_choices.with_unknown_bases(costs))
             if _choices.has_runs_of_n(X) or _choices.has_runs_of_n(Y):
                 suited = suited.choosing(_choices.MASKED)
+        if suited.kind in ("text", "records"):
+            for change in _choices.respellings(X, Y, self.spelling):
+                suited = suited.choosing(change)
         is_open = not (
             self.given.reading.keep_case or self.given.pricing.costs or self.measure.is_local
         )

@@ -283,6 +283,8 @@ def test_text_is_composed_but_shown_as_it_was(editlearn):
     (row,) = table(editlearn(*asked))
     assert (row["query"], row["match"], row["distance"]) == (apart, "Rée", "0")
     assert column(editlearn(*asked, "--unicode-form", "none"), "match") == ["Ree"]
+    outcome = editlearn("match", text("c.txt", "a\xa0b\n"), text("d.txt", "a-b\na b\n"))
+    assert (hits(outcome), "--unicode-form none" in outcome[2]) == ([("2", "0")], True)
 
 
 def test_a_list_of_words_and_counts_gives_weights(editlearn):
