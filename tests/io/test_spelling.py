@@ -39,6 +39,13 @@ def test_other_text_is_left_alone(read, text):
     assert data.schema.summary().endswith("as lines.")
 
 
+@pytest.mark.parametrize("form", ["{a{%s}}", "(%s,b);", "<a>%s</a>"])
+def test_the_labels_of_trees_are_composed(read, form):
+    composed = read(form % "Rée", text=True).items
+    assert read(form % "Re\u0301e", text=True).items == composed
+    assert read(form % "Re\u0301e", text=True, unicode_form="none").items != composed
+
+
 def test_each_default_can_be_turned_off(read):
     assert read(">a\nacgu-", drop_gaps=False).items == ["ACGT-"]
     assert read(">a\nacgu-", u_as_t=False).items == ["ACGU"]

@@ -10,17 +10,14 @@ from dataclasses import replace
 from itertools import chain, islice
 from typing import Any, Literal
 
-import numpy as np
-
 from ..._errors import InputError, InputTypeError, brief, check_integer
 from ...core._costs import EditCosts
 from ...core._reading import with_origin
-from ...runtime._advice import option
 from ...runtime._files import File, name_of
 from ._collection import limit_rows, read_rows
 from ._file import Row
 from ._hints import Hints, hints_like
-from ._labels import composed, label_by_pattern, label_by_table, warn_of_twins
+from ._labels import label_by_pattern, label_by_table, spelt_alike
 from ._lineages import label_by_lineage
 from ._schema import Dataset as Dataset
 from ._schema import Purpose, Schema
@@ -192,10 +189,7 @@ def read_whole(path: File, purpose: Purpose = "data", **hints: Any) -> Dataset:
         schema.advice = f"{brief(column)} has empty cells, so is no label."
         data = replace(data, labels=None)
     if data.labels and not data.pairs:
-        data.labels[:] = map(composed, data.labels)
-        warn_of_twins(data.labels, schema.name)
-    if data.features and not schema.hints.features:
-        _warn_of_counters(data)
+        data.labels[:] = spelt_alike(data.labels, schema)
     return data
 
 
@@ -219,18 +213,3 @@ def _take(rows: Iterator[Row], size: int) -> Iterator[Row]:
         yield row
         if (symbols := symbols + len(row.item)) > _BATCH_SYMBOLS:
             return
-
-
-def _warn_of_counters(data: Dataset) -> None:
-    """Warn of a feature that numbers the rows, and so gives away the classes of a sorted table."""
-    for name, column in zip(data.features or (), data.items.T, strict=True):
-        is_count = len(column) >= 5 and (np.diff(np.sort(column)) == 1).all()
-        is_sorted = {*np.unique(np.sign(np.diff(column)))} in ({1}, {-1})
-        is_serial = len(column) >= 15 and is_sorted and not (column % 1).any()
-        if is_count or is_serial:
-            warnings.warn(
-                f"{data.schema.name}: the feature {brief(name)} counts or identifies the rows. "
-                f"If it is no measurement, add {option('columns', {'id': name})}; if it is, list "
-                f"the features with {option('features')}.",
-                stacklevel=4,
-            )

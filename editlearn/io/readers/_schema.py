@@ -240,6 +240,8 @@ class Schema:
                 "unicode_form": "none" if is_molecule else "NFC",
                 "plain_spaces": not is_molecule and hints.unicode_form != "none",
             }
+        elif self.kind in ("documents", "trees", "phylogenies"):
+            spelling = {"unicode_form": "NFC"}
         spelling |= {name: v for name in _SPELLING if (v := getattr(hints, name)) is not None}
         # In sequences, lower case only marks regions.
         is_sequence = self.format in SEQUENCE_FORMATS or (not hints.tokens and are_plain_dna(texts))

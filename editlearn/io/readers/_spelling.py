@@ -11,6 +11,7 @@ from typing import Any, Literal
 
 from ...core._record import Record, record_of
 from ...strings._nucleotides import GAP_SIGNS, are_mostly_bases, are_nucleotides
+from ...trees._tree import Tree, tree_of
 
 Change = Callable[[str], Any]
 
@@ -27,6 +28,8 @@ def shaped(
     are_plain = {*map(type, items)} == {str}
     for name, description, change in _changes(reading):
         respelt = list(map(change, items)) if are_plain else _apply(change, items)
+        if name == "unicode_form" and not are_plain:
+            respelt = [_relabelled(change, k) if isinstance(k, Tree) else k for k in respelt]
         if changes is not None and respelt != items:
             changes[name] = description
         items = respelt
@@ -83,6 +86,12 @@ def _apply(change: Change, item: Any) -> Any:
     if isinstance(item, list):
         return [_apply(change, token) for token in item]
     return change(item) if isinstance(item, str) else item
+
+
+def _relabelled(change: Change, tree: Tree) -> Tree:
+    if all(label.isascii() for label in {*tree.labels} if isinstance(label, str)):
+        return tree
+    return tree_of(_apply(change, list(tree.labels)), tree.sizes)
 
 
 def _are_codes(texts: list[str]) -> bool:
