@@ -30,6 +30,20 @@ def check_paths(inputs: Sequence[Path | str | None], output: Path | None) -> Non
         raise InputError(f"Cannot write {output}: permission denied. Choose another place.")
     if any(is_same_file(path, output) for path in paths):
         raise InputError(f"{output} is also an input, and would be lost. Choose another name.")
+    for folder in filter(Path.is_dir, paths if output.exists() else ()):
+        if any(is_same_file(path, output) for path in _files_in(folder)):
+            raise InputError(
+                f"{output} is in the input {folder}, and would be lost. Write to another folder."
+            )
+
+
+def _files_in(folder: Path) -> Iterator[Path]:
+    """Yield the files below a folder, through any links."""
+    seen = set()
+    for place, folders, names in os.walk(folder, followlinks=True):
+        seen.add(os.path.realpath(place))
+        folders[:] = [name for name in folders if os.path.realpath(Path(place, name)) not in seen]
+        yield from (Path(place, name) for name in names)
 
 
 def is_same_file(path: Path, output: Path) -> bool:
