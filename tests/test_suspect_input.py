@@ -20,16 +20,40 @@ from tests.vectors.common import blobs
 
 WORDS, LABELS = ["rouge", "bleu", "vert", "red", "blue", "green"], ["fr"] * 3 + ["en"] * 3
 TABLES = [pd.DataFrame, pl.DataFrame, pa.table]
-SEMI_SUPERVISED = [v.JSL(), v.LRML(), el.SparseSimilarityClassifier(v.Minkowski(), penalty=0.1)]
+SEMI_SUPERVISED = [
+    v.JSL(),
+    v.LRML(),
+    el.NeighborsClassifier(v.LRML()),
+    el.SimilarityMap(v.LMNN()),
+    el.SparseSimilarityClassifier(v.Minkowski(), penalty=0.1),
+    el.SparseSimilarityClassifier(v.LRML(), penalty=0.1),
+]
 
 
 @pytest.mark.parametrize("model", SEMI_SUPERVISED)
-def test_minus_one_may_mark_unlabelled_rows(model):
+def test_minus_one_marks_unlabelled_rows(model):
     X, y = blobs(classes=3, gap=6)
-    with pytest.warns(UserWarning, match="label -1 is taken for a class.*unlabeled="):
-        clone(model).fit(X, y - 1)
-    clone(model).fit(X[y > 0], y[y > 0], unlabeled=X[y == 0])
-    clone(model).fit(X, np.where(y, 1, -1))
+    X, y = X[np.argsort(-y, kind="stable")], np.sort(y)[::-1]
+    apart = clone(model).fit(X[y > 0], y[y > 0] - 1, unlabeled=X[y == 0])
+    names = np.array(["", "a", "b"], object)[y]
+    for labels in (y - 1, list(y - 1.0), np.where(y, names, -1)):
+        marked = clone(model).fit(X, labels)
+        if hasattr(model, "predict"):
+            assert len(marked.classes_) == 2
+            assert np.array_equal(marked.predict(X) == labels[0], apart.predict(X) == 1)
+        else:
+            assert np.allclose(marked.transform(X), apart.transform(X))
+    signed = clone(model).fit(X, np.where(y, 1, -1))
+    assert list(getattr(signed, "classes_", [-1, 1])) == [-1, 1]
+
+
+def test_minus_one_reaches_a_learner_within_another():
+    X, y = blobs(classes=3, gap=6)
+    marked = np.where(np.arange(len(y)) % 4, -1, y)
+    for metric in (v.LRML(), v.KernelizedMetric(v.LRML())):
+        model = el.NeighborsClassifier(metric).fit(pd.DataFrame(X).add_prefix("x"), marked)
+        assert list(model.classes_) == [0, 1, 2]
+        assert model.score(pd.DataFrame(X).add_prefix("x"), y) > 0.8
 
 
 @pytest.mark.parametrize("table", TABLES)

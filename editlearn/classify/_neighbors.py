@@ -20,13 +20,14 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._errors import InputError, InputTypeError
 from .._measure import is_edit_metric
-from ..core._items import as_list, check_column
+from ..core._items import as_list, check_column, take_rows, without_unlabelled
 from ..core._state import Axes, is_collection, is_vector, needed, require_labels, stored
-from ..fitting._collections import count
+from ..fitting._collections import count, take
 from ..fitting._estimator import Count, check_parameters, estimator
-from ..fitting._metric import is_metric
+from ..fitting._metric import is_metric, thawed
 from ..fitting._voting import vote
 from ..learners._baseline import EditDistance
+from ..learners._bases import conformed
 from ..runtime._arrays import Array
 from ..runtime._threads import check_jobs
 from ..search._index import Index
@@ -93,6 +94,7 @@ class NeighborsClassifier(ClassifierMixin, BaseEstimator):
         ----------
         X : collection of items
         y : array-like of shape (len(X),)
+            If the metric takes unlabelled rows, -1 marks them, and they do not vote.
         **options
             For the metric's `fit`, such as `unlabeled`, `target` or `tasks`; with metadata routing
             on, those that it requests. Only the items of `X` vote, whatever their task.
@@ -108,8 +110,11 @@ class NeighborsClassifier(ClassifierMixin, BaseEstimator):
         _check_options(metric, options)
         is_vectors = get_tags(metric).input_tags.two_d_array
         items: Any = check_array(X, accept_sparse="csr") if is_vectors else as_list(X, "X")
-        n_items = count(items)
-        classes, labels = read_classes(y, n_items)
+        known, labelled, others = y, np.arange(count(items)), np.arange(0)
+        if metric.takes_unlabeled:
+            known, labelled, others = without_unlabelled(y, count(items))
+        n_items = len(labelled)
+        classes, labels = read_classes(known, n_items)
         if self.n_neighbors > n_items:
             raise InputError(
                 f"n_neighbors is {self.n_neighbors}, but there are only {n_items} training items."
@@ -117,7 +122,9 @@ class NeighborsClassifier(ClassifierMixin, BaseEstimator):
         if is_vectors and hasattr(X, "columns"):
             items = deepcopy(X)  # so that the metric knows the names of the features
         with self._threads():
-            self.metric_ = clone(metric).fit(items, classes[labels], **options)
+            self.metric_ = clone(metric).fit(items, y if len(others) else classes[labels], **options)
+        if len(others):
+            items = take_rows(items, labelled) if is_vectors else take(items, labelled)
         if is_vectors and not hasattr(self.metric_, "feature_names_in_"):
             items = check_array(items, accept_sparse="csr")
         self.classes_, self._items, self._labels = classes, items, labels
@@ -144,6 +151,7 @@ class NeighborsClassifier(ClassifierMixin, BaseEstimator):
         with self._threads():
             if not is_edit_metric(self.metric_):
                 return self.metric_.nearest(X, self._items, k)
+            X = conformed(thawed(self.metric_), X)
             return self._index.nearest(X, k, progress=self.metric_.verbose)
 
     def _template(self) -> Any:
@@ -156,7 +164,7 @@ class NeighborsClassifier(ClassifierMixin, BaseEstimator):
 
     @cached_property
     def _index(self) -> Index:
-        return Index(self._items, self.metric_)
+        return Index(conformed(thawed(self.metric_), self._items), self.metric_)
 
     def predict(self, X: Any) -> Array:
         """Return the class of each item.
@@ -204,6 +212,7 @@ class NeighborsClassifier(ClassifierMixin, BaseEstimator):
 
 def leading_voters(model: NeighborsClassifier, X: Any) -> Iterator[Example | None]:
     """Yield each item's nearest neighbour of the class that wins, if it has any."""
+    X = conformed(thawed(model.metric_), X)
     distances, rows = model.kneighbors(X)
     winners, _ = vote(distances, rows, model._labels, model.weights)
     places = np.argmax(model._labels[rows] == winners[:, None], axis=1)

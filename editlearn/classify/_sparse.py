@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._errors import InputError, brief, check_integer, input_errors
 from .._measure import as_measure, is_edit_metric
-from ..core._items import warn_of_unlabelled
+from ..core._items import without_unlabelled
 from ..core._state import Axes, is_scale, is_vector, needed, stored
 from ..fitting._collections import count, take
 from ..fitting._estimator import Count, Positive, check_parameters, estimator
@@ -159,6 +159,7 @@ class SparseSimilarityClassifier(HyperplaneClassifier, LandmarkModel):
         ----------
         X : collection of items
         y : array-like of shape (len(X),)
+            -1 marks an item as unlabelled, unless the only other label is +1.
         unlabeled : collection of items, optional
             Further candidates for landmarks. A metric whose `fit` takes them, as `LRML`'s does,
             gets them too.
@@ -174,14 +175,14 @@ class SparseSimilarityClassifier(HyperplaneClassifier, LandmarkModel):
         """
         self._check_parameters()
         items = self._read(X, "X", reset=True)
-        classes, labels = read_classes(y, count(items))
-        warn_of_unlabelled(classes)
+        known, labelled, others = without_unlabelled(y, count(items))
+        classes, labels = read_classes(known, len(labelled))
         weights = self._weights(classes[labels])
         rng = as_generator(self.random_state)
         with show_progress(self.verbose):
-            self._fit_landmarks(items, classes[labels], unlabeled, rng)
-            K = self._similarities(items)
-            found = self._solve(K, labels, weights, rng)
+            self._fit_landmarks(items, y if len(others) else classes[labels], unlabeled, rng)
+            K = self._similarities(take(items, labelled) if len(others) else items)
+            found = self._solve(K, labelled, labels, weights, rng)
 
         used = found.used
         self.landmarks_ = take(self.landmarks_, used)
@@ -302,14 +303,15 @@ class SparseSimilarityClassifier(HyperplaneClassifier, LandmarkModel):
         return weights
 
     def _solve(
-        self, K: Array, labels: Array, weights: Array, rng: np.random.Generator
+        self, K: Array, labelled: Array, labels: Array, weights: Array, rng: np.random.Generator
     ) -> Hyperplanes:
         """Solve the form that was asked for, and set `penalty_`, `path_` and `_sharpness`."""
         self.penalty_: float | None
         self.path_: LandmarkPath | None
         options: dict[str, Any] = {"intercept": self.fit_intercept, "n_jobs": self.n_jobs}
         folds, places = self._folds(K, labels, rng), self.landmark_indices_
-        rows = np.where(isinstance(self.landmarks, str) & (places < len(K)), places, -1)
+        are_rows = isinstance(self.landmarks, str) & np.isin(places, labelled)
+        rows = np.where(are_rows, np.searchsorted(labelled, places), -1)
         if self._is_greedy:
             usual = max(np.clip(len(K) // 4, *BUDGETS), labels.max() + 1)
             budget = int(self.max_landmarks or usual)

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Hashable, Iterable, Mapping, Set
+from numbers import Real
 from operator import itemgetter
 from typing import Any
 
@@ -175,16 +175,16 @@ def require_two_classes(classes: NDArray[Any]) -> None:
         raise InputError(f"The training data has {found}. Give items of at least two classes.")
 
 
-def warn_of_unlabelled(y: Any) -> None:
-    """Warn if -1 may mark unlabelled rows, where a semi-supervised fit takes it for a class."""
-    labels = as_list(np.asarray(y) if hasattr(y, "__array__") else y, "y")
-    marks = {label for label in labels if isinstance(label, int | float | np.number)}
-    if marks and min(marks) == -1 and marks != {-1, 1}:
-        warnings.warn(
-            "The label -1 is taken for a class. If it marks rows without a label, leave them out "
-            "of X and y, and pass them as unlabeled=. If it is a class, give it another label.",
-            stacklevel=3,
-        )
+def without_unlabelled(y: Any, count: int) -> tuple[Any, NDArray[np.intp], NDArray[np.intp]]:
+    """Return the labels other than -1, their rows, and the rows that -1 marks as unlabelled.
+
+    That is scikit-learn's convention; but -1 and +1 alone are two classes.
+    """
+    labels = np.asarray(plain(y), object).ravel()
+    marks = np.array([isinstance(label, Real) and label == -1 for label in labels], bool)
+    if len(labels) != count or not marks.any() or all(map(_is_one, labels[~marks])):
+        return y, np.arange(count), np.arange(0)
+    return labels[~marks].tolist(), np.flatnonzero(~marks), np.flatnonzero(marks)
 
 
 def as_signs(y: Any, count: int) -> NDArray[np.bool_]:
@@ -214,6 +214,10 @@ def as_values(y: Any, count: int, what: str) -> list[Any]:
                 Place("y[{}]", index), f" is missing ({value!r}). Label that row or leave it out."
             )
     return values
+
+
+def _is_one(label: Any) -> bool:
+    return isinstance(label, Real) and label == 1
 
 
 def _is_arrow(data: object) -> bool:

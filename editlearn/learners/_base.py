@@ -24,6 +24,7 @@ from ..runtime._arrays import Array
 from ..runtime._progress import show_progress
 from ..runtime._threads import keep_threads
 from ..search._index import Index, within
+from ._bases import bases_in, bases_of, keep_bases
 from ._supervision import Supervision, from_labels, from_pairs
 
 if TYPE_CHECKING:
@@ -44,6 +45,7 @@ _SCALE_SECONDS = 0.3
     history="history_",
     converged="converged_",
     column="_column",
+    bases="_bases",
 )
 class EditMetric(ItemEstimator, Metric):
     """A metric made of edit costs. A subclass learns them in `_fit`; `_measure` says their use."""
@@ -117,8 +119,14 @@ class EditMetric(ItemEstimator, Metric):
         self._check_parameters()
         with show_progress(self.verbose), keep_threads():
             self._fit(replace(data, effort=float(self.effort)))
-        check_column(self, X, reset=True)
+        self._note_items(X, data.sources, data.targets)
         return self
+
+    def _note_items(self, X: Any, sources: Encoded, targets: Encoded) -> None:
+        """Remember how the training items were named and written."""
+        check_column(self, X, reset=True)
+        costs = self._measure().costs
+        keep_bases(self, bases_of(sources, targets, priced=costs.alphabet if costs else ()))
 
     def pairwise(
         self,
@@ -249,7 +257,7 @@ class EditMetric(ItemEstimator, Metric):
     def _measure_for(self, X: Any, normalize: bool = False) -> Measure:
         measure = as_measure(self, normalize=normalize)
         check_column(self, X)
-        return measure
+        return measure.but(prepare=bases.conform) if (bases := bases_in(self)) else measure
 
     def _measure_scale(self, sources: Encoded, targets: Encoded) -> float:
         """Return the median dissimilarity of a fixed sample of training pairs."""

@@ -12,7 +12,6 @@ from .._engines import encode_two
 from .._measure import Measure
 from ..core._costs import EditCosts, check_costs
 from ..core._encoded import Encoded
-from ..core._items import check_column
 from ..core._options import Strand
 from ..fitting._estimator import estimator
 from ._base import EditMetric
@@ -72,8 +71,9 @@ class EditDistance(EditMetric):
         -------
         self
         """
-        self._record(*encode_two(X, None, self._options)[1:])
-        check_column(self, X, reset=True)
+        items = encode_two(X, None, self._options)[1]
+        self._record(items, items)
+        self._note_items(X, items, items)
         return self
 
     def _fit(self, data: Supervision) -> None:

@@ -107,7 +107,8 @@ class SimilarityMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, LandmarkM
         ----------
         X : collection of items
         y : array-like of shape (len(X),), optional
-            Class labels, if the metric learns from them.
+            Class labels, if the metric learns from them. -1 marks an item as unlabelled, unless the
+            only other label is +1.
         unlabeled : collection of items, optional
             Further candidates for landmarks. A metric whose `fit` takes them, as `LRML`'s does,
             gets them too.

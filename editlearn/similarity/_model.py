@@ -10,6 +10,7 @@ import numpy as np
 from sklearn.utils import get_tags
 
 from .._errors import InputError, check_choice
+from ..core._items import without_unlabelled
 from ..core._state import is_collection, is_scale, needed, stored
 from ..fitting._collections import count, take
 from ..fitting._metric import fixed_pairs, thawed, typical_scale
@@ -44,6 +45,7 @@ class LandmarkModel(MetricWrapper):
         return as_metric(metric, SimilarityFunction if self.scale is None else DistanceFunction)
 
     def _fit_landmarks(self, items: Any, y: Any, unlabeled: Any, rng: np.random.Generator) -> None:
+        """Fit the metric and pick landmarks. Items that `y` marks as unlabelled may be picked."""
         is_empty = isinstance(unlabeled, list | tuple) and not unlabeled
         if unlabeled is None or is_empty or getattr(unlabeled, "shape", ())[:1] == (0,):
             unlabeled = None
@@ -51,7 +53,11 @@ class LandmarkModel(MetricWrapper):
             unlabeled = self._read(unlabeled, "unlabeled")
         is_wanted = unlabeled is not None and self._template().takes_unlabeled
         pool = self._pool(items, unlabeled, is_wanted)
-        self._fit_metric(items, y, **({"unlabeled": unlabeled} if is_wanted else {}))
+        if self._template().takes_unlabeled:
+            self._fit_metric(items, y, **({"unlabeled": unlabeled} if is_wanted else {}))
+        else:
+            y, labelled, others = without_unlabelled(y, count(items))
+            self._fit_metric(take(items, labelled) if len(others) else items, y)
         if self._normalizes:
             self.metric_ = _normalized(self.metric_)
         chosen = self._choose(pool, self.n_landmarks, rng)

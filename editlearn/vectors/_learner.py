@@ -13,7 +13,7 @@ from sklearn.base import is_classifier
 from sklearn.utils import Tags
 
 from .._errors import InputError
-from ..core._items import as_labels, as_signs, require_two_classes
+from ..core._items import as_labels, as_signs, require_two_classes, without_unlabelled
 from ..core._state import stored
 from ..fitting._estimator import check_parameters, estimator
 from ..fitting._metric import as_generator, warn_unless_converged
@@ -82,7 +82,16 @@ class Learner(VectorMetric):
             yield as_generator(self.random_state)
 
     def _read_labelled(self, X: Any, y: Any) -> tuple[Any, Array]:
+        return self._labelled(self._read(X, "X", reset=True), y)
+
+    def _read_partly_labelled(self, X: Any, y: Any, unlabeled: Any) -> tuple[Any, Array, Array]:
+        """Return the labelled rows, their labels, and those rows followed by all the others."""
         X = self._read(X, "X", reset=True)
+        y, labelled, others = without_unlabelled(y, len(X))
+        pool = self._with_rows(X[np.r_[labelled, others]], unlabeled, "unlabeled")
+        return *self._labelled(X[labelled], y), pool
+
+    def _labelled(self, X: Any, y: Any) -> tuple[Any, Array]:
         classes, labels = self._read_labels(y, X.shape[0])
         require_two_classes(classes)
         if not is_classifier(self):  # a metric needs similar rows, but a hyperplane does not

@@ -307,8 +307,6 @@ def test_files_that_are_no_model_or_too_new_or_too_large(monkeypatch):
         )
     with pytest.raises(el.InputError, match="checksums do not match"):
         el.load(forged(manifest | {"reading": {"text": True}}, members, sums=False))
-    with pytest.warns(UserWarning, match=r"steps from scikit-learn '0\.1'"):
-        el.load(forged(manifest | {"scikit-learn": "0.1"}, members))
     for limit in ("MAX_MODEL_VALUES", "MAX_MODEL_BYTES"):
         monkeypatch.setattr(_model, limit, 10)
         with pytest.raises(el.TooLargeError, match="limit of a model file"):

@@ -3,6 +3,7 @@
 import json
 import warnings
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -16,7 +17,7 @@ from sklearn.compose import make_column_transformer
 from sklearn.datasets import load_iris
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.frozen import FrozenEstimator
-from sklearn.linear_model import RidgeClassifier
+from sklearn.linear_model import LogisticRegression, RidgeClassifier
 from sklearn.metrics import f1_score, make_scorer
 from sklearn.model_selection import (
     GridSearchCV,
@@ -31,6 +32,7 @@ from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from sklearn.svm import SVC
 
 import editlearn as el
+from tests.io import steps
 from tests.io.models import LABELS, MOTIFS, WORDS
 from tests.io.test_model import forged, npy
 
@@ -38,6 +40,26 @@ pytestmark = pytest.mark.oldest
 
 X, Y = (part[::3] for part in load_iris(return_X_y=True))
 METHODS = ["sigmoid", "isotonic"] + ["temperature"] * hasattr(calibration, "_TemperatureScaling")
+OLDER = Path(__file__).with_name("steps_1.6")  # saved by the last release, under scikit-learn 1.6.1
+ANSWERS = dict(map(json.loads, (OLDER / "outputs.jsonl").read_text().splitlines()))
+
+
+@pytest.mark.filterwarnings("ignore::FutureWarning")
+@pytest.mark.parametrize("name", ANSWERS)
+def test_steps_of_an_older_scikit_learn_answer_as_they_did(name, tmp_path):
+    el.save(model := el.load(OLDER / f"{name}.model"), tmp_path / "again")
+    for found in map(steps.answers, (model, el.load(tmp_path / "again"))):
+        assert found.keys() == ANSWERS[name].keys()
+        for method, values in found.items():
+            assert np.allclose(values, ANSWERS[name][method], atol=1e-8)
+
+
+@pytest.mark.filterwarnings("ignore")  # of parameters that scikit-learn is retiring
+def test_an_older_logistic_regression_can_be_fitted_again():
+    model = el.load(OLDER / "24.LogisticRegression.model")
+    assert isinstance(model, LogisticRegression)
+    fresh = LogisticRegression(**model.get_params()).fit(X, Y)
+    assert np.allclose(model.fit(X, Y).predict_proba(X), fresh.predict_proba(X))
 
 
 @pytest.fixture

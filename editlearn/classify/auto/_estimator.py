@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import KW_ONLY
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from sklearn.base import ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
@@ -13,7 +13,7 @@ from ..._errors import check_choice, check_integer
 from ..._measure import as_measure, is_edit_metric
 from ...core._encoded import Encoded
 from ...core._items import as_labels, as_list, check_column, require_two_classes
-from ...core._options import Options, Strand
+from ...core._options import Options
 from ...core._state import (
     Axes,
     is_number,
@@ -26,6 +26,7 @@ from ...core._state import (
 )
 from ...fitting._estimator import ItemEstimator, Positive, check_parameters, estimator
 from ...fitting._metric import as_generator
+from ...learners._bases import conformed, keep_bases, learn_bases
 from ...runtime._arrays import Array
 from ...runtime._progress import show_progress
 from ...runtime._threads import keep_threads
@@ -48,6 +49,7 @@ from ._choice import choose_blend
     trials=needed("trials_", list_of(Trial)),
     validation_score=needed("validation_score_", is_number),
     column="_column",
+    bases="_bases",
 )
 @estimator
 class EditClassifier(ClassifierMixin, ItemEstimator):
@@ -70,6 +72,10 @@ class EditClassifier(ClassifierMixin, ItemEstimator):
     The work is budgeted in cells of the recurrence, so a seed gives one model on any machine. Costs
     for large items are counted along unit-cost scripts, if unit costs leave errors to mend.
 
+    DNA and RNA may come in either case, with U for T, and from either strand. Each item, in
+    training too, is turned to the strand on which its k-mers plainly fit the training items. None
+    is turned if the training rows show that their classes depend on the strand.
+
     Genes of 400 bases or more get the rule "reads" instead, as does any DNA or RNA with a
     `taxonomy`. A read may then come from anywhere in a gene and from either strand. It is aligned
     with the references that share most k-mers with it, and they vote. The costs and the confidence
@@ -79,8 +85,10 @@ class EditClassifier(ClassifierMixin, ItemEstimator):
     ----------
     rule : {"auto", "neighbors", "dense", "sparse", "reads"}, default="auto"
         Try every kind of rule that suits the items, or only one. "sparse" predicts fastest.
-    method, strand
+    method : str, optional
         As for `distance`.
+    strand : {"auto", "forward", "both"}, default="auto"
+        "auto" turns nucleotides as said above. The others are as for `distance`.
     n_jobs : int, optional
         Threads, as in scikit-learn.
     random_state : int, Generator, RandomState or None, default=0
@@ -121,7 +129,7 @@ class EditClassifier(ClassifierMixin, ItemEstimator):
     rule: str = "auto"
     _: KW_ONLY
     method: str | None = None
-    strand: Strand = "forward"
+    strand: Literal["auto", "forward", "both"] = "auto"
     n_jobs: int | None = None
     random_state: Any = 0
     verbose: bool = False
@@ -153,12 +161,17 @@ class EditClassifier(ClassifierMixin, ItemEstimator):
         classes, labels = as_labels(y, len(items))
         require_two_classes(classes)
         taxonomy = Taxonomy(classes, self.taxonomy)
-        options = Options(self.method, self.strand)
+        options = Options(self.method, "forward" if self.strand == "auto" else self.strand)
         request = FitRequest(
             items, labels, taxonomy, self.rule, options, self.rounded, self.effort, self.n_jobs, rng
         )
         with show_progress(self.verbose), keep_threads():
-            chosen = choose_for_reads(request) or choose_blend(request)
+            chosen, bases = choose_for_reads(request), None
+            if chosen is None:
+                bases = learn_bases(items, labels, self.strand == "auto", self.n_jobs)
+                items = bases.conform(items) if bases else items
+                chosen = choose_blend(request._replace(items=items))
+        keep_bases(self, bases)
         self.__dict__.pop("_known", None)
         check_column(self, X, reset=True)
         self.classes_, self._items, self._labels = classes, items, labels
@@ -233,6 +246,7 @@ class EditClassifier(ClassifierMixin, ItemEstimator):
             that has it is added.
         """
         check_integer("n_neighbors", n_neighbors, 1)
+        [x] = conformed(self, [x])
         [chances] = self.predict_proba([x])
         winner, names = chances.argmax(), self.classes_.tolist()
         order = self._rule.nearest(self._known, x)
@@ -270,7 +284,7 @@ class EditClassifier(ClassifierMixin, ItemEstimator):
         check_column(self, X)
         if self._known.n_jobs != self.n_jobs:  # which may be set after the fit
             del self._known
-        return self._rule.encode(self._known, as_list(X, "X"))
+        return self._rule.encode(self._known, conformed(self, as_list(X, "X")))
 
     def __getstate__(self) -> dict[str, Any]:
         # What rules prepare includes functions, which pickle cannot hold.

@@ -16,6 +16,7 @@ PACKAGE = __name__.partition(".")[0]
 
 # Stored name: module and class. A class may move or be renamed, but its stored name may not.
 PARTS = {
+    "Bases": (f"{PACKAGE}.learners._bases", "Bases"),
     "Edge": (PACKAGE, "Edge"),
     "LandmarkPath": (f"{PACKAGE}.similarity._path", "LandmarkPath"),
     "local.Chance": (f"{PACKAGE}.strings.local._chance", "Chance"),
@@ -64,9 +65,14 @@ _CALIBRATION = {
     "sklearn.calibration.Sigmoid": ("sklearn.calibration", "_SigmoidCalibration"),
     "sklearn.calibration.Temperature": ("sklearn.calibration", "_TemperatureScaling"),
 }
+_OLDER = {
+    f"sklearn.{name}": (f"{PACKAGE}.io.model_file._logistic", name)
+    for name in ("OlderLogisticRegression", "OlderLogisticRegressionCV")
+}
 _LISTED = (
     PARTS
     | _CALIBRATION
+    | _OLDER
     | {
         f"sklearn.{name}": (f"sklearn.{module}", name)
         for module, names in _SCIKIT_LEARN.items()

@@ -7,7 +7,6 @@ import io
 import json
 import math
 import os
-import warnings
 import zipfile
 import zlib
 from collections.abc import Iterator, Mapping
@@ -163,13 +162,6 @@ def read_model(path: File) -> ModelFile:
         defaults = FORMER_DEFAULTS if version < 3 else {}
         keep_reading(model, ModelReading(manifest["reading"], defaults))
         guard_columns(model)
-        steps = str(manifest["scikit-learn"] or sklearn.__version__)
-    if steps.split(".")[:2] != sklearn.__version__.split(".")[:2]:
-        warnings.warn(
-            f"{name} has steps from scikit-learn {brief(steps, 20)}, which may work differently "
-            f"in {sklearn.__version__}. Check its predictions, or fit it again.",
-            stacklevel=3,
-        )
     return ModelFile(model, manifest["reading"], version, release)
 
 

@@ -25,7 +25,7 @@ from ...runtime._arrays import Array
 from ...trees._tree import Tree, tree_of
 from ._classes import is_data_name, record_attributes, stored_class
 from ._migrations import MIGRATIONS
-from ._steps import check_step, rebuild
+from ._steps import check_step, present_name, rebuild, without_retired
 
 
 class Decoder:
@@ -62,13 +62,15 @@ class Decoder:
 def _estimator(
     name: str, parameters: dict[str, Any], state: dict[str, Any], extras: dict[str, Any]
 ) -> Any:
+    name = present_name(name, parameters, state)
     cls: Any = stored_class(name)
     require(issubclass(cls, BaseEstimator), f"{name} is not an estimator")
     known = inspect.signature(cls).parameters.keys() - {"memory"}
     unknown = sorted(parameters.keys() - known)
     # scikit-learn retires parameters; one that we have added since takes its default.
     require(name.startswith("sklearn.") or not unknown, f"{name} has no parameters {unknown}")
-    model = cls(**{key: parameters[key] for key in parameters.keys() & known})
+    given = {key: parameters[key] for key in parameters.keys() & known}
+    model = cls(**(without_retired(given) if name.startswith("sklearn.") else given))
     if name.startswith("sklearn."):
         state = rebuild(name, model, state)
     else:

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import inspect
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from ...core._state import are_indices, require
+from ._classes import stored_class
 
 _SEARCHES = ("sklearn.GridSearchCV", "sklearn.RandomizedSearchCV")
 
@@ -33,6 +35,23 @@ def state_of(name: str, model: Any, attributes: dict[str, Any]) -> dict[str, Any
     return attributes
 
 
+def present_name(name: str, parameters: dict[str, Any], state: dict[str, Any]) -> str:
+    """Return the name of the class that answers today as a stored step did."""
+    if "multi_class" not in parameters or "Logistic" not in name or "classes_" not in state:
+        return name
+    if "multi_class" in inspect.signature(stored_class(name)).parameters:
+        return name
+    way = parameters["multi_class"]
+    is_against_rest = way == "ovr" or parameters["solver"] == "liblinear"
+    has_changed = is_against_rest if len(state["classes_"]) > 2 else way == "multinomial"
+    return name.replace("sklearn.", "sklearn.Older") if has_changed else name
+
+
+def without_retired(parameters: dict[str, Any]) -> dict[str, Any]:
+    """Leave to their defaults the parameters of a step that its release was retiring."""
+    return {k: v for k, v in parameters.items() if not (isinstance(v, str) and v == "deprecated")}
+
+
 def rebuild(name: str, model: Any, state: dict[str, Any]) -> dict[str, Any]:
     """Make the parts of a step that are code, and return the attributes that are left to set."""
     if name in ("sklearn.KNeighborsClassifier", "sklearn.IsotonicRegression") and "X" in state:
@@ -45,6 +64,14 @@ def rebuild(name: str, model: Any, state: dict[str, Any]) -> dict[str, Any]:
             for key, column in state["cv_results_"].items()
         }
         return state | {"cv_results_": results, "scorer_": _scorer(model)}
+    if name == "sklearn.SimpleImputer" and "_fit_dtype" in state:
+        # Since scikit-learn 1.8, values are cast when they are filled in, and no longer in the fit.
+        state = {"_fill_dtype": state["_fit_dtype"]} | state
+        if model.strategy == "constant" and state["_fill_dtype"].kind == "f":
+            return state | {"statistics_": state["statistics_"].astype(state["_fill_dtype"])}
+    if name.startswith("sklearn.RidgeClassifier") and "_label_binarizer" in state:
+        # A property before scikit-learn 1.8, and an attribute since.
+        return state | {"classes_": state["_label_binarizer"].classes_}
     return state
 
 

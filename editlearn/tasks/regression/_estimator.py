@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import KW_ONLY, replace
 from numbers import Real
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from sklearn.base import RegressorMixin
@@ -19,6 +19,7 @@ from ...core._state import Axes, needed, stored
 from ...fitting._estimator import ItemEstimator, Positive, check_parameters, estimator
 from ...fitting._metric import as_generator
 from ...learners._baseline import EditDistance
+from ...learners._bases import conformed, keep_bases, learn_bases
 from ...learners._supervision import Matches
 from ...runtime._arrays import Array
 from ...runtime._blas import one_thread
@@ -37,6 +38,7 @@ from ._effects import Effects, views
     weights=needed("weights_", dict),
     validation_score="validation_score_",
     column="_column",
+    bases="_bases",
 )
 @estimator
 class EditRegressor(RegressorMixin, ItemEstimator):
@@ -51,6 +53,8 @@ class EditRegressor(RegressorMixin, ItemEstimator):
     ----------
     method : str, optional
         For trees and graphs, as for `distance`.
+    strand : {"auto", "forward"}, default="auto"
+        "auto" turns DNA and RNA to the strand of the training items, as `EditClassifier` does.
     effort : float, default=1.0
         Multiplies the budget of work, which long items meet with fewer than 2,000 landmarks.
     n_jobs : int, optional
@@ -81,6 +85,7 @@ class EditRegressor(RegressorMixin, ItemEstimator):
 
     _: KW_ONLY
     method: str | None = None
+    strand: Literal["auto", "forward"] = "auto"
     effort: Positive = 1.0
     n_jobs: int | None = None
     random_state: Any = 0
@@ -109,8 +114,10 @@ class EditRegressor(RegressorMixin, ItemEstimator):
         """
         check_parameters(self)
         items = as_list(X, "X")
-        engine, encoded, _ = encode_two(items, None, Options(self.method))
         y = _as_numbers(y, len(items))
+        bases = learn_bases(items, y, self.strand == "auto", self.n_jobs)
+        items = bases.conform(items) if bases else items
+        engine, encoded, _ = encode_two(items, None, Options(self.method))
         if not engine.is_reversible:
             raise InputError(f"A regressor compares whole items. Leave out {self.method!r}.")
         data = Matches(engine, encoded, encoded, self.n_jobs, effort=self.effort)
@@ -141,6 +148,7 @@ class EditRegressor(RegressorMixin, ItemEstimator):
         self.weights_ = {name: each.weight for name, each in kernel.items()}
         self.validation_score_ = score
         check_column(self, X, reset=True)
+        keep_bases(self, bases)
         return self
 
     def predict(self, X: Any) -> Array:
@@ -156,7 +164,7 @@ class EditRegressor(RegressorMixin, ItemEstimator):
         """
         check_is_fitted(self, "metric_")
         check_column(self, X)
-        sides = {"X[{}]": as_list(X, "X"), "Landmark {}": self._landmarks}
+        sides = {"X[{}]": conformed(self, as_list(X, "X")), "Landmark {}": self._landmarks}
         engine = engine_for(sides, Options(self.method))
         items, landmarks = (engine.encode(side, name) for name, side in sides.items())
         engine.distances(items, landmarks, self.metric_.costs_)  # refuses fields that do not fit

@@ -14,6 +14,7 @@ from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, proces
 from sklearn.utils.metaestimators import available_if
 
 from ..._errors import InputError, InputTypeError, brief
+from ...core._items import without_unlabelled
 from ...core._state import Axes, stored
 from ...fitting._estimator import Count, Positive, at_least, estimator
 from ...runtime._arrays import Array
@@ -130,7 +131,8 @@ class KernelizedMetric(_TransformsIfItsLearnerDoes, Learner, KernelMetric):
             learner = self._clone()
             if get_config()["enable_metadata_routing"]:
                 options = process_routing(self, "fit", **options)["learner"]["fit"]
-            X, labels = self._read_labelled(X, y)
+            X = self._read(X, "X", reset=True)
+            labels = self._marked_labels(X, y) if self.takes_unlabeled else self._labelled(X, y)[1]
             self._fit_map(X, rng)
             return self._adopt(learner.fit(self._features(X), labels, **self._mapped(options, X)))
 
@@ -198,6 +200,13 @@ class KernelizedMetric(_TransformsIfItsLearnerDoes, Learner, KernelMetric):
         calls = MethodMapping().add(caller="fit", callee="fit")
         calls.add(caller="fit_transform", callee="fit")
         return MetadataRouter(type(self).__name__).add(learner=self.learner, method_mapping=calls)
+
+    def _marked_labels(self, X: Array, y: Any) -> Array:
+        """Number the classes from 0, and keep -1 for the rows that it marks as unlabelled."""
+        y, labelled, _ = without_unlabelled(y, len(X))
+        labels = np.full(len(X), -1)
+        labels[labelled] = self._labelled(X[labelled], y)[1]
+        return labels
 
     def _mapped(self, options: dict[str, Any], X: Array | None = None) -> dict[str, Any]:
         """Map the rows among a learner's fit options, which should be scaled as `X` is."""

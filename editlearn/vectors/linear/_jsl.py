@@ -7,7 +7,6 @@ from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 
-from ...core._items import warn_of_unlabelled
 from ...fitting._estimator import Count, NonNegative, Positive, at_least, estimator
 from ...runtime._arrays import Array
 from ...runtime._limits import check_memory
@@ -110,6 +109,7 @@ class JSL(LandmarkClassifier):
         ----------
         X : array-like of shape (n_rows, n_features)
         y : array-like of shape (n_rows,)
+            -1 marks a row as unlabelled, unless the only other label is +1.
         unlabeled : array-like of shape (n_unlabeled, n_features), optional
             Further landmarks, which also count in the scaling.
 
@@ -123,9 +123,7 @@ class JSL(LandmarkClassifier):
             If a solver stops short of its optimum. The message gives its status.
         """
         with self._fitting() as rng:
-            X, labels = self._read_labelled(X, y)
-            warn_of_unlabelled(self.classes_)
-            pool = self._with_rows(X, unlabeled, "unlabeled")
+            X, labels, pool = self._read_partly_labelled(X, y, unlabeled)
             self._check_size(X, min(len(pool), self.n_landmarks or len(pool)))
             self._fit_scaling(pool)
             landmarks = pool[central_rows(self._embed(pool), self.n_landmarks, rng)]

@@ -9,7 +9,6 @@ from typing import Any, Self
 import numpy as np
 
 from ..._errors import InputError
-from ...core._items import warn_of_unlabelled
 from ...core._state import stored
 from ...fitting._estimator import Count, NonNegative, Positive, estimator
 from ...fitting._splits import groups
@@ -79,6 +78,7 @@ class LRML(Learner, LinearMetric):
         ----------
         X : array-like of shape (n_rows, n_features)
         y : array-like of shape (n_rows,)
+            -1 marks a row as unlabelled, unless the only other label is +1.
         unlabeled : array-like of shape (n_unlabeled, n_features), optional
 
         Returns
@@ -86,11 +86,8 @@ class LRML(Learner, LinearMetric):
         self
         """
         with self._fitting() as rng:
-            X, labels = self._read_labelled(X, y)
-            warn_of_unlabelled(y)
-            return self._finish(
-                self._fit(self._with_rows(X, unlabeled, "unlabeled"), labels, rng), X
-            )
+            X, labels, pool = self._read_partly_labelled(X, y, unlabeled)
+            return self._finish(self._fit(pool, labels, rng), X)
 
     def fit_pairs(self, pairs: Any, y: Any = None, unlabeled: Any = None) -> Self:
         """Learn from similar and dissimilar pairs, and from unlabelled rows.
