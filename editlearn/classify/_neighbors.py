@@ -122,7 +122,9 @@ class NeighborsClassifier(ClassifierMixin, BaseEstimator):
         if is_vectors and hasattr(X, "columns"):
             items = deepcopy(X)  # so that the metric knows the names of the features
         with self._threads():
-            self.metric_ = clone(metric).fit(items, y if len(others) else classes[labels], **options)
+            self.metric_ = clone(metric).fit(
+                items, y if len(others) else classes[labels], **options
+            )
         if len(others):
             items = take_rows(items, labelled) if is_vectors else take(items, labelled)
         if is_vectors and not hasattr(self.metric_, "feature_names_in_"):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from operator import ne
 from pathlib import Path
 from typing import Any
 
@@ -27,11 +28,11 @@ from ..tasks._evaluation import (
 )
 from ..tasks._scores import decisions, errors
 from ._cost_view import cost_table, costs_as_json
-from ._fit import read_examples
+from ._examples import bases_for, is_regression, read_examples, settings_for, with_helpful_parts
 from ._options import Learning
 from ._rows import print_json
 from ._settings import Settings
-from ._terminal import console
+from ._terminal import console, tell
 
 _TEST_SIZE = 0.25
 
@@ -42,33 +43,39 @@ def load_task(
     path: Path, test_path: Path | None, test_size: float | None, learning: Learning
 ) -> tuple[Task, Dataset, Settings]:
     """Return a task, all its rows and their settings; test on a file, by a column, or at random."""
-    settings, regression = Settings.of(learning), learning.regression
-    reading = learning.reading.keywords()
-    data = read_examples(path, reading, regression)
+    settings, data = Settings.of(learning), read_examples(path, learning)
     if test_size is not None and (test_path or data.split):
         named = "--test" if test_path else f"The split column of {path}"
         raise InputError(f"{named} names the test rows. Leave out --test-size.")
     if test_path is not None:
-        extra = read_examples(test_path, reading | data.reading | data.schema.known(), regression)
-        if bool(extra.pairs) != bool(data.pairs):
-            raise InputError(f"Only one of {path} and {test_path} holds pairs; give two of a kind.")
-        if bool(extra.features) != bool(data.features):
-            raise InputError(f"Only one of {path} and {test_path} is a table of numbers.")
-        parts, held = [data, extra], np.arange(len(data) + len(extra)) >= len(data)
+        held = np.zeros(len(data), bool)
     elif data.split is not None:
-        parts, held = [data], np.array(data.split) == "test"
+        held = np.array(data.split) == "test"
         if held.all() or not held.any():
             side = "train" if held.all() else "test"
             raise InputError(f"No row of {path} has the split {side!r}. Mark some, or use --test.")
     else:
-        classes = None if regression else data.labels
-        parts, held = [data], hold_out(data.items, classes, test_size or _TEST_SIZE, learning.seed)
+        classes = None if is_regression(data) else data.labels
+        held = hold_out(data.items, classes, test_size or _TEST_SIZE, learning.seed)
+    train = np.flatnonzero(~held)
+    parts = [data := with_helpful_parts(data, path, train, learning)]
+    if test_path is not None:
+        parts.append(extra := read_examples(test_path, learning, like=data))
+        if bool(extra.pairs) != bool(data.pairs):
+            raise InputError(f"Only one of {path} and {test_path} holds pairs; give two of a kind.")
+        if bool(extra.features) != bool(data.features):
+            raise InputError(f"Only one of {path} and {test_path} is a table of numbers.")
+        held = np.r_[held, np.ones(len(extra), bool)]
 
+    settings = settings_for(data, train, settings)
     labels = [label for part in parts for label in part.labels or [1] * len(part)]
-    train, items = np.flatnonzero(~held), [item for part in parts for item in part.items]
+    items = [item for part in parts for item in part.items]
+    if (bases := bases_for(data, train, settings)) is not None:
+        given, items = items, bases.conform(items)
+        if turned := sum(map(ne, given, items)):
+            tell(f"Turned {turned:,} items to the training strand. For none, add --strand forward.")
     ids = [name for part in parts for name in part.ids]
     data = replace(data, items=np.array(items) if data.features else items, ids=ids)
-    settings = settings.suited_to(data, regression)
     if not data.pairs:
         return Classification(train, np.flatnonzero(held), data.items, labels), data, settings
     test = np.flatnonzero(held & (np.array(labels) > 0))
@@ -83,6 +90,8 @@ def compare(
 ) -> tuple[list[Result], Scores]:
     """Evaluate unit costs, and then each method once; on signed pairs, their decisions too."""
     usual = [name for name, method in settings.offered().items() if method.is_usual]
+    if settings.aligning.get("method") == "unordered" and "em" in usual:
+        usual.remove("em")  # which sums over the mappings of ordered trees
     if settings.takes_context(first):
         usual.append("context")
     given = [] if settings.costs is None else ["given"]

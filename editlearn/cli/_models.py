@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import warnings
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -28,14 +29,18 @@ def open_model(path: Path) -> tuple[Any, dict[str, Any]]:
         check_is_fitted(model)
     except NotFittedError:
         raise InputError(f"{path} holds a model that was never fitted. Fit it first.") from None
-    waiting = [model]
-    while waiting:
-        part = waiting.pop()
-        if isinstance(part, BaseEstimator):
-            state = vars(part)
-            state.update({k: v for k, v in (("n_jobs", None), ("verbose", False)) if k in state})
-            waiting += [*state.values(), *(step for _, step in state.get("steps", ()))]
+    for part in parts_of(model):
+        state = vars(part)
+        state.update({k: v for k, v in (("n_jobs", None), ("verbose", False)) if k in state})
     return model, hints_like(saved.model, str(path))
+
+
+def parts_of(model: Any) -> Iterator[BaseEstimator]:
+    """Yield an estimator, and all those within it."""
+    if isinstance(model, BaseEstimator):
+        yield model
+        for part in [*vars(model).values(), *(step for _, step in vars(model).get("steps", ()))]:
+            yield from parts_of(part)
 
 
 def items_for(model: Any, data: Dataset) -> Any:

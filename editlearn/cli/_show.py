@@ -16,15 +16,21 @@ from .._errors import InputError
 from .._measure import is_edit_metric, metric_in, steps_of
 from ..core._costs import EditCosts
 from ..core._prices import context_in
+from ..core._state import fields_of
 from ..display._text import printable, shorten
+from ..fitting._collections import count
 from ..io.cost_tables._log_odds import notes_on, to_log_odds
 from ..io.model_file._container import read_model
+from ..learners._bases import bases_in
 from ..runtime._files import write_atomically
 from ._cost_view import cost_table, costs_as_json, rule_table
+from ._models import parts_of
 from ._rows import print_json
 from ._terminal import console, tell
 
 _PICTURES = ("png", "svg", "pdf")
+_TURNED = "turned to the strand of the training items"
+_OF_ITEMS = ("items", "landmarks", "medoids", "rows")  # the stored fields that hold training items
 
 
 def run(
@@ -83,6 +89,12 @@ def print_fitted(
     out = console()
     out.print(f"Trained on {rows[0]:,} rows{unused}.")
     out.print(printable(f"Saved {path}: {what}."), soft_wrap=True)
+    if "holds" in facts:
+        out.print(
+            f"The file holds {facts['holds']}; share it as you would the data.", soft_wrap=True
+        )
+    if "strand" in facts:
+        out.print(f"Items are {_TURNED}. For none, add --strand forward.", soft_wrap=True)
     _print_summary(out, facts)
 
 
@@ -106,11 +118,30 @@ def _facts(model: Any, reading: dict[str, Any] | None) -> dict[str, Any]:
         "iterations": iterations or None,
         "converged": None if converged is None else bool(converged),
         "reading": {key: value for key, value in shown.items() if value} or None,
+        "strand": _TURNED if _turns(model) else None,
+        "holds": _holdings(model),
         "context": costs and (str(context_in(costs)) or None),
         "rules": _rules(metric) or None,
         "summary": steps[-1].summary() if hasattr(steps[-1], "trials_") else None,
     }
     return {name: fact for name, fact in facts.items() if fact is not None}
+
+
+def _turns(model: Any) -> bool:
+    return any(bases and bases.has_strand for bases in map(bases_in, parts_of(model)))
+
+
+def _holdings(model: Any) -> str | None:
+    """Say what a model keeps of its training items."""
+    kept = [
+        getattr(part, field.attribute, None)
+        for part in parts_of(model)
+        for name, field in fields_of(type(part)).items()
+        if name in _OF_ITEMS
+    ]
+    if most := max((count(items) for items in kept if items is not None), default=0):
+        return "1 training item" if most == 1 else f"{most:,} training items"
+    return None
 
 
 def _rules(metric: Any) -> list[dict[str, Any]]:

@@ -3,26 +3,28 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from ..core._encoded import Encoded
 from ..core._items import as_list, is_biopython
 from ..core._state import are_indices, is_vector, needed, require, stored, whole
-from ..distances import pairwise_distances
 from ..runtime._arrays import Array
 from ..runtime._tiling import cut
 from ..strings._nucleotides import ALPHABET, BITS, COMPLEMENT, GAP_SIGNS, LETTERS, are_nucleotides
+from ._gain import neighbors_gain
 
 _RARITY = 32  # k is such that about one k-mer in so many is among the training items by chance
 _LONGEST_KMER = 15
 # A strand is plain if so many k-mers speak for it, and so many times as much as for the other.
 _FEWEST_VOTES, _LEAST_SHARE, _ODDS = 6, 0.1, 3
 _MOST_BASES, _BASES_AT_ONCE = 2**22, 2**18  # to learn from, and to look up
-_MOST_ROUNDS = 5
+_MOST_ROUNDS, _POWER_STEPS = 5, 400
+_MIXED = 0.1  # the share of reversed items from which the strands that were given tell little
 _CHECKED_ROWS, _CHECKED_BASES = 1000, 200_000
 
 _DIGITS = np.full(256, 4, np.uint8)
@@ -133,7 +135,8 @@ def learn_bases(items: list[Any], y: Array, turns: bool, n_jobs: int | None) -> 
     rows = rows[: np.clip(len(texts) * _CHECKED_BASES // len(joined), 50, _CHECKED_ROWS)]
     given = [texts[row] for row in rows]
     turned = stranded.turn(given, stranded.are_reversed(given))
-    return bases if turned != given and _misleads(given, turned, y[rows], n_jobs) else stranded
+    misleads = turned != given and neighbors_gain(given, turned, y[rows], n_jobs=n_jobs) < -1
+    return bases if misleads else stranded
 
 
 def bases_in(model: Any) -> Bases | None:
@@ -180,48 +183,52 @@ def _kmers(texts: list[str], k: int) -> tuple[Array, Array, Array]:
 
 
 def _is_plain(votes: Any, n_kmers: Any, weight: Any, against: Any) -> Any:
-    return (votes >= np.maximum(_FEWEST_VOTES, _LEAST_SHARE * n_kmers)) & (weight >= _ODDS * against)
+    return (votes >= np.maximum(_FEWEST_VOTES, _LEAST_SHARE * n_kmers)) & (
+        weight >= _ODDS * against
+    )
 
 
 def _common_strand(texts: list[str], k: int) -> Array:
-    """Put texts on one strand, which is that of most, and return the k-mers that mark it.
-
-    Each in turn takes the strand on which it plainly fits those before it, and then all the others.
-    """
+    """Put texts on one strand, which is that of most, and return the k-mers that mark it."""
     owners, forward, reverse = _kmers(texts, k)
     lesser, firsts, ids = np.unique(np.minimum(forward, reverse), True, True)
-    signs = np.sign(reverse - forward)
-    balance = np.zeros(len(lesser), int)  # how much commoner each is than its other strand
-    strands = np.zeros(len(texts), int)
-    for _ in range(_MOST_ROUNDS):
-        before = strands.copy()
-        for row, span in enumerate(_spans(owners, len(texts))):
-            own, strand = ids[span], strands[row] or 1
-            balance[own] -= strands[row] * signs[span]
-            votes = strand * signs[span] * balance[own]
-            against = votes[votes < 0]
-            is_reversed = _is_plain(len(against), len(own), -against.sum(), votes[votes > 0].sum())
-            strands[row] = -strand if is_reversed else strand
-            balance[own] += strands[row] * signs[span]
-        if (strands == np.where(before, before, 1)).all():
-            break
-    balance *= 1 if strands.sum() >= 0 else -1
+    # A k-mer and its other strand share a column, with opposite signs, so turning negates a row.
+    signs = csr_array((np.sign(reverse - forward), (owners, ids)), (len(texts), len(lesser))).sign()
+    strands = _settle(signs, np.ones(len(texts), int))
+    if np.mean(strands < 0) > _MIXED:
+        strands = _settle(signs, _most_agreeing(signs))
+    balance = strands @ signs * (1 if strands.sum() >= 0 else -1)
     greater = np.maximum(forward, reverse)[firsts]
     return np.sort(np.r_[lesser[balance > 0], greater[balance < 0]])
 
 
-def _spans(owners: Array, count: int) -> Iterator[slice]:
-    bounds = np.searchsorted(owners, np.arange(count + 1)).tolist()
-    return map(slice, bounds, bounds[1:])
+def _settle(signs: csr_array, strands: Array) -> Array:
+    """Turn one text after another, if it then plainly fits the others better."""
+    balance = strands @ signs  # how much commoner each k-mer is than its other strand
+    for _ in range(_MOST_ROUNDS):
+        before = strands.copy()
+        for row, (start, stop) in enumerate(pairwise(signs.indptr)):
+            ids, own = signs.indices[start:stop], signs.data[start:stop]
+            balance[ids] -= strands[row] * own
+            votes = strands[row] * own * balance[ids]
+            other = -votes[votes < 0]
+            if _is_plain(len(other), len(ids), other.sum(), votes[votes > 0].sum()):
+                strands[row] *= -1
+            balance[ids] += strands[row] * own
+        if (strands == before).all():
+            break
+    return strands
 
 
-def _misleads(given: list[str], turned: list[str], y: Array, n_jobs: int | None) -> bool:
-    """Tell whether turning makes nearest neighbours worse guides, by more than chance."""
-    errors = []
-    for texts in (given, turned):
-        distances = pairwise_distances(texts, n_jobs=n_jobs)
-        np.fill_diagonal(distances, np.inf)
-        guesses = y[distances.argmin(axis=1)]
-        errors.append(np.abs(guesses - y) if y.dtype.kind == "f" else 1.0 * (guesses != y))
-    losses = errors[1] - errors[0]
-    return bool(losses.sum() > 2 * np.linalg.norm(losses))
+def _most_agreeing(signs: csr_array) -> Array:
+    """Return the strands on which texts agree most, as the signs of a leading eigenvector.
+
+    Turning single texts can leave whole families on opposite strands, which this joins.
+    """
+    rows = signs.astype(float)
+    strands = np.random.default_rng(0).normal(size=rows.shape[0])
+    sizes = abs(rows) @ abs(rows).sum(axis=0)  # so that no family leads by its size alone
+    for _ in range(_POWER_STEPS):
+        strands = rows @ (strands @ rows) / np.maximum(sizes, 1)
+        strands /= np.abs(strands).max()
+    return np.where(strands < 0, -1, 1)

@@ -34,7 +34,13 @@ def transformers():
     yield from (PCA(2), PCA(2, whiten=True), TruncatedSVD(2), VarianceThreshold(0.3))
     yield from (SimpleImputer(), SimpleImputer(strategy="most_frequent"))
     yield SimpleImputer(strategy="constant", fill_value=2)
-    for name in "FunctionTransformer MaxAbsScaler MinMaxScaler Normalizer RobustScaler".split():
+    for name in [
+        "FunctionTransformer",
+        "MaxAbsScaler",
+        "MinMaxScaler",
+        "Normalizer",
+        "RobustScaler",
+    ]:
         yield getattr(preprocessing, name)()
     yield make_union(preprocessing.StandardScaler(), PCA(1))
     for remainder in ("drop", "passthrough"):
@@ -43,7 +49,7 @@ def transformers():
 
 def models(y):
     yield from (make_pipeline(step, KNeighborsClassifier()) for step in transformers())
-    for name in "LinearRegression Ridge RidgeCV RidgeClassifier RidgeClassifierCV".split():
+    for name in ["LinearRegression", "Ridge", "RidgeCV", "RidgeClassifier", "RidgeClassifierCV"]:
         yield getattr(linear_model, name)()
     yield from (LogisticRegression(), linear_model.LogisticRegressionCV(Cs=2, cv=2))
     if y.max() == 1 or "multi_class" in LogisticRegression().get_params():

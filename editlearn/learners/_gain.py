@@ -1,0 +1,25 @@
+"""Whether another form of some labelled items serves their nearest neighbours better."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from ..distances import pairwise_distances
+from ..runtime._arrays import Array
+
+
+def neighbors_gain(before: list[Any], after: list[Any], y: Array, **options: Any) -> float:
+    """Return by how many standard errors the nearest other item becomes a better guide to `y`.
+
+    `y` holds classes, or floats to predict. The options are those of `pairwise_distances`.
+    """
+    errors = []
+    for items in (before, after):
+        distances = pairwise_distances(items, **options)
+        np.fill_diagonal(distances, np.inf)
+        guesses = y[distances.argmin(axis=1)]
+        errors.append(np.abs(guesses - y) if y.dtype.kind == "f" else 1.0 * (guesses != y))
+    gains = errors[0] - errors[1]
+    return float(gains.sum() / (np.linalg.norm(gains) or 1.0))
