@@ -23,7 +23,7 @@ _LONGEST_KMER = 15
 # A strand is plain if so many k-mers speak for it, and so many times as much as for the other.
 _FEWEST_VOTES, _LEAST_SHARE, _ODDS = 6, 0.1, 3
 _MOST_BASES, _BASES_AT_ONCE = 2**22, 2**18  # to learn from, and to look up
-_MOST_ROUNDS, _POWER_STEPS = 5, 400
+_MOST_ROUNDS, _POWER_STEPS = 5, 100
 _MIXED = 0.1  # the share of reversed items from which the strands that were given tell little
 _CHECKED_ROWS, _CHECKED_BASES = 1000, 200_000
 
@@ -226,7 +226,8 @@ def _most_agreeing(signs: csr_array) -> Array:
     Turning single texts can leave whole families on opposite strands, which this joins.
     """
     rows = signs.astype(float)
-    strands = np.random.default_rng(0).normal(size=rows.shape[0])
+    # The start is so uneven that the sign of one text spreads to all that are linked with it.
+    strands = 10 ** np.random.default_rng(0).normal(scale=20, size=rows.shape[0])
     sizes = abs(rows) @ abs(rows).sum(axis=0)  # so that no family leads by its size alone
     for _ in range(_POWER_STEPS):
         strands = rows @ (strands @ rows) / np.maximum(sizes, 1)

@@ -155,8 +155,8 @@ def test_normalize_in_distance_and_match(editlearn):
 def test_numbers_are_predicted_on_request(editlearn, rng):
     X = random_strings(rng, "abc", 40, 3, 9)
     write("t.tsv", "label sequence", [(f"{x.count('a')},5", x) for x in X])
-    with pytest.warns(UserWarning, match="add --regression"):
-        editlearn("fit", "t.tsv", "-o", "m", "--method", "unit")
+    status, _, err = editlearn("fit", "t.tsv", "-o", "m", "--method", "unit")
+    assert (status, "add --regression" in err) == (2, True)
     editlearn("fit", "t.tsv", "-o", "m", "--regression")
     [found] = column(editlearn("predict", "m", "-", stdin="aaaaaab"), "label")
     assert float(found) == pytest.approx(6.5, abs=0.05)

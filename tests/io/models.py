@@ -116,6 +116,7 @@ def recipes():
             "words",
         ),
         "auto.reads": (el.EditClassifier("reads"), "genes"),
+        "auto.strands": (el.EditClassifier("neighbors"), "genes"),
         "auto.trees": (el.EditClassifier("dense"), "motif trees"),
         "auto.graphs": (el.EditClassifier("dense"), "motif graphs"),
         "joint": (el.StochasticEditDistance("joint", "viterbi", max_iter=2), "words"),

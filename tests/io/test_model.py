@@ -103,7 +103,6 @@ def test_every_version_has_a_fixture():
     assert list(range(1, VERSION + 1)) == VERSIONS
 
 
-@pytest.mark.filterwarnings("ignore:.*steps from scikit-learn")
 def test_the_fixture_has_every_part_of_an_estimator(tmp_path):
     for path in FIXTURE.glob("*.model"):
         el.save(el.load(path), tmp_path / path.name)
@@ -113,7 +112,6 @@ def test_the_fixture_has_every_part_of_an_estimator(tmp_path):
 
 
 @pytest.mark.oldest
-@pytest.mark.filterwarnings("ignore:.*steps from scikit-learn")
 @pytest.mark.parametrize(
     ("version", "entry"),
     [pytest.param(v, entry, id=f"{v}-{entry['name']}") for v in VERSIONS for entry in STORED[v]],
