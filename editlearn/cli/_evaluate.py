@@ -28,7 +28,14 @@ from ..tasks._evaluation import (
 )
 from ..tasks._scores import decisions, errors
 from ._cost_view import cost_table, costs_as_json
-from ._examples import bases_for, is_regression, read_examples, settings_for, with_helpful_parts
+from ._examples import (
+    bases_for,
+    check_marks,
+    is_regression,
+    read_examples,
+    settings_for,
+    with_helpful_parts,
+)
 from ._options import Learning
 from ._rows import print_json
 from ._settings import Settings
@@ -97,6 +104,7 @@ def compare(
     given = [] if settings.costs is None else ["given"]
     names = list(dict.fromkeys(["unit", *(name.lower() for name in methods or usual), *given]))
     settings.check(names)
+    check_marks(task.labels if isinstance(task, Classification) else None, names)
     results = [task.evaluate(name, settings.build(name)) for name in names if name != "matcher"]
     if not (isinstance(task, Retrieval) and len(task.held) > len(task.test)):
         if "matcher" in names:

@@ -103,6 +103,17 @@ def bases_for(data: Dataset, train: Array, settings: Settings) -> Bases | None:
     return learn_bases(take(data.items, train), np.array(data.labels)[train], True, None)
 
 
+def check_marks(labels: Any, methods: list[str]) -> None:
+    """Refuse a label of -1 where a method could take it either for a class or for none."""
+    distinct = set(labels or ())
+    for name in {"jsl", "lrml"}.intersection(methods):
+        if "-1" in distinct and not distinct <= {"-1", "1", "+1"}:
+            raise InputError(
+                f"To {name}, the label -1 marks a row as unlabelled, and the command takes only "
+                "labelled rows. Leave those out, rename the class, or use another --method."
+            )
+
+
 def _are_opposed(data: Dataset, train: Array) -> bool:
     """Tell whether some similar pairs of nucleotides are plainly of opposite strands."""
     if data.schema.kind != "dna" or not data.pairs:

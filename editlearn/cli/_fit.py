@@ -14,7 +14,7 @@ from ..io.model_file._container import save
 from ..io.readers._dataset import Dataset
 from ..learners._bases import keep_bases
 from ..runtime._progress import stage
-from ._examples import bases_for, read_examples, settings_for, with_helpful_parts
+from ._examples import bases_for, check_marks, read_examples, settings_for, with_helpful_parts
 from ._options import Learning
 from ._settings import Settings
 
@@ -31,6 +31,7 @@ def run(
     settings, labels = settings_for(data, rows, settings), data.labels and take(data.labels, rows)
     name = _method_for(data, labels, (method or "").lower(), settings)
     settings.check([name])
+    check_marks(labels, [name])
     model = settings.build(name)
     with stage("Fitting"):
         if data.pairs:

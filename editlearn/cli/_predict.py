@@ -103,7 +103,7 @@ def _graded(ranks: Ranks, least: float, by_rank: bool, as_json: bool) -> Iterato
     for label, row in zip(ranks.labels.tolist(), ranks.probabilities.round(6), strict=True):
         chances, depth = row[~np.isnan(row)].tolist(), int(np.sum(row >= least))
         if by_rank:
-            sure = ";".join(str(label).split(";")[:depth]) or None
+            sure = ";".join(str(label).split(";")[:depth]).rstrip(";") or None
             each = chances if as_json else ";".join(f"{chance:.3f}" for chance in chances)
             yield [sure, chances[max(depth - 1, 0)], label, each]
         else:

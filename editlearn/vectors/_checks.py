@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from typing import Any
 
 import numpy as np
@@ -103,19 +102,18 @@ def check_columns(array: Any, name: str, needed: int, source: str) -> None:
         raise InputError(f"{name} has {array.shape[1]} columns, but {source} has {needed}.")
 
 
-def warn_if_unscaled(X: Array, rows: Array, name: str) -> None:
-    """Warn if `X` has just been standardised, and some further rows plainly have not."""
+def check_scaled(X: Array, rows: Array, name: str) -> None:
+    """Refuse further rows that are plainly not standardised, if `X` has just been."""
     spreads = X.std(axis=0)
     varies = spreads > 1e-6
     if np.abs(X.mean(axis=0)).max() > 1e-6 or np.abs(spreads[varies] - 1).max(initial=0) > 1e-6:
         return
     medians = np.median(rows, axis=0) * varies
     if abs(medians[column := np.abs(medians).argmax()]) > _STRAY:
-        warnings.warn(
+        raise InputError(
             f"X is standardised, but {name} seems not to be: its column {column} has the median "
             f"{medians[column]:.3g}. Scale both alike. A Pipeline does so only with "
-            f"transform_input=[{name!r}] and metadata routing on.",
-            stacklevel=4,
+            f"transform_input=[{name!r}] and metadata routing on."
         )
 
 

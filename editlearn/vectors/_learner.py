@@ -22,7 +22,7 @@ from ..runtime._blas import one_thread
 from ..runtime._limits import check_memory
 from ..runtime._progress import show_progress, stage
 from ._base import VectorMetric
-from ._checks import warn_if_unscaled
+from ._checks import check_scaled
 from ._constraints import (
     RowPairs,
     default_count,
@@ -117,7 +117,7 @@ class Learner(VectorMetric):
         if more is None or (hasattr(more, "__len__") and np.shape(more)[:1] == (0,)):
             return X
         rows = self._read(more, name)
-        warn_if_unscaled(X, rows, name)
+        check_scaled(X, rows, name)
         return np.vstack([X, rows])
 
     def _check_trainable(self, X: Any) -> None:

@@ -123,6 +123,14 @@ def test_labels_that_may_be_no_classes_are_refused(run, labels):
     assert run("fit rows.tsv -o m --classes --method unit")[0] == 0
 
 
+def test_minus_one_is_no_class_to_a_learner_of_unlabelled_rows(run):
+    write("rows.tsv", "a b label", [(k % 3 + k / 50, k * k % 7, k % 3 - 1) for k in range(30)])
+    for command in ("fit rows.tsv -o m", "evaluate rows.tsv"):
+        status, _, err = run(f"{command} --method lrml")
+        assert (status, "-1 marks a row as unlabelled" in err) == (2, True)
+    assert run("fit rows.tsv -o m --method unit")[0] == 0
+
+
 def test_no_input_is_overwritten(run):
     documents("<r><{label}/><n{number}/></r>")
     Path("link.xml").symlink_to("docs/a/0.xml")

@@ -120,9 +120,9 @@ def test_weights_still_reach_the_score(routing):
 
 
 @pytest.mark.parametrize(("learner", "name"), [c for c in LEARNERS if c[1] != "tasks"], ids=repr)
-def test_rows_that_a_pipeline_left_unscaled_warn(learner, name):
+def test_rows_that_a_pipeline_left_unscaled_are_refused(learner, name):
     model = make_pipeline(StandardScaler(), el.NeighborsClassifier(learner))
-    with pytest.warns(UserWarning, match=rf"column 12 .* transform_input=\['{name}'\]"):
+    with pytest.raises(el.InputError, match=rf"column 12 .* transform_input=\['{name}'\]"):
         model.fit(X, Y, **{f"neighborsclassifier__{name}": MORE})
 
 

@@ -19,7 +19,7 @@ from ...core._state import Axes, stored
 from ...fitting._estimator import Count, Positive, at_least, estimator
 from ...runtime._arrays import Array
 from .._base import EmbeddingMetric, VectorMetric
-from .._checks import warn_if_unscaled
+from .._checks import check_scaled
 from .._constraints import index_tuples
 from .._learner import Learner
 from ..linear._lmnn import LMNN
@@ -215,7 +215,7 @@ class KernelizedMetric(_TransformsIfItsLearnerDoes, Learner, KernelMetric):
             if options.get(name) is not None:
                 rows = self._read(options[name], name)
                 if X is not None:
-                    warn_if_unscaled(X, rows, name)
+                    check_scaled(X, rows, name)
                 mapped[name] = self._features(rows)
         return mapped
 
