@@ -112,7 +112,7 @@ def check_scaled(X: Array, rows: Array, name: str) -> None:
     if abs(medians[column := np.abs(medians).argmax()]) > _STRAY:
         raise InputError(
             f"X is standardised, but {name} seems not to be: its column {column} has the median "
-            f"{medians[column]:.3g}. Scale both alike. A Pipeline does so only with "
+            f"{medians[column]:.3g}. Fit one scaler on both. A Pipeline scales both only with "
             f"transform_input=[{name!r}] and metadata routing on."
         )
 
