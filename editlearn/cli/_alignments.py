@@ -61,13 +61,9 @@ def check_lengths(method: str, queries: Array, references: Array, among: int) ->
         )
 
 
-def check_infix(queries: Array, references: Array) -> None:
-    """Refuse to seek queries within references that are all far too short to hold them."""
-    if queries.min() > _FAR * references.max():
-        raise InputError(
-            "--align infix seeks each query within a reference, but every reference is far "
-            "shorter. To find a reference in each query, give --align contains, or leave it out."
-        )
+def are_too_long(queries: Array, references: Array) -> bool:
+    """Tell whether no query could lie within any reference."""
+    return bool(queries.min() > _FAR * references.max())
 
 
 def check_fragments(queries: Sequence[str], references: Sequence[str], strand: str) -> None:

@@ -20,7 +20,7 @@ from ..io.readers._dataset import Dataset
 from ..runtime._arrays import Array
 from ..runtime._progress import stage
 from ..search._index import Index
-from ._alignments import check_infix, check_lengths, lengths
+from ._alignments import check_lengths, lengths
 from ._choices import refuse_excerpts
 from ._comparer import Comparer
 from ._hits import LOCATION, Blast, location
@@ -184,8 +184,6 @@ def _settled(
         refuse_excerpts(items[:wanted], corpus.items)
     elif is_open and are_molecules and method:
         batches = _suiting(method, batches, lengths(corpus.items))
-    elif are_molecules and comparer.given.aligning.align == "infix":
-        check_infix(lengths(items), lengths(corpus.items))
     return comparer, chain(head, batches)
 
 

@@ -19,6 +19,7 @@ from ..strings._nucleotides import UNKNOWN_BASES
 from ..strings.local._model import LocalModel
 from ..strings.local._scores import Scores
 from . import _choices
+from ._alignments import are_too_long, lengths
 from ._choices import Choice
 from ._given import NO_EDIT_COSTS, given_costs, local_scores, names_dna, refuse_with_model
 from ._options import Comparing
@@ -156,6 +157,9 @@ class Comparer:
             method = _choices.alignment(suited.kind, X, Y, suited.measure.strand, paired)
             if method:
                 suited = suited.choosing(_choices.ALIGNMENTS[method], method=method)
+        elif self.measure.method == "infix" and suited.kind in ("dna", "protein"):
+            if are_too_long(lengths(X), lengths(Y)):  # so the shorter within the longer is meant
+                suited = suited.choosing(_choices.ALIGNMENTS["contains"], method="contains")
         if suited.ignores_runs_of_n:
             suited.masks = UNKNOWN_BASES
             if self.given.pricing.costs and (costs := suited.measure.costs):

@@ -66,9 +66,7 @@ def test_a_barcode_is_found_within_its_read(editlearn, dna):
     rows = table(editlearn("match", fasta("reads.fa", **reads), fasta("codes.fa", **codes)))
     assert [(r["match_id"], r["distance"]) for r in rows] == [(id, "0") for id in codes]
     assert [row["query_start"] for row in rows] == ["31", "31", "31", "401"]
-    assert "--align contains" in refusal(
-        editlearn("match", "reads.fa", "codes.fa", "--align=infix")
-    )
+    assert table(editlearn("match", "reads.fa", "codes.fa", "--align=infix")) == rows
 
 
 def test_a_degenerate_primer_is_dna(editlearn, dna):
