@@ -201,6 +201,7 @@ def test_an_alignment_without_rows_is_refused(tmp_path):
 def test_an_index_that_leads_in_circles_is_refused(tmp_path):
     head = struct.pack(">H4sI2H3I", 101, b"tdir", 1, 1023, 0, 2**31, 56, 30)
     assert is_refused(b"ABIF" + head + SAMPLES["abi", ""][30:], "abi", "", tmp_path)
+    assert is_refused(struct.pack("<4I", 0x1A412743, 0, 2**31, 0), "twobit", "", tmp_path)
 
 
 def test_an_exponent_of_any_length_is_no_traceback(tmp_path):

@@ -114,3 +114,9 @@ def test_a_key_for_each_rank(tmp_path):
     record = '{"sequence": "AC", "phylum": "Pa", "class": null, "order": "Oa"}\n'
     (path := tmp_path / "a.jsonl").write_text(record)
     assert el.read_dataset(path).labels == ["Pa;;Oa"]
+
+
+def test_a_row_without_any_rank_is_refused(tmp_path):
+    (path := tmp_path / "a.csv").write_text("sequence,phylum,class,order\nAC,Pa,Ca,Oa\nGT\n")
+    with pytest.raises(el.InputError, match="line 3: every rank is empty"):
+        el.read_dataset(path)

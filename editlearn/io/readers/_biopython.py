@@ -36,11 +36,13 @@ class _Text(io.StringIO):
         return line
 
 
-class _Bytes(io.BytesIO):
+class _Bytes(io.BufferedReader):
     """Bytes that fail a parser which goes round in circles, as a damaged index makes some."""
 
-    def __init__(self, data: bytes) -> None:
-        super().__init__(data)
+    def __init__(self, data: bytes, store: Any) -> None:
+        store.write(data)
+        store.seek(0)
+        super().__init__(store)
         self._reads_left = len(data) + 100
 
     def read(self, size: int | None = -1, /) -> bytes:
@@ -60,8 +62,11 @@ def read_sequences(file: InputFile) -> list[Row]:
         parse_xml(content, file.hints.huge)  # for its limits, and errors that name the line
     with _opened(content, format.name) as stream, _errors(file.name, format.name):
         is_phylip = format.name == "phylip"
-        records = _phylip_records(str(content)) if is_phylip else SeqIO.parse(stream, format.name)
-        return [_row(record, file, 1) for record in records]
+        try:
+            found = _phylip_records(str(content)) if is_phylip else SeqIO.parse(stream, format.name)
+            return [_row(record, file, 1) for record in found]
+        except MemoryError:  # the file itself is in memory already
+            raise ValueError("it states a size that no memory holds") from None
 
 
 def read_flat_file(file: InputFile) -> Iterator[Row]:
@@ -150,12 +155,8 @@ def read_phylogenies(file: InputFile) -> list[Row]:
 def _opened(content: str | bytes, format: str) -> IO[Any]:
     if isinstance(content, str):  # Biopython takes a blank line of Mauve's for a sequence
         return _Text(re.sub(r"\n\s*\n", "\n", content) if format == "mauve" else content)
-    if format != "twobit":
-        return _Bytes(content)
-    copy = TemporaryFile()  # noqa: SIM115  # as Biopython reads this format from a true file only
-    copy.write(content)
-    copy.seek(0)
-    return copy
+    # Biopython reads 2bit from a true file only.
+    return _Bytes(content, TemporaryFile() if format == "twobit" else io.BytesIO())
 
 
 def _nexml_tree(tree: Any, root: Any) -> Flat:

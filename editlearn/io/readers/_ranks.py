@@ -32,7 +32,7 @@ _PLACEHOLDER = re.compile(
 
 def taxon(name: str) -> str:
     """Return a name without its rank, or "" if it only holds a place, as "uncultured" does."""
-    name = _DECORATION.sub("", name.strip()).strip()
+    name = " ".join(_DECORATION.sub("", name.strip()).split())
     return "" if _PLACEHOLDER.fullmatch(name.replace("_", " ")) else name
 
 

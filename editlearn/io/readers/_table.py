@@ -75,7 +75,11 @@ class Block:
         if len(roles := fields_of(self.header.roles, "label")) == 1:
             return self.filled("label", optional=optional)
         headers = [self.header.names[self.header.roles[role]] for role in roles]
-        return lineages_of(headers, [self.filled(role, optional=True) for role in roles])
+        columns = [self.filled(role, optional=True) for role in roles]
+        for row, names in enumerate(zip(*columns, strict=True)):
+            if not any(names):
+                raise InputError(f"{self.where(row)}: every rank is empty. Write NA if that is so.")
+        return lineages_of(headers, columns)
 
     def meanings(self, role: str, meaning: Callable[[str, str], Any]) -> list[Any]:
         """Return what each cell of a column means, or None for each if there is no such column."""
