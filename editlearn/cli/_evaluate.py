@@ -80,7 +80,7 @@ def load_task(
     if (bases := bases_for(data, train, settings)) is not None:
         given, items = items, bases.conform(items)
         if turned := sum(map(ne, given, items)):
-            tell(f"Turned {turned:,} items to the training strand. For none, add --strand forward.")
+            tell(f"Read {turned:,} items on their other strand. For none, add --strand forward.")
     ids = [name for part in parts for name in part.ids]
     data = replace(data, items=np.array(items) if data.features else items, ids=ids)
     if not data.pairs:

@@ -62,7 +62,9 @@ def with_helpful_parts(data: Dataset, path: Path, train: Array, learning: Learni
     if data.schema.kind != "documents" or learning.reading.settles_xml or not data.labels:
         return data
     if not (path.is_file() or path.is_dir()):
-        tell("Comparing tags alone, as a stream is read once. Try --xml-attributes or --xml-text.")
+        tell(
+            "Read the tags alone, as a stream comes only once. Try --xml-attributes or --xml-text."
+        )
         return data
     order, chosen, best = (
         np.random.default_rng(learning.seed).permutation(train),
@@ -79,7 +81,7 @@ def with_helpful_parts(data: Dataset, path: Path, train: Array, learning: Learni
         if neighbors_gain(*sides, np.array(data.labels)[rows], method=method) > 1:
             chosen, best = parts, replace(richer, labels=data.labels)
     flags = "--xml-tags, --xml-attributes or --xml-text"
-    tell(f"Comparing {chosen}, as held-out training rows suggest. To choose, add {flags}.")
+    tell(f"Read the {chosen}, as held-out training rows suggest. To choose, add {flags}.")
     return best
 
 
@@ -88,10 +90,10 @@ def settings_for(data: Dataset, train: Array, settings: Settings) -> Settings:
     aligning: dict[str, Any] = {}
     if data.schema.kind == "phylogenies" and "method" not in settings.aligning:
         aligning["method"] = "unordered"
-        tell("Comparing phylogenies as unordered. To keep their order, add --tree-method general.")
+        tell("Read phylogenies as unordered. To keep their order, add --tree-method general.")
     if "strand" not in settings.aligning and _are_opposed(data, train):
         aligning["strand"] = "both"
-        tell("Comparing both strands, as some pairs are opposed. For one, add --strand forward.")
+        tell("Read both strands, as some pairs are opposed. For one, add --strand forward.")
     settings = replace(settings, aligning=settings.aligning | aligning)
     return settings.suited_to(data, is_regression(data))
 
@@ -138,7 +140,7 @@ def _are_measured(data: Dataset, path: Path) -> bool:
     has_decimals = are_numbers and any(re.search(r"[.,]\d*[1-9]|[eE]-", n) for n in numbers)
     are_rare = len(distinct) > len(data) / 2
     if has_decimals and are_rare and not data.features:
-        tell("The labels are measurements, so this is a regression. For classes, add --classes.")
+        tell("Read the labels as numbers, for a regression. For classes, add --classes.")
         return True
     if has_decimals or (are_rare and len(data) > 10):
         found = f"The labels of {path} are numbers"
