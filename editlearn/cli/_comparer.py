@@ -157,9 +157,9 @@ class Comparer:
             method = _choices.alignment(suited.kind, X, Y, suited.measure.strand, paired)
             if method:
                 suited = suited.choosing(_choices.ALIGNMENTS[method], method=method)
-        elif self.measure.method == "infix" and suited.kind in ("dna", "protein"):
-            if are_too_long(lengths(X), lengths(Y)):  # so the shorter within the longer is meant
-                suited = suited.choosing(_choices.ALIGNMENTS["contains"], method="contains")
+        is_infix = self.measure.method == "infix" and suited.kind in ("dna", "protein")
+        if is_infix and are_too_long(lengths(X), lengths(Y)):  # the shorter in the longer is meant
+            suited = suited.choosing(_choices.ALIGNMENTS["contains"], method="contains")
         if suited.ignores_runs_of_n:
             suited.masks = UNKNOWN_BASES
             if self.given.pricing.costs and (costs := suited.measure.costs):
