@@ -61,8 +61,8 @@ class DocumentReader:
         formats = [self.format or self._format_of(*file) for file in (a, b)]
         if {*formats} == {*_MARKUP} and all(self._is_page(*file) for file in (a, b)):
             formats = ["html", "html"]  # though one of them happens to be well-formed
-        old = self._read(*a, formats[0], {})
-        new = self._read(*b, formats[1], old.schema.known())
+        old = self._read(*a, formats[0])
+        new = self._read(*b, formats[1])
         if old.format != new.format:
             raise InputError(
                 f"{a[0]} reads as {old.format} but {b[0]} as {new.format}. Name one format with "
@@ -100,8 +100,8 @@ class DocumentReader:
             return "json"
         return "brackets" if text.lstrip().startswith("{") else "sequence"
 
-    def _read(self, name: str, data: bytes, format: str, known: dict[str, Any]) -> Document:
-        schema = Schema(name, Hints(**(known | self.keywords)), format=format)
+    def _read(self, name: str, data: bytes, format: str) -> Document:
+        schema = Schema(name, Hints(**self.keywords), format=format)
         try:
             document = self._parse(data, format, schema)
         except InputError as error:
@@ -111,7 +111,6 @@ class DocumentReader:
             advice = f"It looked like {format}; for plain text, add {option('format', 'sequence')}."
             raise InputError(f"{error} {advice}") from None
         if isinstance(document, SequenceDocument):
-            schema.settle([document.item])  # for its warnings
             document = replace(document, pieces=shaped(document.pieces, self.keywords))
         return document
 
