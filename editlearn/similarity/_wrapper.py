@@ -102,9 +102,10 @@ def read_classes(y: Any, n_items: int) -> tuple[Array, Array]:
     """Return the classes and each item's number among them, as scikit-learn's classifiers do."""
     if y is None:
         raise InputError("This classifier requires y to be passed, but the target y is None.")
-    if getattr(y, "shape", ())[1:] == (1,):
+    if isinstance(y, np.ndarray) and y.shape[1:] == (1,):
         y = column_or_1d(y, warn=True)
-    classes, labels = as_labels(np.asarray(y) if hasattr(y, "__array__") else y, n_items)
+    is_opaque = hasattr(y, "__array__") and not hasattr(y, "__len__")
+    classes, labels = as_labels(np.asarray(y) if is_opaque else y, n_items)
     require_two_classes(classes)
     return classes, labels
 

@@ -45,6 +45,7 @@ Purpose = Literal["data", "examples", "items", "queries"]
 
 _ITEM_ROLES = {"item", "tree", "source", "target"}
 _SHAPING = ("tokens", "attributes", "text", "ink")
+_TREES = "documents", "trees", "phylogenies"
 _SPELLING = (
     "drop_gaps",
     "u_as_t",
@@ -240,9 +241,11 @@ class Schema:
                 "unicode_form": "none" if is_molecule else "NFC",
                 "plain_spaces": not is_molecule and hints.unicode_form != "none",
             }
-        elif self.kind in ("documents", "trees", "phylogenies"):
+        elif self.kind in _TREES:
             spelling = {"unicode_form": "NFC"}
         spelling |= {name: v for name in _SPELLING if (v := getattr(hints, name)) is not None}
+        if self.kind in _TREES and hints.plain_spaces is False:
+            spelling["unicode_form"] = "none"  # before format 3, no form reached trees
         # In sequences, lower case only marks regions.
         is_sequence = self.format in SEQUENCE_FORMATS or (not hints.tokens and are_plain_dna(texts))
         is_sequence = is_sequence or (self.kind == "dna" and spelling["u_as_t"])
