@@ -107,7 +107,7 @@ def test_a_counter_is_no_feature(read, name, column):
 def test_what_may_be_a_counter_or_a_measurement_is_refused(read):
     with pytest.raises(el.InputError, match="'year' may only number the rows"):
         read(numbers("year", range(2000, 2020)))
-    assert read(numbers("rank", [3, 1, 2, 6, 4])).features == ["rank", "x"]
+    assert read(numbers("rank", [3, 1, 2, 5, 4])).features == ["rank", "x"]
 
 
 @pytest.mark.parametrize(
@@ -129,3 +129,11 @@ def test_queries_in_ink_need_no_label(read):
     trace = "<trace>0 0, 0 9</trace></traceGroup>"
     groups = f'<traceGroup><annotation type="truth">1</annotation>{trace}<traceGroup>{trace}'
     assert read(f"<ink>{groups}</ink>", "a.inkml", "queries").items == ["6" * 20] * 2
+
+
+def test_one_class_in_two_spellings_is_not_learned_as_two(read):
+    assert read("text,label\na,5\nb,5.0\n", purpose="examples").labels == ["5", "5"]
+    twins = "text,label\na,Fungi\nb,fungi\n"
+    with pytest.raises(el.InputError, match=r"'Fungi' and 'fungi'.*keep_case"):
+        read(twins, purpose="examples")
+    assert read(twins, purpose="examples", keep_case=True).labels == ["Fungi", "fungi"]

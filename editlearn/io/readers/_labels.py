@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import unicodedata
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -88,17 +88,6 @@ def spelt_alike(labels: list[str], schema: Schema) -> list[str]:
             raise InputError(message)
         warnings.warn(message, stacklevel=4)
     return [spellings[label] for label in labels]
-
-
-def warn_of_twins(labels: Iterable[str], name: str) -> None:
-    """Warn of classes such as "Plantae" and "plantae", or 5 and 5.0, but not of "a" and "A"."""
-    seen: dict[str, str] = {}
-    for label in dict.fromkeys(labels):
-        key = unicodedata.normalize("NFKC", label).removesuffix(".0").rstrip(".")
-        if (twin := seen.setdefault(key.casefold() if len(key) > 2 else key, label)) != label:
-            message = f"{name} has the labels {brief(twin)} and {brief(label)}, which count as two."
-            warnings.warn(f"{message} If they are one class, spell them alike.", stacklevel=3)
-            return
 
 
 def _keys(row: Row, is_record: bool) -> Iterator[str]:
