@@ -131,6 +131,15 @@ def test_minus_one_is_no_class_to_a_learner_of_unlabelled_rows(run):
     assert run("fit rows.tsv -o m --method unit")[0] == 0
 
 
+@pytest.mark.filterwarnings("ignore:No landmark is in use")
+def test_a_model_of_one_answer_is_not_saved(run):
+    write(
+        "rows.tsv", "a b label", [((k // 2) ** 2 % 7, k // 2 % 3, "xy"[k % 2]) for k in range(24)]
+    )
+    status, _, err = run("fit rows.tsv -o m --method jsl")
+    assert (status, "found no landmark" in err, Path("m").exists()) == (2, True, False)
+
+
 def test_no_input_is_overwritten(run):
     documents("<r><{label}/><n{number}/></r>")
     Path("link.xml").symlink_to("docs/a/0.xml")
