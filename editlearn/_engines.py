@@ -74,7 +74,13 @@ def encode(
 
 def refuse_misfits(collections: dict[str, Any], priced: Container[Any] = ()) -> None:
     """Refuse items of one kind whose distances would mean nothing, unless costs price them."""
-    lists = {name: items for name, items in collections.items() if type(items) is list and items}
+    lists = {
+        name: items
+        for name, items in collections.items()
+        if type(items) is list and items and (len(items) > 1 or type(items[0]) is not str)
+    }
+    if not lists:  # as for one pair of texts, whose call must stay cheap
+        return
     refuse_measurements(lists.values(), priced)
     for name, items in lists.items():
         if is_graph(items[0]):

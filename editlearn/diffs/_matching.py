@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Hashable, Iterator
+from contextlib import suppress
 from functools import cached_property
 
 import numpy as np
@@ -44,12 +45,17 @@ class Half:
 
     def open_nodes(self) -> list[int]:
         """Return all the nodes that are open."""
-        free = [node for node, partner in enumerate(self.partners) if partner == FREE]
-        return [*filter(self.is_open, free)]
+        free = [-1]
+        with suppress(ValueError):  # few are, and a list finds them far faster than a loop
+            while True:
+                free.append(self.partners.index(FREE, free[-1] + 1))
+        return [*filter(self.is_open, free[1:])]
 
     def is_untouched(self, node: int) -> bool:
         """Tell whether a whole subtree is free."""
-        return all(self.partners[k] == FREE for k in range(node, node + self.sizes[node]))
+        return self.partners[node] == FREE and {*self.partners[node : node + self.sizes[node]]} == {
+            FREE
+        }
 
     def close(self, other: Half) -> None:
         """Give up on the records whose keys the other tree lacks, but not on those within them."""

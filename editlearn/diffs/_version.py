@@ -109,9 +109,10 @@ class Version:
 
     def numbers(self, book: Book) -> list[int]:
         """Number the subtrees, so that equal ones get the same number from the same book."""
-        labels, sizes, numbers = self.labels, self.sizes, [0] * len(self.sizes)
-        for node in reversed(range(len(numbers))):
-            sign, child, end = [labels[node]], node + 1, node + sizes[node]
+        sizes = self.sizes
+        numbers = [book.setdefault(k if type(k) is str else (k,), len(book)) for k in self.labels]
+        for node in np.flatnonzero(self.tree.sizes > 1)[::-1].tolist():
+            sign, child, end = [numbers[node]], node + 1, node + sizes[node]
             while child < end:
                 sign.append(numbers[child])
                 child += sizes[child]

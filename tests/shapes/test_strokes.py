@@ -107,5 +107,5 @@ def test_the_commands_learn_from_the_symbols_of_an_expression(editlearn):
 
 def test_raw_positions_get_advice(rng):
     pens = [[*map(tuple, rng.integers(500, size=(9, 2)).tolist())] for _ in range(6)]
-    with pytest.warns(UserWarning, match="stroke_code"):
+    with pytest.raises(el.InputError, match="stroke_code"):
         el.NeighborsClassifier().fit(pens, [0, 1] * 3)

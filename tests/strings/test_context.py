@@ -198,6 +198,7 @@ def test_common_references_win_and_matches_have_probabilities(editlearn):
 
 def test_a_rule_takes_several_columns_of_a_blast_row(editlearn):
     Path("c.csv").write_text("source,target,cost,applies\nAAA,A,0.1,anywhere\n")
-    Path("r.txt").write_text("TTACG\n")
-    row = editlearn("match", "--text", "TTAAACG", "r.txt", "--costs", "c.csv", "--blast")[1].split()
-    assert row[2:8] == ["71.429", "7", "0", "1", "1", "7"]
+    Path("r.txt").write_text("GCTCGTTACGCTGC\n")
+    options = "--costs", "c.csv", "--blast", "--align", "global", "--strand", "forward"
+    row = editlearn("match", "--text", "GCTCGTTAAACGCTGC", "r.txt", *options)[1].split()
+    assert row[2:8] == ["87.500", "16", "0", "1", "1", "16"]
