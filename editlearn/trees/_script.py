@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from copy import copy
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
@@ -60,20 +60,37 @@ class TreeScript(EditScript):
         )
         sources = np.r_[origins, gone][order]
         targets = np.r_[np.arange(len(b)), partners[gone]][order]
-        prices = lookup_all(
-            scorer.table,
-            scorer.source_codes[np.append(scorer.sources.codes, EMPTY)[sources]],
-            scorer.target_codes[np.append(scorer.targets.codes, EMPTY)[targets]],
-        )
-        children = [*np.bincount(b.parents[1:], minlength=len(b)).tolist(), 0]
-        columns = sources, targets, prices, (order >= len(b)) & (targets >= 0)
-        super().__init__(
-            Move(*ends_of(a.labels, i, b.labels, j), moves[i])
+        x = scorer.source_codes[np.append(scorer.sources.codes, EMPTY)[sources]]
+        y = scorer.target_codes[np.append(scorer.targets.codes, EMPTY)[targets]]
+        self._source, self._target, self._ends = a, b, (sources, targets)
+        self._prices = lookup_all(scorer.table, x, y)
+        self._is_move = (order >= len(b)) & (targets >= 0)
+        self._prices[self._is_move] = [moves[i] for i in sources[self._is_move].tolist()]
+        self._edited = np.flatnonzero((x != y) | self._is_move)
+
+    def _made(self, steps: Array | slice) -> tuple[EditOperation, ...]:
+        """Make some of the operations. Those of a large tree take longer than its diff."""
+        a, b = self._source.labels, self._target.labels
+        children = [*np.bincount(self._target.parents[1:], minlength=len(b)).tolist(), 0]
+        columns = (each[steps].tolist() for each in (*self._ends, self._prices, self._is_move))
+        return tuple(
+            Move(*ends_of(a, i, b, j), price)
             if is_move
-            else TreeOperation(*ends_of(a.labels, i, b.labels, j), price, children[j])
-            for i, j, price, is_move in zip(*(each.tolist() for each in columns), strict=True)
+            else TreeOperation(*ends_of(a, i, b, j), price, children[j])
+            for i, j, price, is_move in zip(*columns, strict=True)
         )
-        self._source, self._target = a, b
+
+    @cached_property
+    def _operations(self) -> tuple[EditOperation, ...]:  # type: ignore[override]
+        return self._made(slice(None))
+
+    @cached_property
+    def edits(self) -> tuple[EditOperation, ...]:
+        return self._made(self._edited)
+
+    @property
+    def cost(self) -> float:
+        return float(np.cumsum(self._prices)[-1])  # in order, as the kernels add
 
     @property
     def source_span(self) -> tuple[int, int]:
@@ -99,12 +116,19 @@ class TreeScript(EditScript):
         return Tree._from_flat(flat)
 
     def repriced(self, costs: Mapping[EditOperation, float]) -> TreeScript:
-        """Return the script with other costs for some of its operations."""
-        script = copy(self)
-        script._operations = tuple(
-            replace(step, cost=costs[step]) if step in costs else step for step in self
+        """Return the script with other costs for some of its edits."""
+        script = object.__new__(type(self))
+        vars(script).update(
+            {k: v for k, v in vars(self).items() if k not in ("edits", "_operations")}
         )
+        script._prices = self._prices.copy()
+        script._prices[self._edited] = [costs.get(step, step.cost) for step in self.edits]
         return script
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, TreeScript) and (self._source, *self) == (other._source, *other)
+
+    __hash__ = EditScript.__hash__
 
     def _html(self) -> str:
         from ..display._html import outlines
