@@ -29,6 +29,11 @@ def are_alike(sizes: Array, others: Array) -> bool:
     return bool(_ALIKE * sizes.min() >= others.max())
 
 
+def are_comparable(references: Array) -> bool:
+    """Tell whether references are so like in length that none gains by being short."""
+    return bool(references.max() <= _FAR * references.min())
+
+
 def are_far_apart(queries: Array, references: Array) -> bool:
     """Tell whether the typical lengths of two sides are plainly different."""
     shorter, longer = sorted([np.median(queries), np.median(references)])
@@ -41,7 +46,9 @@ def alignment_for(queries: Array, references: Array) -> str:
     shorter = np.mean(_ALIKE * queries < np.median(references))
     # Free ends of the query favour short references, so a few long queries do not justify them.
     if longer > shorter and (longer >= _MANY or are_alike(references, references)):
-        method = "contains"
+        # Beside a reference nearly as long as the query, a short one would win by being short.
+        is_fair = are_comparable(references) or np.median(queries) > _FAR * references.max()
+        method = "contains" if is_fair else "global"
     else:
         method = "global" if are_alike(queries, references) else "infix"
     check_lengths(method, queries, references, len(queries))

@@ -34,6 +34,7 @@ class Choice(NamedTuple):
 
 BOTH_STRANDS = Choice("on both strands", "--strand forward")
 MASKED = Choice("with runs of N matching nothing", "--keep-n")
+PER_LETTER = Choice("for each letter of the reference", "--align contains")
 CASELESS = Choice("in either case", "--keep-case")
 UNORDERED = Choice("with children in any order", "--tree-method general")
 WHOLE_DOCUMENTS = Choice("by tags, attributes and text", "--xml-tags")
@@ -81,9 +82,12 @@ def alignment(
     if paired:  # each length counts beside its partner's alone
         ratios = [len(a) / len(b) for a, b in zip(queries, references, strict=True) if a and b]
         ours, theirs = np.array(ratios or [1]), np.ones(1)
-    if kind == "protein" and not are_far_apart(ours, theirs):  # as relatives differ in length
+    # Related proteins differ in length, and so do the sides of a pair, by the edits that are asked.
+    if (kind == "protein" or paired) and not are_far_apart(ours, theirs):
         return None
     method = alignment_for(ours, theirs)
+    if method == "contains" and not (paired or all(references)):
+        raise InputError("A reference is empty, and so lies within every query. Remove it.")
     if method == "infix" and not paired:
         check_fragments(queries, references, strand)
     return method
@@ -111,23 +115,24 @@ def respellings(
 
 
 def differ_in_case(queries: list[Any], references: list[Any]) -> bool:
-    """Tell whether most text of one side is in another case than most of the other's."""
-    fields = zip(_fields(queries), _fields(references), strict=False)
-    return any(
-        len({_usual_case(ours), _usual_case(theirs)} - {None}) > 1 for ours, theirs in fields
-    )
+    """Tell whether half the text of one side is in another case than that of the other."""
+    for fields in zip(_fields(queries), _fields(references), strict=False):
+        ours, theirs = map(_case_shares, fields)
+        if ours and theirs and max(abs(ours[case] - theirs[case]) for case in ours) >= 0.5:
+            return True
+    return False
 
 
 def _fields(items: list[Any]) -> list[Sequence[Any]]:
-    sample = items[:_SAMPLE]
+    sample = items[:: len(items) // _SAMPLE + 1]
     return list(zip(*sample, strict=False)) if isinstance(sample[0], Record) else [sample]
 
 
-def _usual_case(items: Sequence[Any]) -> str | None:
+def _case_shares(items: Sequence[Any]) -> dict[str, float]:
     texts = [" ".join(map(str, item)) if isinstance(item, list) else item for item in items]
     cased = [text for text in texts if isinstance(text, str) and text.lower() != text.upper()]
     cases = Counter("upper" if t.isupper() else "lower" if t.islower() else "mixed" for t in cased)
-    return max(cases, key=cases.__getitem__, default=None)
+    return {case: cases[case] / len(cased) for case in ("upper", "lower", "mixed") if cased}
 
 
 def has_runs_of_n(items: list[str]) -> bool:

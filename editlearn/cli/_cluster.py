@@ -72,6 +72,9 @@ def run(
         if is_read.any() and not are_alike(sizes[is_read], sizes[is_read]):
             whole, comparer = comparer.edits, comparer.choosing(_FRAGMENTS, method="infix")
             parts = [(comparer.edits, np.flatnonzero(is_read)), (whole, np.flatnonzero(~is_read))]
+    if masked := [row for row, item in enumerate(items) if data.items[row] and not len(item)]:
+        parts = [(measure, np.setdiff1d(rows, masked)) for measure, rows in parts]
+        parts += [(parts[-1][0], np.array([row])) for row in masked]  # each is like no other
     comparer.announce()
     counts = None if "n_clusters" in goal or not data.counts else np.array(data.counts)
     labels, distances, centres = np.zeros(len(data), int), np.zeros(len(data)), list[int]()

@@ -21,7 +21,7 @@ from ..runtime._arrays import Array
 from ..runtime._progress import stage
 from ..search._index import Index
 from ._alignments import check_lengths, lengths
-from ._choices import refuse_excerpts
+from ._choices import differ_in_case, refuse_excerpts
 from ._comparer import Comparer
 from ._hits import LOCATION, Blast, location
 from ._inputs import is_empty, read, stream
@@ -33,6 +33,7 @@ BATCH = 2000  # items that are read and answered at a time
 BLOCK_CELLS = 2**20
 # The queries that a choice is made from. A file may be sorted by length, so many sequences count.
 _HEAD, _HEAD_OF_SEQUENCES, _HEAD_SYMBOLS = 1000, 100_000, 2**26
+_FEWEST_FOR_CASE = 100
 _RIVALS = 20  # the nearest references, among which a probability is shared
 
 Rows = list[list[Any]]
@@ -122,6 +123,10 @@ def match(
         header.append("label")
     header += [*located, "probability"] if graded else located
 
+    equals: dict[str, int] = {}
+    if comparer.choices and not corpus.counts and isinstance(corpus.items[0], str):
+        equals = {item: row for row, item in reversed([*enumerate(corpus.items)])}
+
     def named(name: str, item: Any) -> list[Any]:
         return [name, spelling(item)] if layout == "full" else [name]
 
@@ -144,6 +149,14 @@ def match(
         for name, item, query, values, found in zip(
             batch.ids, batch.items, compared, distances, indices, strict=True
         ):
+            # Of those that tie once case, strand and ends are ignored, the equal one comes first.
+            if isinstance(item, str) and values[0] == 0 and item in equals:
+                others = [
+                    pair for pair in zip(found, values, strict=True) if pair[0] != equals[item]
+                ]
+                found, values = zip(
+                    *[(equals[item], values[0]), *others][: len(found)], strict=True
+                )
             best = zip(found[:k], values, strict=False)
             hits = [cells for row, d in best if row >= 0 and (cells := hit(query, row, d))]
             if graded and hits:
@@ -184,7 +197,20 @@ def _settled(
         refuse_excerpts(items[:wanted], corpus.items)
     elif is_open and are_molecules and method:
         batches = _suiting(method, batches, lengths(corpus.items))
+    if comparer.may_ignore_case:
+        batches = _of_one_case(batches, corpus.items)
     return comparer, chain(head, batches)
+
+
+def _of_one_case(batches: Iterator[Dataset], references: list[Any]) -> Iterator[Dataset]:
+    """Pass on batches until a large one differs from the references in case."""
+    for batch in batches:
+        if len(batch) >= _FEWEST_FOR_CASE and differ_in_case(batch.items, references):
+            raise InputError(
+                f"From item {batch.ids[0]} on, the queries differ from the references in case. "
+                "Give --ignore-case, or --keep-case."
+            )
+        yield batch
 
 
 def _suiting(method: str, batches: Iterator[Dataset], references: Array) -> Iterator[Dataset]:

@@ -19,7 +19,7 @@ from ..strings._nucleotides import UNKNOWN_BASES
 from ..strings.local._model import LocalModel
 from ..strings.local._scores import Scores
 from . import _choices
-from ._alignments import are_too_long, lengths
+from ._alignments import are_comparable, are_too_long, lengths
 from ._choices import Choice
 from ._given import NO_EDIT_COSTS, given_costs, local_scores, names_dna, refuse_with_model
 from ._options import Comparing
@@ -147,6 +147,14 @@ class Comparer:
         is_plain = self.model is None and (costs is None or names_dna(costs))
         return self.kind == "dna" and is_plain and not self.given.keep_n
 
+    @property
+    def may_ignore_case(self) -> bool:
+        """Whether this is text, in which case counts though nothing has said that it should."""
+        given = self.given
+        is_said = given.reading.keep_case or given.pricing.costs or self.measure.is_local
+        is_open = self.model is None and not (is_said or "ignore_case" in self.spelling)
+        return is_open and self.kind in ("text", "records")
+
     def between(self, queries: Dataset, references: Dataset, *, paired: bool = False) -> Comparer:
         """Return one that has chosen what the options left open about comparing two sides."""
         if self.model is not None or self.vectors:
@@ -157,6 +165,8 @@ class Comparer:
             method = _choices.alignment(suited.kind, X, Y, suited.measure.strand, paired)
             if method:
                 suited = suited.choosing(_choices.ALIGNMENTS[method], method=method)
+            if method == "contains" and not (paired or are_comparable(lengths(Y))):
+                suited = suited.choosing(_choices.PER_LETTER, normalize=True)
         is_infix = self.measure.method == "infix" and suited.kind in ("dna", "protein")
         if is_infix and are_too_long(lengths(X), lengths(Y)):  # the shorter in the longer is meant
             suited = suited.choosing(_choices.ALIGNMENTS["contains"], method="contains")
@@ -169,10 +179,8 @@ class Comparer:
         if suited.kind in ("text", "records"):
             for change in _choices.respellings(X, Y, self.spelling):
                 suited = suited.choosing(change)
-        is_open = not (
-            self.given.reading.keep_case or self.given.pricing.costs or self.measure.is_local
-        )
-        if is_open and suited.kind in ("text", "records") and _choices.differ_in_case(X, Y):
+        are_two_files = queries.schema is not references.schema
+        if suited.may_ignore_case and are_two_files and _choices.differ_in_case(X, Y):
             suited = suited.choosing(_choices.CASELESS)
             suited.spelling = self.spelling | {"ignore_case": True}
         return suited

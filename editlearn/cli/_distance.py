@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -99,17 +100,18 @@ def of_files(
 
 def _partners(first: Dataset, second: Dataset, by_row: bool) -> Dataset:
     """Return the second file in the order of the first: by id, if they have ids in common."""
-    a, b, ours, theirs = first.schema.name, second.schema.name, first.ids, second.ids
+    a, b = first.schema.name, second.schema.name
+    ours, theirs = ([re.sub(r";size=\d+;?", "", id) for id in d.ids] for d in (first, second))
     are_named = _has_ids(first) and _has_ids(second) and not {*ours}.isdisjoint(theirs)
     if by_row or not are_named or ours == theirs:
         if len(first) != len(second):
             raise InputError(
                 f"{a} has {len(first):,} items and {b} has {len(second):,}, but --paired compares "
-                "row with row. Give as many of each."
+                "row with row. Give as many of each; a blank line is an item too."
             )
         return second
-    for data, others, name in (first, {*theirs}, b), (second, {*ours}, a):
-        for id, count in Counter(data.ids).items():
+    for data, ids, others, name in (first, ours, {*theirs}, b), (second, theirs, {*ours}, a):
+        for id, count in Counter(ids).items():
             if count > 1 or id not in others:
                 fault = f"is there {count} times" if count > 1 else f"is not in {name}"
                 raise InputError(
@@ -118,9 +120,8 @@ def _partners(first: Dataset, second: Dataset, by_row: bool) -> Dataset:
                 )
     tell(f"Read {b} in the order of the ids of {a}. To change that: --by-row.")
     places = {id: row for row, id in enumerate(theirs)}
-    return replace(
-        second, items=take(second.items, np.array([places[id] for id in ours])), ids=ours
-    )
+    rows = np.array([places[id] for id in ours])
+    return replace(second, items=take(second.items, rows), ids=take(second.ids, rows))
 
 
 def _has_ids(data: Dataset) -> bool:

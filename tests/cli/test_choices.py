@@ -337,3 +337,53 @@ def test_rows_with_ids_are_paired_by_id(editlearn):
     assert column(editlearn("distance", ordered, turned, "--paired"), "distance") == ["0", "0"]
     other = rows("d.tsv", ("x", "red fox"), ("y", "blue hen"))
     assert column(editlearn("distance", a, other, "--paired"), "distance") == ["0", "0"]
+
+
+@pytest.mark.parametrize("flank", [40, 400])
+def test_a_short_reference_does_not_win_by_being_short(editlearn, dna, flank):
+    gene = dna(300)
+    read = "".join("A" if k % 9 == 0 else base for k, base in enumerate(gene)) + dna(flank)
+    found = editlearn("match", fasta("r.fa", r=read), fasta("g.fa", tiny=dna(20), true=gene))
+    assert column(found, "match_id") == ["true"]
+
+
+def test_pairs_of_like_length_are_compared_whole_and_in_their_case(editlearn):
+    pairs = text("p.csv", "source,target\nACGTACGTAC,ACGTACGTACGG\nACGTACGT,ACGTACGTA\n")
+    assert column(editlearn("distance", pairs), "distance") == ["2", "1"]
+    pairs = text("p.csv", "source,target\nparis,Paris\n")
+    assert column(editlearn("distance", pairs), "distance") == ["1"]
+
+
+def test_an_equal_reference_wins_a_tie(editlearn):
+    words = text("w.txt", "Polish\nMarch\nTurkey\npolish\n")
+    assert hits(editlearn("match", "--text", "polish", words, "-k", 2)) == [("4", "0"), ("1", "0")]
+    codes = fasta("c.fa", turned="AACCGGTA", own="TACCGGTT")
+    assert hits(editlearn("match", "--text", "TACCGGTT", codes)) == [("own", "0")]
+
+
+def test_case_does_not_depend_on_the_order_of_queries(editlearn):
+    names = text("n.txt", "mary jones\njohn smith\nal ng\n")
+    for queries in "MARY JONES\nal ng\n", "al ng\nMARY JONES\n":
+        assert column(editlearn("match", text("q.txt", queries), names), "distance") == ["0", "0"]
+    late = text("q.txt", "al ng\n" * 2000 + "JOHN SMITH\n" * 2000)
+    assert "--ignore-case" in refusal(editlearn("match", late, names))
+
+
+def test_numbers_and_signs_stay_in_names(editlearn):
+    a, b = text("a.txt", "highway 2\nlane 400\n"), text("b.txt", "highway 9\nlane 400\n")
+    assert column(editlearn("distance", a, b), "1")[0] == "1"
+    towns = text("t.txt", "DONAUDAMPFSCHIFFFAHRTSGESELLSCHAFT\nBADEN-BADEN\nULM\n")
+    assert column(editlearn("match", "--text", "BADEN-BADN", towns), "match") == ["BADEN-BADEN"]
+    stock = text("s.csv", "item,count\napple,0\npear,3\n")
+    assert editlearn("distance", stock)[0] == 0
+
+
+def test_ordinary_columns_are_no_ranks(editlearn):
+    rows = text("t.csv", "text,domain,class,order\nhello,a.com,spam,17\nhi,b.org,ham,3\n")
+    assert editlearn("fit", rows, "-o", "m", "--method", "unit")[0] == 0
+    assert el.load("m").classes_.tolist() == ["ham", "spam"]
+
+
+def test_reads_that_are_all_masked_are_not_joined(editlearn, dna):
+    reads = fasta("r.fa", a="N" * 300, b="N" * 200, c=dna(200), d=dna(200))
+    assert column(editlearn("cluster", reads, "--identity", 0.97), "size") == ["1"] * 4

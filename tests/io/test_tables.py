@@ -39,6 +39,9 @@ def test_words_come_with_their_counts(read, name, text):
         ["house 2313", "douse"],
         ["12 Main Street", "140 Elm Road"],
         ["agent 007", "room 101"],
+        ["iPhone 14", "Pixel 8", "Xperia 5", "Fairphone 4"],
+        ["Focus 2021", "Golf 2018", "Clio 2015", "Panda 2010"],
+        ["alice 5551234", "bob 2125559876"],
     ],
 )
 def test_numbers_in_names_are_no_counts(read, lines):

@@ -28,6 +28,7 @@ def without_counters(
         if not _is_serial(column):
             continue
         is_count = column.min() in (0, 1) and np.ptp(column) == len(column) - 1
+        is_count &= len(column) >= _SORTED_ROWS  # a few steps from 0 may as well be doses
         if not (is_count or _NAMES.fullmatch(plain(name))) or len(counters) + 1 == len(features):
             raise InputError(
                 f"{schema.name}: the column {brief(name)} may only number the rows. If so, add "

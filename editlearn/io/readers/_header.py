@@ -138,6 +138,8 @@ def rank_columns(header: Header, chosen: dict[str, str], schema: Schema) -> dict
     is_free = schema.has_own_labels and "label" not in (*chosen, *header.names)
     if not is_free or len({*ranks}) < (2 if schema.hints.taxonomy else 3):
         return {}
+    if not (schema.hints.taxonomy or {"kingdom", "phylum", "genus", "species"} & {*ranks}):
+        return {}  # domain, class, order and family are ordinary words too
     cells = dict(zip(header.names, header.row.cells, strict=True))
     by_rank = {PREFIXES[name]: cells[name] for name in ranks}
     return numbered({"label": [by_rank[rank] for rank in RANKS if rank in by_rank]})
@@ -149,7 +151,10 @@ def _named(header: Header, chosen: dict[str, str], layouts: Layouts) -> Header |
     if chosen or roles.keys() & {"label", "target"}:
         return replace(header, roles=roles)
     counts = [k for k, name in enumerate(header.names) if name in COUNT_HEADERS]
-    if len(counts) == 1 and len(header.names) == len(roles) + 1:
+    are_positive = counts and all(
+        re.fullmatch(r"0*[1-9]\d*|\d*\.\d*[1-9]\S*", str(v)) for v in header.values(counts[0])
+    )
+    if len(counts) == 1 and len(header.names) == len(roles) + 1 and are_positive:
         return replace(header, roles=roles | {"count": counts[0]})
     # A column may be the label of items, even if they can be read without one.
     return _inferred(header, chosen, layouts, {"label"})

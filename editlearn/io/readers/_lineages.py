@@ -24,8 +24,9 @@ _WORDS = re.compile(r"[^\W\d_][\w-]*(?: [\w-]+)?")
 
 def label_by_lineage(rows: Iterator[Row], schema: Schema) -> Iterator[Row]:
     """Respell each label as a lineage, or find one in the header of a row that has no label."""
-    first = list(islice(rows, 1))
-    is_found = any(row.label is None and _shows_lineage(row.title or "") for row in first)
+    first = list(islice(rows, 100))
+    shown = sum(row.label is None and _shows_lineage(row.title or "") for row in first)
+    is_found = 2 * shown >= len(first) > 0
     if not (schema.hints.taxonomy or is_found):
         yield from chain(first, rows)
         return
@@ -85,6 +86,7 @@ def _shows_lineage(header: str) -> bool:
         return False
     is_prose = "; " in header and len(names) < 4
     are_taxa = all(_WORDS.fullmatch(name.strip()) for name in names[:2]) and names[0].isalpha()
+    are_taxa &= names[0][0].isupper()
     return bool(_TOP.fullmatch(names[0].strip())) or (are_taxa and not is_prose)
 
 

@@ -36,7 +36,8 @@ def read_counted(file: InputFile) -> Iterator[Row] | None:
         items, counts = [m["item"] for m in found], [int(m["count"][:18]) for m in found]
         if len(found) < max(2, len(head) - has_header):
             continue
-        if has_header or _are_counts(items, counts):
+        is_in_doubt = form is _COUNT_LAST and file.schema.purpose == "items"  # with no use for them
+        if has_header or (not is_in_doubt and _are_counts(items, counts)):
             file.schema.format = "lines with counts"
             return _counted_rows(file, form, has_header)
     return None
@@ -48,10 +49,13 @@ def _are_counts(items: list[str], counts: list[int]) -> bool:
         return False
     if any(re.search(r"[,;|]$", item) for item in items) or not re.search(r"[^\W\d]", items[0]):
         return False  # a table, or rows of numbers
+    if {len(str(count)) for count in counts} <= {7, 10, 11}:
+        return False  # telephone numbers
+    # Counts are far apart, unlike years, models and serial numbers.
+    spread = max(counts) / max(min(counts), 1)
     are_words = all(" " not in item and item == item.lower() for item in items)
     is_ranked = len({*counts}) >= 4 and counts == sorted(counts, reverse=True)
-    is_spread = max(counts) >= max(10_000, 100 * min(counts))
-    return are_words or is_ranked or is_spread
+    return spread >= 10 if are_words else spread >= 100 and (is_ranked or max(counts) >= 10_000)
 
 
 def _counted_rows(file: InputFile, form: re.Pattern[str], has_header: bool) -> Iterator[Row]:

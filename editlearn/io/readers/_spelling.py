@@ -7,6 +7,7 @@ import unicodedata
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from operator import methodcaller
+from statistics import median
 from typing import Any, Literal
 
 from ...core._record import Record, record_of
@@ -63,7 +64,7 @@ def kind_of_text(
     if is_sequence:
         return "protein" if re.search("[A-Za-z]{3}", letters) else "text"
     # Elsewhere, only capitals alone, in runs longer than any word, show a protein.
-    is_protein = re.fullmatch("[A-Z*]+", letters) and max(map(len, heads)) >= 30
+    is_protein = re.fullmatch("[A-Z*]+", letters) and median(map(len, heads)) >= 30
     return "protein" if is_protein else "text"
 
 
