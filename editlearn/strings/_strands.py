@@ -39,22 +39,24 @@ def reverse_complement(sources: Encoded, targets: Encoded) -> Encoded:
     book: dict[Hashable, int] = {}
     ends = sources.offsets[:-1] + sources.offsets[1:] - 1
     codes = sources.codes[np.repeat(ends, sources.sizes) - np.arange(len(sources.codes))]
-    has_t, has_u = (
-        sources.totals(np.array([0, *(s in base for s in map(str, sources.symbols))])) > 0
-        for base in ("Tt", "Uu")
-    )
+
+    def hold(base: str) -> Array:
+        is_base = np.array([0, *(symbol in base for symbol in map(str, sources.symbols))])
+        return sources.totals(is_base) > 0 if is_base.any() else np.zeros(len(sources), bool)
+
     seen = {str(symbol).upper() for symbol in targets.symbols}
-    is_rna = ~has_t & (has_u | ("U" in seen and "T" not in seen))
+    is_rna = hold("Uu") | ("U" in seen and "T" not in seen)
     count = len(sources.symbols) + 1
-    used, codes = np.unique(codes + count * np.repeat(is_rna, sources.sizes), return_inverse=True)
-    renumbered = []
-    for in_rna, code in zip(*np.divmod(used, count), strict=True):
+    if is_rna.any():
+        codes = codes + count * np.repeat(is_rna & ~hold("Tt"), sources.sizes)
+    renumbered = np.zeros(2 * count, np.int32)
+    for used in np.flatnonzero(np.bincount(codes)).tolist():
+        in_rna, code = divmod(used, count)
         other = _COMPLEMENTS[sources.symbols[code - 1]]
         other = other.replace("T", "U").replace("t", "u") if in_rna else other
-        renumbered.append(book.setdefault(other, len(book) + 1))
+        renumbered[used] = book.setdefault(other, len(book) + 1)
     name = sources.name + ", reversed and complemented,"
-    codes = np.array(renumbered, np.int32)[codes]
-    return replace(sources, name=name, symbols=tuple(book), codes=codes)
+    return replace(sources, name=name, symbols=tuple(book), codes=renumbered[codes])
 
 
 class BothStrands(Wrapper):
