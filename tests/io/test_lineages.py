@@ -24,6 +24,7 @@ BACILLI = "Bacteria;Firmicutes;Bacilli"
         ("Bacteria;Pa;NA;uncultured;Fa;Fa_unclassified", "Bacteria;Pa;;;Fa"),
         ("a k__Fungi;p__unidentified;c__Pa_cls_Incertae_sedis;o__Oa;f__", "Fungi;;;Oa"),
         ("a;tax=d:Bacteria,p:Pa,f:Incertae_Sedis_XI;", "Bacteria;Pa;;;Incertae_Sedis_XI"),
+        ("a;tax=f:Fa,g:Fa_Incertae_Sedis;", "Fa;Fa_Incertae_Sedis"),
         ("a k__Bacteria;p__Pa;g__Ga;Other", "Bacteria;Pa;;;;Ga"),
         ("a;tax=k:Eukaryota,d:TSAR,p:Pa", "Eukaryota;TSAR;Pa"),
         ("a k__unidentified;p__unidentified", "unclassified"),

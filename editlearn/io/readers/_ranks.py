@@ -24,7 +24,8 @@ _DECORATION = re.compile(r"^(?:[a-z]:|(?:[a-z]{1,2}|D_\d+)?__)|\(\d+\)$|\"")  # 
 _PLACEHOLDER = re.compile(
     r"""[-?]* | na | n/a | nan | none | null | other | not\ assigned | ambiguous\ taxa
       | (?:un(?:assigned|classified|cultured|defined|identified|known|placed) | environmental)\b.*
-      | (?:.*\ )? (?:incertae\ sedis | metagenome | spp?\.? | un(?:classified|cultured|identified))
+      | (?:.*\ )? (?:metagenome | spp?\.? | un(?:classified|cultured|identified))
+      | (?:.*\ (?:phy|cls|ord|fam|gen)\ )? incertae\ sedis  # with no rank, a prefix names a group
     """,
     re.VERBOSE | re.IGNORECASE,
 )
