@@ -18,6 +18,7 @@ from ..io.readers._numbers import NumberReader, is_number
 from ..learners._bases import Bases, learn_bases
 from ..learners._gain import neighbors_gain
 from ..runtime._arrays import Array
+from ..strings._nucleotides import other_strand
 from ._inputs import read
 from ._options import Learning
 from ._settings import Settings
@@ -66,11 +67,8 @@ def with_helpful_parts(data: Dataset, path: Path, train: Array, learning: Learni
             "Read the tags alone, as a stream comes only once. Try --xml-attributes or --xml-text."
         )
         return data
-    order, chosen, best = (
-        np.random.default_rng(learning.seed).permutation(train),
-        "tags alone",
-        data,
-    )
+    order = np.random.default_rng(learning.seed).permutation(train)
+    chosen, best = "tags alone", data
     for parts, hints in _XML_PARTS.items():
         richer = read_whole(path, "examples", **learning.reading.keywords() | hints)
         affordable = math.floor(_TRIED_NODES / np.mean([len(richer.items[row]) for row in order]))
@@ -123,7 +121,7 @@ def _are_opposed(data: Dataset, train: Array) -> bool:
     rows = [row for row in train if not data.labels or data.labels[row] > 0]
     pairs = [data.pairs[row] for row in rows[:: len(rows) // _TRIED_PAIRS + 1]]
     sources, targets = [a[:1000] for a, _ in pairs], [b[:1000] for _, b in pairs]
-    turned = Bases("T").turn(sources, np.ones(len(pairs), bool))
+    turned = [other_strand(source) for source in sources]
     # Every script pays for the difference in length.
     least = np.array([abs(len(a) - len(b)) for a, b in zip(sources, targets, strict=True)])
     forward, reverse = (paired_distances(side, targets) - least for side in (sources, turned))

@@ -15,7 +15,7 @@ from ..core._items import as_list, is_biopython
 from ..core._state import are_indices, is_vector, needed, require, stored, whole
 from ..runtime._arrays import Array
 from ..runtime._tiling import cut
-from ..strings._nucleotides import ALPHABET, BITS, COMPLEMENT, GAP_SIGNS, LETTERS, are_nucleotides
+from ..strings._nucleotides import ALPHABET, BITS, GAP_SIGNS, are_nucleotides, other_strand
 from ._gain import neighbors_gain
 
 _RARITY = 32  # k is such that about one k-mer in so many is among the training items by chance
@@ -29,8 +29,6 @@ _CHECKED_ROWS, _CHECKED_BASES = 1000, 200_000
 
 _DIGITS = np.full(256, 4, np.uint8)
 _DIGITS[list(b"ACGTUacgtu")] = [0, 1, 2, 3, 3] * 2
-_PARTNERS = {letter: LETTERS[COMPLEMENT[bits] - 1] for letter, bits in BITS.items()}
-_OTHER_STRAND = str.maketrans({a: b if a.isupper() else b.lower() for a, b in _PARTNERS.items()})
 _AS_RNA = str.maketrans("Tt", "Uu")
 
 
@@ -84,7 +82,7 @@ class Bases:
         """Replace the marked texts by their reverse complements."""
         texts, is_rna = list(texts), "T" not in self.letters.upper()
         for row in np.flatnonzero(marks):
-            other = texts[row][::-1].translate(_OTHER_STRAND)
+            other = other_strand(texts[row])
             texts[row] = other.translate(_AS_RNA) if is_rna else other
         return texts
 

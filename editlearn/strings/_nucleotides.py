@@ -16,11 +16,16 @@ LETTERS = "ACMGRSVTWYHKDBN"
 BITS = {case(a): bits for case in (str.upper, str.lower) for bits, a in enumerate(LETTERS, 1)}
 BITS |= {"U": BITS["T"], "u": BITS["T"]}
 COMPLEMENT = np.array([int(f"{bits:04b}"[::-1], 2) for bits in range(16)], np.uint8)
+PARTNERS = {
+    letter: (LETTERS if letter.isupper() else LETTERS.lower())[COMPLEMENT[bits] - 1]
+    for letter, bits in BITS.items()
+}
 
 ALPHABET = "ACGTURYSWKMBDHVN" + "ACGTURYSWKMBDHVN".lower()
 GAP_SIGNS = "-.~"  # of aligned sequences
 UNKNOWN_BASES = "?X"  # as NEXUS and repeat maskers write them
 
+_TO_PARTNERS = str.maketrans(PARTNERS)
 _SAMPLE = 1000  # items, and letters of each
 _PLAIN_SHARE = 0.9  # of A, C, G, T, U and N; a protein has about a quarter
 _LONGER_THAN_WORDS = 8  # such as "cat" and "tag"
@@ -39,6 +44,11 @@ def are_mostly_bases(capitals: str) -> bool:
     """Tell nucleotides from residues, however few there are. Gap signs do not count."""
     symbols = len(capitals) - sum(map(capitals.count, GAP_SIGNS))
     return sum(map(capitals.count, "ACGTUN")) >= _PLAIN_SHARE * symbols
+
+
+def other_strand(text: str) -> str:
+    """Return the reverse complement, as DNA. What is no base is only moved."""
+    return text[::-1].translate(_TO_PARTNERS)
 
 
 def dna_costs(*, mismatch: float = 1.0, gap: float = 1.0, gap_open: float = 0.0) -> EditCosts:

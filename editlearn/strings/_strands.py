@@ -23,12 +23,9 @@ from ..runtime._arrays import Array
 from ._contains import ContainsEngine
 from ._encoding import Texts
 from ._engine import StringEngine
-from ._nucleotides import BITS, COMPLEMENT, GAP_SIGNS, LETTERS, UNKNOWN_BASES
+from ._nucleotides import GAP_SIGNS, PARTNERS, UNKNOWN_BASES
 
-_COMPLEMENTS: dict[Hashable, str] = {sign: sign for sign in GAP_SIGNS + UNKNOWN_BASES} | {
-    letter: (LETTERS if letter.isupper() else LETTERS.lower())[COMPLEMENT[bits] - 1]
-    for letter, bits in BITS.items()
-}
+_COMPLEMENTS: dict[Any, str] = {sign: sign for sign in GAP_SIGNS + UNKNOWN_BASES} | PARTNERS
 
 
 def reverse_complement(sources: Encoded, targets: Encoded) -> Encoded:
