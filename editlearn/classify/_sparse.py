@@ -19,6 +19,7 @@ from ..core._state import Axes, is_scale, is_vector, needed, stored
 from ..fitting._collections import count, take
 from ..fitting._estimator import Count, Positive, check_parameters, estimator
 from ..fitting._metric import as_generator
+from ..fitting._splits import as_groups, groups_at
 from ..learners._baseline import EditDistance
 from ..runtime._advice import advice
 from ..runtime._arrays import Array
@@ -152,7 +153,7 @@ class SparseSimilarityClassifier(HyperplaneClassifier, LandmarkModel):
             c=1 if len(self.classes_) == 2 else len(self.classes_), l=count(self.landmarks_)
         )
 
-    def fit(self, X: Any, y: Any, unlabeled: Any = None) -> Self:
+    def fit(self, X: Any, y: Any, unlabeled: Any = None, *, groups: Any = None) -> Self:
         """Fit the metric, choose the landmarks, and calibrate the scores.
 
         Parameters
@@ -163,6 +164,8 @@ class SparseSimilarityClassifier(HyperplaneClassifier, LandmarkModel):
         unlabeled : collection of items, optional
             Further candidates for landmarks. A metric whose `fit` takes them, as `LRML`'s does,
             gets them too.
+        groups : array-like of shape (len(X),), optional
+            The patient, writer or other source of each item. Validation holds groups out whole.
 
         Returns
         -------
@@ -178,11 +181,14 @@ class SparseSimilarityClassifier(HyperplaneClassifier, LandmarkModel):
         known, labelled, others = without_unlabelled(y, count(items))
         classes, labels = read_classes(known, len(labelled))
         weights = self._weights(classes[labels])
-        rng = as_generator(self.random_state)
+        rng, groups = as_generator(self.random_state), as_groups(groups, count(items))
         with show_progress(self.verbose):
-            self._fit_landmarks(items, y if len(others) else classes[labels], unlabeled, rng)
+            self._fit_landmarks(
+                items, y if len(others) else classes[labels], unlabeled, groups, rng
+            )
             K = self._similarities(take(items, labelled) if len(others) else items)
-            found = self._solve(K, labelled, labels, weights, rng)
+            folds = self._folds(K, labels, groups_at(groups, labelled), rng)
+            found = self._solve(K, labelled, labels, weights, folds)
 
         used = found.used
         self.landmarks_ = take(self.landmarks_, used)
@@ -303,13 +309,13 @@ class SparseSimilarityClassifier(HyperplaneClassifier, LandmarkModel):
         return weights
 
     def _solve(
-        self, K: Array, labelled: Array, labels: Array, weights: Array, rng: np.random.Generator
+        self, K: Array, labelled: Array, labels: Array, weights: Array, folds: list[Split]
     ) -> Hyperplanes:
         """Solve the form that was asked for, and set `penalty_`, `path_` and `_sharpness`."""
         self.penalty_: float | None
         self.path_: LandmarkPath | None
         options: dict[str, Any] = {"intercept": self.fit_intercept, "n_jobs": self.n_jobs}
-        folds, places = self._folds(K, labels, rng), self.landmark_indices_
+        places = self.landmark_indices_
         are_rows = isinstance(self.landmarks, str) & np.isin(places, labelled)
         rows = np.where(are_rows, np.searchsorted(labelled, places), -1)
         if self._is_greedy:
@@ -341,12 +347,14 @@ class SparseSimilarityClassifier(HyperplaneClassifier, LandmarkModel):
             return programmes.constrained(1 / self.gamma)
         return programmes.penalised(share * float(self.penalty))
 
-    def _folds(self, K: Array, labels: Array, rng: np.random.Generator) -> list[Split]:
+    def _folds(
+        self, K: Array, labels: Array, groups: Array | None, rng: np.random.Generator
+    ) -> list[Split]:
         if isinstance(self.cv, int | np.integer):
-            return deal_folds(labels, int(self.cv), rng)
+            return deal_folds(labels, int(self.cv), rng, groups)
         rows = np.arange(len(K))
         with input_errors("cv"):
-            splits = check_cv(self.cv).split(K, labels)
+            splits = check_cv(self.cv).split(K, labels, groups)
             folds = [Split(*(np.isin(rows, rows[part]) for part in split)) for split in splits]
         if not folds:
             raise InputError("cv gives no splits. If it is a generator, an earlier fit used it up.")

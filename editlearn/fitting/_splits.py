@@ -3,10 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from typing import Any
 
 import numpy as np
 
+from .._errors import InputError, InputTypeError, Place
+from ..core._items import as_list
+from ..core._record import is_missing
 from ..runtime._arrays import Array
+
+WITH_GROUPS = {"groups": True}  # so that scikit-learn's metadata routing passes them unasked
 
 
 def groups(keys: Array) -> list[Array]:
@@ -15,12 +21,54 @@ def groups(keys: Array) -> list[Array]:
     return np.split(order, np.flatnonzero(np.diff(keys[order])) + 1)
 
 
+def as_groups(names: Any, count: int) -> Array | None:
+    """Check the argument `groups`, and give each row the first row of its group.
+
+    One group for all the rows keeps none apart, so it counts as none.
+    """
+    if names is None:
+        return None
+    names, first = as_list(names, "groups"), dict[Any, int]()
+    if len(names) != count:
+        raise InputError(f"There are {count} rows but {len(names)} groups; give one for each.")
+    for row, name in enumerate(names):
+        if is_missing(name):
+            raise InputError(Place("groups[{}]", row), " is missing. Give that row a group.")
+        if not np.isscalar(name):
+            raise InputTypeError(Place("groups[{}]", row), " must be a name or a number.")
+        first.setdefault(name, row)
+    return np.array([first[name] for name in names]) if len(first) > 1 else None
+
+
+def groups_at(groups: Array | None, rows: Array) -> Array | None:
+    """Return the groups of some rows, as `as_groups` gives them."""
+    return None if groups is None else as_groups(groups[rows], len(rows))
+
+
+def group_options(model: Any, groups: Any) -> dict[str, Any]:
+    """Return the keywords that take groups to whatever validates within a model's `fit`."""
+    from sklearn.utils.validation import has_fit_parameter
+
+    if groups is None:
+        return {}
+    if hasattr(model, "steps"):
+        return {f"{name}__groups": groups for name, s in model.steps if group_options(s, groups)}
+    if has_fit_parameter(model, "options"):  # which go to its metric
+        return group_options(getattr(model, "metric", None), groups)
+    return {"groups": groups} if has_fit_parameter(model, "groups") else {}
+
+
+def shared_strata(labels: Array, groups: Array) -> Array:
+    """Return each row's class, or -1 if its group has several: a writer belongs to no letter."""
+    return np.where(np.isin(groups, groups[labels != labels[groups]]), -1, labels)
+
+
 class Splitter:
     """Marks rows to hold out, evenly over strata such as classes.
 
     `order` lists the rows that may be held out, in the random order in which they are taken. Where
-    `originals` gives each row the first one that equals it, `order` lists only such first rows, and
-    their copies go with them: a model would otherwise be tested on what it was trained on.
+    `originals` gives each row the first of its copies or of its group, `order` lists only such
+    first rows, and the rest go with them: a model would otherwise be tested on what it has seen.
     """
 
     def __init__(self, strata: Array, order: Array, originals: Array | None = None) -> None:

@@ -19,6 +19,7 @@ from ..core._state import is_scale, needed, stored, whole
 from ..distances import nearest
 from ..fitting._estimator import ItemEstimator, check_parameters
 from ..fitting._metric import Metric, UnfittedError, fixed_pairs, typical_scale
+from ..fitting._splits import WITH_GROUPS
 from ..runtime import _tiling
 from ..runtime._arrays import Array
 from ..runtime._progress import show_progress
@@ -58,6 +59,8 @@ class EditMetric(ItemEstimator, Metric):
     effort = 1.0
     normalize = False
 
+    __metadata_request__fit = WITH_GROUPS
+
     @abstractmethod
     def _fit(self, data: Supervision) -> None:
         """Set `costs_`, `scale_`, `history_`, `n_iter_` and `converged_`."""
@@ -84,7 +87,7 @@ class EditMetric(ItemEstimator, Metric):
             )
         return self._measure()
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, *, groups: Any = None) -> Self:
         """Learn from items and their classes.
 
         Parameters
@@ -92,14 +95,16 @@ class EditMetric(ItemEstimator, Metric):
         X : collection of items
         y : array-like of shape (len(X),)
             Class labels, of at least two classes.
+        groups : array-like of shape (len(X),), optional
+            The patient, writer or other source of each item. Validation holds groups out whole.
 
         Returns
         -------
         self
         """
-        return self._fit_to(from_labels(X, y, self._options, self.n_jobs), X)
+        return self._fit_to(from_labels(X, y, self._options, self.n_jobs, groups), X)
 
-    def fit_pairs(self, pairs: Any, y: Any = None) -> Self:
+    def fit_pairs(self, pairs: Any, y: Any = None, *, groups: Any = None) -> Self:
         """Learn from pairs of items.
 
         Parameters
@@ -108,12 +113,14 @@ class EditMetric(ItemEstimator, Metric):
             The observed item comes first: the query, the read, the misspelling.
         y : array-like of shape (len(pairs),), optional
             +1 for a similar pair and -1 for a dissimilar one. By default all are similar.
+        groups : array-like of shape (len(pairs),), optional
+            As for `fit`.
 
         Returns
         -------
         self
         """
-        return self._fit_to(from_pairs(pairs, y, self._options, self.n_jobs))
+        return self._fit_to(from_pairs(pairs, y, self._options, self.n_jobs, groups))
 
     def _fit_to(self, data: Supervision, X: Any = None) -> Self:
         self._check_parameters()

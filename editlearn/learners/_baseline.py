@@ -59,13 +59,13 @@ class EditDistance(EditMetric):
     verbose: bool = False
     normalize: bool = False
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def fit(self, X: Any, y: Any = None, *, groups: Any = None) -> Self:
         """Measure the scale of the training items.
 
         Parameters
         ----------
         X : collection of items
-        y : ignored
+        y, groups : ignored
 
         Returns
         -------

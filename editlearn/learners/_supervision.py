@@ -24,7 +24,7 @@ from ..core._items import as_columns, as_labels, as_signs, in_order, require_two
 from ..core._options import Options
 from ..core._scorer import Scorer
 from ..core._wrappers import Rescaled
-from ..fitting._splits import Splitter
+from ..fitting._splits import Splitter, as_groups, groups_at
 from ..runtime import _tiling
 from ..runtime._arrays import Array
 from ..search import _find
@@ -74,6 +74,12 @@ class Supervision(ABC):
     targets: Encoded
     n_jobs: int | None
     effort: float = field(default=1.0, kw_only=True)
+    groups: Array | None = field(default=None, kw_only=True)  # of the sources, by `as_groups`
+
+    @property
+    def bundles(self) -> Array:
+        """For each source, the first that is held out with it: of its group, or else its copies."""
+        return self.sources.originals if self.groups is None else self.groups
 
     def affords(self, cells: float, *, sums: bool = False) -> float:
         """Return how many average pairs a budget pays for: their distances, or their sums."""
@@ -118,10 +124,10 @@ class Supervision(ABC):
         return self
 
     def folds(self, rng: Generator) -> list[Array]:
-        """Return masks of sources to hold out in turn. Equal items stay together."""
-        originals = self.sources.originals
-        distinct = rng.permutation(np.unique(originals))[: _FOLDS * _HELD_OUT]
-        folds = Splitter(self._strata(), distinct, originals).folds(_FOLDS)
+        """Return masks of sources to hold out in turn. Each of the `bundles` stays together."""
+        firsts = rng.permutation(np.unique(self.bundles))
+        most = _FOLDS * _HELD_OUT * len(firsts) // len(np.unique(self.sources.originals))
+        folds = Splitter(self._strata(), firsts[: max(most, _FOLDS)], self.bundles).folds(_FOLDS)
         return [held for held in folds if not held.all()]
 
     def _strata(self) -> Array:
@@ -144,6 +150,11 @@ class Classes(Supervision):
     """Items with class labels; sources and targets are the same collection."""
 
     labels: Array
+
+    @property
+    def left_out(self) -> Array:
+        """A number for each row, shared by those that a leave-one-out score leaves out with it."""
+        return np.arange(len(self.labels)) if self.groups is None else self.groups
 
     def nearest_classmates(self, k: int) -> tuple[Array, Array]:
         """Pair each item with its `k` nearest classmates under unit costs."""
@@ -204,8 +215,8 @@ class Classes(Supervision):
 
     def take(self, rows: Array) -> Classes:
         """Return some of the items; classes keep their numbers."""
-        items = self.sources.take(rows)
-        return replace(self, sources=items, targets=items, labels=self.labels[rows])
+        items, groups = self.sources.take(rows), groups_at(self.groups, rows)
+        return replace(self, sources=items, targets=items, labels=self.labels[rows], groups=groups)
 
     def _strata(self) -> Array:
         return self.labels
@@ -299,7 +310,9 @@ class Triplets(Supervision):
         return float(np.mean(np.sign(far - near) + 1) / 2)
 
 
-def from_labels(X: Any, y: Any, options: Options, n_jobs: int | None) -> Classes:
+def from_labels(
+    X: Any, y: Any, options: Options, n_jobs: int | None, groups: Any = None
+) -> Classes:
     """Check and encode the arguments of `fit`."""
     engine, items, _ = encode_two(X, None, options)
     classes, labels = as_labels(y, len(items))
@@ -310,7 +323,7 @@ def from_labels(X: Any, y: Any, options: Options, n_jobs: int | None) -> Classes
             "items, check that the labels are not identifiers, or learn from pairs instead."
         )
     _warn_of_conflicts(items.originals, labels)
-    return Classes(engine, items, items, n_jobs, labels)
+    return Classes(engine, items, items, n_jobs, labels, groups=as_groups(groups, len(items)))
 
 
 def _warn_of_conflicts(originals: Array, labels: Array) -> None:
@@ -326,17 +339,19 @@ def _warn_of_conflicts(originals: Array, labels: Array) -> None:
         )
 
 
-def from_pairs(pairs: Any, y: Any, options: Options, n_jobs: int | None) -> Supervision:
+def from_pairs(
+    pairs: Any, y: Any, options: Options, n_jobs: int | None, groups: Any = None
+) -> Supervision:
     """Check and encode the arguments of `fit_pairs`."""
     observed, references = as_columns(pairs, 2, "pairs")
     columns = {"pairs[{}][0]": observed, "pairs[{}][1]": references}
     engine, (sources, targets) = encode(columns, options)
-    similar = as_signs(y, len(sources))
+    similar, groups = as_signs(y, len(sources)), as_groups(groups, len(sources))
     if similar.all():
-        return Matches(engine, sources, targets, n_jobs)
+        return Matches(engine, sources, targets, n_jobs, groups=groups)
     if not similar.any():
         raise InputError("Every pair is dissimilar (y = -1). Give similar pairs (y = +1) too.")
-    return SignedPairs(engine, sources, targets, n_jobs, similar)
+    return SignedPairs(engine, sources, targets, n_jobs, similar, groups=groups)
 
 
 def from_triplets(triplets: Any, options: Options, n_jobs: int | None) -> Triplets:

@@ -16,6 +16,7 @@ from ..display._text import printable, shorten, spelling
 from ..fitting._collections import count
 from ..fitting._estimator import Count, Positive, check_parameters, estimator
 from ..fitting._metric import as_generator
+from ..fitting._splits import as_groups
 from ..runtime._arrays import Array
 from ..runtime._blas import one_thread
 from ._constants import COMPONENTS
@@ -100,7 +101,7 @@ class SimilarityMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, LandmarkM
         require(all(isinstance(each, SimilarityMap) for each in maps), "a joined map is no map")
         axes["f"] = sum(count(each.landmarks_) for each in maps)
 
-    def fit(self, X: Any, y: Any = None, unlabeled: Any = None) -> Self:
+    def fit(self, X: Any, y: Any = None, unlabeled: Any = None, *, groups: Any = None) -> Self:
         """Fit the metric, and choose the landmarks and the scale.
 
         Parameters
@@ -112,6 +113,8 @@ class SimilarityMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, LandmarkM
         unlabeled : collection of items, optional
             Further candidates for landmarks. A metric whose `fit` takes them, as `LRML`'s does,
             gets them too.
+        groups : array-like of shape (len(X),), optional
+            For a metric that validates on held-out rows.
 
         Returns
         -------
@@ -121,11 +124,12 @@ class SimilarityMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, LandmarkM
         if self.whiten and self.feature_names == "landmarks":
             raise InputError("Whitened features mix the landmarks. Use feature_names='numbers'.")
         items = self._read(X, "X", reset=True)
-        self._fit_landmarks(items, y, unlabeled, as_generator(self.random_state))
+        groups = as_groups(groups, count(items))
+        self._fit_landmarks(items, y, unlabeled, groups, as_generator(self.random_state))
         shared = {"landmarks": self.landmarks_, "scale": self.scale, "normalize": self.normalize}
         self._others = [SimilarityMap(other, **shared) for other in self._metrics[1:]]
         for other in self._others:
-            other.fit(X, y, unlabeled if other._template().takes_unlabeled else None)
+            other.fit(X, y, unlabeled if other._template().takes_unlabeled else None, groups=groups)
         if self.whiten:
             self._whiten(int(self.whiten) if self.whiten is not True else COMPONENTS)
         return self

@@ -14,6 +14,7 @@ from ..core._items import without_unlabelled
 from ..core._state import is_collection, is_scale, needed, stored
 from ..fitting._collections import count, take
 from ..fitting._metric import fixed_pairs, thawed, typical_scale
+from ..fitting._splits import WITH_GROUPS, group_options, groups_at
 from ..runtime._arrays import Array
 from ..runtime._limits import check_memory
 from ._constants import MISFIT, SATURATED, SCALE_PAIRS
@@ -38,13 +39,17 @@ class LandmarkModel(MetricWrapper):
     landmark_indices_: Array
     scale_: float | None
 
+    __metadata_request__fit = WITH_GROUPS
+
     def _template(self) -> Any:
         return self._as_metric(self.metric)
 
     def _as_metric(self, metric: Any) -> Any:
         return as_metric(metric, SimilarityFunction if self.scale is None else DistanceFunction)
 
-    def _fit_landmarks(self, items: Any, y: Any, unlabeled: Any, rng: np.random.Generator) -> None:
+    def _fit_landmarks(
+        self, items: Any, y: Any, unlabeled: Any, groups: Array | None, rng: np.random.Generator
+    ) -> None:
         """Fit the metric and pick landmarks. Items that `y` marks as unlabelled may be picked."""
         is_empty = isinstance(unlabeled, list | tuple) and not unlabeled
         if unlabeled is None or is_empty or getattr(unlabeled, "shape", ())[:1] == (0,):
@@ -57,7 +62,8 @@ class LandmarkModel(MetricWrapper):
             self._fit_metric(items, y, **({"unlabeled": unlabeled} if is_wanted else {}))
         else:
             y, labelled, others = without_unlabelled(y, count(items))
-            self._fit_metric(take(items, labelled) if len(others) else items, y)
+            options = group_options(self._template(), groups_at(groups, labelled))
+            self._fit_metric(take(items, labelled) if len(others) else items, y, **options)
         if self._normalizes:
             self.metric_ = _normalized(self.metric_)
         chosen = self._choose(pool, self.n_landmarks, rng)

@@ -106,12 +106,16 @@ class OneVsRest:
         return Hyperplanes(np.array(coef), np.array(intercept), sum(losses))
 
 
-def deal_folds(labels: Array, count: int, rng: np.random.Generator) -> list[Split]:
-    """Deal each class out among the folds. The only item of a class is never held out."""
+def deal_folds(
+    labels: Array, count: int, rng: np.random.Generator, groups: Array | None = None
+) -> list[Split]:
+    """Deal each class out among the folds. The only item or group of a class is never held out."""
+    groups = np.arange(len(labels)) if groups is None else groups
     order = np.argsort(rng.random(len(labels)), kind="stable")
-    order = order[np.bincount(labels)[labels[order]] > 1]
-    masks = Splitter(labels, order).folds(count)
-    enough = math.ceil(ENOUGH_HELD * len(masks) / max(len(order), 1))
+    is_shared = np.bincount(np.unique([labels, groups], axis=1)[0])[labels] > 1
+    order = order[np.isin(order, groups[is_shared])]
+    masks = [held & is_shared for held in Splitter(labels, order, groups).folds(count)]
+    enough = math.ceil(ENOUGH_HELD * len(masks) / max(is_shared.sum(), 1))
     return [Split(~held, held) for held in masks[:enough]]
 
 

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from scipy.linalg import eigh, solve
 
+from ..fitting import _splits
 from ..runtime._arrays import Array
 
 _LARGE = 500  # rows, from which eigenvectors take most of a fit; single precision halves that
@@ -27,23 +28,32 @@ def variance(K: Array) -> float:
 
 
 def left_out_scores(
-    K: Array, targets: Array, rows: Array, originals: Array, ridges: Sequence[float]
+    K: Array,
+    targets: Array,
+    rows: Array,
+    originals: Array,
+    ridges: Sequence[float],
+    groups: Array | None = None,
 ) -> Iterator[Array]:
     """Yield what a fit without it predicts for each of some rows, for each multiple of `variance`.
 
-    `originals` gives each row the first that equals it, and only those are decomposed.
+    `originals` gives each row the first that equals it, and only those are decomposed. With
+    `groups`, of which `rows` must hold whole ones, the fit is without the row's group.
     """
     distinct, which, counts = np.unique(originals, return_inverse=True, return_counts=True)
     roots = np.sqrt(counts)[:, None]
     values, vectors = spectrum(roots * K[np.ix_(distinct, distinct)] * roots.T)
     vectors, mean = (vectors / roots)[which], targets.mean(axis=0)
-    centred = targets - mean
-    projected, vectors = vectors.T @ centred, vectors[rows]
+    projected, vectors, centred = vectors.T @ (targets - mean), vectors[rows], targets[rows] - mean
     for ridge in variance(K) * np.array(ridges):
         kept = values / (values + ridge)
         leverage = (vectors**2 @ kept)[:, None]
         fitted = vectors @ (kept[:, None] * projected)
-        yield (fitted - leverage * centred[rows]) / (1 - leverage) + mean
+        scores = (fitted - leverage * centred) / (1 - leverage)
+        for own in () if groups is None else _splits.groups(groups[rows]):
+            hat = vectors[own] * kept @ vectors[own].T
+            scores[own] = np.linalg.solve(np.eye(len(own)) - hat, fitted[own] - hat @ centred[own])
+        yield scores + mean
 
 
 def nystrom_ridge(

@@ -29,7 +29,7 @@ def choose_blend(request: FitRequest) -> Choice:
     data = from_labels(
         items, request.taxonomy.classes[request.labels], request.options, request.n_jobs
     )
-    data = replace(data, effort=request.effort)
+    data = replace(data, effort=request.effort, groups=request.groups)
     size = data.sample_size(SAMPLE * np.clip(data.effort, 1e-3, 1) ** (1 / 3))
     rows = sample_of_classes(data.labels, size, rng)
     part = data.take(rows)
@@ -84,8 +84,9 @@ def _narrowed(asked: str, sample: Classes) -> str:
                 f"The {asked} rule compares whole items on one strand. Use rule='neighbors'."
             )
         return "neighbors"
-    # The only row of a class is wrong whenever it is held out, so a blend would neglect it.
-    alone = np.sum(np.bincount(sample.labels) == 1)
+    # The only row or group of a class is wrong when it is held out, so a blend would neglect it.
+    classes = np.unique([sample.labels, sample.left_out], axis=1)[0]
+    alone = np.sum(np.bincount(classes)[sample.labels] == 1)
     return "neighbors" if asked == "auto" and alone > MOST_ALONE * len(sample.labels) else asked
 
 
@@ -123,7 +124,8 @@ def _share_out(data: Classes, sample: Array, rng: Generator) -> tuple[FitRows, A
     representatives = rng.permutation(shuffled[firsts][~np.isin(classes, labels[sample])])[:size]
     spare = rng.permutation(np.setdiff1d(outside, representatives))
 
-    checked, spare = np.split(spare, [CHECKED if len(spare) >= 3 * CHECKED else 0])
+    is_plenty = len(spare) >= 3 * CHECKED and data.groups is None  # the fit sees most groups
+    checked, spare = np.split(spare, [CHECKED if is_plenty else 0])
     most = int(SAMPLES_A_FIT * max(data.effort, 1)) * size
     rows = np.r_[sample, representatives, spare[sample_of_classes(labels[spare], most - size, rng)]]
 

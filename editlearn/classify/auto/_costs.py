@@ -45,7 +45,7 @@ def learn_costs(
     found = [CrossFitted("unit costs", baseline, [(np.ones(len(unit), bool), UNIT)])]
 
     originals, is_large = data.sources.originals, too_large_for_sums(data)
-    nearest = np.where(originals[:, None] == originals, np.inf, unit).argmin(axis=1)
+    nearest = np.where(data.bundles[:, None] == data.bundles, np.inf, unit).argmin(axis=1)
     errors = len(np.unique(originals[data.labels[nearest] != data.labels]))
     if len(np.unique(originals)) < FEWEST_ITEMS or errors <= (FEW_ERRORS if is_large else 0):
         return found
@@ -68,7 +68,7 @@ def held_out_neighbors(data: Classes, unit: Array, fitted: CrossFitted) -> tuple
             job = items.take(rows[held]), items, costs
             scorer = engine.sums(*job, 0.0) if fitted.soft else engine.distances(*job)
             d = _tiling.pairwise(scorer, data.n_jobs)
-        i, j = np.nonzero(np.isfinite(d) & (rows[held, None] != rows))
+        i, j = np.nonzero(np.isfinite(d) & (data.left_out[held, None] != data.left_out))
         best.add(Hits(rows[held][i], j, d[i, j]))
     return best.sorted()
 

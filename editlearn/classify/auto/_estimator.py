@@ -26,6 +26,7 @@ from ...core._state import (
 )
 from ...fitting._estimator import ItemEstimator, Positive, check_parameters, estimator
 from ...fitting._metric import as_generator
+from ...fitting._splits import WITH_GROUPS, as_groups
 from ...learners._bases import conformed, keep_bases, learn_bases
 from ...runtime._arrays import Array
 from ...runtime._progress import show_progress
@@ -137,19 +138,23 @@ class EditClassifier(ClassifierMixin, ItemEstimator):
     effort: Positive = 1.0
     taxonomy: bool = False
 
+    __metadata_request__fit = WITH_GROUPS
+
     def _check_stored(self, axes: Axes) -> None:
         require(as_measure(self.metric_).costs is not None, "a classifier has no edit costs")
         require_labels(self._labels, len(self._items), len(self.classes_))
         fits = self._rule.fits(len(self._items), Taxonomy(self.classes_, self.taxonomy))
         require(fits, "the rule of a classifier does not fit its items and classes")
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, *, groups: Any = None) -> Self:
         """Choose costs and rules, fit them, and keep the training items.
 
         Parameters
         ----------
         X : collection of items
         y : array-like of shape (len(X),)
+        groups : array-like of shape (len(X),), optional
+            The patient, writer or other source of each item. Validation holds groups out whole.
 
         Returns
         -------
@@ -164,7 +169,7 @@ class EditClassifier(ClassifierMixin, ItemEstimator):
         options = Options(self.method, "forward" if self.strand == "auto" else self.strand)
         request = FitRequest(
             items, labels, taxonomy, self.rule, options, self.rounded, self.effort, self.n_jobs, rng
-        )
+        )._replace(groups=as_groups(groups, len(items)))
         with show_progress(self.verbose), keep_threads():
             chosen, bases = choose_for_reads(request), None
             if chosen is None:

@@ -52,9 +52,8 @@ def choose_for_reads(request: FitRequest) -> Choice | None:
 
     fewest, each, most = FRAGMENTS
     count = max(round(request.effort * min(each * len(labels), most)), fewest)
-    drawn = draw(
-        references.whole, np.c_[taxa[labels], references.whole.originals], count, request.rng
-    )
+    bundles = references.whole.originals if request.groups is None else request.groups
+    drawn = draw(references.whole, np.c_[taxa[labels], bundles], count, request.rng)
     sample = drawn[0].first(count // 6)
     plain = align(sample, plain_costs())
     rates = plain.costs.min(axis=1) / np.maximum(plain.lengths, 1)

@@ -62,7 +62,8 @@ class _RidgeTrial:
         for held, d in islice(self._folds, folds):
             similarity = Similarity.spanning(self._view, d)
             K, originals = similarity.of(d), data.sources.originals
-            self._paths[:, held] = list(left_out_scores(K, targets, held, originals, RIDGES))
+            paths = left_out_scores(K, targets, held, originals, RIDGES, data.groups)
+            self._paths[:, held] = list(paths)
             self._scales.append(similarity.scale)
             self.scored |= held
 

@@ -26,6 +26,7 @@ class FitRequest(NamedTuple):
     effort: float
     n_jobs: int | None
     rng: Generator
+    groups: Array | None = None
 
 
 @stored(

@@ -25,7 +25,7 @@ class SparseRule(LinearRule):
         similarity = Similarity(fitted.view(), typical_scale(d))
         present, labels = np.unique(sample.data.labels, return_inverse=True)
         parts = [Split(~held, held) for held in fitted.masks]
-        parts = parts if len(parts) > 1 else deal_folds(labels, 3, sample.rng)
+        parts = parts if len(parts) > 1 else deal_folds(labels, 3, sample.rng, sample.data.groups)
         K = similarity.of(d)
         planes, penalty, *_ = fit_validated(K, labels, parts, rows=np.arange(count), n_jobs=n_jobs)
 

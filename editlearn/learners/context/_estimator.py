@@ -22,7 +22,7 @@ from ...core._state import is_number, needed, require, stored
 from ...distances import paired_distances
 from ...fitting._estimator import Positive, estimator
 from ...fitting._metric import as_generator, warn_unless_converged
-from ...fitting._splits import Splitter
+from ...fitting._splits import Splitter, groups_at
 from ...runtime import _tiling
 from ...runtime._arrays import Array
 from ...runtime._progress import stage
@@ -164,6 +164,7 @@ class ContextEditDistance(EditMetric):
                 "ones were left out. GESL learns from both kinds.",
                 stacklevel=4,
             )
+        groups = groups_at(data.groups, first)
         data = Matches(
             data.engine, data.sources.take(first), data.targets.take(second), data.n_jobs
         )
@@ -174,11 +175,12 @@ class ContextEditDistance(EditMetric):
         if not len(short := np.flatnonzero(lengths <= _LONGEST)):
             return
         rows = evenly(short, _MOST_COUNTED / (lengths[short].mean() + 1))
+        groups = groups_at(groups, rows)
         data = Matches(data.engine, data.sources.take(rows), data.targets.take(rows), data.n_jobs)
         with stage("Rules"):
             windows, chances = Windows(data, em.costs_), np.zeros((2, 0))
             # All pairs of a reference are held out together, or rules could learn its spelling.
-            words = data.targets.originals
+            words = data.targets.originals if groups is None else groups
             splitter = Splitter(np.zeros(len(rows)), rng.permutation(np.unique(words)), words)
             for held in splitter.folds(5):
                 if chances.shape[1] < _HELD_OUT and not held.all():

@@ -125,7 +125,7 @@ class LocalAlignment(RankingMetric):
     verbose: bool = False
     normalize: bool = False
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def fit(self, X: Any, y: Any = None, *, groups: Any = None) -> Self:
         """Learn from sequences and their classes.
 
         Parameters
@@ -133,6 +133,8 @@ class LocalAlignment(RankingMetric):
         X : collection of sequences
         y : array-like of shape (len(X),), optional
             Without labels, the given scores stay, and only `scale_` is measured.
+        groups : array-like of shape (len(X),), optional
+            The patient, writer or other source of each item. Validation holds groups out whole.
 
         Returns
         -------
@@ -140,7 +142,7 @@ class LocalAlignment(RankingMetric):
         """
         self._check_parameters()
         if y is not None and self.max_iter:
-            return super().fit(X, y)
+            return super().fit(X, y, groups=groups)
         self._adopt(self._given, *self._measure().encode(X))
         check_column(self, X, reset=True)
         return self

@@ -18,6 +18,7 @@ from ...core._options import Options
 from ...core._state import Axes, needed, stored
 from ...fitting._estimator import ItemEstimator, Positive, check_parameters, estimator
 from ...fitting._metric import as_generator
+from ...fitting._splits import WITH_GROUPS, as_groups, groups_at
 from ...learners._baseline import EditDistance
 from ...learners._bases import conformed, keep_bases, learn_bases
 from ...learners._supervision import Matches
@@ -91,6 +92,8 @@ class EditRegressor(RegressorMixin, ItemEstimator):
     random_state: Any = 0
     verbose: bool = False
 
+    __metadata_request__fit = WITH_GROUPS
+
     def _check_stored(self, axes: Axes) -> None:
         axes["l"] = len(self._landmarks)
         axes.check("the coefficients of a regressor", self._model.coef, "l")
@@ -100,13 +103,15 @@ class EditRegressor(RegressorMixin, ItemEstimator):
         """What each symbol adds to the number."""
         return dict(zip(self._effects.symbols, self._effects.values.tolist(), strict=True))
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, *, groups: Any = None) -> Self:
         """Learn the costs, choose the views, and fit on all the rows.
 
         Parameters
         ----------
         X : collection of items
         y : array-like of shape (len(X),)
+        groups : array-like of shape (len(X),), optional
+            The patient, writer or other source of each item. Validation holds groups out whole.
 
         Returns
         -------
@@ -114,7 +119,7 @@ class EditRegressor(RegressorMixin, ItemEstimator):
         """
         check_parameters(self)
         items = as_list(X, "X")
-        y = _as_numbers(y, len(items))
+        y, groups = _as_numbers(y, len(items)), as_groups(groups, len(items))
         bases = learn_bases(items, y, self.strand == "auto", self.n_jobs)
         items = bases.conform(items) if bases else items
         engine, encoded, _ = encode_two(items, None, Options(self.method))
@@ -127,8 +132,8 @@ class EditRegressor(RegressorMixin, ItemEstimator):
         references = [items[row] for row in rows[:REFERENCES]]
         with show_progress(self.verbose), one_thread():
             with stage("Trying views"):
-                sample = rows[: data.sample_size(SAMPLE)]
-                kernel, ridge, score = _weigh_views(data, y, sample, references)
+                sample, size = _held_last(rows[: data.sample_size(SAMPLE)], groups)
+                kernel, ridge, score = _weigh_views(data, y, sample, size, references)
             with stage("Fitting the regression"):
                 effects = Effects.fit(encoded, y)
                 # Without views, one landmark still shows what kind of item to expect.
@@ -173,11 +178,20 @@ class EditRegressor(RegressorMixin, ItemEstimator):
         return self._effects.predict(items) + rest
 
 
+def _held_last(sample: Array, groups: Array | None) -> tuple[Array, int]:
+    """Order shuffled rows so that a third, in whole groups, come last; and count the others."""
+    size, own = len(sample) * 2 // 3, groups_at(groups, sample)
+    if own is None:
+        return sample, size
+    starts = np.flatnonzero(np.diff(np.sort(own))) + 1
+    return sample[np.argsort(own, kind="stable")], int(starts[np.abs(starts - size).argmin()])
+
+
 def _weigh_views(
-    data: Matches, y: Array, sample: Array, references: list[Any]
+    data: Matches, y: Array, sample: Array, size: int, references: list[Any]
 ) -> tuple[dict[str, Similarity], float, float]:
-    """Return the views that help on a held-out third of a sample, the ridge, and the score."""
-    size, items, y = len(sample) * 2 // 3, data.sources.take(sample), y[sample]
+    """Return the views that help on the rows of a sample past `size`, the ridge, and the score."""
+    items, y = data.sources.take(sample), y[sample]
     kept = data.sources.take(sample[:size])
     effects = Effects.fit(kept, y[:size])
     residuals = y - effects.predict(items)

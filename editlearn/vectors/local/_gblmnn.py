@@ -90,8 +90,9 @@ class GBLMNN(RefinedLMNN, EmbeddingMetric):
             axes.check("a tree's values", tree.values, "?k")
             require(are_indices(tree.features, axes["d"]), "a tree splits on no feature")
 
-    def _fit(self, X: Array, labels: Array, rng: np.random.Generator) -> SolverResult:
-        held = self._hold_out(labels, rng)
+    def _refine(
+        self, X: Array, labels: Array, held: Array, rng: np.random.Generator
+    ) -> SolverResult:
         stages = self._stages(X[~held], labels[~held], X[held], rng)
         count = self._choose_steps(stages, labels, held, self.max_trees)
 

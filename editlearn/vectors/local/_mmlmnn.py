@@ -63,8 +63,9 @@ class MMLMNN(RefinedLMNN, LocalMetric):
 
     _owner = REFERENCE
 
-    def _fit(self, X: Array, labels: Array, rng: np.random.Generator) -> SolverResult:
-        held = self._hold_out(labels, rng)
+    def _refine(
+        self, X: Array, labels: Array, held: Array, rng: np.random.Generator
+    ) -> SolverResult:
         parts = labels if self.n_clusters is None else k_means(X, self.n_clusters, rng).labels_
         weights = np.eye(parts.max() + 1)[parts]
         stages = self._stages(X[~held], labels[~held], weights[~held], X[held])
