@@ -40,8 +40,6 @@ def stroke_code(strokes: Any, *, size: int = SIZE) -> str:
     if hasattr(strokes, "columns") or not given or _is_point(given[0]):
         given = [strokes]
     paths = [_path(stroke, number) for number, stroke in enumerate(given)]
-    if not np.ptp(np.concatenate(paths), axis=0).any():
-        raise InputError("The pen stays at a single point, which has no direction. Leave it out.")
     return code_paths(paths, size)
 
 

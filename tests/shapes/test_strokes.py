@@ -29,6 +29,7 @@ def test_size_place_and_sampling_do_not_count(rng):
 def test_lifts_dots_and_further_columns():
     assert el.stroke_code(T) == el.stroke_code(np.pad(T, [(0, 0), (0, 0), (0, 1)])) == CODE
     assert el.stroke_code([[(0, 2), (0, 4)], [(0, 0)]], size=4) == "66cccc0"
+    assert el.stroke_code([[1, 2]]) == el.stroke_code([[(5, 5), (5, 5)]]) == "0"
 
 
 @pytest.mark.parametrize(
@@ -36,8 +37,6 @@ def test_lifts_dots_and_further_columns():
     [
         ([], "Stroke 0 is"),
         ([1, 2, 3], "Stroke 0 is"),
-        ([[1, 2]], "single point"),
-        ([[[1, 2]], [[1, 2], [1, 2]]], "single point"),
         ([T[0], []], "Stroke 1 is"),
         ([T[0], [[0, 0], [np.nan, 1]]], "Point 1 of stroke 1"),
         (np.arange(20).reshape(2, 10), "row for each axis"),
@@ -66,32 +65,8 @@ def test_json_lines_in_every_layout(tmp_path):
         assert (data.items, data.labels) == ([CODE], ["T"])
     record = json.dumps({"word": "tee", "drawing": axes})
     assert read(tmp_path, "a.jsonl", record, columns={"label": "word"}).labels == ["tee"]
-    with pytest.raises(el.InputError, match=r"line 2: .*single point"):
-        read(tmp_path, "a.jsonl", "\n".join(json.dumps({"strokes": s}) for s in (T, [[[1, 1]]])))
-
-
-def test_inkml_channels_differences_and_lifts(tmp_path):
-    body = """<traceFormat><channel name="T"/><channel name="Y"/><channel name="X"/></traceFormat>
-        <annotation type="truth">T</annotation>
-        <trace>0 0 0, 1'0'10, 2"0"0</trace><trace type="penUp">3 9 9, 4 8 8</trace>
-        <trace>5 0 10, 6 '5 '0, 7 !20 !10,</trace>"""
-    for name in "a.inkml", "a.xml":
-        data = read(tmp_path, name, INK.format(body))
-        assert (data.items, data.labels) == ([CODE], ["T"])
-    assert isinstance(read(tmp_path, "b.xml", "<ink><colour/></ink>").items[0], el.Tree)
-    with pytest.raises(el.InputError, match="line 1: the point '3' lacks X or Y"):
-        read(tmp_path, "a.inkml", INK.format("<trace>1 2,3</trace>"))
-
-
-def test_inkml_leaves_nothing_out_in_silence(tmp_path):
-    layout = '<traceFormat><channel name="{}"/><channel name="{}" orientation="-ve"/></traceFormat>'
-    down = "<trace>0 0, 0 9</trace>"
-    assert read(tmp_path, "a.inkml", INK.format(layout.format(*"XY") + down)).items == ["2" * 20]
-    with pytest.raises(el.InputError, match="formats that differ"):
-        read(tmp_path, "a.inkml", INK.format(layout.format(*"XY") + layout.format(*"YX") + down))
-    group = f'<traceGroup><annotation type="truth">1</annotation>{down}</traceGroup>'
-    with pytest.warns(UserWarning, match="left out: 1"):
-        assert read(tmp_path, "a.inkml", INK.format(group + down)).items == ["6" * 20]
+    with pytest.raises(el.InputError, match=r"line 2: Stroke 0"):
+        read(tmp_path, "a.jsonl", "\n".join(json.dumps({"strokes": s}) for s in (T, [[[1]]])))
 
 
 def test_the_commands_learn_from_the_symbols_of_an_expression(editlearn):

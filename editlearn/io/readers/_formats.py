@@ -100,7 +100,7 @@ _REGISTRY = [
     Format("phyloxml", "_biopython:read_phylogenies", "phyloxml", root="phyloxml"),
     Format("nexml", "_biopython:read_phylogenies", "nexml", root="nexml"),
     Format("graphml", "_graphs:read_graphml", "graphml", root="graphml"),
-    Format("inkml", "_strokes:read_inkml", "inkml", root="ink", kind="strokes"),
+    Format("inkml", "_inkml:read_inkml", "inkml", root="ink", kind="strokes"),
     Format("xml", "_trees:read_markup", "xml", root="*", kind="documents"),
     Format("html", "_trees:read_markup", "html htm xhtml", root="*", kind="documents"),
     Format("image", "_images:read_glyph", _IMAGE_SUFFIXES, _IMAGE, kind="glyphs"),
