@@ -36,7 +36,6 @@ _TREES = {
     "selkow": SelkowEngine(),
     "unordered": UnorderedEngine(),
 }
-_RECORDS = RecordEngine()
 _ENCODED: dict[type, Kind] = {Forest: "tree", Graphs: "graph", Records: "record"}
 _TIME_LIMIT = 60.0
 
@@ -48,7 +47,7 @@ def engine_for(collections: dict[str, list[Any]], options: Options = DEFAULTS) -
     return pick_engine(kind, options)
 
 
-def pick_engine(kind: Kind, options: Options) -> Engine:
+def pick_engine(kind: Kind, options: Options, skips_missing: bool = False) -> Engine:
     """Return the engine for options that are known to suit this kind."""
     method, strand, edge_costs, time_limit = options
     if kind == "sequence":
@@ -56,7 +55,7 @@ def pick_engine(kind: Kind, options: Options) -> Engine:
     if kind == "tree":
         return _TREES[method]
     if kind == "record":
-        return _RECORDS
+        return RecordEngine(skips_missing)
     if method == "exact":
         seconds = _TIME_LIMIT if time_limit is None else time_limit
         time_limit = check_number("time_limit", seconds, zero=False, infinite=True)

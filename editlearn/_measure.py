@@ -56,6 +56,7 @@ class Measure(NamedTuple):
     prepare: Prepare | None = None  # what a pipeline does to a collection before it is compared
     by_em: bool = False  # whether EM alone learned the costs, so that log-odds keep their scale
     is_fitted: bool = True  # so that its items were checked then, and it answers as it always has
+    skips_missing: bool = True  # whether a missing field of a record is unknown, or else empty
 
     def but(self, **changes: Any) -> Measure:
         """Return a copy with other values for some fields, or for some of the `Options`."""
@@ -111,7 +112,7 @@ class Measure(NamedTuple):
         check_options(kind, self.options, self.costs)
         if not self.is_fitted:
             refuse_misfits(collections, self.costs.alphabet if self.costs else ())
-        return pick_engine(kind, self.options)
+        return pick_engine(kind, self.options, self.skips_missing)
 
     def items(self, collection: Any, name: str) -> list[Any]:
         """Return a user's collection as the items that are compared."""

@@ -25,7 +25,8 @@ class Record:
     ----------
     *fields : sequence, number or None
         Text, or a list of tokens, is compared by edits. Two numbers are ``ln(1 + |a - b|)`` edits
-        of the symbol "number" apart. A missing field (None or NaN) counts as empty, or as 0.
+        of the symbol "number" apart. A missing field (None, NaN or "") is no evidence: in the
+        first record it costs next to nothing, and in the second half of deleting the first's.
     **named
         Fields with names, which explanations then use.
 

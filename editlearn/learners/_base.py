@@ -47,6 +47,7 @@ _SCALE_SECONDS = 0.3
     converged="converged_",
     column="_column",
     bases="_bases",
+    skips_missing="_skips_missing",
 )
 class EditMetric(ItemEstimator, Metric):
     """A metric made of edit costs. A subclass learns them in `_fit`; `_measure` says their use."""
@@ -76,6 +77,8 @@ class EditMetric(ItemEstimator, Metric):
     def _under(self, prices: Any, **how: Any) -> Measure:
         """Return a measure of some prices, with this metric's options."""
         check_choice("normalize", self.normalize, (False, True))
+        # Learners, kernels and models of earlier formats take a missing field for an empty one.
+        how["skips_missing"] = hasattr(self, "_skips_missing") or not hasattr(self, "costs_")
         return Measure(prices, self._options, self.normalize, self.n_jobs, self.verbose, **how)
 
     def __measure__(self) -> Measure:
@@ -132,6 +135,7 @@ class EditMetric(ItemEstimator, Metric):
     def _note_items(self, X: Any, sources: Encoded, targets: Encoded) -> None:
         """Remember how the training items were named and written."""
         check_column(self, X, reset=True)
+        self._skips_missing = True
         costs = self._measure().costs
         keep_bases(self, bases_of(sources, targets, priced=costs.alphabet if costs else ()))
 

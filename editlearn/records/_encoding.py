@@ -69,6 +69,10 @@ class Records(Encoded):
         field: Any = self._fields[k]
         return field if by_field(costs) else replace(field, symbols=[s[1] for s in field.symbols])
 
+    def lack(self, k: int) -> Array:
+        """Mark the records in which a field is missing."""
+        return self._fields[k].sizes == 0 if len(self) else np.zeros(0, bool)
+
     def values(self, k: int) -> Array:
         """Return one numeric field of each record."""
         return self.numbers[:, k] if len(self) else np.zeros(0)

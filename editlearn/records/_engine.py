@@ -20,11 +20,8 @@ from ..core._scorer import Scorer
 from ..core._script import EditOperation, EditScript
 from ..runtime._arrays import Array
 from ..strings._encoding import symbols_of
-from ..strings._engine import StringEngine
 from ._encoding import Records, by_field, common_kinds
-from ._scorers import Fields, NumberDistances
-
-_TEXT = StringEngine(None)
+from ._scorers import TEXT, Fields, NumberDistances, WhereKnown
 
 
 @dataclass(frozen=True)
@@ -38,7 +35,7 @@ class FieldOperation(EditOperation):
 
 
 class RecordScript(EditScript):
-    """The scripts of the fields, one after another. A number changes in one operation."""
+    """The scripts of the fields, one after another. A number or a missing field takes one step."""
 
     def __init__(self, source: Record, target: Record, operations: list[FieldOperation]) -> None:
         super().__init__(operations)
@@ -57,9 +54,11 @@ class RecordScript(EditScript):
         return self._target
 
 
+@dataclass(frozen=True)
 class RecordEngine(Engine):
     """The sum of the distances of the fields."""
 
+    skips_missing: bool  # or else a missing field is empty, which keeps distances symmetric
     has_places = False
 
     def encode(self, items: list[Any], name: str) -> Records:
@@ -68,13 +67,13 @@ class RecordEngine(Engine):
     def distances(
         self, sources: Any, targets: Any, costs: EditCosts, dtype: DTypeLike = np.float64
     ) -> Fields:
-        return _each(partial(_TEXT.distances, dtype=dtype), sources, targets, costs)
+        return self._each(partial(TEXT.distances, dtype=dtype), sources, targets, costs)
 
     def fixed_scripts(self, sources: Any, targets: Any, costs: EditCosts) -> Fields:
-        return _each(_TEXT.fixed_scripts, sources, targets, costs)
+        return self._each(TEXT.fixed_scripts, sources, targets, costs)
 
     def sums(self, sources: Any, targets: Any, costs: EditCosts, end_cost: float) -> Fields:
-        return _each(partial(_TEXT.sums, end_cost=end_cost), sources, targets, costs)
+        return self._each(partial(TEXT.sums, end_cost=end_cost), sources, targets, costs)
 
     def gap_costs(self, items: Any, costs: EditCosts, *, insert: bool) -> Array:
         total = np.zeros(len(items))
@@ -84,7 +83,7 @@ class RecordEngine(Engine):
                 price = prices.insert if insert else prices.delete
                 total += price * np.log1p(np.abs(items.values(k)))
             else:
-                total += _TEXT.gap_costs(items.field(k, costs), costs, insert=insert)
+                total += TEXT.gap_costs(items.field(k, costs), costs, insert=insert)
         return total
 
     def script(self, a: Any, b: Any, costs: EditCosts) -> RecordScript:
@@ -92,33 +91,39 @@ class RecordEngine(Engine):
         parts = self.distances(self.encode([a], "a"), self.encode([b], "b"), costs).parts
         steps, are_own = [], by_field(costs)
         for k, part in enumerate(parts):
-            if isinstance(part, NumberDistances):
-                steps.append(FieldOperation(a[k], b[k], 0, 0, float(part.pairs(only, only)[0]), k))
+            if isinstance(part, NumberDistances | WhereKnown):
+                ours, theirs = (None if side[k] in ("", ()) else side[k] for side in (a, b))
+                if (ours, theirs) != (None, None) or not self.skips_missing:
+                    cost = float(part.pairs(only, only)[0])
+                    steps.append(FieldOperation(ours, theirs, 0, 0, cost, k))
                 continue
             x, y = (symbols_of(side[k] or "", Place("a record")) for side in (a, b))
             tokens = ([(k, s) if are_own else s for s in side] for side in (x, y))
-            for step in _TEXT.script(next(tokens), next(tokens), costs):
+            for step in TEXT.script(next(tokens), next(tokens), costs):
                 if are_own:
                     step = replace(step, source=_bare(step.source), target=_bare(step.target))
                 steps.append(FieldOperation(**vars(step), field=k))
         return RecordScript(a, b, steps)
 
+    def _each(
+        self,
+        compare: Callable[[Encoded, Encoded, EditCosts], Scorer],
+        sources: Records,
+        targets: Records,
+        costs: EditCosts,
+    ) -> Fields:
+        parts: list[Scorer] = []
+        for k, kind in enumerate(common_kinds(sources, targets)):
+            if kind == "a number":
+                parts.append(NumberDistances(sources, targets, k, costs))
+            else:
+                x = sources.field(k, costs)
+                y = x if targets is sources else targets.field(k, costs)
+                parts.append(compare(x, y, costs))
+            if self.skips_missing and (sources.lack(k).any() or targets.lack(k).any()):
+                parts[k] = WhereKnown(parts[k], sources, targets, k)
+        return Fields(sources, targets, parts, costs)
+
 
 def _bare(symbol: Any) -> Any:
     return None if symbol is None else symbol[1]
-
-
-def _each(
-    compare: Callable[[Encoded, Encoded, EditCosts], Scorer],
-    sources: Records,
-    targets: Records,
-    costs: EditCosts,
-) -> Fields:
-    parts: list[Scorer] = []
-    for k, kind in enumerate(common_kinds(sources, targets)):
-        if kind == "a number":
-            parts.append(NumberDistances(sources, targets, k, costs))
-        else:
-            x = sources.field(k, costs)
-            parts.append(compare(x, x if targets is sources else targets.field(k, costs), costs))
-    return Fields(sources, targets, parts, costs)

@@ -17,8 +17,13 @@ from ..core._encoded import Encoded
 from ..core._prices import table_of
 from ..core._scorer import MappingScorer, Operations, Scorer, ScriptScorer, SumScorer
 from ..core._table import EMPTY, lookup_all
+from ..core._wrappers import Wrapper
 from ..runtime._arrays import Array
+from ..strings._engine import StringEngine
 from ._encoding import NUMBER, Records, by_field
+
+TEXT = StringEngine(None)
+_UNCHECKED = 0.1  # far below an edit, but enough that only equal records are 0 apart
 
 
 class NumberDistances(ScriptScorer, SumScorer):
@@ -74,6 +79,44 @@ class NumberDistances(ScriptScorer, SumScorer):
     def _gaps(self, first: Array, second: Array) -> tuple[Array, Array]:
         excess = self._values[0][first] - self._values[1][second]
         return np.log1p(np.maximum(excess, 0)), np.log1p(np.maximum(-excess, 0))
+
+
+class WhereKnown(Wrapper):
+    """One field, of which a missing value is no evidence.
+
+    If the source lacks it, all values are alike. If only the target does, it is halfway between an
+    equal value and an unrelated one: were it free, the emptiest record would be nearest to all.
+    """
+
+    def __init__(self, inner: Any, sources: Records, targets: Records, k: int) -> None:
+        super().__init__(inner)
+        self._field = sources, targets, k
+        self._lacks = sources.lack(k), targets.lack(k)
+        if isinstance(inner, NumberDistances):
+            self._halfway = np.full(len(sources), inner.match + inner.delete)
+        else:
+            self._halfway = TEXT.gap_costs(inner.sources, inner.costs, insert=False) / 2
+
+    def block_speed(self) -> float:
+        return self.inner.block_speed()
+
+    def pairs(self, first: Array, second: Array) -> Array:
+        return self._mend(self.inner.pairs(first, second), first, second)
+
+    def rescore(self, first: Array, second: Array) -> Array:
+        return self._mend(self.inner.rescore(first, second), first, second)
+
+    def block(self, rows: slice, columns: slice, out: Array) -> None:
+        self.inner.block(rows, columns, out)
+        out[:] = self._mend(out, (rows, None), columns)
+
+    def frozen(self, costs: EditCosts) -> WhereKnown:
+        """Return the same edits under other costs."""
+        return WhereKnown(self.inner.frozen(costs), *self._field)  # type: ignore[attr-defined]
+
+    def _mend(self, scores: Array, first: Any, second: Any) -> Array:
+        ours, theirs = self._lacks[0][first], self._lacks[1][second]
+        return np.where(ours, _UNCHECKED * ~theirs, np.where(theirs, self._halfway[first], scores))
 
 
 class Fields(MappingScorer, ScriptScorer, SumScorer):

@@ -11,6 +11,7 @@ from sklearn.model_selection import cross_val_score
 import editlearn as el
 from editlearn import Record
 from editlearn._engines import encode_two
+from tests.io.test_model import FOLDERS
 from tests.oracles import random_strings
 
 
@@ -22,8 +23,15 @@ def records(rng):
 
 
 def by_hand(a, b, costs=(None, None), weight=1):
-    texts = sum(el.distance(a[k] or "", b[k] or "", costs[k]) for k in (0, 1))
-    return texts + weight * math.log1p(abs((a[2] or 0) - (b[2] or 0)))
+    total = 0
+    for k, (x, y) in enumerate(zip(a, b, strict=True)):
+        if x in (None, ""):
+            total += 0.1 * (y not in (None, ""))
+        elif k == 2:
+            total += weight * (1 if y is None else math.log1p(abs(x - y)))
+        else:
+            total += el.distance(x, y or "", costs[k]) / (1 if y else 2)
+    return total
 
 
 PLAIN = el.EditCosts.from_dict({("a", "b"): 0.3, (None, "c"): 0.6})
@@ -51,6 +59,27 @@ def test_every_verb_adds_up_the_fields(records, costs, parts):
         assert script.apply(a) == b
 
 
+@pytest.mark.parametrize(
+    "metric", [None, el.EditDistance(), el.StochasticEditDistance(), el.GESL()]
+)
+def test_a_missing_field_is_no_evidence(metric):
+    ada, bo = Record("Ada Lindqvist", "Southampton", 1984), Record("Bo Marsh", "Ely", 0)
+    if metric is not None:
+        metric = clone(metric).fit([ada, bo] * 4, [0, 1] * 4)
+    lone = Record("Ada Lindqvist", None, None)
+    assert el.distance(lone, ada, metric) == el.distance(lone, Record(ada[0], "Ely", 0), metric)
+    assert el.distance(lone, ada, metric) > el.distance(lone, lone, metric)
+    others = [Record("Bo Marsh", "Ely", None), Record(None, None, None)]
+    assert el.nearest([lone], [*others, ada], metric)[1].item() == 2
+    assert el.nearest([ada], [*others, lone], metric)[1].item() == 2
+
+
+def test_a_stored_model_keeps_its_distances_to_missing_fields():
+    metric = el.load(FOLDERS[2] / "records.model").metric_
+    a, b = Record(word="abca", rest="a", size=2), Record(word="abca", rest=None, size=None)
+    assert metric.paired([b], [a]) == pytest.approx(12.8300279)  # as its release gave
+
+
 def test_a_script_names_its_fields():
     script = el.edit_script(Record("Rouge", "Leeds", 7), Record("Rouge", "Leds", 8))
     assert [(step.field, step.source, step.target) for step in script.edits] == [
@@ -65,7 +94,7 @@ def test_the_rows_of_a_table_are_records(table):
     records = [Record(*row) for row in zip(*columns.values(), strict=True)]
     D = el.pairwise_distances(table(columns))
     np.testing.assert_array_equal(D, el.pairwise_distances(records))
-    assert D[0, 2] == 3 + Levenshtein.distance("York", "Hull") + math.log(2)
+    assert D[0, 2] == 3 / 2 + Levenshtein.distance("York", "Hull") + math.log(2)
     assert el.distance(pd.DataFrame(columns).iloc[0], records[2]) == D[0, 2]
     assert np.array(records, object)[[2]].tolist() == records[2:]
     with pytest.raises(el.InputError, match="same order"):
