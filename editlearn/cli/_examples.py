@@ -76,7 +76,8 @@ def with_helpful_parts(data: Dataset, path: Path, train: Array, learning: Learni
         if len(rows) < min(_TRIED_ROWS[0], len(order)):
             continue
         sides = take(best.items, rows), take(richer.items, rows)
-        if neighbors_gain(*sides, np.array(data.labels)[rows], method=method) > 1:
+        groups = data.groups and take(data.groups, rows)
+        if neighbors_gain(*sides, np.array(data.labels)[rows], groups, method=method) > 1:
             chosen, best = parts, replace(richer, labels=data.labels)
     flags = "--xml-tags, --xml-attributes or --xml-text"
     tell(f"Read the {chosen}, as held-out training rows suggest. To choose, add {flags}.")

@@ -10,6 +10,7 @@ import numpy as np
 from .._errors import InputError
 from .._measure import metric_in, steps_of
 from ..fitting._collections import take
+from ..fitting._splits import group_options
 from ..io.model_file._container import save
 from ..io.readers._dataset import Dataset
 from ..learners._bases import keep_bases
@@ -33,14 +34,15 @@ def run(
     settings.check([name])
     check_marks(labels, [name])
     model = settings.build(name)
+    options = group_options(model, data.groups and take(data.groups, rows))
     with stage("Fitting"):
         if data.pairs:
-            model.fit_pairs(take(data.pairs, rows), labels)
+            model.fit_pairs(take(data.pairs, rows), labels, **options)
         elif getattr(model, "strand", None) == "auto":  # which turns nucleotides by itself
-            model.fit(take(data.items, rows), labels)
+            model.fit(take(data.items, rows), labels, **options)
         else:
             items, bases = take(data.items, rows), bases_for(data, rows, settings)
-            model.fit(bases.conform(items) if bases else items, labels)
+            model.fit(bases.conform(items) if bases else items, labels, **options)
             if bases:
                 keep_bases(metric_in(model)[1], bases)
     if np.shape(getattr(steps_of(model)[-1], "coef_", ()))[1:] == (0,):

@@ -105,8 +105,8 @@ class Reading:
         list[str] | None,
         reading_option(
             metavar="ROLE=HEADER",
-            help="Say which column is the item, tree, label, source, target, split, id or count. "
-            "Several items, and any of the role number, are the fields of a record.",
+            help="Say which column is the item, tree, label, source, target, split, group, id or "
+            "count. Several items, and any of the role number, are the fields of a record.",
         ),
     ] = None
     feature: Annotated[

@@ -24,7 +24,7 @@ def groups(keys: Array) -> list[Array]:
 def as_groups(names: Any, count: int) -> Array | None:
     """Check the argument `groups`, and give each row the first row of its group.
 
-    One group for all the rows keeps none apart, so it counts as none.
+    One group for all the rows, or one for each, says nothing, and so counts as none.
     """
     if names is None:
         return None
@@ -37,7 +37,7 @@ def as_groups(names: Any, count: int) -> Array | None:
         if not np.isscalar(name):
             raise InputTypeError(Place("groups[{}]", row), " must be a name or a number.")
         first.setdefault(name, row)
-    return np.array([first[name] for name in names]) if len(first) > 1 else None
+    return np.array([first[name] for name in names]) if 1 < len(first) < count else None
 
 
 def groups_at(groups: Array | None, rows: Array) -> Array | None:

@@ -13,6 +13,7 @@ from typing import Any, Literal
 from ..._errors import InputError, InputTypeError, brief, check_integer
 from ...core._costs import EditCosts
 from ...core._reading import with_origin
+from ...runtime._advice import option
 from ...runtime._files import File, name_of
 from ._collection import limit_rows, read_rows
 from ._file import Row
@@ -64,8 +65,9 @@ def read_dataset(
     ----------
     path : path-like or binary file
         "-" is standard input. A table has a header, with the columns ``sequence`` or ``tree``,
-        or ``source`` and ``target``, or else numbers; and optionally ``label``, ``split`` and
-        ``id``. A folder, zip or tar archive holds documents or images as ``<label>/<file>``.
+        or ``source`` and ``target``, or else numbers; and optionally ``label``, ``split``, ``id``
+        and a group such as ``patient``. A folder, zip or tar archive holds documents or images as
+        ``<label>/<file>``.
     like : model, path-like or Dataset, optional
         Read as this model's training file was read, or this data set: with the same columns in the
         same order, and the same options for items. Other keywords add to those. A model knows its
@@ -74,13 +76,14 @@ def read_dataset(
     format : str, optional
         Such as "table", "lines", "jsonl", "fasta", "clustal", "newick", "xml", "image" or "inkml".
     labels : path-like, optional
-        A table of ``id`` and ``label``, and optionally ``split``, that labels the items.
+        A table of ``id`` and ``label``, and optionally ``split`` and a group, for the items.
     label_pattern : str, optional
         A regular expression whose first group is the label, in each record's header or file's path.
     columns : mapping of str to str or list of str, optional
-        Other headers for the roles "item", "tree", "label", "source", "target", "split" and "id",
-        and the header of a "count". A list of headers for an item, a source or a target gives a
-        `Record` of those fields; an item's numeric ones have the role "number".
+        Other headers for the roles "item", "tree", "label", "source", "target", "split", "id" and
+        "group" (or "" for none), and the header of a "count". A list of headers for an item, a
+        source or a target gives a `Record` of those fields; an item's numeric ones have the role
+        "number".
     features : list of str, optional
         The columns of a numeric table to read, in this order. By default, all its numbers.
     encoding : str, optional
@@ -188,6 +191,11 @@ def read_whole(path: File, purpose: Purpose = "data", **hints: Any) -> Dataset:
         schema.unused.append(column)
         schema.advice = f"{brief(column)} has empty cells, so is no label."
         data = replace(data, labels=None)
+    if (group := schema.hints.columns.get("group")) and not data.groups:
+        raise InputError(
+            f"No row of {schema.name} has a {brief(group)} to be its group. Check the name in "
+            f"{option('columns', {'group': group})}."
+        )
     if data.labels and not data.pairs:
         data.labels[:] = spelt_alike(data.labels, schema)
     return data

@@ -28,6 +28,7 @@ class Row(NamedTuple):
     target: Any = None  # the reference, if this is a pair
     title: str | None = None  # the header or path, in which a pattern finds the label
     times: float | None = None  # how common it is
+    group: str | None = None  # its patient or writer, say
 
 
 @dataclass

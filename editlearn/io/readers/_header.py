@@ -14,6 +14,7 @@ from ._grid import Grid, HeadRow
 from ._numbers import is_number
 from ._ranks import PREFIXES, RANKS
 from ._roles import (
+    BESIDE_ITEMS,
     COUNT_HEADERS,
     HEADERS,
     Header,
@@ -24,6 +25,7 @@ from ._roles import (
     fields_of,
     guess_roles,
     is_identifier,
+    names_group,
     numbered,
     plain,
 )
@@ -148,7 +150,7 @@ def rank_columns(header: Header, chosen: dict[str, str], schema: Schema) -> dict
 def _named(header: Header, chosen: dict[str, str], layouts: Layouts) -> Header | None:
     if not (roles := assign_roles(header.where, header.names, chosen, layouts)):
         return None
-    if chosen or roles.keys() & {"label", "target"}:
+    if chosen.keys() - {"group"} or roles.keys() & {"label", "target"}:
         return replace(header, roles=roles)
     counts = [k for k, name in enumerate(header.names) if name in COUNT_HEADERS]
     are_positive = counts and all(
@@ -176,12 +178,12 @@ def _whole_records(header: Header, chosen: dict[str, str]) -> Header | None:
     names, cells = header.names, header.row.cells
     ids = [k for k, name in enumerate(names) if name == "id" or is_identifier(cells[k])]
     is_header = chosen or ids or any(name.endswith("name") for name in names)
-    if not is_header or chosen.keys() - {"id", "label", "split"}:
+    if not is_header or chosen.keys() - BESIDE_ITEMS:
         return None
     if (found := columns_of(names, chosen)) is None:
         return None
     found["id"] = found["id"] if "id" in chosen else ids[:1]
-    roles = {role: found[role][0] for role in ("id", "label", "split") if found[role]}
+    roles = {role: found[role][0] for role in ("id", "label", "split", "group") if found[role]}
     fields = [k for k, name in enumerate(names) if name and k not in roles.values()]
     return replace(header, roles=numbered({"item": fields}) | roles) if fields else None
 
@@ -190,7 +192,7 @@ def _numeric(
     header: Header, chosen: dict[str, str], features: Sequence[str] | None
 ) -> Header | None:
     names, cells, guessed = header.names, header.row.cells, []
-    if chosen.keys() - {"id", "label", "split"} or (found := columns_of(names, chosen)) is None:
+    if chosen.keys() - BESIDE_ITEMS or (found := columns_of(names, chosen)) is None:
         return None
     found["label"] = found["label"] or [k for k, name in enumerate(names) if name == "target"]
     if features:
@@ -201,13 +203,14 @@ def _numeric(
         found = {role: [k for k in found[role] if k not in columns] for role in found}
     else:
         # pandas and R write the names of rows in a first column without a header.
-        taken = {*found["id"], *found["label"], *found["split"]}
+        taken = {k for role in BESIDE_ITEMS for k in found[role]}
         free = [k for k, name in enumerate(names) if name and k not in taken]
         is_data = not found["label"] and _is_data([names[k] for k in free])
         # Not only the next row, which may hold units or missing values.
         if is_data or not any(_are_numbers(row, names, free) for row in header.below[:3]):
             return None
         columns = [k for k in _numeric_columns(header, taken) if not is_identifier(cells[k])]
+        columns = [k for k in columns if not names_group(cells[k])]
         guess = guess_roles(header, chosen) if columns != free else {}
         if not columns or (guess.get("item") in free and guess["item"] not in columns):
             return None

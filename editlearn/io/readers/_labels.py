@@ -18,29 +18,33 @@ from ._grid import DELIMITERS, Grid, HeadRow
 from ._header import NoHeader, choose_sheet, find_header
 from ._hints import Hints
 from ._numbers import is_number
-from ._roles import Header, as_split, base_of
+from ._roles import BESIDE_ITEMS, Header, as_split, base_of
 from ._schema import Schema
 from ._table import read_blocks
 from ._workbook import read_grids
 
 
 def label_by_pattern(rows: Iterator[Row], name: str, pattern: Any) -> Iterator[Row]:
-    """Label each row with the group "label" of a pattern, or its first group, or its match."""
+    """Label each row with the group "label" of a pattern, or its first group, or its match.
+
+    A part named "group" gives the row's group instead.
+    """
     try:
         compiled = re.compile(pattern)
     except (re.error, TypeError) as error:
         raise InputError(f"{brief(pattern)} is no regular expression: {error}.") from None
-    group = "label" if "label" in compiled.groupindex else min(compiled.groups, 1)
+    others = (k for k in range(1, compiled.groups + 1) if k != compiled.groupindex.get("group"))
+    group = "label" if "label" in compiled.groupindex else next(others, 0)
     for row in rows:
         if row.title is None:
             raise InputError(f"{name} has no headers, paths or ids in which to find a label.")
         found = compiled.search(row.title)
-        if not (label := found and (found[group] or "").strip()):
+        if not (found and (label := (found[group] or "").strip())):
             raise InputError(
                 f"{name}: the pattern {compiled.pattern} finds no label in {brief(row.title)}. "
                 f"Change {option('label_pattern')}, or remove that record."
             )
-        yield row._replace(label=label)
+        yield row._replace(label=label, group=found.groupdict().get("group") or row.group)
 
 
 def label_by_table(rows: Iterator[Row], schema: Schema) -> Iterator[Row]:
@@ -51,8 +55,8 @@ def label_by_table(rows: Iterator[Row], schema: Schema) -> Iterator[Row]:
         row = row if row.id else row._replace(id=str(number))
         keys = map(composed, _keys(row, schema.format in SEQUENCE_FORMATS))
         if key := next((key for key in keys if key in known), None):
-            label, split, _ = known[key]
-            yield row._replace(label=label, split=split or row.split)
+            label, split, group, _ = known[key]
+            yield row._replace(label=label, split=split or row.split, group=group or row.group)
         else:
             missing.append(row.id)
     if missing:
@@ -116,12 +120,13 @@ def _side_header(grid: Grid, schema: Schema) -> Header:
         raise
 
 
-def _read_side_table(schema: Schema) -> tuple[str, dict[str, tuple[str, Any, int]]]:
-    """Return the name of the table, and the label, split and line of each id."""
+def _read_side_table(schema: Schema) -> tuple[str, dict[str, tuple[str, Any, Any, int]]]:
+    """Return the name of the table, and the label, split, group and line of each id."""
     hints = schema.hints
     file: Any = hints.labels
-    own = ("id", "label", "split")
-    columns = {role: header for role, header in hints.columns.items() if base_of(role) in own}
+    columns = {
+        role: header for role, header in hints.columns.items() if base_of(role) in BESIDE_ITEMS
+    }
     name = name_of(file)
     side = schema.side = Schema(
         name,
@@ -133,14 +138,15 @@ def _read_side_table(schema: Schema) -> tuple[str, dict[str, tuple[str, Any, int
     grid, header = choose_sheet(grids, name, lambda grid: _side_header(grid, side))
     side.adopt(header)
     schema.has_lineages |= "label 2" in header.roles
-    known: dict[str, tuple[str, Any, int]] = {}
+    known: dict[str, tuple[str, Any, Any, int]] = {}
     for block in read_blocks(grid, header):
         ids, labels = block.filled("id"), block.labels()
-        values = zip(labels, block.meanings("split", as_split), block.lines, strict=True)
+        splits = block.meanings("split", as_split)
+        values = zip(labels, splits, block.groups(), block.lines, strict=True)
         for row, (id, value) in enumerate(zip(ids, values, strict=True)):
-            if (first := known.setdefault(composed(id.removeprefix(">")), value))[:2] != value[:2]:
+            if (first := known.setdefault(composed(id.removeprefix(">")), value))[:3] != value[:3]:
                 raise InputError(
-                    f"{block.where(row)}: {brief(id)} is also on {grid.unit} {first[2]}, with "
+                    f"{block.where(row)}: {brief(id)} is also on {grid.unit} {first[3]}, with "
                     "other values."
                 )
     return name, {id.partition(";size=")[0]: known[id] for id in known if ";" in id} | known

@@ -219,4 +219,6 @@ def _row(record: dict[str, Any], keys: dict[str, str], where: str, schema: Schem
     split = as_split(text("split"), where) if "split" in keys else None
     id = text("id") if "id" in keys else None
     times = as_count(text("count"), where) if "count" in keys else None
-    return Row(item, id, label, split, sequence("target") if "target" in keys else None, id, times)
+    target = sequence("target") if "target" in keys else None
+    group = _field(record[keys["group"]], "group", where) if "group" in keys else None
+    return Row(item, id, label, split, target, id, times, group and str(group).strip())

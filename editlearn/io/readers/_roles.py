@@ -29,7 +29,9 @@ HEADERS = {
     "id": ("id", "name", "accession", "file", "filename"),
     "count": (),  # inferred only beside bare items, as it may also be a feature
     "number": (),  # a numeric field of a record
+    "group": (),  # inferred only for a column that no other role wants; see `names_group`
 }
+BESIDE_ITEMS = {"id", "label", "split", "group"}  # the roles that say nothing of what items are
 COUNT_HEADERS = ("count", "counts", "freq", "frequency", "occurrences")
 FIELD_ROLES = ("item", "number", "source", "target")  # a second such column is "item 2"
 # Words that suggest a role, where no header names it.
@@ -39,6 +41,10 @@ _HINTS = {
     "label": "label class category species genus family phylum taxon taxonomy language group type",
     "item": "sequence seq string text word dna rna protein peptide cdr3 smiles phrase sentence",
 }
+_GROUP = re.compile(
+    r"(patient|subject|participant|donor|volunteer|individual|person|animal|mouse"
+    r"|writer|speaker|author|user|group)[\W_]?(id|no|nr|number|code|name)?"
+)
 SPLITS = {
     **dict.fromkeys(["train", "training"], "train"),
     **dict.fromkeys(["validation", "valid", "val", "dev"], "validation"),
@@ -104,6 +110,11 @@ def is_identifier(cell: str) -> bool:
     return bool(re.search(r"(?i:[\W_]id$|^id[\W_]|^unnamed: 0)|[a-z]I[dD]$", cell))
 
 
+def names_group(cell: str) -> bool:
+    """Tell a header such as "patient" or "WriterID": the source of rows that are all alike."""
+    return bool(_GROUP.fullmatch(plain(cell)))
+
+
 def assign_roles(
     where: str, header: list[str], names: Mapping[str, str], layouts: Layouts
 ) -> Roles | None:
@@ -148,7 +159,7 @@ def choose_columns(
     where: str, header: list[str], found: dict[str, list[int]], layout: tuple[str, ...]
 ) -> Roles:
     """Return the one column of each role of a layout, and of the roles that go with any."""
-    roles = [role for role in (*layout, "label", "split", "id", "count") if found[role]]
+    roles = [role for role in (*layout, "label", "split", "id", "count", "group") if found[role]]
     roles += [each for role in roles for each in fields_of(found, role)[1:] if found[each]]
     for role in roles:
         if len(found[role]) > 1 and (role != "id" or role in layout):
@@ -177,6 +188,7 @@ def guess_roles(top: Header, names: Mapping[str, str]) -> Roles:
         hinted = [k for k in free if (k in texts or role == "id") and _suggests(cells[k], role)]
         found[role] = found[role] or hinted
         free = [k for k in free if k not in hinted]
+    free = [k for k in free if not names_group(cells[k])] or free
     # What is left is the item if the label is known, and the label if its values recur.
     rest = free + [k for k in found["id"] if header[k] == "name" and "id" not in names]
     if found["label"] and not any(found[role] for role in ("item", "source", "tree")):

@@ -19,7 +19,16 @@ from ...trees._tree import Tree
 from ._formats import SEQUENCE_FORMATS
 from ._hints import Hints
 from ._numbers import is_number
-from ._roles import HEADERS, Header, base_of, could_matter, fields_of, is_identifier, plain
+from ._roles import (
+    HEADERS,
+    Header,
+    base_of,
+    could_matter,
+    fields_of,
+    is_identifier,
+    names_group,
+    plain,
+)
 from ._spelling import are_plain_dna, kind_of_text, texts_in
 from ._spelling import shaped as shaped
 
@@ -95,7 +104,17 @@ class Schema:
         elsewhere = {"label", "split"} if self.hints.labels else set()
         if self.purpose == "queries":
             elsewhere = {"label", "split", "count"}
+        if not self.group_among(header):  # it may be in the table of labels
+            elsewhere.add("group")
         return {role: name for role, name in {**known, **given}.items() if role not in elsewhere}
+
+    def group_among(self, names: Iterable[str]) -> str | None:
+        """Return the header or key that holds the group: the one asked for, or else a usual one."""
+        asked = self.hints.columns.get("group")
+        found = (
+            n for n in names if (names_group(n) if asked is None else plain(n) == plain(asked))
+        )
+        return next(found, None) or None
 
     def note(self, unused: Iterable[str], advice: str) -> None:
         """Record columns that were left out, and the first advice."""
@@ -111,6 +130,9 @@ class Schema:
             for k, cell in enumerate(cells)
             if k not in taken and (cell or (k and header.values(k)))
         }
+        if self.purpose in ("data", "examples") and (group := self.group_among(strays.values())):
+            roles["group"] = next(k for k in strays if strays[k] == group)
+            del strays[roles["group"]]
         doubts = {k: strays[k] for k in strays if could_matter(cells[k], header.values(k), roles)}
         needless = {"label": not self.has_own_labels, "split": self.purpose == "queries"}
         spare = [cells[roles.pop(role)] for role in needless if needless[role] and role in roles]
@@ -162,6 +184,7 @@ class Schema:
             labels=column("label"),
             pairs=pairs,
             split=column("split"),
+            groups=_groups(rows, done, self.name),
             features=features and list(features),
             counts=counts,
             reading=self._notable_reading(),
@@ -189,8 +212,9 @@ class Schema:
         # A usual header needs no remembering, unless it was chosen over another.
         usual = {name for names in HEADERS.values() for name in names}
         has_rival = not usual.isdisjoint(map(plain, self.unused))
-        is_usual = all(plain(name) in HEADERS.get(role, ()) for role, name in self.columns.items())
-        columns = self.columns if has_rival or not is_usual else None
+        own = {role: name for role, name in self.columns.items() if role != "group"}
+        is_usual = all(plain(name) in HEADERS.get(role, ()) for role, name in own.items())
+        columns = own if has_rival or not is_usual else None
         spelling = {name: self.reading[name] for name in _SPELLING if name in self.reading}
         return spelling | ({"known_columns": columns} if columns else {})
 
@@ -272,7 +296,7 @@ class Schema:
 
     def _ways(self, doubts: dict[int, str], header: Header) -> str:
         """Say how to confirm some columns, or to give a role to the first that is in doubt."""
-        evident = {"id", "split"} - {*header.guessed}
+        evident = {"id", "split", "group"} - {*header.guessed}
         shown = {role: name for role, name in self.columns.items() if role not in evident}
         ways = [f"name the columns: {option('columns', shown)}"] if shown else []
         # Only text under a header can be a side of a pair.
@@ -302,6 +326,9 @@ class Dataset:
         Classes, as text. Pairs, if they are labelled, have +1 (similar) or -1.
     pairs : list of (observed, reference) or None
     split : list of {"train", "validation", "test"} or None
+    groups : list of str or None
+        The patient, writer or other source of each row, for the `groups` of an estimator's `fit`.
+        A row that names none is a group of its own.
     features : list of str or None
         The headers of a numeric table's columns.
     counts : list of float or None
@@ -316,6 +343,7 @@ class Dataset:
     labels: list[Any] | None = None
     pairs: list[tuple[Any, Any]] | None = None
     split: list[str] | None = None
+    groups: list[str] | None = None
     features: list[str] | None = None
     counts: list[float] | None = None
     reading: dict[str, Any] = field(default_factory=dict)
@@ -333,7 +361,14 @@ class Dataset:
 
     def _content(self) -> tuple[Any, ...]:
         items = self.items.tolist() if isinstance(self.items, np.ndarray) else self.items
-        return items, self.ids, self.labels, self.pairs, self.split, self.features, self.counts
+        parts = self.labels, self.pairs, self.split, self.groups, self.features, self.counts
+        return items, self.ids, *parts
+
+
+def _groups(rows: Sequence[Row], done: int, name: str) -> list[str] | None:
+    if not any(row.group for row in rows):
+        return None
+    return [row.group or f"{name}, row {k}" for k, row in enumerate(rows, done + 1)]
 
 
 def _sizes(rows: Sequence[Row]) -> list[float] | None:

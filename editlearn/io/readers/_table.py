@@ -22,6 +22,7 @@ from ._lists import read_counted, read_list
 from ._numbers import CODE, NumberReader
 from ._ranks import lineages_of
 from ._roles import (
+    BESIDE_ITEMS,
     ITEMS,
     Header,
     as_count,
@@ -80,6 +81,12 @@ class Block:
             if not any(names):
                 raise InputError(f"{self.where(row)}: every rank is empty. Write NA if that is so.")
         return lineages_of(headers, columns)
+
+    def groups(self) -> list[str | None]:
+        """Return the group of each row, or None if it has none."""
+        if "group" not in self.header.roles:
+            return [None] * len(self.rows)
+        return [str(cell) or None for cell in self.cells("group")]
 
     def meanings(self, role: str, meaning: Callable[[str, str], Any]) -> list[Any]:
         """Return what each cell of a column means, or None for each if there is no such column."""
@@ -182,7 +189,7 @@ def open_table(file: InputFile, find: Finder) -> tuple[Grid, Header] | None:
         if not (head := [line.strip() for line in file.first_lines[:HEAD_ROWS] if line.strip()]):
             return None
         chosen = file.schema.chosen_columns([plain(head[0])])
-        names_items = chosen.keys() - {"id", "label", "split"} and not file.hints.shared
+        names_items = chosen.keys() - BESIDE_ITEMS and not file.hints.shared
         is_table = bool(file.format or file.hints.features or names_items or _has_columns(head))
         # A list of words may well start with "text" or "word".
         is_word = suffix_of(file.name) == "txt" and _WORD.fullmatch(head[0])
@@ -246,7 +253,7 @@ def _rows(block: Block, numbers: NumberReader, schema: Schema) -> Iterator[Row]:
     ids = list(map(str, block.cells("id"))) if "id" in roles else absent
     splits = block.meanings("split", as_split)
     counts = absent if schema.purpose == "queries" else block.meanings("count", as_count)
-    return map(Row, items, ids, labels, splits, targets, ids, counts)
+    return map(Row, items, ids, labels, splits, targets, ids, counts, block.groups())
 
 
 def _numbers(block: Block, numbers: NumberReader, schema: Schema) -> Any:
