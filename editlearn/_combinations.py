@@ -71,11 +71,13 @@ def _check_method(kind: Kind, method: str) -> None:
 def check_learning(need: str, engine: Engine) -> None:
     """Refuse what a learner needs, if these items under these options lack it."""
     match need:
+        case "sums" if not engine.has_sums and engine.partial_side:
+            others = advice("StochasticEditDistance or GESL", "--method em or gesl")
+            refusal = f"For {advice('the method', '--align')} contains, learn costs with {others}."
         case "sums" if not engine.has_sums:
             refusal = (
-                "There is no stochastic model of graphs or of unordered trees, nor for "
-                f"{advice('the method', '--align')} contains. Learn their costs with "
-                f"{advice('GESL', '--method gesl')}."
+                "There is no stochastic model of graphs or of unordered trees. Learn their costs "
+                f"with {advice('GESL', '--method gesl')}."
             )
         case "probabilities" if not engine.is_normalised:
             refusal = (

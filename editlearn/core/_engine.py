@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -34,6 +34,7 @@ class Engine(ABC):
 
     is_reversible = True  # whether source and target are treated alike, as far as the costs are
     has_sums = True  # whether costs can be learned from `sums`
+    partial_side: Literal["source", "target"] | None = None  # of which a stretch is aligned
     is_normalised = False  # whether `sums` is a distribution over sources, given a target
     has_gap_open = False  # whether runs of gaps can have a cost
     has_context = False  # whether costs can have rules, swaps and context

@@ -28,7 +28,8 @@ class ContainsEngine(Engine):
 
     has_gap_open = has_offsets = True
     is_reversible = has_places = False
-    has_sums = False  # to learn from: the likeliest model would explain an empty stretch
+    partial_side = "source"
+    has_sums = False  # to descend on, which favours an empty stretch; EM exchanges the sides
 
     def encode(self, items: list[Any], name: str) -> Encoded:
         return _INFIX.encode(items, name)

@@ -42,6 +42,7 @@ class StringEngine(Engine):
     def __init__(self, free_ends: FreeEnds | None) -> None:
         self._free_ends = free_ends
         self.is_reversible = self.is_normalised = self.has_places = free_ends is None
+        self.partial_side = "target" if free_ends else None
 
     def encode(self, items: list[Any], name: str) -> Encoded:
         return encode(items, name)

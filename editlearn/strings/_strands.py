@@ -151,6 +151,7 @@ class StrandEngine(Engine):
 
     def __init__(self, one_strand: StringEngine | ContainsEngine) -> None:
         self._one, self.has_sums = one_strand, one_strand.has_sums
+        self.partial_side = one_strand.partial_side
 
     def encode(self, items: list[Any], name: str) -> Encoded:
         encoded = self._one.encode(items, name)

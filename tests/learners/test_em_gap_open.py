@@ -1,3 +1,4 @@
+from collections import Counter
 from itertools import product
 
 import numpy as np
@@ -40,7 +41,28 @@ def test_an_opening_is_learned_where_gaps_come_in_runs(rng, tmp_path):
     el.save(long, tmp_path / "model")
     np.testing.assert_array_equal(el.load(tmp_path / "model").pairwise(reads), long.pairwise(reads))
     assert long.set_params(warm_start=True).fit_pairs(runs).n_iter_ <= 3
-    with pytest.raises(el.InputError, match="only log_joint_probability"):
-        long.sample(genes)
+    with pytest.raises(el.InputError, match="no samples of inputs"):
+        long.sample_pairs(1)
+    with pytest.raises(el.InputError, match="never read 'N'"):
+        long.sample(["AN"])
     with pytest.raises(el.InputError, match="for sequences"):
         el.StochasticEditDistance(gap_open="learn").fit_pairs([(el.Tree("a"), el.Tree("b"))])
+
+
+@pytest.fixture(scope="module")
+def in_runs():
+    """A model that drops runs of b far more often than of a."""
+    pairs = [("abab", "abab")] * 40 + [("aa", "abbba"), ("a", "bba"), ("baab", "bb")] * 3
+    return el.StochasticEditDistance(gap_open="learn", smoothing=0.3).fit_pairs(pairs)
+
+
+@pytest.mark.parametrize("given", ["", "b", "abb", "bba"])
+def test_the_conditional_model_sums_to_one_and_is_what_is_sampled(in_runs, given):
+    every = ["".join(letters) for n in range(14) for letters in product("ab", repeat=n)]
+    logs = in_runs.log_probability(every, [given] * len(every))
+    assert in_runs.costs_.gap_open > 1
+    assert np.exp(logs).sum() == pytest.approx(1, abs=5e-4)
+    assert np.ptp(logs + in_runs.paired(every, [given] * len(every))) < 1e-9
+    drawn = Counter(in_runs.sample([given] * 4000, random_state=0))
+    expected = 4000 * np.exp(logs[:31])
+    assert np.all(np.abs([drawn[x] for x in every[:31]] - expected) < 4 * np.sqrt(expected) + 2)

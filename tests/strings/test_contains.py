@@ -200,7 +200,7 @@ def test_refusals_name_the_right_side_and_a_way_out():
 
 
 @pytest.mark.parametrize("strand", ["forward", "both"])
-def test_gesl_learns_from_reads_and_em_refuses(strand):
+def test_gesl_learns_from_reads_and_nca_refuses(strand):
     rng, options = np.random.default_rng(3), CONTAINS | {"strand": strand}
     barcodes, flanks = (random_strings(rng, "ACGT", 40, n, n) for n in (10, 20))
     reads = [f[:9] + b.replace("A", "G", 2) + f[9:] for b, f in zip(barcodes, flanks, strict=True)]
@@ -208,8 +208,8 @@ def test_gesl_learns_from_reads_and_em_refuses(strand):
     metric = el.GESL(**options).fit_pairs(pairs)
     assert metric.costs_["G", "A"] < metric.costs_["A", "G"]
     assert el.nearest(reads, barcodes, metric)[1].ravel().tolist() == [*range(40)]
-    with pytest.raises(el.InputError, match=r"contains\. Learn their costs with GESL"):
-        el.StochasticEditDistance(**options).fit_pairs(pairs)
+    with pytest.raises(el.InputError, match=r"contains, learn costs with Stoch"):
+        el.EditNCA(**options).fit_pairs(pairs)
 
 
 def test_match_says_where_in_the_read_the_barcode_lies(editlearn):

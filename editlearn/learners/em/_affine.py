@@ -8,7 +8,10 @@ alignments weigh R / (1 - M R), and stopping gets the inverse of that.
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 import numpy as np
+from numpy.random import Generator
 from scipy.optimize import minimize
 from scipy.special import expit
 
@@ -54,3 +57,32 @@ def conditional(c: Array, gap_open: float) -> Array:
     c[1:] *= (1 + deletions) / np.maximum(reads[:, None], 1e-300)
     c[EMPTY, EMPTY] = (1 + deletions) / between
     return c
+
+
+def steps(c: Array, w: float, inputs: Array, bonuses: Array, rng: Generator) -> Iterator[int]:
+    """Draw what is written for some codes: for each the insertions, 0, and what it becomes.
+
+    `c` holds conditional weights, `w` that of an opening, and `bonuses` those of `totals_of`.
+    """
+    inserted, was_deleted = c[EMPTY, 1:], False
+    goes_on = inserted.sum()
+    runs = w * goes_on / (1 - goes_on)
+
+    def draw(weights: Array) -> int:
+        totals = np.cumsum(weights)
+        return int(totals.searchsorted(rng.random() * totals[-1], side="right"))
+
+    def insertions(odds: float) -> Iterator[int]:
+        chance = odds / (1 + odds)
+        while rng.random() < chance:
+            yield 1 + draw(inserted)
+            chance = goes_on
+
+    for code, bonus in zip(inputs, bonuses, strict=True):
+        kept, gap = c[code, 1:], c[code, EMPTY] * bonus
+        plain = kept.sum() + w * gap
+        run = [*insertions(runs * plain / (kept.sum() + gap if was_deleted else plain))]
+        written = draw(np.r_[gap if was_deleted and not run else w * gap, kept])
+        yield from (*run, EMPTY, written)
+        was_deleted = written == EMPTY
+    yield from (*insertions(runs), EMPTY)

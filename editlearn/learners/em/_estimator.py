@@ -24,6 +24,7 @@ from ...fitting._estimator import Count, NonNegative, Positive, estimator
 from ...fitting._metric import as_generator, warn_unless_converged
 from ...runtime import _tiling
 from ...runtime._arrays import Array
+from ...strings.sums._totals import totals_of
 from .._base import EditMetric
 from .._supervision import SignedPairs, Supervision
 from ._transducer import Transducer, estimate, pseudo_counts
@@ -47,7 +48,8 @@ class StochasticEditDistance(EditMetric):
     method the score sums over all mappings, which is no distribution over trees: it compares, but
     `log_probability` and `sample` refuse it. The same holds for ``method="infix"`` and its like,
     which sum over all stretches of the reference, and for both strands, of which the likelier
-    counts.
+    counts. ``method="contains"`` is infix with the sides exchanged: the model is the joint one,
+    and the dissimilarity is ``-ln p(reference | stretch)``, summed over the observed stretches.
 
     Parameters
     ----------
@@ -84,9 +86,9 @@ class StochasticEditDistance(EditMetric):
         classmates in a sample. Given pairs are all used.
     gap_open : "learn", optional
         Also learn a cost for opening a run of insertions or deletions, for sequences. The model is
-        then the joint one, whatever `model` says, and `log_joint_probability` is exact. Items are
-        compared by that, less the chance of each symbol of the reference on its own. This is no
-        exact conditional probability, so `log_probability` and sampling refuse it.
+        then the joint one, whatever `model` says. `log_probability` and `sample` take the
+        conditional weights that it implies as shares of their total for the reference. The
+        dissimilarity leaves out that total, which for a word is within a few percent of 1.
     normalize : bool, default=False
         Divide dissimilarities as `distance` does, so that they lie between 0 and 1.
         Costs are learned as without it.
@@ -103,8 +105,9 @@ class StochasticEditDistance(EditMetric):
     scale_ : float
         The median dissimilarity between training items.
     history_ : ndarray of shape (n_iter_,)
-        The objective before each iteration, which never falls: the log-likelihood plus the
-        logarithm of each probability times the count added to it.
+        The objective before each iteration: the log-likelihood plus the logarithm of each
+        probability times the count added to it. It never falls, but for a last small step with
+        `gap_open` on stretches.
     n_iter_ : int
     converged_ : bool
 
@@ -171,7 +174,7 @@ class StochasticEditDistance(EditMetric):
                 f"In a {self.model} model {rule}, and stopping (probabilities[0, 0]) must be "
                 f"possible. The sums are {np.round(sums, 6)}."
             )
-        self._adopt(Transducer(checked.alphabet, c), [], True)
+        self._adopt(Transducer(checked.alphabet, c), [], True, self.model)
         self.scale_ = 1.0
         return self
 
@@ -187,8 +190,9 @@ class StochasticEditDistance(EditMetric):
         -------
         ndarray of shape (len(outputs),)
         """
-        self._require_conditional()
-        return self._log_sum(outputs, given, "given", self.costs_, self._conditional.end_cost)
+        check_is_fitted(self)
+        end_cost = None if self.costs_.gap_open else self._conditional.end_cost
+        return self._log_sum(outputs, given, "given", self.costs_, end_cost)
 
     def log_joint_probability(self, outputs: Any, inputs: Any) -> Array:
         """Return ``ln p(outputs[k], inputs[k])`` under a joint model.
@@ -219,11 +223,15 @@ class StochasticEditDistance(EditMetric):
         -------
         list of items
         """
-        self._require_conditional()
+        check_is_fitted(self)
         items = as_list(given, "given")
         engine = engine_for({"given[{}]": items}, self._options)
         check_learning("probabilities", engine)
-        draws = self._conditional.draws(self._generator(random_state))
+        model, rng = self._conditional, self._generator(random_state)
+        if model.gap_open:
+            draws = model.draws_in_runs(engine.encode(items, "given[{}]"), rng)
+        else:
+            draws = model.draws(rng)
         return [
             engine.transduce(item, draws, Place("given[{}]", k)) for k, item in enumerate(items)
         ]
@@ -244,7 +252,9 @@ class StochasticEditDistance(EditMetric):
         """
         check_integer("n_pairs", n_pairs, 0)
         rng = self._generator(random_state)
-        inputs = self._joint().draw_inputs(n_pairs, rng)
+        if (joint := self._joint()).gap_open:
+            raise InputError("With gap_open there are no samples of inputs. Give some to sample.")
+        inputs = joint.draw_inputs(n_pairs, rng)
         return list(zip(self.sample(inputs, random_state=rng), inputs, strict=True))
 
     def _fit(self, data: Supervision) -> None:
@@ -254,10 +264,11 @@ class StochasticEditDistance(EditMetric):
                 "GESL learns from both kinds.",
                 stacklevel=3,
             )
-        check_learning("sums", data.engine)
+        if not (side := data.engine.partial_side):
+            check_learning("sums", data.engine)
         if self.gap_open:
             check_learning("gap_open", data.engine)
-        model = "joint" if self.gap_open else self.model
+        model = "joint" if self.gap_open or side == "source" else self.model
         if self.warm_start and hasattr(self, "costs_"):
             start = self._joint() if model == "joint" else self._conditional
         else:
@@ -267,13 +278,20 @@ class StochasticEditDistance(EditMetric):
         pairs = data.similar_pairs(self.n_neighbors)
         added = pseudo_counts(len(start.alphabet), self.smoothing, self.match_smoothing)
         found = estimate(start, model, data, pairs, added, self.max_iter, self.tol)
-        self._adopt(*found)
+        self._adopt(*found, model, side)
         self.scale_ = self._measure_scale(data.sources, data.targets)
         warn_unless_converged(self)
 
-    def _adopt(self, transducer: Transducer, history: list[float], converged: bool) -> None:
-        self._is_joint = self.model == "joint" or bool(transducer.gap_open)
-        self._conditional = transducer.conditional() if self._is_joint else transducer
+    def _adopt(
+        self,
+        transducer: Transducer,
+        history: list[float],
+        converged: bool,
+        model: str,
+        side: str | None = None,
+    ) -> None:
+        self._is_joint = model == "joint"
+        self._conditional = transducer.given(side) if self._is_joint else transducer
         self.probabilities_ = transducer.c
         self.costs_ = self._conditional.costs()
         self.history_, self.n_iter_, self.converged_ = np.array(history), len(history), converged
@@ -284,23 +302,17 @@ class StochasticEditDistance(EditMetric):
             raise InputError("A conditional model says nothing of its inputs; fit model='joint'.")
         return Transducer(self.costs_.alphabet, self.probabilities_, self.costs_.gap_open)
 
-    def _require_conditional(self) -> None:
-        check_is_fitted(self)
-        if self.costs_.gap_open:
-            raise InputError(
-                "With gap_open there is only log_joint_probability. Compare items with paired or "
-                "pairwise, or fit without gap_open."
-            )
-
     def _generator(self, random_state: Any) -> np.random.Generator:
         return as_generator(self.random_state if random_state is None else random_state)
 
     def _log_sum(
-        self, outputs: Any, inputs: Any, name: str, costs: EditCosts, end_cost: float
+        self, outputs: Any, inputs: Any, name: str, costs: EditCosts, end_cost: float | None
     ) -> Array:
+        """Return ln of the sums; with no `end_cost`, as shares of those of all outputs."""
         engine, *items = encode_two(outputs, inputs, self._options, ("outputs", name), paired=True)
         check_learning("probabilities", engine)
-        return -_tiling.paired(engine.sums(items[0], items[1], costs, end_cost), self.n_jobs)
+        logs = -_tiling.paired(engine.sums(items[0], items[1], costs, end_cost or 0.0), self.n_jobs)
+        return logs - totals_of(items[1], costs).logs if end_cost is None else logs
 
     def _measure(self) -> Measure:
         check_choice("scoring", self.scoring, ("forward", "viterbi"))

@@ -20,6 +20,7 @@ from scipy.special import xlogy
 from ..._errors import InputError, brief
 from ...core._costs import EditCosts
 from ...core._counts import Counts
+from ...core._encoded import Encoded
 from ...core._engine import Draws
 from ...core._scorer import SumScorer
 from ...core._state import Axes, require, stored
@@ -27,6 +28,7 @@ from ...core._table import EMPTY
 from ...runtime import _tiling
 from ...runtime._arrays import Array
 from ...runtime._progress import stage
+from ...strings.sums._totals import totals_of
 from .._supervision import Supervision
 from . import _affine
 
@@ -65,6 +67,16 @@ class Transducer(NamedTuple):
             return self._replace(c=_affine.conditional(self.c, self.gap_open))
         return Transducer(self.alphabet, maximise(self.c, "conditional"))
 
+    def exchanged(self) -> Transducer:
+        """Return the weights of reading what this model writes, and of writing what it reads."""
+        return self._replace(c=self.c.T)
+
+    def given(self, side: str | None) -> Transducer:
+        """Return a joint model's weights, given the "source" (its output) or else its input."""
+        return (
+            self.exchanged().conditional().exchanged() if side == "source" else self.conditional()
+        )
+
     @property
     def end_cost(self) -> float:
         """The cost of terminating."""
@@ -82,24 +94,35 @@ class Transducer(NamedTuple):
         return EditCosts(self.alphabet, matrix, gap_open=self.gap_open, unknown=unknown)
 
     def draws(self, rng: Generator) -> Draws:
-        """Return random steps of a conditional model."""
+        """Return random steps of a conditional model without `gap_open`."""
         symbols = [None, *self.alphabet]
-        rows = {symbol: row for row, symbol in enumerate(symbols)}
 
         @cache
         def thresholds(symbol: Hashable) -> list[float]:
-            if symbol not in rows:
-                raise InputError(
-                    f"The model has never read {brief(symbol)}, so it cannot say what follows. "
-                    f"Its alphabet is {brief(tuple(self.alphabet))}."
-                )
-            totals = np.cumsum(self.c[rows[symbol]])
+            totals = np.cumsum(self.c[EMPTY if symbol is None else self._row(symbol)])
             return (totals / totals[-1]).tolist()
 
         def draw(symbol: Hashable) -> Hashable:
             return symbols[bisect(thresholds(symbol), rng.random())]
 
         return Draws(lambda: draw(None), draw)
+
+    def draws_in_runs(self, inputs: Encoded, rng: Generator) -> Draws:
+        """Return random steps of a conditional model with `gap_open`, for these inputs in turn."""
+        symbols, rows = [None, *self.alphabet], np.array([EMPTY, *map(self._row, inputs.symbols)])
+        c, w = np.minimum(self.c, 1.0), math.exp(-self.gap_open)  # as no cost is negative
+        codes, bonuses = rows[inputs.codes], totals_of(inputs, self.costs()).bonuses
+        spans = map(inputs.span, range(len(inputs)))
+        steps = (s for span in spans for s in _affine.steps(c, w, codes[span], bonuses[span], rng))
+        return Draws(lambda: symbols[next(steps)], lambda _: symbols[next(steps)])
+
+    def _row(self, symbol: Hashable) -> int:
+        if symbol not in self.alphabet:
+            raise InputError(
+                f"The model has never read {brief(symbol)}, so it cannot say what follows. "
+                f"Its alphabet is {brief(tuple(self.alphabet))}."
+            )
+        return self.alphabet.index(symbol) + 1
 
     def draw_inputs(self, count: int, rng: Generator) -> list[Any]:
         """Draw from a joint model's distribution of inputs, as text where the symbols allow."""
@@ -148,17 +171,19 @@ def estimate(
     banded: bool = False,
 ) -> tuple[Transducer, list[float], bool]:
     """Run EM. Return the model, the objective before each step, and whether it converged."""
-    current, unknown = start, None
+    current, unknown, side = start, None, data.engine.partial_side
     history: list[float] = []
     with stage("EM", max_iter) as advance:
         for _ in range(max_iter):
+            # A joint model pays for each symbol of a stretch, and so would learn to align none.
+            weights = current.given(side) if side and model == "joint" else current
             # Symbols beyond the alphabet keep one price, or the objective could fall.
-            costs = current.costs(unknown)
+            costs = weights.costs(unknown)
             unknown = float(costs.unknown)
-            scorer = data.engine.sums(data.sources, data.targets, costs, current.end_cost)
+            scorer = data.engine.sums(data.sources, data.targets, costs, weights.end_cost)
             scorer = data.engine.banded(scorer) if banded else scorer
             likelihood, counts, openings = _expect(scorer, pairs, start.c.shape, data.n_jobs)
-            history.append(likelihood + xlogy(smoothing, current.c).sum())
+            history.append(likelihood + xlogy(smoothing, weights.c).sum())
             if start.gap_open:
                 current = Transducer(
                     start.alphabet, *_affine.maximise(counts + smoothing, openings)
