@@ -93,9 +93,9 @@ class RecordEngine(Engine):
         for k, part in enumerate(parts):
             if isinstance(part, NumberDistances | WhereKnown):
                 ours, theirs = (None if side[k] in ("", ()) else side[k] for side in (a, b))
-                if (ours, theirs) != (None, None) or not self.skips_missing:
-                    cost = float(part.pairs(only, only)[0])
-                    steps.append(FieldOperation(ours, theirs, 0, 0, cost, k))
+                i, j = (None if value is None else 0 for value in (ours, theirs))
+                if (cost := float(part.pairs(only, only)[0])) or (i, j) != (None, None):
+                    steps.append(FieldOperation(ours, theirs, i, j, cost, k))
                 continue
             x, y = (symbols_of(side[k] or "", Place("a record")) for side in (a, b))
             tokens = ([(k, s) if are_own else s for s in side] for side in (x, y))

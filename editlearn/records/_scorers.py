@@ -14,7 +14,7 @@ from ..core._codebook import Codebook
 from ..core._costs import UNIT, EditCosts
 from ..core._counts import Counts
 from ..core._encoded import Encoded
-from ..core._prices import table_of
+from ..core._prices import table_of, typical_edit
 from ..core._scorer import MappingScorer, Operations, Scorer, ScriptScorer, SumScorer
 from ..core._table import EMPTY, lookup_all
 from ..core._wrappers import Wrapper
@@ -23,7 +23,7 @@ from ..strings._engine import StringEngine
 from ._encoding import NUMBER, Records, by_field
 
 TEXT = StringEngine(None)
-_UNCHECKED = 0.1  # far below an edit, but enough that only equal records are 0 apart
+_UNCHECKED = 0.1  # of an edit: little, but enough that only equal records are 0 apart
 
 
 class NumberDistances(ScriptScorer, SumScorer):
@@ -92,6 +92,7 @@ class WhereKnown(Wrapper):
         super().__init__(inner)
         self._field = sources, targets, k
         self._lacks = sources.lack(k), targets.lack(k)
+        self._unchecked = _UNCHECKED * typical_edit(inner.costs)
         if isinstance(inner, NumberDistances):
             self._halfway = np.full(len(sources), inner.match + inner.delete)
         else:
@@ -116,7 +117,8 @@ class WhereKnown(Wrapper):
 
     def _mend(self, scores: Array, first: Any, second: Any) -> Array:
         ours, theirs = self._lacks[0][first], self._lacks[1][second]
-        return np.where(ours, _UNCHECKED * ~theirs, np.where(theirs, self._halfway[first], scores))
+        scores = np.where(theirs, self._halfway[first], scores)
+        return np.where(ours, self._unchecked * ~theirs, scores)
 
 
 class Fields(MappingScorer, ScriptScorer, SumScorer):

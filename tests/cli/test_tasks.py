@@ -105,7 +105,7 @@ def test_repeated_columns_are_the_fields_of_records(editlearn):
     editlearn("fit", "t.tsv", "-o", "m", "--method", "unit", *roles)
     write("new.tsv", "age alpha beta", [(0, "CAV", "CW")])
     [row] = table(editlearn("predict", "m", "new.tsv", "--explain"))
-    assert (row["label"], row["example"], row["distance"]) == ("y", "CAV|CWW|", "1")
+    assert (row["label"], row["example"], row["distance"]) == ("y", "CAV|CWW|", "2")  # and no age
     write("short.tsv", "alpha sequence", [("CAV", "CW")])
     assert "['beta', 'age']" in editlearn("predict", "m", "short.tsv")[2]
 
