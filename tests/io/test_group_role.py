@@ -46,6 +46,19 @@ def test_a_table_of_labels_gives_groups(table, tmp_path, name, columns):
     assert data.groups == GROUPS
 
 
+def test_inkml_gives_its_writers(tmp_path):
+    letter = (
+        '<traceGroup><annotation type="truth">l</annotation><trace>0 0,0 9</trace></traceGroup>'
+    )
+    for name, writer in enumerate("79"):
+        notes = (
+            f'<annotation type="writer">{writer}</annotation><annotation type="age">5</annotation>'
+        )
+        (tmp_path / f"{name}.inkml").write_text(f"<ink>{notes}{2 * letter}</ink>")
+    assert el.read_dataset(tmp_path).groups == GROUPS
+    assert el.read_dataset(tmp_path, columns={"group": "age"}).groups == ["5"] * 4
+
+
 def test_a_pattern_gives_groups(tmp_path):
     (tmp_path / "t.fa").write_text("".join(f">{group}_{y}\nACGT\n" for _, y, group in ROWS))
     data = el.read_dataset(tmp_path / "t.fa", label_pattern=r"(?P<group>\d)_(\w)")

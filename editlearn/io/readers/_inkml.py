@@ -11,6 +11,7 @@ from ..._errors import InputError, brief
 from ...runtime._arrays import Array
 from ...trees.formats._xml import parse_xml
 from ._file import InputFile, Row
+from ._schema import Schema
 from ._strokes import coded
 from ._traces import Context, read_trace
 
@@ -39,7 +40,8 @@ def read_inkml(file: InputFile) -> Iterator[Row]:
         unused -= {piece.trace for piece in pieces}
         if not (strokes := ink.strokes(pieces)):
             raise InputError(f"{where}: there is no trace. Leave it out.")
-        yield Row(coded(strokes, where), label=_label(group) if schema.has_own_labels else None)
+        label = _label(group) if schema.has_own_labels else None
+        yield Row(coded(strokes, where), label=label, group=_writer(group, schema))
     if unused:
         schema.note([], f"In {name}, traces in no labelled group were left out: {len(unused):,}.")
 
@@ -66,6 +68,16 @@ def _label(element: Any) -> str | None:
     notes = element.iterchildren("{*}annotation")
     texts = (note.text for note in notes if note.get("type") in ("truth", "label") and note.text)
     return next(texts, "").strip() or None
+
+
+def _writer(element: Any, schema: Schema) -> str | None:
+    """Return the nearest annotation that has the role "group"."""
+    for holder in (element, *element.iterancestors()) if schema.takes_groups else ():
+        notes = {n.get("type", ""): n.text or "" for n in holder.iterchildren("{*}annotation")}
+        if kind := schema.group_among(notes):
+            schema.columns["group"] = kind
+            return notes[kind].strip() or None
+    return None
 
 
 def _is_drawn(element: Any) -> bool:

@@ -89,6 +89,11 @@ class Schema:
         """Whether labels come from the items' own columns or folders."""
         return not (self.purpose == "queries" or self.hints.labels or self.hints.label_pattern)
 
+    @property
+    def takes_groups(self) -> bool:
+        """Whether rows may be learned from, which is all that groups are for."""
+        return self.purpose in ("data", "examples")
+
     def chosen_columns(self, header: Sequence[str]) -> dict[str, str]:
         """Return the headers that the hints give some roles, in a table that has these."""
         given, remembered = self.hints.columns, self.hints.known_columns
@@ -130,7 +135,7 @@ class Schema:
             for k, cell in enumerate(cells)
             if k not in taken and (cell or (k and header.values(k)))
         }
-        if self.purpose in ("data", "examples") and (group := self.group_among(strays.values())):
+        if self.takes_groups and (group := self.group_among(strays.values())):
             roles["group"] = next(k for k in strays if strays[k] == group)
             del strays[roles["group"]]
         doubts = {k: strays[k] for k in strays if could_matter(cells[k], header.values(k), roles)}
