@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, nullcontext
 from copy import deepcopy
 from dataclasses import KW_ONLY
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -28,11 +28,19 @@ from ..fitting._metric import is_metric, thawed
 from ..fitting._voting import vote
 from ..learners._baseline import EditDistance
 from ..learners._bases import conformed
+from ..learners._partners import evenly
+from ..learners.nca._soft_neighbors import chances
 from ..runtime._arrays import Array
 from ..runtime._threads import check_jobs
 from ..search._index import Index
 from ..similarity._wrapper import as_metric, read_classes
 from ._explanation import Example, script_under
+from ._junk import JunkGate, fit_gate, no_junk
+from .rules._constants import VOTERS
+
+_CALIBRATED = 300  # rows, each of which takes a search
+_TEMPERATURES = 2.0 ** np.arange(-4, 3.1, 0.5)  # times the spread of an item's voters
+_UNCALIBRATED = 0.25  # the temperature if no class has two items
 
 
 @stored(
@@ -130,7 +138,8 @@ class NeighborsClassifier(ClassifierMixin, BaseEstimator):
         if is_vectors and not hasattr(self.metric_, "feature_names_in_"):
             items = check_array(items, accept_sparse="csr")
         self.classes_, self._items, self._labels = classes, items, labels
-        self.__dict__.pop("_index", None)
+        for name in "_index", "_junk", "_temperature":
+            self.__dict__.pop(name, None)
         check_column(self, X, reset=True)
         return self
 
@@ -195,6 +204,53 @@ class NeighborsClassifier(ClassifierMixin, BaseEstimator):
         """
         return vote(*self.kneighbors(X), self._labels, self.weights)[1]
 
+    def predict_confidence(self, X: Any) -> Array:
+        """Return the probability that each answer of `predict` is right, which is low for junk.
+
+        The nearest items vote, the nearer with more weight. The first call calibrates those weights
+        by searching for up to 300 training items.
+
+        Parameters
+        ----------
+        X : collection of items
+
+        Returns
+        -------
+        ndarray of shape (len(X),)
+        """
+        return confident_answers(self, X)[1]
+
+    @cached_property
+    def _junk(self) -> JunkGate | None:
+        return fit_gate(self.metric_, self._items, self._labels)
+
+    @cached_property
+    def _temperature(self) -> float:
+        """The temperature of least Brier score, on rows that have a classmate to find."""
+        rows = evenly(np.flatnonzero(np.bincount(self._labels)[self._labels] > 1), _CALIBRATED)
+        if not len(rows):
+            return _UNCALIBRATED
+        pick = take if isinstance(self._items, list) else take_rows
+        distances, voters = self._voters(pick(self._items, rows), 1)
+        others = np.argsort(voters == rows[:, None], kind="stable")[:, :-1]
+        distances, voters = (np.take_along_axis(each, others, 1) for each in (distances, voters))
+        shares = partial(self._shares, distances, voters)
+        # As in Platt's scaling, rows that are all right do not prove certainty.
+        targets = (len(rows) * (shares(1.0)[0] == self._labels[rows]) + 1) / (len(rows) + 2)
+        return min(_TEMPERATURES, key=lambda t: np.sum((shares(t)[1] - targets) ** 2))
+
+    def _voters(self, X: Any, more: int = 0) -> tuple[Array, Array]:
+        return self.kneighbors(X, min(max(self.n_neighbors, VOTERS) + more, len(self._labels)))
+
+    def _shares(self, distances: Array, voters: Array, temperature: float) -> tuple[Array, Array]:
+        """Return the class that `predict` gives, and its share of a vote that favours the near."""
+        k = self.n_neighbors
+        winners, _ = vote(distances[:, :k], voters[:, :k], self._labels, self.weights)
+        agree = self._labels[voters] == winners[:, None]
+        spreads = np.ma.masked_invalid(distances).std(axis=1, keepdims=True).filled(0.0)
+        weights = chances(distances / np.where(spreads > 0, spreads, 1.0), temperature)
+        return winners, np.sum(weights, axis=1, where=agree)
+
     def get_metadata_routing(self) -> MetadataRouter:
         """Return the route by which the options of `fit` reach the metric.
 
@@ -210,6 +266,13 @@ class NeighborsClassifier(ClassifierMixin, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags = get_tags(self._template()).input_tags
         return tags
+
+
+def confident_answers(model: NeighborsClassifier, X: Any) -> tuple[Array, Array]:
+    """Return the number of each item's class, and the probability that it is right."""
+    X = list(X) if isinstance(X, Iterator) else X  # as it is read twice
+    winners, shares = model._shares(*model._voters(X), model._temperature)
+    return winners, np.minimum(shares, 1.0) * no_junk(model, X, winners)
 
 
 def leading_voters(model: NeighborsClassifier, X: Any) -> Iterator[Example | None]:

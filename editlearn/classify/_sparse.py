@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import warnings
+from collections.abc import Iterator
 from dataclasses import KW_ONLY
 from typing import Any, Literal, Self
 
@@ -42,6 +43,7 @@ from ..similarity._path import (
 )
 from ..similarity._wrapper import read_classes
 from ._explanation import Breakdown, Contribution, Example
+from ._junk import KnowsJunk, fit_gate, no_junk
 
 
 @stored(
@@ -55,7 +57,7 @@ from ._explanation import Breakdown, Contribution, Example
     sharpness=needed("_sharpness", lambda sharpness: sharpness is None or is_scale(sharpness)),
 )
 @estimator
-class SparseSimilarityClassifier(HyperplaneClassifier, LandmarkModel):
+class SparseSimilarityClassifier(KnowsJunk, HyperplaneClassifier, LandmarkModel):
     """Classify by a linear function of the similarities to a few landmarks.
 
     With K the features of a `SimilarityMap`, there are two ways to choose the landmarks. "greedy"
@@ -186,10 +188,12 @@ class SparseSimilarityClassifier(HyperplaneClassifier, LandmarkModel):
             self._fit_landmarks(
                 items, y if len(others) else classes[labels], unlabeled, groups, rng
             )
-            K = self._similarities(take(items, labelled) if len(others) else items)
+            items = take(items, labelled) if len(others) else items
+            K = self._similarities(items)
             folds = self._folds(K, labels, groups_at(groups, labelled), rng)
             found = self._solve(K, labelled, labels, weights, folds)
 
+        self._junk = fit_gate(self.metric_, items, labels)
         used = found.used
         self.landmarks_ = take(self.landmarks_, used)
         self.landmark_indices_ = self.landmark_indices_[used]
@@ -220,6 +224,22 @@ class SparseSimilarityClassifier(HyperplaneClassifier, LandmarkModel):
         ndarray of shape (len(X), len(classes_))
         """
         return probabilities(self._scores(X), self._sharpness)
+
+    @available_if(lambda self: hasattr(self, "predict_proba"))
+    def predict_confidence(self, X: Any) -> Array:
+        """Return the probability that each answer of `predict` is right, which is low for junk.
+
+        Parameters
+        ----------
+        X : collection of items
+
+        Returns
+        -------
+        ndarray of shape (len(X),)
+        """
+        X = list(X) if isinstance(X, Iterator) else X  # as it is read twice
+        chances = self.predict_proba(X)
+        return chances.max(axis=1) * no_junk(self, X, chances.argmax(axis=1))
 
     def explain(self, x: Any) -> Breakdown:
         """List the landmarks that decide the class of one item. The result prints as a table.

@@ -12,11 +12,13 @@ from sklearn.base import is_classifier, is_regressor
 from .._errors import InputError
 from .._measure import steps_of
 from ..classify._explanation import Example
-from ..classify._neighbors import NeighborsClassifier, leading_voters
+from ..classify._junk import no_junk
+from ..classify._neighbors import NeighborsClassifier, confident_answers, leading_voters
 from ..classify._sparse import SparseSimilarityClassifier, leading_landmark
 from ..classify._taxonomy import Ranks, Taxonomy
 from ..display._text import edit_list, spelling
 from ..io.readers._dataset import Dataset
+from ..runtime._arrays import Array
 from ..tasks.matching._estimator import EditMatcher
 from ._compare import BATCH, answers
 from ._inputs import stream
@@ -41,9 +43,10 @@ def run(
     *before, last = steps_of(model)
     if explain and not (hasattr(last, "explain") or isinstance(last, NeighborsClassifier)):
         raise InputError(f"{path} cannot explain its answers. Fit with --method auto or sparse.")
-    # The votes of a few neighbours are no probability to act on.
-    graded = hasattr(model, "predict_proba") and not isinstance(last, NeighborsClassifier)
-    if least is not None and not graded:
+    # The votes of a few neighbours are no probability, and it takes a wider search to get one.
+    has_votes = isinstance(last, NeighborsClassifier)
+    graded = hasattr(model, "predict_proba") and not has_votes
+    if least is not None and not (graded or has_votes):
         raise InputError(f"{path} is not calibrated for --min-probability. Fit with --method auto.")
     is_own = getattr(model, "taxonomy", False)
     by_rank = graded and bool(is_own or stored.get("taxonomy") or reading.taxonomy)
@@ -53,7 +56,7 @@ def run(
     )
 
     header = ["id", "label"]
-    if graded:
+    if graded or least is not None:
         header.append("probability")
     if by_rank:
         header += ["lineage", "rank_probabilities"]
@@ -66,15 +69,14 @@ def run(
 
     def rows(batch: Dataset) -> Iterator[list[list[Any]]]:
         items = items_for(model, batch)
-        shares: Any = model.predict_proba(items) if is_summed or every_class else None
-        if graded:  # one pass over the items is enough
-            ranks = taxonomy.summed(shares) if is_summed else model.predict_ranks(items)
+        items = model[:-1].transform(items) if before else items
+        shares: Any = last.predict_proba(items) if is_summed or every_class else None
+        if graded or least is not None:
+            ranks = _ranks(last, items, shares if is_summed else None, taxonomy)
             cells = _graded(ranks, least or 0.0, by_rank, as_json)
         else:
-            cells = ([label] for label in model.predict(items).tolist())
-        why: Any = [[]] * len(batch)
-        if explain:
-            why = _explanations(last, model[:-1].transform(items) if before else items, as_json)
+            cells = ([label] for label in last.predict(items).tolist())
+        why: Any = _explanations(last, items, as_json) if explain else [[]] * len(batch)
         for k, (name, answer, reasons) in enumerate(zip(batch.ids, cells, why, strict=True)):
             row = [name, *answer, *(shares[k].round(6).tolist() if every_class else [])]
             yield [row + reasons]
@@ -96,6 +98,17 @@ def _check_model(model: Any, path: Path, needs_classes: bool, every_class: bool)
         )
     if every_class and not hasattr(model, "predict_proba"):
         raise InputError(f"{path} gives no probabilities. Fit with --method auto.")
+
+
+def _ranks(model: Any, items: Any, shares: Array | None, taxonomy: Taxonomy) -> Ranks:
+    """Return labels and probabilities that allow for junk, from the classes' `shares` if given."""
+    if isinstance(model, NeighborsClassifier):
+        winners, chances = confident_answers(model, items)
+        return Ranks(model.classes_[winners], chances[:, None])
+    if shares is None:
+        return model.predict_ranks(items)
+    labels, chances = taxonomy.summed(shares)
+    return Ranks(labels, chances * no_junk(model, items, shares.argmax(axis=1))[:, None])
 
 
 def _graded(ranks: Ranks, least: float, by_rank: bool, as_json: bool) -> Iterator[list[Any]]:

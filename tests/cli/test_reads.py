@@ -76,7 +76,9 @@ def test_any_calibrated_model_takes_lineages(editlearn):
     of_a = float(row["p(a;x)"]) + float(row["p(a;y)"])
     assert (row["label"], row["rank_probabilities"][:5]) == ("a;x", f"{of_a:.3f}")
     editlearn("fit", "words.tsv", "--taxonomy", "--method", "unit", "-o", "m")
-    assert "not calibrated" in editlearn("predict", "m", "words.tsv", "--min-probability", 0.5)[2]
+    assert (
+        column(editlearn("predict", "m", "words.tsv", "--min-probability", 0.5), "label")[5] == "z"
+    )
 
 
 @pytest.mark.parametrize("command", ["match", "distance"])

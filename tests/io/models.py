@@ -111,6 +111,7 @@ def recipes():
         "records": (el.NeighborsClassifier(el.StochasticEditDistance(max_iter=2)), "records"),
         "no_match": (el.EditMatcher(), "pairs of 0 and 1"),
         "greedy": (el.SparseSimilarityClassifier(), "words"),
+        "junk": (el.SparseSimilarityClassifier(), "words"),
         "whitened": (
             el.SimilarityMap([el.EditDistance(), frozen], normalize=True, whiten=3),
             "words",

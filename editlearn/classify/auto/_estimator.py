@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import KW_ONLY
 from functools import cached_property
 from typing import Any, Literal, Self
 
+import numpy as np
 from sklearn.base import ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
@@ -32,6 +34,7 @@ from ...runtime._arrays import Array
 from ...runtime._progress import show_progress
 from ...runtime._threads import keep_threads
 from .._explanation import Example, Explanation
+from .._junk import KnowsJunk, fit_gate, no_junk
 from .._taxonomy import Ranks, Taxonomy
 from ..reads._training import choose_for_reads
 from ..rules import RULES
@@ -53,7 +56,7 @@ from ._choice import choose_blend
     bases="_bases",
 )
 @estimator
-class EditClassifier(ClassifierMixin, ItemEstimator):
+class EditClassifier(KnowsJunk, ClassifierMixin, ItemEstimator):
     """Classify sequences, trees or graphs, choosing the costs and the decision rule by itself.
 
     It learns costs by EM and by `EditNCA` (for graphs, `GESL`), and keeps those whose nearest
@@ -182,6 +185,7 @@ class EditClassifier(ClassifierMixin, ItemEstimator):
         self.classes_, self._items, self._labels = classes, items, labels
         self.metric_, self.trials_, self.validation_score_, self._rule = chosen
         self.rule_ = " + ".join(dict.fromkeys(t.rule for t in self.trials_ if t.weight))
+        self._junk = None if self.rule_ == "reads" else fit_gate(self.metric_, items, labels)
         return self
 
     def predict(self, X: Any) -> Array:
@@ -195,13 +199,26 @@ class EditClassifier(ClassifierMixin, ItemEstimator):
         -------
         ndarray of shape (len(X),)
         """
-        return self.predict_ranks(X).labels
+        return self._ranks(X).labels
+
+    def predict_confidence(self, X: Any) -> Array:
+        """Return the probability that each answer of `predict` is right, which is low for junk.
+
+        Parameters
+        ----------
+        X : collection of items
+
+        Returns
+        -------
+        ndarray of shape (len(X),)
+        """
+        return np.fmin.reduce(self.predict_ranks(X).probabilities, axis=1)
 
     def predict_ranks(self, X: Any) -> Ranks:
         """Return the likeliest class of each item, and the probability of each of its ranks.
 
-        Under the rule "reads", these allow for an item whose class has no reference, or that is
-        junk. Under the others, they are sums of `predict_proba`.
+        These allow for junk, and under the rule "reads" for an item whose class has no reference.
+        Under the other rules, a real item gets sums of `predict_proba`.
 
         Parameters
         ----------
@@ -214,9 +231,10 @@ class EditClassifier(ClassifierMixin, ItemEstimator):
             From the highest rank down, and NaN past the end of a lineage. Without a `taxonomy`
             there is one rank.
         """
-        queries = self._encode(X)
-        with show_progress(self.verbose):
-            return self._rule.ranks(self._known, queries)
+        X = list(X) if isinstance(X, Iterator) else X  # as it is read twice
+        labels, chances = self._ranks(X)
+        winners = np.searchsorted(self.classes_, labels)
+        return Ranks(labels, chances * no_junk(self, X, winners)[:, None])
 
     def predict_proba(self, X: Any) -> Array:
         """Return the probability of each class, calibrated on held-out training rows.
@@ -283,6 +301,11 @@ class EditClassifier(ClassifierMixin, ItemEstimator):
         taxonomy = Taxonomy(self.classes_, self.taxonomy)
         measure = as_measure(self.metric_).but(n_jobs=self.n_jobs)
         return TrainingSet(self._items, self._labels, taxonomy, measure)
+
+    def _ranks(self, X: Any) -> Ranks:
+        queries = self._encode(X)
+        with show_progress(self.verbose):
+            return self._rule.ranks(self._known, queries)
 
     def _encode(self, X: Any) -> Encoded:
         check_is_fitted(self)

@@ -18,6 +18,7 @@ PACKAGE = __name__.partition(".")[0]
 PARTS = {
     "Bases": (f"{PACKAGE}.learners._bases", "Bases"),
     "Edge": (PACKAGE, "Edge"),
+    "JunkGate": (f"{PACKAGE}.classify._junk", "JunkGate"),
     "LandmarkPath": (f"{PACKAGE}.similarity._path", "LandmarkPath"),
     "local.Chance": (f"{PACKAGE}.strings.local._chance", "Chance"),
     "local.Model": (f"{PACKAGE}.strings.local._model", "LocalModel"),
