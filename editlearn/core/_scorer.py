@@ -28,6 +28,7 @@ class LowerBound(NamedTuple):
     """No score is under ``factor * d + shift``, where d aligns the symbols as plain sequences.
 
     d is the edit distance without `gap_open`, or with `is_sum` the sum over all alignments.
+    Last of all, that is divided as `Normalized` divides by `sizes`, and `priors` are added.
     """
 
     priced: PricedScorer  # whose items and costs d takes
@@ -36,6 +37,9 @@ class LowerBound(NamedTuple):
     factor: float = 1.0
     shift: float = 0.0
     free_ends: FreeEnds | None = None
+    empties: Array | None = None  # a code for EMPTY in each source, if no two share any code
+    sizes: tuple[Array, Array] | None = None  # of the sources and of the targets
+    priors: Array | None = None  # of the targets
 
 
 class Scorer(Tiled):

@@ -28,7 +28,7 @@ class Wrapper(Scorer):
 
 
 class Rescaled(Wrapper):
-    """``factor * score + shift``."""
+    """``factor * score + shift``, for a score that is not yet normalised and has no priors."""
 
     def __init__(self, inner: Scorer, *, factor: float = 1.0, shift: float = 0.0) -> None:
         super().__init__(inner)
@@ -67,7 +67,7 @@ class WithPriors(Wrapper):
         self.priors = priors
 
     def lower_bounds(self) -> list[LowerBound]:
-        return [bound._replace(is_tight=False) for bound in self.inner.lower_bounds()]
+        return [bound._replace(priors=self.priors) for bound in self.inner.lower_bounds()]
 
     def block_speed(self) -> float:
         return self.inner.block_speed()
@@ -95,6 +95,10 @@ class Normalized(Wrapper):
     @property
     def is_symmetric(self) -> bool:
         return self.inner.is_symmetric
+
+    def lower_bounds(self) -> list[LowerBound]:
+        bounds = [] if self.shift else self.inner.lower_bounds()
+        return [bound._replace(sizes=self.sizes) for bound in bounds]
 
     def block_speed(self) -> float:
         return self.inner.block_speed()

@@ -21,7 +21,8 @@ from ..core._options import FreeEnds
 from ..core._scorer import LowerBound, PricedScorer
 from ..core._table import EMPTY, lookup_all
 from ..runtime._arrays import Array
-from ._screen import MOST_SAVED, ScreenCosts
+from ._layout import LANES, LaneLayout
+from ._screen import MOST_SAVED, ScreenCosts, Terms
 from ._shuffle import ENTRIES
 
 _GAP_SHARE = 1.2  # g: a larger one lowers Z, but also the reduced costs
@@ -34,17 +35,23 @@ class ScreenBound(NamedTuple):
 
     sources: Encoded
     costs: ScreenCosts
+    terms: Terms
     bases: Array  # of each source
     is_tight: bool  # whether rounding is all that it loses
     free_ends: FreeEnds | None
 
 
-def rounded(bound: LowerBound, groups: Array) -> ScreenBound | None:
-    """Return a bound for targets whose codes fall in these groups, unless that is too much work."""
-    priced, factor = bound.priced, bound.factor
+def rounded(bound: LowerBound, layout: LaneLayout) -> ScreenBound | None:
+    """Return a bound for targets that have this layout, unless that is too much work."""
+    priced, factor, groups = bound.priced, bound.factor, layout.groups
     if len(priced.source_codes) * len(groups) > _MOST_LOOKUPS:
         return None
-    matrix = _by_group(priced, groups)
+    sources, matrix = priced.sources, _by_group(priced, groups)
+    empties, empty_of = np.full(len(sources), EMPTY), np.full(len(matrix), EMPTY)
+    if bound.empties is not None:
+        empties = empty_of[bound.empties] = bound.empties
+        empty_of[sources.codes] = empties[sources.owners]
+    matrix[empty_of, EMPTY] = 0.0  # for padding
     shares = 0.0, 0.0
     if bound.is_sum:
         gaps = matrix[1:, EMPTY], matrix[EMPTY, 1:]
@@ -53,18 +60,36 @@ def rounded(bound: LowerBound, groups: Array) -> ScreenBound | None:
         matrix[EMPTY, 1:] -= shares[1]
     # Every source symbol is edited once, so its cheapest edit is paid in full, without rounding.
     floors = np.nan_to_num(matrix.min(axis=1), posinf=0.0)
-    savings, delete, scale = _round_down(matrix - floors[:, None])
+    savings, delete, scale = _round_down(matrix - floors[:, None], empty_of)
+    least_insert = savings[:, 1 : groups.max() + 1].min(axis=1, initial=MOST_SAVED)
     costs = ScreenCosts(
         savings,
         delete,
-        int(savings[EMPTY, 1 : groups.max() + 1].min(initial=MOST_SAVED)),
+        empties,
+        least_insert[empties].astype(np.int64),
         factor / scale,
         factor if bound.is_sum else 0.0,
         (math.exp(-shares[0]), math.exp(-shares[1])),
     )
-    bases = factor * priced.sources.totals(floors) + bound.shift
-    found = ScreenBound(priced.sources, costs, bases, bound.is_tight, bound.free_ends)
-    return found if np.isfinite(bases).all() else None
+    bases = factor * sources.totals(floors) + bound.shift
+    if not np.isfinite(bases).all():
+        return None
+    bases -= 1e-8 * np.abs(bases) + 1e-3 * costs.step  # far more than scores and bounds round by
+    terms = _terms(bound, layout.order)
+    return ScreenBound(sources, costs, terms, bases, bound.is_tight, bound.free_ends)
+
+
+def _terms(bound: LowerBound, order: Array) -> Terms:
+    none = np.zeros(0)
+    own, sizes = (np.array(side, float) for side in bound.sizes or (none, none))
+    sizes = sizes[order] if bound.sizes else none
+    priors = none if bound.priors is None else bound.priors[order]
+
+    def by_batch(extreme: np.ufunc, values: Array) -> Array:
+        return extreme.reduceat(values, np.arange(0, len(values), LANES))
+
+    extremes = by_batch(np.minimum, sizes), by_batch(np.maximum, sizes)
+    return Terms(own, sizes, priors, *extremes, by_batch(np.minimum, priors))
 
 
 def _by_group(scorer: PricedScorer, groups: Array) -> Array:
@@ -77,23 +102,26 @@ def _by_group(scorer: PricedScorer, groups: Array) -> Array:
         sources = scorer.source_codes[top : top + height, None]
         costs = lookup_all(scorer.table, sources, scorer.target_codes[order])
         matrix[top : top + height, present] = np.minimum.reduceat(costs, starts, axis=1)
-    matrix[EMPTY, EMPTY] = 0.0
     return matrix
 
 
-def _round_down(matrix: Array) -> tuple[Array, Array, float]:
-    """Return the savings and deletions of `ScreenCosts`, and the units that make a cost."""
-    gaps = np.r_[matrix[1:, EMPTY], matrix[EMPTY, 1:]]
+def _round_down(matrix: Array, empty_of: Array) -> tuple[Array, Array, float]:
+    """Return the savings and deletions of `ScreenCosts`, and the units that make a cost.
+
+    `empty_of` has the row of insertions that goes with each row.
+    """
+    is_empty = empty_of == np.arange(len(matrix))
+    gaps = np.r_[matrix[~is_empty, EMPTY], matrix[is_empty, 1:].ravel()]
     # A few dear or forbidden gaps are capped, or they would leave no bits for the other edits.
     dearest = gaps[gaps < math.inf].max(initial=0) or math.inf
-    cap = min(dearest, 4 * _typical(gaps), 8 * _typical(matrix[1:, 1:]))
+    cap = min(dearest, 4 * _typical(gaps), 8 * _typical(matrix[~is_empty, 1:]))
     fraction, exponent = math.frexp(MOST_SAVED // 2 / (cap if 1e-250 < cap < 1e250 else 1.0))
     scale = math.ldexp(math.floor(16 * fraction), exponent - 4)  # whole costs then stay exact
     units = np.floor(np.minimum(matrix, MOST_SAVED / scale) * scale).astype(np.int64)
     delete = np.minimum(units[:, EMPTY], MOST_SAVED // 2)
-    insert = np.minimum(units[EMPTY], MOST_SAVED // 2)
+    insert = np.minimum(units[empty_of], MOST_SAVED // 2)
     savings = np.maximum(delete[:, None] + insert - units, 0)
-    savings[:, EMPTY], savings[EMPTY] = 0, insert
+    savings[:, EMPTY], savings[is_empty] = 0, insert[is_empty]
     return savings.astype(np.uint8), delete, scale
 
 

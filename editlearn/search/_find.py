@@ -103,7 +103,7 @@ def _prune(
         return None
     if not (reused and len(targets) > _LARGE_CORPUS) and _is_short(scorer):
         return None
-    bounds = [rounded(bound, layout_of(targets).groups) for bound in scorer.lower_bounds()]
+    bounds = [rounded(bound, layout_of(targets)) for bound in scorer.lower_bounds()]
     if None in bounds:
         return None
     scorer.admit_all()

@@ -45,7 +45,7 @@ class Index:
     n_jobs : int, optional
         As for `pairwise_distances`; by default a metric's own. Workers share out the queries.
     normalize : bool, default=False
-        As for `distance`. Each search then measures every item, unless it has a `shortlist`.
+        As for `distance`.
 
     Examples
     --------

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..core._encoded import offsets_of
 from ..core._scorer import Scorer
 from ..runtime._arrays import Array
 from ..runtime._simd import lane_array
@@ -54,7 +55,7 @@ class Pruner:
 
     def search(self, rows: Array, meter: Meter) -> Hits:
         """Return what these sources find, in no order."""
-        limits = self._loosen(rows, np.full(len(rows), self.radius))
+        limits = _loosened(np.full(len(rows), self.radius))
         if not self.k:
             screened = self._screen(rows, limits, LimitGuess(), meter)
             hits = Hits.join([self._score(rows, each, meter) for each in screened])
@@ -63,23 +64,20 @@ class Pruner:
         # A tight bound tells how far the k-th score lies, and one screening mostly suffices.
         # Otherwise a second one goes up to the k-th score that the first has found.
         is_tight = all(bound.is_tight for bound in self.bounds)
-        guess = LimitGuess(self.k, 1.05) if is_tight else LimitGuess(4 * self.k + 4, share=1 / 6)
+        share = min(
+            max(self.k / 40, 1 / 6), 1 / 2
+        )  # the larger k is, the more a poor limit lets in
+        guess = LimitGuess(self.k, 1.05) if is_tight else LimitGuess(4 * self.k + 4, share=share)
         best = TopK.empty(len(rows), self.k)
         for candidates in self._screen(rows, limits, guess, meter):
             self._refine(rows, candidates, best, meter)
-        needed = self._loosen(rows, np.minimum(best.scores[:, 0], self.radius))
+        needed = _loosened(np.minimum(best.scores[:, 0], self.radius))
         again = np.flatnonzero((needed > limits) | (guess.share < 1))
         best.scores[again], best.indices[again] = math.inf, -1
         for candidates in self._screen(rows[again], needed[again], LimitGuess(), meter):
             self._refine(rows, candidates._replace(rows=again[candidates.rows]), best, meter)
         i, j = np.nonzero(best.indices >= 0)
         return Hits(rows[i], best.indices[i, j], best.scores[i, j])
-
-    def _loosen(self, rows: Array, limits: Array) -> Array:
-        """Allow for the rounding of scores and bounds, which is far less than this."""
-        bases = sum(np.abs(bound.bases[rows]) for bound in self.bounds)
-        step = max(bound.costs.step for bound in self.bounds)
-        return limits + 1e-8 * (np.abs(limits) + bases) + 1e-3 * step
 
     def _screen(
         self, rows: Array, limits: Array, guess: LimitGuess, meter: Meter
@@ -115,6 +113,7 @@ class Pruner:
                 queries,
                 layout,
                 bound.costs,
+                bound.terms,
                 bound.free_ends,
                 guess,
                 column,
@@ -130,11 +129,14 @@ class Pruner:
 
     def _refine(self, rows: Array, candidates: Hits, best: TopK, meter: Meter) -> None:
         """Score each row's candidates from the lowest bound, until no other could get in."""
-        candidates = candidates.where(np.lexsort((candidates.values, candidates.rows)))
-        ranks = np.arange(len(candidates.rows)) - np.searchsorted(candidates.rows, candidates.rows)
+        order = np.argsort(candidates.values)  # twice is far quicker than `lexsort`
+        narrow = candidates.rows[order].astype(np.min_scalar_type(len(rows)))
+        candidates = candidates.where(order[np.argsort(narrow, kind="stable")])
+        starts = offsets_of(np.bincount(candidates.rows))
+        ranks = np.arange(len(order)) - starts[candidates.rows]
         waiting, depth = np.arange(len(ranks)), self.k
         while True:
-            limits = self._loosen(rows, best.scores[:, 0])
+            limits = _loosened(best.scores[:, 0])
             waiting = waiting[candidates.values[waiting] <= limits[candidates.rows[waiting]]]
             if not len(waiting):
                 return
@@ -151,6 +153,11 @@ class Pruner:
             checkpoint()
             values[piece] = self.scorer.rescore(first[piece], second[piece])
         return candidates._replace(values=values).where((values <= self.radius) & (values < np.inf))
+
+
+def _loosened(limits: Array) -> Array:
+    """Allow for the rounding of scores and bounds, which is far less than this."""
+    return limits + 1e-8 * np.abs(limits)
 
 
 def _lowest_of_each(hits: Hits) -> Hits:

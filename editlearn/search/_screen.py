@@ -20,7 +20,6 @@ from typing import NamedTuple
 import numpy as np
 
 from ..core._options import FreeEnds
-from ..core._table import EMPTY
 from ..runtime._arrays import Array
 from ..runtime._jit import helper, kernel, leaf
 from ..runtime._simd import Vector, add_to, load, splat, store, widen
@@ -42,12 +41,24 @@ class ScreenCosts(NamedTuple):
     two lengths by ``gap_weights[0] ** deletions * gap_weights[1] ** insertions``.
     """
 
-    savings: Array  # by source code and target group; row EMPTY holds the insertions
+    savings: Array  # by source code and target group; the rows of `empties` hold the insertions
     delete: Array  # by source code
-    least_insert: int
+    empties: Array  # by source
+    least_insert: Array  # by source
     step: float
     spread: float
     gap_weights: tuple[float, float]
+
+
+class Terms(NamedTuple):
+    """The `sizes` and `priors` of a `LowerBound`, empty if it has none. Targets go by lane."""
+
+    source_sizes: Array
+    sizes: Array
+    priors: Array
+    least_sizes: Array  # these three by batch
+    greatest_sizes: Array
+    least_priors: Array
 
 
 class Queries(NamedTuple):
@@ -123,6 +134,7 @@ def _band(budget: int, m: int, widths: tuple[int, int], gaps: tuple[int, int]) -
 @leaf
 def _strip(
     x: Array,
+    empty: int,
     rows: tuple[int, int],
     savings: Array,
     strips: Array,
@@ -137,10 +149,10 @@ def _strip(
     y0, y1 = load(strips, (s, 0)), load(strips, (s, 1))
     y2, y3 = load(strips, (s, 2)), load(strips, (s, 3))
     gaps = (
-        look_up(savings, EMPTY, y0),
-        look_up(savings, EMPTY, y1),
-        look_up(savings, EMPTY, y2),
-        look_up(savings, EMPTY, y3),
+        look_up(savings, empty, y0),
+        look_up(savings, empty, y1),
+        look_up(savings, empty, y2),
+        look_up(savings, empty, y3),
     )
     zero = splat(column, 0)
     along0, along1, along2, along3 = gaps if flat_top else (zero, zero, zero, zero)
@@ -184,6 +196,7 @@ def _least_so_far(deleted: Array, rows: tuple[int, int], column: Array, totals: 
 @leaf
 def _whole_targets(
     x: Array,
+    empty: int,
     deleted: Array,
     savings: Array,
     strips: Array,
@@ -211,7 +224,7 @@ def _whole_targets(
         rows = max(j - above, 0), min(j + STRIP + below, m)
         for i in range(j + below if j else 0, rows[1]):
             store(column, i, 0)
-        gaps, along = _strip(x, rows, savings, strips, span[0] + done, column, False)
+        gaps, along = _strip(x, empty, rows, savings, strips, span[0] + done, column, False)
         inserted = gaps[0] + gaps[1] + gaps[2] + gaps[3] + _BIAS
         add_to(totals, 0, inserted - (along[0] + along[1] + along[2] + along[3]))
         work += max(rows[1] - rows[0], 0) + 2
@@ -221,6 +234,7 @@ def _whole_targets(
 @leaf
 def _stretches(
     x: Array,
+    empty: int,
     deleted: Array,
     savings: Array,
     strips: Array,
@@ -238,7 +252,7 @@ def _stretches(
     for s in range(span[0], span[1]):
         if stop[0]:
             break
-        gaps, along = _strip(x, (0, m), savings, strips, s, column, free.start)
+        gaps, along = _strip(x, empty, (0, m), savings, strips, s, column, free.start)
         excess, gain = follow(excess, gain, widen(gaps[0]), widen(along[0]))
         excess, gain = follow(excess, gain, widen(gaps[1]), widen(along[1]))
         excess, gain = follow(excess, gain, widen(gaps[2]), widen(along[2]))
@@ -258,6 +272,27 @@ def _next_batch(sizes: Array, m: int, shorter: int, longer: int) -> tuple[int, i
 
 
 @leaf
+def _with_terms(bound: float, terms: Terms, row: int, place: int) -> float:
+    """Turn a bound on the plain score into one on the whole, for the target at a place."""
+    if len(terms.sizes):
+        size = terms.source_sizes[row] + terms.sizes[place]
+        bound = min(bound / size, 1.0) if size > 0 else 0.0
+    return bound + terms.priors[place] if len(terms.priors) else bound
+
+
+@leaf
+def _without_terms(limit: float, terms: Terms, row: int, batch: int) -> float:
+    """Return the greatest plain score with which a target of a batch could be within a limit."""
+    if len(terms.priors):
+        limit -= terms.least_priors[batch]
+    if not len(terms.sizes):
+        return limit
+    if limit >= 1 or terms.source_sizes[row] + terms.least_sizes[batch] <= 0:
+        return np.inf
+    return limit * (terms.source_sizes[row] + terms.greatest_sizes[batch])
+
+
+@leaf
 def _keep_within(limit: float, row: int, begin: int, end: int, found: Hits) -> int:
     """Drop those of one query's hits that its limit has since fallen below; return their end."""
     count = begin
@@ -274,6 +309,7 @@ def screen(
     queries: Queries,
     layout: LaneLayout,
     costs: ScreenCosts,
+    terms: Terms,
     free: FreeEnds | None,
     guess: LimitGuess,
     column: Array,
@@ -296,7 +332,8 @@ def screen(
             return q, count, work
         row, base, limit = queries.rows[q], queries.bases[q], queries.limits[q]
         x = queries.codes[queries.offsets[row] : queries.offsets[row + 1]]
-        m, down, across = len(x), MOST_SAVED, costs.least_insert if free is None else 0
+        m, empty = len(x), costs.empties[row]
+        down, across = MOST_SAVED, costs.least_insert[row] if free is None else 0
         for i in range(m):
             deleted[i + 1], down = deleted[i] + costs.delete[x[i]], min(down, costs.delete[x[i]])
         for place in range(k):
@@ -314,8 +351,9 @@ def screen(
                 narrow, wide, budgeted = sizes[start], sizes[end - 1], np.nan
                 if costs.spread:
                     most_slack = _fill_slack(m, sizes[start:end], costs, free, slack)
-            if budgeted != limit:
-                budgeted, steps = limit, (limit - base + most_slack) / costs.step
+            room = _without_terms(limit, terms, row, batch)
+            if budgeted != room:
+                budgeted, steps = room, (room - base + most_slack) / costs.step
                 budget = math.floor(max(min(steps, _NO_BUDGET), -1))
                 band = _band(budget, m, (narrow, wide), (down, across))
             if max((m - wide) * down, (narrow - m) * across, 0) > budget:
@@ -325,11 +363,11 @@ def screen(
             span = starts[batch], starts[batch + 1]
             if free is None:
                 offset, swept = _whole_targets(
-                    x, deleted, savings, strips, span, budget, band, column, totals, stop
+                    x, empty, deleted, savings, strips, span, budget, band, column, totals, stop
                 )
             else:
                 offset, swept = _stretches(
-                    x, deleted, savings, strips, span, free, column, totals, stop
+                    x, empty, deleted, savings, strips, span, free, column, totals, stop
                 )
             work += swept
             if stop[0]:
@@ -337,16 +375,19 @@ def screen(
             for lane in range(end - start if _least(totals, 0) + offset <= budget else 0):
                 if totals[0, lane] + offset > budget:
                     continue
-                bound = base + costs.step * (totals[0, lane] + offset) - slack[lane]
+                plain = base + costs.step * (totals[0, lane] + offset) - slack[lane]
+                bound = _with_terms(plain, terms, row, start + lane)
+                if bound > limit:
+                    continue
                 target = layout.order[start + lane]
-                if bound > limit or (
-                    len(queries.keys) and queries.keys[q] == queries.target_keys[target]
-                ):
+                if len(queries.keys) and queries.keys[q] == queries.target_keys[target]:
                     continue
                 found.columns[count], found.values[count] = target, bound
                 count += 1
                 if k:
                     offer(bound, target, lowest, owners)
-                    limit = min(limit, base + stretch * max(lowest[0] - base, 0) + costs.step)
+                    least = _with_terms(base, terms, row, start + lane)
+                    step = _with_terms(base + costs.step, terms, row, start + lane) - least
+                    limit = min(limit, least + stretch * max(lowest[0] - least, 0) + step)
         count, queries.limits[q] = _keep_within(limit, q, begin, count, found), limit
     return len(queries.rows), count, work

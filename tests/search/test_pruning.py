@@ -8,10 +8,12 @@ from editlearn._engines import encode_two
 from editlearn.core._costs import UNIT
 from editlearn.core._options import Options
 from editlearn.core._scorer import Scorer
-from editlearn.core._wrappers import BothWays, Rescaled
+from editlearn.core._wrappers import BothWays, Normalized, Rescaled, WithPriors
 from editlearn.runtime import _tiling
 from editlearn.search import _find, _pruning
+from editlearn.strings.rules import _rule_bounds
 from tests.oracles import random_costs, random_strings
+from tests.strings.test_context import rich_costs
 
 
 @pytest.fixture(autouse=True)
@@ -124,6 +126,45 @@ def test_frozen_scripts_and_wrapped_scores(rng):
         check(*(random_strings(rng, "abc", n, 0, 8) for n in (10, 300)), scorer)
 
 
+@pytest.mark.parametrize(("factor", "free"), [(1, 0), (1, 0.5), (1e-300, 0), (1e12, 0), (0, 0)])
+def test_normalised_scores(rng, factor, free):
+    """Free gaps and empty items have no size, and sums and frozen scripts may be cut at 0 or 1."""
+    costs = scaled(random_costs(rng, "abc", free=free), factor)
+    queries, corpus = (random_strings(rng, "abc", n, 0, 8) for n in (12, 400))
+    for inner in distances(costs), sums(costs), lambda e, x, y: e.fixed_scripts(x, y, costs):
+        check(queries, corpus, lambda e, x, y, inner=inner: e.normalized(inner(e, x, y), costs))
+
+
+@pytest.mark.parametrize("method", [None, "infix"])
+def test_scores_divided_by_one_length_tie_often(rng, method):
+    queries, corpus = (random_strings(rng, "ACGT", n, 0, 9) for n in (12, 400))
+    for a, b in (1, 0), (0, 1):
+
+        def scorer(engine, x, y, a=a, b=b):
+            return Normalized(engine.distances(x, y, UNIT), a * x.sizes, b * y.sizes)
+
+        check(queries, corpus, scorer, method, "both")
+
+
+@pytest.mark.parametrize("spread", [0, 1, 50])
+def test_priors(rng, spread):
+    queries, corpus = (random_strings(rng, "abc", n, 0, 9) for n in (12, 500))
+    costs, priors = random_costs(rng, "abc", forbidden=0.2), spread * rng.integers(7, size=500) / 3
+    for inner in distances(UNIT), distances(costs), sums(scaled(costs, 5)):
+        check(queries, corpus, lambda *job, inner=inner: WithPriors(inner(*job), priors))
+
+
+@pytest.mark.parametrize("most_entries", [2**24, 100])  # with which queries share their costs
+@pytest.mark.parametrize("method", [None, "suffix"])
+def test_rules(rng, monkeypatch, method, most_entries):
+    monkeypatch.setattr(_rule_bounds, "_MOST_ENTRIES", most_entries)
+    queries, corpus = ["", *random_strings(rng, "abcz", 12, 0, 9)], mutants(rng, "abcab", 300)
+    for options in {}, {"forbidden": 0.4}, {"free": 0.3}:
+        costs = rich_costs(rng, "rules swap context", **options)[0]
+        check(queries, corpus, distances(costs), method)
+    check(queries, corpus, lambda e, x, y: e.normalized(e.distances(x, y, costs), costs), method)
+
+
 @pytest.mark.portable
 @pytest.mark.parametrize("strand", ["forward", "both"])
 @pytest.mark.parametrize("method", [None, "infix", "prefix", "suffix"])
@@ -164,11 +205,12 @@ def test_trees(rng, method):
         check(trees[:8], trees[5:], scorer, method)
 
 
-def test_few_pairs_get_their_true_score(rng, monkeypatch):
+@pytest.mark.parametrize("options", [{}, {"normalize": True}, {"weights": np.arange(1, 3001) ** 3}])
+def test_few_pairs_get_their_true_score(rng, monkeypatch, options):
     scored, rescore = [], Scorer.rescore
     monkeypatch.setattr(Scorer, "rescore", lambda *job: scored.extend(job[1]) or rescore(*job))
     queries, corpus = (random_strings(rng, "abcdefgh", n, 5, 12) for n in (20, 3000))
-    el.nearest(queries, corpus, random_costs(rng, "abcdefgh"), k=3)
+    el.nearest(queries, corpus, random_costs(rng, "abcdefgh"), k=3, **options)
     assert 3 * 20 <= len(scored) <= 20 * 20
 
 

@@ -30,6 +30,7 @@ from ._base import EditModel
 from ._linear import LinearModel
 
 _MOST_ENTRIES = 2**25  # of a table of source symbols by contexts
+_MOST_DENSE = 2**20  # entries of a trie, which is else searched by halves
 
 
 class ContextModel(EditModel):
@@ -92,8 +93,8 @@ class ContextModel(EditModel):
         return LinearModel(self.costs, self.free_ends).lanes(given, dtype)
 
     def lower_bound(self, scorer: PricedScorer) -> LowerBound | None:
-        priced = plain_bound(scorer, self.rules)
-        return None if priced is None else LowerBound(priced, free_ends=self.free_ends)
+        bound = plain_bound(scorer, self.rules)
+        return bound and bound._replace(free_ends=self.free_ends)
 
     def sums(self, sources: Encoded, targets: Encoded, end_cost: float) -> SumScorer:
         raise InputError("Rules and context have no sum over alignments.")
@@ -166,5 +167,9 @@ def _trie(sides: Iterable[list[int]]) -> tuple[Table, Array]:
         np.array(sorted((*k, v) for k, v in edges.items()), np.int64).reshape(-1, 3).T
     )
     starts = np.searchsorted(rows, np.arange(len(edges) + 2))
-    table = Table(np.zeros((0, 0)), starts, codes.copy(), nodes.astype(float), 0.0, 0.0)
+    width = codes.max(initial=0) + 1
+    core = np.zeros((len(edges) + 1, width) if len(edges) * width < _MOST_DENSE else (0, 0))
+    if core.size:
+        core[rows, codes] = nodes
+    table = Table(core, starts, codes.copy(), nodes.astype(float), 0.0, 0.0)
     return table, np.array(ends, np.int64)

@@ -1,8 +1,9 @@
 """Plain costs under which no pair is further than under costs with rules and context.
 
 Wherever a rule could apply in a query, the cheapest single edits that do its work are made cheap
-enough to add up to no more than the rule. Each position of a query is a symbol of its own, so
-the rules of one query do not weaken the bound of another, except through insertions.
+enough to add up to no more than the rule. Short rules go first, since they often do the work of
+longer ones. Each position of a query is a symbol of its own, and so is its empty symbol, so the
+rules of one query do not weaken the bound of another.
 """
 
 from __future__ import annotations
@@ -14,7 +15,7 @@ import numpy as np
 
 from ...core._context import LONGEST_SIDE
 from ...core._prices import codes_of, context_in
-from ...core._scorer import PricedScorer
+from ...core._scorer import LowerBound, PricedScorer
 from ...core._table import EMPTY, Table, lookup_all
 from ...runtime._arrays import Array
 from ...runtime._jit import kernel, routine
@@ -24,13 +25,14 @@ from ._rules import Rules, find_rules
 _MOST_ENTRIES = 2**24
 
 
-def plain_bound(scorer: PricedScorer, rules: Rules) -> PricedScorer | None:
-    """Return the items and the costs of the bound, unless they would take too much memory."""
+def plain_bound(scorer: PricedScorer, rules: Rules) -> LowerBound | None:
+    """Return the bound, unless its costs would take too much memory."""
     x, size = scorer.sources, scorer.code_count
     own = np.arange(1, len(x.codes) + 1, dtype=np.int32)
-    if len(own) * size > _MOST_ENTRIES:
-        own = x.codes
-    codes = np.zeros(own.max(initial=0) + 1, np.int32)
+    empties = len(own) + np.arange(1, len(x) + 1)
+    if is_shared := (len(own) + len(x)) * size > _MOST_ENTRIES:
+        own, empties = x.codes, np.full(len(x), EMPTY)
+    codes = np.zeros(max(own.max(initial=0), empties.max(initial=0)) + 1, np.int32)
     codes[own] = scorer.source_codes[x.codes]
     if len(codes) * size > _MOST_ENTRIES:
         return None
@@ -47,41 +49,40 @@ def plain_bound(scorer: PricedScorer, rules: Rules) -> PricedScorer | None:
             sides_of_rules = np.array(padded, np.int32).reshape(len(sides), rules.longest)
             context.compiled["sides"] = sides_of_rules[context.compiled["order"]]
         xs = Strings(codes[own], x.offsets)
-        _lower(rules, context.compiled["sides"], xs, own, matrix)
+        _lower(rules, context.compiled["sides"], xs, own, empties, matrix)
     bound = copy.copy(scorer)
     bound.sources = replace(x, symbols=range(len(codes) - 1), codes=own)  # type: ignore[arg-type]
     bound.source_codes, bound.table = np.arange(len(codes)), Table.dense(matrix, 0.0)
-    return bound
+    return LowerBound(bound, empties=None if is_shared else empties)
 
 
 @kernel
-def _lower(r: Rules, sides: Array, xs: Strings, own: Array, matrix: Array) -> None:
-    """Lower the costs in `matrix`, whose row for each symbol of `xs` is in `own`."""
-    heads = np.full(len(r.targets.starts), -1)
+def _lower(r: Rules, sides: Array, xs: Strings, own: Array, empties: Array, matrix: Array) -> None:
+    """Lower the costs in `matrix`. `own` has the row of each symbol, and `empties` of each item."""
+    heads, lengths = np.full(len(r.targets.starts), -1), (sides != EMPTY).sum(axis=1)
     d, steps = (
         np.empty((LONGEST_SIDE + 1, sides.shape[1] + 1)),
         np.empty((2 * LONGEST_SIDE, 2), np.int64),
     )
     for item in range(len(xs.offsets) - 1):
-        start, stop = xs.offsets[item], xs.offsets[item + 1]
+        start, stop, empty = xs.offsets[item], xs.offsets[item + 1], empties[item]
         for i in range(start, stop - 1):
             one, other = (own[i], xs.codes[i + 1]), (own[i + 1], xs.codes[i])
             matrix[one] = min(matrix[one], r.swap / 2)
             matrix[other] = min(matrix[other], r.swap / 2)
         entries = find_rules(r, xs.codes[start:stop], heads).entries
-        for entry in entries:
+        sizes = entries[:, 3] + lengths[entries[:, 1]]
+        for entry in entries[np.argsort(sizes, kind="mergesort")]:
             rule, m = entry[1], entry[3]
             heads[r.nodes[rule]] = -1
-            x, y, n = own[start + entry[2] - m :], sides[rule], 0
-            while n < len(y) and y[n] != EMPTY:
-                n += 1
+            x, y, n = own[start + entry[2] - m :], sides[rule], lengths[rule]
             for i in range(m + 1):  # the cheapest single edits so far
                 for j in range(n + 1):
                     best = np.inf if i or j else 0.0
                     if i:
                         best = min(best, d[i - 1, j] + matrix[x[i - 1], EMPTY])
                     if j:
-                        best = min(best, d[i, j - 1] + matrix[EMPTY, y[j - 1]])
+                        best = min(best, d[i, j - 1] + matrix[empty, y[j - 1]])
                     if i and j:
                         best = min(best, d[i - 1, j - 1] + matrix[x[i - 1], y[j - 1]])
                     d[i, j] = best
@@ -89,12 +90,12 @@ def _lower(r: Rules, sides: Array, xs: Strings, own: Array, matrix: Array) -> No
                 continue
             i, j, count = m, n, 0
             while i or j:
-                a, b = x[i - 1] if i else EMPTY, y[j - 1] if j else EMPTY
+                a, b = x[i - 1] if i else empty, y[j - 1] if j else EMPTY
                 if i and j and d[i, j] != d[i - 1, j - 1] + matrix[a, b]:
                     is_deleted = d[i, j] == d[i - 1, j] + matrix[a, EMPTY]
-                    a, b = a if is_deleted else EMPTY, EMPTY if is_deleted else b
+                    a, b = a if is_deleted else empty, EMPTY if is_deleted else b
                 steps[count, 0], steps[count, 1], count = a, b, count + 1
-                i, j = i - (a != EMPTY), j - (b != EMPTY)
+                i, j = i - (a != empty), j - (b != EMPTY)
             _cap(matrix, steps[:count], r.costs[rule])
 
 

@@ -83,65 +83,97 @@ def find_rules(r: Rules, x: Array, heads: Array) -> UsableRules:
 
 
 @leaf
-def _applies(r: Rules, rule: int, first: int, last: int, n: int) -> bool:
-    return not ((r.anchors[rule] & START and first > 0) or (r.anchors[rule] & END and last < n))
+def _rule_cost(r: Rules, rule: int, first: int, last: int, n: int) -> float:
+    """Return what a rule costs on these columns, where its anchor may forbid it."""
+    inside = START * (first > 0) + END * (last < n)
+    cost = r.costs[np.uintp(rule)]
+    return np.inf if r.anchors[np.uintp(rule)] & inside else cost
 
 
 @leaf
-def _offer(d: Array, moves: Array, j: int, i: int, columns: int, rows: int, cost: float) -> None:
-    """Try a last edit for a cell. `d` is a ring of columns; `moves` are kept if it has room."""
-    ring = len(d) - 1
-    value = d[(j - columns) & ring, i - rows] + cost
-    if value < d[j & ring, i]:
-        d[j & ring, i] = value
-        if len(moves):
-            moves[j, i, 0], moves[j, i, 1], moves[j, i, 2] = rows, columns, cost
+def _cell(d: Array, j: int, i: int) -> tuple[int, int]:
+    """Find a cell in a ring of columns. Unsigned indices spare numba a test of their sign."""
+    return np.uintp(j & (len(d) - 1)), np.uintp(i)
 
 
-@routine
+@leaf
+def _offer(
+    moves: Array | None, j: int, i: int, best: float, start: float, edit: tuple[int, int, float]
+) -> float:
+    """Try the rows, columns and cost of a last edit for a cell, and return its best so far."""
+    value = start + edit[2]
+    if moves is not None and value < best:
+        moves[j, i, 0], moves[j, i, 1], moves[j, i, 2] = edit
+    return value if value < best else best
+
+
+@leaf
+def _single_edits(r: Rules, x: Array, y: Array, j: int, d: Array, moves: Array | None) -> None:
+    """Fill column j, below its first cell, by substitutions, insertions and swaps."""
+    insert, last, previous = _price(r, EMPTY, y, j - 1), y[j - 1], EMPTY
+    before = y[j - 2] if j > 1 and y[j - 2] != last else EMPTY
+    corner = d[_cell(d, j - 1, 0)]
+    d[_cell(d, j, 0)] = _offer(moves, j, 0, d[_cell(d, j, 0)], corner, (0, 1, insert))
+    for i in range(1, len(x) + 1):
+        a, left = x[np.uintp(i - 1)], d[_cell(d, j - 1, i)]
+        cost = _price(r, a, y, j - 1) if len(r.changes) else lookup(r.table, a, last)
+        best = _offer(moves, j, i, np.inf, corner, (1, 1, cost))
+        best = _offer(moves, j, i, best, left, (0, 1, insert))
+        if (a ^ before) | (previous ^ last) == 0:  # one branch, and seldom taken
+            best = _offer(moves, j, i, best, d[_cell(d, j - 2, i - 2)], (2, 2, r.swap))
+        d[_cell(d, j, i)], corner, previous = best, left, a
+
+
+@leaf
 def _fill(
-    r: Rules, found: UsableRules, x: Array, y: Array, d: Array, moves: Array, free: int, stop: Array
+    r: Rules,
+    found: UsableRules,
+    x: Array,
+    y: Array,
+    d: Array,
+    moves: Array | None,
+    free: int,
+    stop: Array,
 ) -> tuple[float, int]:
     """Return the distance, and the column where its alignment ends."""
     m, n, entries = len(x), len(y), found.entries
-    best, end = np.inf, n
+    least, end = np.inf, n
+    for i in range(m + 1):
+        d[0, i] = np.inf
     for j in range(n + 1):
         if stop[0]:
             break
-        column = d[j & (len(d) - 1)]
-        for i in range(m + 1):
-            column[i] = np.inf
-        if j == 0 or free & START:
-            column[0] = 0.0
-        node = 0
+        d[_cell(d, j, 0)], node = 0.0 if j == 0 or free & START else np.inf, 0
         if j:
-            insert = _price(r, EMPTY, y, j - 1)
-            _offer(d, moves, j, 0, 1, 0, insert)
-            for i in range(1, m + 1):
-                _offer(d, moves, j, i, 1, 1, _price(r, x[i - 1], y, j - 1))
-                _offer(d, moves, j, i, 1, 0, insert)
-                if i > 1 and j > 1 and x[i - 1] == y[j - 2] != x[i - 2] == y[j - 1]:
-                    _offer(d, moves, j, i, 2, 2, r.swap)
+            _single_edits(r, x, y, j, d, moves)
         for columns in range(1, min(j, r.longest) + 1):
             node = int(lookup(r.targets, node, y[j - columns]))
             if not node:
                 break
             k = found.heads[node]
             while k >= 0:
-                rule = entries[k, 1]
-                if _applies(r, rule, j - columns, j, n):
-                    _offer(d, moves, j, entries[k, 2], columns, entries[k, 3], r.costs[rule])
-                k = entries[k, 0]
-        k = found.heads[0]  # the rules that only delete
+                k, rule, i, rows = _entry(entries, k)
+                edit = rows, columns, _rule_cost(r, rule, j - columns, j, n)
+                start, cell = d[_cell(d, j - columns, i - rows)], _cell(d, j, i)
+                d[cell] = _offer(moves, j, i, d[cell], start, edit)
+        k, best = found.heads[0], d[_cell(d, j, 0)]  # the rules that only delete
         for i in range(1, m + 1):
-            _offer(d, moves, j, i, 0, 1, lookup(r.table, x[i - 1], EMPTY))
-            while k >= 0 and entries[k, 2] == i:
-                if _applies(r, entries[k, 1], j, j, n):
-                    _offer(d, moves, j, i, 0, entries[k, 3], r.costs[entries[k, 1]])
-                k = entries[k, 0]
-        if (free & END or j == n) and column[m] < best:
-            best, end = column[m], j
-    return best, end
+            edit = 1, 0, lookup(r.table, x[np.uintp(i - 1)], EMPTY)
+            best = _offer(moves, j, i, d[_cell(d, j, i)], best, edit)
+            while k >= 0 and entries[np.uintp(k), 2] == i:
+                k, rule, _, rows = _entry(entries, k)
+                edit = rows, 0, _rule_cost(r, rule, j, j, n)
+                best = _offer(moves, j, i, best, d[_cell(d, j, i - rows)], edit)
+            d[_cell(d, j, i)] = best
+        if (free & END or j == n) and best < least:
+            least, end = best, j
+    return least, end
+
+
+@leaf
+def _entry(entries: Array, k: int) -> tuple[int, int, int, int]:
+    row = np.uintp(k)
+    return entries[row, 0], entries[row, 1], entries[row, 2], entries[row, 3]
 
 
 @routine
@@ -165,11 +197,7 @@ def distances(
 ) -> Array:
     """Return the distance of each pair. It is quickest if pairs of one source stand together."""
     out, heads = np.empty(len(first)), np.full(len(r.targets.starts), -1)
-    found, d, none = (
-        UsableRules(heads, np.empty((0, 4), np.int64)),
-        _ring(r, 0),
-        np.empty((0, 0, 3)),
-    )
+    found, d = UsableRules(heads, np.empty((0, 4), np.int64)), _ring(r, 0)
     for k in range(len(first)):
         x = xs.codes[xs.offsets[first[k]] : xs.offsets[first[k] + 1]]
         if k == 0 or first[k] != first[k - 1]:
@@ -177,7 +205,7 @@ def distances(
                 heads[r.nodes[found.entries[entry, 1]]] = -1
             found, d = find_rules(r, x, heads), _ring(r, len(x))
         y = ys.codes[ys.offsets[second[k]] : ys.offsets[second[k] + 1]]
-        out[k] = _fill(r, found, x, y, d, none, free, stop)[0]
+        out[k] = _fill(r, found, x, y, d, None, free, stop)[0]
     return out
 
 
