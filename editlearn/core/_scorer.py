@@ -6,6 +6,7 @@ safe ones: not symmetric, and no bound for search.
 
 from __future__ import annotations
 
+import copy
 from abc import abstractmethod
 from contextlib import suppress
 from typing import NamedTuple
@@ -21,7 +22,7 @@ from ._costs import EditCosts
 from ._counts import Counts
 from ._encoded import Encoded
 from ._options import FreeEnds
-from ._table import EMPTY, lookup_all
+from ._table import EMPTY, Table, lookup_all
 
 
 class LowerBound(NamedTuple):
@@ -88,6 +89,13 @@ class PricedScorer(Scorer):
         self.source_codes = sources.translate(book)
         self.target_codes = targets.translate(book)
         self.code_count = len(book)
+
+    def repriced(self, sources: Encoded, targets: Encoded, matrix: Array) -> PricedScorer:
+        """Return other items with costs by their own codes, for a `LowerBound` and not to score."""
+        other = copy.copy(self)
+        other.sources, other.targets, other.table = sources, targets, Table.dense(matrix, 0.0)
+        other.source_codes, other.target_codes = map(np.arange, matrix.shape)
+        return other
 
     @property
     def _is_reversible(self) -> bool:
@@ -195,7 +203,7 @@ class FrozenMappings(PricedScorer, ScriptScorer):
 
     def lower_bounds(self) -> list[LowerBound]:
         """No script costs less than the cheapest."""
-        return [b._replace(priced=self, is_tight=False) for b in self._mappings.lower_bounds()]
+        return [LowerBound(self, free_ends=b.free_ends) for b in self._mappings.lower_bounds()]
 
     def pairs(self, first: Array, second: Array) -> Array:
         steps = self.operations(first, second)

@@ -158,8 +158,8 @@ class BothWays(Wrapper):
     def lower_bounds(self) -> list[LowerBound]:
         """A bound that is the same both ways holds for the mean."""
         match self.inner.lower_bounds():
-            case [b] if b.priced.costs._is_symmetric and not (b.is_sum or b.free_ends):
-                return [b._replace(is_tight=False)]
+            case [b] if b.priced is self.inner and not (b.is_sum or b.free_ends):
+                return [b._replace(is_tight=False)] if b.priced.costs._is_symmetric else []
         return []
 
     def pairs(self, first: Array, second: Array) -> Array:

@@ -15,11 +15,20 @@ from ..core._costs import UNIT, EditCosts
 from ..core._counts import Counts
 from ..core._encoded import Encoded
 from ..core._prices import table_of, typical_edit
-from ..core._scorer import MappingScorer, Operations, Scorer, ScriptScorer, SumScorer
+from ..core._scorer import (
+    LowerBound,
+    MappingScorer,
+    Operations,
+    PricedSums,
+    Scorer,
+    ScriptScorer,
+    SumScorer,
+)
 from ..core._table import EMPTY, lookup_all
 from ..core._wrappers import Wrapper
 from ..runtime._arrays import Array
 from ..strings._engine import StringEngine
+from ._bounds import joined_bound
 from ._encoding import NUMBER, Records, by_field
 
 TEXT = StringEngine(None)
@@ -134,6 +143,19 @@ class Fields(MappingScorer, ScriptScorer, SumScorer):
     @property
     def is_symmetric(self) -> bool:
         return self.sources is self.targets and all(part.is_symmetric for part in self.parts)
+
+    def lower_bounds(self) -> list[LowerBound]:
+        sides: Any = self.sources, self.targets
+        bounds, halved = {}, {k for k, p in enumerate(self.parts) if isinstance(p, WhereKnown)}
+        for k, part in enumerate(self.parts if all(self.shape) else []):
+            field = part.inner if k in halved else part
+            found = [] if k in halved and sides[0].lack(k).any() else field.lower_bounds()
+            if found and found[0].priced is field:
+                bounds[k] = found[0]
+            elif isinstance(field, PricedSums):  # which may be negative
+                return []
+        joined = joined_bound(*sides, bounds, halved) if bounds else None
+        return [joined] if joined else []
 
     def admit(self, first: Array, second: Array) -> None:
         for part in self.parts:

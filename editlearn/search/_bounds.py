@@ -21,7 +21,7 @@ from ..core._options import FreeEnds
 from ..core._scorer import LowerBound, PricedScorer
 from ..core._table import EMPTY, lookup_all
 from ..runtime._arrays import Array
-from ._layout import LANES, LaneLayout
+from ._layout import LANES, layout_of
 from ._screen import MOST_SAVED, ScreenCosts, Terms
 from ._shuffle import ENTRIES
 
@@ -34,6 +34,7 @@ class ScreenBound(NamedTuple):
     """A lower bound on the scores of a job."""
 
     sources: Encoded
+    targets: Encoded
     costs: ScreenCosts
     terms: Terms
     bases: Array  # of each source
@@ -41,9 +42,10 @@ class ScreenBound(NamedTuple):
     free_ends: FreeEnds | None
 
 
-def rounded(bound: LowerBound, layout: LaneLayout) -> ScreenBound | None:
-    """Return a bound for targets that have this layout, unless that is too much work."""
-    priced, factor, groups = bound.priced, bound.factor, layout.groups
+def rounded(bound: LowerBound) -> ScreenBound | None:
+    """Return a bound as the screen takes it, unless that is too much work."""
+    priced, factor, layout = bound.priced, bound.factor, layout_of(bound.priced.targets)
+    groups = layout.groups
     if len(priced.source_codes) * len(groups) > _MOST_LOOKUPS:
         return None
     sources, matrix = priced.sources, _by_group(priced, groups)
@@ -75,8 +77,8 @@ def rounded(bound: LowerBound, layout: LaneLayout) -> ScreenBound | None:
     if not np.isfinite(bases).all():
         return None
     bases -= 1e-8 * np.abs(bases) + 1e-3 * costs.step  # far more than scores and bounds round by
-    terms = _terms(bound, layout.order)
-    return ScreenBound(sources, costs, terms, bases, bound.is_tight, bound.free_ends)
+    sides, terms = (sources, priced.targets), _terms(bound, layout.order)
+    return ScreenBound(*sides, costs, terms, bases, bound.is_tight, bound.free_ends)
 
 
 def _terms(bound: LowerBound, order: Array) -> Terms:

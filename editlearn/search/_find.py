@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ..core._encoded import offsets_of
-from ..core._scorer import Scorer
+from ..core._scorer import LowerBound, Scorer
 from ..runtime import _tiling
 from ..runtime._arrays import Array
 from ..runtime._cluster import find_client
@@ -80,13 +80,13 @@ def within(
 
 def prepare(scorer: Scorer) -> None:
     """Lay out a scorer's targets now, if even single queries will be pruned."""
-    if len(scorer.targets) > _LARGE_CORPUS and _can_prune(scorer):
-        layout_of(scorer.targets)
+    for bound in _bounds_of(scorer) if len(scorer.targets) > _LARGE_CORPUS else []:
+        layout_of(bound.priced.targets)
 
 
-def _can_prune(scorer: Scorer) -> bool:
+def _bounds_of(scorer: Scorer) -> list[LowerBound]:
     longest = max(scorer.sources.longest, scorer.targets.longest)
-    return longest < _LONGEST and bool(scorer.lower_bounds())
+    return scorer.lower_bounds() if longest < _LONGEST else []
 
 
 def _prune(
@@ -99,12 +99,12 @@ def _prune(
 ) -> Iterator[Hits] | None:
     """Search by bounds, unless there are none or a few queries show that they do not pay."""
     sources, targets = scorer.sources, scorer.targets
-    if not len(sources) or len(targets) < max(_FEWEST_TARGETS, 2 * k) or not _can_prune(scorer):
+    if not len(sources) or len(targets) < max(_FEWEST_TARGETS, 2 * k):
         return None
     if not (reused and len(targets) > _LARGE_CORPUS) and _is_short(scorer):
         return None
-    bounds = [rounded(bound, layout_of(targets)) for bound in scorer.lower_bounds()]
-    if None in bounds:
+    bounds = [*map(rounded, _bounds_of(scorer))]
+    if not bounds or None in bounds:
         return None
     scorer.admit_all()
     pruner = Pruner(scorer, [bound for bound in bounds if bound], k, radius, unless_equal)

@@ -97,7 +97,7 @@ class Pruner:
         """Do as `_screen` does with one bound, and say which of the rows each lot is for."""
         if not len(rows):
             return
-        x, layout = bound.sources, layout_of(self.scorer.targets)
+        x, layout = bound.sources, layout_of(bound.targets)
         room = len(self.scorer.targets) + _HELD
         found = Hits(np.empty(room, np.intp), np.empty(room, np.intp), np.empty(room))
         column = lane_array((x.sizes[rows].max(),), np.uint8)

@@ -184,6 +184,24 @@ def test_stretches_and_strands(rng, method, strand):
         check(queries, corpus, scorer, method, strand)
 
 
+@pytest.mark.parametrize("missing", ["none", "in targets", "in both"])
+@pytest.mark.parametrize("kinds", ["t", "ttt", "tnt"])
+def test_records(rng, kinds, missing):
+    def records(count, shortest):
+        texts = (random_strings(rng, "abc", count, low, 5) for low in (1, shortest, shortest))
+        columns = [rng.integers(9, size=count) if kind == "n" else next(texts) for kind in kinds]
+        return [*map(el.Record, *columns)]
+
+    queries, corpus = records(10, missing != "in both"), records(300, missing == "none")
+    own = [(k, s) for k in range(3) for s in (*"abc", "number")]
+    for costs in UNIT, random_costs(rng, own), random_costs(rng, own, forbidden=0.2, free=0.2):
+        check(queries, corpus, distances(costs))
+    costs = random_costs(rng, own)
+    check(queries, corpus, lambda e, x, y: e.normalized(e.fixed_scripts(x, y, costs), costs))
+    if missing != "in both":  # or else there is no bound
+        check(queries, corpus, sums(scaled(costs, 5)))
+
+
 def random_tree(rng, size):
     nodes = [el.Tree(rng.choice(list("abc")).item())]
     for label in rng.choice(list("abc"), size - 1).tolist():

@@ -8,7 +8,6 @@ rules of one query do not weaken the bound of another.
 
 from __future__ import annotations
 
-import copy
 from dataclasses import replace
 
 import numpy as np
@@ -16,7 +15,7 @@ import numpy as np
 from ...core._context import LONGEST_SIDE
 from ...core._prices import codes_of, context_in
 from ...core._scorer import LowerBound, PricedScorer
-from ...core._table import EMPTY, Table, lookup_all
+from ...core._table import EMPTY, lookup_all
 from ...runtime._arrays import Array
 from ...runtime._jit import kernel, routine
 from .._encoding import Strings
@@ -50,10 +49,9 @@ def plain_bound(scorer: PricedScorer, rules: Rules) -> LowerBound | None:
             context.compiled["sides"] = sides_of_rules[context.compiled["order"]]
         xs = Strings(codes[own], x.offsets)
         _lower(rules, context.compiled["sides"], xs, own, empties, matrix)
-    bound = copy.copy(scorer)
-    bound.sources = replace(x, symbols=range(len(codes) - 1), codes=own)  # type: ignore[arg-type]
-    bound.source_codes, bound.table = np.arange(len(codes)), Table.dense(matrix, 0.0)
-    return LowerBound(bound, empties=None if is_shared else empties)
+    sources = replace(x, symbols=range(len(codes) - 1), codes=own)  # type: ignore[arg-type]
+    priced = scorer.repriced(sources, scorer.targets, matrix[:, scorer.target_codes])
+    return LowerBound(priced, empties=None if is_shared else empties)
 
 
 @kernel
