@@ -13,7 +13,7 @@ from .core._engine import Engine
 from .core._items import as_list, is_missing
 from .core._opaque import refuse_measurements
 from .core._options import DEFAULTS, STRETCHES, Options
-from .core._record import is_record
+from .core._record import Record, is_record
 from .graphs._encoding import Graphs, is_graph, refuse_unlabelled_edges
 from .graphs._engine import GraphEngine
 from .records._encoding import Records
@@ -127,8 +127,8 @@ def kind_of(collections: dict[str, Any], options: Options) -> Kind:
             kinds = (kind for cls, kind in _ENCODED.items() if isinstance(items, cls))
             firsts.setdefault(next(kinds, "sequence"), (name, 0))
             continue
-        all_text = len(items) > 1 and set(map(type, items)) == {str}
-        for index, item in enumerate(items[:1] if all_text else items):
+        are_alike = len(items) > 1 and set(map(type, items)) in ({str}, {Record})
+        for index, item in enumerate(items[:1] if are_alike else items):
             kind = _kind(item)
             if kind is None:
                 raise _not_an_item(item, Place(name, index))

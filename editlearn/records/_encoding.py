@@ -34,13 +34,16 @@ class Records(Encoded):
     def of(cls, items: list[Any], name: str) -> Records:
         """Check and encode some records."""
         records = as_records(items, name)
-        columns = list(zip(*records, strict=True))
+        columns = [
+            [record.fields[k] for record in records]
+            for k in range(len(records[0]) if records else 0)
+        ]
         kinds = tuple(_kind(column, k, name) for k, column in enumerate(columns))
         numbers, fields = np.zeros((len(records), len(columns))), []
         for k, column in enumerate(columns):
             if kinds[k] == "a number":
                 numbers[:, k] = [value or 0 for value in column]
-                column = tuple(None if value in (None, "") else [NUMBER] for value in column)
+                column = [None if value in (None, "") else [NUMBER] for value in column]
             fields.append(encode(["" if value is None else value for value in column], name))
         symbols = tuple((k, symbol) for k, field in enumerate(fields) for symbol in field.symbols)
         starts, none = offsets_of(np.array([len(f.symbols) for f in fields])), np.zeros(0, int)
@@ -99,7 +102,7 @@ def as_records(items: list[Any], name: str) -> list[Record]:
     """Return records that all have the same fields."""
     records = list(map(as_record, items))
     for index, record in enumerate(records):
-        if len(record) != len(records[0]) or record.names != records[0].names:
+        if len(record.fields) != len(records[0].fields) or record.names != records[0].names:
             sides = ((len(each), each.names) for each in (record, records[0]))
             check_fields(Place(name, index), Place(name, 0), *sides)
     return records
@@ -132,6 +135,8 @@ def common_kinds(sources: Records, targets: Records) -> list[str | None]:
 
 
 def _kind(column: Sequence[Any], k: int, name: str) -> str | None:
+    if set(map(type, column)) <= {str, type(None)}:
+        return "text" if any(column) else None
     firsts: dict[str, Place] = {}
     for index, value in enumerate(column):
         if isinstance(value, int | float) and math.isfinite(value):

@@ -4,11 +4,13 @@ import numpy as np
 import pytest
 
 import editlearn as el
+from editlearn import _engines
 from editlearn._engines import encode_two
 from editlearn.core._costs import UNIT
 from editlearn.core._options import Options
 from editlearn.core._scorer import Scorer
 from editlearn.core._wrappers import BothWays, Normalized, Rescaled, WithPriors
+from editlearn.records._engine import RecordEngine
 from editlearn.runtime import _tiling
 from editlearn.search import _find, _pruning
 from editlearn.strings.rules import _rule_bounds
@@ -184,15 +186,19 @@ def test_stretches_and_strands(rng, method, strand):
         check(queries, corpus, scorer, method, strand)
 
 
-@pytest.mark.parametrize("missing", ["none", "in targets", "in both"])
+@pytest.mark.parametrize("missing", ["none", "in targets", "in both", "as empty"])
 @pytest.mark.parametrize("kinds", ["t", "ttt", "tnt"])
-def test_records(rng, kinds, missing):
+def test_records(rng, monkeypatch, kinds, missing):
     def records(count, shortest):
         texts = (random_strings(rng, "abc", count, low, 5) for low in (1, shortest, shortest))
         columns = [rng.integers(9, size=count) if kind == "n" else next(texts) for kind in kinds]
         return [*map(el.Record, *columns)]
 
-    queries, corpus = records(10, missing != "in both"), records(300, missing == "none")
+    queries, corpus = (
+        records(10, missing in ("none", "in targets")),
+        records(300, missing == "none"),
+    )
+    monkeypatch.setattr(_engines, "RecordEngine", lambda _: RecordEngine(missing != "as empty"))
     own = [(k, s) for k in range(3) for s in (*"abc", "number")]
     for costs in UNIT, random_costs(rng, own), random_costs(rng, own, forbidden=0.2, free=0.2):
         check(queries, corpus, distances(costs))
