@@ -11,8 +11,6 @@ from functools import partial
 
 import common
 import numpy as np
-from rapidfuzz import process
-from rapidfuzz.distance import Levenshtein
 
 import editlearn as el
 
@@ -80,21 +78,6 @@ def speed():
     both = el.EditCosts(edits, matrix, context=changes), el.EditCosts(edits, matrix)
     jobs = (partial(el.pairwise_distances, X, Y, costs) for costs in both)
     row("all pairs of 1,000 contours, with context", "plain real costs", *jobs)
-
-    splits, words = aspell()
-    model, queries = (
-        el.ContextEditDistance().fit_pairs(splits["train"]),
-        [a for a, _ in splits["dev"]],
-    )
-    ours = partial(el.Index(words, model).nearest, queries, 5)
-    np.testing.assert_array_equal(
-        ours()[0][:20], np.sort(model.pairwise(queries[:20], words))[:, :5]
-    )
-    job = f"top-5 of {len(queries)} in {len(words):,} words, under rules"
-    extract = partial(process.extract, choices=words, scorer=Levenshtein.distance, limit=5)
-    row(job, "RapidFuzz's `extract`", ours, lambda: [*map(extract, queries)])
-    scan = partial(process.cdist, queries, words, scorer=Levenshtein.distance, dtype=np.uint8)
-    row(job, "its `cdist`, unsorted", ours, scan)
 
     pairs = by_target(SETS[-1])[0]
     row("fit on 12,000 pairs", "plain EM", *(partial(m().fit_pairs, pairs) for m in LEARNERS[::-1]))

@@ -1,8 +1,9 @@
 """Search among a million references, threads, growth, and the cost of a tile.
 
-Usage: python benchmarks/scale.py [search] [threads] [growth] [tiles]
+Usage: python benchmarks/scale.py [words] [search] [threads] [growth] [tiles]
 
-All but `tiles` need misspellings_codespell.pairs.tsv in the folder named by EDITLEARN_DATA.
+All but `tiles` need data in the folder named by EDITLEARN_DATA: `words` needs lexicon_en.txt and
+typos_aspell_bm.pairs.tsv, and the others misspellings_codespell.pairs.tsv.
 """
 
 import resource
@@ -16,10 +17,12 @@ from common import SAMPLES, figure, find_data, machine, print_header, print_row,
 
 # isort: split
 import numpy as np
+from context import aspell
 from sklearn.exceptions import ConvergenceWarning
 
 import editlearn as el
 from editlearn._measure import as_measure
+from editlearn.core._wrappers import WithPriors
 from editlearn.runtime import _tiling
 
 REFERENCES, QUERIES, K = 1_000_000, 2_000, 5
@@ -91,6 +94,40 @@ def rapidfuzz_seconds(queries, corpus, expected):
     best = ways[np.argmin(trials)]
     blocks = (corpus[start : start + 20_000] for start in range(0, len(corpus), 20_000))
     return sum(timed(partial(best, queries, block))[0] for block in blocks), one_by_one / 10
+
+
+def words():
+    from rapidfuzz import process
+    from rapidfuzz.distance import Levenshtein
+
+    splits, corpus = aspell()
+    queries, train = [a for a, _ in splits["dev"]], splits["train"]
+    zipf = 1 / (1 + np.random.default_rng(0).permutation(len(corpus)))
+    peer = partial(process.cdist, queries, corpus, scorer=Levenshtein.distance, dtype=np.uint8)
+    transducer = el.StochasticEditDistance().fit_pairs(train)
+    print_header("score", "top 5, times `cdist`", "top 20 with weights, times `cdist`")
+    for name, metric, normalize, make in [
+        ("unit costs", None, False, str),
+        ("EM's costs", transducer.costs_, False, str),
+        ("EM's costs, normalised", transducer.costs_, True, str),
+        ("EM's costs, on records of one field", transducer.costs_, False, el.Record),
+        ("EM's forward score", transducer, False, str),
+        ("rules", el.ContextEditDistance().fit_pairs(train), False, str),
+    ]:
+        X, Y, cells = [*map(make, queries)], [*map(make, corpus)], []
+        index, measure = (
+            el.Index(Y, metric, normalize=normalize),
+            as_measure(metric, normalize=normalize),
+        )
+        scorer = measure.scorer(*measure.encode(X[::20], Y))
+        jobs = [(K, None, scorer), (20, zipf, WithPriors(scorer, -measure.nat * np.log(zipf)))]
+        for k, weights, scanned in jobs[:1] if normalize else jobs:
+            ours = partial(index.nearest, X, k, weights=weights)
+            expected = _tiling.nearest(scanned, k, 1)
+            np.testing.assert_equal([part[::20] for part in ours()], list(expected))
+            seconds = race(ours, peer, rounds=3)
+            cells.append(figure(seconds[1] / seconds[0]))
+        print_row(name, *[*cells, ""][:2])
 
 
 def search():
@@ -200,7 +237,7 @@ def order_of_size(seconds):
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", ConvergenceWarning)  # some fits take a set number of steps
-    parts = {part.__name__: part for part in (search, threads, growth, tiles)}
+    parts = {part.__name__: part for part in (words, search, threads, growth, tiles)}
     if not set(sys.argv[1:]) <= set(parts):
         sys.exit(__doc__)
     print(machine())

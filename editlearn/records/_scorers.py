@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import reduce
 from operator import add
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -145,16 +145,16 @@ class Fields(MappingScorer, ScriptScorer, SumScorer):
         return self.sources is self.targets and all(part.is_symmetric for part in self.parts)
 
     def lower_bounds(self) -> list[LowerBound]:
-        sides: Any = self.sources, self.targets
+        sources, targets = cast(Records, self.sources), cast(Records, self.targets)
         bounds, halved = {}, {k for k, p in enumerate(self.parts) if isinstance(p, WhereKnown)}
         for k, part in enumerate(self.parts if all(self.shape) else []):
             field = part.inner if k in halved else part
-            found = [] if k in halved and sides[0].lack(k).any() else field.lower_bounds()
+            found = [] if k in halved and sources.lack(k).any() else field.lower_bounds()
             if found and found[0].priced is field:
                 bounds[k] = found[0]
             elif isinstance(field, PricedSums):  # which may be negative
                 return []
-        joined = joined_bound(*sides, bounds, halved) if bounds else None
+        joined = joined_bound(sources, targets, bounds, halved) if bounds else None
         return [joined] if joined else []
 
     def admit(self, first: Array, second: Array) -> None:

@@ -91,7 +91,7 @@ def _rule_cost(r: Rules, rule: int, first: int, last: int, n: int) -> float:
 
 
 @leaf
-def _cell(d: Array, j: int, i: int) -> tuple[int, int]:
+def _cell(d: Array, j: int, i: int) -> tuple[np.uintp, np.uintp]:
     """Find a cell in a ring of columns. Unsigned indices spare numba a test of their sign."""
     return np.uintp(j & (len(d) - 1)), np.uintp(i)
 
