@@ -83,7 +83,9 @@ def evaluate(
     ] = None,
     method: Annotated[
         list[str] | None,
-        option(metavar="NAME", help=f"What to compare with unit costs; repeat it. {described()}"),
+        option(
+            metavar="NAME", help=f"What to compare with unit costs; repeat it. svm, {described()}"
+        ),
     ] = None,
     report: Annotated[
         Path | None,
@@ -115,11 +117,11 @@ def evaluate(
         raise InputError("Give one DATA file, or try --sample digits_freeman.")
     if test_size is not None and not 0 < test_size < 1:
         raise InputError(f"--test-size must be between 0 and 1, not {test_size}.")
-    from . import _evaluate, _work
+    from . import _evaluate, _sides, _work
 
     path = data or SampleSet(str(sample)).path
     _work.check_paths([path, test, learning.reading.labels, learning.pricing.costs], report)
-    task, rows, settings = _evaluate.load_task(path, test, test_size, learning)
+    task, rows, settings = _sides.load_task(path, test, test_size, learning)
     if settings.examples == "regression" and (report or method):
         raise InputError("--regression has one method and no report. Leave those options out.")
     with _work.working(running):

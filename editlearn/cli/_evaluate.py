@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
-from operator import ne
 from pathlib import Path
 from typing import Any
 
@@ -15,81 +13,28 @@ from rich.text import Text
 import editlearn as el
 
 from .._errors import InputError
-from ..io.readers._schema import Dataset
+from ..fitting._collections import take
 from ..runtime._files import write_atomically
 from ..tasks._evaluation import (
+    SVM,
     Classification,
     Result,
     Retrieval,
     Task,
     best_costs,
-    hold_out,
     verdict,
 )
+from ..tasks._ngram_svm import NgramSVM
 from ..tasks._scores import decisions, errors
 from ._cost_view import cost_table, costs_as_json
 from ._examples import (
-    bases_for,
     check_marks,
-    is_regression,
-    read_examples,
-    settings_for,
-    with_helpful_parts,
 )
-from ._options import Learning
 from ._rows import print_json
 from ._settings import Settings
 from ._terminal import console, tell
 
-_TEST_SIZE = 0.25
-
 Scores = dict[str, dict[str, float]]  # by method
-
-
-def load_task(
-    path: Path, test_path: Path | None, test_size: float | None, learning: Learning
-) -> tuple[Task, Dataset, Settings]:
-    """Return a task, all its rows and their settings; test on a file, by a column, or at random."""
-    settings, data = Settings.of(learning), read_examples(path, learning)
-    if test_size is not None and (test_path or data.split):
-        named = "--test" if test_path else f"The split column of {path}"
-        raise InputError(f"{named} names the test rows. Leave out --test-size.")
-    if test_path is not None:
-        held = np.zeros(len(data), bool)
-    elif data.split is not None:
-        held = np.array(data.split) == "test"
-        if held.all() or not held.any():
-            side = "train" if held.all() else "test"
-            raise InputError(f"No row of {path} has the split {side!r}. Mark some, or use --test.")
-    else:
-        classes = None if is_regression(data) else data.labels
-        held = hold_out(data.items, classes, test_size or _TEST_SIZE, learning.seed)
-    train = np.flatnonzero(~held)
-    parts = [data := with_helpful_parts(data, path, train, learning)]
-    if test_path is not None:
-        parts.append(extra := read_examples(test_path, learning, like=data))
-        if bool(extra.pairs) != bool(data.pairs):
-            raise InputError(f"Only one of {path} and {test_path} holds pairs; give two of a kind.")
-        if bool(extra.features) != bool(data.features):
-            raise InputError(f"Only one of {path} and {test_path} is a table of numbers.")
-        held = np.r_[held, np.ones(len(extra), bool)]
-
-    settings = settings_for(data, train, settings)
-    labels = [label for part in parts for label in part.labels or [1] * len(part)]
-    items = [item for part in parts for item in part.items]
-    if (bases := bases_for(data, train, settings)) is not None:
-        given, items = items, bases.conform(items)
-        if turned := sum(map(ne, given, items)):
-            tell(f"Read {turned:,} items on their other strand. For none, add --strand forward.")
-    ids = [name for part in parts for name in part.ids]
-    data = replace(data, items=np.array(items) if data.features else items, ids=ids)
-    if not data.pairs:
-        return Classification(train, np.flatnonzero(held), data.items, labels), data, settings
-    test = np.flatnonzero(held & (np.array(labels) > 0))
-    if not len(test):
-        raise InputError("The test rows hold no similar pair, so there is nothing to look up.")
-    pairs = [pair for part in parts for pair in part.pairs or []]
-    return Retrieval(train, test, pairs, labels), data, settings
 
 
 def compare(
@@ -103,9 +48,14 @@ def compare(
         usual.append("context")
     given = [] if settings.costs is None else ["given"]
     names = list(dict.fromkeys(["unit", *(name.lower() for name in methods or usual), *given]))
+    has_grams = isinstance(task, Classification) and isinstance(first, str | list | el.Tree)
+    is_asked = has_grams and SVM in names  # otherwise it is refused as any unknown name is
+    names = [name for name in names if not (is_asked and name == SVM)]
     settings.check(names)
     check_marks(task.labels if isinstance(task, Classification) else None, names)
     results = [task.evaluate(name, settings.build(name)) for name in names if name != "matcher"]
+    if is_asked or (has_grams and not methods and _suits_svm(task, settings)):
+        results.append(task.evaluate(SVM, NgramSVM(settings.learning["random_state"])))
     if not (isinstance(task, Retrieval) and len(task.held) > len(task.test)):
         if "matcher" in names:
             raise InputError("To evaluate a matcher, give dissimilar pairs too, labelled 0.")
@@ -115,6 +65,14 @@ def compare(
     if "matcher" in names or (is_text and not methods):
         task.fit(models.setdefault("matcher", settings.build("matcher")))
     return results, {name: decisions(task, model) for name, model in models.items()}
+
+
+def _suits_svm(task: Any, settings: Settings) -> bool:
+    if settings.aligning.get("strand") == "both":  # n-grams know one strand
+        return False
+    if not (is_quick := NgramSVM.affords(take(task.items, task.train), task.labels)):
+        tell(f"Left out the n-gram SVM, as it would be slow. For it, add --method {SVM}.")
+    return is_quick
 
 
 def regress(task: Any, settings: Settings, as_json: bool) -> None:
@@ -129,12 +87,15 @@ def regress(task: Any, settings: Settings, as_json: bool) -> None:
     scores = {"auto": errors(task, model)}
     scores = {"unit": errors(task, unit)} | scores
     if as_json:
-        sizes = {"train": len(task.train), "test": len(task.test)}
-        print_json({"task": "regression", **sizes, "results": _listed(scores)})
+        print_json({"task": "regression", **_sizes(task), "results": _listed(scores)})
         return
     out = console()
-    out.print(f"Trained on {len(task.train):,} items and tested on {len(task.test):,}.\n")
+    out.print(task.describe() + "\n")
     out.print(_score_table(scores, "{:.4g}"))
+
+
+def _sizes(task: Task) -> dict[str, int]:
+    return {"train": len(task.train), "test": len(task.test), "repeats": len(task.repeats)}
 
 
 def _listed(scores: Scores) -> list[dict[str, Any]]:
@@ -170,7 +131,8 @@ def print_results(task: Task, results: list[Result], decided: Scores, as_json: b
     out.print(task.describe() + "\n")
     table = Table("method", "rule", box=None, pad_edge=False)
     measure = "top-1" if isinstance(task, Retrieval) else "accuracy"
-    for heading in (measure, "95% interval", "errors", "fit", "test"):
+    repeats = ["on repeats"] if len(task.repeats) else []
+    for heading in (measure, "95% interval", "errors", *repeats, "fit", "test"):
         table.add_column(heading, justify="right", no_wrap=True)
     for result in results:
         table.add_row(
@@ -179,6 +141,7 @@ def print_results(task: Task, results: list[Result], decided: Scores, as_json: b
             f"{result.accuracy:.1%}",
             "{:.1%} - {:.1%}".format(*result.interval),
             f"{np.sum(~result.correct):,}",
+            *(f"{result.on_repeats:.1%}" for _ in repeats),
             f"{result.fit_seconds:.1f} s",
             f"{result.test_seconds:.1f} s",
         )
@@ -203,6 +166,7 @@ def _as_json(task: Task, results: list[Result]) -> dict[str, Any]:
             "rule": result.rule,
             "accuracy": result.accuracy,
             "interval": result.interval,
+            "on_repeats": result.on_repeats,
             "fit_seconds": result.fit_seconds,
             "test_seconds": result.test_seconds,
             **costs_as_json(result.costs),
@@ -210,4 +174,4 @@ def _as_json(task: Task, results: list[Result]) -> dict[str, Any]:
         for result in results
     ]
     kind = "matching" if isinstance(task, Retrieval) else "classification"
-    return {"task": kind, "train": len(task.train), "test": len(task.test), "results": rows}
+    return {"task": kind, **_sizes(task), "results": rows}

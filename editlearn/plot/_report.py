@@ -15,6 +15,7 @@ from ..core._costs import EditCosts
 from ..core._script import as_html
 from ..display._html import heat_table, note, text
 from ..display._text import printable, shorten, symbol_name
+from ..runtime._arrays import Array
 from ..shapes._paths import DOWN, LIFTED, corners
 from ..tasks._evaluation import (
     Classification,
@@ -26,7 +27,9 @@ from ..tasks._evaluation import (
     best_learner,
     verdict,
 )
+from ..tasks._scores import Reliability, sureness
 from ._page import KEY, page
+from ._reliability import as_chart
 from ._shapes import as_svg
 
 _SHOWN_CLASSES = 32
@@ -37,13 +40,16 @@ _SHOWN_MISTAKES = 8
 def report(title: str, task: Task, results: Sequence[Result], ids: Sequence[str]) -> str:
     """Return a page that compares the results, and looks into the best learner's."""
     best = best_learner(results)
-    summary = [task.describe(), *(verdict(results) if len(results) > 1 else ())]
+    summary = [*task.describe().splitlines(), *verdict(results)]
     sections = {"Comparison": _comparison(results, best)}
     if priced := best_costs(results):
         name, costs = priced
         sections[f"Costs of {name}"] = _costs(costs)
     if isinstance(task, Classification):
         sections[f"Confusion matrix of {best.name}"] = _confusion(*task.confusion(best))
+        for result in results:
+            if (chances := sureness(task, result.model)) is not None:
+                sections[f"Probabilities of {result.name}"] = _reliability(result, chances)
     if not best.correct.all():
         sections[f"Worst mistakes of {best.name}"] = _mistakes(task, best, ids)
     body = "".join(f"<h2>{text(heading)}</h2>{part}" for heading, part in sections.items())
@@ -64,7 +70,7 @@ def _table(headings: Sequence[str], words: int, rows: Iterable[Sequence[str]]) -
 
 def _comparison(results: Sequence[Result], best: Result) -> str:
     most = max(np.sum(~result.correct) for result in results) or 1
-    rows = []
+    rows, repeats = [], ["on repeats"] if len(best.task.repeats) else []
     for result in results:
         errors = np.sum(~result.correct)
         colour = "#2f7ac6" if result is best else "#9ca3af"
@@ -74,20 +80,24 @@ def _comparison(results: Sequence[Result], best: Result) -> str:
             text(result.rule),
             f"{result.accuracy:.1%}",
             "{:.1%} &ndash; {:.1%}".format(*result.interval),
+            *(f"{result.on_repeats:.1%}" for _ in repeats),
             f"{result.fit_seconds:.1f} s",
             f"{result.test_seconds:.1f} s",
             f"{errors:,}",
         ]
         cells = [f'<span class="best">{c}</span>' for c in cells] if result is best else cells
         rows.append([*cells, f'<svg width="200" height="12" aria-hidden="true">{bar}</svg>'])
-    headings = ["method", "rule", "accuracy", "95% interval", "fit", "test", "errors", ""]
+    headings = ["method", "rule", "accuracy", "95% interval", *repeats, "fit", "test", "errors", ""]
     accounts = (
         f"<details><summary>What {text(result.name)} tried on the training rows</summary>"
         f"<pre>{html.escape(_lines(result.model.summary()))}</pre></details>"
         for result in results
         if hasattr(result.model, "summary")
     )
-    caveat = note("Intervals are Wilson's. The test makes no allowance for picking the best.")
+    caveat = note(
+        "Intervals are Wilson's, widened for copies and groups. "
+        "The test makes no allowance for picking the best."
+    )
     return _table(headings, 2, rows) + caveat + "".join(accounts)
 
 
@@ -127,6 +137,20 @@ def _confusion(classes: Any, counts: Any) -> str:
         return matrix
     commonest = _table(["class", "taken for", "times"], 2, rows) + note("The commonest mistakes.")
     return f'<div class="columns"><div>{matrix}</div><div>{commonest}</div></div>'
+
+
+def _reliability(result: Result, chances: Array) -> str:
+    found = Reliability.of(chances, result.correct)
+    rows = [
+        [f"{claimed:.1%}", f"{right:.1%}", f"{count:,}"]
+        for claimed, right, count in zip(*found, strict=True)
+    ]
+    table = _table(["claimed", "right", "test rows"], 0, rows)
+    table += note(f"The mean gap is {100 * found.error:.1f} points.")
+    chart = as_chart(found, result.worth) + note(
+        "Below the line is too sure. Bars are 95% intervals."
+    )
+    return f'<div class="columns"><div>{chart}</div><div>{table}</div></div>'
 
 
 def _mistakes(task: Task, result: Result, ids: Sequence[str]) -> str:

@@ -6,7 +6,7 @@ import math
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,25 +14,29 @@ from scipy.stats import binomtest
 from sklearn.metrics import confusion_matrix
 
 from .._engines import encode_two
-from .._errors import InputError
 from .._measure import Measure, as_measure, is_edit_metric, metric_in, require_metric, steps_of
 from ..core._costs import EditCosts
 from ..core._items import as_labels
 from ..fitting._collections import take
-from ..fitting._splits import Splitter
+from ..fitting._splits import group_options
 from ..runtime._arrays import Array
 from ..runtime._progress import stage
+from ._test_rows import effective_size, wilson
+
+SVM = "svm"  # the name of the baseline that is no edit distance
 
 
 class Result(NamedTuple):
     """How a fitted model did. Its answers are classes, or the rows of the references found."""
 
+    task: Task
     name: str
     model: Any
     correct: Array
     answers: Array
     fit_seconds: float
     test_seconds: float
+    on_repeats: float | None = None  # its accuracy on the task's repeats
 
     @property
     def measure(self) -> Measure | None:
@@ -57,21 +61,32 @@ class Result(NamedTuple):
         return float(self.correct.mean())
 
     @property
+    def worth(self) -> float:
+        """How many independent rows the test rows are worth, given their copies and groups."""
+        task = self.task
+        groups = None if task.groups is None else task.groups[task.test]
+        return effective_size(self.correct, task.copies[task.test], groups)
+
+    @property
     def interval(self) -> tuple[float, float]:
         """Wilson's 95% interval for the accuracy."""
-        test = binomtest(int(self.correct.sum()), len(self.correct))
-        low, high = test.proportion_ci(method="wilson")
-        return low, high
+        return wilson(self.accuracy, self.worth)
 
     def against(self, other: Result) -> tuple[int, int, float]:
-        """Return the test rows won and lost against another result, and a sign test's p-value."""
-        won, lost = int(sum(self.correct & ~other.correct)), int(sum(~self.correct & other.correct))
-        return won, lost, binomtest(won, won + lost).pvalue if won + lost else 1.0
+        """Return the test rows won and lost against another result, and a sign test's p-value.
+
+        In that test a group, or else an item with all its copies, counts once.
+        """
+        task, gains = self.task, self.correct.astype(int) - other.correct
+        net = np.bincount((task.copies if task.groups is None else task.groups)[task.test], gains)
+        p = binomtest(np.sum(net > 0), np.count_nonzero(net)).pvalue if net.any() else 1.0
+        return int(np.sum(gains > 0)), int(np.sum(gains < 0)), p
 
 
 def best_learner(results: Sequence[Result]) -> Result:
-    """Return the most accurate result after the first, which is the baseline."""
-    return max(results[1:] or results, key=lambda result: result.accuracy)
+    """Return the most accurate result but for the baselines: the first, and the SVM."""
+    learners = [result for result in results[1:] if result.name != SVM]
+    return max(learners or results[:1], key=lambda result: result.accuracy)
 
 
 def best_costs(results: Sequence[Result]) -> tuple[str, EditCosts] | None:
@@ -82,21 +97,33 @@ def best_costs(results: Sequence[Result]) -> tuple[str, EditCosts] | None:
     return None
 
 
-def verdict(results: Sequence[Result]) -> tuple[str, str]:
-    """Say in two sentences how the best learner did against the baseline."""
+def verdict(results: Sequence[Result]) -> list[str]:
+    """Say in a few sentences how the best learner did against each baseline."""
     baseline, best = results[0], best_learner(results)
-    gain = 100 * (best.accuracy - baseline.accuracy)
-    won, lost, p = best.against(baseline)
     if baseline.measure is None:
         rival = "the Euclidean distance"
     else:
         rival = "the given scores" if baseline.measure.is_local else "unit costs"
+    sentences = []
+    if best is not baseline:
+        which = "best other" if sum(result.name != SVM for result in results) > 2 else "other"
+        sentences += _duel(f"The {which} method, {best.name},", best, rival, baseline)
+    for svm in (result for result in results if result.name == SVM):
+        sentences += _duel(
+            "It" if sentences else f"The method {best.name}", best, "the n-gram SVM", svm
+        )
+    return sentences
+
+
+def _duel(subject: str, ours: Result, rival: str, theirs: Result) -> list[str]:
+    gain, (won, lost, p) = 100 * (ours.accuracy - theirs.accuracy), ours.against(theirs)
+    test = "sign test" if ours.task.groups is None else "sign test by groups"
     outcome = f"beat {rival} by {gain:.1f} points" if gain > 0 else f"did not beat {rival}"
     doubt = ", which could be chance" if p > 0.05 and won != lost else ""
-    return (
-        f"The {'best other' if len(results) > 2 else 'other'} method, {best.name}, {outcome}.",
-        f"Of the test rows it won {won:,} and lost {lost:,}{doubt} (sign test, p = {p:.2g}).",
-    )
+    return [
+        f"{subject} {outcome}.",
+        f"Of the test rows it won {won:,} and lost {lost:,}{doubt} ({test}, p = {p:.2g}).",
+    ]
 
 
 class Neighbor(NamedTuple):
@@ -118,22 +145,42 @@ class Mistake(NamedTuple):
 
 @dataclass
 class Task(ABC):
-    """Rows to learn from, and rows to be tested on."""
+    """Rows to learn from, rows to be tested on, and held-out rows that are not new."""
 
     train: Array
     test: Array
+    _: KW_ONLY
+    repeats: Array  # held out, but copies of training rows or of their groups
+    copies: Array  # for every row, the first with the same item
+    groups: Array | None  # and the first of its group
+
+    def describe(self) -> str:
+        """Say how the rows were used."""
+        sentences = [self._sizes()]
+        if self.groups is not None:
+            ours, new = (len(np.unique(self.groups[rows])) for rows in (self.train, self.test))
+            sentences.append(
+                f"Groups were kept apart: {ours:,} to train on and {new:,} to test on."
+            )
+        if len(self.repeats):
+            seen = "a training row" if self.groups is None else "a training row or its group"
+            sentences.append(f"Test rows that repeat {seen}, scored apart: {len(self.repeats):,}.")
+        return "\n".join(sentences)
 
     @abstractmethod
-    def describe(self) -> str:
-        """Say in a sentence how the rows were used."""
+    def _sizes(self) -> str:
+        """Say in a sentence how many rows each side has."""
+
+    def _options(self, model: Any) -> dict[str, Any]:
+        return group_options(model, None if self.groups is None else self.groups[self.train])
 
     @abstractmethod
     def fit(self, model: Any) -> None:
         """Fit on the training rows."""
 
     @abstractmethod
-    def check(self, model: Any) -> tuple[Array, Array]:
-        """Return whether each test row is answered rightly, and the answers."""
+    def check(self, model: Any, rows: Array) -> tuple[Array, Array]:
+        """Return whether each of some rows is answered rightly, and the answers."""
 
     @abstractmethod
     def _mistakes(self, result: Result, places: Array) -> Iterator[Mistake]:
@@ -144,8 +191,11 @@ class Task(ABC):
         with stage(f"{name}: fitting"):
             fit_seconds, _ = _timed(lambda: self.fit(model))
         with stage(f"{name}: testing"):
-            test_seconds, (correct, answers) = _timed(lambda: self.check(model))
-        return Result(name, model, correct, answers, fit_seconds, test_seconds)
+            test_seconds, (correct, answers) = _timed(lambda: self.check(model, self.test))
+            repeated = (
+                float(self.check(model, self.repeats)[0].mean()) if len(self.repeats) else None
+            )
+        return Result(self, name, model, correct, answers, fit_seconds, test_seconds, repeated)
 
     def worst_mistakes(self, result: Result, count: int) -> list[Mistake]:
         """Return the mistakes whose wrong reference is nearer than a right one by the most."""
@@ -162,16 +212,20 @@ class Classification(Task):
     items: Any
     labels: list[Any]
 
-    def describe(self) -> str:
-        sizes = f"{len(self.train):,} items and tested on {len(self.test):,}"
-        return f"Trained on {sizes}, in {len(set(self.labels)):,} classes."
+    def _sizes(self) -> str:
+        classes = (
+            "" if isinstance(self.labels[0], float) else f", in {len({*self.labels}):,} classes"
+        )
+        return f"Trained on {len(self.train):,} items and tested on {len(self.test):,}{classes}."
 
     def fit(self, model: Any) -> None:
-        model.fit(take(self.items, self.train), take(self.labels, self.train))
+        model.fit(
+            take(self.items, self.train), take(self.labels, self.train), **self._options(model)
+        )
 
-    def check(self, model: Any) -> tuple[Array, Array]:
-        answers = model.predict(take(self.items, self.test))
-        return answers == np.array(take(self.labels, self.test)), answers
+    def check(self, model: Any, rows: Array) -> tuple[Array, Array]:
+        answers = model.predict(take(self.items, rows))
+        return answers == np.array(take(self.labels, rows)), answers
 
     def confusion(self, result: Result) -> tuple[Array, Array]:
         """Return the classes, and how often each (a row) was taken for each (a column)."""
@@ -208,28 +262,26 @@ class Retrieval(Task):
 
     pairs: list[tuple[Any, Any]]
     signs: list[int]
+    held: Array  # the test rows, and the new dissimilar pairs that were held out with them
 
-    @property
-    def held(self) -> Array:
-        """The test rows, and the dissimilar pairs that were held out with them."""
-        return np.delete(np.arange(len(self.pairs)), self.train)
-
-    def describe(self) -> str:
+    def _sizes(self) -> str:
         unused = len(self.held) - len(self.test)
         detail = f" ({unused:,} held-out dissimilar pairs are not looked up)" if unused else ""
         return f"Trained on {len(self.train):,} pairs and tested on {len(self.test):,}{detail}."
 
     def fit(self, model: Any) -> None:
-        model.fit_pairs(take(self.pairs, self.train), take(self.signs, self.train))
+        model.fit_pairs(
+            take(self.pairs, self.train), take(self.signs, self.train), **self._options(model)
+        )
 
-    def check(self, model: Any) -> tuple[Array, Array]:
+    def check(self, model: Any, rows: Array) -> tuple[Array, Array]:
         observed, references = map(list, zip(*self.pairs, strict=True))
         sources, targets = (items.originals for items in encode_two(observed, references)[1:])
         # Sorted, so that ties do not depend on the order of the rows.
         distinct = np.array(sorted(np.unique(targets), key=lambda row: str(references[row])))
-        found = model.nearest(take(observed, self.test), take(references, distinct))[1][:, 0]
+        found = model.nearest(take(observed, rows), take(references, distinct))[1][:, 0]
         links = (sources * len(targets) + targets)[np.array(self.signs) > 0]
-        linked = np.isin(sources[self.test] * len(targets) + distinct[found], links)
+        linked = np.isin(sources[rows] * len(targets) + distinct[found], links)
         return (found >= 0) & linked, distinct[found]
 
     def _mistakes(self, result: Result, places: Array) -> Iterator[Mistake]:
@@ -241,22 +293,6 @@ class Retrieval(Task):
             for references in [[self.pairs[row][1] for row in chosen]]
         )
         return map(Mistake, rows, observed, wrong, right)
-
-
-def hold_out(items: Any, labels: list[Any] | None, share: float, seed: int) -> Array:
-    """Mark about `share` of the distinct items of each class, and their copies, as test rows."""
-    if isinstance(items, np.ndarray):
-        _, firsts, copies = np.unique(items, axis=0, return_index=True, return_inverse=True)
-        originals = firsts[copies.ravel()]
-    else:
-        originals = encode_two(items, None)[1].originals
-    strata = as_labels(labels, len(items))[1] if labels else np.zeros(len(items), int)
-    distinct = np.random.default_rng(seed).permutation(np.unique(originals))
-    splitter = Splitter(strata, distinct, originals)
-    held = splitter.share(lambda n: min(max(round(share * n), 1), n - 1))
-    if not held.any():
-        raise InputError("There are too few distinct items to hold any out. Give more rows.")
-    return held
 
 
 def _timed(call: Callable[[], Any]) -> tuple[float, Any]:

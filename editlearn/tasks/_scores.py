@@ -1,13 +1,13 @@
-"""Held-out scores of answers that are not classes: match or not, and numbers."""
+"""Held-out scores of answers that are not classes: match or not, numbers, and probabilities."""
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn import metrics
 
-from .._measure import as_measure, is_edit_metric
+from .._measure import as_measure, is_edit_metric, steps_of
 from ..fitting._collections import take
 from ..runtime._arrays import Array
 from ._evaluation import Classification, Retrieval
@@ -40,8 +40,46 @@ def errors(task: Classification, model: Any) -> dict[str, float]:
     """Fit a regressor to the labels of the training rows, and score it on the test rows."""
     task.fit(model)
     truth, found = take(task.labels, task.test), model.predict(take(task.items, task.test))
-    return {
+    scores = {
         "r2": float(metrics.r2_score(truth, found)),
         "rmse": float(metrics.root_mean_squared_error(truth, found)),
         "mae": float(metrics.mean_absolute_error(truth, found)),
     }
+    if len(task.repeats):
+        truth, found = (
+            take(task.labels, task.repeats),
+            model.predict(take(task.items, task.repeats)),
+        )
+        scores["rmse on repeats"] = float(metrics.root_mean_squared_error(truth, found))
+    return scores
+
+
+class Reliability(NamedTuple):
+    """Answers in ten bands of probability, but for the empty: what each claims, and what it got."""
+
+    claimed: Array
+    right: Array
+    counts: Array
+
+    @classmethod
+    def of(cls, probabilities: Any, is_right: Any) -> Reliability:
+        """Sort answers into the bands."""
+        bands = np.minimum(10 * np.asarray(probabilities), 9).astype(int)
+        _, bands, counts = np.unique(bands, return_inverse=True, return_counts=True)
+        claimed, right = (np.bincount(bands, each) / counts for each in (probabilities, is_right))
+        return cls(claimed, right, counts)
+
+    @property
+    def error(self) -> float:
+        """The calibration error: the gap between the two, on average over the answers."""
+        return float(np.average(np.abs(self.claimed - self.right), weights=self.counts))
+
+
+def sureness(task: Classification, model: Any) -> Array | None:
+    """Return the probability of each test row's answer, if a classifier is calibrated."""
+    items = take(task.items, task.test)
+    if hasattr(model, "predict_ranks"):
+        return np.nanmin(model.predict_ranks(items).probabilities, axis=1)  # that of the last rank
+    if hasattr(model, "predict_proba") and not hasattr(steps_of(model)[-1], "kneighbors"):
+        return model.predict_proba(items).max(axis=1)
+    return None

@@ -31,7 +31,7 @@ def test_the_report(editlearn, digits):
     assert (status, complaints(err)) == (0, [])
     lines = out.splitlines()
     assert lines[0] == "Trained on 18 items and tested on 6, in 2 classes."
-    assert [line.split()[0] for line in lines[2:7]] == ["method", "unit", "em", "gesl", "auto"]
+    assert [line.split()[0] for line in lines[3:8]] == ["unit", "em", "gesl", "auto", "svm"]
     assert ["gap", *"01234567"] in [line.split() for line in lines]
 
 

@@ -35,8 +35,12 @@ class RunCounts:
 
     def cosines(self, items: Encoded) -> Array:
         """Return the cosine between each item and each landmark."""
+        return (self.features(items) @ self._landmarks).toarray()
+
+    def features(self, items: Encoded) -> sparse.csr_array:
+        """Return a row of unit length for each item, with a column for each of the runs."""
         owners, runs = self._runs(items, self._book.copy())  # as threads may share it
-        return (self._weigh(self._count(owners, runs, len(items))) @ self._landmarks).toarray()
+        return self._weigh(self._count(owners, runs, len(items)))
 
     def _runs(self, items: Encoded, book: dict[Hashable, int]) -> tuple[Array, Array]:
         """Return the item and the hash of every run."""
