@@ -27,7 +27,7 @@ from ..tasks._evaluation import (
     best_learner,
     verdict,
 )
-from ..tasks._scores import Reliability, sureness
+from ..tasks._scores import Reliability, confidences
 from ._page import KEY, page
 from ._reliability import as_chart
 from ._shapes import as_svg
@@ -47,8 +47,8 @@ def report(title: str, task: Task, results: Sequence[Result], ids: Sequence[str]
         sections[f"Costs of {name}"] = _costs(costs)
     if isinstance(task, Classification):
         sections[f"Confusion matrix of {best.name}"] = _confusion(*task.confusion(best))
-        for result in results:
-            if (chances := sureness(task, result.model)) is not None:
+        for result in (r for r in results if r is best or r.name == "auto"):  # which `fit` gives
+            if (chances := confidences(task, result.model)) is not None:
                 sections[f"Probabilities of {result.name}"] = _reliability(result, chances)
     if not best.correct.all():
         sections[f"Worst mistakes of {best.name}"] = _mistakes(task, best, ids)

@@ -75,11 +75,9 @@ class Reliability(NamedTuple):
         return float(np.average(np.abs(self.claimed - self.right), weights=self.counts))
 
 
-def sureness(task: Classification, model: Any) -> Array | None:
-    """Return the probability of each test row's answer, if a classifier is calibrated."""
-    items = take(task.items, task.test)
-    if hasattr(model, "predict_ranks"):
-        return np.nanmin(model.predict_ranks(items).probabilities, axis=1)  # that of the last rank
-    if hasattr(model, "predict_proba") and not hasattr(steps_of(model)[-1], "kneighbors"):
-        return model.predict_proba(items).max(axis=1)
-    return None
+def confidences(task: Classification, model: Any) -> Array | None:
+    """Return the probability that `predict` prints for each test row, if a classifier has any."""
+    (*before, last), items = steps_of(model), take(task.items, task.test)
+    if not hasattr(last, "predict_confidence"):
+        return None
+    return last.predict_confidence(model[:-1].transform(items) if before else items)

@@ -10,7 +10,7 @@ import editlearn as el
 from editlearn.tasks._ngram_svm import NgramSVM
 from editlearn.tasks._scores import Reliability
 from editlearn.tasks._test_rows import copies_of, effective_size, hold_out, wilson
-from tests.oracles import random_strings
+from tests.oracles import SAMPLES, random_strings
 
 
 @pytest.mark.parametrize("right", [0, 7, 20])
@@ -65,7 +65,7 @@ def test_reliability_agrees_with_scikit_learn(rng):
 
 
 def test_the_svm_is_as_good_as_one_from_scikit_learn():
-    digits = el.read_dataset("data/digits_freeman.tsv")
+    digits = el.read_dataset(SAMPLES / "digits_freeman.tsv")
     (X, new), (y, truth) = ((each[:200], each[200:600]) for each in (digits.items, digits.labels))
     grams = TfidfVectorizer(analyzer="char", ngram_range=(1, 5), sublinear_tf=True)
     theirs = make_pipeline(grams, LinearSVC()).fit(X, y).score(new, truth)

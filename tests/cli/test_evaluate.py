@@ -166,7 +166,11 @@ def test_the_page_agrees_with_the_library_and_keeps_labels_as_text(editlearn, di
 def test_a_page_without_mistakes_has_its_confusion_matrix(editlearn):
     write("t.tsv", "label word", [("a", "aa"), ("a", "aaa"), ("b", "bb"), ("b", "bbb")])
     editlearn("evaluate", "t.tsv", "--method", "unit", "--report", "r.html")
-    assert texts(html.parse("r.html"), "//h2") == ["Comparison", "Confusion matrix of unit"]
+    assert texts(html.parse("r.html"), "//h2") == [
+        "Comparison",
+        "Confusion matrix of unit",
+        "Probabilities of unit",
+    ]
 
 
 def test_the_page_of_pairs(editlearn):

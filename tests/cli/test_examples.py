@@ -109,7 +109,7 @@ def test_measurements_give_a_regression(run):
     status, _, err = run("fit rows.tsv -o m")
     assert (status, "regression" in err) == (0, True)
     assert el.load("m").predict(["aaab"]) == pytest.approx(4.5, abs=0.1)
-    assert json.loads(run("evaluate rows.tsv --test rows.tsv --json")[1])["task"] == "regression"
+    assert json.loads(run("evaluate rows.tsv --json")[1])["task"] == "regression"
 
 
 @pytest.mark.parametrize(
