@@ -97,14 +97,13 @@ def match():
             pairs = table(folder / "pairs.tsv", ["source", "target"], train[: 4 * TRAINING])
             queries = table(folder / "queries.tsv", ["word"], [pair[:1] for pair in test[:TESTS]])
             command("fit", pairs, "-o", model)
-            for costs, flags in ("unit costs", []), ("a model", ["--model", model]):
-                for case, words in corpora.items():
-                    corpus = table(folder / "corpus.tsv", ["word"], words)
-                    rows = command("match", queries, corpus, "--probabilities", *flags)
-                    rows = [row for row in rows if row["match"]]
-                    chances = [float(row["probability"]) for row in rows]
-                    is_right = [(row["query"], row["match"]) in links for row in rows]
-                    yield f"`match`, {costs}{case}", chances, is_right
+            for case, words in corpora.items():
+                corpus = table(folder / "corpus.tsv", ["word"], words)
+                rows = command("match", queries, corpus, "--probabilities", "--model", model)
+                rows = [row for row in rows if row["match"]]
+                chances = [float(row["probability"]) for row in rows]
+                is_right = [(row["query"], row["match"]) in links for row in rows]
+                yield f"`match --probabilities`{case}", chances, is_right
 
 
 def figures(chances, is_right):
