@@ -1,8 +1,8 @@
 """Whether answers given at a probability p are right about p of the time, for each kind of them.
 
-    python benchmarks/calibration.py [classifiers] [match] [matching] [taxa] [corrector]
+    python benchmarks/calibration.py [classifiers] [match] [BENCHMARK ...]
 
-The last three are the function `calibration` of those benchmarks. Each part yields a name, the
+Another benchmark takes part by its function `calibration`. Each part yields a name, the
 probabilities of some answers, and whether each was right. Where a name comes from several sets,
 its figures are their means, so that one set's boldness cannot cancel another's modesty.
 """
@@ -127,4 +127,6 @@ def main(parts):
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or ["classifiers", "match"])
+    scripts = sorted(Path(__file__).parent.glob("*.py"))
+    others = [path.stem for path in scripts if b"\ndef calibration(" in path.read_bytes()]
+    main(sys.argv[1:] or ["classifiers", "match", *others])
