@@ -1,6 +1,6 @@
 """Long sequences: one pair against Biopython and edlib, peak memory, and the wait after Ctrl-C.
 
-Run ``python benchmarks/long.py [speed] [memory] [interrupt]`` after ``pip install ".[bench]"``.
+Run ``python benchmarks/long.py [speed] [local] [memory] [interrupt]`` with the `bench` extra.
 Each ratio is taken within one run, on one core, after checking that the results agree.
 """
 
@@ -108,6 +108,26 @@ def growth(job, kind):
     return seconds, peak * (1 if sys.platform == "darwin" else 1024) / 1e6
 
 
+def local():
+    """Time reads against one reference, and against the same bases in pieces of 500."""
+    genome, other = pair("unrelated", 200_000)
+    pieces = [genome[start : start + 500] for start in range(0, len(genome), 500)]
+    align = partial(el.pairwise_distances, method="local")
+    common.print_header("local alignment with 200 kb", "ratio")
+    for count, length, origin in (
+        (4, 150, genome),
+        (400, 150, genome),
+        (400, 150, other),
+        (40, 1000, genome),
+    ):
+        reads = [origin[start : start + length] for start in range(0, 499 * count, 499)]
+        expected = el.paired_distances(reads[:4], [genome] * 4, method="local")
+        np.testing.assert_array_equal(align(reads, [genome])[:4, 0], expected)
+        times = common.race(partial(align, reads, [genome]), partial(align, reads, pieces))
+        job = f"{count} reads of {length:,}, {'from it' if origin is genome else 'unrelated'}"
+        common.print_row(job, common.figure(times[0] / times[1]))
+
+
 def memory():
     """Run each job in a new process, so its figures include the loading of compiled kernels."""
     common.print_header("job", "pair", "symbols", "seconds", "MB beyond the import", text_columns=2)
@@ -153,6 +173,6 @@ def is_busy():
 if __name__ == "__main__":
     common.use_one_core()
     print(common.machine())
-    parts = {part.__name__: part for part in (speed, memory, interrupt)}
+    parts = {part.__name__: part for part in (speed, local, memory, interrupt)}
     for name in sys.argv[1:] or parts:
         parts[name]()

@@ -11,7 +11,7 @@ from scipy.special import logsumexp
 import editlearn as el
 from editlearn.runtime import _tiling
 from editlearn.strings._encoding import encode
-from editlearn.strings.local._scorers import SumScores
+from editlearn.strings.local._scorers import BestInPieces, SumScores
 from editlearn.strings.local._scores import Scores
 from tests.oracles import local_scores, random_strings
 
@@ -73,6 +73,33 @@ def test_every_route_gives_biopythons_scores(rng, step, relatives):
     np.testing.assert_allclose(-metric.pairwise(Y, X), by_biopython(Y, X, matrix, 1, 5), rtol=1e-12)
     np.testing.assert_array_equal(-metric.paired(X[:1] * len(Y), Y), found[0])
     np.testing.assert_array_equal(-metric.nearest(X, Y, 3)[0], -np.sort(-found)[:, :3])
+
+
+@pytest.mark.parametrize("step", [1, 2**-9, 0], ids=["8 bits", "16", "real"])
+def test_long_items_in_pieces_give_the_scores_and_scripts_of_whole_ones(rng, monkeypatch, step):
+    matrix, [genome] = random_matrix(rng, "ACGT", step), random_strings(rng, "ACGT", 1, 9000, 9000)
+    genome += genome[100:130] + "A" * 40  # for ties
+    reads = [mutated(rng, genome[k : k + 70], "ACGT", 0.1) for k in range(0, 9070, 1500)]
+    reads += ["", "A" * 20, genome[:9], genome[100:130]]
+    metric = el.LocalAlignment(matrix, gap=4, gap_open=1)
+    for X, Y in (reads, ["", genome, "ACG", genome[::-2]]), ([genome], reads):
+        assert BestInPieces(encode(X, ""), encode(Y, ""), metric._model.scores)._cut
+        found = metric.pairwise(X, Y)
+        np.testing.assert_allclose(-found, by_biopython(X, Y, matrix, 4, 1), rtol=1e-12)
+        np.testing.assert_array_equal(found[0], metric.paired(X[:1] * len(Y), Y))
+    pairs = [pair for read in reads for pair in [(read, genome), (genome, read)]]
+    scripts = [list(metric.align(*pair)) for pair in pairs]
+    monkeypatch.setattr(BestInPieces, "_cut", None)
+    assert scripts == [list(metric.align(*pair)) for pair in pairs]
+
+
+def test_pieces_overlap_by_the_longest_gap_that_can_pay():
+    """The two halves of the read score 100 each, and the gap between them costs 95."""
+    metric, halves = el.LocalAlignment((10, -30), gap=1, gap_open=0), ("ACCACAACCA", "GTTGTGGTTG")
+    hit = ("N" * 95).join(halves)
+    for start in range(5000, 5200, 7):
+        genome = "N" * start + hit + "N" * (20_000 - start)
+        assert metric.pairwise(["".join(halves)], [genome]).item() == -105
 
 
 def test_scores_at_the_top_of_a_lane_are_exact():

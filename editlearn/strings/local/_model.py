@@ -13,7 +13,7 @@ from ...core._wrappers import Rescaled
 from ...runtime._arrays import Array
 from .._strands import BothStrands, on_both
 from ._chance import Chance, Corrected
-from ._scorers import BestScores, LocalScorer, SumScores
+from ._scorers import BestInPieces, LocalScorer, SumScores
 from ._scores import Scores
 
 
@@ -50,7 +50,7 @@ class LocalModel(NamedTuple):
         if self.is_sum:
             inner: LocalScorer = SumScores(sources, targets, self.scores.scaled(1 / self.unit))
         else:
-            inner = BestScores(sources, targets, self.scores)
+            inner = BestInPieces(sources, targets, self.scores)
         unit = 1.0 if self.is_sum else self.unit
         scorer = Corrected(inner, self.chance, unit) if self.chance else inner
         return Rescaled(scorer, factor=self.unit) if self.is_sum else scorer

@@ -23,6 +23,7 @@ from ...runtime._threads import checkpoint, stop_flag
 from .._encoding import CodedPairs, Recoded
 from ..weighted._lane_tables import Job, Lanes, Sides
 from . import _local, _local_sums
+from ._pieces import SHORTEST, Pieces, in_pieces
 from ._scores import Scores
 
 _PADDING = 1e-20  # odds that add nothing, but keep gaps from fading into slow, subnormal numbers
@@ -130,6 +131,43 @@ class BestScores(LocalScorer):
         scores = _local.best_scores(*job, stop_flag())
         checkpoint()
         return 0.0 - scores
+
+
+class BestInPieces(BestScores):
+    """The same, with the long items of one side cut up where that is quicker."""
+
+    @cached_property
+    def _cut(self) -> tuple[int, Pieces, BestScores] | None:
+        """The axis that is cut, its pieces, and their scorer."""
+        sides = [self.sources, self.targets]
+        axis = int(self.targets.longest > self.sources.longest)
+        if sides[axis].longest < SHORTEST or not self._lanes:
+            return None
+        pieces = in_pieces(sides[axis], sides[1 - axis], self.scores, self._lanes[0])
+        if pieces is None:
+            return None
+        sides[axis] = pieces.items
+        return axis, pieces, BestScores(sides[0], sides[1], self.scores)
+
+    def block(self, rows: slice, columns: slice, out: Array) -> None:
+        if self._cut is None:
+            super().block(rows, columns, out)
+            return
+        (axis, pieces, scorer), block = self._cut, [rows, columns]
+        block[axis], firsts = pieces.of(block[axis])
+        out[:] = np.minimum.reduceat(scorer.new_block(block[0], block[1]), firsts, axis)
+
+    def windows(self) -> list[slice]:
+        """Return stretches of the only source and target that hold all their best alignments."""
+        found = [slice(0, self.sources.longest), slice(0, self.targets.longest)]
+        if self._cut is not None:
+            axis, pieces, scorer = self._cut
+            scores = scorer.new_block(*(slice(0, count) for count in scorer.shape)).ravel()
+            first, last = np.flatnonzero(scores == scores.min())[[0, -1]]
+            found[axis] = slice(
+                pieces.starts[first], pieces.starts[last] + pieces.items.sizes[last]
+            )
+        return found
 
 
 class SumScores(LocalScorer, SumScorer):

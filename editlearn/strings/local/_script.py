@@ -9,14 +9,13 @@ import numpy as np
 from ...core._costs import EditCosts
 from ...core._encoded import Encoded
 from ...core._table import EMPTY, lookup_all
-from ...runtime._arrays import Array
 from ...runtime._threads import checkpoint, run_one, stop_flag
 from .._encoding import Texts, kind_of
 from .._script import Steps, StringScript
 from .._strands import reverse_complement
 from ..models import model_for
 from ._local import best_spans
-from ._scorers import BestScores
+from ._scorers import BestInPieces
 from ._scores import Scores
 
 
@@ -38,27 +37,27 @@ def local_script(
     a: Any, b: Any, source: Encoded, target: Encoded, scores: Scores, both_strands: bool
 ) -> LocalScript:
     """Align two items, given also as collections of one. A tie of the strands goes forward."""
-
-    def align(strand: Encoded) -> LocalScript:
-        ours, theirs = scores.translate(strand, target)
-        x, y = ours[strand.codes], theirs[target.codes]
-        steps = run_one(lambda: _trace(x, y, scores), len(x) * len(y) / BestScores.pair_speed)
-        return LocalScript(_symbols(strand), _symbols(target), steps, kind_of(b))
-
-    scripts = [align(source)]
+    scorer, only = BestInPieces(source, target, scores), slice(0, 1)
+    seconds = source.longest * target.longest / scorer.pair_speed
     if both_strands:
-        scripts.append(align(reverse_complement(source, target)).on_reverse_of(a))
-    return max(scripts, key=lambda script: script.score)
+        both = scorer, BestInPieces(reverse_complement(source, target), target, scores)
+        scorer = run_one(lambda: min(both, key=lambda s: s.new_block(only, only).item()), seconds)
+    steps = run_one(lambda: _trace(scorer), seconds)
+    script = LocalScript(_symbols(scorer.sources), _symbols(target), steps, kind_of(b))
+    return script if scorer.sources is source else script.on_reverse_of(a)
 
 
 def _symbols(item: Encoded) -> Any:
-    symbols = [item.symbols[code - 1] for code in item.codes.tolist()]
-    return "".join(map(str, symbols)) if isinstance(item, Texts) else symbols
+    symbols = np.fromiter(item.symbols, object, len(item.symbols))[item.codes - 1].tolist()
+    return "".join(symbols) if isinstance(item, Texts) else symbols
 
 
-def _trace(x: Array, y: Array, scores: Scores) -> Steps:
+def _trace(scorer: BestInPieces) -> Steps:
     """Find the two stretches, and then their best global alignment, which takes little memory."""
-    top, bottom, left, right = best_spans(x, y, scores.table, scores.gaps, stop_flag())
+    scores, (rows, columns) = scorer.scores, scorer.windows()
+    x, y = scorer.codes[0][scorer.sources.codes], scorer.codes[1][scorer.targets.codes]
+    spans = best_spans(x[rows], y[columns], scores.table, scores.gaps, stop_flag())
+    top, bottom, left, right = (np.repeat([rows.start, columns.start], 2) + spans).tolist()
     checkpoint()
     used, codes = np.unique(np.r_[EMPTY, x[top:bottom], y[left:right]], return_inverse=True)
     # A share for each symbol changes all global alignments alike, and leaves no negative cost.
