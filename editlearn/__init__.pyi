@@ -41,7 +41,7 @@ from .shapes._symbolizer import Symbolizer as Symbolizer
 from .similarity._map import SimilarityMap as SimilarityMap
 from .strings._nucleotides import dna_costs as dna_costs
 from .tasks._clustering import EditClustering as EditClustering
-from .tasks._median import median as median
+from .tasks.consensus._median import median as median
 from .tasks.matching._estimator import EditMatcher as EditMatcher
 from .tasks.regression._estimator import EditRegressor as EditRegressor
 from .trees._tree import Tree as Tree

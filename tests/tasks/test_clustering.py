@@ -1,5 +1,3 @@
-import itertools
-
 import numpy as np
 import pytest
 from rapidfuzz.distance import Levenshtein
@@ -86,30 +84,3 @@ def test_a_search_finds_the_number_of_families(families, has_classes):
 def test_bad_options_are_refused(options, message):
     with pytest.raises(el.InputError, match=message):
         el.EditClustering(**options).fit(["a", "b"])
-
-
-def test_the_median_of_noisy_copies_is_their_original(rng):
-    [original] = random_strings(rng, "ACGT", 1, 80, 90)
-    copies = [mutated(rng, original, 10) for _ in range(25)]
-    assert original not in copies
-    assert el.median(copies) == original
-    assert el.median(list(map(tuple, copies))) == tuple(original)
-
-
-@pytest.mark.parametrize("costs", [None, el.EditCosts.from_dict({("a", "b"): 0.2, (None, "a"): 3})])
-def test_small_medians_are_nearly_always_the_best_of_all_strings(rng, costs):
-    every = ["".join(letters) for n in range(7) for letters in itertools.product("ab", repeat=n)]
-    best = 0
-    for _ in range(30):
-        X = random_strings(rng, "ab", 5, 0, 5)
-        totals = dict(zip(every, el.pairwise_distances(X, every, costs).sum(axis=0), strict=True))
-        found = totals[el.median(X, costs)]
-        assert found <= min(totals[x] for x in X)
-        best += found <= min(totals.values()) + 1e-9
-    assert best >= 27
-
-
-def test_the_median_of_trees_is_their_medoid():
-    trees = list(map(el.Tree.from_brackets, ["{a}", "{a{b}}", "{a{b}{c}}"]))
-    assert el.median(trees) is trees[1]
-    assert el.median(["", ""]) == ""

@@ -25,6 +25,7 @@ class Totals(NamedTuple):
 
     logs: Array
     bonuses: Array
+    ending: float  # ln of the total of an empty target
 
 
 def totals_of(targets: Encoded, costs: EditCosts) -> Totals:
@@ -33,8 +34,9 @@ def totals_of(targets: Encoded, costs: EditCosts) -> Totals:
     weights = np.exp(-lookup_all(table_of(costs), known[:, None], codes))
     kept = weights[1:].sum(axis=0) + (codes >= len(known))  # another symbol matches for free
     w, extra = math.exp(-costs.gap_open), kept[EMPTY]
-    runs = 1 + w * extra / (1 - extra)  # of symbols that only the source has, or no run
-    return Totals(*_backward(targets.codes, targets.offsets, kept, weights[EMPTY], w, runs))
+    runs = 1 + w * extra / (1 - extra) if extra < 1 else math.inf  # of the source's gaps, or none
+    found = _backward(targets.codes, targets.offsets, kept, weights[EMPTY], w, runs)
+    return Totals(*found, math.log(runs))
 
 
 @scalar_kernel(lambda codes, offsets, *_: 3 * len(codes) + len(offsets))
@@ -47,6 +49,6 @@ def _backward(
         for j in range(offsets[k + 1] - 1, offsets[k] - 1, -1):
             bonuses[j], gap = bonus, lost[codes[j]] * bonus
             growth = runs * (kept[codes[j]] + w * gap)
-            logs[k] += math.log(growth)
+            logs[k] += np.log(growth)
             bonus = 1 + (1 - w) * gap / growth
     return logs, bonuses

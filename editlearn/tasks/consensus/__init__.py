@@ -1,0 +1,1 @@
+"""Private: the one item that stands for many."""
