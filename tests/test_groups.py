@@ -12,12 +12,12 @@ from editlearn.fitting._splits import Splitter, as_groups, group_options
 from editlearn.similarity._ridge import left_out_scores, variance
 
 
-def patients(count=30, each=4):
+def patients(count=30, each=4, alphabet="bdfhkl", size=16):
     """Return near copies of each patient's own text, a random label for each patient, and whose."""
     rng = np.random.default_rng(0)
     owners = rng.permutation(np.arange(count).repeat(each))
-    letters = rng.choice(list("bdfhkl"), (count, 16))[owners]
-    letters[np.arange(len(owners)), rng.integers(16, size=len(owners))] = "z"
+    letters = rng.choice(list(alphabet), (count, size))[owners]
+    letters[np.arange(len(owners)), rng.integers(size, size=len(owners))] = alphabet[0]
     return ["".join(row) for row in letters], owners % 2, [f"p{owner}" for owner in owners]
 
 
@@ -60,7 +60,7 @@ def test_no_mask_of_held_out_rows_splits_a_group(model, form, monkeypatch):
     masks, mask = [], Splitter._mask
     monkeypatch.setattr(Splitter, "_mask", lambda *args: masks.append(mask(*args)) or masks[-1])
     if form == "pairs":
-        model.fit_pairs([(x, x.replace("z", "b")) for x in X], groups=groups)
+        model.fit_pairs([(x, x.replace("d", "b")) for x in X], groups=groups)
     else:
         rows = X if form == "items" else np.random.default_rng(0).normal(size=(len(X), 3))
         model.fit(rows, y, **group_options(model, groups))
@@ -82,7 +82,7 @@ def test_leaving_a_group_out_equals_fitting_without_it():
 
 
 @pytest.mark.parametrize("model", [el.EditClassifier(), el.SparseSimilarityClassifier()])
-@pytest.mark.parametrize("groups", ["a" * 12, "a" * 6 + "b" * 6, "ab" * 6, "a" * 11 + "b"])
+@pytest.mark.parametrize("groups", ["a" * 12, "ab" * 6, "a" * 11 + "b"])
 def test_few_groups_still_give_a_model(model, groups):
     X = [
         stem + end
@@ -91,6 +91,20 @@ def test_few_groups_still_give_a_model(model, groups):
     ]
     model.fit(X, ["ing"] * 6 + ["ed"] * 6, groups=list(groups))
     assert model.predict(["pushing", "pushed"]).tolist() == ["ing", "ed"]
+
+
+@pytest.mark.parametrize("model", [el.EditClassifier("dense"), el.SparseSimilarityClassifier()])
+def test_groups_that_are_the_classes_are_set_aside_with_a_warning(model):
+    X, y, _ = patients(6)
+    with pytest.warns(UserWarning, match="Most classes lie within one group"):
+        found = model.fit(X, y, groups=y).predict_proba(X)
+    assert np.array_equal(found, model.fit(X, y).predict_proba(X))
+
+
+def test_the_rule_for_reads_holds_a_patient_out_too():
+    genes, y, groups = patients(40, 3, "ACGT", 200)
+    assert el.EditClassifier("reads").fit(genes, y).validation_score_ > 0.8
+    assert el.EditClassifier("reads").fit(genes, y, groups=groups).validation_score_ < 0.7
 
 
 @pytest.mark.parametrize(

@@ -20,7 +20,7 @@ from ..core._state import Axes, is_scale, is_vector, needed, stored
 from ..fitting._collections import count, take
 from ..fitting._estimator import Count, Positive, check_parameters, estimator
 from ..fitting._metric import as_generator
-from ..fitting._splits import as_groups, groups_at
+from ..fitting._splits import across_classes, as_groups, groups_at
 from ..learners._baseline import EditDistance
 from ..runtime._advice import advice
 from ..runtime._arrays import Array
@@ -190,7 +190,8 @@ class SparseSimilarityClassifier(KnowsJunk, HyperplaneClassifier, LandmarkModel)
             )
             items = take(items, labelled) if len(others) else items
             K = self._similarities(items)
-            folds = self._folds(K, labels, groups_at(groups, labelled), rng)
+            groups = across_classes(groups_at(groups, labelled), labels)
+            folds = self._folds(K, labels, groups, rng)
             found = self._solve(K, labelled, labels, weights, folds)
 
         self._junk = fit_gate(self.metric_, items, labels)

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from .._errors import InputError, brief
-from ..fitting._splits import as_groups, shared_strata
+from ..fitting._splits import are_alone, as_groups, shared_strata
 from ..io.readers._schema import Dataset
 from ..runtime._arrays import Array
 from ..tasks._evaluation import Classification, Retrieval, Task
@@ -63,11 +63,10 @@ def _at_random(data: Dataset, both_strands: bool, share: float, seed: int) -> Ar
     classes = np.unique(classes, return_inverse=True)[1]
     if (groups := as_groups(data.groups, len(data))) is None:
         return hold_out(copies_of(data.items, both_strands), classes, share, seed)
-    spread = np.bincount(np.unique([classes, groups], axis=1)[0])  # the groups of each class
-    if np.mean(spread[classes] == 1) > 0.5:
+    if (alone := are_alone(classes, groups)).mean() > 0.5:
         raise InputError(
             f"Most classes of {data.schema.name} lie within one group, such as "
-            f"{brief((data.groups or [])[np.argmax(spread[classes] == 1)])}, so nothing shows "
+            f"{brief((data.groups or [])[alone.argmax()])}, so nothing shows "
             f"that they hold for another. Give each class several groups. {_UNGROUPED}"
         )
     return hold_out(groups, shared_strata(classes, groups), share, seed)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -43,6 +44,23 @@ def as_groups(names: Any, count: int) -> Array | None:
 def groups_at(groups: Array | None, rows: Array) -> Array | None:
     """Return the groups of some rows, as `as_groups` gives them."""
     return None if groups is None else as_groups(groups[rows], len(rows))
+
+
+def are_alone(labels: Array, groups: Array) -> Array:
+    """Mark the rows whose class lies within one group, and so is unknown once that is held out."""
+    return np.bincount(np.unique([labels, groups], axis=1)[0])[labels] == 1
+
+
+def across_classes(groups: Array | None, labels: Array) -> Array | None:
+    """Return the groups, unless holding them out would mostly hold out whole classes."""
+    if groups is None or are_alone(labels, groups).mean() <= 0.5:
+        return groups
+    warnings.warn(
+        "Most classes lie within one group, so the fit is validated on rows, and may be too sure "
+        "of a new group. Give each class several groups.",
+        stacklevel=3,
+    )
+    return None
 
 
 def group_options(model: Any, groups: Any) -> dict[str, Any]:

@@ -24,7 +24,7 @@ from ..core._items import as_columns, as_labels, as_signs, in_order, require_two
 from ..core._options import Options
 from ..core._scorer import Scorer
 from ..core._wrappers import Rescaled
-from ..fitting._splits import Splitter, as_groups, groups_at
+from ..fitting._splits import Splitter, across_classes, as_groups, groups_at
 from ..runtime import _tiling
 from ..runtime._arrays import Array
 from ..search import _find
@@ -323,7 +323,8 @@ def from_labels(
             "items, check that the labels are not identifiers, or learn from pairs instead."
         )
     _warn_of_conflicts(items.originals, labels)
-    return Classes(engine, items, items, n_jobs, labels, groups=as_groups(groups, len(items)))
+    groups = across_classes(as_groups(groups, len(items)), labels)
+    return Classes(engine, items, items, n_jobs, labels, groups=groups)
 
 
 def _warn_of_conflicts(originals: Array, labels: Array) -> None:

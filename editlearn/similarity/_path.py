@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..core._state import stored
-from ..fitting._splits import Splitter
+from ..fitting._splits import Splitter, are_alone
 from ..runtime._arrays import Array
 from ..runtime._progress import stage
 from ..runtime._threads import run
@@ -112,7 +112,7 @@ def deal_folds(
     """Deal each class out among the folds. The only item or group of a class is never held out."""
     groups = np.arange(len(labels)) if groups is None else groups
     order = np.argsort(rng.random(len(labels)), kind="stable")
-    is_shared = np.bincount(np.unique([labels, groups], axis=1)[0])[labels] > 1
+    is_shared = ~are_alone(labels, groups)
     order = order[np.isin(order, groups[is_shared])]
     masks = [held & is_shared for held in Splitter(labels, order, groups).folds(count)]
     enough = math.ceil(ENOUGH_HELD * len(masks) / max(is_shared.sum(), 1))

@@ -14,15 +14,17 @@ from sklearn.svm import LinearSVC
 
 from .._engines import encode_two
 from ..classify.rules._grams import RunCounts
-from ..fitting._splits import Splitter, as_groups, groups_at
+from ..fitting._splits import Splitter, across_classes, as_groups, groups_at
 from ..learners._partners import sample_of_classes
 from ..runtime._arrays import Array
 from ..runtime._threads import checkpoint
+from ..runtime._tiling import cut
 
 _LONGEST = (5, 8)  # n-grams; shorter ones never won on the training rows of eight sets of strings
 _PENALTIES = (1.0, 10.0, 100.0)  # C; the first of those that tie wins
-_FOLDS, _TUNING_ROWS = 3, 1000
-_MOST_WORK = 2e8  # symbols times classes
+_FOLDS, _TUNING_ROWS, _SYMBOLS_AT_ONCE = 3, (60, 1000), 100_000
+_MOST_WORK = 4e7  # symbols times classes, which is about ten seconds and a gigabyte
+_COUNTING = 16  # the classes that take as much memory as counting the n-grams
 
 
 @dataclass(eq=False)
@@ -35,15 +37,16 @@ class NgramSVM:
     @staticmethod
     def affords(items: Any, labels: Any) -> bool:
         """Tell whether a hyperplane for each class is quick to fit."""
-        return sum(map(len, items)) * len(set(labels)) <= _MOST_WORK
+        return sum(map(len, items)) * max(len(set(labels)), _COUNTING) <= _MOST_WORK
 
     def fit(self, X: Any, y: Any, *, groups: Any = None) -> Self:
         """Tune on a sample, and fit on all the rows."""
         items, rng = encode_two(X, None)[1], np.random.default_rng(self.random_state)
         self.classes_, labels = np.unique(y, return_inverse=True)
-        rows = sample_of_classes(labels, _TUNING_ROWS, rng)
+        size = np.clip(_SYMBOLS_AT_ONCE / (items.sizes.mean() + 1), *_TUNING_ROWS)
+        rows = sample_of_classes(labels, int(size), rng)
         sample, truth = items.take(rows), labels[rows]
-        groups = groups_at(as_groups(groups, len(labels)), rows)
+        groups = groups_at(across_classes(as_groups(groups, len(labels)), labels), rows)
         bundles = sample.originals if groups is None else groups
         folds = Splitter(truth, rng.permutation(np.unique(bundles)), bundles).folds(_FOLDS)
         folds = [held for held in folds if len(np.unique(truth[~held])) > 1]
@@ -60,8 +63,10 @@ class NgramSVM:
 
     def predict(self, X: Any) -> Array:
         """Return the class of each item."""
-        features = self._counts.features(encode_two(X, None)[1])
-        return self.classes_[self._svm.predict(_narrow(features))]
+        items, rows = encode_two(X, None)[1], np.arange(len(X))
+        parts = (items.take(rows[part]) for part in cut(items.sizes + 1, _SYMBOLS_AT_ONCE, len(X)))
+        found = [self._svm.predict(_narrow(self._counts.features(part))) for part in parts]
+        return self.classes_[np.concatenate(found)]
 
     def _solve(self, features: sparse.csr_array, labels: Array, C: float) -> LinearSVC:
         checkpoint()

@@ -74,6 +74,11 @@ def test_a_group_is_no_feature_unless_it_is_listed(table, name, columns):
     assert el.read_dataset(path, features=["a", name]).groups is None
 
 
+def test_a_number_is_one_group_however_it_is_written(table):
+    path = table("word,label,patient", [*ROWS[:3], ("look", "y", "9.0")])
+    assert el.read_dataset(path).groups == GROUPS
+
+
 def test_other_roles_come_first(table):
     named = [(x, f"w{group}") for x, _, group in ROWS]
     writers = read_whole(table("word,writer", named))

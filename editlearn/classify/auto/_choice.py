@@ -10,6 +10,7 @@ from numpy.random import Generator
 
 from ..._errors import InputError
 from ..._measure import as_measure
+from ...fitting._splits import are_alone
 from ...learners._partners import sample_of_classes
 from ...learners._supervision import Classes, from_labels
 from ...runtime._arrays import Array
@@ -85,8 +86,7 @@ def _narrowed(asked: str, sample: Classes) -> str:
             )
         return "neighbors"
     # The only row or group of a class is wrong when it is held out, so a blend would neglect it.
-    classes = np.unique([sample.labels, sample.left_out], axis=1)[0]
-    alone = np.sum(np.bincount(classes)[sample.labels] == 1)
+    alone = np.sum(are_alone(sample.labels, sample.left_out))
     return "neighbors" if asked == "auto" and alone > MOST_ALONE * len(sample.labels) else asked
 
 

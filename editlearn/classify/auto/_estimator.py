@@ -28,7 +28,7 @@ from ...core._state import (
 )
 from ...fitting._estimator import ItemEstimator, Positive, check_parameters, estimator
 from ...fitting._metric import as_generator
-from ...fitting._splits import WITH_GROUPS, as_groups
+from ...fitting._splits import WITH_GROUPS, across_classes, as_groups
 from ...learners._bases import conformed, keep_bases, learn_bases
 from ...runtime._arrays import Array
 from ...runtime._progress import show_progress
@@ -172,7 +172,7 @@ class EditClassifier(KnowsJunk, ClassifierMixin, ItemEstimator):
         options = Options(self.method, "forward" if self.strand == "auto" else self.strand)
         request = FitRequest(
             items, labels, taxonomy, self.rule, options, self.rounded, self.effort, self.n_jobs, rng
-        )._replace(groups=as_groups(groups, len(items)))
+        )._replace(groups=across_classes(as_groups(groups, len(items)), labels))
         with show_progress(self.verbose), keep_threads():
             chosen, bases = choose_for_reads(request), None
             if chosen is None:

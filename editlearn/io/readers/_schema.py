@@ -373,7 +373,8 @@ class Dataset:
 def _groups(rows: Sequence[Row], done: int, name: str) -> list[str] | None:
     if not any(row.group for row in rows):
         return None
-    return [row.group or f"{name}, row {k}" for k, row in enumerate(rows, done + 1)]
+    names = (row.group or f"{name}, row {k}" for k, row in enumerate(rows, done + 1))
+    return [group.removesuffix(".0") for group in names]  # as pandas writes 7 beside a gap
 
 
 def _sizes(rows: Sequence[Row]) -> list[float] | None:

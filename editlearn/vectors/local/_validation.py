@@ -10,7 +10,7 @@ import numpy as np
 
 from ...core._state import stored
 from ...fitting._estimator import Count, Fraction, estimator
-from ...fitting._splits import WITH_GROUPS, Splitter, as_groups, shared_strata
+from ...fitting._splits import WITH_GROUPS, Splitter, across_classes, as_groups, shared_strata
 from ...fitting._voting import vote
 from ...runtime import _tiling
 from ...runtime._arrays import Array
@@ -50,7 +50,8 @@ class RefinedLMNN(LargeMarginLearner):
         """
         with self._fitting() as rng:
             X, labels = self._read_labelled(X, y)
-            held = self._hold_out(labels, as_groups(groups, len(labels)), rng)
+            groups = across_classes(as_groups(groups, len(labels)), labels)
+            held = self._hold_out(labels, groups, rng)
             return self._finish(self._refine(X, labels, held, rng), X)
 
     def _refine(
