@@ -36,7 +36,9 @@ from .learners.nca._estimator import EditNCA as EditNCA
 from .search._index import Index as Index
 from .search._index import within as within
 from .shapes._chain_code import chain_code as chain_code
+from .shapes._geometry import stroke_costs as stroke_costs
 from .shapes._strokes import stroke_code as stroke_code
+from .shapes._strokes import stroke_record as stroke_record
 from .shapes._symbolizer import Symbolizer as Symbolizer
 from .similarity._map import SimilarityMap as SimilarityMap
 from .strings._nucleotides import dna_costs as dna_costs

@@ -1,4 +1,4 @@
-"""Pen strokes as strings of directions."""
+"""Pen strokes as items: a string of directions, or a record of that, their places and size."""
 
 from __future__ import annotations
 
@@ -7,8 +7,12 @@ from typing import Any
 import numpy as np
 
 from .._errors import InputError, brief, check_integer
+from ..core._record import Record, record_of
 from ..runtime._arrays import Array
 from ._paths import SIZE, code_paths
+from ._places import place_code
+
+FIELDS = "directions", "places", "log_size"
 
 
 def stroke_code(strokes: Any, *, size: int = SIZE) -> str:
@@ -36,11 +40,50 @@ def stroke_code(strokes: Any, *, size: int = SIZE) -> str:
     '0000ee6666'
     """
     check_integer("size", size, 1)
+    return code_paths(as_paths(strokes), size)
+
+
+def stroke_record(strokes: Any) -> Record:
+    """Describe what a pen drew by its directions, its places and its size, as `read_dataset` does.
+
+    `EditClassifier` knows such records. To compare them elsewhere, pass `stroke_costs`.
+
+    Parameters
+    ----------
+    strokes : array-like of shape (n, 2), or a list of them
+        As for `stroke_code`.
+
+    Returns
+    -------
+    Record
+        Its "directions" are the `stroke_code`. Its "places" are 40 points along the path, on a
+        board of 7 by 7 squares round the ink: "c4/12" is on square c4 and heads for 12 o'clock,
+        "b2~3" goes to the right with the pen lifted, and "d4." is a dot. Its "log_size" is the
+        decimal logarithm of its longer side, or None for a single point.
+
+    Examples
+    --------
+    >>> seven = stroke_record([(0, 0), (80, 0), (30, 100)])
+    >>> seven["places"][::13], seven["log_size"]
+    (('a6/3', 'f6/3', 'e4/7', 'c1/7'), 2.0)
+    """
+    paths = as_paths(strokes)
+    extent = np.ptp(np.concatenate(paths), axis=0).max()
+    fields = code_paths(paths), place_code(paths), round(np.log10(extent), 2) if extent else None
+    return record_of(fields, FIELDS)
+
+
+def is_drawing(item: object) -> bool:
+    """Tell a record from `stroke_record`."""
+    return isinstance(item, Record) and item.names == FIELDS
+
+
+def as_paths(strokes: Any) -> list[Array]:
+    """Check a user's strokes, and return each as (row, column) points."""
     given = [*strokes] if np.iterable(strokes) and not isinstance(strokes, str) else []
     if hasattr(strokes, "columns") or not given or _is_point(given[0]):
         given = [strokes]
-    paths = [_path(stroke, number) for number, stroke in enumerate(given)]
-    return code_paths(paths, size)
+    return [_path(stroke, number) for number, stroke in enumerate(given)]
 
 
 def _is_point(first: Any) -> bool:
