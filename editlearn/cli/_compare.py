@@ -20,6 +20,7 @@ from ..io.readers._dataset import Dataset
 from ..runtime._arrays import Array
 from ..runtime._progress import stage
 from ..search._index import Index
+from ..shapes._strokes import directions_of
 from ._alignments import check_lengths, lengths
 from ._choices import differ_in_case, refuse_excerpts
 from ._comparer import Comparer
@@ -128,7 +129,7 @@ def match(
         equals = {item: row for row, item in reversed([*enumerate(corpus.items)])}
 
     def named(name: str, item: Any) -> list[Any]:
-        return [name, spelling(item)] if layout == "full" else [name]
+        return [name, spelling(directions_of(item))] if layout == "full" else [name]
 
     def hit(query: Any, row: int, distance: float) -> list[Any] | None:
         name = corpus.ids[row]

@@ -15,6 +15,7 @@ from ..io.readers._dataset import Dataset, read_whole
 from ..io.readers._hints import Hints
 from ..io.readers._schema import Schema, shaped
 from ..runtime._arrays import Array
+from ..shapes._geometry import stroke_costs
 from ..strings._nucleotides import UNKNOWN_BASES
 from ..strings.local._model import LocalModel
 from ..strings.local._scores import Scores
@@ -118,6 +119,9 @@ class Comparer:
         is_markup = suited.kind == "documents" and "json" not in data.schema.format
         if self.model is None and is_markup and not self.given.reading.settles_xml:
             suited = suited.choosing(_choices.WHOLE_DOCUMENTS)
+        is_unpriced = self.model is None and not self.given.pricing.keywords()
+        if is_unpriced and data.reading.get("strokes") == "record" and not self.choices:
+            suited = suited.choosing(_choices.GEOMETRY, prices=stroke_costs())
         if self.model is None and self.measure.is_local:
             scores = Scores.of(**local_scores(self.given.pricing, data.items))
             suited.measure = self.measure.but(prices=LocalModel(scores))

@@ -15,6 +15,7 @@ import editlearn as el
 from .._errors import InputError
 from ..fitting._collections import take
 from ..runtime._files import write_atomically
+from ..shapes._strokes import is_drawing
 from ..tasks._evaluation import (
     SVM,
     Classification,
@@ -46,6 +47,8 @@ def compare(
         usual.remove("em")  # which sums over the mappings of ordered trees
     if settings.takes_context(first):
         usual.append("context")
+    if is_drawing(first):  # the others would start without its geometry
+        usual = ["auto"]
     given = [] if settings.costs is None else ["given"]
     names = list(dict.fromkeys(["unit", *(name.lower() for name in methods or usual), *given]))
     has_grams = isinstance(task, Classification) and isinstance(first, str | list | el.Tree)

@@ -138,6 +138,8 @@ def _are_measured(data: Dataset, path: Path) -> bool:
     are_numbers = len(numbers) > 0.75 * len(distinct)  # the others may mark missing values
     has_decimals = are_numbers and any(re.search(r"[.,]\d*[1-9]|[eE]-", n) for n in numbers)
     are_rare = len(distinct) > len(data) / 2
+    if data.schema.kind == "strokes" and not has_decimals:  # which may be one example a class
+        return False
     if has_decimals and are_rare and not data.features:
         tell("Read the labels as numbers, for a regression. For classes, add --classes.")
         return True

@@ -169,6 +169,10 @@ class Reading:
         str | None,
         reading_option(metavar="all|largest", help="Of a glyph; by default, all."),
     ] = None
+    strokes: Annotated[
+        str | None,
+        reading_option(metavar="record|directions", help="Of a pen; by default, a record."),
+    ] = None
 
     @property
     def settles_xml(self) -> bool:

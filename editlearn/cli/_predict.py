@@ -19,6 +19,7 @@ from ..classify._taxonomy import Ranks, Taxonomy
 from ..display._text import edit_list, spelling
 from ..io.readers._dataset import Dataset
 from ..runtime._arrays import Array
+from ..shapes._strokes import is_drawing
 from ..tasks.matching._estimator import EditMatcher
 from ._compare import BATCH, answers
 from ._inputs import stream
@@ -138,11 +139,15 @@ def _cells(example: Example | None) -> list[Any]:
     if example is None:
         return [None, None, None]
     edits = None if example.script is None else edit_list(example.script)
+    if example.script and is_drawing(example.item):  # nearly every place differs a little
+        steps: Any = example.script
+        costs = np.bincount([step.field for step in steps], [step.cost for step in steps], 3)
+        edits = ", ".join(map("{} {:.1f}".format, example.item.names, costs))
     return [_name(example.item, example.index), example.distance, edits]
 
 
 def _name(example: Any, row: int) -> str:
-    text = spelling(example)
+    text = None if is_drawing(example) else spelling(example)
     return f"training row {row + 1}" if text is None else text
 
 

@@ -33,7 +33,7 @@ footer { margin-top: 2.5rem; }
 .comparison > div { flex: 1; min-width: 0; }
 .comparison svg { flex: none; width: 96px; height: 96px; }
 .comparison polyline { fill: none; stroke: #4387cd; stroke-width: 1.5;
-                       vector-effect: non-scaling-stroke; }
+                       vector-effect: non-scaling-stroke; stroke-linecap: round; }
 .card .sides { max-height: 22rem; overflow-y: auto; }
 .documents { border: 1px solid var(--rule); border-radius: 8px; overflow: clip; }
 .documents header { display: grid; grid-template-columns: 1fr 1fr; position: sticky; top: 0;

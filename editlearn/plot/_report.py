@@ -17,6 +17,7 @@ from ..display._html import heat_table, note, text
 from ..display._text import printable, shorten, symbol_name
 from ..runtime._arrays import Array
 from ..shapes._paths import DOWN, LIFTED, corners
+from ..shapes._strokes import is_drawing
 from ..tasks._evaluation import (
     Classification,
     Mistake,
@@ -188,21 +189,27 @@ def _against(
     if (measure := result.measure) and not measure.is_local:
         try:
             script = measure.script(mistake.item, neighbor.item)
-            view += as_html(script)
+            view += "" if is_drawing(mistake.item) else as_html(script)
         except TooLargeError:
             view += note("The two are too large to align.")
     items = [item for item in (mistake.item, neighbor.item) if glyphs and _is_code(item)]
-    is_whole = script and items and script.target_span == (0, len(neighbor.item))
+    is_whole = (
+        script and items and (is_drawing(items[0]) or script.target_span == (0, len(neighbor.item)))
+    )
     drawn = "".join(as_svg(item, script if is_whole else None) for item in items)
     return f'<div class="comparison">{drawn}<div>{view}</div></div>'
 
 
 def _is_code(item: Any) -> bool:
-    return isinstance(item, str) and len(item) > 3 and not item.strip(DOWN + LIFTED)
+    return is_drawing(item) or (
+        isinstance(item, str) and len(item) > 3 and not item.strip(DOWN + LIFTED)
+    )
 
 
 def _are_codes(items: Any) -> bool:
     """Tell the codes of shapes from other digits: they close, or seldom turn sharply."""
+    if is_drawing(items[0]):
+        return True
     if not all(map(_is_code, items)):
         return False
     paths = [corners(item) for item in items]

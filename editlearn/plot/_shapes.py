@@ -9,9 +9,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from .._errors import InputError
+from ..core._record import Record
 from ..core._script import EditScript
 from ..runtime._arrays import Array
 from ..shapes._paths import corners
+from ..shapes._strokes import directions_of, is_drawing
 from ._style import BLUE, legend, new_axes
 
 if TYPE_CHECKING:
@@ -22,14 +24,14 @@ _LIFTED = "#9ca3af"
 
 
 def contour(
-    code: str | Iterable[int], *, script: EditScript | None = None, ax: Axes | None = None
+    code: str | Record | Iterable[int], *, script: EditScript | None = None, ax: Axes | None = None
 ) -> Axes:
     """Draw the outlines or strokes that a code describes, with a dot where it starts.
 
     Parameters
     ----------
-    code : str or iterable of int
-        As from `editlearn.chain_code` or `editlearn.stroke_code`. A lifted pen is dotted.
+    code : str, Record or iterable of int
+        As from `editlearn.chain_code`, `stroke_code` or `stroke_record`. A lifted pen is dotted.
     script : EditScript, optional
         A script from or to this code. The steps that it edits are marked.
     ax : matplotlib.axes.Axes, optional
@@ -38,8 +40,7 @@ def contour(
     -------
     matplotlib.axes.Axes
     """
-    steps: list[Any] = [*code]
-    (points, drawn), marks = corners(steps), _marks(steps, script)
+    points, drawn, marks = _traced(code, script)
     if ax is None:
         ax = new_axes(2.5, 2.5)
     if drawn.all() and np.allclose(points[-1], 0):
@@ -61,14 +62,14 @@ def contour(
     return ax
 
 
-def as_svg(code: str, script: EditScript | None) -> str:
+def as_svg(code: str | Record, script: EditScript | None) -> str:
     """Draw a code for a page."""
-    points, drawn = corners(code)
+    points, drawn, marks = _traced(code, script)
     points = points * (1, -1)
     (x, y), (width, height) = points.min(axis=0) - 1, np.ptp(points, axis=0) + 2
     styles = [
         (f"stroke:{_MARKS[kind]};stroke-width:5", run)
-        for kind, run in _runs(points, _marks(code, script))
+        for kind, run in _runs(points, marks)
         if kind in _MARKS
     ]
     dotted = f"stroke:{_LIFTED};stroke-dasharray:1 2"
@@ -78,6 +79,16 @@ def as_svg(code: str, script: EditScript | None) -> str:
         for style, run in styles
     )
     return f'<svg viewBox="{x:.1f} {y:.1f} {width:.1f} {height:.1f}">{"".join(lines)}</svg>'
+
+
+def _traced(code: Any, script: Any) -> tuple[Array, Array, list[str]]:
+    """Return the corners of a code, which steps are drawn, and what a script does to each."""
+    steps = [*directions_of(code)]
+    points, drawn = corners(steps)
+    if is_drawing(code):
+        script = script and [step for step in script if getattr(step, "field", 0) == 0]
+        points = points * (code["log_size"] is not None)  # a dot has a step, but no extent
+    return points, drawn, _marks(steps, script)
 
 
 def _marks(code: Iterable[Any], script: EditScript | None) -> list[str]:

@@ -1,8 +1,9 @@
-"""What geometry says of the edits of a drawing, before any example is seen."""
+"""What geometry says of two drawings, before any example is seen."""
 
 from __future__ import annotations
 
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,18 +12,42 @@ from ..runtime._arrays import Array
 from ._paths import DOWN, LIFTED
 from ._places import meanings
 
-# In sides of the board. Chosen as the constants of `_places` were.
-_HEADING = _LIFT = _GAP = 0.35  # of a place: for a turn of 60 degrees, for the pen, and its gap
-_STEP = 0.125  # of a direction: the same three
-_SIZE = 5.0
-_GRID = 2.0**-8  # on which the lanes of 8 bits can hold each field
+_LIFT = _GAP = 0.35  # in sides of the board
+_GRID = 2.0**-8  # on which lanes of 8 bits can hold each field
 
 
+class Prices(NamedTuple):
+    """What edits cost, in sides of the board. Chosen as the constants of `_places` were."""
+
+    size: float = 3.0  # for each unit of ln(1 + the difference in log_size)
+    directions: float = 0.125  # for a gap, a lift or a turn of 60 degrees
+    heading: float = 0.35  # for a turn of 60 degrees in a place
+
+    def costs(self) -> EditCosts:
+        """Return the costs of the symbols of each field."""
+        place, heading, lifted = _meanings()
+        steps = np.arange(len(DOWN + LIFTED))
+        turns = _apart(np.exp(0.25j * np.pi * steps), steps >= len(DOWN))
+        fields = [
+            (DOWN + LIFTED, self.directions * turns, self.directions),
+            (meanings(), _apart(place, self.heading * heading, _LIFT * lifted), _GAP),
+            (["number"], np.zeros((1, 1)), self.size),
+        ]
+        alphabet = [(k, symbol) for k, (symbols, _, _) in enumerate(fields) for symbol in symbols]
+        gaps = _on_grid(np.array([0, *(fields[k][2] for k, _ in alphabet)]))
+        matrix, start = gaps[:, None] + gaps, 1  # no substitution is dearer than its two gaps
+        for symbols, substitutions, _ in fields:
+            own = slice(start, start := start + len(symbols))
+            matrix[own, own] = np.minimum(_on_grid(substitutions), matrix[own, own])
+        return EditCosts(alphabet, matrix)
+
+
+@cache
 def stroke_costs() -> EditCosts:
     """Return the costs that geometry gives the records of `stroke_record`.
 
     To exchange two places or directions costs more the further apart they are. Size counts for
-    little: twice the size costs about as much as two gaps in 40 places.
+    little: twice the size costs about as much as two gaps among the 40 places.
 
     Returns
     -------
@@ -36,26 +61,21 @@ def stroke_costs() -> EditCosts:
     >>> nearest([stroke_record([(1, 2), (9, 1), (5, 12)])], known, stroke_costs())[1].tolist()
     [[1]]
     """
-    return geometric_costs(_SIZE)
+    return Prices().costs()
 
 
-@cache
-def geometric_costs(size: float) -> EditCosts:
-    """Return `stroke_costs` with some price for the size."""
-    place, heading, lifted = map(np.array, zip(*meanings().values(), strict=True))
-    steps = np.arange(len(DOWN + LIFTED))
-    fields = [
-        (DOWN + LIFTED, _STEP * _apart(np.exp(0.25j * np.pi * steps), steps >= len(DOWN)), _STEP),
-        (meanings(), _apart(place, _HEADING * heading, _LIFT * lifted), _GAP),
-        (["number"], np.zeros((1, 1)), size),
-    ]
-    alphabet = [(k, symbol) for k, (symbols, _, _) in enumerate(fields) for symbol in symbols]
-    gaps = _on_grid(np.concatenate([[0], *([gap] * len(symbols) for symbols, _, gap in fields)]))
-    matrix, start = gaps[:, None] + gaps, 1  # fields are never aligned with each other
-    for symbols, substitutions, _ in fields:
-        own = slice(start, start := start + len(symbols))
-        matrix[own, own] = np.minimum(_on_grid(substitutions), matrix[own, own])
-    return EditCosts(alphabet, matrix)
+def blurred(reach: float, turn: float) -> dict[tuple[int, str], Array]:
+    """Spread each inked symbol over the squares and slopes near its own. A slope has no sense."""
+    place, heading, lifted = _meanings()
+    slope = np.round(heading**2 / 2, 9)
+    _, cells = np.unique(np.c_[place, slope][~lifted], axis=0, return_index=True)
+    shares = np.exp(-(_apart(place[~lifted] / reach, slope[~lifted] / turn)[:, cells] ** 2) / 2)
+    symbols = [(1, name) for name, (_, _, is_lifted) in meanings().items() if not is_lifted]
+    return dict(zip(symbols, shares, strict=True))
+
+
+def _meanings() -> list[Array]:
+    return [*map(np.array, zip(*meanings().values(), strict=True))]
 
 
 def _apart(*axes: Array) -> Array:

@@ -78,6 +78,11 @@ def is_drawing(item: object) -> bool:
     return isinstance(item, Record) and item.names == FIELDS
 
 
+def directions_of(item: Any) -> Any:
+    """Return the `stroke_code` of a drawing, which is short enough to show, or any other item."""
+    return item["directions"] if is_drawing(item) else item
+
+
 def as_paths(strokes: Any) -> list[Array]:
     """Check a user's strokes, and return each as (row, column) points."""
     given = [*strokes] if np.iterable(strokes) and not isinstance(strokes, str) else []

@@ -62,7 +62,7 @@ def test_json_lines_in_every_layout(tmp_path):
         ("drawing", axes),
     ):
         data = read(tmp_path, "a.jsonl", json.dumps({key: value, "label": "T"}))
-        assert (data.items, data.labels) == ([CODE], ["T"])
+        assert (data.items, data.labels) == ([el.stroke_record(T)], ["T"])
     record = json.dumps({"word": "tee", "drawing": axes})
     assert read(tmp_path, "a.jsonl", record, columns={"label": "word"}).labels == ["tee"]
     with pytest.raises(el.InputError, match=r"line 2: Stroke 0"):

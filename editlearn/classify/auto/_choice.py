@@ -62,7 +62,7 @@ def choose_blend(request: FitRequest) -> Choice:
     used = np.flatnonzero(weights)
 
     with stage("Fitting the chosen rules"):
-        fitted, checked = _share_out(data, rows, rng)
+        fitted, checked = share_out(data, rows, rng)
         rules, scores = [entries[k].fit(fitted) for k in used], scores[used]
         if len(checked):  # more rows help some rules more than others
             measure = as_measure(sample.best.metric)
@@ -114,7 +114,7 @@ def _lean_blend(scores: Array, labels: Array) -> Array:
     return weights
 
 
-def _share_out(data: Classes, sample: Array, rng: Generator) -> tuple[FitRows, Array]:
+def share_out(data: Classes, sample: Array, rng: Generator) -> tuple[FitRows, Array]:
     """Return as many rows to fit on as pays and, if there are plenty, others to check on."""
     labels, size = data.labels, len(sample)
     outside = np.setdiff1d(np.arange(len(labels)), sample)

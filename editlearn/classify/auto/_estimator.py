@@ -18,7 +18,6 @@ from ...core._items import as_labels, as_list, check_column, require_two_classes
 from ...core._options import Options
 from ...core._state import (
     Axes,
-    is_number,
     is_vector,
     list_of,
     needed,
@@ -39,8 +38,9 @@ from .._taxonomy import Ranks, Taxonomy
 from ..reads._training import choose_for_reads
 from ..rules import RULES
 from ..rules._base import DecisionRule, TrainingSet
-from ..rules._request import FitRequest, Trial
+from ..rules._request import FitRequest, Trial, is_accuracy
 from ._choice import choose_blend
+from ._drawings import choose_for_drawings
 
 
 @stored(
@@ -51,7 +51,7 @@ from ._choice import choose_blend
     decision=needed("_rule", DecisionRule),
     rule=needed("rule_", str),
     trials=needed("trials_", list_of(Trial)),
-    validation_score=needed("validation_score_", is_number),
+    validation_score=needed("validation_score_", is_accuracy),
     column="_column",
     bases="_bases",
 )
@@ -85,6 +85,9 @@ class EditClassifier(KnowsJunk, ClassifierMixin, ItemEstimator):
     with the references that share most k-mers with it, and they vote. The costs and the confidence
     are learned on fragments of held-out references, of held-out classes, and of junk.
 
+    Pen strokes, as `stroke_record` gives them, get "dense" rules under costs that start from
+    `stroke_costs`, and on where their ink lies. One example a class is enough.
+
     Parameters
     ----------
     rule : {"auto", "neighbors", "dense", "sparse", "reads"}, default="auto"
@@ -116,8 +119,9 @@ class EditClassifier(KnowsJunk, ClassifierMixin, ItemEstimator):
         The kinds of rule in use, such as "neighbors + dense".
     trials_ : list of (metric, rule, accuracy, weight)
         All that was tried; see `summary`.
-    validation_score_ : float
+    validation_score_ : float or None
         The held-out accuracy of the blend. Those rows chose its weights, so it is a little high.
+        None for strokes of which no class has an example to spare.
     classes_ : ndarray
 
     Examples
@@ -174,7 +178,7 @@ class EditClassifier(KnowsJunk, ClassifierMixin, ItemEstimator):
             items, labels, taxonomy, self.rule, options, self.rounded, self.effort, self.n_jobs, rng
         )._replace(groups=across_classes(as_groups(groups, len(items)), labels))
         with show_progress(self.verbose), keep_threads():
-            chosen, bases = choose_for_reads(request), None
+            chosen, bases = choose_for_reads(request) or choose_for_drawings(request), None
             if chosen is None:
                 bases = learn_bases(items, labels, self.strand == "auto", self.n_jobs)
                 items = bases.conform(items) if bases else items
@@ -291,9 +295,9 @@ class EditClassifier(KnowsJunk, ClassifierMixin, ItemEstimator):
         lines = [f"{'compared by':16}{'rule':11}accuracy  weight"]
         for metric, rule, accuracy, weight in self.trials_:
             kept = f"{weight:8.2f}" if weight else ""
-            lines.append(f"{metric:16}{rule:11}{accuracy:8.1%}{kept}")
+            lines.append(f"{metric:16}{rule:11}{_percent(accuracy)}{kept}")
         total = "all fragments" if self.rule_ == "reads" else "the blend"
-        lines.append(f"{total:27}{self.validation_score_:8.1%}")
+        lines.append(f"{total:27}{_percent(self.validation_score_)}")
         return "\n".join(lines)
 
     @cached_property
@@ -317,3 +321,7 @@ class EditClassifier(KnowsJunk, ClassifierMixin, ItemEstimator):
     def __getstate__(self) -> dict[str, Any]:
         # What rules prepare includes functions, which pickle cannot hold.
         return {k: v for k, v in super().__getstate__().items() if k != "_known"}
+
+
+def _percent(accuracy: float | None) -> str:
+    return "untested" if accuracy is None else f"{accuracy:8.1%}"

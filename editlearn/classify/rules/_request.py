@@ -29,10 +29,15 @@ class FitRequest(NamedTuple):
     groups: Array | None = None
 
 
+def is_accuracy(value: Any) -> bool:
+    """Test for a held-out score, which is None where no row could be held out."""
+    return value is None or is_number(value)
+
+
 @stored(
     metric=needed("metric", str),
     rule=needed("rule", str),
-    accuracy=needed("accuracy", is_number),
+    accuracy=needed("accuracy", is_accuracy),
     weight=needed("weight", is_number),
 )
 class Trial(NamedTuple):
@@ -40,7 +45,7 @@ class Trial(NamedTuple):
 
     metric: str
     rule: str
-    accuracy: float
+    accuracy: float | None
     weight: float
 
 
@@ -49,5 +54,5 @@ class Choice(NamedTuple):
 
     metric: EditMetric
     trials: list[Trial]
-    accuracy: float
+    accuracy: float | None
     rule: DecisionRule

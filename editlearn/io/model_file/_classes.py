@@ -26,6 +26,7 @@ PARTS = {
     "Transducer": (f"{PACKAGE}.learners.em._transducer", "Transducer"),
     "auto.Edits": (f"{PACKAGE}.classify.rules._views", "Edits"),
     "auto.Grams": (f"{PACKAGE}.classify.rules._views", "Grams"),
+    "auto.Ink": (f"{PACKAGE}.classify.rules._ink", "Ink"),
     "auto.Places": (f"{PACKAGE}.classify.rules._views", "Places"),
     "auto.Trial": (f"{PACKAGE}.classify.rules._request", "Trial"),
     "auto.Blend": (f"{PACKAGE}.classify.rules._blend", "Blend"),

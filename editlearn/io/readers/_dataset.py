@@ -53,6 +53,7 @@ def read_dataset(
     ink: Literal["auto", "light", "dark"] | None = None,
     taxonomy: bool = False,
     outlines: Literal["largest", "all"] | None = None,
+    strokes: Literal["directions", "record"] | None = None,
 ) -> Dataset:
     """Read sequences, pairs, trees, graphs or vectors from a file, a folder or an archive.
 
@@ -120,6 +121,8 @@ def read_dataset(
         come from headers in the form of SINTAX, QIIME, SILVA or UNITE.
     outlines : {"all", "largest"}, optional
         As for `chain_code`; by default, all.
+    strokes : {"record", "directions"}, optional
+        Give what a pen drew as a `stroke_record`, which is the default, or as a `stroke_code`.
 
     Returns
     -------

@@ -19,6 +19,7 @@ _CHOICES = {
     "decimal": (".", ","),
     "ink": ("auto", "dark", "light"),
     "outlines": ("largest", "all"),
+    "strokes": ("directions", "record"),
     "unicode_form": ("NFC", "NFKC", "NFD", "NFKD", "none"),
 }
 # What a reading leaves unsaid if it was stored before version 3 of the model format.
@@ -28,6 +29,7 @@ FORMER_DEFAULTS = {
     "unicode_form": "none",
     "plain_spaces": False,
     "outlines": "largest",
+    "strokes": "directions",
 }
 
 
@@ -56,6 +58,7 @@ class Hints:
     huge: bool = False
     ink: Any = None
     outlines: Any = None
+    strokes: Any = None
     taxonomy: bool = False
     # From `Schema.known`, and so names in model files. These columns apply where a file has them.
     known_columns: Mapping[str, str] = field(default_factory=dict)

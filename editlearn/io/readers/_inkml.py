@@ -41,7 +41,7 @@ def read_inkml(file: InputFile) -> Iterator[Row]:
         if not (strokes := ink.strokes(pieces)):
             raise InputError(f"{where}: there is no trace. Leave it out.")
         label = _label(group) if schema.has_own_labels else None
-        yield Row(coded(strokes, where), label=label, group=_writer(group, schema))
+        yield Row(coded(strokes, where, file.hints), label=label, group=_writer(group, schema))
     if unused:
         schema.note([], f"In {name}, traces in no labelled group were left out: {len(unused):,}.")
 

@@ -198,7 +198,8 @@ def _row(record: dict[str, Any], keys: dict[str, str], where: str, schema: Schem
     if keys.get("item") == "nodes":
         item = graph_of(record, where, schema)
     elif keys.get("item") in STROKE_KEYS and _is_nested(record[keys["item"]]):
-        item, schema.kind = of_json(record[keys["item"]], keys["item"], where), "strokes"
+        item = of_json(record[keys["item"]], keys["item"], where, schema.hints)
+        schema.kind = "strokes"
     elif "tree" in keys:
         tree = record[keys["tree"]]
         is_text = isinstance(tree, str)

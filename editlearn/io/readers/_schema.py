@@ -54,6 +54,7 @@ Purpose = Literal["data", "examples", "items", "queries"]
 
 _ITEM_ROLES = {"item", "tree", "source", "target"}
 _SHAPING = ("tokens", "attributes", "text", "ink")
+_CODING = "drop_gaps", "u_as_t", "outlines", "strokes"  # in which items and a model must agree
 _TREES = "documents", "trees", "phylogenies"
 _SPELLING = (
     "drop_gaps",
@@ -163,6 +164,8 @@ class Schema:
             self.reading["features"] = self.features
         if self.kind == "glyphs":
             self.reading["outlines"] = hints.outlines or "all"
+        if self.kind == "strokes":
+            self.reading["strokes"] = hints.strokes or "record"
         if self.kind == "dna" and hints.known_bases and not self.reading["u_as_t"]:
             self._warn_of_bases(texts)
 
@@ -231,12 +234,12 @@ class Schema:
     def origin(self) -> Origin:
         """Return what a model needs to know of items from this file."""
         hints = self.hints
-        asked = {name: getattr(hints, name) for name in ("drop_gaps", "u_as_t", "outlines")}
+        asked = {name: getattr(hints, name) for name in _CODING}
         asked = {name: value for name, value in asked.items() if value is not None}
         applied = self._structure() | {
             name: value
             for name, value in self._notable_reading().items()
-            if name in ("drop_gaps", "u_as_t", "outlines", "features")
+            if name in (*_CODING, "features")
         }
         if "ignore_case" in self.changes or "keep_case" in self.reading:
             applied["ignore_case"] = "ignore_case" in self.changes

@@ -1,4 +1,4 @@
-"""Pen strokes from JSON, as codes."""
+"""Pen strokes from JSON, and the items that strokes make."""
 
 from __future__ import annotations
 
@@ -6,12 +6,14 @@ from itertools import zip_longest
 from typing import Any
 
 from ..._errors import InputError
-from ...shapes._strokes import stroke_code
+from ...core._record import Record
+from ...shapes._strokes import stroke_code, stroke_record
+from ._hints import Hints
 
 STROKE_KEYS = ("strokes", "drawing")
 
 
-def of_json(value: Any, key: str, where: str) -> str:
+def of_json(value: Any, key: str, where: str, hints: Hints) -> str | Record:
     """Code strokes whose points are lists or objects. Quick Draw's "drawing" lists axes."""
 
     def plain(part: Any) -> Any:
@@ -29,12 +31,12 @@ def of_json(value: Any, key: str, where: str) -> str:
             raise InputError(
                 f"{where}: each stroke of a drawing must be [[x...], [y...]]."
             ) from None
-    return coded(strokes, where)
+    return coded(strokes, where, hints)
 
 
-def coded(strokes: Any, where: str) -> str:
+def coded(strokes: Any, where: str, hints: Hints) -> str | Record:
     """Return the item for some strokes."""
     try:
-        return stroke_code(strokes)
+        return (stroke_code if hints.strokes == "directions" else stroke_record)(strokes)
     except InputError as error:
         raise InputError(f"{where}: {error}") from None
