@@ -27,12 +27,14 @@ STRIP = 4
 def fill_profile(profile: Array, table: Array, ys: Strings, batch: Array) -> int:
     """Lay out one batch of targets, and return how many strips it takes."""
     strips = (longest(ys, batch) + STRIP - 1) // STRIP
+    column = np.empty(len(batch), np.uintp)
     for j in range(STRIP * strips):
         for lane in range(len(batch)):
             position = ys.offsets[batch[lane]] + j
-            b = np.uintp(ys.codes[position] if position < ys.offsets[batch[lane] + 1] else EMPTY)
-            for a in range(len(table)):
-                profile[j // STRIP, a, j % STRIP, lane] = table[a, b]
+            column[lane] = ys.codes[position] if position < ys.offsets[batch[lane] + 1] else EMPTY
+        for a in range(len(table)):  # a vector at a time, as a large profile outgrows the cache
+            for lane in range(len(batch)):
+                profile[j // STRIP, a, j % STRIP, lane] = table[a, column[lane]]
     return strips
 
 

@@ -36,6 +36,7 @@ from ._choice import share_out
 _RIDGE = 0.1
 _WEIGHTS = 13.0, 9.0  # of the two views, which are calibrated from one example a class to ten
 _RARE, _BOOST = 20, 0.4  # a class of n rows has the target (1 + _RARE / n) ** _BOOST
+_A_CLASS = 30  # landmarks, beyond which more rows serve as well without being landmarks
 _TURNS = 10  # in which rows are held out, if they have no groups
 _FEWEST = 200  # rows that can be held out; weights that are learned from fewer do worse
 _ERRORS = 5  # among them; fewer leave nothing to learn prices from
@@ -70,8 +71,9 @@ def choose_for_drawings(request: FitRequest) -> Choice | None:
 
     with stage("Fitting the chosen rules"):
         (*_, landmarks, others), unused = share_out(data, rows, request.rng)
+        landmarks, spare = np.split(landmarks, [max(len(rows), _A_CLASS * count)])
         targets = _targets(data.labels, count)
-        job = data, landmarks, np.r_[others, unused], targets, targets.mean(axis=0), _RIDGE
+        job = data, landmarks, np.r_[spare, others, unused], targets, targets.mean(axis=0), _RIDGE
         models = (KernelModel.by_ridge([e.similarity], *job, relative=True) for e in (edits, ink))
         rule = Blend([DenseRule(model, landmarks) for model in models], weights)
     listed = [("geometry", start, 0.0)] if edits is not start else []
