@@ -37,7 +37,7 @@ def refuse_measurements(collections: Iterable[list[Any]], priced: Container[Any]
     if distinct >= 4 or any(map(_is_decimal, measured)):
         raise InputError(
             f"{brief(measured[0], 40)} {_OPAQUE} Code series with Symbolizer, and pen positions "
-            "with stroke_code. If they are symbols, make them strings."
+            "with stroke_record. If they are symbols, make them strings."
         )
 
 

@@ -46,8 +46,8 @@ def contour(
     if drawn.all() and np.allclose(points[-1], 0):
         ax.fill(*points.T, color=BLUE, alpha=0.12, linewidth=0)
     for k, (is_drawn, run) in enumerate(_runs(points, drawn.tolist() or [True])):
-        colour, style = (BLUE, "-") if is_drawn else (_LIFTED, ":")
-        ax.plot(*run.T, color=colour, linestyle=style, marker="" if k else "o", markevery=[0])
+        style: Any = {"color": BLUE} if is_drawn else {"color": _LIFTED, "ls": ":", "zorder": 1.5}
+        ax.plot(*run.T, **style, marker="" if k else "o", markevery=[0])
     wide: dict[str, Any] = {"linewidth": 6, "alpha": 0.7, "zorder": 1, "solid_capstyle": "butt"}
     lines = {
         kind: ax.plot(*run.T, color=_MARKS[kind], **wide)[0]
@@ -73,7 +73,8 @@ def as_svg(code: str | Record, script: EditScript | None) -> str:
         if kind in _MARKS
     ]
     dotted = f"stroke:{_LIFTED};stroke-dasharray:1 2"
-    styles += (("" if down else dotted, run) for down, run in _runs(points, drawn.tolist()))
+    runs = sorted(_runs(points, drawn.tolist()), key=lambda each: each[0])  # ink on top
+    styles += (("" if down else dotted, run) for down, run in runs)
     lines = (
         f'<polyline style="{style}" points="{" ".join(f"{a:.1f},{b:.1f}" for a, b in run)}"/>'
         for style, run in styles

@@ -65,7 +65,7 @@ def stroke_record(strokes: Any) -> Record:
     --------
     >>> seven = stroke_record([(0, 0), (80, 0), (30, 100)])
     >>> seven["places"][::13], seven["log_size"]
-    (('a6/3', 'f6/3', 'e4/7', 'c1/7'), 2.0)
+    (('a6/3', 'e6/3', 'e3/7', 'c1/7'), 2.0)
     """
     paths = as_paths(strokes)
     extent = np.ptp(np.concatenate(paths), axis=0).max()

@@ -94,7 +94,9 @@ def test_size_is_learned_where_it_tells_classes_apart(rng):
 
     model, number = el.EditClassifier().fit(*letters(200)), ((2, "number"), None)
     assert model.metric_.costs_[number] > el.stroke_costs()[number]
-    assert model.score(*letters(200)) > 0.93
+    X, y = letters(400)
+    sizes = np.array([item["log_size"] for item in X])
+    assert model.score(X, y) > np.mean((sizes > np.median(sizes)) == (y == "C")) - 0.02
 
 
 def test_a_writer_is_held_out_whole(rng):

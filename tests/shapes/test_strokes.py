@@ -82,5 +82,5 @@ def test_the_commands_learn_from_the_symbols_of_an_expression(editlearn):
 
 def test_raw_positions_get_advice(rng):
     pens = [[*map(tuple, rng.integers(500, size=(9, 2)).tolist())] for _ in range(6)]
-    with pytest.raises(el.InputError, match="stroke_code"):
+    with pytest.raises(el.InputError, match="stroke_record"):
         el.NeighborsClassifier().fit(pens, [0, 1] * 3)

@@ -50,6 +50,11 @@ class TrainingSet:
         """The engine for such items."""
         return self.measure.engine({TRAINING: self.items[:1]})
 
+    @cached_property
+    def encoded(self) -> Encoded:
+        """All the items."""
+        return self.engine.encode(self.items, TRAINING)
+
     def encode(self, rows: Array) -> Encoded:
         """Encode some of the items."""
         return self.engine.encode([self.items[row] for row in rows], TRAINING)
@@ -105,7 +110,8 @@ class DecisionRule(ABC):
 
     def nearest(self, known: TrainingSet, item: Any) -> Array:
         """Return the training rows that may explain an answer, the nearest first."""
-        return np.argsort(known.measure.pairwise([item], known.items)[0], kind="stable")
+        distances = known.measure.matrix(self.encode(known, [item]), known.encoded)
+        return np.argsort(distances[0], kind="stable")
 
     def compare(self, known: TrainingSet, item: Any, example: Any) -> tuple[float, EditScript]:
         """Return how far an item is from a training item, and the edits between them."""
