@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable
 from functools import cache
 from typing import NamedTuple
 
@@ -64,7 +65,7 @@ def stroke_costs() -> EditCosts:
     return Prices().costs()
 
 
-def blurred(reach: float, turn: float) -> dict[tuple[int, str], Array]:
+def blurred(reach: float, turn: float) -> dict[Hashable, Array]:
     """Spread each inked symbol over the squares and slopes near its own. A slope has no sense."""
     place, heading, lifted = _meanings()
     slope = np.round(heading**2 / 2, 9)

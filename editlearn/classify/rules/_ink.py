@@ -28,7 +28,7 @@ class Ink(View):
         blank = np.zeros_like(next(iter(shares.values())))
 
         def roots(items: Encoded) -> Array:
-            table = np.array([blank, *(shares.get(s, blank) for s in items.symbols)])  # type: ignore[arg-type]
+            table = np.array([blank, *(shares.get(s, blank) for s in items.symbols)])
             entries = np.ones(len(items.codes)), items.codes, items.offsets
             counts = sparse.csr_array(entries, (len(items), len(table))) @ table
             return np.sqrt(counts / np.maximum(counts.sum(axis=1, keepdims=True), 1e-300))

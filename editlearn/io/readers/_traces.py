@@ -46,8 +46,8 @@ def read_trace(trace: Any, context: Context, name: str) -> Array:
 
 def _values(text: str, columns: list[int], where: str) -> Array:
     """After ' come differences, after " second ones, and after ! plain values. * repeats."""
-    points, modes, places = [], ["!"] * 3, [0.0, 0.0, 1.0]
-    speeds, changes = [0.0] * 3, [0.0] * 3
+    points: list[list[float]] = []
+    modes, places, speeds, changes = ["!"] * 2, [0.0, 0.0, 1.0], [0.0] * 2, [0.0] * 2
     for point in filter(str.strip, text.split(",")):
         values = _VALUE.findall(point)
         for k, column in enumerate(columns):
