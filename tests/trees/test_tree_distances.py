@@ -61,6 +61,22 @@ def test_selkow_equals_enumeration(rng):
     check_against_enumeration(rng, "selkow")
 
 
+@pytest.mark.parametrize("entries", [2**22, 60])
+@pytest.mark.parametrize("options", [{}, {"forbidden": 0.3, "free": 0.2}])
+def test_selkow_by_levels_has_the_bits_of_single_pairs(rng, monkeypatch, options, entries):
+    monkeypatch.setattr(_selkow, "_FEWEST_FOR_LEVELS", 0)
+    monkeypatch.setattr(_selkow, "_LEVEL_ENTRIES", entries)
+    X = [random_tree(rng, rng.integers(1, 30), reach=reach) for reach in (None, 2, 4) * 8]
+    X += [X[0], tree("{a}"), tree("{a{a{a{a}}}}"), caterpillar(rng, 40, "zigzag")]
+    costs = random_costs(rng, "abc", **options)
+    for rows, columns in (X, X[::2]), (X[-3:-2], X), (X, X[-3:-2]):
+        pairs = zip(*((a, b) for a in rows for b in columns), strict=True)
+        found = el.pairwise_distances(rows, columns, costs, method="selkow")
+        np.testing.assert_array_equal(
+            found.ravel(), el.paired_distances(*pairs, costs, method="selkow")
+        )
+
+
 def by_zss(a, b, costs):
     price = price_list(costs)
     nodes = []

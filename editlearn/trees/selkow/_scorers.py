@@ -12,13 +12,16 @@ from ...core._table import EMPTY, lookup_all
 from ...runtime._arrays import Array
 from ...runtime._limits import check_memory
 from ...runtime._threads import checkpoint, stop_flag
-from .._corridor import Corridor, CorridorDistances, Nodes
+from .._corridor import LARGE, Corridor, CorridorDistances, Nodes
 from .._forest import Forest
 from . import _corridor
 from . import _kernels as kernels
 from ._kernels import SelkowNodes, Workspace
+from ._levels import Levels, all_pairs, level_fields
 
 _CACHED_PAIRS = 2**21
+_LEVEL_ENTRIES = 2**22  # pairs of subtrees at one depth; any two trees up to `LARGE` fit
+_FEWEST_FOR_LEVELS = 2**16  # pairs of nodes, which Python would not be quick with
 
 _Roots = tuple[SelkowNodes, SelkowNodes, Array, Array]
 
@@ -78,6 +81,33 @@ class SelkowDistances(_SelkowScorer, CorridorDistances):
     def __init__(self, sources: Forest, targets: Forest, costs: EditCosts) -> None:
         super().__init__(sources, targets, costs)
         self._set_up(end_cost=0.0, soft=False, generative=False)
+
+    def block_speed(self) -> float:
+        """In small trees, few pairs of nodes are of one depth, and fewer are distinct."""
+        is_small = max(self.sources.longest, self.targets.longest) <= LARGE
+        return self.pair_speed * (10 if is_small else 1)
+
+    def block(self, rows: slice, columns: slice, out: Array) -> None:
+        m, n = self.sources.sizes[rows], self.targets.sizes[columns]
+        if max(m.max(), n.max()) > LARGE or m.sum() * n.sum() < _FEWEST_FOR_LEVELS:
+            super().block(rows, columns, out)
+        else:
+            out[:] = self._by_levels(self.sources.offsets[rows], self.targets.offsets[columns])
+
+    def _by_levels(self, v: Array, w: Array) -> Array:
+        """Compare the trees at some roots, in halves if need be."""
+        rows, columns = (
+            Levels(*level_fields(side, roots, side.sizes[roots].sum()))
+            for side, roots in ((self._x, v), (self._y, w))
+        )
+        height, width = (np.diff(side.starts).max() for side in (rows, columns))
+        if height * width > _LEVEL_ENTRIES and len(v) + len(w) > 2:
+            if len(w) == 1 or (len(v) > 1 and height > width):
+                return np.vstack([self._by_levels(half, w) for half in np.array_split(v, 2)])
+            return np.hstack([self._by_levels(v, half) for half in np.array_split(w, 2)])
+        scores = all_pairs(self._x, self._y, rows, columns, self.table, stop_flag())
+        checkpoint()
+        return scores[np.ix_(rows.roots, columns.roots + 1)]
 
     def plain_cells(self, i: int, j: int) -> float:
         return float(self.sources.sizes[i]) * float(self.targets.sizes[j])
