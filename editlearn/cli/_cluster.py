@@ -18,6 +18,7 @@ from ._alignments import are_alike
 from ._choices import Choice, has_runs_of_n, with_runs_as
 from ._compare import naming
 from ._comparer import Comparer
+from ._consensus import write_consensus
 from ._inputs import read
 from ._models import open_model
 from ._options import Comparing
@@ -37,6 +38,7 @@ def run(
     shortlist: int | None,
     seed: int,
     as_json: bool,
+    consensus: Path | None,
 ) -> None:
     """Print the cluster of each item, and the item at its centre."""
     goal = {name: value for name, value in goal.items() if value is not None}
@@ -49,7 +51,7 @@ def run(
                 f"{comparing.model} finds duplicates by itself. Leave out the options."
             )
         data = _read(path, comparing.reading.keywords(stored))
-        return _duplicates(saved, data, shortlist, as_json)
+        return _duplicates(saved, data, shortlist, as_json, consensus)
     comparer = Comparer.of(comparing, (saved, stored))
     comparer = comparer.like(data := _read(path, comparer.reading))
     if not goal:
@@ -58,7 +60,7 @@ def run(
             goal = {"min_identity": _OTU_IDENTITY}
             tell(f"Grouping at {_OTU_IDENTITY:.0%} identity, unless you give --identity.")
         elif comparing.is_plain and isinstance(first, str | el.Record):
-            return _duplicates(el.EditMatcher(), data, shortlist, as_json)
+            return _duplicates(el.EditMatcher(), data, shortlist, as_json, consensus)
         else:
             raise InputError("Say how to group: by a number with -k, or by --max-distance.")
     comparer, items = comparer.on_both_strands(), comparer.items(data)
@@ -89,6 +91,8 @@ def run(
         if "min_identity" in goal
         else {"distance": distances}
     )
+    if consensus:
+        write_consensus(consensus, data, labels, np.array(centres), comparer.measure.options)
     _write(data, labels, np.array(centres), last, as_json)
 
 
@@ -108,10 +112,14 @@ def _read(path: Path, reading: dict[str, Any]) -> Dataset:
     return data
 
 
-def _duplicates(matcher: Any, data: Dataset, shortlist: int | None, as_json: bool) -> None:
+def _duplicates(
+    matcher: Any, data: Dataset, shortlist: int | None, as_json: bool, consensus: Path | None
+) -> None:
     labels = matcher.set_params(shortlist=shortlist or matcher.shortlist).dedupe(data.items)
     order = np.argsort(-np.array(data.counts or [1] * len(data)), kind="stable")
     firsts = order[np.unique(labels[order], return_index=True)[1]]
+    if consensus:
+        write_consensus(consensus, data, labels, firsts)
     _write(
         data, labels, firsts, {"item": np.array(list(map(spelling, data.items)), object)}, as_json
     )

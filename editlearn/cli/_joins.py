@@ -95,6 +95,9 @@ def cluster(
     identity: Annotated[
         float | None, option(metavar="SHARE", help="Or this like it, such as 0.97.")
     ] = None,
+    consensus: Annotated[
+        Path | None, option(metavar="FILE", help="Also write a consensus of each cluster.")
+    ] = None,
     shortlist: Shortlist = None,
     seed: Seed = 0,
     json: Json = False,
@@ -107,14 +110,14 @@ def cluster(
     or records by whether they stand for the same thing.
 
     ```
-    editlearn cluster reads.fasta --identity 0.99 > otus.tsv
+    editlearn cluster reads.fasta --identity 0.99 --consensus otus.fasta > otus.tsv
     editlearn cluster glyphs/ -k 10 --model glyphs.model
     editlearn cluster people.csv --column item=name --column item=address
     ```
     """
     from . import _cluster, _work
 
-    _work.check_paths([data, comparing.model, comparing.pricing.costs], None)
+    _work.check_paths([data, comparing.model, comparing.pricing.costs], consensus)
     goal = {"n_clusters": k, "distance_threshold": max_distance, "min_identity": identity}
     with _work.working(running):
-        _cluster.run(data, comparing, goal, shortlist, seed, json)
+        _cluster.run(data, comparing, goal, shortlist, seed, json, consensus)

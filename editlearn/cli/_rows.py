@@ -29,12 +29,13 @@ def write_rows(
     """
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
-    for text in (_as_json if as_json else _as_tsv)(header, batches):
+    for text in (_as_json if as_json else as_tsv)(header, batches):
         sys.stdout.write(text)
         sys.stdout.flush()
 
 
-def _as_tsv(header: Sequence[str], batches: Iterable[Iterable[Sequence[Any]]]) -> Iterator[str]:
+def as_tsv(header: Sequence[str], batches: Iterable[Iterable[Sequence[Any]]]) -> Iterator[str]:
+    """Yield the text of a table, a batch at a time."""
     opening = _lines([header] if header else [])
     for rows in batches:
         yield opening + _lines(rows)

@@ -8,14 +8,13 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
-from scipy.stats import entropy
+from scipy.special import entr
 
 from ...core._codebook import Codebook
 from ...core._costs import UNIT, EditCosts
 from ...core._encoded import Encoded
 from ...core._options import FreeEnds
 from ...core._prices import table_of, typical_edit
-from ...core._scorer import MappingScorer
 from ...core._table import EMPTY, lookup_all
 from ...runtime import _tiling
 from ...runtime._arrays import Array
@@ -24,10 +23,12 @@ from ...strings.sums._single_edits import Odds, add_gains
 
 _SYMBOLS = 256  # that an edit may bring in: those that the template lacks most, then the commonest
 _APART = 8  # symbols between edits that are made together, as nearer ones may mend the same thing
+_RAGGED = 8  # symbols; a copy that stops so near a free end has a say in where that end is
 _DEAREST = 25.0  # nats; dearer edits could take the tables out of the range of a float
 _LEAST_GAIN = 1e-7
+_WORK = 10  # for each gain and copy, which gives a thread about 50 ms at a time
 
-Assess = Callable[[Array], tuple[float, Array]]
+Total = Callable[[Array], float]
 
 
 @dataclass(frozen=True)
@@ -43,19 +44,20 @@ class Copies:
         """Return a collection of just this template."""
         return replace(self.items, codes=template, offsets=np.array([0, len(template)]))
 
-    def nearest(
-        self, start: Array, costs: EditCosts = UNIT, total: Callable[[Array], float] | None = None
-    ) -> Array:
+    def partners(self, template: Array, costs: EditCosts) -> Array:
+        """Return the place in a template of each symbol of the copies, or -1."""
+        scorer = StringEngine(self.free_ends).distances(self.items, self.as_target(template), costs)
+        rows = np.arange(len(self.items))
+        parts = _tiling.map_pairs(scorer.partners, scorer, rows, 0 * rows, self.n_jobs)
+        return np.concatenate([*parts], dtype=np.int64)
+
+    def nearest(self, start: Array, costs: EditCosts = UNIT, total: Total | None = None) -> Array:
         """Edit a template while its distances fall. With a `total`, the costs only propose."""
-        search = _Search(self, start, costs, is_sum=False)
-        if total is None:
-            return search.climb(search.assess)
-        return search.climb(lambda template: (-total(template), search.assess(template)[1]))
+        return _Search(self, start, costs, is_sum=False).climb(total)
 
     def likeliest(self, start: Array, costs: EditCosts) -> Array:
         """Edit a template while it gets likelier, given costs that are ``-ln`` of a channel."""
-        search = _Search(self, start, costs, is_sum=True)
-        return search.climb(search.assess)
+        return _Search(self, start, costs, is_sum=True).climb()
 
 
 class _Search:
@@ -80,47 +82,54 @@ class _Search:
         self.odds = Odds(np.exp(prices[:, :1] - prices), opening, is_sum)
         # A copy pays for spelling out what the template lacks. If the template did not, it would
         # take in whatever any copy has.
-        self.per_symbol = float(entropy(seen)) if is_sum and seen.any() else 0.0
+        self.per_symbol = float(entr(seen / (seen.sum() or 1)).sum()) if is_sum else 0.0
 
-    def climb(self, assess: Assess) -> Array:
+    def climb(self, total: Total | None = None) -> Array:
         """Make all the edits that gain, or if they fail together, the better half of them."""
-        template = self.start
-        score, gains = assess(template)
+        template, partners = self.start, self.copies.partners(self.start, self.costs)
+        score, gains = self.assess(template, partners, total)
         rows = _best_apart(gains.max(axis=1))
         while rows:
-            spelt = np.zeros(len(gains), np.int32)
-            spelt[1::2], spelt[rows] = template, self.choices[gains[rows].argmax(axis=1)]
-            found = assess(edited := spelt[spelt > 0])
+            spelt = self.spelt(template, rows, gains[rows].argmax(axis=1))
+            # The first alignments go on guiding the bands, as new ones would take most of the time.
+            places = np.where(spelt > 0, np.cumsum(spelt > 0) - 1, -1)[1::2]
+            edited = spelt[spelt > 0], np.append(places, -1)[partners]
+            found = self.assess(*edited, total)
             if found[0] > score + 1e-12 * abs(score):
-                template, (score, gains) = edited, found
+                (template, partners), (score, gains) = edited, found
                 rows = _best_apart(gains.max(axis=1))
             else:
                 rows = rows[: len(rows) // 2]
         return template
 
-    def assess(self, template: Array) -> tuple[float, Array]:
+    def spelt(self, template: Array, rows: list[int], columns: Array) -> Array:
+        """Return the template after some edits, with a code or 0 for each row of the gains."""
+        spelt = np.zeros(2 * len(template) + 1, np.int32)
+        spelt[1::2], spelt[rows] = template, self.choices[columns]
+        return spelt
+
+    def assess(
+        self, template: Array, partners: Array, total: Total | None = None
+    ) -> tuple[float, Array]:
         """Return a template's score, and what each edit adds to it, as `add_gains` lays out."""
-        copies, rows = self.copies, np.arange(len(self.copies.items))
-        engine = StringEngine(copies.free_ends)
-        scorer = engine.distances(copies.items, copies.as_target(template), self.costs)
+        copies, work = self.copies, partial(self._assess_some, self.columns[template], partners)
         score, gains = -self.per_symbol * len(template), self._no_gains(template)
         gains[::2, 1:], gains[1::2, EMPTY] = -self.per_symbol, self.per_symbol
-        work = partial(self._assess_some, scorer, self.columns[template])
-        for own_score, own_gains in _tiling.map_pairs(work, scorer, rows, 0 * rows, copies.n_jobs):
+        bands = _tiling.map_bands(work, len(copies.items), copies.n_jobs, _WORK * gains.size)
+        for own_score, own_gains in bands:
             score, gains = score + own_score, gains + own_gains
-        return score, gains
+        return -total(template) if total else score, gains
 
-    def _assess_some(
-        self, scorer: MappingScorer, y: Array, first: Array, second: Array
-    ) -> tuple[float, Array]:
-        items, free = self.copies.items.take(first), self.copies.free_ends
-        score, gains, partners = 0.0, self._no_gains(y), scorer.partners(first, second)
-        for k, count in enumerate(self.copies.counts[first].tolist()):
-            x, own = items.codes[items.span(k)], partners[items.span(k)].astype(np.int64)
-            start, end = 0, len(y)
+    def _assess_some(self, y: Array, partners: Array, rows: slice) -> tuple[float, Array]:
+        items, free = self.copies.items, self.copies.free_ends
+        score, gains = 0.0, self._no_gains(y)
+        for k in range(len(items))[rows]:
+            x, own, start, end = items.codes[items.span(k)], partners[items.span(k)], 0, len(y)
             if free and len(matched := own[own >= 0]):
-                start, end = matched[0] * free.start, matched[-1] + 1 if free.end else end
-            job = x, y[start:end], own - start, self.odds, float(count)
+                start = matched[0] if free.start and matched[0] > _RAGGED else 0
+                end = matched[-1] + 1 if free.end and matched[-1] + 1 < end - _RAGGED else end
+            count = float(self.copies.counts[k])
+            job = x, y[start:end], own - start, self.odds, count
             score += count * add_gains(*job, gains[2 * start : 2 * end + 1])
         return score, gains
 
