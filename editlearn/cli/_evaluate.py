@@ -28,9 +28,7 @@ from ..tasks._evaluation import (
 from ..tasks._ngram_svm import NgramSVM
 from ..tasks._scores import decisions, errors
 from ._cost_view import cost_table, costs_as_json
-from ._examples import (
-    check_marks,
-)
+from ._examples import check_marks
 from ._rows import print_json
 from ._settings import Settings
 from ._terminal import console, tell
