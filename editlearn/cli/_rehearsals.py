@@ -136,7 +136,7 @@ def _tasks() -> None:
     el.EditMatcher().fit_pairs([*zip(X[:40], X[40:], strict=True)]).dedupe(X)
     el.EditClustering(min_identity=0.5).fit(X)
     el.EditRegressor().fit(X, np.arange(80.0))
-    el.median(X)
+    el.median(X, el.ContextEditDistance().fit_pairs([*zip(X[:40], X[40:], strict=True)]))
 
 
 def _reads() -> None:

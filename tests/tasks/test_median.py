@@ -1,4 +1,5 @@
 import itertools
+import re
 
 import numpy as np
 import pytest
@@ -91,3 +92,21 @@ def test_more_tokens_than_an_edit_may_bring_in():
 def test_forbidden_edits_are_not_made():
     only_shorter = el.EditCosts.from_dict({(s, None): 1 for s in "abc"}, default=np.inf)
     assert el.median(["abc", "abc", "ac"], only_shorter) == "ac"
+
+
+def test_rules_leave_fewer_edits_where_errors_depend_on_context(rng):
+    def copy(text):
+        text = re.sub("GAT", lambda _: "GT" if rng.random() < 0.45 else "GAT", text)
+        return noisy(rng, text, 0)
+
+    pairs = [(copy(text), text) for text in random_strings(rng, "ACGT", 3000, 8, 10)]
+    templates = ["GAT".join(random_strings(rng, "ACGT", 4, 10, 14)) for _ in range(30)]
+    groups = [[copy(template) for _ in range(5)] for template in templates]
+    plain, rules = (
+        sum(map(Levenshtein.distance, (el.median(group, model) for group in groups), templates))
+        for model in (
+            el.StochasticEditDistance().fit_pairs(pairs),
+            el.ContextEditDistance().fit_pairs(pairs),
+        )
+    )
+    assert rules < 0.8 * plain

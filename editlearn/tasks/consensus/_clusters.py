@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from ..._measure import Measure
 from ...core._costs import UNIT, EditCosts
-from ...core._encoded import Encoded, offsets_of
+from ...core._encoded import Encoded
 from ...core._options import STRETCHES, FreeEnds, Options
 from ...learners._partners import evenly
 from ...learners._supervision import Matches
@@ -84,7 +83,7 @@ def _copies(
     copies = Copies(encoded.take(rows), weights, free)
     if not free:  # or else only the centre is known to span them all
         start = copies.items.codes[copies.items.span(medoid(copies, Measure()))]
-    scorer = StringEngine(free).distances(copies.items, copies.as_target(start), UNIT)
+    scorer = StringEngine(free).distances(copies.items, copies.collect([start]), UNIT)
     edits = _tiling.pairwise(scorer, None)[:, 0]
     near = np.flatnonzero(edits < _FAR * np.maximum(copies.items.sizes, 0 if free else len(start)))
     if len(near) < _FEWEST:
@@ -97,14 +96,8 @@ def _errors(clusters: list[Copies], templates: list[Array]) -> EditCosts:
     owners = np.repeat(np.arange(len(clusters)), [len(copies.items) for copies in clusters])
     reads = [c.items.codes[c.items.span(k)] for c in clusters for k in range(len(c.items))]
     rows = evenly(np.arange(len(reads)), max(_LEARNED / np.mean([*map(len, reads)]), _FEWEST))
-    sources, targets = (
-        replace(
-            clusters[0].items,
-            codes=np.concatenate(side),
-            offsets=offsets_of(np.array([*map(len, side)])),
-        )
-        for side in ([reads[k] for k in rows], [templates[k] for k in owners[rows]])
-    )
+    sources = clusters[0].collect([reads[k] for k in rows])
+    targets = clusters[0].collect([templates[k] for k in owners[rows]])
     data = Matches(StringEngine(clusters[0].free_ends), sources, targets, None)
     alphabet = data.alphabet(_SYMBOLS)
     em, start = rough_em(len(alphabet)), Transducer.initial(alphabet, "joint").opened()

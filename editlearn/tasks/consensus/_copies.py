@@ -11,10 +11,11 @@ import numpy as np
 from scipy.special import entr
 
 from ...core._codebook import Codebook
+from ...core._context import Context
 from ...core._costs import UNIT, EditCosts
-from ...core._encoded import Encoded
+from ...core._encoded import Encoded, offsets_of
 from ...core._options import FreeEnds
-from ...core._prices import table_of, typical_edit
+from ...core._prices import context_in, table_of, typical_edit, with_context
 from ...core._table import EMPTY, lookup_all
 from ...runtime import _tiling
 from ...runtime._arrays import Array
@@ -25,6 +26,7 @@ _SYMBOLS = 256  # that an edit may bring in: those that the template lacks most,
 _APART = 8  # symbols between edits that are made together, as nearer ones may mend the same thing
 _RAGGED = 8  # symbols; a copy that stops so near a free end has a say in where that end is
 _DEAREST = 25.0  # nats; dearer edits could take the tables out of the range of a float
+_NEARLY = 8.0  # nats, of loss that rules may make up for
 _LEAST_GAIN = 1e-7
 _WORK = 10  # for each gain and copy, which gives a thread about 50 ms at a time
 
@@ -40,13 +42,14 @@ class Copies:
     free_ends: FreeEnds | None = None  # of the template, which a copy need not reach
     n_jobs: int | None = None
 
-    def as_target(self, template: Array) -> Encoded:
-        """Return a collection of just this template."""
-        return replace(self.items, codes=template, offsets=np.array([0, len(template)]))
+    def collect(self, sequences: list[Array]) -> Encoded:
+        """Return some arrays of our codes as a collection."""
+        offsets = offsets_of(np.array([*map(len, sequences)]))
+        return replace(self.items, codes=np.concatenate(sequences), offsets=offsets)
 
     def partners(self, template: Array, costs: EditCosts) -> Array:
         """Return the place in a template of each symbol of the copies, or -1."""
-        scorer = StringEngine(self.free_ends).distances(self.items, self.as_target(template), costs)
+        scorer = StringEngine(self.free_ends).distances(self.items, self.collect([template]), costs)
         rows = np.arange(len(self.items))
         parts = _tiling.map_pairs(scorer.partners, scorer, rows, 0 * rows, self.n_jobs)
         return np.concatenate([*parts], dtype=np.int64)
@@ -57,14 +60,15 @@ class Copies:
 
     def likeliest(self, start: Array, costs: EditCosts) -> Array:
         """Edit a template while it gets likelier, given costs that are ``-ln`` of a channel."""
-        return _Search(self, start, costs, is_sum=True).climb()
+        search = _Search(self, start, costs, is_sum=True)
+        return search.by_rules(search.climb(), costs) if context_in(costs) else search.climb()
 
 
 class _Search:
     """The template's symbols have columns of their own, since the copies may have many more."""
 
     def __init__(self, copies: Copies, start: Array, costs: EditCosts, *, is_sum: bool) -> None:
-        self.copies, self.start, self.costs = copies, start, costs
+        self.copies, self.start, self.costs = copies, start, with_context(costs, Context())
         items = copies.items
         seen = items.occurrences(np.arange(len(items)), copies.counts)
         lacking = seen - copies.counts.sum() * np.bincount(start, minlength=len(seen))
@@ -102,7 +106,23 @@ class _Search:
                 rows = rows[: len(rows) // 2]
         return template
 
-    def spelt(self, template: Array, rows: list[int], columns: Array) -> Array:
+    def by_rules(self, template: Array, costs: EditCosts) -> Array:
+        """Decide the edits that nearly gain, by the mean of their gains without and with rules."""
+        partners = self.copies.partners(template, self.costs)
+        plain, spelt = self.assess(template, partners)[1], self.spelt(template, [], [])
+        is_new = self.choices != spelt[:, None]  # and in a run of one symbol, at its start
+        is_new[2::2] &= self.choices != template[:, None]
+        is_new[3::2, EMPTY] = template[1:] != template[:-1]
+        places, columns = np.nonzero(is_new & (plain > -_NEARLY))
+        symbols, gains = self.choices[columns], np.zeros(plain.shape)
+        growth = np.sign(symbols) - places % 2
+        saved = _savings(self.copies, spelt, partners, (places, symbols), costs)
+        gains[places, columns] = (plain[places, columns] + saved - self.per_symbol * growth) / 2
+        rows = _best_apart(gains.max(axis=1))
+        spelt = self.spelt(template, rows, gains[rows].argmax(axis=1))
+        return spelt[spelt > 0]
+
+    def spelt(self, template: Array, rows: list[int], columns: Array | list[int]) -> Array:
         """Return the template after some edits, with a code or 0 for each row of the gains."""
         spelt = np.zeros(2 * len(template) + 1, np.int32)
         spelt[1::2], spelt[rows] = template, self.choices[columns]
@@ -135,6 +155,31 @@ class _Search:
 
     def _no_gains(self, template: Array) -> Array:
         return np.zeros((2 * len(template) + 1, len(self.choices)))
+
+
+def _savings(
+    copies: Copies, spelt: Array, partners: Array, edits: tuple[Array, Array], costs: EditCosts
+) -> Array:
+    """Return by how much each edit lowers the distances. Rules are slow, so they see a stretch."""
+    (places, symbols), items, width = edits, copies.items, 2 * _APART + 1
+    starts, tried = places // 2 - _APART, np.arange(len(places))
+    old = np.pad(spelt, 2 * width)[2 * (starts + width)[:, None] + np.arange(2 * width)]
+    new = old.copy()
+    new[tried, places - 2 * starts] = symbols
+    both = np.vstack([old, new])
+    targets = replace(items, codes=both[both > 0], offsets=offsets_of(np.sum(both > 0, axis=1)))
+
+    bounds, saved = [np.where(starts > 0, starts, -1), starts + width], np.zeros(len(places))
+    for k, count in enumerate(copies.counts):
+        first, last = np.maximum.accumulate(partners[items.span(k)]).searchsorted(bounds)
+        offsets = offsets_of(last - first)
+        positions = np.arange(offsets[-1]) + np.repeat(first - offsets[:-1], last - first)
+        pieces = replace(items, codes=items.codes[items.span(k)][positions], offsets=offsets)
+        scorer = StringEngine(None).distances(pieces, targets, costs)
+        pairs = tried.repeat(2), np.c_[tried, tried + len(tried)].ravel()
+        distances = _tiling.paired(scorer, copies.n_jobs, pairs)
+        saved += count * (distances[::2] - distances[1::2])
+    return saved
 
 
 def _best_apart(gains: Array) -> list[int]:

@@ -10,11 +10,10 @@ from ..._combinations import check_use
 from ..._errors import InputError
 from ..._measure import Measure, as_measure
 from ...core._codebook import Codebook
-from ...core._context import Context
 from ...core._costs import EditCosts, check_costs
 from ...core._encoded import Encoded
 from ...core._options import Options
-from ...core._prices import table_of, with_context
+from ...core._prices import context_in, table_of
 from ...core._table import lookup_all
 from ...learners._partners import evenly
 from ...runtime import _tiling
@@ -43,7 +42,7 @@ def median(
 
     Under a model of errors, such as `StochasticEditDistance` or its `costs_`, it seeks the
     likeliest template of the sequences instead. That sums over all their alignments, and charges
-    each symbol of the template the entropy of theirs. Rules of several symbols take no part.
+    each symbol of the template the entropy of theirs.
 
     Parameters
     ----------
@@ -74,17 +73,17 @@ def median(
     if not is_sequence(items[0]):
         return items[rows[medoid(copies, measure)]]
 
-    plain = with_context(check_costs(measure.costs), Context())
-    is_channel = _is_channel(encoded, plain) or measure.by_em
+    costs = check_costs(measure.costs)
+    is_channel = measure.by_em or _is_channel(encoded, costs)
     # Gaps in runs make many local optima, most of which the median under unit costs avoids.
     first = medoid(copies, Measure(n_jobs=measure.n_jobs) if is_channel else measure)
     best = copies.items.codes[copies.items.span(first)]
     if not is_channel:
         best = copies.nearest(
-            best, plain, lambda t: _totals(copies, copies.as_target(t), measure)[0]
+            best, costs, lambda t: _totals(copies, copies.collect([t]), measure)[0]
         )
     elif len(rows) > 1:
-        best = copies.likeliest(copies.nearest(best), plain)
+        best = copies.likeliest(copies.nearest(best), costs)
     return rebuild([encoded.symbols[code - 1] for code in best], kind_of(items[rows[first]]))
 
 
@@ -106,7 +105,8 @@ def _totals(copies: Copies, candidates: Encoded, measure: Measure) -> Array:
 def _is_channel(items: Encoded, costs: EditCosts) -> bool:
     """Tell whether costs are ``-ln`` of the chances of what each of these symbols becomes."""
     codes = items.translate(Codebook(costs))[1:]
-    if not lookup_all(table_of(costs), codes, codes).any():  # no match is certain
+    is_certain = not lookup_all(table_of(costs), codes, codes).any()  # as no match of a channel is
+    if is_certain or context_in(costs).changes is not None:
         return False
     totals = totals_of(items, costs)
     return bool(abs(np.sum(totals.logs - totals.ending)) <= _SLACK * len(items.codes))
