@@ -1,8 +1,8 @@
 """Plain costs under which no pair is further than under costs with rules and context.
 
 Wherever a rule could apply in a query, the cheapest single edits that do its work are made cheap
-enough to add up to no more than the rule. Short rules go first, since they often do the work of
-longer ones. Each position of a query is a symbol of its own, and so is its empty symbol, so the
+enough to add up to no more than the rule. Cheap rules go first, since they often do the work of
+dearer ones. Each position of a query is a symbol of its own, and so is its empty symbol, so the
 rules of one query do not weaken the bound of another.
 """
 
@@ -22,6 +22,7 @@ from .._encoding import Strings
 from ._rules import Rules, find_rules
 
 _MOST_ENTRIES = 2**24
+_DELETION = 10.0  # its share of a rule: it suits any target, where other edits need one symbol
 
 
 def plain_bound(scorer: PricedScorer, rules: Rules) -> LowerBound | None:
@@ -69,8 +70,7 @@ def _lower(r: Rules, sides: Array, xs: Strings, own: Array, empties: Array, matr
             matrix[one] = min(matrix[one], r.swap / 2)
             matrix[other] = min(matrix[other], r.swap / 2)
         entries = find_rules(r, xs.codes[start:stop], heads).entries
-        sizes = entries[:, 3] + lengths[entries[:, 1]]
-        for entry in entries[np.argsort(sizes, kind="mergesort")]:
+        for entry in entries[np.argsort(r.costs[entries[:, 1]])]:
             rule, m = entry[1], entry[3]
             heads[r.nodes[rule]] = -1
             x, y, n = own[start + entry[2] - m :], sides[rule], lengths[rule]
@@ -99,15 +99,17 @@ def _lower(r: Rules, sides: Array, xs: Strings, own: Array, empties: Array, matr
 
 @routine
 def _cap(matrix: Array, steps: Array, total: float) -> None:
-    """Cut the dearest of some edits down to one level, at which they add up to `total`."""
-    level = total / len(steps)
+    """Cut some edits down to their shares of one level, at which they add up to `total`."""
+    level = 0.0
     for _ in range(len(steps)):
-        cheap, others = 0.0, 0
+        cheap = shares = 0.0
         for step in steps:
-            if matrix[step[0], step[1]] < level:
-                cheap += matrix[step[0], step[1]]
+            cost, share = matrix[step[0], step[1]], _DELETION if step[1] == EMPTY else 1.0
+            if cost < level * share:
+                cheap += cost
             else:
-                others += 1
-        level = (total - cheap) / max(others, 1)
+                shares += share
+        level = (total - cheap) / max(shares, 1.0)
     for step in steps:
-        matrix[step[0], step[1]] = min(matrix[step[0], step[1]], level)
+        share = _DELETION if step[1] == EMPTY else 1.0
+        matrix[step[0], step[1]] = min(matrix[step[0], step[1]], level * share)
