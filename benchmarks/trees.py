@@ -41,7 +41,9 @@ def time_xted(X, Y):
 
 def time_ours(rng, X, Y, **options):
     costs = real_costs(rng, X + Y)
-    return common.best_time(lambda: el.pairwise_distances(X, Y, costs, **options))[0]
+    seconds, found = common.best_time(lambda: el.pairwise_distances(X, Y, costs, **options))
+    np.testing.assert_array_equal(found.diagonal(), el.paired_distances(X, Y, costs, **options))
+    return seconds
 
 
 def collections(rng):
