@@ -9,6 +9,7 @@ import io
 import sys
 import tarfile
 import warnings
+from functools import partial
 
 import common
 import numpy as np
@@ -51,18 +52,26 @@ def image_sets():
 
 
 def images():
-    columns = "SVM on pixels", "largest outline", "all outlines", "at half size", "at twice"
+    columns = (
+        "SVM on pixels",
+        "largest outline",
+        "all outlines",
+        "records",
+        "at half size",
+        "at twice",
+    )
     common.print_header("set", "train; test", *columns)
     for name, pictures, y, train in image_sets():
         pixels = np.array([np.ravel(picture) / 255 for picture in pictures])
         svm = GridSearchCV(SVC(), {"C": [1, 10, 100]}, cv=3).fit(pixels[train], y[train])
         scores = [svm.score(pixels[~train], y[~train])]
-        for outlines, factors in ("largest", [1]), ("all", [1, 0.5, 2]):
+        largest = partial(el.chain_code, outlines="largest")
+        for code, factors in (largest, [1]), (el.chain_code, [1]), (el.glyph_record, [1, 0.5, 2]):
 
-            def codes(rows, factor=1, outlines=outlines, pictures=pictures):
+            def codes(rows, factor=1, code=code, pictures=pictures):
                 chosen = (pictures[k] for k in np.flatnonzero(rows))
                 resized = (each.resize([int(factor * n) for n in each.size]) for each in chosen)
-                return [el.chain_code(each, outlines=outlines) for each in resized]
+                return [*map(code, resized)]
 
             model = el.EditClassifier().fit(codes(train), y[train])
             scores += (model.score(codes(~train, factor), y[~train]) for factor in factors)

@@ -36,6 +36,7 @@ from .learners.nca._estimator import EditNCA as EditNCA
 from .search._index import Index as Index
 from .search._index import within as within
 from .shapes._chain_code import chain_code as chain_code
+from .shapes._chain_code import glyph_record as glyph_record
 from .shapes._geometry import stroke_costs as stroke_costs
 from .shapes._strokes import stroke_code as stroke_code
 from .shapes._strokes import stroke_record as stroke_record

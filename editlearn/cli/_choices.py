@@ -37,7 +37,7 @@ MASKED = Choice("with runs of N matching nothing", "--keep-n")
 PER_LETTER = Choice("for each letter of the reference", "--align contains")
 CASELESS = Choice("in either case", "--keep-case")
 UNORDERED = Choice("with children in any order", "--tree-method general")
-GEOMETRY = Choice("by their geometry", "--strokes directions")
+GEOMETRY = Choice("by their geometry", "--shapes directions")
 WHOLE_DOCUMENTS = Choice("by tags, attributes and text", "--xml-tags")
 ALIGNMENTS = {
     "global": Choice("whole against whole", "--align infix"),

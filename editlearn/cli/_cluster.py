@@ -13,6 +13,7 @@ from .._errors import InputError
 from ..display._text import spelling
 from ..fitting._collections import take
 from ..io.readers._dataset import Dataset
+from ..shapes._strokes import is_drawing
 from ..strings._nucleotides import GAP_SIGNS
 from ._alignments import are_alike
 from ._choices import Choice, has_runs_of_n, with_runs_as
@@ -59,7 +60,7 @@ def run(
         if first is not None and comparer.kind == "dna" and _are_reads(data.items):
             goal = {"min_identity": _OTU_IDENTITY}
             tell(f"Grouping at {_OTU_IDENTITY:.0%} identity, unless you give --identity.")
-        elif comparing.is_plain and isinstance(first, str | el.Record):
+        elif comparing.is_plain and isinstance(first, str | el.Record) and not is_drawing(first):
             return _duplicates(el.EditMatcher(), data, shortlist, as_json, consensus)
         else:
             raise InputError("Say how to group: by a number with -k, or by --max-distance.")

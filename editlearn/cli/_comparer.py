@@ -120,7 +120,7 @@ class Comparer:
         if self.model is None and is_markup and not self.given.reading.settles_xml:
             suited = suited.choosing(_choices.WHOLE_DOCUMENTS)
         is_unpriced = self.model is None and not self.given.pricing.keywords()
-        if is_unpriced and data.reading.get("strokes") == "record" and not self.choices:
+        if is_unpriced and data.reading.get("shapes") == "record" and not self.choices:
             suited = suited.choosing(_choices.GEOMETRY, prices=stroke_costs())
         if self.model is None and self.measure.is_local:
             scores = Scores.of(**local_scores(self.given.pricing, data.items))

@@ -18,6 +18,7 @@ from ..io.readers._numbers import NumberReader, is_number
 from ..learners._bases import Bases, learn_bases
 from ..learners._gain import neighbors_gain
 from ..runtime._arrays import Array
+from ..shapes._strokes import is_drawing
 from ..strings._nucleotides import other_strand
 from ._inputs import read
 from ._options import Learning
@@ -138,7 +139,7 @@ def _are_measured(data: Dataset, path: Path) -> bool:
     are_numbers = len(numbers) > 0.75 * len(distinct)  # the others may mark missing values
     has_decimals = are_numbers and any(re.search(r"[.,]\d*[1-9]|[eE]-", n) for n in numbers)
     are_rare = len(distinct) > len(data) / 2
-    if data.schema.kind == "strokes" and not has_decimals:  # which may be one example a class
+    if is_drawing(data.items[0]) and not has_decimals:  # which may be one example a class
         return False
     if has_decimals and are_rare and not data.features:
         tell("Read the labels as numbers, for a regression. For classes, add --classes.")

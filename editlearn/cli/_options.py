@@ -169,9 +169,9 @@ class Reading:
         str | None,
         reading_option(metavar="all|largest", help="Of a glyph; by default, all."),
     ] = None
-    strokes: Annotated[
+    shapes: Annotated[
         str | None,
-        reading_option(metavar="record|directions", help="Of a pen; by default, a record."),
+        reading_option(metavar="record|directions", help="How to read glyphs and strokes."),
     ] = None
 
     @property

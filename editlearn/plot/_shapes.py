@@ -31,7 +31,7 @@ def contour(
     Parameters
     ----------
     code : str, Record or iterable of int
-        As from `editlearn.chain_code`, `stroke_code` or `stroke_record`. A lifted pen is dotted.
+        The code or the record of a glyph or of strokes. A lifted pen is dotted.
     script : EditScript, optional
         A script from or to this code. The steps that it edits are marked.
     ax : matplotlib.axes.Axes, optional

@@ -1,18 +1,20 @@
-"""Glyph images as Freeman chain codes."""
+"""Glyph images as Freeman chain codes, or as records that hold those."""
 
 from __future__ import annotations
 
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import ndimage
 
 from .._errors import InputError, check_choice
+from ..core._record import Record
 from ..runtime._arrays import Array
 from ._ink import border, find_ink, pixels_of
-from ._outlines import code_outlines
-from ._paths import STEPS
+from ._outlines import find_outlines
+from ._paths import STEPS, code_paths
+from ._strokes import record_paths
 
 
 def chain_code(
@@ -57,23 +59,59 @@ def chain_code(
     >>> chain_code(square, outlines="largest")
     '0642'
     """
-    check_choice("ink", ink, ("auto", "light", "dark"))
     check_choice("outlines", outlines, ("largest", "all"))
+    shades, patches = _patches(image, threshold, ink, level_paper=outlines == "all")
+    if outlines == "all":
+        return code_paths(find_outlines(shades)[0])
+    areas = np.bincount(patches.ravel())[1:]
+    return _trace(np.pad(patches == 1 + areas.argmax(), 1))
+
+
+def glyph_record(
+    image: ArrayLike,
+    *,
+    threshold: float | None = None,
+    ink: Literal["auto", "light", "dark"] = "auto",
+) -> Record:
+    """Describe a glyph by the directions, places and size of its outlines, as `read_dataset` does.
+
+    Parameters
+    ----------
+    image, threshold, ink
+        As for `chain_code`.
+
+    Returns
+    -------
+    Record
+        The `stroke_record` of a pen that follows every outline. Its "directions" are the
+        `chain_code`, and its size is in pixels.
+
+    Examples
+    --------
+    >>> bar = np.pad(np.ones((100, 10), bool), 5)
+    >>> glyph_record(bar)["log_size"]
+    2.0
+    """
+    return record_paths(*find_outlines(_patches(image, threshold, ink, level_paper=True)[0]))
+
+
+def _patches(
+    image: ArrayLike, threshold: float | None, ink: Any, level_paper: bool
+) -> tuple[Array, Array]:
+    """Return how dark the ink is at each pixel, and the number of its patch."""
+    check_choice("ink", ink, ("auto", "light", "dark"))
     try:
         pixels = pixels_of(image) if hasattr(image, "getbands") else np.asarray(image)
     except ValueError:
         raise InputError("The rows of the image differ in length; pad them to one.") from None
-    shades = find_ink(pixels, threshold, ink, level_paper=outlines == "all")
+    shades = find_ink(pixels, threshold, ink, level_paper=level_paper)
     patches, count = ndimage.label(shades >= 0.5, np.ones((3, 3)))
     if count == 0:
         raise InputError("The image is blank. Check the image, the threshold and the ink.")
     if count > 1 and border(patches).all():  # a frame, or what a card lies on
         frame = patches == patches[0, 0]
         patches[frame] = shades[frame] = 0
-    if outlines == "all":
-        return code_outlines(shades)
-    areas = np.bincount(patches.ravel())[1:]
-    return _trace(np.pad(patches == 1 + areas.argmax(), 1))
+    return shades, patches
 
 
 def _trace(patch: Array) -> str:

@@ -45,7 +45,7 @@ class Prices(NamedTuple):
 
 @cache
 def stroke_costs() -> EditCosts:
-    """Return the costs that geometry gives the records of `stroke_record`.
+    """Return the costs that geometry gives the records of `stroke_record` and `glyph_record`.
 
     To exchange two places or directions costs more the further apart they are. Size counts for
     little: twice the size costs about as much as two gaps among the 40 places.

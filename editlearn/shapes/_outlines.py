@@ -1,4 +1,4 @@
-"""Every outline of a glyph, at a standard size."""
+"""Every outline of a glyph."""
 
 from __future__ import annotations
 
@@ -7,15 +7,17 @@ from contourpy import contour_generator
 from scipy import ndimage
 
 from ..runtime._arrays import Array
-from ._paths import code_paths
 
 _SPECK = 0.25  # of the square of a stroke's width; a dot of the same pen has 0.8
 _FINE = 96  # pixels, towards which a small glyph is enlarged
 _TOP = np.array([1.0, 0.3])  # a tilt, so that neither a flat top nor two dots side by side tie
 
 
-def code_outlines(shades: Array) -> str:
-    """Follow patches clockwise and holes the other way, each from its top, the highest first."""
+def find_outlines(shades: Array) -> tuple[list[Array], float]:
+    """Follow patches clockwise and holes the other way, each from its top, the highest first.
+
+    Return the paths, and their unit in pixels.
+    """
     [box] = ndimage.find_objects((shades > 0.05).astype(np.uint8))
     shades = np.pad(shades[box], 2)
     if (zoom := min(_FINE // max(shades.shape), 4)) > 1:  # a cubic finds the curves between pixels
@@ -33,7 +35,7 @@ def code_outlines(shades: Array) -> str:
         path for path, area in zip(paths, areas, strict=True) if abs(area) >= _SPECK * width**2
     ]
     paths = [_from_top(path) for path in paths]
-    return code_paths(sorted(paths, key=lambda path: path[0] @ _TOP))
+    return sorted(paths, key=lambda path: path[0] @ _TOP), 1 / max(zoom, 1)
 
 
 def _area(path: Array) -> float:

@@ -40,7 +40,7 @@ def stroke_code(strokes: Any, *, size: int = SIZE) -> str:
     '0000ee6666'
     """
     check_integer("size", size, 1)
-    return code_paths(as_paths(strokes), size)
+    return code_paths(_as_paths(strokes), size)
 
 
 def stroke_record(strokes: Any) -> Record:
@@ -67,14 +67,18 @@ def stroke_record(strokes: Any) -> Record:
     >>> seven["places"][::13], seven["log_size"]
     (('a6/3', 'e6/3', 'e3/7', 'c1/7'), 2.0)
     """
-    paths = as_paths(strokes)
-    extent = np.ptp(np.concatenate(paths), axis=0).max()
+    return record_paths(_as_paths(strokes))
+
+
+def record_paths(paths: list[Array], unit: float = 1.0) -> Record:
+    """Return the record of some paths, whose points are (row, column)."""
+    extent = unit * np.ptp(np.concatenate(paths), axis=0).max()
     fields = code_paths(paths), place_code(paths), round(np.log10(extent), 2) if extent else None
     return record_of(fields, FIELDS)
 
 
 def is_drawing(item: object) -> bool:
-    """Tell a record from `stroke_record`."""
+    """Tell a record from `stroke_record` or `glyph_record`."""
     return isinstance(item, Record) and item.names == FIELDS
 
 
@@ -83,7 +87,7 @@ def directions_of(item: Any) -> Any:
     return item["directions"] if is_drawing(item) else item
 
 
-def as_paths(strokes: Any) -> list[Array]:
+def _as_paths(strokes: Any) -> list[Array]:
     """Check a user's strokes, and return each as (row, column) points."""
     given = [*strokes] if np.iterable(strokes) and not isinstance(strokes, str) else []
     if hasattr(strokes, "columns") or not given or _is_point(given[0]):

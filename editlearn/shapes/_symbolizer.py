@@ -41,8 +41,9 @@ class Symbolizer(TransformerMixin, BaseEstimator):
 
     Parameters
     ----------
-    n_symbols : int, default=16
-        The size of the alphabet, up to 1,000; fewer if there are fewer distinct points.
+    n_symbols : int, default=52
+        The size of the alphabet, up to 1,000; fewer if there are fewer distinct points. The first
+        52 are letters.
     random_state : int, Generator, RandomState or None, default=0
 
     Attributes
@@ -60,7 +61,7 @@ class Symbolizer(TransformerMixin, BaseEstimator):
     ['cbaa']
     """
 
-    n_symbols: Annotated[int, at_least(2)] = 16
+    n_symbols: Annotated[int, at_least(2)] = 52
     _: KW_ONLY
     random_state: Any = 0
 

@@ -122,7 +122,7 @@ def test_defaults_that_networkx_has_read_apply():
 def test_a_glyph_that_touches_the_edge_of_a_transparent_image(ink):
     with Image.open(FILES / "tight.png") as image:
         opaque = np.asarray(image)[..., 3] > 0
-    assert el.read_dataset(FILES / "tight.png", ink=ink).items == [el.chain_code(opaque)]
+    assert el.read_dataset(FILES / "tight.png", ink=ink).items == [el.glyph_record(opaque)]
 
 
 @pytest.mark.parametrize("mode", ["1", "P", "L", "RGB", "RGBA", "CMYK"])

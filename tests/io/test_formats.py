@@ -206,7 +206,9 @@ def test_graphs(read, content):
     ids=["light", "dark", "palette", "bits", "16 bits", "transparent"],
 )
 def test_an_image_gives_its_chain_code(read, content):
-    assert read(content).items == [el.chain_code(GLYPH)]
+    [item] = read(content).items
+    assert item == el.glyph_record(GLYPH)
+    assert item["directions"] == el.chain_code(GLYPH)
 
 
 def test_a_folder_of_images(tmp_path, monkeypatch):

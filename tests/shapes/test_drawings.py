@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from PIL import Image
 
 import editlearn as el
 
@@ -130,7 +131,7 @@ def test_models_of_directions_keep_their_codes(editlearn):
     write("a.jsonl", [{"label": name, "strokes": SHAPES[name]} for name in [*SHAPES] * 2])
     codes = [*map(el.stroke_code, SHAPES.values())] * 2
     old = Path(__file__).parents[1] / "io/models_v2/EditDistance.model"
-    assert editlearn("fit", "a.jsonl", "-o", "m", "--strokes", "directions")[0] == 0
+    assert editlearn("fit", "a.jsonl", "-o", "m", "--shapes", "directions")[0] == 0
     for model in old, "m":
         assert el.read_dataset("a.jsonl", like=model).items == codes
     with pytest.raises(el.InputError, match="like=model"):
@@ -148,3 +149,17 @@ def test_a_record_is_drawn_as_its_directions(taught, rng):
         assert np.array_equal(theirs.get_xydata(), line.get_xydata())
     assert not el.plot.contour(el.stroke_record([(1, 1)])).lines[0].get_xydata().any()
     pyplot.close("all")
+
+
+def test_glyphs_are_read_as_records_with_their_size_in_pixels(editlearn):
+    for name, (height, width) in {"I": (20, 4), "tall": (200, 40), "-": (4, 20)}.items():
+        Path("glyphs", name).mkdir(parents=True)
+        Image.fromarray(np.pad(np.ones((height, width), bool), 9)).save(f"glyphs/{name}/a.png")
+    data = el.read_dataset("glyphs")
+    sizes = dict(zip(data.labels, (10 ** item["log_size"] for item in data.items), strict=True))
+    assert sizes == pytest.approx({"I": 20, "tall": 200, "-": 20}, rel=0.05)
+    codes = el.read_dataset("glyphs", shapes="directions").items
+    assert codes == [item["directions"] for item in data.items]
+    assert editlearn("fit", "glyphs", "-o", "m")[0] == 0
+    assert el.load("m").predict(data.items).tolist() == data.labels
+    assert "Say how to group" in editlearn("cluster", "glyphs")[2]

@@ -92,7 +92,7 @@ def test_glyphs_of_one_outer_outline_differ(editlearn):
 def test_a_grey_image_of_16_bits_with_a_transparent_value(paper, ink, clear):
     glyph, file = np.asarray(render("i")) < 128, io.BytesIO()
     Image.fromarray(np.where(glyph, ink, paper).astype("u2")).save(file, "PNG", transparency=clear)
-    assert el.read_dataset(io.BytesIO(file.getvalue())).items == [code(glyph)]
+    assert el.read_dataset(io.BytesIO(file.getvalue())).items == [el.glyph_record(glyph)]
 
 
 def test_a_new_model_takes_all_outlines_and_remembers_that(editlearn):

@@ -1,4 +1,4 @@
-"""The choice for pen strokes: costs that start from geometry, and ridge regression on two views.
+"""The choice for strokes and glyphs: costs from geometry, and ridge regression on two views.
 
 Geometry tells so much that the rows need settle only a few numbers, and with one example a class
 none. The constants were chosen on the training rows of the strokes in docs/benchmarks.md.
@@ -52,7 +52,7 @@ class _Tried(NamedTuple):
 
 
 def choose_for_drawings(request: FitRequest) -> Choice | None:
-    """Fit the blend for records of strokes. Return None for other items, or another rule."""
+    """Fit the blend for the records of drawings. Return None for other items, or another rule."""
     if request.rule not in ("auto", "dense") or not all(map(is_drawing, request.items)):
         return None
     engine, items, _ = encode_two(request.items, None, request.options)

@@ -85,7 +85,7 @@ class EditClassifier(KnowsJunk, ClassifierMixin, ItemEstimator):
     with the references that share most k-mers with it, and they vote. The costs and the confidence
     are learned on fragments of held-out references, of held-out classes, and of junk.
 
-    Pen strokes, as `stroke_record` gives them, get "dense" rules under costs that start from
+    The records of `stroke_record` and `glyph_record` get "dense" rules under costs that start from
     `stroke_costs`, and on where their ink lies. One example a class is enough.
 
     Parameters
@@ -121,7 +121,7 @@ class EditClassifier(KnowsJunk, ClassifierMixin, ItemEstimator):
         All that was tried; see `summary`.
     validation_score_ : float or None
         The held-out accuracy of the blend. Those rows chose its weights, so it is a little high.
-        None for strokes of which no class has an example to spare.
+        None for such records of which no class has an example to spare.
     classes_ : ndarray
 
     Examples

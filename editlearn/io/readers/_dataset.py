@@ -53,7 +53,7 @@ def read_dataset(
     ink: Literal["auto", "light", "dark"] | None = None,
     taxonomy: bool = False,
     outlines: Literal["largest", "all"] | None = None,
-    strokes: Literal["directions", "record"] | None = None,
+    shapes: Literal["directions", "record"] | None = None,
 ) -> Dataset:
     """Read sequences, pairs, trees, graphs or vectors from a file, a folder or an archive.
 
@@ -121,8 +121,9 @@ def read_dataset(
         come from headers in the form of SINTAX, QIIME, SILVA or UNITE.
     outlines : {"all", "largest"}, optional
         As for `chain_code`; by default, all.
-    strokes : {"record", "directions"}, optional
-        Give what a pen drew as a `stroke_record`, which is the default, or as a `stroke_code`.
+    shapes : {"record", "directions"}, optional
+        Give a glyph or what a pen drew as a `glyph_record` or `stroke_record`, by default,
+        or as a `chain_code` or `stroke_code`. The largest outline alone is always a code.
 
     Returns
     -------

@@ -19,7 +19,7 @@ _CHOICES = {
     "decimal": (".", ","),
     "ink": ("auto", "dark", "light"),
     "outlines": ("largest", "all"),
-    "strokes": ("directions", "record"),
+    "shapes": ("directions", "record"),
     "unicode_form": ("NFC", "NFKC", "NFD", "NFKD", "none"),
 }
 # What a reading leaves unsaid if it was stored before version 3 of the model format.
@@ -29,7 +29,7 @@ FORMER_DEFAULTS = {
     "unicode_form": "none",
     "plain_spaces": False,
     "outlines": "largest",
-    "strokes": "directions",
+    "shapes": "directions",
 }
 
 
@@ -58,7 +58,7 @@ class Hints:
     huge: bool = False
     ink: Any = None
     outlines: Any = None
-    strokes: Any = None
+    shapes: Any = None
     taxonomy: bool = False
     # From `Schema.known`, and so names in model files. These columns apply where a file has them.
     known_columns: Mapping[str, str] = field(default_factory=dict)
@@ -91,6 +91,11 @@ class Hints:
         for one, other in (("labels", "label_pattern"), ("keep_case", "ignore_case")):
             if getattr(self, one) and getattr(self, other):
                 raise InputError(f"Give either {option(one)} or {option(other)}, not both.")
+
+    @property
+    def gives_records(self) -> bool:
+        """Whether a glyph is read as a record. Its largest outline alone is only ever a code."""
+        return self.shapes != "directions" and self.outlines != "largest"
 
     @property
     def xml(self) -> dict[str, bool]:

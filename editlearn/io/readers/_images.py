@@ -1,4 +1,4 @@
-"""Images of glyphs, as chain codes."""
+"""Images of glyphs."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ def read_glyph(file: InputFile) -> list[Row]:
     """Return the outlines of the glyph in an image file."""
     from PIL import Image
 
-    from ...shapes._chain_code import chain_code
+    from ...shapes._chain_code import chain_code, glyph_record
     from ...shapes._ink import pixels_of
 
     name, hints, data = file.name, file.hints, file.data()
@@ -32,8 +32,10 @@ def read_glyph(file: InputFile) -> list[Row]:
         if getattr(image, "n_frames", 1) > 1 and image.format != "MPO":
             raise InputError(f"{name} holds several images. Give each glyph its own file.")
         pixels = pixels_of(image)
+    ink: Any = hints.ink or "auto"
     try:
-        code = chain_code(pixels, ink=hints.ink or "auto", outlines=hints.outlines or "all")
+        if hints.gives_records:
+            return [Row(glyph_record(pixels, ink=ink))]
+        return [Row(chain_code(pixels, ink=ink, outlines=hints.outlines or "all"))]
     except InputError as error:
         raise InputError(f"{name}: {error}") from None
-    return [Row(code)]

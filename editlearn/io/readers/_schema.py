@@ -54,7 +54,7 @@ Purpose = Literal["data", "examples", "items", "queries"]
 
 _ITEM_ROLES = {"item", "tree", "source", "target"}
 _SHAPING = ("tokens", "attributes", "text", "ink")
-_CODING = "drop_gaps", "u_as_t", "outlines", "strokes"  # in which items and a model must agree
+_CODING = "drop_gaps", "u_as_t", "outlines", "shapes"  # in which items and a model must agree
 _TREES = "documents", "trees", "phylogenies"
 _SPELLING = (
     "drop_gaps",
@@ -164,8 +164,9 @@ class Schema:
             self.reading["features"] = self.features
         if self.kind == "glyphs":
             self.reading["outlines"] = hints.outlines or "all"
+            self.reading["shapes"] = "record" if hints.gives_records else "directions"
         if self.kind == "strokes":
-            self.reading["strokes"] = hints.strokes or "record"
+            self.reading["shapes"] = hints.shapes or "record"
         if self.kind == "dna" and hints.known_bases and not self.reading["u_as_t"]:
             self._warn_of_bases(texts)
 

@@ -37,6 +37,6 @@ def of_json(value: Any, key: str, where: str, hints: Hints) -> str | Record:
 def coded(strokes: Any, where: str, hints: Hints) -> str | Record:
     """Return the item for some strokes."""
     try:
-        return (stroke_code if hints.strokes == "directions" else stroke_record)(strokes)
+        return (stroke_code if hints.shapes == "directions" else stroke_record)(strokes)
     except InputError as error:
         raise InputError(f"{where}: {error}") from None
