@@ -35,7 +35,7 @@ def write_consensus(
     sizes = np.bincount(labels, counts).tolist()
     rows = zip(range(1, len(found) + 1), sizes, map(spelling, found), strict=True)
     if data.schema.kind in ("dna", "protein"):
-        lines = (f">cluster{number};size={cell(size)}\n{item}\n" for number, size, item in rows)
+        text = "".join(f">cluster{k};size={cell(size)}\n{item}\n" for k, size, item in rows)
     else:
-        lines = as_tsv(["cluster", "size", "consensus"], [rows])
-    write_file(path, "".join(lines).encode(errors="backslashreplace"))
+        text = "".join(as_tsv(["cluster", "size", "consensus"], [rows]))
+    write_file(path, text.encode(errors="backslashreplace"))

@@ -110,3 +110,9 @@ def test_rules_leave_fewer_edits_where_errors_depend_on_context(rng):
         )
     )
     assert rules < 0.8 * plain
+
+
+def test_a_symbol_that_no_reference_had_does_not_outvote_the_rest():
+    pairs = [("modern", "modern")] * 300 + [("mod~rn", "modern")] * 5
+    model = el.StochasticEditDistance().fit_pairs(pairs)
+    assert el.median(["modern", "modern", "m~dern"], model) == "modern"

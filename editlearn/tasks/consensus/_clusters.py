@@ -64,7 +64,7 @@ def _turned(items: list[Any], centres: Array, free: FreeEnds | None) -> list[Any
     scorers = (engine.distances(strand, forward, UNIT) for strand in (forward, reverse))
     as_given, as_turned = (_tiling.paired(scorer, None, pairs) for scorer in scorers)
     items, symbols = list(items), np.array(["", *reverse.symbols])
-    for k in np.flatnonzero(as_turned < as_given):
+    for k in np.flatnonzero(as_turned < as_given).tolist():
         items[k] = rebuild(symbols[reverse.codes[reverse.span(k)]].tolist(), kind_of(items[k]))
     return items
 

@@ -25,7 +25,8 @@ from ...strings.sums._single_edits import Odds, add_gains
 _SYMBOLS = 256  # that an edit may bring in: those that the template lacks most, then the commonest
 _APART = 8  # symbols between edits that are made together, as nearer ones may mend the same thing
 _RAGGED = 8  # symbols; a copy that stops so near a free end has a say in where that end is
-_DEAREST = 25.0  # nats; dearer edits could take the tables out of the range of a float
+_DEAREST = 25.0  # typical edits; dearer ones could take the tables out of the range of a float
+_RAREST = 9.0  # nats; a channel thinks too little of the errors that its few pairs did not show
 _NEARLY = 8.0  # nats, of loss that rules may make up for
 _LEAST_GAIN = 1e-7
 _WORK = 10  # for each gain and copy, which gives a thread about 50 ms at a time
@@ -80,7 +81,11 @@ class _Search:
 
         codes, unit = items.translate(Codebook(costs)), 1.0 if is_sum else typical_edit(costs)
         prices = lookup_all(table_of(costs), codes[:, None], codes[symbols]) / unit
-        prices = np.minimum(prices, _DEAREST)
+        if is_sum:  # what a channel has never read becomes anything alike, and would fit anywhere
+            is_unread = (prices[1:] == prices[1:2]).all(axis=0) & (symbols != EMPTY)
+            others = np.arange(len(codes))[:, None] != symbols[is_unread]
+            prices[:, is_unread] = _RAREST * others
+        prices = np.minimum(prices, _RAREST if is_sum else _DEAREST)
         prices[EMPTY, EMPTY] = 0.0
         opening = math.exp(-min(costs.gap_open / unit, _DEAREST))
         self.odds = Odds(np.exp(prices[:, :1] - prices), opening, is_sum)

@@ -109,4 +109,4 @@ def _is_channel(items: Encoded, costs: EditCosts) -> bool:
     if is_certain or context_in(costs).changes is not None:
         return False
     totals = totals_of(items, costs)
-    return bool(abs(np.sum(totals.logs - totals.ending)) <= _SLACK * len(items.codes))
+    return abs(float(totals.logs.sum()) - len(items) * totals.ending) <= _SLACK * len(items.codes)
