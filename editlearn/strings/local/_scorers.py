@@ -162,7 +162,8 @@ class BestInPieces(BestScores):
         found = [slice(0, self.sources.longest), slice(0, self.targets.longest)]
         if self._cut is not None:
             axis, pieces, scorer = self._cut
-            scores = scorer.new_block(*(slice(0, count) for count in scorer.shape)).ravel()
+            rows, columns = (slice(0, count) for count in scorer.shape)
+            scores = scorer.new_block(rows, columns).ravel()
             first, last = np.flatnonzero(scores == scores.min())[[0, -1]]
             found[axis] = slice(
                 pieces.starts[first], pieces.starts[last] + pieces.items.sizes[last]

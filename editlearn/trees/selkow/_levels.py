@@ -93,8 +93,8 @@ def all_pairs(
                     return here
                 child, above = rows.cells[c] - 1, row if c > rows.borders[k] + 1 else start
                 _row(above, row, cells, across, below, child, x.gap[rows.nodes[bottom + child]])
-            for t in parents:
-                here[i, t + np.uintp(1)] = row[lasts[t]] + lookup(table, x.codes[v], codes[t])
+            for w in parents:
+                here[i, w + np.uintp(1)] = row[lasts[w]] + lookup(table, x.codes[v], codes[w])
         below = here
     return below
 
