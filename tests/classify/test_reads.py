@@ -62,7 +62,8 @@ def test_an_absent_genus_gets_only_its_family(rng, model):
     assert np.median(chances[:, 1]) > 0.8
 
 
-def test_junk_gets_nothing(rng, model):
+def test_junk_gets_nothing(model):
+    rng = np.random.default_rng(1)  # the seed of the genes would draw their ancestor
     junk = [*random_strings(rng, "ACGT", 30, 40, 900), "", "A", "N" * 200, "A" * 200, "AC" * 3000]
     chances = model.predict_ranks(junk).probabilities
     assert chances[:, 0].max() < 0.8
@@ -74,6 +75,51 @@ def test_confidence_is_honest_at_any_length(rng, model, length):
     rows = np.repeat(np.flatnonzero(~IS_KNOWN), np.where(IS_ABSENT, 2, 10)[~IS_KNOWN])
     labels, chances = model.predict_ranks(reads_of(rng, GENES[rows], length))
     assert chances[:, 2].mean() == pytest.approx(np.mean(labels == LINEAGES[rows]), abs=0.1)
+
+
+def barcodes(rng, twins):
+    """Return species in pairs that share one sequence, or that each have their own, and copies."""
+    genes, lineages = evolved(rng, 3, 4, 6, 200)
+    names = [f"{lineage};S{row}" for row, lineage in enumerate(lineages)]
+    genes = [mutated(rng, gene, 0.03) for gene in genes]
+    return [genes[row - row % 2 * twins] for row in range(len(genes))] * 3, names * 3
+
+
+@pytest.mark.parametrize("twins", [False, True])
+def test_equal_sequences_with_different_labels_split_the_probability(rng, twins):
+    X, y = barcodes(rng, twins)
+    chances = el.EditClassifier(taxonomy=True).fit(X, y).predict_ranks(X[:72]).probabilities
+    assert np.median(chances[:, 2]) > 0.9
+    assert (np.median(chances[:, 3]) < 0.6) if twins else (np.median(chances[:, 3]) > 0.9)
+
+
+def test_whole_genes_are_doubted_where_the_references_are_alone(rng):
+    # In the first two families a species has four references. In the others, each has one.
+    genes, lineages = evolved(rng, 4, 8, 5, 300)
+    is_split, is_new = np.arange(160) >= 80, np.arange(160) % 5 == 0
+    names = np.array([f"{name};S{row * is_split[row]}" for row, name in enumerate(lineages)])
+    model = el.EditClassifier(taxonomy=True).fit(np.array(genes)[~is_new], names[~is_new])
+    chances = model.predict_ranks(np.array(genes)[is_new]).probabilities
+    assert np.median(chances[:, 2]) > 0.9
+    assert np.median(chances[:16, 3]) > 0.8 > 0.2 > np.median(chances[16:, 3])
+
+
+def test_a_whole_gene_of_an_absent_genus_gets_only_its_family(model):
+    chances = model.predict_ranks(GENES[IS_ABSENT]).probabilities
+    assert chances[:, 2].max() < 0.2
+    assert model.predict_confidence(GENES[IS_NEW]).min() > 0.8
+
+
+def test_affine_gaps_win_where_classmates_differ_by_long_gaps(rng):
+    def with_gaps(gene):
+        for start in rng.integers(len(gene) - 40, size=3):
+            gene = gene[:start] + gene[start + rng.integers(15) :]
+        return gene
+
+    root = GENES[0][:200]
+    X = [with_gaps(gene) for _ in range(30) for gene in [mutated(rng, root, 0.04)] * 3]
+    model = el.EditClassifier("reads").fit(X, np.arange(90) // 3)
+    assert model.metric_.costs_.gap_open > 0
 
 
 def test_spelling_and_flanks_change_no_answer(rng, model):

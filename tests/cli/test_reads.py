@@ -43,7 +43,7 @@ def taxa(editlearn, rng):
     genes, lineages = evolved(rng, 3, 4, 2)
     known = zip(genes[2:], lineages[2:], strict=True)
     fasta("refs.fa", {f"r{k} {name}": g.replace("T", "U") for k, (g, name) in enumerate(known)})
-    reads = mutated(rng, genes[9][99:400], 0.01), reverse_complement(genes[0][:400]), GENES[0], ""
+    reads = mutated(rng, genes[9][99:400], 0.01), reverse_complement(genes[0][:400]), GENES[1], ""
     fasta("reads.fa", dict(zip(["known", "absent", "junk", "empty"], reads, strict=True)))
 
 

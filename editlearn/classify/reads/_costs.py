@@ -10,7 +10,7 @@ from ...core._costs import EditCosts
 from ...core._table import EMPTY
 from ...runtime._arrays import Array
 from ...strings._nucleotides import ALPHABET, BITS, shares_of_bases
-from ._constants import OVERHANG
+from ._constants import EXTENSION, OPENING, OVERHANG
 from ._references import BEYOND, Placed
 
 _BASES = np.array([1 + ALPHABET.index(base) for base in "ACGT"])
@@ -20,6 +20,13 @@ _BASES = np.array([1 + ALPHABET.index(base) for base in "ACGT"])
 def plain_costs() -> EditCosts:
     """Return costs under which all edits of bases are alike."""
     return costs_from(np.ones((5, 5)) + 64 * np.diag([0, 1, 1, 1, 1])).rounded()
+
+
+def affine_costs() -> EditCosts:
+    """Return the plain costs, but for a run of gaps, which counts as little more than one."""
+    matrix = plain_costs().matrix.copy()
+    matrix[EMPTY, 1:] = matrix[1:, EMPTY] = EXTENSION
+    return EditCosts(ALPHABET + BEYOND, matrix, gap_open=OPENING)
 
 
 def count_edits(placed: Placed) -> Array:

@@ -39,6 +39,7 @@ class Alignments(NamedTuple):
     costs: Array
     shared: Array  # k-mers, over k, as one edit spoils so many
     lengths: Array
+    covered: Array  # the share of the first reference that the read spans
 
     @classmethod
     def join(cls, parts: Iterable[Alignments]) -> Alignments:
@@ -53,6 +54,7 @@ class Placed(NamedTuple):
     references: Array
     shared: Array
     windows: Encoded
+    covered: Array
 
     def scorer(self, costs: EditCosts) -> MappingScorer:
         """Return the cost of a read within a window."""
@@ -62,7 +64,8 @@ class Placed(NamedTuple):
         """Align each read with its windows."""
         is_base = [0, *(symbol in set("ACGT") for symbol in self.reads.symbols)]
         found = np.where(self.references < 0, np.inf, score_lists(self.scorer(costs)))
-        return Alignments(self.references, found, self.shared, self.reads.totals(np.array(is_base)))
+        lengths = self.reads.totals(np.array(is_base))
+        return Alignments(self.references, found, self.shared, lengths, self.covered)
 
 
 def encode_bases(items: list[Any], name: str, quiet: bool = False) -> Encoded:
@@ -151,7 +154,8 @@ class References:
         starts += (firsts - margins)[:, None]
         widths = np.repeat(sizes + 2 * margins, listed.shape[1])
         windows = _stretches(pieces, listed.ravel(), strands.ravel(), starts.ravel(), widths)
-        return Placed(_as_present(kept), references, shared, windows)
+        covered = sizes / np.maximum(self.whole.sizes[references[:, 0]], 1)
+        return Placed(_as_present(kept), references, shared, windows, covered)
 
 
 def _other_strands(reads: Encoded) -> Encoded:

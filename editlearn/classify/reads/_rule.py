@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import expit, logit, softmax
+from scipy.special import expit, softmax
 
 from ...core._encoded import Encoded
 from ...core._script import EditScript
@@ -18,8 +18,7 @@ from .._taxonomy import Ranks, Taxonomy
 from ..rules._base import TRAINING, DecisionRule, TrainingSet
 from ._constants import SURE
 from ._references import Alignments, References, encode_bases, respelt
-
-_SIGNS = 13  # that `signs_of` gives
+from ._signs import COUNTS, signs_of
 
 
 class Votes(NamedTuple):
@@ -49,22 +48,6 @@ def count_votes(weights: Array, labels: Array) -> Votes:
     return Votes(labels, shares, np.where(is_best, labels, labels.max() + 1).min(axis=1))
 
 
-def signs_of(found: Alignments, weights: Array, agrees: Array) -> Array:
-    """Return the signs of whether a taxon is right, given which voters are of that taxon."""
-    bases, is_real = np.maximum(found.lengths, 1), found.references >= 0
-    own = found.costs.min(axis=1, where=agrees, initial=np.inf)
-    farthest = found.costs.max(axis=1, where=is_real, initial=0)  # little, in a conserved region
-    rival = found.costs.min(axis=1, where=~agrees, initial=np.inf)
-    margin = np.arcsinh(np.minimum(rival, farthest) - own)
-    is_alone, share = rival == np.inf, np.sum(weights, axis=1, where=agrees)
-    odds, rate = logit(np.clip(share, 1e-3, 1 - 1e-3)), np.minimum(own / bases, 1)
-    about_fit = np.log(bases), bases**-0.5, rate, np.sqrt(rate), (own + 1) / (farthest + 1)
-    about_rivals = is_alone, margin * is_alone, margin * ~is_alone, odds, odds * np.sqrt(rate)
-    ours, theirs = (1 + found.shared.max(axis=1, where=w, initial=0) for w in (agrees, ~agrees))
-    voters = np.log(np.sum(agrees & is_real, axis=1))  # a large taxon is likelier, and wider
-    return np.column_stack([np.ones(len(own)), *about_fit, *about_rivals, theirs / ours, voters])
-
-
 @stored(
     shortlist=needed("shortlist", whole(1, 2**13)),
     temperature=needed("temperature", is_scale),
@@ -81,7 +64,8 @@ class ReadRule(DecisionRule):
     calibration: Array  # of shape (ranks, signs)
 
     def _check_stored(self, axes: Axes) -> None:
-        fits = self.calibration.shape[1:] == (_SIGNS,) and np.isfinite(self.calibration).all()
+        has_signs = self.calibration.shape[1:] in [(count,) for count in COUNTS]
+        fits = has_signs and np.isfinite(self.calibration).all()
         require(fits and self.kmer_weight >= 0, "the rule for reads is invalid")
 
     def fits(self, n_items: int, taxonomy: Taxonomy) -> bool:
@@ -117,8 +101,12 @@ class ReadRule(DecisionRule):
         """Return the votes, and the signs of each rank of the winner, as (ranks, reads, signs)."""
         weights = weights_of(found, self.temperature, self.kmer_weight)
         votes = count_votes(weights, labels[found.references])
-        agreements = (rank[votes.labels] == rank[votes.winners, None] for rank in taxa.T)
-        return votes, np.stack([signs_of(found, weights, agrees) for agrees in agreements])
+        signs, kin = [], np.ones(weights.shape, bool)
+        for rank in taxa.T:
+            agrees = rank[votes.labels] == rank[votes.winners, None]
+            signs.append(signs_of(found, weights, rank[votes.labels], agrees, kin))
+            kin = agrees
+        return votes, np.stack(signs)
 
     def _align(self, known: TrainingSet, reads: Encoded) -> Iterator[Alignments]:
         return known.prepared(self).align(reads, self.shortlist, known.measure.costs, known.n_jobs)
@@ -127,6 +115,7 @@ class ReadRule(DecisionRule):
         """Yield each tile's votes, and the probability that each rank of a winner is right."""
         for found in self._align(known, reads):
             votes, signs = self.weigh(found, known.labels, known.taxonomy.taxa)
+            signs = signs[:, :, : self.calibration.shape[1]]
             chances = expit(np.sum(signs * self.calibration[:, None], axis=2)).T
             chances = np.clip(np.where(found.lengths[:, None] > 0, chances, 0), SURE, 1 - SURE)
             yield votes, np.minimum.accumulate(chances, axis=1)  # no taxon is surer than its parent

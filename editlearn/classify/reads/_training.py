@@ -22,11 +22,14 @@ from ._constants import (
     SHORTLIST,
     TEMPERATURES,
     UNRELATED,
+    USUAL,
+    WORTH,
 )
-from ._costs import costs_from, count_edits, plain_costs
+from ._costs import affine_costs, costs_from, count_edits, plain_costs
 from ._fragments import Fragments, draw
 from ._references import Alignments, References, as_text, encode_bases, respelt
 from ._rule import ReadRule, count_votes, weights_of
+from ._signs import OF_SIZE, VOTERS
 
 
 class Voting(NamedTuple):
@@ -52,9 +55,11 @@ def choose_for_reads(request: FitRequest) -> Choice | None:
 
     fewest, each, most = FRAGMENTS
     count = max(round(request.effort * min(each * len(labels), most)), fewest)
-    bundles = references.whole.originals if request.groups is None else request.groups
-    drawn = draw(references.whole, np.c_[taxa[labels], bundles], count, request.rng)
-    sample = drawn[0].first(count // 6)
+    groups = np.arange(len(labels)) if request.groups is None else request.groups
+    drawn = draw(references.whole, taxa[labels], groups, count, request.rng)
+    # Long reads take most of the time, and are right under any costs.
+    is_long = drawn[0].reads.sizes > max(USUAL[1], drawn[0].reads.sizes.min())
+    sample = drawn[0].take(np.flatnonzero(~is_long)[: count // 8])
     plain = align(sample, plain_costs())
     rates = plain.costs.min(axis=1) / np.maximum(plain.lengths, 1)
     if (
@@ -64,14 +69,16 @@ def choose_for_reads(request: FitRequest) -> Choice | None:
     ):
         return None  # classmates do not align, as genes do and as promoters, say, do not
 
-    counted = sample.first(len(sample.reads) // 4 + 1)
+    counted = sample.take(np.arange(0, len(sample.reads), 3))
     learned = costs_from(1 + count_edits(references.place(counted.reads, 1, counted.keys)))
     learned = learned.rounded() if request.rounded else learned
+    affine = affine_costs()
     tried = [
         ("unit costs", plain_costs(), _best_voting(plain, sample, labels)),
         ("counted costs", learned, _best_voting(align(sample, learned), sample, labels)),
+        ("affine gaps", affine, _best_voting(align(sample, affine), sample, labels)),
     ]
-    tried.sort(key=lambda candidate: candidate[2].loss)
+    tried.sort(key=lambda candidate: candidate[2].loss + WORTH * (candidate[1] is affine))
     best, costs, _ = tried[0]
 
     parts = [align(fragments, costs) for fragments in drawn]
@@ -80,7 +87,9 @@ def choose_for_reads(request: FitRequest) -> Choice | None:
     votes, signs = rule.weigh(Alignments.join(parts), labels, taxa)
     origins = np.concatenate([fragments.origins for fragments in drawn])
     is_right = (taxa[votes.winners] == taxa[labels[origins]]).T & (origins >= 0)
-    rule = replace(rule, calibration=np.array(list(map(_calibrate, signs, is_right))))
+    weights = np.concatenate([fragments.weights for fragments in drawn])
+    calibration = [_calibrate(*rank, weights) for rank in zip(signs, is_right, strict=True)]
+    rule = replace(rule, calibration=np.array(calibration))
 
     metric = EditDistance(costs, method="infix", strand="both", n_jobs=request.n_jobs)
     metric.fit([item[:GENE_LENGTH] for item in respelt(request.items[:8])])
@@ -123,22 +132,27 @@ def _best_voting(found: Alignments, fragments: Fragments, labels: Array) -> Voti
     return Voting(loss(best), *best, float(np.mean(winners == truth)))
 
 
-def _calibrate(signs: Array, is_right: Array) -> Array:
-    """Return the weights of the signs, of which the last, the number of voters, may only help.
+def _calibrate(signs: Array, is_right: Array, weights: Array) -> Array:
+    """Return the coefficients of the signs. Those of a taxon's size count only if more is better.
 
     If classes are of one size, one with a voter fewer only betrays that a reference was held out.
     """
-    weights = _logistic(signs, is_right)
-    return weights if weights[-1] >= 0 else np.r_[_logistic(signs[:, :-1], is_right), 0.0]
+    blind = np.delete(np.arange(signs.shape[1]), OF_SIZE)
+    if _logistic(signs[:, [*blind, VOTERS]], is_right, weights)[-1] > 0:
+        return _logistic(signs, is_right, weights)
+    coefficients = np.zeros(signs.shape[1])
+    coefficients[blind] = _logistic(signs[:, blind], is_right, weights)
+    return coefficients
 
 
-def _logistic(signs: Array, is_right: Array) -> Array:
-    """Return the weights of the signs, of which the first is constant."""
+def _logistic(signs: Array, is_right: Array, weights: Array) -> Array:
+    """Return the coefficients of the signs, of which the first is constant."""
     from sklearn.linear_model import LogisticRegression
 
     mean, spread = signs[:, 1:].mean(axis=0), np.maximum(signs[:, 1:].std(axis=0), 0.01)
     # One average read of each outcome keeps the fit finite, should either be missing.
     X = np.vstack([(signs[:, 1:] - mean) / spread, np.zeros((2, len(mean)))])
-    model = LogisticRegression(solver="newton-cholesky").fit(X, np.r_[is_right, False, True])
-    weights = model.coef_[0] / spread
-    return np.r_[model.intercept_[0] - weights @ mean, weights]
+    model = LogisticRegression(solver="newton-cholesky")
+    model.fit(X, np.r_[is_right, False, True], np.r_[weights, 1, 1])
+    slopes = model.coef_[0] / spread
+    return np.r_[model.intercept_[0] - slopes @ mean, slopes]
