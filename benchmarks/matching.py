@@ -1,6 +1,6 @@
 """`EditMatcher` with default settings: on signed pairs, without labels, and on large tables.
 
-    python benchmarks/matching.py [pairs] [unlabelled] [scale]
+    python benchmarks/matching.py [pairs] [unlabelled] [trust] [scale] [long]
 
 The sets are looked for in the folder that EDITLEARN_DATA names.
 """
@@ -85,11 +85,61 @@ def unlabelled():
         vectorizer = trigrams().fit(right)
         cosines = vectorizer.transform(left) @ vectorizer.transform(right).T
         scores.append([np.mean(right[j] == truth) for j in (edits, np.ravel(cosines.argmax(1)))])
-        i, j, _ = el.EditMatcher().link(left, right)
+        i, j, _ = el.EditMatcher().link(left, right, min_probability=0.05)
         scores[-1].append(np.sum(right[j] == np.array(truth, object)[i]) / len(left))
     common.print_header("autofj, top-1", "Levenshtein", "trigram TF-IDF", "`link`")
     for title, part in ("all 50 tasks", scores), ("the 25 that chose nothing", scores[1::2]):
         common.print_row(title, *(f"{100 * mean:.1f}" for mean in np.mean(part, axis=0)))
+
+
+def linking_job(matches, others, partnered):
+    """Return two tables, and each row's partner. Only the first share of the rows keep theirs."""
+    left, truth = zip(*dict(matches).items(), strict=True)
+    kept = round(partnered * len(left))
+    gone = {*truth[kept:]} - {*truth[:kept]}
+    return left, [item for item in dict.fromkeys([*truth, *others]) if item not in gone], truth
+
+
+def names(partnered):
+    """Return the names alone of 600 of febrl3's people, with the second record of some."""
+    people = defaultdict(list)
+    for row in read("febrl3.tsv"):
+        people[row["label"]].append(el.Record(*row["sequence"].split("|")[:2]))
+    left, truth = zip(*[own[:2] for own in people.values() if len(own) > 1][:600], strict=True)
+    return left, truth[: round(600 * partnered)], truth
+
+
+def best_links(matcher, left, right, truth):
+    i, j, probability = matcher.link(left, right, min_probability=0)
+    return probability, np.array([right[b] == truth[a] for a, b in zip(i, j, strict=True)])
+
+
+def calibration():
+    """Yield a name, some probabilities, and whether each is right, on rows that chose nothing."""
+    rows = read("em_walmart_amazon.pairs.tsv")
+    X = np.array([(record(row["source"]), record(row["target"])) for row in rows], object)
+    y, split = (np.array([row[key] for row in rows]) for key in ("label", "split"))
+    y, train, test = y == "1", split == "train", split == "test"
+    matchers = {
+        "fitted on signed pairs": el.EditMatcher().fit_pairs(X[train], y[train].astype(int)),
+        "fitted on 300 matches": el.EditMatcher().fit_pairs(X[train & y][:300]),
+        "unfitted": el.EditMatcher(),
+    }
+    for name, matcher in matchers.items():
+        yield f"pairs of products, {name}", matcher.predict_proba(X[test])[:, 1], y[test]
+    for partnered, how in (1, "all with a partner"), (0.5, "half with none"):
+        job = linking_job(X[test & y].tolist(), X[test, 1], partnered)
+        for name, matcher in matchers.items():
+            yield f"link of products, {name}, {how}", *best_links(matcher, *job)
+        yield f"link of names, unfitted, {how}", *best_links(el.EditMatcher(), *names(partnered))
+
+
+def trust():
+    common.print_header("at 0.5 or more", "answers", "right", "mean probability", "share right")
+    for name, probability, is_right in calibration():
+        given = probability >= 0.5
+        means = (f"{100 * values[given].mean():.1f}" for values in (probability, is_right))
+        common.print_row(name, given.sum(), is_right[given].sum(), *means)
 
 
 def tables(size):
@@ -105,22 +155,45 @@ def tables(size):
     return [el.Record(*row) for row in copies[order]], [el.Record(*row) for row in rows], order
 
 
-def join(size):
-    left, right, truth = tables(size)
-    el.EditMatcher().link(left[:500], right[:500])  # compiles
+def essays(size, length):
+    """Draw long texts from a lexicon by Zipf's law, and copy them with a tenth of the words new."""
+    rng = np.random.default_rng(0)
+    with gzip.open(common.find_data("lexicon_en.txt"), "rt", encoding="utf-8") as file:
+        words = rng.permutation(np.array(file.read().split(), object))[:20_000]
+    odds = 1 / np.arange(10, len(words) + 10)
+    rows, others = rng.choice(words, (2, size, length), p=odds / odds.sum())
+    copies, order = np.where(rng.random(rows.shape) < 0.1, others, rows), rng.permutation(size)
+    return [*map(" ".join, copies[order])], [*map(" ".join, rows)], order
+
+
+def join(make, size, *more):
+    left, right, truth = make(size, *more)
+    el.EditMatcher().link(left[: size // 20][:500], right[: size // 20][:500])  # compiles
     seconds, (i, j, _) = common.timed(lambda: el.EditMatcher().link(left, right))
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024
     return f"{seconds:.1f}", peak, f"{100 * np.sum(truth[i] == j) / size:.2f}"
 
 
+def alone(*job):
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        return pool.submit(join, *job).result()
+
+
 def scale():
     common.print_header("rows in each table", "seconds", "peak MB", "right", text_columns=0)
     for size in (10_000, 100_000):
-        with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-            common.print_row(f"{size:,}", *pool.submit(join, size).result())
+        common.print_row(f"{size:,}", *alone(tables, size))
+
+
+def long():
+    columns = "rows in each table", "words in a row", "seconds", "peak MB", "right"
+    common.print_header(*columns, text_columns=0)
+    for size, length in (200, 300), (170, 1500):
+        common.print_row(size, f"{length:,}", *alone(essays, size, length))
 
 
 if __name__ == "__main__":
     common.use_one_core()
-    for part in sys.argv[1:] or ("pairs", "unlabelled", "scale"):
-        {"pairs": pairs, "unlabelled": unlabelled, "scale": scale}[part]()
+    parts = {part.__name__: part for part in (pairs, unlabelled, trust, scale, long)}
+    for part in sys.argv[1:] or parts:
+        parts[part]()

@@ -33,8 +33,8 @@ def link(
     one_to_one: Annotated[bool, option("--one-to-one", help="Use no row of B twice.")] = False,
     min_probability: Annotated[
         float,
-        option(metavar="P", min=0, max=1, help="Below this, give no partner; 0.05 by default."),
-    ] = 0.05,
+        option(metavar="P", min=0, max=1, help="Below this, give no partner; 0.5 by default."),
+    ] = 0.5,
     explain: Annotated[
         bool, option("--explain", help="Add how each field compares, and what it costs.")
     ] = False,
@@ -61,7 +61,7 @@ def link(
     ```
     editlearn link customers.csv register.xlsx > joined.tsv
     editlearn link a.csv b.csv --column item=name --column item=city --one-to-one
-    editlearn link a.csv b.csv --pairs known.csv --min-probability 0.5
+    editlearn link a.csv b.csv --pairs known.csv --min-probability 0.9
     ```
     """
     if model and pairs:
@@ -76,9 +76,7 @@ def link(
         tables, (left, right) = _link.read_tables([a, b], reading, fields)
         if pairs:
             _link.teach(matcher.set_params(random_state=seed), left, right, pairs, encoding)
-        links = matcher.link(
-            left.items, right.items, one_to_one=one_to_one, min_probability=min_probability
-        )
+        links = _link.join(matcher, left, right, one_to_one, min_probability)
         why = _link.reasons(matcher, left, right, links) if explain else None
         _link.write(tables[0], tables[1], links, why, json)
 

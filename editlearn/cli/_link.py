@@ -16,6 +16,8 @@ from ._models import open_model
 from ._rows import write_rows
 from ._terminal import tell
 
+_DOUBTFUL = 0.05
+
 
 def read_tables(
     paths: list[Path], reading: dict[str, Any], fields: Any
@@ -93,6 +95,22 @@ def teach(matcher: EditMatcher, left: Dataset, right: Dataset, pairs: Path, enco
     places = (f"{known.name}, pair {number}" for number in range(1, len(known.rows) + 1))
     signs = [as_sign(row[k], next(places)) for k in labels for row in known.rows] or None
     matcher.fit_pairs(list(zip(*columns, strict=True)), signs, unlabeled=right.items)
+
+
+def join(
+    matcher: EditMatcher, left: Dataset, right: Dataset, one_to_one: bool, least: float
+) -> Links:
+    """Link two tables, and say so if some rows have only a doubtful partner."""
+    found = matcher.link(
+        left.items, right.items, one_to_one=one_to_one, min_probability=min(least, _DOUBTFUL)
+    )
+    links = Links(*(part[found.probability >= least] for part in found))
+    if doubtful := len(found.i) - len(links.i):
+        tell(
+            f"Linked {len(links.i):,} of {len(left.items):,} rows; --min-probability {_DOUBTFUL} "
+            f"adds {doubtful:,} whose partner is tied or doubtful."
+        )
+    return links
 
 
 def write(

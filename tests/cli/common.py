@@ -9,8 +9,8 @@ def write(name, header, rows):
 
 
 def complaints(err):
-    """Return the lines of standard error, but for those that say what was read."""
-    return [line for line in err.splitlines() if not line.startswith("Read ")]
+    """Return the lines of standard error, but for those that say what was read or linked."""
+    return [line for line in err.splitlines() if not line.startswith(("Read ", "Linked "))]
 
 
 def table(outcome):

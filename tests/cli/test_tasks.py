@@ -35,7 +35,7 @@ def test_link_keeps_every_cell_as_text(editlearn):
     Path("b.csv").write_text("firm,note\nBolt Ltd,x\nACME CORP.,1e5\n")
     options = "link", "a.csv", "b.csv", "--column", "item=firm"
     first, second = table(editlearn(*options))
-    assert float(first.pop("probability")) > 0.99
+    assert float(first.pop("probability")) > 0.95
     assert list(first.values()) == ["Acme; Corp", "00123", "'=1+1", "ACME CORP.", "1e5"]
     assert list(first) == ["Firm", "zip", "note_a", "firm", "note_b"]
     assert list(second.values()) == ["Zebra", "9", "", "", "", ""]

@@ -39,8 +39,8 @@ def test_words_may_be_reordered_abbreviated_or_joined(query, right):
 
 def test_a_rare_word_counts_more_than_a_common_one(rng):
     pairs = [("zyxel holdings", "zyxel qwertyui"), ("zyxel holdings", "abcde holdings")]
-    others = [(f"{word} holdings",) * 2 for word in random_strings(rng, "abcdef", 50, 6, 8)]
-    rare, common = el.EditMatcher().predict_proba(pairs + others)[:2, 1]
+    table = [f"{word} holdings" for word in random_strings(rng, "abcdef", 50, 6, 8)]
+    rare, common = el.EditMatcher().predict_proba(pairs, unlabeled=table)[:, 1]
     assert logit(rare) > logit(common) + 1
 
 
@@ -62,8 +62,9 @@ def test_one_to_one_uses_each_row_once_and_copies_in_turn():
         ["acme corp", "acme corp", "ACME corp.", "", "bolt"],
         ["Acme Corp"] * 2 + ["", "Bolt"],
     )
-    assert el.EditMatcher().link(left, right)[1].tolist() == [0, 0, 0, 3]
-    i, j, _ = el.EditMatcher().link(left, right, one_to_one=True)
+    assert el.EditMatcher().link(left, right, min_probability=0.05).j.tolist() == [0, 0, 0, 3]
+    i, j, chances = el.EditMatcher().link(left, right, one_to_one=True, min_probability=0.05)
+    assert chances[:2] == pytest.approx(1 / 3, abs=0.02)
     assert (i.tolist(), j.tolist()) == ([0, 1, 4], [0, 1, 3])
     assert el.EditMatcher().dedupe([*left, None]).tolist() == [0, 0, 0, 1, 2, 3]
     assert not len(el.EditMatcher().link([], right).i) + len(el.EditMatcher().dedupe([]))
@@ -87,13 +88,13 @@ def test_a_chain_of_matches_is_not_one_group():
 
 
 def test_only_candidates_are_judged(rng, monkeypatch):
-    judged, features = [], _estimator.PairFeatures.features
+    judged, features = [], _estimator.Evidence.__call__
 
     def counting(self, first, second):
         judged.append(len(first))
         return features(self, first, second)
 
-    monkeypatch.setattr(_estimator.PairFeatures, "features", counting)
+    monkeypatch.setattr(_estimator.Evidence, "__call__", counting)
     el.EditMatcher().link(people(rng, 200), people(rng, 400))
     assert sum(judged) == 12 * 200
 
@@ -106,10 +107,14 @@ def test_probabilities_follow_noisy_labels(rng):
     assert [chances[y == sign].mean() for sign in (1, -1)] == pytest.approx([0.8, 0.2], abs=0.07)
 
 
-def test_a_probability_depends_on_its_pair_alone_either_way_round(rng, fitted):
-    pairs, _ = signed_pairs(rng, 5)
-    alone = [fitted.predict_proba([pair[::-1]])[0] for pair in pairs]
-    np.testing.assert_allclose(fitted.predict_proba(pairs), alone, atol=1e-6)
+@pytest.mark.parametrize("is_fitted", [False, True])
+def test_a_probability_depends_on_its_pair_alone_either_way_round(rng, fitted, is_fitted):
+    matcher, (pairs, _) = fitted if is_fitted else el.EditMatcher(), signed_pairs(rng, 5)
+    days = ("03/04/1991", "1991-04-03"), ("03/04/1991", "1991-03-04"), ("12/30/1991", "30 Dec 91")
+    pairs += [tuple(el.Record(name="Ann", town=None, born=day) for day in pair) for pair in days]
+    alone = [matcher.predict_proba([pair[::-1]])[0] for pair in pairs]
+    np.testing.assert_allclose(matcher.predict_proba(pairs), alone, atol=1e-6)
+    np.testing.assert_allclose(alone[-3:], [alone[-1]] * 3, atol=1e-6)
 
 
 def test_the_trees_are_those_that_were_grown(rng, monkeypatch):
@@ -176,6 +181,10 @@ def test_it_is_an_estimator(rng, fitted, tmp_path):
     [
         (lambda m: m.fit_pairs([("a", "b")]), "nothing to tell apart"),
         (lambda m: m.fit_pairs([("a", "b")], [-1]), "Every pair is dissimilar"),
+        (
+            lambda m: m.fit([("a", "b"), ("c", "d")]).predict_proba([("a", "b")], unlabeled=["a"]),
+            "Leave out",
+        ),
         (lambda m: m.link(["a", 7], ["b"]), r"left\[1\] is 7"),
         (lambda m: m.link(["a"], [el.Record("a", "b")]), "has 1 field but"),
         (lambda m: m.link(["a"], ["b"], min_probability=50), "from 0 to 1"),

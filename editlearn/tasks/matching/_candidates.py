@@ -1,4 +1,4 @@
-"""The few items worth comparing with each, and how likely they are its match, given no labels."""
+"""The few items worth comparing with each, and batches of pairs that fit in memory."""
 
 from __future__ import annotations
 
@@ -8,17 +8,12 @@ import numpy as np
 
 from ...runtime import _tiling
 from ...runtime._arrays import Array
+from ...runtime._threads import TILE_SECONDS, run
 from ...search._kmers import Kmers
 from ._corpus import Corpus
-from ._features import FEATURES
 
 CANDIDATES = 12
-_SLOPE = 17.0  # log-odds for each unit of likeness
-# The likeness of even odds, as a share of the way from that of an item's unrelated neighbours to 1.
-# A link has rivals to beat as well, so its bar is lower.
-LINK_BAR, PAIR_BAR = 0.35, 0.5
-_IDENTICAL = 0.2  # beyond 1, so that the very same text beats its words in another order
-_UNRELATED, _MOST_UNRELATED = 0.15, 0.4
+_MOST_PAIRS, _MOST_LETTERS = 4096, 2**20  # in a batch
 
 
 def candidates(
@@ -30,42 +25,44 @@ def candidates(
     """
     index, trigrams = Kmers(corpus.joined.take(references)), corpus.trigrams(corpus.all_words)
     trigrams.sort_indices()
+    sizes = np.diff(trigrams.indptr)
 
     def search(band: slice) -> Array:
         rows = queries[band]
         keys = (rows, references) if queries is references else None
         listed = np.append(references, -1)[index.best(corpus.joined.take(rows), shortlist, keys)[1]]
-        pairs = trigrams[rows.repeat(listed.shape[1])] * trigrams[listed.ravel()]
-        cosines = np.where(listed >= 0, pairs.sum(axis=1).reshape(listed.shape), -1)
-        return np.take_along_axis(listed, np.argsort(-cosines, kind="stable")[:, :CANDIDATES], 1)
+        if keys is None:  # an identical item is a candidate, however many hold the same trigrams
+            is_missed = np.isin(rows, references) & (listed != rows[:, None]).all(axis=1)
+            listed[is_missed, -1] = rows[is_missed]
+        first, second = rows.repeat(listed.shape[1]), listed.ravel()
+        batches = _tiling.cut(sizes[first] + sizes[second], _MOST_LETTERS, len(first))
+        cosines = [(trigrams[first[b]] * trigrams[second[b]]).sum(axis=1) for b in batches]
+        ranks = np.where(second >= 0, np.concatenate(cosines) + (first == second), -1)
+        order = np.argsort(-ranks.reshape(listed.shape), kind="stable")
+        return np.take_along_axis(listed, order[:, :CANDIDATES], 1)
 
     return np.vstack(list(_tiling.map_bands(search, len(queries), n_jobs, 64 * shortlist)))
 
 
-def score_all(score: Callable[[Array, Array], Array], queries: Array, found: Array) -> Array:
-    """Score each query against its candidates, and the padding as minus infinity."""
-    scores, (rows, places) = np.full(found.shape, -np.inf), np.nonzero(found >= 0)
-    scores[rows, places] = score(queries[rows], found[rows, places])
-    return scores
-
-
-def likeness(features: Array) -> Array:
-    """Sum up the features of whole items from 0 to 1. Numbers that differ count against them."""
-    whole = dict(zip(FEATURES, features[:, 0].T.astype(float), strict=True))
-    shared = (whole["trigrams"] + whole["least found"] + whole["most found"]) / 3
-    return shared * (3 + np.abs(whole["least numbers"])) / 4 + _IDENTICAL * (whole["edits"] == 1)
-
-
-def unrelated(likenesses: Array) -> Array:
-    """Return how like each query its worse candidates are, which are taken to be no matches."""
-    worse = -np.sort(-likenesses)[:, CANDIDATES // 2 :]
-    levels = np.where(np.isfinite(worse), worse, _UNRELATED).sum(axis=1)
-    absent = CANDIDATES // 2 - worse.shape[1]
-    return np.minimum((levels + absent * _UNRELATED) / (CANDIDATES // 2), _MOST_UNRELATED)
-
-
-def prior_odds(
-    likenesses: Array, bar: float = PAIR_BAR, level: Array | float = _UNRELATED
+def in_batches(
+    work: Callable[[Array, Array], Array],
+    corpus: Corpus,
+    first: Array,
+    second: Array,
+    n_jobs: int | None,
 ) -> Array:
-    """Return the log-odds of a match, where unrelated items have a likeness of about `level`."""
-    return _SLOPE * (likenesses - level - bar * (1 - level))
+    """Return `work` of some pairs, of which it is given the fewer the longer they are."""
+    sizes = corpus.joined.sizes
+    batches = _tiling.cut(sizes[first] + sizes[second], _MOST_LETTERS, _MOST_PAIRS) or [slice(0)]
+    seconds = [TILE_SECONDS] * len(batches)
+    found = run(lambda b: work(first[b], second[b]), batches, seconds, n_jobs, "Judging")
+    return np.concatenate(list(found))
+
+
+def of_candidates(work: Callable[[Array, Array], Array], queries: Array, found: Array) -> Array:
+    """Return `work` of each query and each of its candidates, with zeros for the padding."""
+    rows, places = np.nonzero(found >= 0)
+    values = work(queries[rows], found[rows, places])
+    table = np.zeros((*found.shape, *values.shape[1:]), values.dtype)
+    table[rows, places] = values
+    return table

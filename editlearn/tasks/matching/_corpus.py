@@ -22,6 +22,7 @@ from ...display._text import spelling
 from ...records._encoding import as_records, check_fields
 from ...runtime._arrays import Array
 from ...strings._encoding import encode
+from ._dates import respell_dates
 
 HASHES = 2**22
 _REMEMBERED = 2**16
@@ -33,6 +34,11 @@ _ACCENTS = re.compile("[\u0300-\u036f]")
 # Signs stay in a word only as in 1.5, 2020-01-02 and C++.
 _JOINTS = re.compile(r"(?<=\d)[-/:](?=\d)")
 _LOOSE = re.compile(r"\.(?<!\d\.)|\.(?!\d)|[+#](?<![a-z+#].)[+#]*|[+#]+(?=\w)")
+# A minus is one in -20 and AB-, but not in 1990 -1995 or "pre- and post-war".
+_MINUS = re.compile(
+    r"(?<![^\s(])(?<!\d\s)[-\u2212](?=\d)|(?:(?<=\b[^\W\d])|(?<=\b[^\W\d]{2}))[-\u2212](?![^\s,;)])"
+)
+_KEPT_MINUS = "\uffff"  # no character, so that it is told from a hyphen
 _NUMBER = re.compile(r"[$€£]?\s*([-+]?\d{1,15}(?:\.\d+)?)")
 
 
@@ -68,36 +74,48 @@ class Rarity(NamedTuple):
         return (1 + np.log((1 + self.size) / (1 + holders))) / (1 + math.log(1 + self.size))
 
 
-class Corpus:
-    """The distinct items of a job. `rows` says which of them each given item is, by collection."""
+UNCOUNTED = Rarity(1, *[Hashed(np.zeros(0, np.intp), np.zeros(0))] * 2)  # all words weigh alike
 
-    def __init__(self, collections: dict[str, list[Any]], rarity: Rarity | None = None) -> None:
+
+class Corpus:
+    """The distinct items of a job. `rows` says which of them each given item is, by collection.
+
+    Without a `rarity`, it is counted here. If the collections are `paired`, no pair affects how
+    another is read. Models of earlier formats are `literal`: they know no dates and no minus.
+    """
+
+    def __init__(
+        self,
+        collections: dict[str, list[Any]],
+        rarity: Rarity | None = None,
+        *,
+        paired: bool = False,
+        literal: bool = False,
+    ) -> None:
         sides = {name: _records(items, name) for name, items in collections.items()}
         firsts = [(Place(name, 0), side[0]) for name, side in sides.items() if side]
         for place, record in firsts[1:]:
             shapes = ((len(each), each.names) for each in (firsts[0][1], record))
             check_fields(firsts[0][0], place, *shapes)
         self.width, self.names = (len(firsts[0][1]), firsts[0][1].names) if firsts else (1, None)
-        book: dict[tuple[str, ...], int] = {}
-        fields: list[tuple[Any, Any]] = []  # of each distinct item: as given, and folded
-        read = lru_cache(_REMEMBERED)(_read)  # so that repeated values share their memory
-
-        def number(record: Record) -> int:
-            given, folded, key = zip(*map(read, map(_text, record.fields)), strict=True)
-            if key not in book:
-                book[key] = len(book)
-                fields.append((given, folded))
-            return book[key]
-
-        self.rows = [np.fromiter(map(number, side), np.intp, len(side)) for side in sides.values()]
-        self.originals, self.texts = (
-            [[item[form][k] for item in fields] for k in range(self.width)] for form in (0, 1)
-        )
+        given = [
+            [[_text(record.fields[k]) for record in side] for side in sides.values()]
+            for k in range(self.width)
+        ]
+        respelt = [field if literal else _respelt(field, paired) for field in given]
+        book: dict[tuple[str, ...], int] = {}  # an item's fields as given, and then as respelt
+        self.rows = [
+            np.array([book.setdefault(key, len(book)) for key in zip(*side, strict=True)], np.intp)
+            for side in zip(*given, *respelt, strict=True)
+        ]
+        self.originals = [[key[self.width + k] for key in book] for k in range(self.width)]
+        folded = lru_cache(_REMEMBERED)(fold)  # so that repeated values share their memory
+        self.texts = [[folded(text, literal) for text in column] for column in self.originals]
         self.numbers = np.array([list(map(_number, column)) for column in self.originals])
         self.wholes = [" ".join(filter(None, fields)) for fields in zip(*self.texts, strict=True)]
 
         vocabulary: dict[str, int] = {}
-        found = [_words(column, vocabulary) for column in self.texts]
+        found = [marks(column, vocabulary) for column in self.texts]
         self.vocabulary, shape = list(vocabulary), (len(book), max(len(vocabulary), 1))
         self.words = [sparse.csr_array(arrays, shape) for arrays in found]
         self.hashes = np.array([murmurhash3_32(w) % HASHES for w in vocabulary or [""]], np.intp)
@@ -108,7 +126,7 @@ class Corpus:
             (grams.shape[0], max(len(keys), 1)),
         )
         self.all_words = sum(self.words[1:], self.words[0]).sign()
-        self.rarity = rarity or self._count(keys)
+        self.rarity, self.has_rarity = rarity or self._count(keys), rarity is not UNCOUNTED
         self.word_weights = self.rarity.weights(self.rarity.words.at(self.hashes))
         weights = self.rarity.weights(self.rarity.grams.at(keys if len(keys) else np.zeros(1)))
         self._grams.data *= weights[self._grams.indices].astype(np.float32)
@@ -124,6 +142,18 @@ class Corpus:
         """Return the weighted trigrams of some rows of words, at a length of 1."""
         found = words @ self._grams
         return normalize(found, copy=False) if found.nnz else found
+
+    @cached_property
+    def alike(self) -> Array:
+        """For each item, the first that equals it once folded."""
+        firsts: dict[tuple[str, ...], int] = {}
+        keys = enumerate(zip(*self.texts, strict=True))
+        return np.array([firsts.setdefault(key, k) for k, key in keys], np.intp)
+
+    @property
+    def incomplete(self) -> Array:
+        """The items that lack a field."""
+        return np.flatnonzero(np.any([np.diff(words.indptr) == 0 for words in self.words], axis=0))
 
     @cached_property
     def fields(self) -> list[Encoded]:
@@ -148,12 +178,14 @@ class Corpus:
         return Rarity(max(len(self), 1), *tallies)
 
 
-def fold(text: str) -> str:
+def fold(given: str, literal: bool) -> str:
     """Return the words of a text, without case, accents or punctuation."""
+    text = given if literal else _MINUS.sub(_KEPT_MINUS, given)
     if not text.isascii():
         text = unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFKD", text)))
     kept = _LOOSE.sub(" ", _JOINTS.sub(".", text.casefold()).translate(_SEPARATORS))
-    return " ".join(kept.split() or text.split())
+    words = " ".join(kept.split() or text.split()).replace(_KEPT_MINUS, "-")
+    return given if words == given else words  # one string, and not two
 
 
 class _Separators(dict[int, int]):
@@ -164,7 +196,7 @@ class _Separators(dict[int, int]):
         return self[point]
 
 
-_SEPARATORS = _Separators({ord(sign): ord(sign) for sign in ".+#"})
+_SEPARATORS = _Separators({ord(sign): ord(sign) for sign in ".+#" + _KEPT_MINUS})
 
 
 def _records(items: list[Any], name: str) -> list[Record]:
@@ -176,10 +208,11 @@ def _records(items: list[Any], name: str) -> list[Record]:
     return as_records([item if is_record(item) else Record(item) for item in items], name)
 
 
-def _read(text: str) -> tuple[str, str, str]:
-    """Return a text, its folded form, and what tells it from others: -5 is not 5."""
-    folded = text if (folded := fold(text)) == text else folded  # one string, and not two
-    return text, folded, text if _NUMBER.fullmatch(text) else folded
+def _respelt(sides: list[list[str]], paired: bool) -> list[list[str]]:
+    if not paired:
+        return respell_dates(sides)
+    pairs = [respell_dates([[a], [b]]) for a, b in zip(*sides[:2], strict=True)]
+    return [*([pair[side][0] for pair in pairs] for side in (0, 1)), *sides[2:]]
 
 
 def _text(field: Any) -> str:
@@ -193,7 +226,7 @@ def _number(text: str) -> float:
     return float(found[1]) if found else math.nan
 
 
-def _words(texts: list[str], vocabulary: dict[str, int]) -> tuple[Array, Array, Array]:
+def marks(texts: list[str], vocabulary: dict[str, int]) -> tuple[Array, Array, Array]:
     """Return the sparse rows that mark the words of each text; new words join the vocabulary."""
     rows = [
         sorted({vocabulary.setdefault(word, len(vocabulary)) for word in text.split()})

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import KW_ONLY
+from functools import partial
 from typing import Annotated, Any, Self
 
 import numpy as np
@@ -20,19 +20,17 @@ from ...distances import edit_script
 from ...fitting._estimator import Count, check_parameters, estimator
 from ...fitting._metric import as_generator
 from ...records._encoding import check_fields
-from ...runtime import _tiling
 from ...runtime._arrays import Array
 from ...runtime._blas import one_thread
 from ...runtime._progress import show_progress, stage
-from ...runtime._threads import TILE_SECONDS, run
-from ._candidates import LINK_BAR, candidates, likeness, prior_odds, score_all, unrelated
-from ._corpus import Corpus, Rarity
+from ._candidates import candidates, in_batches, of_candidates
+from ._corpus import UNCOUNTED, Corpus, Rarity
+from ._evidence import Evidence
 from ._explanation import FieldEvidence, PairExplanation
-from ._features import FEATURES, PairFeatures
+from ._features import FEATURES, PairFeatures, likeness
 from ._joins import Links, assign, merge
-from ._training import MatchModel, train, with_rivals
-
-_BATCH = 4096  # pairs
+from ._mixture import link_odds
+from ._training import MatchModel, siblings, train, with_rivals
 
 
 def _check_probability(name: str, value: Any) -> None:
@@ -48,19 +46,21 @@ Probability = Annotated[float, _check_probability]
     rarity=needed("_rarity", Rarity),
     n_fields=needed("n_fields_", whole(1)),
     field_names="field_names_",
+    respells="_respells",
     no_match=needed("_no_match", whole(-1, 0)),
 )
 @estimator
 class EditMatcher(ClassifierMixin, BaseEstimator):
     """Tell how likely it is that two names, titles or records stand for the same thing.
 
-    Case, accents and punctuation are ignored. Each word is aligned anywhere in the other item, so
-    words may be reordered, misspelt, joined or abbreviated, and rare ones count most.
+    Case, accents and punctuation count little, but numbers and signs count much, and dates are read
+    as dates. Each word is aligned anywhere in the other item, so words may be reordered, misspelt,
+    joined or abbreviated, and rare ones count most. A missing field is no evidence.
 
-    Unfitted, it judges by that likeness, against the likeness of each item's other neighbours.
-    Fitted, it also compares field with field, learns what edits of letters cost and what it costs
-    for each word to be in one item only, and weighs it all by boosted trees. Its probabilities are
-    then calibrated for pairs like those that it was trained on.
+    It works unfitted: `link` then learns from its two tables what each kind of evidence is worth.
+    Fitted, it also learns what edits of letters cost and what it costs for each word to be in one
+    item only, and weighs it all by boosted trees. The probability of a pair is then calibrated for
+    pairs like those that it was trained on.
 
     Parameters
     ----------
@@ -91,7 +91,7 @@ class EditMatcher(ClassifierMixin, BaseEstimator):
     --------
     >>> ours = ["Cafe Rouge, Leeds", "The Ivy (York)", "Wagamama Hull"]
     >>> theirs = ["york ivy", "leeds cafe rogue", "nandos hull"]
-    >>> i, j, probability = EditMatcher().link(ours, theirs, min_probability=0.5)
+    >>> i, j, probability = EditMatcher().link(ours, theirs)
     >>> i.tolist(), j.tolist()
     ([0, 1], [1, 0])
     """
@@ -129,6 +129,7 @@ class EditMatcher(ClassifierMixin, BaseEstimator):
         y : array-like of shape (len(pairs),), optional
             +1 for a match, and -1 or 0 for none. By default all are matches, and the second items
             that are nearest to each first one, but not paired with it, are taken for non-matches.
+            So, unless there is `unlabeled`, is a copy of its partner with the rarest words changed.
         unlabeled : collection of items, optional
             More items like the second ones, such as the whole table to link to. They tell how
             rare words are and, without `y`, supply nearer non-matches.
@@ -138,20 +139,23 @@ class EditMatcher(ClassifierMixin, BaseEstimator):
         self
         """
         others = [] if unlabeled is None else as_list(unlabeled, "unlabeled")
-        corpus = self._corpus(_sides(pairs) | {"unlabeled[{}]": others}, refit=True)
+        check_parameters(self)
+        corpus = Corpus(given := _sides(pairs) | {"unlabeled[{}]": others})
         (first, second, _), rng = corpus.rows, as_generator(self.random_state)
         similar, has_zeros = _matches(y, len(first))
         if not similar.any():
             raise InputError("Every pair is dissimilar (y = -1). Give similar pairs (y = +1) too.")
         with show_progress(self.verbose), one_thread():
             if similar.all():
+                made = [] if others else siblings(corpus, self.shortlist, rng, self.n_jobs)
+                corpus = Corpus(given | {"Sibling {}": made}, corpus.rarity)
                 first, second, similar = with_rivals(corpus, self.shortlist, rng, self.n_jobs)
-            features = self._in_batches(PairFeatures(corpus).features, first, second)
+            features = in_batches(PairFeatures(corpus).features, corpus, first, second, self.n_jobs)
             with stage("Learning costs"):
                 data = corpus, (first, second), features, similar
                 self._model = train(*data, self.learn_costs, rng, self.n_jobs)
         self._rarity, self.n_fields_, self.field_names_ = corpus.rarity, corpus.width, corpus.names
-        self._no_match = 0 if has_zeros else -1
+        self._no_match, self._respells = 0 if has_zeros else -1, True
         return self
 
     def fit(self, X: Any, y: Any = None, *, unlabeled: Any = None) -> Self:
@@ -168,14 +172,16 @@ class EditMatcher(ClassifierMixin, BaseEstimator):
         """
         return self.fit_pairs(X, y, unlabeled=unlabeled)
 
-    def predict_proba(self, pairs: Any) -> Array:
+    def predict_proba(self, pairs: Any, *, unlabeled: Any = None) -> Array:
         """Return the probabilities that each pair is no match, and that it is one.
 
-        Unfitted, the rarity of words is taken from these pairs themselves, so pass many at once.
+        No pair affects another's. Unfitted, they are only a rough guide; `link` knows more.
 
         Parameters
         ----------
         pairs : collection of (item, item), or a table of two columns
+        unlabeled : collection of items, optional
+            A table that tells an unfitted matcher how rare words are. Otherwise all weigh alike.
 
         Returns
         -------
@@ -183,7 +189,12 @@ class EditMatcher(ClassifierMixin, BaseEstimator):
         """
         if hasattr(pairs, "__len__") and not len(pairs):
             return np.zeros((0, 2))
-        corpus = self._corpus(_sides(pairs))
+        rarity = UNCOUNTED
+        if unlabeled is not None:
+            if self._is_fitted:
+                raise InputError("A fitted matcher knows how rare words are. Leave out unlabeled.")
+            rarity = Corpus({"unlabeled[{}]": as_list(unlabeled, "unlabeled")}).rarity
+        corpus = self._corpus(_sides(pairs), rarity)
         with show_progress(self.verbose):
             return expit(self._odds(corpus, *corpus.rows)[:, None] * [-1, 1])
 
@@ -220,18 +231,20 @@ class EditMatcher(ClassifierMixin, BaseEstimator):
         return float(f1_score(truth, found, sample_weight=sample_weight, zero_division=1.0))
 
     def link(
-        self, left: Any, right: Any, *, one_to_one: bool = False, min_probability: float = 0.05
+        self, left: Any, right: Any, *, one_to_one: bool = False, min_probability: float = 0.5
     ) -> Links:
-        """Find for each item on the left its likeliest partner on the right.
+        """Find for each item on the left its partner on the right, if one is likelier than not.
+
+        An item's candidates and "no partner" share one unit of probability, so ties split it.
 
         Parameters
         ----------
         left, right : collection of items
         one_to_one : bool, default=False
-            Use no item on the right twice. The likeliest links are made first.
-        min_probability : float, default=0.05
-            Leave out less likely links. The default keeps doubtful ones, for review; 0.5 keeps
-            those that are more likely right than wrong.
+            Use no item on the right twice. Items that claim the same one share it, and the
+            likeliest links are made first.
+        min_probability : float, default=0.5
+            Leave out less likely links. 0.05 keeps doubtful ones too, for review.
 
         Returns
         -------
@@ -240,20 +253,20 @@ class EditMatcher(ClassifierMixin, BaseEstimator):
         """
         check_choice("one_to_one", one_to_one, (False, True))
         _check_probability("min_probability", min_probability)
-        corpus = self._corpus(
-            {"left[{}]": as_list(left, "left"), "right[{}]": as_list(right, "right")}
-        )
+        sides = {"left[{}]": as_list(left, "left"), "right[{}]": as_list(right, "right")}
+        known = self._corpus(sides)  # a fitted model keeps the rarity that it was trained with
+        corpus = Corpus(sides, literal=self._is_literal) if self._is_fitted else known
         ours, theirs = corpus.rows
         queries, references = corpus.filled(ours), corpus.filled(theirs)
         if not (len(queries) and len(references)):
             return Links.of([])
-        found, odds = self._search(corpus, queries, references)
-        if not self._is_fitted:
-            odds = prior_odds(odds, LINK_BAR, unrelated(odds)[:, None])
+        with show_progress(self.verbose), one_thread():
+            found = candidates(corpus, queries, references, self.shortlist, self.n_jobs)
+            judged = self._judge(known, queries, found) if self._is_fitted else None
+            odds = link_odds(corpus, queries, found, judged, self.n_jobs)
         rows = np.flatnonzero(np.isin(ours, queries))
         found, odds = (values[np.searchsorted(queries, ours[rows])] for values in (found, odds))
-        rules = {"one_to_one": one_to_one, "compete": not self._is_fitted}
-        links = assign(found, odds, theirs, min_probability, **rules)
+        links = assign(found, odds, theirs, min_probability, one_to_one=one_to_one)
         return links._replace(i=rows[links.i])
 
     def dedupe(self, items: Any) -> Array:
@@ -269,13 +282,15 @@ class EditMatcher(ClassifierMixin, BaseEstimator):
             A cluster number for each item, from 0 in the order of first appearance.
         """
         corpus = self._corpus({"items[{}]": as_list(items, "items")})
-        [rows], labels = corpus.rows, np.arange(len(corpus))
-        if len(distinct := corpus.filled(rows)) > 1:
-            found, odds = self._search(corpus, distinct, distinct)
-            if not self._is_fitted:
-                levels = np.zeros(len(corpus))
-                levels[distinct] = unrelated(odds)
-                odds = prior_odds(odds, level=(levels[distinct, None] + levels[found]) / 2)
+        rows, labels = corpus.alike[corpus.rows[0]], np.arange(len(corpus))
+        distinct = corpus.filled(rows)
+        # Copies are one thing, unless the fields that they have say too little.
+        copied = np.intersect1d(corpus.incomplete, distinct[np.bincount(rows)[distinct] > 1])
+        vague = copied[expit(self._odds(corpus, copied, copied)) < self.threshold]
+        if len(distinct := np.setdiff1d(distinct, vague)) > 1:
+            with show_progress(self.verbose):
+                found = candidates(corpus, distinct, distinct, self.shortlist, self.n_jobs)
+                odds = self._judge(corpus, distinct, found)
             i, places = np.nonzero(found >= 0)
             pairs = distinct[i], found[i, places], odds[i, places]
             labels = merge(len(corpus), *pairs, self.threshold)
@@ -297,14 +312,14 @@ class EditMatcher(ClassifierMixin, BaseEstimator):
             from 0 to 1, or None if it is missing; its `cost`, which is the log-odds that the pair
             would gain if it agreed; its `unmatched` words; and the `script` between its texts.
         """
-        corpus = self._corpus({"a": [a], "b": [b]})
+        corpus = self._corpus({"a": [a], "b": [b]}, UNCOUNTED)
         (i, j), comparison = corpus.rows, PairFeatures(corpus)
         features = comparison.features(i, j)[0, -corpus.width :]
         lacking = comparison.unmatched(i, j) + comparison.unmatched(j, i)
         ours, theirs = ([column[row[0]] for column in corpus.originals] for row in (i, j))
         agreed = [x or y for x, y in zip(ours, theirs, strict=True)]
         variants = {"a": _with_each(ours, agreed), "b": _with_each(theirs, agreed)}
-        mended = Corpus(variants, corpus.rarity)
+        mended = self._corpus(variants, UNCOUNTED)
         *gains, odds = self._odds(mended, *mended.rows)
         fields = []
         for k, texts in enumerate(corpus.texts):
@@ -320,39 +335,34 @@ class EditMatcher(ClassifierMixin, BaseEstimator):
     def _is_fitted(self) -> bool:
         return hasattr(self, "_model")
 
-    def _corpus(self, collections: dict[str, list[Any]], *, refit: bool = False) -> Corpus:
+    @property
+    def _is_literal(self) -> bool:
+        return not hasattr(self, "_respells")  # as a model of an earlier format
+
+    def _corpus(self, collections: dict[str, list[Any]], pairs_by: Rarity | None = None) -> Corpus:
+        """Read tables; or pairs, if there is a rarity by which to judge them while unfitted."""
         check_parameters(self)
-        if refit or not self._is_fitted:
-            return Corpus(collections)
-        corpus = Corpus(collections, self._rarity)
+        paired = pairs_by is not None
+        if not self._is_fitted:
+            return Corpus(collections, pairs_by, paired=paired)
+        corpus = Corpus(collections, self._rarity, paired=paired, literal=self._is_literal)
         if len(corpus):
             shapes = (corpus.width, corpus.names), (self.n_fields_, self.field_names_)
             check_fields("An item", "the training data", *shapes)
         return corpus
 
-    def _in_batches(
-        self, work: Callable[[Array, Array], Array], first: Array, second: Array
-    ) -> Array:
-        batches = _tiling.slices(len(first), _BATCH)
-        seconds = [TILE_SECONDS] * len(batches)
-        found = run(lambda b: work(first[b], second[b]), batches, seconds, self.n_jobs, "Judging")
-        return np.concatenate(list(found) or [np.zeros(0)])
-
-    def _scores(self, corpus: Corpus, first: Array, second: Array) -> Array:
-        """Return the log-odds of some pairs or, if unfitted, their likeness."""
-        comparison = PairFeatures(corpus, by_field=self._is_fitted)
-        if self._is_fitted:
-            return self._in_batches(self._model.on(comparison), first, second)
-        return self._in_batches(lambda i, j: likeness(comparison.features(i, j)), first, second)
-
     def _odds(self, corpus: Corpus, first: Array, second: Array) -> Array:
-        scores = self._scores(corpus, first, second)
-        return scores if self._is_fitted else prior_odds(scores)
+        if not len(first):
+            return np.zeros(0)
+        judge = self._model.on(PairFeatures(corpus)) if self._is_fitted else Evidence(corpus).odds
+        return in_batches(judge, corpus, first, second, self.n_jobs)
 
-    def _search(self, corpus: Corpus, queries: Array, references: Array) -> tuple[Array, Array]:
-        with show_progress(self.verbose):
-            found = candidates(corpus, queries, references, self.shortlist, self.n_jobs)
-            return found, score_all(lambda i, j: self._scores(corpus, i, j), queries, found)
+    def _judge(self, corpus: Corpus, queries: Array, found: Array) -> Array:
+        """Return the log-odds of each query with each of its candidates, taken alone."""
+        if self._is_fitted:
+            return of_candidates(partial(self._odds, corpus), queries, found)
+        evidence = Evidence(corpus)
+        return evidence.of_candidates(queries, found, self.n_jobs) @ evidence.alone
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -56,29 +56,38 @@ class PairFeatures:
             edits = _tiling.paired(TEXT.distances(text.take(first), text.take(second), UNIT), 1)
             columns = [
                 (corpus.trigrams(a) * corpus.trigrams(b)).sum(axis=1),
-                _share(shared @ squares, np.sqrt((a @ squares) * (b @ squares))),
-                *_sorted([_share(found @ weights, own @ weights) for own, found in sides]),
-                *_sorted([_share(found @ numeric, own @ numeric, -1) for own, found in sides]),
+                share(shared @ squares, np.sqrt((a @ squares) * (b @ squares))),
+                *_sorted([share(found @ weights, own @ weights) for own, found in sides]),
+                *_sorted([share(found @ numeric, own @ numeric, -1) for own, found in sides]),
                 *_sorted([_row_max((own - found) * weights) for own, found in sides]),
                 _row_max(shared * weights),
-                1 - _share(edits, sizes.max(axis=0)),
-                _share(sizes.min(axis=0), sizes.max(axis=0)),
+                1 - share(edits, sizes.max(axis=0)),
+                share(sizes.min(axis=0), sizes.max(axis=0)),
                 _ratio(numbers[[first, second]]),
             ]
             missing = np.sum([np.diff(side.indptr) == 0 for side in (a, b)], axis=0)
             out[:, k] = np.column_stack([np.transpose(columns) * (missing == 0)[:, None], missing])
         return out
 
-    def found(self, first: Array, second: Array) -> sparse.csr_array:
+    def found(self, first: Array, second: Array, reach: int | None = None) -> sparse.csr_array:
         """Say from 0 to 1 how well each word of each first item is found anywhere in the second.
 
         A word is sought as an infix from the start of a word, so order does not count, and it is
         found if it is misspelt, cut short, run together with the next, or an abbreviation.
+        Only the rarest words are sought if all would take a search of over `reach` letters.
         """
         words = self.corpus.all_words
         shared = words[first] * words[second]
         rest = words[first] - shared
         rest.eliminate_zeros()
+        counts = np.diff(rest.indptr)
+        if reach and np.any(counts > (most := reach // self._spelt_out.sizes[second])):
+            owners, hashes = np.repeat(np.arange(len(first)), counts), self.corpus.hashes
+            order = np.lexsort(
+                (hashes[rest.indices], -self.corpus.word_weights[rest.indices], owners)
+            )
+            rest.data[order[np.arange(rest.nnz) - rest.indptr[owners] >= most[owners]]] = 0
+            rest.eliminate_zeros()
         sought, rows = rest.indices, np.repeat(np.arange(len(first)), np.diff(rest.indptr))
         patterns, texts = self._patterns.take(sought), self._spelt_out.take(second)
         search = _INFIX.distances(patterns, texts, UNIT)
@@ -94,6 +103,13 @@ class PairFeatures:
         return [corpus.vocabulary[w] for w in sorted(words, key=lambda w: -corpus.word_weights[w])]
 
 
+def likeness(features: Array) -> Array:
+    """Sum up the features of whole items, from 0 to 1, or a little more for the same text."""
+    whole = dict(zip(FEATURES, features[:, 0].T.astype(float), strict=True))
+    shared = (whole["trigrams"] + whole["least found"] + whole["most found"]) / 3
+    return shared * (3 + np.abs(whole["least numbers"])) / 4 + 0.2 * (whole["edits"] == 1)
+
+
 def _with_abbreviations(text: str) -> str:
     """Add the initials of a text, and its words without their vowels."""
     letters = "".join(word[0] for word in text.split()[:8])
@@ -101,7 +117,8 @@ def _with_abbreviations(text: str) -> str:
     return f" {text} {initials} {_VOWELS.sub('', text)}"
 
 
-def _share(part: Array, whole: Array, default: float = 0.0) -> Array:
+def share(part: Array, whole: Array, default: float = 0.0) -> Array:
+    """Divide, unless by 0."""
     return np.divide(part, whole, out=np.full(len(part), default, float), where=whole > 0)
 
 
@@ -115,5 +132,5 @@ def _row_max(rows: Any) -> Array:
 
 def _ratio(numbers: Array) -> Array:
     """Return 1 for equal numbers, less for others down to 0, and -1 unless both are numbers."""
-    apart = _share(np.abs(numbers[0] - numbers[1]), np.abs(numbers).max(axis=0))
+    apart = share(np.abs(numbers[0] - numbers[1]), np.abs(numbers).max(axis=0))
     return np.where(np.isnan(numbers).any(axis=0), -1.0, np.maximum(1 - apart, 0))

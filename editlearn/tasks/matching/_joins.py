@@ -8,10 +8,14 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
-from scipy.special import expit, softmax
+from scipy.special import expit
 
 from ...fitting._splits import groups
 from ...runtime._arrays import Array
+from ._mixture import shares
+
+_ROUNDS = 100
+_SUREST = 1 - 1e-9  # so that neither of two equal rows is likelier than not
 
 
 class Links(NamedTuple):
@@ -28,24 +32,30 @@ class Links(NamedTuple):
         return cls(i.astype(np.intp), j.astype(np.intp), chances)
 
 
-def assign(
-    found: Array, odds: Array, right: Array, least: float, *, one_to_one: bool, compete: bool
-) -> Links:
-    """Link each row to its likeliest candidate; `right` says which item each row over there is.
-
-    If they `compete`, a row's candidates that are still free share one probability with "none".
-    """
+def assign(found: Array, odds: Array, right: Array, least: float, *, one_to_one: bool) -> Links:
+    """Link each row to its likeliest candidate; `right` says which item each row over there is."""
     free = {int(right[copies[0]]): copies[::-1].tolist() for copies in groups(right)}
+    copies = np.bincount(right)
+    chances = _within(copies, found, odds) if one_to_one else shares(odds)
+    chances *= _SUREST / np.maximum(copies[found], 1)
     width, links = odds.shape[1], {}
-    order = np.arange(len(odds)) * width + odds.argmax(axis=1)
-    for pair in (np.argsort(-odds.ravel(), kind="stable") if one_to_one else order).tolist():
+    order = np.arange(len(odds)) * width + chances.argmax(axis=1)
+    order = np.argsort(-chances.ravel(), kind="stable") if one_to_one else order
+    for pair in order[chances.ravel()[order] >= least].tolist():
         row, place = divmod(pair, width)
-        if row in links or not (copies := free.get(found[row, place])):
-            continue
-        rivals = [k for k, j in enumerate(found[row]) if free.get(j)] if compete else [place]
-        chance = softmax(np.append(odds[row, rivals], 0.0))[rivals.index(place)]
-        links[row] = row, copies.pop() if one_to_one and chance >= least else copies[-1], chance
-    return Links.of([link for link in links.values() if link[2] >= least])
+        if row not in links and (rows := free.get(found[row, place])):
+            links[row] = row, rows.pop() if one_to_one else rows[-1], chances[row, place]
+    return Links.of(list(links.values()))
+
+
+def _within(copies: Array, found: Array, odds: Array) -> Array:
+    """Return `shares` of which no item has more than it has copies, by Sinkhorn's scaling."""
+    items, prices = np.maximum(found, 0), np.zeros(len(copies))
+    for _ in range(_ROUNDS):
+        chances = shares(odds - prices[items])
+        demand = np.bincount(items.ravel(), chances.ravel(), len(copies)) / np.maximum(copies, 1)
+        prices = np.maximum(prices + np.log(demand + 1e-300), 0)
+    return chances / np.maximum(demand, 1)[items]
 
 
 def merge(size: int, first: Array, second: Array, odds: Array, least: float) -> Array:

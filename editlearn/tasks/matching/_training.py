@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -17,6 +18,7 @@ from sklearn.linear_model import LogisticRegression
 from ..._errors import InputError
 from ...core._codebook import Codebook
 from ...core._costs import EditCosts
+from ...core._record import Record, record_of
 from ...core._state import Axes, are_indices, is_number, is_vector, list_of, needed, require, stored
 from ...fitting._regression_tree import RegressionTree
 from ...fitting._splits import Splitter
@@ -25,13 +27,16 @@ from ...learners._supervision import Matches
 from ...learners.nca._estimator import rough_em
 from ...runtime import _tiling
 from ...runtime._arrays import Array
-from ._candidates import candidates, likeness, prior_odds
+from ._candidates import candidates
 from ._corpus import Corpus, Hashed
-from ._features import TEXT, PairFeatures
+from ._features import TEXT, PairFeatures, likeness
 
 _FOLDS = 5
 _FEWEST = 20  # pairs of each kind, below which only the features are weighed
 _RIVALS = 3  # near misses for each match, if none are given
+_SLOPE, _EVEN = 17.0, 0.575  # rough log-odds of a likeness, which stored weights multiply
+_RESEMBLING = 0.35  # a cosine of trigrams
+_CHANGED = 0.3  # the share of its words in which a sibling differs
 _SYMBOLS, _MOST_ALIGNED = 300, 10_000
 _BOOSTING = {"learning_rate": 0.05, "max_leaf_nodes": 12, "max_depth": None, "subsample": 0.6}
 _BOOSTING |= {"max_features": 0.3, "min_samples_leaf": 15, "n_estimators": 150}
@@ -109,11 +114,45 @@ class MatchModel(NamedTuple):
         return odds
 
 
+def siblings(corpus: Corpus, shortlist: int, rng: Generator, n_jobs: int | None) -> list[Record]:
+    """Make up a near miss of each second item, such as another model of the same product.
+
+    Its rarest words are replaced: a number by a like one, and a word by one of the same field.
+    If hardly any of these items resemble each other, they are taken to have no such siblings.
+    """
+    items = np.unique(corpus.rows[1])
+    nearest = candidates(corpus, items, items, shortlist, n_jobs)[:, 0]
+    ours, theirs = (corpus.trigrams(corpus.all_words[rows]) for rows in (items, nearest))
+    if np.quantile((ours * theirs).sum(axis=1) * (nearest >= 0), 0.9) < _RESEMBLING:
+        return []
+    pools = [[word for text in texts for word in text.split()] for texts in corpus.texts]
+    weights = dict(zip(corpus.vocabulary, corpus.word_weights.tolist(), strict=False))
+
+    def other(word: str, pool: list[str]) -> str:
+        if not (digits := [k for k, letter in enumerate(word) if letter.isdecimal()]):
+            return pool[rng.integers(len(pool))]
+        k = rng.choice(digits)
+        return f"{word[:k]}{(int(word[k]) + rng.integers(1, 10)) % 10}{word[k + 1 :]}"
+
+    made = []
+    for row in corpus.rows[1]:
+        fields = [texts[row].split() for texts in corpus.texts]
+        own = {word: pool for words, pool in zip(fields, pools, strict=True) for word in words}
+        rarest = sorted(own, key=lambda word: -weights[word])
+        changes = {w: other(w, own[w]) for w in rarest[: math.ceil(_CHANGED * len(own))]}
+        made.append(
+            record_of(
+                (" ".join(changes.get(w, w) for w in words) for words in fields), corpus.names
+            )
+        )
+    return made
+
+
 def with_rivals(
     corpus: Corpus, shortlist: int, rng: Generator, n_jobs: int | None
 ) -> tuple[Array, Array, Array]:
-    """Add to the matches of a corpus the nearest other references of each, and one at random."""
-    first, second, others = corpus.rows
+    """Add to the matches of a corpus the nearest other references, one at random, and a sibling."""
+    first, second, others, made = corpus.rows
     links = sparse.coo_array((np.ones(len(first)), (first, second)), (len(corpus),) * 2)
     entity, references = connected_components(links, directed=False)[1], np.union1d(second, others)
     found = candidates(corpus, first, references, shortlist, n_jobs)
@@ -125,8 +164,10 @@ def with_rivals(
             "Every item matches every reference, so there is nothing to tell apart. "
             "Give pairs with different references, or dissimilar pairs (y = -1)."
         )
+    is_new = np.flatnonzero(entity[made] != entity[first[: len(made)]])
+    rows, rivals = np.r_[rows, is_new], np.r_[found[rows, places], made[is_new]]
     similar = np.arange(len(first) + len(rows)) < len(first)
-    return np.r_[first, first[rows]], np.r_[second, found[rows, places]], similar
+    return np.r_[first, first[rows]], np.r_[second, rivals], similar
 
 
 def train(
@@ -197,7 +238,7 @@ def _boost(X: Array, similar: Array, rng: Generator) -> list[RegressionTree]:
 
 
 def _columns(features: Array, aligned: Any) -> Array:
-    columns = [prior_odds(likeness(features)), features.reshape(len(features), -1)]
+    columns = [_SLOPE * (likeness(features) - _EVEN), features.reshape(len(features), -1)]
     return np.column_stack(columns if aligned is None else [*columns, aligned])
 
 
