@@ -68,6 +68,17 @@ def test_no_mask_of_held_out_rows_splits_a_group(model, form, monkeypatch):
     assert not any({*np.array(groups)[held]} & {*np.array(groups)[~held]} for held in masks)
 
 
+@pytest.mark.parametrize("is_signed", [True, False])
+def test_nor_does_the_matcher(is_signed, monkeypatch):
+    X, _, groups = patients(16)
+    masks, mask, y = [], Splitter._mask, np.arange(len(X)) % 2 if is_signed else None
+    monkeypatch.setattr(Splitter, "_mask", lambda *args: masks.append(mask(*args)) or masks[-1])
+    el.EditMatcher(learn_costs=False).fit([(x, x[1:]) for x in X], y, groups=groups)
+    given = np.array(masks)[:, : len(X)]
+    assert np.array(masks).sum(axis=0).tolist() == [1] * len(masks[0])
+    assert len({*zip(groups, given.argmax(axis=0), strict=True)}) == 16
+
+
 def test_leaving_a_group_out_equals_fitting_without_it():
     rng = np.random.default_rng(0)
     points, targets = rng.normal(size=(12, 20)), rng.normal(size=(12, 2))

@@ -19,6 +19,7 @@ from ...core._state import Axes, needed, stored, whole
 from ...distances import edit_script
 from ...fitting._estimator import Count, check_parameters, estimator
 from ...fitting._metric import as_generator
+from ...fitting._splits import WITH_GROUPS, as_groups
 from ...records._encoding import check_fields
 from ...runtime._arrays import Array
 from ...runtime._blas import one_thread
@@ -119,7 +120,11 @@ class EditMatcher(ClassifierMixin, BaseEstimator):
         """The learned costs of letters, if there are any."""
         return self._model.letters and self._model.letters.costs
 
-    def fit_pairs(self, pairs: Any, y: Any = None, *, unlabeled: Any = None) -> Self:
+    __metadata_request__fit = WITH_GROUPS
+
+    def fit_pairs(
+        self, pairs: Any, y: Any = None, *, unlabeled: Any = None, groups: Any = None
+    ) -> Self:
         """Learn from pairs. `fit` is the same, for scikit-learn's searches.
 
         Parameters
@@ -133,6 +138,8 @@ class EditMatcher(ClassifierMixin, BaseEstimator):
         unlabeled : collection of items, optional
             More items like the second ones, such as the whole table to link to. They tell how
             rare words are and, without `y`, supply nearer non-matches.
+        groups : array-like of shape (len(pairs),), optional
+            The source of each pair. Validation holds groups out whole.
 
         Returns
         -------
@@ -143,6 +150,7 @@ class EditMatcher(ClassifierMixin, BaseEstimator):
         corpus = Corpus(given := _sides(pairs) | {"unlabeled[{}]": others})
         (first, second, _), rng = corpus.rows, as_generator(self.random_state)
         similar, has_zeros = _matches(y, len(first))
+        groups = as_groups(groups, len(first))
         if not similar.any():
             raise InputError("Every pair is dissimilar (y = -1). Give similar pairs (y = +1) too.")
         with show_progress(self.verbose), one_thread():
@@ -152,25 +160,25 @@ class EditMatcher(ClassifierMixin, BaseEstimator):
                 first, second, similar = with_rivals(corpus, self.shortlist, rng, self.n_jobs)
             features = in_batches(PairFeatures(corpus).features, corpus, first, second, self.n_jobs)
             with stage("Learning costs"):
-                data = corpus, (first, second), features, similar
+                data = corpus, (first, second), features, similar, groups
                 self._model = train(*data, self.learn_costs, rng, self.n_jobs)
         self._rarity, self.n_fields_, self.field_names_ = corpus.rarity, corpus.width, corpus.names
         self._no_match, self._respells = 0 if has_zeros else -1, True
         return self
 
-    def fit(self, X: Any, y: Any = None, *, unlabeled: Any = None) -> Self:
+    def fit(self, X: Any, y: Any = None, *, unlabeled: Any = None, groups: Any = None) -> Self:
         """Learn from the pairs `X`, as `fit_pairs` does.
 
         Parameters
         ----------
-        X, y, unlabeled
+        X, y, unlabeled, groups
             As for `fit_pairs`.
 
         Returns
         -------
         self
         """
-        return self.fit_pairs(X, y, unlabeled=unlabeled)
+        return self.fit_pairs(X, y, unlabeled=unlabeled, groups=groups)
 
     def predict_proba(self, pairs: Any, *, unlabeled: Any = None) -> Array:
         """Return the probabilities that each pair is no match, and that it is one.

@@ -175,12 +175,13 @@ def train(
     pairs: tuple[Array, Array],
     features: Array,
     similar: Array,
+    groups: Array | None,
     learns_costs: bool,
     rng: Generator,
     n_jobs: int | None,
 ) -> MatchModel:
     """Fit a model. The trees see each pair only through costs that were learned without it."""
-    (first, second), masks = pairs, _folds(pairs, similar, rng)
+    (first, second), masks = pairs, _folds(pairs, similar, groups, rng)
     learns_costs = learns_costs and bool(masks)
     letters = aligned = None
     if learns_costs and corpus.heads.symbols:
@@ -211,12 +212,20 @@ def train(
     return MatchModel(letters, both, one, coef, float(intercept - centre @ coef), trees)
 
 
-def _folds(pairs: tuple[Array, Array], similar: Array, rng: Generator) -> list[Array]:
-    """Return masks of pairs to hold out, with their copies; or none if there are too few."""
+def _folds(
+    pairs: tuple[Array, Array], similar: Array, groups: Array | None, rng: Generator
+) -> list[Array]:
+    """Return masks of pairs to hold out, with their groups or copies; or none if there are few."""
     ends = np.sort(pairs, axis=0)
     _, firsts, which = np.unique(ends, return_index=True, return_inverse=True, axis=1)
     if np.bincount(similar[firsts], minlength=2).min() < _FEWEST:
         return []
+    if groups is not None:  # non-matches that we made come last, and go with their first item
+        _, starts, items = np.unique(pairs[0], return_index=True, return_inverse=True)
+        groups = np.r_[groups, groups[starts[items[len(groups) :]]]]
+        masks = Splitter(similar, rng.permutation(np.unique(groups)), groups).folds(_FOLDS)
+        if all(np.ptp(similar[~held].astype(int)) for held in masks):
+            return masks
     return Splitter(similar, rng.permutation(firsts), firsts[which.ravel()]).folds(_FOLDS)
 
 
