@@ -10,6 +10,7 @@ import pytest
 from rapidfuzz.distance import OSA
 
 import editlearn as el
+from editlearn._engines import encode_two
 from editlearn.search import _find
 from tests.oracles import random_costs, random_strings
 
@@ -31,6 +32,21 @@ def rich_costs(rng, kinds, alphabet="abc", **options):
         edits = [(a, b, *f) for a in (None, *alphabet) for b in alphabet for f in features]
         given["context"] = {edit: rng.normal(0, 0.3) for edit in edits if rng.random() < 0.5}
     return el.EditCosts(alphabet, plain.matrix, unknown=1.5, **given), given
+
+
+@pytest.mark.parametrize("has_ties", [False, True])
+def test_partners_in_a_batch_are_those_of_the_scripts(rng, has_ties):
+    costs = rich_costs(rng, "context")[0]
+    if has_ties:
+        costs = el.EditCosts("abc", 1 - np.eye(4), unknown=1, context={("a", "b", "after", "c"): 1})
+    X, Y = (random_strings(rng, "aabbcz", 40, 0, 9) for _ in range(2))
+    engine, sources, targets = encode_two(X, Y)
+    first, second = rng.integers(40, size=(2, 60))
+    steps = [
+        s for i, j in zip(first, second, strict=True) for s in el.edit_script(X[i], Y[j], costs)
+    ]
+    expected = [s.target_index if s.target else -1 for s in steps if s.source]
+    assert engine.distances(sources, targets, costs).partners(first, second).tolist() == expected
 
 
 def by_recursion(x, y, costs, given, method=None):

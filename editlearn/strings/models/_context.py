@@ -25,6 +25,7 @@ from .._script import Steps
 from ..rules import _rules
 from ..rules._rule_bounds import plain_bound
 from ..rules._rules import END, START, Rules
+from ..weighted import _partners
 from ..weighted._lane_tables import Lanes, Sides
 from ._base import EditModel
 from ._linear import LinearModel
@@ -74,6 +75,25 @@ class ContextModel(EditModel):
             changes[k] = not np.array_equal(x[i : i + m], y[j : j + n])
         return Steps(places, prices, changes, (start, end), lengths)
 
+    def partners(self, pairs: CodedPairs) -> Array:
+        context, codes = context_in(self.costs), np.arange(pairs.code_count)
+        too_large = pairs.widths.sum() * len(codes) > _MOST_ENTRIES or np.any(
+            pairs.heights * pairs.widths > _MOST_ENTRIES
+        )
+        if context.changes is None or context.has_rules or self.free_ends or too_large:
+            return super().partners(pairs)
+        # Each symbol of the targets gets a row of costs. As rows, they break ties as `trace` does.
+        ys = Encoded("", (), *pairs.ys).take(pairs.second)
+        symbols, features = features_of(ys, codes, context.changes.shape)
+        table = Table.dense(self._prices(symbols, features, codes), 0.0)
+        rows = Strings(np.arange(1, len(symbols) + 1, dtype=np.int32), ys.offsets)
+        job = rows, pairs.xs, np.arange(len(ys)), pairs.first, table
+        theirs = _partners.partners(*job, None, None)
+        starts, (kept,) = offsets_of(pairs.heights), np.nonzero(theirs >= 0)
+        ours, owners = np.full(starts[-1], -1), ys.owners[kept]
+        ours[starts[owners] + theirs[kept]] = kept - ys.offsets[owners]
+        return ours
+
     def lanes(self, sides: Sides, dtype: DTypeLike) -> Lanes | None:
         changes = context_in(self.costs).changes
         if changes is None or context_in(self.costs).has_rules:
@@ -81,15 +101,8 @@ class ContextModel(EditModel):
         contexts, symbols, features = _in_context(sides.targets, sides.target_codes, changes.shape)
         if len(sides.source_codes) * len(symbols) > _MOST_ENTRIES:
             return None
-        matrix = lookup_all(sides.table, sides.source_codes[:, None], symbols)
-        padded = np.pad(changes, [(0, 1)] * 3)  # with zeros for symbols outside the alphabet
-        a, b = (np.minimum(codes, len(changes)) for codes in (sides.source_codes[:, None], symbols))
-        for feature in features:
-            matrix += padded[a, b, feature]
-        matrix[EMPTY, EMPTY] = 0.0
-        given = _ContextSides(
-            **vars(replace(sides, targets=contexts)), costs=np.maximum(matrix, 0.0)
-        )
+        matrix = self._prices(symbols, features, sides.source_codes).T
+        given = _ContextSides(**vars(replace(sides, targets=contexts)), costs=matrix)
         return LinearModel(self.costs, self.free_ends).lanes(given, dtype)
 
     def lower_bound(self, scorer: PricedScorer) -> LowerBound | None:
@@ -98,6 +111,17 @@ class ContextModel(EditModel):
 
     def sums(self, sources: Encoded, targets: Encoded, end_cost: float) -> SumScorer:
         raise InputError("Rules and context have no sum over alignments.")
+
+    def _prices(self, symbols: Array, features: Array, sources: Array) -> Array:
+        """Return what it costs to delete some `sources`, and to make each symbol from them."""
+        changes = np.pad(self.rules.changes, [(0, 1)] * 3)  # zeros for symbols outside the alphabet
+        changes = np.moveaxis(changes[np.minimum(sources, len(changes) - 1)], 0, 2).copy()
+        targets = np.arange(symbols.max(initial=0) + 1)[:, None]
+        matrix = lookup_all(self.rules.table, sources, targets)[np.r_[EMPTY, symbols]]
+        for feature in features:
+            matrix[1:] += changes[np.minimum(symbols, len(changes) - 1), feature]
+        matrix[EMPTY, EMPTY] = 0.0
+        return np.maximum(matrix, 0.0, out=matrix)
 
 
 @dataclass(frozen=True)
@@ -125,10 +149,11 @@ def _in_context(
     """Give each symbol in each context a code, with what `features_of` gives for each code."""
     symbols, features = features_of(items, codes, shape)
     keys = np.ravel_multi_index((*features, symbols), (*[shape[2] + 1] * 3, codes.max() + 1))
-    _, firsts, own = np.unique(keys, return_index=True, return_inverse=True)
+    distinct, own = np.unique(keys, return_inverse=True)
+    firsts = np.empty(len(distinct), np.intp)
+    firsts[own] = np.arange(len(own))
     contexts = replace(items, symbols=range(len(firsts)), codes=(own + 1).astype(np.int32))  # type: ignore[arg-type]
-    none = np.full((3, 1), shape[2])
-    return contexts, np.r_[EMPTY, symbols[firsts]], np.hstack([none, features[:, firsts]])
+    return contexts, symbols[firsts], features[:, firsts]
 
 
 def compile_rules(costs: EditCosts) -> Rules:
