@@ -9,7 +9,7 @@ from sklearn.preprocessing import StandardScaler
 
 import editlearn as el
 from editlearn.fitting._splits import Splitter, as_groups, group_options
-from editlearn.similarity._ridge import left_out_scores, variance
+from editlearn.similarity._ridge import Basis, left_out_scores, variance
 
 
 def patients(count=30, each=4, alphabet="bdfhkl", size=16):
@@ -83,7 +83,7 @@ def test_leaving_a_group_out_equals_fitting_without_it():
     rng = np.random.default_rng(0)
     points, targets = rng.normal(size=(12, 20)), rng.normal(size=(12, 2))
     K, groups, mean = points @ points.T, np.arange(12) % 4, targets.mean(axis=0)
-    [scores] = left_out_scores(K, targets, groups < 3, np.arange(12), [0.1], groups)
+    [scores] = left_out_scores(Basis.of(K), targets, groups < 3, [0.1], groups)
     for row, found in zip(np.flatnonzero(groups < 3), scores, strict=True):
         kept = groups != groups[row]
         ridged = K[np.ix_(kept, kept)] + 0.1 * variance(K) * np.eye(9)

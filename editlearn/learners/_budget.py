@@ -15,7 +15,7 @@ from ..runtime._tiled import Tiled
 # These run on lanes, at tens of thousands of millions of cells a second.
 SEARCH = 1e12  # for each item's partners, under unit costs
 MATRIX = 4.5e10  # all pairs of a sample: 1,500 strings of about 140 symbols
-VALIDATION = 1e10  # of one model on one fold
+VALIDATION = 2.5e9  # of one model on one fold
 NEIGHBORS = 1.5e8  # of a batch, in a step of descent
 
 # These take a pair at a time.

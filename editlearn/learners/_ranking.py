@@ -29,6 +29,11 @@ class RankingMetric(EditMetric):
         return self._fit_to(from_triplets(triplets, self._options, self.n_jobs))
 
 
+def slight(masks: list[Array]) -> float:
+    """Return the change in the score of some held-out rows that chance would explain."""
+    return max(_SLIGHT, _FEW_ROWS / sum(held.sum() for held in masks))
+
+
 def loses(before: float, after: float, masks: list[Array]) -> bool:
     """Tell whether a change scores worse on the held-out rows than chance would explain."""
-    return before - after > max(_SLIGHT, _FEW_ROWS / sum(held.sum() for held in masks))
+    return before - after > slight(masks)

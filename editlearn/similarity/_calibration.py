@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.special import log_softmax, softmax
+from scipy.special import softmax
 
 from ..runtime._arrays import Array
 from ._constants import FACTORS, LEAST_WEIGHT, SHRINKAGE
@@ -15,13 +15,16 @@ def blend(scores: Array, labels: Array) -> tuple[Array, float]:
 
     `scores` has the shape (rules, items, classes), and must come from held-out rows.
     """
-    rows = np.arange(len(labels))
-    of_truth = scores[:, rows, labels].sum(axis=1)
+    of_truth = scores[:, np.arange(len(labels)), labels].sum(axis=1)
+    flat = scores.transpose(0, 2, 1).reshape(len(scores), -1)  # sums over few classes are then fast
 
     def loss(weights: Array) -> tuple[float, Array]:
-        log_p = log_softmax(np.tensordot(weights, scores, 1), axis=1)
-        slopes = np.tensordot(scores, np.exp(log_p), 2) - of_truth + 2 * SHRINKAGE * weights
-        return SHRINKAGE * weights @ weights - log_p[rows, labels].sum(), slopes
+        total = (weights @ flat).reshape(-1, len(labels))
+        most = total.max(axis=0)
+        odds = np.exp(np.subtract(total, most, out=total), out=total)
+        sums = odds.sum(axis=0)
+        slopes = flat @ np.divide(odds, sums, out=odds).ravel() - of_truth + 2 * SHRINKAGE * weights
+        return np.sum(most + np.log(sums)) + weights @ (SHRINKAGE * weights - of_truth), slopes
 
     bounds = [(LEAST_WEIGHT, None)] + [(0.0, None)] * (len(scores) - 1)
     found = minimize(loss, np.ones(len(scores)), jac=True, bounds=bounds, method="L-BFGS-B")

@@ -11,6 +11,8 @@ from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.kernel_ridge import KernelRidge
+from sklearn.linear_model import Ridge
+from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.model_selection import cross_val_score
 
 import editlearn as el
@@ -19,7 +21,7 @@ from editlearn.classify.auto import _choice as choice
 from editlearn.classify.rules import _linear
 from editlearn.classify.rules._grams import RunCounts
 from editlearn.learners._partners import sample_of_classes
-from editlearn.similarity._ridge import left_out_scores, nystrom_ridge
+from editlearn.similarity._ridge import Basis, cholesky_ridge, left_out_scores, nystrom_ridge
 from tests.io.models import as_tree
 from tests.oracles import SAMPLES, random_strings
 
@@ -226,12 +228,28 @@ def test_ridge_scores_are_those_of_a_fit_without_the_row(rng):
     K, shares = np.exp(-((points[:, None] - points) ** 2).sum(axis=2) / 4), np.full(3, 1 / 3)
     targets = np.eye(3)[labels] - shares
     peer = KernelRidge(alpha=0.1 * (1 - K.mean()), kernel="precomputed")
-    left_out = next(left_out_scores(K, np.eye(3)[labels], np.array([0]), np.arange(15), [0.1]))
+    left_out = next(left_out_scores(Basis.of(K), np.eye(3)[labels], np.array([0]), [0.1]))
     np.testing.assert_allclose(
         left_out - shares, peer.fit(K[1:, 1:], targets[1:]).predict(K[:1, 1:])
     )
-    coef = nystrom_ridge(K, sparse.csr_array(np.eye(3)[labels]), [], shares, peer.alpha)
+    coef = nystrom_ridge(Basis.of(K), sparse.csr_array(np.eye(3)[labels]), [], shares, peer.alpha)
     np.testing.assert_allclose(coef, peer.fit(K, targets).dual_coef_, atol=1e-8)
+
+
+@pytest.mark.parametrize("solver", ["spectrum", "cholesky"])
+def test_a_ridge_on_landmarks_is_the_regression_on_their_features(rng, solver):
+    points, y = rng.normal(size=(700, 12)), rng.normal(size=(700, 2))
+    points[300:310] = points[:10]  # the basis stands for these by their originals
+    K = rbf_kernel(points, points[:310], gamma=0.1)
+    features = K[:, :300] @ np.linalg.inv(np.linalg.cholesky(K[:300, :300])).T
+    expected = Ridge(0.3, fit_intercept=False).fit(features, y - 0.2).predict(features)
+    if solver == "spectrum":
+        basis = Basis.of(K[:310], np.arange(310) % 300)
+        coef = nystrom_ridge(basis, y[:310], [(K[310:, :300], y[310:])], np.full(2, 0.2), 0.3, 2)
+    else:
+        more = [(K[rows, :300], y[rows]) for rows in (slice(300, 400), slice(400, 700))]
+        coef = cholesky_ridge(K[:300, :300], y[:300], more, np.full(2, 0.2), 0.3, 2)
+    np.testing.assert_allclose(K[:, :300] @ coef, expected, atol=1e-4)
 
 
 def test_threads_that_are_set_after_a_prediction_are_used(rng):

@@ -140,7 +140,7 @@ def test_a_perfect_start_is_kept():
 def test_unit_costs_are_kept_when_learning_does_harm(rng, monkeypatch):
     X = [a * 6 + x for a in "ab" for x in random_strings(rng, "xy", 15, 4, 4)]
     blind = el.EditCosts.from_dict({("a", "b"): 0, ("x", "y"): 9}, symmetric=True)
-    monkeypatch.setattr("editlearn.learners.nca._estimator._fit_em", lambda *_: blind)
+    monkeypatch.setattr("editlearn.learners.nca._estimator._fit_em", lambda *_: [blind] * 3)
     model = el.EditNCA(learning_rate=1e-300).fit(X, [x[0] for x in X])
     assert model.best_iteration_ is None
     np.testing.assert_array_equal(model.pairwise(X), el.pairwise_distances(X))

@@ -5,7 +5,7 @@ from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.model_selection import GridSearchCV
 
 import editlearn as el
-from editlearn.similarity._ridge import nystrom_ridge
+from editlearn.similarity._ridge import Basis, nystrom_ridge
 from tests.io.models import as_graph, as_tree
 from tests.oracles import random_strings
 
@@ -35,9 +35,9 @@ def test_every_kind_of_item_in_a_search(rng, make):
 def test_with_every_row_a_landmark_it_is_kernel_ridge_regression(rng):
     points, y = rng.normal(size=(20, 3)), rng.normal(size=20)
     K = rbf_kernel(points)
-    coef = nystrom_ridge(K, y, [], 0.0, 0.3)
+    coef = nystrom_ridge(Basis.of(K), y, [], 0.0, 0.3)
     np.testing.assert_allclose(coef, KernelRidge(0.3, kernel="precomputed").fit(K, y).dual_coef_)
-    coef = nystrom_ridge(K[:8, :8], y[:8], [(K[8:, :8], y[8:])], 0.0, 0.3)
+    coef = nystrom_ridge(Basis.of(K[:8, :8]), y[:8], [(K[8:, :8], y[8:])], 0.0, 0.3)
     np.testing.assert_allclose((K[:8] @ K[:, :8] + 0.3 * K[:8, :8]) @ coef, K[:8] @ y)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import replace
 from importlib import import_module
 
@@ -17,7 +18,7 @@ from ...runtime._arrays import Array
 from ...runtime._progress import stage
 from ...similarity._calibration import blend
 from ..rules import RULES
-from ..rules._base import DecisionRule, FitRows, TrainingSet, TrialSample
+from ..rules._base import DecisionRule, Entry, FitRows, TrainingSet, TrialSample
 from ..rules._blend import Blend
 from ..rules._constants import CHECKED, MOST_ALONE, SAMPLE, SAMPLES_A_FIT, WORTH
 from ..rules._request import Choice, FitRequest, Trial
@@ -39,7 +40,7 @@ def choose_blend(request: FitRequest) -> Choice:
         unit = unit_distances(part)
         metrics = learn_costs(part, unit, request.options, request.rounded, rng)
     with stage("Trying decision rules"):
-        neighbors = [held_out_neighbors(part, unit, fitted) for fitted in metrics]
+        neighbors = held_out_neighbors(part, unit, metrics)
         nearest = [float(np.mean(part.labels[near[:, 0]] == part.labels)) for _, near in neighbors]
         best = best_costs(metrics, nearest, request.rounded)
         sample = TrialSample(
@@ -53,12 +54,10 @@ def choose_blend(request: FitRequest) -> Choice:
             neighbors=neighbors[best],
             rng=rng,
         )
-        names = _enter_rules(sample, asked)
-    entries, truth = sample.entries, part.labels
-    scores = np.array([entry.scores for entry in entries])
-    accuracies = [float(np.mean(e.scores.argmax(axis=1) == truth, where=e.scored)) for e in entries]
-    weights, finished = np.zeros(len(entries)), [np.all(entry.scored) for entry in entries]
-    weights[finished] = _lean_blend(scores[finished], truth)
+        names, entries = zip(*_proposals(sample, asked), strict=True)
+    scores, truth = np.array([entry.scores for entry in entries]), part.labels
+    accuracies = np.mean(scores.argmax(axis=2) == truth, axis=1).tolist()
+    weights = _lean_blend(scores, truth)
     used = np.flatnonzero(weights)
 
     with stage("Fitting the chosen rules"):
@@ -90,16 +89,12 @@ def _narrowed(asked: str, sample: Classes) -> str:
     return "neighbors" if asked == "auto" and alone > MOST_ALONE * len(sample.labels) else asked
 
 
-def _enter_rules(sample: TrialSample, asked: str) -> list[str]:
-    """Fill in the sample's entries, and return the name of the rule of each."""
-    names: list[str] = []
+def _proposals(sample: TrialSample, asked: str) -> Iterator[tuple[str, Entry]]:
+    """Yield the forms of the rules that are tried, each with the name of its rule."""
     for name, (module, title) in RULES.items():
         rule: type[DecisionRule] = getattr(import_module(f"..{module}", __package__), title)
         if asked == name or (asked == "auto" and rule.suits(sample)):
-            entries = rule.propose(sample)
-            sample.entries += entries
-            names += [name for _ in entries]
-    return names
+            yield from ((name, entry) for entry in rule.propose(sample))
 
 
 def _lean_blend(scores: Array, labels: Array) -> Array:
@@ -130,6 +125,6 @@ def share_out(data: Classes, sample: Array, rng: Generator) -> tuple[FitRows, Ar
     rows = np.r_[sample, representatives, spare[sample_of_classes(labels[spare], most - size, rng)]]
 
     # The landmarks are the first rows but for copies, and every row is compared with each.
-    count = max(min(most * size // len(rows), 2 * size), size + len(representatives))
-    firsts = np.unique(data.sources.originals[rows[:count]], return_index=True)[1]
-    return FitRows(data, sample, rows[np.sort(firsts)], np.delete(rows, firsts)), checked
+    firsts = np.sort(np.unique(data.sources.originals[rows[: 2 * size]], return_index=True)[1])
+    needed = int(np.sum(firsts < size + len(representatives)))
+    return FitRows(data, sample, needed, rows[firsts], np.delete(rows, firsts)), checked

@@ -10,7 +10,6 @@ from numpy.random import Generator
 
 from ...core._costs import UNIT, EditCosts
 from ...core._options import Options
-from ...fitting._metric import warn_unless_converged
 from ...learners import _budget
 from ...learners._base import fit_encoded
 from ...learners._baseline import EditDistance
@@ -20,13 +19,22 @@ from ...learners.context._estimator import ContextEditDistance, fit_after_nca
 from ...learners.em._counted import count_costs
 from ...learners.em._transducer import pseudo_counts
 from ...learners.gesl._estimator import GESL
-from ...learners.nca._estimator import EditNCA, fit_with_folds, rough_em
+from ...learners.nca._estimator import EditNCA, fit_after_em, rough_em
 from ...runtime import _tiling
 from ...runtime._arrays import Array
 from ...runtime._top_k import Hits, TopK
 from ..rules._base import CrossFitted
-from ..rules._constants import FEW_ERRORS, FEWEST_FOR_CONTEXT, FEWEST_ITEMS, SYMBOLS, VOTERS
-from ..rules._dense import too_large_for_sums
+from ..rules._constants import (
+    FEW_ERRORS,
+    FEWEST_FOR_CONTEXT,
+    FEWEST_ITEMS,
+    FEWEST_SUMS,
+    ITERATIONS,
+    LONGEST_FOR_CONTEXT,
+    SYMBOLS,
+    SYMBOLS_AN_EDIT,
+    VOTERS,
+)
 
 
 def unit_distances(data: Classes) -> Array:
@@ -44,7 +52,8 @@ def learn_costs(
     baseline = fit_encoded(EditDistance(**options), data)
     found = [CrossFitted("unit costs", baseline, [(np.ones(len(unit), bool), UNIT)])]
 
-    originals, is_large = data.sources.originals, too_large_for_sums(data)
+    originals = data.sources.originals
+    is_large = data.engine.has_sums and data.affords(_budget.GRADIENT, sums=True) < FEWEST_SUMS
     nearest = np.where(data.bundles[:, None] == data.bundles, np.inf, unit).argmin(axis=1)
     errors = len(np.unique(originals[data.labels[nearest] != data.labels]))
     if len(np.unique(originals)) < FEWEST_ITEMS or errors <= (FEW_ERRORS if is_large else 0):
@@ -57,19 +66,40 @@ def learn_costs(
     return found + (_by_sums if data.engine.has_sums else _by_margins)(data, options, rounded, rng)
 
 
-def held_out_neighbors(data: Classes, unit: Array, fitted: CrossFitted) -> tuple[Array, Array]:
-    """Return each row's nearest others under costs that have not seen it: how far, and which."""
-    engine, items, rows = data.engine, data.sources, np.arange(len(unit))
-    best = TopK.empty(len(rows), VOTERS)
+def held_out_neighbors(
+    data: Classes, unit: Array, metrics: list[CrossFitted]
+) -> list[tuple[Array, Array]]:
+    """Return each row's nearest others under each metric, while held out: how far, and which."""
+    others = np.where(data.left_out[:, None] == data.left_out, np.inf, unit)
+    nearest = TopK.empty(len(unit), VOTERS)
+    nearest.merge(slice(None), TopK.of(others, 0, VOTERS, nearest.limits(slice(None), np.inf)))
+    found = {0: nearest.sorted()}
+    found |= {k: _nearest(data, each) for k, each in enumerate(metrics) if k and not each.soft}
+    # Sums are slow, so they only sort what the first learned costs found, or else unit costs.
+    shortlist = [*found.values()][:2][-1][1]
+    return [found.get(k) or _by_sum(data, each, shortlist) for k, each in enumerate(metrics)]
+
+
+def _nearest(data: Classes, fitted: CrossFitted) -> tuple[Array, Array]:
+    distances, voters = TopK.empty(len(data.labels), VOTERS)
     for held, costs in fitted.folds:
-        if costs is UNIT:
-            d = unit[held]
-        else:  # as the metric scores, up to a constant for each row
-            job = items.take(rows[held]), items, costs
-            scorer = engine.sums(*job, 0.0) if fitted.soft else engine.distances(*job)
-            d = _tiling.pairwise(scorer, data.n_jobs)
-        i, j = np.nonzero(np.isfinite(d) & (data.left_out[held, None] != data.left_out))
-        best.add(Hits(rows[held][i], j, d[i, j]))
+        scorer = data.engine.distances(data.sources.take(np.flatnonzero(held)), data.sources, costs)
+        keys = data.left_out[held], data.left_out
+        distances[held], voters[held] = _tiling.nearest(
+            scorer, VOTERS, data.n_jobs, unless_equal=keys
+        )
+    return distances, voters
+
+
+def _by_sum(data: Classes, fitted: CrossFitted, shortlist: Array) -> tuple[Array, Array]:
+    best = TopK.empty(len(data.labels), VOTERS)
+    for held, costs in fitted.folds:
+        rows, places = np.nonzero(held[:, None] & (shortlist >= 0))
+        scorer = data.engine.sums(data.sources, data.sources, costs, 0.0)
+        pairs = rows, shortlist[rows, places]
+        parts = _tiling.map_pairs(scorer.rescore, scorer, *pairs, data.n_jobs)
+        hits = Hits(*pairs, np.concatenate([np.zeros(0), *parts]))
+        best.add(hits.where(np.isfinite(hits.values)))
     return best.sorted()
 
 
@@ -85,25 +115,25 @@ def best_costs(metrics: list[CrossFitted], accuracies: list[float], rounded: boo
 def _by_sums(
     data: Classes, options: dict[str, Any], rounded: bool, rng: Generator
 ) -> list[CrossFitted]:
-    # These settings are quicker than its defaults.
-    nca = EditNCA(softness=0.5, n_iter_no_change=4, rounded=rounded, **options)
-    folds, is_rounded = fit_with_folds(nca, data)
-    warn_unless_converged(nca, "The costs that it reached are used.")
+    em = rough_em(len(data.alphabet(options["max_symbols"]))).set_params(**options)
+    # Most of the gain comes in the first steps.
+    most = math.ceil(ITERATIONS * data.effort)
+    nca = EditNCA(softness=0.5, max_iter=most, n_iter_no_change=1, rounded=rounded, **options)
+    folds, is_rounded = fit_after_em(nca, data, fit_encoded(em, data))
     found = []
     if data.affords(_budget.MATRIX, sums=True) >= len(data.labels) * (len(data.labels) - 1):
-        em = fit_encoded(rough_em(len(nca.costs_.alphabet)).set_params(**options), data)
-        found.append(CrossFitted("EM", em, [(fold.held, fold.start) for fold in folds], soft=True))
+        starts, flatters = [(fold.held, fold.start) for fold in folds], _are_many(em.costs_, data)
+        found.append(CrossFitted("EM", em, starts, soft=True, flatters=flatters))
     if nca.best_iteration_ is not None:
         learned = [(fold.held, fold.learned) for fold in folds]
         found.append(CrossFitted("EditNCA", nca, learned, rounded=is_rounded))
     is_varied = len(np.unique(data.sources.originals)) >= FEWEST_FOR_CONTEXT
-    if data.engine.has_context and data.engine.is_reversible and is_varied:
+    is_short = np.median(data.sources.sizes) <= LONGEST_FOR_CONTEXT * math.sqrt(data.effort)
+    if data.engine.has_context and data.engine.is_reversible and is_varied and is_short:
         shared = {name: options[name] for name in ("effort", "n_jobs", "random_state")}
         context = ContextEditDistance(**shared)
         if learned := fit_after_nca(context, data, nca, folds, rng):
-            found.append(
-                CrossFitted("context", context, learned, rounded=rounded, has_context=True)
-            )
+            found.append(CrossFitted("context", context, learned, rounded=rounded))
     return found
 
 
@@ -131,7 +161,14 @@ def _by_counting(
         costs = [each.rounded() for each in costs]
     metric = fit_encoded(EditDistance(costs[0], **options), data)
     folds = [*zip(masks, costs[1:], strict=True)]
-    return CrossFitted("counted edits", metric, folds, rounded=rounded)
+    return CrossFitted(
+        "counted edits", metric, folds, rounded=rounded, flatters=_are_many(costs[0], data)
+    )
+
+
+def _are_many(costs: EditCosts, data: Classes) -> bool:
+    """Tell whether there are so many costs that they can remember the pairs that they saw."""
+    return SYMBOLS_AN_EDIT * costs.matrix.size > len(data.sources.codes)
 
 
 def _rounding_loses(data: Classes, held: Array, costs: EditCosts) -> bool:

@@ -23,9 +23,8 @@ from ...runtime._progress import stage
 from ...shapes._geometry import Prices, stroke_costs
 from ...shapes._strokes import is_drawing
 from ...similarity._calibration import blend
-from ...similarity._ridge import left_out_scores
+from ...similarity._ridge import Basis, left_out_scores
 from ..rules._blend import Blend
-from ..rules._constants import SAMPLE
 from ..rules._dense import DenseRule
 from ..rules._ink import Ink
 from ..rules._linear import KernelModel, Similarity
@@ -33,6 +32,7 @@ from ..rules._request import Choice, FitRequest, Trial
 from ..rules._views import Edits, View
 from ._choice import share_out
 
+_SAMPLE = 1500  # the most rows on which prices are tried
 _RIDGE = 0.1
 _WEIGHTS = 13.0, 9.0  # of the two views, which are calibrated from one example a class to ten
 _RARE, _BOOST = 20, 0.4  # a class of n rows has the target (1 + _RARE / n) ** _BOOST
@@ -58,7 +58,7 @@ def choose_for_drawings(request: FitRequest) -> Choice | None:
     engine, items, _ = encode_two(request.items, None, request.options)
     data = Classes(engine, items, items, request.n_jobs, request.labels, groups=request.groups)
     data.effort, count = request.effort, len(request.taxonomy.classes)
-    size = data.sample_size(SAMPLE * np.clip(data.effort, 1e-3, 1) ** (1 / 3))
+    size = data.sample_size(_SAMPLE * np.clip(data.effort, 1e-3, 1) ** (1 / 3))
     rows = sample_of_classes(data.labels, size, request.rng)
     sample = _Sample(data.take(rows), count)
 
@@ -100,8 +100,8 @@ class _Sample:
         data, items = self._data, self._data.sources
         d = view.against(data.engine, items, data.n_jobs)(items)
         similarity = Similarity.spanning(view, d)
-        job = self._targets, np.ones(len(d), bool), items.originals, [_RIDGE], self._groups
-        [scores] = left_out_scores(similarity.of(d), *job)
+        basis, every_row = Basis.of(similarity.of(d), items.originals), np.ones(len(d), bool)
+        [scores] = left_out_scores(basis, self._targets, every_row, [_RIDGE], self._groups)
         return _Tried(similarity, scores[self._told])
 
     def accuracy(self, scores: Array) -> float | None:

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.random import Generator
 
 from ..._measure import Measure
-from ...core._costs import UNIT, EditCosts
+from ...core._costs import EditCosts
 from ...core._encoded import Encoded
 from ...core._engine import Engine
 from ...core._script import EditScript
@@ -126,7 +126,7 @@ class CrossFitted(NamedTuple):
     folds: list[tuple[Array, EditCosts]]
     soft: bool = False  # whether it sums over all alignments
     rounded: bool = False
-    has_context: bool = False
+    flatters: bool = True  # whether the metric's own costs would favour the rows that they saw
 
     @property
     def masks(self) -> list[Array]:
@@ -144,6 +144,7 @@ class FitRows(NamedTuple):
 
     data: Classes
     sample: Array  # those of the `TrialSample`
+    needed: int  # the first landmarks, which are the sample's or stand for a class that it lacks
     landmarks: Array  # distinct items, few enough to compare with all the rest
     others: Array
 
@@ -154,7 +155,6 @@ class Entry(NamedTuple):
     compared_by: str
     scores: Array  # of shape (rows of the sample, classes)
     fit: Callable[[FitRows], DecisionRule]
-    scored: Array | bool = True  # a mask of rows, if it was given up early
 
 
 @dataclass
@@ -166,11 +166,10 @@ class TrialSample:
     n_classes: int  # of which the sample may lack some
     is_whole: bool  # whether it holds every training row
     unit: Array  # the distances under unit costs
-    metrics: list[CrossFitted]  # unit costs first
+    metrics: list[CrossFitted]  # unit costs first, and then those that suit a kernel best
     best: CrossFitted
     neighbors: tuple[Array, Array]  # of each row while held out, under the best: how far, and which
     rng: Generator
-    entries: list[Entry] = field(default_factory=list)  # of the rules that were tried before
 
     def distances(self, view: View) -> Array:
         """Compare all the rows with each other."""
@@ -178,9 +177,11 @@ class TrialSample:
         return view.against(data.engine, data.sources, data.n_jobs)(data.sources)
 
     def fold_distances(self, fitted: CrossFitted) -> Iterator[tuple[Array, Array]]:
-        """Yield the rows of each fold, and all distances under the costs learned without them."""
-        for held, costs in fitted.folds:
-            if costs is UNIT:
-                yield held, among_themselves(self.unit, self.data.sources)
-            else:
-                yield held, self.distances(fitted.view(costs))
+        """Yield masks of rows, and all distances under costs that do not flatter those rows."""
+        every_row = np.ones(len(self.items), bool)
+        if fitted is self.metrics[0]:
+            yield every_row, among_themselves(self.unit, self.data.sources)
+        elif not fitted.flatters:
+            yield every_row, self.distances(fitted.view())
+        else:
+            yield from ((held, self.distances(fitted.view(costs))) for held, costs in fitted.folds)

@@ -2,114 +2,98 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-from itertools import compress, islice
+from collections.abc import Iterator
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from ...learners._supervision import Classes
-from ...learners.nca._soft_neighbors import affords_descent
 from ...runtime._arrays import Array
+from ...runtime._threads import checkpoint
 from ...similarity._calibration import blend
 from ...similarity._landmarks import medoids
-from ...similarity._ridge import left_out_scores
-from ._base import CrossFitted, Entry, FitRows, TrialSample
-from ._constants import RACED_ROWS, REFERENCES, RIDGES
+from ...similarity._ridge import Basis, left_out_scores
+from ._base import Entry, FitRows, TrialSample
+from ._constants import REFERENCES, RIDGES, ROWS_A_PLACE
 from ._linear import KernelModel, LinearRule, Similarity
 from ._views import Grams, Places, View
 
 
 class DenseRule(LinearRule):
-    """One is tried for each view. If that is much work, those idle in the first fold stop there."""
+    """One is tried for each view, by leave-one-out."""
 
     @classmethod
     def propose(cls, sample: TrialSample) -> list[Entry]:
-        trials, labels = list(_trials(sample)), sample.data.labels
-        for trial in trials:
-            trial.advance(1)
-        heat = np.logical_and.reduce([trial.scored for trial in trials])
-        weights = np.ones(len(trials))
-        if not heat.all() and (len(heat) >= RACED_ROWS or too_large_for_sums(sample.data)):
-            entries = [*sample.entries, *(trial.entry() for trial in trials)]
-            scores = np.array([entry.scores[heat] for entry in entries])
-            weights = blend(scores, labels[heat])[0][len(sample.entries) :]
-        for trial in compress(trials, weights):
-            trial.advance()
-        return [trial.entry() for trial in trials]
+        return [_try(sample, candidate) for candidate in _candidates(sample)]
 
 
-def too_large_for_sums(data: Classes) -> bool:
-    """Tell whether the items are too large to learn from sums over their alignments."""
-    return data.engine.has_sums and not affords_descent(data)
+class _Candidate(NamedTuple):
+    """A view, and masks of rows with all the distances that those are to be scored by.
+
+    A view that learned too little from any row to flatter it has one mask, and its own distances.
+    """
+
+    name: str
+    view: View
+    folds: Iterator[tuple[Array, Array]]
 
 
-class _RidgeTrial:
-    """Ridge regression on a view, tried a fold at a time so that it can be given up early."""
+def _candidates(sample: TrialSample) -> Iterator[_Candidate]:
+    """Yield unit costs, the first of the learned ones, short runs, and places."""
+    data, every_row = sample.data, np.ones(len(sample.items), bool)
+    # Further costs add nothing to a blend, nor do unit costs to those that were learned well.
+    for fitted in sample.metrics[:2] if sample.metrics[:2][-1].flatters else sample.metrics[1:2]:
+        yield _Candidate(fitted.name, fitted.view(), sample.fold_distances(fitted))
+    yield _Candidate("short runs", Grams(), iter([(every_row, sample.distances(Grams()))]))
 
-    def __init__(
-        self, sample: TrialSample, name: str, view: View, folds: Iterable[tuple[Array, Array]]
-    ) -> None:
-        self._sample, self._name, self._view, self._folds = sample, name, view, iter(folds)
-        self._paths = np.zeros((len(RIDGES), len(sample.items), sample.n_classes))
-        self._scales: list[float] = []
-        self.scored = np.zeros(len(sample.items), bool)
-
-    def advance(self, folds: int | None = None) -> None:
-        """Score more folds' rows, or all, by leave-one-out under each fold's own distances."""
-        data = self._sample.data
-        targets = data.labels[:, None] == np.arange(self._sample.n_classes)
-        for held, d in islice(self._folds, folds):
-            similarity = Similarity.spanning(self._view, d)
-            K, originals = similarity.of(d), data.sources.originals
-            paths = left_out_scores(K, targets, held, originals, RIDGES, data.groups)
-            self._paths[:, held] = list(paths)
-            self._scales.append(similarity.scale)
-            self.scored |= held
-
-    def entry(self) -> Entry:
-        """Pick the ridge that does best on the rows scored so far."""
-        labels = self._sample.data.labels[self.scored]
-        step = int(np.argmin([blend(each[None, self.scored], labels)[1] for each in self._paths]))
-        kernel = [Similarity(self._view, float(np.mean(self._scales)))]
-
-        def fit(rows: FitRows) -> DenseRule:
-            data, _, landmarks, others = rows
-            count = len(data.labels)
-            targets = sparse.csr_array((np.ones(count), (np.arange(count), data.labels)))
-            shares = targets[np.r_[landmarks, others]].mean(axis=0)
-            model = KernelModel.by_ridge(
-                kernel, data, landmarks, others, targets, shares, RIDGES[step], relative=True
-            )
-            return DenseRule(model, landmarks)
-
-        return Entry(self._name, self._paths[step].copy(), fit, self.scored.copy())
-
-
-def _trials(sample: TrialSample) -> Iterator[_RidgeTrial]:
-    """Yield a trial for each of the costs, for short runs, and for places."""
-    plain = [fitted for fitted in sample.metrics if not fitted.has_context]
-    for fitted in plain:
-        yield _RidgeTrial(sample, fitted.name, fitted.view(), sample.fold_distances(fitted))
-    every_row = np.ones(len(sample.items), bool)
-    yield _RidgeTrial(sample, "short runs", Grams(), [(every_row, sample.distances(Grams()))])
-
-    # Places are weighted without each fold, and unit costs have no folds.
-    learned = next((fitted for fitted in plain[1:] if fitted is sample.best), plain[-1])
-    if len(learned.folds) > 1:
+    for learned in sample.metrics[1:2]:
         costs = learned._replace(soft=False).view().costs
         references = [sample.items[row] for row in medoids(sample.unit, REFERENCES)]
-        for name, view in Places.of(sample.data.engine, sample.data.sources, references, costs):
-            yield _places_trial(sample, name, view, learned)
+        for name, view in Places.of(data.engine, data.sources, references, costs):
+            symbols = view.read(data.engine, data.sources, {}, data.n_jobs)
+            is_safe = len(symbols) >= ROWS_A_PLACE * symbols.shape[1]
+            masks = [every_row] if is_safe else learned.masks
+            weighted = view.for_classes(symbols, data.labels)
+            folds = map(partial(_places_without, weighted, symbols, data.labels), masks)
+            yield _Candidate(name, weighted, folds)
 
 
-def _places_trial(
-    sample: TrialSample, name: str, view: Places, learned: CrossFitted
-) -> _RidgeTrial:
-    data = sample.data
-    symbols = view.read(data.engine, data.sources, {}, data.n_jobs)
-    folds = (
-        (held, view.for_classes(symbols[~held], data.labels[~held]).between(symbols, symbols))
-        for held in learned.masks
+def _places_without(
+    view: Places, symbols: Array, labels: Array, held: Array
+) -> tuple[Array, Array]:
+    if not held.all():
+        view = view.for_classes(symbols[~held], labels[~held])
+    return held, view.between(symbols, symbols)
+
+
+def _try(sample: TrialSample, candidate: _Candidate) -> Entry:
+    """Score each row by a regression without it, and pick the ridge that does best."""
+    data, scales = sample.data, []
+    targets = data.labels[:, None] == np.arange(sample.n_classes)
+    paths = np.zeros((len(RIDGES), *targets.shape))
+    for held, d in candidate.folds:
+        checkpoint()
+        similarity = Similarity.spanning(candidate.view, d)
+        basis = Basis.of(similarity.of(d), data.sources.originals)
+        paths[:, held] = list(left_out_scores(basis, targets, held, RIDGES, data.groups))
+        scales.append(similarity.scale)
+    step = int(np.argmin([blend(each[None], data.labels)[1] for each in paths]))
+    similarity = Similarity(candidate.view, float(np.mean(scales)))
+    fit = partial(_fit, similarity, RIDGES[step], basis if len(scales) == 1 else None)
+    return Entry(candidate.name, paths[step].copy(), fit)
+
+
+def _fit(similarity: Similarity, ridge: float, basis: Basis | None, rows: FitRows) -> DenseRule:
+    """Fit on all the rows. The sample's `basis` serves again, if it has all the landmarks."""
+    data, sample, needed, landmarks, others = rows
+    if not similarity.view.is_definite:  # more landmarks would need eigenvectors, and gain little
+        landmarks, others = landmarks[:needed], np.r_[landmarks[needed:], others]
+    count, seen = len(data.labels), np.r_[landmarks, others]
+    targets = sparse.csr_array((np.ones(count), (np.arange(count), data.labels)))
+    basis = basis if np.isin(landmarks, sample).all() else None
+    split = (sample, others[~np.isin(others, sample)]) if basis else (landmarks, others)
+    job = data, *split, targets, targets[seen].mean(axis=0), ridge
+    return DenseRule(
+        KernelModel.by_ridge([similarity], *job, relative=True, basis=basis), landmarks
     )
-    return _RidgeTrial(sample, name, view.for_classes(symbols, data.labels), folds)

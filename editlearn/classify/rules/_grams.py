@@ -3,21 +3,45 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
+from functools import cached_property
 
 import numpy as np
 from scipy import sparse
 
 from ...core._encoded import Encoded
+from ...runtime import _tiling
 from ...runtime._arrays import Array
 
 _MIX = np.uint64(0x9E3779B97F4A7C15)  # a run is known by a 64-bit hash
 _BOUNDARY = np.uint64(2**40)
+_COMMON, _MOST_COMMON = 0.05, 2048  # columns that this share of rows hold are multiplied densely
 
 
 def renumber(items: Encoded, book: dict[Hashable, int]) -> Array:
     """Return the symbols end to end by their numbers in a book, to which new ones are added."""
     numbers = [book.setdefault(symbol, len(book) + 1) for symbol in items.symbols]
     return np.array([0, *numbers], np.int64)[items.codes]
+
+
+class Products:
+    """The products of sparse rows with some given ones."""
+
+    def __init__(self, rows: sparse.csr_array) -> None:
+        holders = np.bincount(rows.indices, minlength=rows.shape[1])
+        common = np.argsort(-holders, kind="stable")[:_MOST_COMMON]
+        self._common = np.sort(common[holders[common] > _COMMON * rows.shape[0]])
+        self._rare = np.delete(np.arange(rows.shape[1]), self._common)
+        self._dense, self._sparse = rows[:, self._common].T.toarray(), rows[:, self._rare].T.tocsr()
+
+    def of(self, rows: sparse.csr_array, n_jobs: int | None) -> Array:
+        """Return the product of each of some rows with each of ours."""
+        common, rare = rows[:, self._common], rows[:, self._rare]
+
+        def products(band: slice) -> Array:
+            return common[band].toarray() @ self._dense + (rare[band] @ self._sparse).toarray()
+
+        bands = _tiling.map_bands(products, rows.shape[0], n_jobs)
+        return np.vstack([np.zeros((0, self._dense.shape[1])), *bands])
 
 
 class RunCounts:
@@ -27,20 +51,27 @@ class RunCounts:
         self._book: dict[Hashable, int] = {}
         self._longest = longest
         owners, runs = self._runs(landmarks, self._book)
-        self._known = np.unique(runs)
-        counts = self._count(owners, runs, len(landmarks))
+        self._known, columns = np.unique(runs, return_inverse=True)
+        shape = len(landmarks), len(self._known)
+        counts = sparse.csr_array((np.ones(len(runs)), (owners, columns)), shape)
         holders = np.bincount(counts.indices, minlength=len(self._known))
         self._rarity = np.log((1 + len(landmarks)) / (1 + holders)) + 1
-        self._landmarks = self._weigh(counts).T.tocsr()
+        self._landmarks, self._features = landmarks, self._weigh(counts)
 
-    def cosines(self, items: Encoded) -> Array:
+    def cosines(self, items: Encoded, n_jobs: int | None = None) -> Array:
         """Return the cosine between each item and each landmark."""
-        return (self.features(items) @ self._landmarks).toarray()
+        return self._products.of(self.features(items), n_jobs)
 
     def features(self, items: Encoded) -> sparse.csr_array:
         """Return a row of unit length for each item, with a column for each of the runs."""
+        if items is self._landmarks:
+            return self._features
         owners, runs = self._runs(items, self._book.copy())  # as threads may share it
         return self._weigh(self._count(owners, runs, len(items)))
+
+    @cached_property
+    def _products(self) -> Products:
+        return Products(self._features)
 
     def _runs(self, items: Encoded, book: dict[Hashable, int]) -> tuple[Array, Array]:
         """Return the item and the hash of every run."""
@@ -48,7 +79,7 @@ class RunCounts:
         found = [(owners, symbols)]
         for way, (before, longest) in enumerate(items.chains(self._longest), 1):
             runs, whole = symbols, np.ones(len(symbols), bool)
-            is_last = ~np.isin(np.arange(len(symbols)), before)
+            is_last = np.bincount(before + 1, minlength=len(symbols) + 1)[1:] == 0
             for length in range(2, longest + 1):
                 ending = is_last & whole
                 found.append((owners[ending], _extend(runs[ending], _BOUNDARY, way)))
@@ -59,8 +90,10 @@ class RunCounts:
         return np.concatenate([o for o, _ in found]), np.concatenate([r for _, r in found])
 
     def _count(self, owners: Array, runs: Array, size: int) -> sparse.csr_array:
-        known = np.isin(runs, self._known)
-        entries = owners[known], np.searchsorted(self._known, runs[known])
+        distinct, which = np.unique(runs, return_inverse=True)  # in order, they are found faster
+        columns = np.searchsorted(self._known, distinct)[which]
+        known = np.append(self._known, _BOUNDARY)[columns] == runs
+        entries = owners[known], columns[known]
         return sparse.csr_array((np.ones(known.sum()), entries), (size, len(self._known)))
 
     def _weigh(self, counts: sparse.csr_array) -> sparse.csr_array:

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cache, partial, reduce
+from operator import iadd
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,13 +15,14 @@ from ...core._state import Axes, are_indices, is_number, is_scale, list_of, need
 from ...fitting._metric import typical_scale
 from ...learners._supervision import Supervision
 from ...runtime._arrays import Array
-from ...similarity._ridge import nystrom_ridge, variance
+from ...similarity._ridge import Basis, cholesky_ridge, nystrom_ridge, variance
 from .._taxonomy import Taxonomy
 from ._base import DecisionRule, TrainingSet
 from ._constants import SHARPNESS
 from ._views import Prepared, View
 
-_BATCH = 2048  # rows, whose similarities to the most landmarks (3,000) take 50 MB
+_SCALED = 300  # rows, whose distances give a scale
+_BATCH = 1024  # rows, whose similarities to 2,000 landmarks take 16 MB
 
 
 @stored(
@@ -35,11 +38,12 @@ class Similarity(NamedTuple):
     @classmethod
     def spanning(cls, view: View, distances: Array) -> Similarity:
         """Take the scale from some of the view's distances."""
-        return cls(view, typical_scale(distances) / SHARPNESS)
+        return cls(view, typical_scale(distances[:: len(distances) // _SCALED + 1]) / SHARPNESS)
 
     def of(self, distances: Array) -> Array:
         """Turn distances into similarities."""
-        similarities = np.exp(distances / -self.scale)
+        similarities = distances / -self.scale
+        np.exp(similarities, out=similarities)
         similarities *= self.weight
         return similarities
 
@@ -71,18 +75,27 @@ class KernelModel(NamedTuple):
         ridge: float,
         *,
         relative: bool = False,
+        basis: Basis | None = None,
     ) -> KernelModel:
         """Fit a ridge regression of the targets about their mean, which becomes the intercept.
 
         There is a target, or a sparse row of them, for each item. The fit sees the rows `landmarks`
-        and `others`. A `relative` ridge is a multiple of the variance of the similarities.
+        and `others`. A `relative` ridge is a multiple of the variance of the similarities. If the
+        landmarks' `basis` is given they may repeat, and only the distinct ones get coefficients.
         """
         chosen = data.sources.take(landmarks)
-        similarities = _added(kernel, data.engine, chosen, data.n_jobs)
-        K = similarities(chosen)
-        more = ((similarities(data.sources.take(rows)), targets[rows]) for rows in _batches(others))
-        ridge = ridge * variance(K) if relative else ridge
-        return cls(kernel, nystrom_ridge(K, targets[landmarks], more, mean, ridge), mean)
+        chosen = chosen.take(np.unique(chosen.originals))
+        similarities = cache(partial(_added, kernel, data.engine, chosen, data.n_jobs))
+        more = ((similarities()(data.sources.take(k)), targets[k]) for k in _batches(others))
+        job = targets[landmarks], more, mean
+        if basis is None:
+            K = similarities()(chosen)
+            if all(each.view.is_definite for each in kernel):
+                ridge *= variance(K) if relative else 1.0
+                return cls(kernel, cholesky_ridge(K, *job, ridge, data.n_jobs), mean)
+            basis = Basis.of(K)
+        ridge *= basis.variance if relative else 1.0
+        return cls(kernel, nystrom_ridge(basis, *job, ridge, data.n_jobs), mean)
 
     def against(self, engine: Engine, landmarks: Encoded, n_jobs: int | None) -> Prepared:
         """Prepare to score items."""
@@ -123,7 +136,7 @@ class LinearRule(DecisionRule):
 
 def _added(kernel: list[Similarity], engine: Engine, landmarks: Encoded, n_jobs: int | None) -> Any:
     prepared = [(each, each.view.against(engine, landmarks, n_jobs)) for each in kernel]
-    return lambda items: sum(each.of(distances(items)) for each, distances in prepared)
+    return lambda items: reduce(iadd, (each.of(distances(items)) for each, distances in prepared))
 
 
 def _batches(rows: Array) -> list[Array]:

@@ -22,7 +22,7 @@ from ...core._table import EMPTY
 from ...runtime import _tiling
 from ...runtime._arrays import Array
 from ._constants import PLACES, PRIOR_ITEMS, REACH
-from ._grams import RunCounts, renumber
+from ._grams import Products, RunCounts, renumber
 
 # From items to a row for each. Several threads may call one at once.
 Prepared = Callable[[Encoded], Array]
@@ -30,6 +30,8 @@ Prepared = Callable[[Encoded], Array]
 
 class View(ABC):
     """A way to compare items with landmarks."""
+
+    is_definite = False  # whether ``exp(-distance)`` is sure to be a positive definite kernel
 
     @abstractmethod
     def against(self, engine: Engine, landmarks: Encoded, n_jobs: int | None) -> Prepared:
@@ -81,7 +83,8 @@ def among_themselves(d: Array, items: Encoded) -> Array:
 
 
 def _by_symbol(d: Array, items: Encoded, landmarks: Encoded) -> Array:
-    return np.maximum(d, 0.0) / np.maximum(items.sizes[:, None] + landmarks.sizes, 1)
+    sizes = np.add.outer(items.sizes, landmarks.sizes, dtype=float)
+    return np.divide(np.maximum(d, 0.0, out=d), np.maximum(sizes, 1.0, out=sizes), out=d)
 
 
 @stored(longest=needed("longest", whole(1, 100)))
@@ -90,10 +93,11 @@ class Grams(View):
     """One minus the cosine of TF-IDF counts of short runs, wherever in the items they lie."""
 
     longest: int = 5
+    is_definite = True
 
     def against(self, engine: Engine, landmarks: Encoded, n_jobs: int | None) -> Prepared:
         counts = RunCounts(landmarks, self.longest)
-        return lambda items: 1 - counts.cosines(items)
+        return lambda items: 1 - counts.cosines(items, n_jobs)
 
 
 @stored(
@@ -114,6 +118,7 @@ class Places(View):
     costs: EditCosts
     reach: int  # the number of offsets from each end
     weights: Array
+    is_definite = True
 
     def _check_stored(self, axes: Axes) -> None:
         axes["p"] = sum(map(len, self.references)) if self.references else 2 * self.reach
@@ -150,15 +155,13 @@ class Places(View):
 
     def for_classes(self, symbols: Array, labels: Array) -> Places:
         """Weight the places by how well their `symbols` predict the class of an item left out."""
-        count = labels.max() + 1
-        shares = np.bincount(labels) / len(labels)
-        gains = np.zeros(symbols.shape[1])
-        for place, column in enumerate(symbols.T):
-            keys = column * count + labels
-            _, which, alike = np.unique(keys, return_inverse=True, return_counts=True)
-            guesses = alike[which] - 1 + PRIOR_ITEMS * shares[labels]
-            guesses /= np.bincount(column)[column] - 1 + PRIOR_ITEMS
-            gains[place] = max(np.log(guesses / shares[labels]).mean(), 0.0)
+        shares = (np.bincount(labels) / len(labels))[labels]
+        keys = symbols.T + (symbols.max(initial=0) + 1) * np.arange(symbols.shape[1])[:, None]
+        _, keys, holders = np.unique(keys, return_inverse=True, return_counts=True)
+        with_class = keys * (labels.max() + 1) + labels
+        _, which, alike = np.unique(with_class, return_inverse=True, return_counts=True)
+        guesses = (alike[which] - 1 + PRIOR_ITEMS * shares) / (holders[keys] - 1 + PRIOR_ITEMS)
+        gains = np.maximum(np.log(guesses / shares).mean(axis=1), 0.0)
         gains[np.argsort(-gains, kind="stable")[PLACES:]] = 0.0
         # Several references show the same places, most of them idle, so those need sharper weights.
         return replace(self, weights=gains**2 if self.references else gains)
@@ -172,7 +175,7 @@ class Places(View):
             gains[place] = max(y @ y - np.sum((y - guesses) ** 2), 0.0)
         return replace(self, weights=gains)
 
-    def between(self, first: Array, second: Array) -> Array:
+    def between(self, first: Array, second: Array, n_jobs: int | None = None) -> Array:
         """Return the distances between rows of symbols."""
         used = self.weights > 0
         if not used.any():
@@ -185,7 +188,7 @@ class Places(View):
             shape = len(symbols), count * len(values)
             return sparse.csr_array((np.tile(values, len(symbols)), columns.ravel(), starts), shape)
 
-        d = 1 - (one_hot(first, shares) @ one_hot(second, np.ones(len(shares))).T).toarray()
+        d = 1 - Products(one_hot(second, np.ones(len(shares)))).of(one_hot(first, shares), n_jobs)
         return np.where(d > 1e-12, d, 0.0)
 
     def against(self, engine: Engine, landmarks: Encoded, n_jobs: int | None) -> Prepared:
@@ -194,7 +197,7 @@ class Places(View):
 
         def distances(items: Encoded) -> Array:
             if items is landmarks:
-                return self.between(known, known)
-            return self.between(self.read(engine, items, book.copy(), n_jobs), known)
+                return self.between(known, known, n_jobs)
+            return self.between(self.read(engine, items, book.copy(), n_jobs), known, n_jobs)
 
         return distances

@@ -29,7 +29,7 @@ from ...runtime._progress import stage
 from ...search._index import Index
 from .._base import EditMetric, fit_encoded
 from .._partners import evenly
-from .._ranking import loses
+from .._ranking import loses, slight
 from .._supervision import Classes, Matches, Supervision
 from ..em._estimator import StochasticEditDistance
 from ..nca import _soft_neighbors
@@ -47,7 +47,7 @@ _MOST_ITEMS = 3000
 _LONGEST, _MOST_COUNTED = 256, 2**20  # symbols
 _RIVALS = 10
 _HELD_OUT = 1000  # pairs, in all folds together
-_RATE, _PENALTY, _MOST_ITERATIONS = 0.1, 0.05, 30
+_RATE, _PENALTY, _MOST_ITERATIONS, _PATIENCE = 0.1, 0.05, 30, 4
 
 
 @stored(
@@ -196,7 +196,12 @@ class ContextEditDistance(EditMetric):
                 self._counts, self._end_cost = np.array([*counts.values()], int), None
 
     def _learn_changes(
-        self, data: Classes, nca: EditNCA, folds: list[FoldCosts], rng: Generator, patience: int = 4
+        self,
+        data: Classes,
+        nca: EditNCA,
+        folds: list[FoldCosts],
+        rng: Generator,
+        quick: bool = False,
     ) -> list[tuple[Array, EditCosts]]:
         """Go on from a fitted `EditNCA`. If that gains, return the costs of each of its folds."""
         self._adopt(nca)
@@ -220,11 +225,12 @@ class ContextEditDistance(EditMetric):
             )
             descents[fold].step(_changes.gradient(data, batch, slopes, costs, forms[fold].shape))
 
+        limits = (nca.max_iter, 1, slight(masks)) if quick else (_MOST_ITERATIONS, _PATIENCE, 0.0)
         with stage("Context"):
-            history, best, ends = descend(descents, step, judge, _MOST_ITERATIONS, patience)
+            history, best, ends = descend(descents, step, judge, *limits)
         self.validation_ = {"plain": history[0], "context": max(history[1:])}
         self.history_, self.n_iter_ = np.array(history), len(history) - 1
-        self.converged_ &= self.n_iter_ - best >= patience
+        self.converged_ &= quick or self.n_iter_ - best >= _PATIENCE
         if not loses(history[best], history[0], masks):
             return []
         whole = ChangeForm.of([fold.learned for fold in folds], parts)
@@ -241,7 +247,7 @@ def fit_after_nca(
     metric: ContextEditDistance, data: Classes, nca: EditNCA, folds: list[FoldCosts], rng: Generator
 ) -> list[tuple[Array, EditCosts]]:
     """Fit briefly from where `nca` ended. If that gains, return the costs of each of its folds."""
-    if learned := metric._learn_changes(data, nca, folds, rng, patience=2):
+    if learned := metric._learn_changes(data, nca, folds, rng, quick=True):
         metric.scale_ = metric._measure_scale(data.sources, data.targets)
     return learned
 

@@ -118,18 +118,21 @@ def descend(
     judge: Callable[[list[Array]], float],
     max_iter: int,
     patience: int,
+    slight: float = 0.0,
 ) -> tuple[list[float], int, list[Array]]:
-    """Step the descent of each fold until the held-out rows stop improving.
+    """Step the descent of each fold until the held-out rows gain no more than what is `slight`.
 
     Return the score of each iteration from the start, the best iteration, and its parameters.
     """
-    best, ends = 0, [descent.mean for descent in descents]
+    best, gained, ends = 0, 0, [descent.mean for descent in descents]
     history = [judge(ends)]
-    while len(history) <= min(max_iter, best + patience):
+    while len(history) <= min(max_iter, gained + patience):
         for fold in np.arange(len(descents)).repeat(_STEPS).tolist():
             step(fold)
         means = [descent.mean for descent in descents]
         history.append(judge(means))
+        if history[-1] > history[best] + slight:
+            gained = len(history) - 1
         if history[-1] > history[best]:
             best, ends = len(history) - 1, means
     return history, best, ends

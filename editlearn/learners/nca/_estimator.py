@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import KW_ONLY
 from functools import partial
 from typing import Annotated, Any, Literal, NamedTuple
@@ -24,7 +24,7 @@ from ...fitting._metric import as_generator, warn_unless_converged
 from ...runtime._arrays import Array
 from ...runtime._progress import stage
 from .. import _budget
-from .._ranking import RankingMetric, loses
+from .._ranking import RankingMetric, loses, slight
 from .._supervision import Compare, Supervision
 from ..em._estimator import StochasticEditDistance
 from ..em._transducer import Transducer, estimate, median_edit, pseudo_counts
@@ -157,8 +157,13 @@ class EditNCA(RankingMetric):
         self._learn(data)
         warn_unless_converged(self, "Raise max_iter.")
 
-    def _learn(self, data: Supervision) -> tuple[list[FoldCosts], bool]:
-        """Fit; return the models that were averaged, and whether their costs are rounded."""
+    def _learn(
+        self, data: Supervision, em: Transducer | None = None
+    ) -> tuple[list[FoldCosts], bool]:
+        """Fit; return the models that were averaged, and whether their costs are rounded.
+
+        Given what EM learned from all the rows, be quick: end as soon as the gains are slight.
+        """
         check_learning("sums", data.engine)
         if self.gap_open:
             check_learning("gap_open", data.engine)
@@ -168,10 +173,9 @@ class EditNCA(RankingMetric):
         data = data.thinned(self.max_items, rng)
         masks = data.folds(rng)
         pairs = _soft_neighbors.training_pairs(data, rng)
-        samplers = [
-            BatchSampler(data, pairs, held) for held in masks or [np.zeros(len(data.sources), bool)]
-        ]
-        form, starts = self._starts(data, samplers, rng)
+        none = np.zeros(len(data.sources), bool)
+        samplers = [BatchSampler(data, pairs, held) for held in masks or [none]]
+        form, starts = self._starts(data, samplers, rng, em)
         descents = [Descent(form, start, self.learning_rate, self.penalty) for start in starts]
         starts = [descent.mean for descent in descents]
 
@@ -189,12 +193,15 @@ class EditNCA(RankingMetric):
         history, best, ends = list[float](), 0, starts
         if masks:
             with stage("EditNCA"):
-                limits = self.max_iter, self.n_iter_no_change
+                limits = self.max_iter, self.n_iter_no_change, slight(masks) if em else 0.0
                 history, best, ends = descend(
                     descents, step, lambda means: judge(map(used.costs, means)), *limits
                 )
-        if used.rounded and loses(judge(map(form.costs, ends)), history[best], masks):
-            used = form
+        if used.rounded:  # exact costs are slow, so one fold speaks for all
+            exact, rounded = (
+                data.judge(masks[0], _compare(data, f.costs(ends[0]))) for f in (form, used)
+            )
+            used = form if loses(exact, rounded, masks[:1]) else used
 
         self.costs_ = used.costs(np.mean(ends, axis=0))
         self.best_iteration_: int | None = best
@@ -204,7 +211,7 @@ class EditNCA(RankingMetric):
             self.costs_ = EditCosts(alphabet, 1 - np.eye(len(alphabet) + 1), unknown=1.0)
             self.best_iteration_ = None
         self.history_, self.n_iter_ = np.array(history), max(len(history) - 1, 0)
-        self.converged_ = not history or self.n_iter_ - best >= self.n_iter_no_change
+        self.converged_ = bool(em or not history) or self.n_iter_ - best >= self.n_iter_no_change
         self.scale_ = self._measure_scale(data.sources, data.targets)
         folds = map(FoldCosts, masks, map(used.costs, starts), map(used.costs, ends))
         return list(folds), used.rounded
@@ -219,12 +226,12 @@ class EditNCA(RankingMetric):
         without_context(self.prior or UNIT, "a prior")
 
     def _starts(
-        self, data: Supervision, samplers: list[BatchSampler], rng: Generator
+        self, data: Supervision, samplers: list[BatchSampler], rng: Generator, em: Transducer | None
     ) -> tuple[CostForm, list[Array]]:
         """Return the form of the costs, and the parameters that each fold starts from."""
         alphabet = data.alphabet(self.max_symbols)
         if self.prior is None:
-            starts, unit = [_fit_em(sampler, alphabet, rng) for sampler in samplers], 1.0
+            starts, unit = list(_fit_em(samplers, alphabet, rng, em)), 1.0
         else:
             starts = [_extend(self.prior, alphabet, data)] * len(samplers)
             unit = _typical_edit(starts[0].matrix) / _NATS_AN_EDIT
@@ -241,9 +248,11 @@ class EditNCA(RankingMetric):
         return form, [parameters_of(replaced(start, gap_open=gap_open)) for start in starts]
 
 
-def fit_with_folds(nca: EditNCA, data: Supervision) -> tuple[list[FoldCosts], bool]:
-    """Fit as `fit_encoded` does; return each fold's costs, and whether they are rounded."""
-    return nca._learn(data)
+def fit_after_em(
+    nca: EditNCA, data: Supervision, em: StochasticEditDistance
+) -> tuple[list[FoldCosts], bool]:
+    """Fit briefly from where `em` ended. Return each fold's costs, and whether they are rounded."""
+    return nca._learn(data, em._conditional)
 
 
 def _compare(data: Supervision, costs: EditCosts) -> Compare:
@@ -256,17 +265,23 @@ def rough_em(symbols: int) -> StochasticEditDistance:
     return StochasticEditDistance(smoothing=smoothing, match_smoothing=1.0, tol=1e-3)
 
 
-def _fit_em(sampler: BatchSampler, alphabet: list[Any], rng: Generator) -> EditCosts:
-    first, second = sampler.similar_pairs()
-    most = int(np.clip(sampler.data.affords(_budget.EXPECTATION, sums=True), *_EM_PAIRS))
-    some = np.sort(rng.permutation(len(first))[:most])
-    start = Transducer.initial(alphabet, "conditional")
-    if not len(some):
-        return start.costs()
-    pairs, em = (first[some], second[some]), rough_em(len(alphabet))
-    added = pseudo_counts(len(alphabet), em.smoothing, em.match_smoothing)
-    job = start, em.model, sampler.data, pairs, added, em.max_iter, em.tol
-    return estimate(*job, banded=True)[0].costs()
+def _fit_em(
+    samplers: list[BatchSampler], alphabet: list[Any], rng: Generator, whole: Transducer | None
+) -> Iterator[EditCosts]:
+    """Fit each fold from the last, or by one step from the fit to the `whole`.
+
+    A step forgets the edits of the pairs that it does not see.
+    """
+    initial, em = Transducer.initial(alphabet, "conditional"), rough_em(len(alphabet))
+    added, model = pseudo_counts(len(alphabet), em.smoothing, em.match_smoothing), initial
+    for sampler in samplers:
+        first, second = sampler.similar_pairs()
+        most = int(np.clip(sampler.data.affords(_budget.EXPECTATION, sums=True), *_EM_PAIRS))
+        some = np.sort(rng.permutation(len(first))[:most])
+        job = em.model, sampler.data, (first[some], second[some]), added
+        limits = 1 if whole else em.max_iter, em.tol
+        model = estimate(whole or model, *job, *limits, banded=True)[0] if len(some) else initial
+        yield model.costs()
 
 
 def _extend(prior: EditCosts, alphabet: list[Any], data: Supervision) -> EditCosts:

@@ -6,6 +6,7 @@ An item picks a target with a chance proportional to ``exp(-distance / temperatu
 
 from __future__ import annotations
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -22,7 +23,7 @@ _FLOOR = 0.1
 _NEAREST = 12  # the neighbours whose spread sets the temperature
 _LOG_ODDS_A_MATCH = 32  # sums over sequences rescale after 16 rows, and a float holds exp(709)
 _PARTNERS = 5  # pairs of the other sign, for each given pair
-_LEAST_BATCH = 16
+_LEAST_BATCH, _MOST_BATCH = 16, 256
 _PAIRS_AN_ITEM = 8  # that are aligned for a gradient
 _FEWEST_CANDIDATES = 64
 _MOST_CANDIDATES = 4096
@@ -45,14 +46,18 @@ class BatchSampler:
     from earlier costs would teach the costs to undo the way in which it was chosen.
     """
 
-    def __init__(self, data: Supervision, pairs: Rankings, held: Array, most: int = 256) -> None:
+    def __init__(self, data: Supervision, pairs: Rankings, held: Array, most: int = 0) -> None:
         self.data, self._pairs = data, pairs
         self._usable = data.unheld(held, pairs)
         self._candidates = data.candidates(held)
         self._rows = np.flatnonzero(~held)
+        # A batch meets its own partners, so its pairs grow with the square of its size.
+        affordable = data.affords(_budget.NEIGHBORS)
+        most = most or int(np.clip(math.sqrt(affordable / 3), _LEAST_BATCH, _MOST_BATCH))
         self._size = min(max(len(self._rows) // 10, _LEAST_BATCH), most, len(self._rows))
-        self._pool_size = data.affords(_budget.NEIGHBORS) / self._size
-        self.aligned = _gradient_pairs(data, self._size)
+        self._pool_size = affordable / self._size
+        paid = max(data.affords(_budget.GRADIENT, sums=True), self._size)
+        self.aligned = int(min(_PAIRS_AN_ITEM * self._size, paid))
 
     def similar_pairs(self) -> tuple[Array, Array]:
         """Return the similar pairs that may be trained on."""
@@ -105,21 +110,11 @@ def training_pairs(data: Supervision, rng: Generator) -> Rankings:
     return Rankings(first, second, np.ones(len(first), bool), none, none)
 
 
-def _gradient_pairs(data: Supervision, batch: int) -> int:
-    """Return how many pairs to align for the gradient of a batch of this size."""
-    affordable = data.affords(_budget.GRADIENT, sums=True)
-    return int(min(_PAIRS_AN_ITEM * batch, max(affordable, batch)))
-
-
-def affords_descent(data: Supervision) -> bool:
-    """Tell whether even the smallest batches get all the pairs that their gradients should have."""
-    return _gradient_pairs(data, _LEAST_BATCH) == _PAIRS_AN_ITEM * _LEAST_BATCH
-
-
 def spread(distances: Array) -> float:
     """Return the typical standard deviation of the least distances in a row; 0 if there is none."""
-    nearest = np.ma.masked_invalid(np.sort(distances, axis=1)[:, :_NEAREST])
-    spreads = nearest.std(axis=1).compressed()
+    nearest = np.sort(distances, axis=1)[:, :_NEAREST]
+    nearest = nearest[np.isfinite(nearest).any(axis=1)]
+    spreads = nearest.std(axis=1, where=np.isfinite(nearest))
     return float(np.median(spreads[spreads > 0])) if spreads.any() else 0.0
 
 
