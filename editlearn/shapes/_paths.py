@@ -18,7 +18,8 @@ _NEARLY_CLOSED = 0.15  # of its length, by which rounded directions may leave an
 
 def code_paths(paths: Sequence[Array], size: int = SIZE) -> str:
     """Draw some paths in turn, lifting the pen from each to the next."""
-    scale = size / (np.ptp(np.concatenate(paths), axis=0).max() or 1)  # a dot has no extent
+    extent = np.ptp(np.concatenate(paths), axis=0).max()
+    scale = size / extent if extent > 1e-150 else 0.0  # a dot has none
     pieces = [_walk(scale * paths[0])]
     for before, path in pairwise(paths):
         pieces += _lift(scale * (path[0] - before[-1])), _walk(scale * path)

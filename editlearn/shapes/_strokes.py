@@ -13,6 +13,7 @@ from ._paths import SIZE, code_paths
 from ._places import place_code
 
 FIELDS = "directions", "places", "log_size"
+_FARTHEST = 1e150  # so that no length overflows
 
 
 def stroke_code(strokes: Any, *, size: int = SIZE) -> str:
@@ -108,8 +109,8 @@ def _path(stroke: Any, number: int) -> Array:
         raise InputError(f"Stroke {number} is {brief(stroke)}. Give a row (x, y) for each point.")
     if len(points) <= 3 and points.shape[1] > 4:
         raise InputError(f"Stroke {number} has a row for each axis. Give a row for each point.")
-    if not np.isfinite(points[:, :2]).all():
-        row = np.argwhere(~np.isfinite(points[:, :2]))[0, 0]
+    if not (is_place := np.abs(points[:, :2]) < _FARTHEST).all():
+        row = np.argwhere(~is_place)[0, 0]
         raise InputError(
             f"Point {row} of stroke {number} is {brief(points[row].tolist())}. Leave it out, or "
             "if the pen was lifted there, start another stroke."

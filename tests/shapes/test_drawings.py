@@ -81,6 +81,23 @@ def test_strokes_may_come_in_another_order_and_sense(taught, rng):
     assert taught.predict(turned).tolist() == names
 
 
+def test_swipes_differ_only_in_their_sense(rng):
+    def swipes(ways):
+        line = np.linspace(0, 10, 4)
+        paths = (1j**way * line + rng.normal(0, 0.4, (4, 2)) @ (1, 1j) for way in ways)
+        return [el.stroke_record(np.c_[path.real, path.imag]) for path in paths]
+
+    model, ways = el.EditClassifier().fit(swipes(range(4)), [*range(4)]), [*range(4)] * 25
+    assert model.score(swipes(ways), ways) > 0.95
+
+
+def test_every_class_can_win_however_small_the_sample(rng):
+    X = [el.stroke_record(sign) for sign in rng.random((400, 6, 2))]
+    assert el.EditClassifier(effort=1e-3).fit(X, np.arange(400)).score(X, np.arange(400)) == 1
+    with pytest.raises(el.TooLargeError, match="10,001 classes"):
+        el.EditClassifier().fit(X[:1] * 10_001, np.arange(10_001))
+
+
 def test_a_class_of_one_holds_its_own_against_a_class_of_many(rng):
     names = ["T", *["plus", "seven"] * 30]
     model = el.EditClassifier().fit(records(names, rng, wobble=1.2), names)

@@ -39,6 +39,7 @@ def test_lifts_dots_and_further_columns():
         ([1, 2, 3], "Stroke 0 is"),
         ([T[0], []], "Stroke 1 is"),
         ([T[0], [[0, 0], [np.nan, 1]]], "Point 1 of stroke 1"),
+        ([[0, 0], [1e308, -1e308]], "Point 1 of stroke 0"),
         (np.arange(20).reshape(2, 10), "row for each axis"),
     ],
 )

@@ -9,15 +9,18 @@ from __future__ import annotations
 from typing import NamedTuple
 
 import numpy as np
+from numpy.random import Generator
 from scipy import sparse
 
 from ..._engines import encode_two
+from ..._errors import TooLargeError
 from ...core._costs import EditCosts
 from ...fitting._splits import groups
 from ...learners._base import fit_encoded
 from ...learners._baseline import EditDistance
 from ...learners._partners import sample_of_classes
 from ...learners._supervision import Classes
+from ...runtime._advice import advice
 from ...runtime._arrays import Array
 from ...runtime._progress import stage
 from ...shapes._geometry import Prices, stroke_costs
@@ -34,12 +37,15 @@ from ._choice import share_out
 
 _SAMPLE = 1500  # the most rows on which prices are tried
 _RIDGE = 0.1
-_WEIGHTS = 13.0, 9.0  # of the two views, which are calibrated from one example a class to ten
+# Where few rows can be held out. The weights of the two views are calibrated from one example a
+# class to ten. Without the higher ridge, a wobble would tell a swipe left from a swipe right.
+_WEIGHTS, _INK_RIDGE = (13.0, 14.0), 1.0
 _RARE, _BOOST = 20, 0.4  # a class of n rows has the target (1 + _RARE / n) ** _BOOST
 _A_CLASS = 30  # landmarks, beyond which more rows serve as well without being landmarks
+_MOST_CLASSES = 10_000  # each has a landmark, and the fit takes the cube of those
 _TURNS = 10  # in which rows are held out, if they have no groups
 _FEWEST = 200  # rows that can be held out; weights that are learned from fewer do worse
-_ERRORS = 5  # among them; fewer leave nothing to learn prices from
+_ERRORS = 5  # on held-out rows; fewer leave nothing to learn prices from
 _GAIN = 3.0  # nats by which other prices must make the held-out rows likelier
 _FACTORS = {"size": (3, 1 / 9), "directions": (2, 1 / 2), "heading": (1.5, 1 / 1.5)}
 
@@ -48,6 +54,7 @@ class _Tried(NamedTuple):
     """A view, and the scores that it gave the rows that can be held out."""
 
     similarity: Similarity
+    ridge: float
     scores: Array
 
 
@@ -55,26 +62,33 @@ def choose_for_drawings(request: FitRequest) -> Choice | None:
     """Fit the blend for the records of drawings. Return None for other items, or another rule."""
     if request.rule not in ("auto", "dense") or not all(map(is_drawing, request.items)):
         return None
+    if (count := len(request.taxonomy.classes)) > _MOST_CLASSES:
+        raise TooLargeError(
+            f"There are {count:,} classes of drawings, and the limit is {_MOST_CLASSES:,}. Look "
+            f"items up with {advice('nearest and stroke_costs', '`editlearn match`')}."
+        )
     engine, items, _ = encode_two(request.items, None, request.options)
     data = Classes(engine, items, items, request.n_jobs, request.labels, groups=request.groups)
-    data.effort, count = request.effort, len(request.taxonomy.classes)
+    data.effort = request.effort
     size = data.sample_size(_SAMPLE * np.clip(data.effort, 1e-3, 1) ** (1 / 3))
     rows = sample_of_classes(data.labels, size, request.rng)
     sample = _Sample(data.take(rows), count)
 
+    is_enough = len(sample.truth) >= _FEWEST
     with stage("Learning costs"):
-        ink, start = sample.tried(Ink()), sample.tried(Edits(stroke_costs(), False))
+        ink = sample.tried(Ink(), _RIDGE if is_enough else _INK_RIDGE)
+        start = sample.tried(Edits(stroke_costs(), False))
         costs, edits = _learn_prices(sample, start, ink)
     scores = np.array([edits.scores, ink.scores])
-    is_enough = len(sample.truth) >= _FEWEST
     weights = blend(scores, sample.truth)[0] if is_enough else np.array(_WEIGHTS)
 
     with stage("Fitting the chosen rules"):
-        (*_, landmarks, others), unused = share_out(data, rows, request.rng)
-        landmarks, spare = np.split(landmarks, [max(len(rows), _A_CLASS * count)])
+        landmarks, others = _landmarks(data, rows, request.rng)
         targets = _targets(data.labels, count)
-        job = data, landmarks, np.r_[spare, others, unused], targets, targets.mean(axis=0), _RIDGE
-        models = (KernelModel.by_ridge([e.similarity], *job, relative=True) for e in (edits, ink))
+        job = data, landmarks, others, targets, targets.mean(axis=0)
+        models = (
+            KernelModel.by_ridge([e.similarity], *job, e.ridge, relative=True) for e in (edits, ink)
+        )
         rule = Blend([DenseRule(model, landmarks) for model in models], weights)
     listed = [("geometry", start, 0.0)] if edits is not start else []
     listed += [("learned prices" if listed else "geometry", edits, weights[0])]
@@ -95,18 +109,27 @@ class _Sample:
         self._told = np.bincount(classes)[data.labels] > 1
         self.truth = data.labels[self._told]
 
-    def tried(self, view: View) -> _Tried:
+    def tried(self, view: View, ridge: float = _RIDGE) -> _Tried:
         """Score the rows by ridge regression on a view."""
         data, items = self._data, self._data.sources
         d = view.against(data.engine, items, data.n_jobs)(items)
         similarity = Similarity.spanning(view, d)
         basis, every_row = Basis.of(similarity.of(d), items.originals), np.ones(len(d), bool)
-        [scores] = left_out_scores(basis, self._targets, every_row, [_RIDGE], self._groups)
-        return _Tried(similarity, scores[self._told])
+        [scores] = left_out_scores(basis, self._targets, every_row, [ridge], self._groups)
+        return _Tried(similarity, ridge, scores[self._told])
 
     def accuracy(self, scores: Array) -> float | None:
         """Return the share of rows that are right, if any could be left out."""
         return float(np.mean(scores.argmax(axis=1) == self.truth)) if len(scores) else None
+
+
+def _landmarks(data: Classes, sample: Array, rng: Generator) -> tuple[Array, Array]:
+    """Return the landmarks, among which every class has a row, and the other rows to fit on."""
+    (*_, landmarks, others), unused = share_out(data, sample, rng)
+    classes, firsts = np.unique(data.labels, return_index=True)
+    chosen = landmarks[: max(len(sample), _A_CLASS * len(classes))]
+    chosen = np.r_[chosen, firsts[~np.isin(classes, data.labels[chosen])]]
+    return chosen, np.setdiff1d(np.r_[landmarks, others, unused], chosen)
 
 
 def _targets(labels: Array, n_classes: int) -> sparse.csr_array:
@@ -132,7 +155,7 @@ def _learn_prices(sample: _Sample, edits: _Tried, ink: _Tried) -> tuple[EditCost
 
     prices, costs = Prices(), stroke_costs()
     errors = np.sum((edits.scores + ink.scores).argmax(axis=1) != sample.truth)
-    if len(sample.truth) < _FEWEST or errors <= _ERRORS:
+    if errors <= _ERRORS:
         return costs, edits
     for name, factors in _FACTORS.items():
         before = prices
