@@ -94,6 +94,7 @@ def test_swipes_differ_only_in_their_sense(rng):
 def test_every_class_can_win_however_small_the_sample(rng):
     X = [el.stroke_record(sign) for sign in rng.random((400, 6, 2))]
     assert el.EditClassifier(effort=1e-3).fit(X, np.arange(400)).score(X, np.arange(400)) == 1
+    assert el.EditClassifier().fit(X[:1] * 2, [0, 1]).predict_proba(X[:1]) == pytest.approx(0.5)
     with pytest.raises(el.TooLargeError, match="10,001 classes"):
         el.EditClassifier().fit(X[:1] * 10_001, np.arange(10_001))
 

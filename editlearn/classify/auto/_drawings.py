@@ -40,7 +40,7 @@ _RIDGE = 0.1
 # Where few rows can be held out. The weights of the two views are calibrated from one example a
 # class to ten. Without the higher ridge, a wobble would tell a swipe left from a swipe right.
 _WEIGHTS, _INK_RIDGE = (13.0, 14.0), 1.0
-_RARE, _BOOST = 20, 0.4  # a class of n rows has the target (1 + _RARE / n) ** _BOOST
+_RARE, _BOOST = 20, 0.6  # a class of n rows has the target (1 + _RARE / n) ** _BOOST
 _A_CLASS = 30  # landmarks, beyond which more rows serve as well without being landmarks
 _MOST_CLASSES = 10_000  # each has a landmark, and the fit takes the cube of those
 _TURNS = 10  # in which rows are held out, if they have no groups
@@ -124,12 +124,13 @@ class _Sample:
 
 
 def _landmarks(data: Classes, sample: Array, rng: Generator) -> tuple[Array, Array]:
-    """Return the landmarks, among which every class has a row, and the other rows to fit on."""
+    """Return distinct landmarks, with an item of every class, and the other rows to fit on."""
     (*_, landmarks, others), unused = share_out(data, sample, rng)
     classes, firsts = np.unique(data.labels, return_index=True)
     chosen = landmarks[: max(len(sample), _A_CLASS * len(classes))]
     chosen = np.r_[chosen, firsts[~np.isin(classes, data.labels[chosen])]]
-    return chosen, np.setdiff1d(np.r_[landmarks, others, unused], chosen)
+    chosen = chosen[np.sort(np.unique(data.sources.originals[chosen], return_index=True)[1])]
+    return chosen, np.setdiff1d(np.r_[landmarks, others, unused, firsts], chosen)
 
 
 def _targets(labels: Array, n_classes: int) -> sparse.csr_array:
