@@ -6,7 +6,7 @@ INSTALL := $(BIN)/pip install -q --no-compile
 .PHONY: demo test test-oldest lint
 
 demo: .venv/has-package
-	$(BIN)/editlearn evaluate data/digits_freeman.tsv --method em --method gesl
+	$(BIN)/editlearn match data/scanned.txt data/names.txt --learn | sed -n 1,21p
 
 test: .venv/has-test
 	$(BIN)/pytest -q -n auto --maxprocesses 4

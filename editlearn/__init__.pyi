@@ -45,6 +45,7 @@ from .similarity._map import SimilarityMap as SimilarityMap
 from .strings._nucleotides import dna_costs as dna_costs
 from .tasks._clustering import EditClustering as EditClustering
 from .tasks.consensus._median import median as median
+from .tasks.correction._estimator import EditCorrector as EditCorrector
 from .tasks.matching._estimator import EditMatcher as EditMatcher
 from .tasks.regression._estimator import EditRegressor as EditRegressor
 from .trees._tree import Tree as Tree

@@ -52,6 +52,11 @@ def _command(function: Callable[..., None]) -> Callable[..., None]:
     return app.command(cls=with_plain_help(TyperCommand))(ending_quietly()(expand_groups(function)))
 
 
+def _check_probability(least: float | None) -> None:
+    if not 0 <= (least or 0) <= 1:
+        raise InputError(f"--min-probability must be from 0 to 1, not {least}.")
+
+
 def _version(wanted: bool) -> None:
     if wanted:
         typer.echo(f"editlearn {__version__}")
@@ -144,6 +149,10 @@ def fit(
     method: Annotated[
         str | None, option(metavar="NAME", help=f"By default, auto. One of {described()}")
     ] = None,
+    references: Annotated[
+        Path | None,
+        option(metavar="CORPUS", help="DATA has no labels, and these are its right forms."),
+    ] = None,
     learning: Learning,
     json: Json = False,
     running: Running,
@@ -151,19 +160,26 @@ def fit(
     """Learn a model, and save it.
 
     Labelled items give a classifier for `predict`, and pairs give a metric for `match`.
+    With `--references`, it saves what `match --learn` would learn.
 
     ```
     editlearn fit genes.fasta --taxonomy -o taxa.model
     editlearn fit reads.fasta --labels taxa.xlsx -o taxa.model
     editlearn fit glyphs/ -o glyphs.model --method nca
     editlearn fit typos.csv -o typos.model
+    editlearn fit typed.txt --references names.txt -o names.model
     ```
     """
     from . import _fit, _show, _work
 
-    _work.check_paths([data, learning.reading.labels, learning.pricing.costs], output)
+    _work.check_paths([data, references, learning.reading.labels, learning.pricing.costs], output)
     with _work.working(running):
-        model, stored, rows = _fit.run(data, output, method, learning)
+        if references:
+            from . import _learn
+
+            model, stored, rows = _learn.fit(data, references, output, method, learning)
+        else:
+            model, stored, rows = _fit.run(data, output, method, learning)
     _show.print_fitted(model, stored, rows, output, json)
 
 
@@ -198,8 +214,7 @@ def predict(
     cat words.txt | editlearn predict words.model - --json
     ```
     """
-    if not 0 <= (min_probability or 0) <= 1:
-        raise InputError(f"--min-probability must be from 0 to 1, not {min_probability}.")
+    _check_probability(min_probability)
     from . import _predict, _work
 
     _work.check_paths([model, data], None)
@@ -226,6 +241,16 @@ def match(
     blast: Annotated[
         bool, option("--blast", help="Write the twelve columns of BLAST's `-outfmt 6`.")
     ] = False,
+    learn: Annotated[
+        bool, option("--learn", help="First learn the queries' errors, with no labels.")
+    ] = False,
+    min_probability: Annotated[
+        float | None, option(metavar="P", help="With learned errors: below this, give no match.")
+    ] = None,
+    split: Annotated[
+        Path | None,
+        option(metavar="DIR", help="With learned errors: write each reference's reads to a file."),
+    ] = None,
     json: Json = False,
     text: Annotated[
         bool, reading_option("--text", help="QUERIES is the query itself, not a file.")
@@ -237,9 +262,12 @@ def match(
 
     The search is exact without `--shortlist`, and under unit costs unless a model or costs are
     given. DNA is tried on both strands, under the alignment that its lengths call for, and more
-    columns say where each match lies.
+    columns say where each match lies. `--learn` learns costs from the two files alone, finds
+    barcodes in reads, and gives each match a probability that allows for none.
 
     ```
+    editlearn match typed.txt names.txt --learn
+    editlearn match reads.fastq.gz barcodes.fasta --learn --split samples
     editlearn match typed.txt names.txt --model typos.model -k 3
     editlearn match --text jonh names.txt
     editlearn match reads.fastq genes.fasta
@@ -247,16 +275,29 @@ def match(
     """
     if blast and json:
         raise InputError("--blast and --json are two formats. Give one.")
-    if probabilities and (blast or not comparing.model):
+    if probabilities and (blast or not (comparing.model or learn)):
         raise InputError("--probabilities needs --model, and has no place in --blast.")
-    from . import _compare, _work
+    if learn and (comparing.model or text):
+        raise InputError("--learn needs a file of queries, and no --model.")
+    _check_probability(min_probability)
+    from . import _compare, _comparer, _work
 
     _work.check_paths([queries, corpus, comparing.model, comparing.pricing.costs], None)
     with _work.working(running, streaming=True):
+        comparer = _comparer.Comparer.of(comparing)
+        if learn or hasattr(comparer.model, "unmatched_"):
+            from . import _learn
+
+            if blast or shortlist:
+                raise InputError("Learned errors have no use for --blast or --shortlist.")
+            calls = _learn.Calls(k, max_distance, min_probability, split, not no_sequences, json)
+            return _learn.match(comparer, queries, corpus, calls, text)
+        if min_probability is not None or split:
+            raise InputError("--min-probability and --split need --learn, or a model of it.")
         wanted = _compare.Wanted(k, max_distance, shortlist)
         layout: _compare.Layout = "blast" if blast else "ids" if no_sequences else "full"
         switches = {"literal": text, "graded": probabilities, "as_json": json}
-        _compare.match(comparing, queries, corpus, wanted, layout, **switches)
+        _compare.match(comparer, queries, corpus, wanted, layout, **switches)
 
 
 @_command

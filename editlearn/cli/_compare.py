@@ -26,7 +26,6 @@ from ._choices import differ_in_case, refuse_excerpts
 from ._comparer import Comparer
 from ._hits import LOCATION, Blast, location
 from ._inputs import is_empty, read, stream
-from ._options import Comparing
 from ._rows import write_rows
 from ._work import require_files
 
@@ -47,6 +46,14 @@ class Wanted(NamedTuple):
     k: int
     max_distance: float | None
     shortlist: int | None
+
+
+class Sides(NamedTuple):
+    """The references and the queries, and a comparer that suits them."""
+
+    comparer: Comparer
+    corpus: Dataset
+    batches: Iterator[Dataset]
 
 
 @contextmanager
@@ -79,7 +86,7 @@ def answers(
 
 
 def match(
-    comparing: Comparing,
+    comparer: Comparer,
     queries: str,
     corpus_path: str,
     wanted: Wanted,
@@ -90,18 +97,12 @@ def match(
     as_json: bool,
 ) -> None:
     """Print the nearest references of each query; a query with none still has a row."""
-    comparer, (k, max_distance, shortlist) = Comparer.of(comparing), wanted
+    k, max_distance, shortlist = wanted
     if shortlist is not None and shortlist < k:
         raise InputError(f"--shortlist {shortlist} cannot hold -k {k} matches. Make it longer.")
     if (max_distance or 0) < 0 and not comparer.measure.is_local:
         raise InputError("--max-distance can be negative only for local alignment.")
-    require_files(None if literal else queries)
-    comparer = comparer.showing_text()
-    data = read(corpus_path, comparer.reading | {"shared": not literal})
-    corpus, comparer = _references(data), comparer.like(data)
-    size = max(min(BATCH, BLOCK_CELLS // k), 1)
-    reading = comparer.unlabelled | {"shared": bool(data.schema.columns)}
-    batches = iter([comparer.literal(queries)]) if literal else stream(queries, size, reading)
+    comparer, corpus, batches = sides_of(comparer, queries, corpus_path, k, literal)
     comparer, batches = _settled(comparer, batches, corpus)
     comparer.announce()
     references = comparer.items(corpus, as_references=True)
@@ -116,6 +117,7 @@ def match(
         raise InputError("--probabilities needs distances that are not normalised.")
     blast = Blast.of(comparer.kind, references) if layout == "blast" else None
     nat = comparer.edits.nat if graded else 1.0
+    presence = _presence(comparer.edits, references, corpus.counts) if graded else None
     located = _located(comparer.measure)
     header = ["query_id", "query", "rank", "match_id", "match", "distance"]
     if layout != "full":
@@ -146,9 +148,16 @@ def match(
 
     def rows(batch: Dataset) -> Iterator[Rows]:
         compared = comparer.items(batch)
-        distances, indices = (found.tolist() for found in search(compared))
-        for name, item, query, values, found in zip(
-            batch.ids, batch.items, compared, distances, indices, strict=True
+        distances, indices = search(compared)
+        present = presence(compared, indices) if presence else np.ones(len(batch))
+        for name, item, query, values, found, is_listed in zip(
+            batch.ids,
+            batch.items,
+            compared,
+            distances.tolist(),
+            indices.tolist(),
+            present,
+            strict=True,
         ):
             # Of those that tie once case, strand and ends are ignored, the equal one comes first.
             if isinstance(item, str) and values[0] == 0 and item in equals:
@@ -162,7 +171,7 @@ def match(
             hits = [cells for row, d in best if row >= 0 and (cells := hit(query, row, d))]
             if graded and hits:
                 odds = np.exp((values[0] - np.array(values)) / nat)
-                chances = (odds / odds.sum()).round(6).tolist()
+                chances = (is_listed * odds / odds.sum()).round(6).tolist()
                 hits = [[*cells, chance] for cells, chance in zip(hits, chances, strict=False)]
             if layout == "blast":
                 yield [[name, *cells] for cells in hits]
@@ -179,19 +188,37 @@ def match(
             write_rows(header, found, as_json)
 
 
+def sides_of(comparer: Comparer, queries: str, corpus_path: str, k: int, literal: bool) -> Sides:
+    """Read the references, and open the queries in batches that suit `k` matches of each."""
+    require_files(None if literal else queries)
+    comparer = comparer.showing_text()
+    data = read(corpus_path, comparer.reading | {"shared": not literal})
+    corpus, comparer = _references(data), comparer.like(data)
+    size = max(min(BATCH, BLOCK_CELLS // k), 1)
+    reading = comparer.unlabelled | {"shared": bool(data.schema.columns)}
+    batches = iter([comparer.literal(queries)]) if literal else stream(queries, size, reading)
+    return Sides(comparer, corpus, batches)
+
+
+def head_of(batches: Iterator[Dataset], wanted: int) -> list[Dataset]:
+    """Take batches until there are so many items, or too many symbols to hold."""
+    head, count, symbols = [], 0, 0
+    for batch in batches:
+        head.append(batch)
+        count, symbols = count + len(batch), symbols + sum(map(len, batch.items))
+        if count >= wanted or symbols >= _HEAD_SYMBOLS:
+            break
+    return head
+
+
 def _settled(
     comparer: Comparer, batches: Iterator[Dataset], corpus: Dataset
 ) -> tuple[Comparer, Iterator[Dataset]]:
     """Choose once, from the first queries, how all are compared. The batches are given back."""
     is_open = comparer.model is None and not comparer.measure.method
     wanted = _HEAD_OF_SEQUENCES if is_open and comparer.kind in ("dna", "protein") else _HEAD
-    head, items, symbols = [], list[Any](), 0
-    for batch in batches:
-        head.append(batch)
-        items.extend(batch.items)
-        symbols += sum(map(len, batch.items))
-        if len(items) >= wanted or symbols >= _HEAD_SYMBOLS:
-            break
+    head = head_of(batches, wanted)
+    items = [item for batch in head for item in batch.items]
     comparer = comparer.between(replace(head[0], items=items[:wanted]), corpus)
     method, are_molecules = comparer.measure.method, comparer.kind in ("dna", "protein")
     if is_open and comparer.kind == "text":
@@ -219,6 +246,14 @@ def _suiting(method: str, batches: Iterator[Dataset], references: Array) -> Iter
     for batch in batches:
         check_lengths(method, lengths(batch.items), references, max(len(batch), BATCH))
         yield batch
+
+
+def _presence(measure: Measure, references: Any, counts: Any) -> Callable[..., Array] | None:
+    """Return what tells whether a query has a reference, if whole sequences are compared."""
+    from ..tasks.correction._whole import Presence
+
+    is_whole = measure.method in (None, "global") and isinstance(references[0], str | list)
+    return Presence(references, counts, measure) if is_whole else None
 
 
 def _located(measure: Measure) -> list[str]:

@@ -180,6 +180,11 @@ class Comparer:
                 suited.measure = suited.measure.but(prices=_choices.with_unknown_bases(costs))
             if _choices.has_runs_of_n(X) or _choices.has_runs_of_n(Y):
                 suited = suited.choosing(_choices.MASKED)
+        return suited.spelt_alike(queries, references)
+
+    def spelt_alike(self, queries: Dataset, references: Dataset) -> Comparer:
+        """Return one that ignores the ways in which two sides merely spell their text apart."""
+        suited, X, Y = self, queries.items, references.items
         if suited.kind in ("text", "records"):
             for change in _choices.respellings(X, Y, self.spelling):
                 suited = suited.choosing(change)

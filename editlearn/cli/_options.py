@@ -20,6 +20,8 @@ class SampleSet(StrEnum):
     GLYCANS = "glycans_kingdom"
     GENES = "rrna16s_genes"
     READS = "rrna16s_reads"
+    NAMES = "names"
+    SCANNED = "scanned"
 
     @property
     def path(self) -> Path:

@@ -122,7 +122,7 @@ def _facts(model: Any, reading: dict[str, Any] | None) -> dict[str, Any]:
         "holds": _holdings(model),
         "context": costs and (str(context_in(costs)) or None),
         "rules": _rules(metric) or None,
-        "summary": steps[-1].summary() if hasattr(steps[-1], "trials_") else None,
+        "summary": steps[-1].summary() if hasattr(steps[-1], "summary") else None,
     }
     return {name: fact for name, fact in facts.items() if fact is not None}
 

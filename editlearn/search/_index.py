@@ -233,18 +233,24 @@ def _keys(given: tuple[Any, Any], *counts: int) -> Keys:
 def _priors(weights: Any, measure: Measure, corpus: Encoded) -> Array:
     """Return what each reference costs for being rarer than the commonest."""
     check_use("weights", measure)
+    values = check_weights(weights, len(corpus))
+    return measure.nat * (np.log(values.max(initial=1e-300)) - np.log(values))
+
+
+def check_weights(weights: Any, count: int, name: str = "weights") -> Array:
+    """Return a positive number for each of so many references."""
     try:
         values = np.asarray(weights, float)
     except (TypeError, ValueError):
         values = np.zeros(())
     if values.ndim != 1:
-        raise InputError(f"weights must be a number for each reference, not {brief(weights)}.")
+        raise InputError(f"{name} must be a number for each reference, not {brief(weights)}.")
     for index in np.flatnonzero(~((values > 0) & (values < np.inf)))[:1]:
         raise InputError(
-            f"weights[{index}] is {values[index]:g}, but must be positive. Add 1 to every count."
+            f"{name}[{index}] is {values[index]:g}, but must be positive. Add 1 to every count."
         )
-    if len(values) != len(corpus):
+    if len(values) != count:
         raise InputError(
-            f"There are {len(values):,} weights for {len(corpus):,} references. Give one each."
+            f"There are {len(values):,} {name} for {count:,} references. Give one each."
         )
-    return measure.nat * (np.log(values.max(initial=1e-300)) - np.log(values))
+    return values

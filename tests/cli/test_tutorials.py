@@ -17,6 +17,7 @@ BLOCK = re.compile(r"```sh\n(.*?)```(?:\s*```text\n(.*?)```)?", re.DOTALL)
 COMMAND = re.compile(r"[^\n]*<<'EOF'\n.*?\nEOF\n|(?:[^\n]*\|\n)*[^\n]+\n", re.DOTALL)
 TIME = re.compile(r"\d+\.\d+ s\b")
 DECIMAL = r"(\d+\.\d+(?:e-\d+)?)"
+LEARNED = re.compile(r"Commonest errors|About \d|Barcodes lie|Wrote \d|\d+(% of the reads| of)")
 STARTS = {".html": b"<!", ".png": b"\x89PNG", ".model": b"PK"}
 
 
@@ -29,7 +30,7 @@ def run(command, editlearn, capsys):
     if command.startswith("editlearn "):
         ours, rest = re.fullmatch(r"editlearn (.*?)( [|>].*)?\n", command, re.DOTALL).groups("")
         status, piped, errors = editlearn(*shlex.split(ours))
-        assert not complaints(errors)
+        assert all(map(LEARNED.match, complaints(errors))), errors
         command = f"(cat; exit {status}){rest}"
     shell = ["bash", "-c", command]
     return subprocess.run(shell, input=piped, stdout=subprocess.PIPE, text=True, check=True).stdout
@@ -67,7 +68,7 @@ def test_figures_must_agree_but_not_times(printed, expected):
 def test_tutorial(page, editlearn, capsys):
     pyplot.switch_backend("agg")
     text = page.read_text(encoding="utf-8")
-    assert re.search("editlearn (fit|link) ", text)
+    assert re.search("editlearn (fit|link|match) ", text)
     for block, expected in BLOCK.findall(text):
         printed = "".join(run(command, editlearn, capsys) for command in COMMAND.findall(block))
         assert agrees(expected, printed), printed

@@ -92,7 +92,8 @@ def recipes():
     """Return an unfitted model for each name, and the kind of item that it takes."""
     found = {}
     for name, cls in public_estimators():
-        model = cls(el.EditDistance()) if cls is el.SimilarityMap else cls()
+        needs = {el.SimilarityMap: [el.EditDistance()], el.EditCorrector: [WORDS[4:]]}
+        model = cls(*needs.get(cls, ()))
         model.set_params(**{key: QUICK[key] for key in QUICK.keys() & model.get_params()})
         is_numeric = name.startswith("vectors.") or cls is el.Symbolizer
         found[name] = model, "vectors" if is_numeric else "words"
@@ -109,6 +110,7 @@ def recipes():
     found |= {f"auto.{kind}": (el.EditClassifier(), kind) for kind in MOTIFS}
     return found | {
         "records": (el.NeighborsClassifier(el.StochasticEditDistance(max_iter=2)), "records"),
+        "barcodes": (el.EditCorrector(["ACGTTGCAACGTTGCA", "GGATCCTAGGATCCTA"]), "genes"),
         "no_match": (el.EditMatcher(), "pairs of 0 and 1"),
         "greedy": (el.SparseSimilarityClassifier(), "words"),
         "junk": (el.SparseSimilarityClassifier(), "words"),
@@ -137,6 +139,8 @@ def recipes():
 
 def fit(model, kind):
     with warnings.catch_warnings(action="ignore"):  # two iterations do not converge
+        if isinstance(model, el.EditCorrector):
+            return model.fit(ITEMS[kind])
         labels = [-1, 1] if kind == "pairs" or is_regressor(model) else ["a", "b"]
         if kind == "pairs of 0 and 1":
             labels = [0, 1]
@@ -149,6 +153,8 @@ def outputs(model, kind):
     methods = ["decision_function", "predict", "predict_proba"] if is_classifier(model) else []
     if is_regressor(model) or hasattr(model, "medoids_"):
         methods.append("predict")
+    if isinstance(model, el.EditCorrector):
+        methods += ["predict", "nearest"]
     for method in [*methods, "transform", "pairwise", "similarity"]:
         if hasattr(model, method):
             result = getattr(model, method)(queries)

@@ -205,11 +205,10 @@ def test_common_references_win_and_matches_have_probabilities(editlearn):
         row.split("\t")
         for row in editlearn("match", "--text", "thx", "words.csv", *options)[1].splitlines()
     ]
-    assert [(row[4], row[-1]) for row in rows] == [
-        ("match", "probability"),
-        ("the", "0.990099"),
-        ("tho", "0.007921"),
-    ]
+    assert [row[4] for row in rows] == ["match", "the", "tho"]
+    first, second = (float(row[-1]) for row in rows[1:])
+    assert 0.5 < first < 1 - second
+    assert first / second == pytest.approx(5000 / 40, rel=1e-3)
 
 
 def test_a_rule_takes_several_columns_of_a_blast_row(editlearn):

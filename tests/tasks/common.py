@@ -30,3 +30,24 @@ def signed_pairs(rng, count):
     )
     pairs = [(retyped(rng, x), y) for x, y in zip([*known, *relatives], known * 2, strict=True)]
     return pairs, np.repeat([1, -1], count)
+
+
+def bases(rng, count):
+    return "".join(rng.choice([*"ACGT"], count))
+
+
+def turned(read):
+    return read[::-1].translate(str.maketrans("ACGT", "TGCA"))
+
+
+def barcoded(rng, count=300):
+    """Return 13 barcodes, noisy reads, the barcode of each or -1, and the flanks."""
+    barcodes, before, after = [bases(rng, 24) for _ in range(13)], bases(rng, 16), bases(rng, 6)
+    answers, reads = rng.choice([-1, 0, 1, 2, 3, 12], count), []
+    for answer in answers:
+        end = bases(rng, rng.integers(8)) + before + barcodes[answer] + after if answer >= 0 else ""
+        ends = [(end, ""), ("", end), (end, end)][rng.integers(3)]
+        read = ends[0] + bases(rng, 250) + turned(ends[1])
+        slips = zip(read, rng.choice(3, len(read), p=[0.93, 0.04, 0.03]), strict=True)
+        reads.append("".join([base, "", base + "A"][slip] for base, slip in slips))
+    return barcodes, reads, answers, (before, after)

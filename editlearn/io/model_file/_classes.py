@@ -36,6 +36,8 @@ PARTS = {
     "matching.Judge": (f"{PACKAGE}.tasks.matching._training", "MatchModel"),
     "matching.Letters": (f"{PACKAGE}.tasks.matching._training", "LetterCosts"),
     "matching.Rarity": (f"{PACKAGE}.tasks.matching._corpus", "Rarity"),
+    "correction.Edits": (f"{PACKAGE}.tasks.correction._channel", "Edits"),
+    "correction.Layout": (f"{PACKAGE}.tasks.correction._layout", "Layout"),
     "regression.Effects": (f"{PACKAGE}.tasks.regression._effects", "Effects"),
     "vectors.RegressionTree": (f"{PACKAGE}.fitting._regression_tree", "RegressionTree"),
 } | {f"rule.{name}": (f"{PACKAGE}.classify.{home}", cls) for name, (home, cls) in RULES.items()}

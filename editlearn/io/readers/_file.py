@@ -29,6 +29,7 @@ class Row(NamedTuple):
     title: str | None = None  # the header or path, in which a pattern finds the label
     times: float | None = None  # how common it is
     group: str | None = None  # its patient or writer, say
+    verbatim: str | None = None  # the record of a query, as its file has it
 
 
 @dataclass

@@ -198,6 +198,7 @@ class Schema:
             counts=counts,
             reading=self._notable_reading(),
             schema=self,
+            verbatim=column("verbatim"),
         )
 
     def summary(self, rows: int | None = None) -> str:
@@ -357,6 +358,7 @@ class Dataset:
     counts: list[float] | None = None
     reading: dict[str, Any] = field(default_factory=dict)
     schema: Schema = field(default_factory=Schema)  # for the command; may change in any release
+    verbatim: list[str] | None = None  # likewise
 
     def __len__(self) -> int:
         return len(self.items)

@@ -37,7 +37,8 @@ def read_fasta(file: InputFile) -> Iterator[Row]:
                     "like a remark. Remove it."
                 )
             if start:
-                yield sequence_row(title, _joined(pieces, file, start), file, start)
+                sequence = _joined(pieces, file, start)
+                yield sequence_row(title, sequence, file, start, [f">{title}", *pieces])
             title, pieces, start, length = line[1:].lstrip(), [], number, 0
         elif not line or line[0] in ";#" or line == "//":
             continue
@@ -54,7 +55,7 @@ def read_fasta(file: InputFile) -> Iterator[Row]:
 
 
 def read_fastq(file: InputFile) -> Iterator[Row]:
-    """Yield a row for each read. Lines may be wrapped; qualities are counted and not kept."""
+    """Yield a row for each read. Lines may be wrapped; qualities are only counted."""
     name, lines = file.name, map(str.strip, file.lines())
     numbered = ((number, line) for number, line in enumerate(lines, 1) if line)
     for start, header in numbered:
@@ -70,25 +71,29 @@ def read_fastq(file: InputFile) -> Iterator[Row]:
                 raise InputError(f"{name}, line {number}: the read above has no '+' line.")
             check_length(length := length + len(line), name, start)
             pieces.append(line)
+        record = [header, sequence := "".join(pieces), line if is_ended else "", ""]
         # A line of qualities may start with '@', so only their number tells where they end.
         while qualities < length and (line := next(numbered, (0, ""))[1]):
-            qualities += len(line)
+            qualities, record[3] = qualities + len(line), record[3] + line
         if qualities != length or not is_ended:
             raise InputError(
                 f"{name}, line {start}: the read has {length:,} letters but not as many "
                 "qualities. The file is cut short or damaged; get a new copy."
             )
-        yield sequence_row(header[1:], "".join(pieces), file, start)
+        yield sequence_row(header[1:], sequence, file, start, record)
 
 
-def sequence_row(title: str, sequence: str, file: InputFile, line: int) -> Row:
+def sequence_row(
+    title: str, sequence: str, file: InputFile, line: int, record: list[str] | None = None
+) -> Row:
     """Make the row of a record, whose id is the first word of its title."""
     id = title.split(maxsplit=1)[0] if title else ""
     if not sequence and file.schema.purpose != "queries":
         if file.schema.purpose != "items":
             raise InputError(f"{file.name}, line {line}: {brief(id)} has no sequence. Remove it.")
         file.schema.note([], f"Records without a sequence, such as {brief(id)}, count as empty.")
-    return Row(sequence, id, None, None, None, title)
+    verbatim = "\n".join([*record, ""]) if record and file.schema.purpose == "queries" else None
+    return Row(sequence, id, title=title, verbatim=verbatim)
 
 
 def _joined(pieces: list[str], file: InputFile, line: int) -> str:

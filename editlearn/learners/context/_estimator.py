@@ -252,6 +252,15 @@ def fit_after_nca(
     return learned
 
 
+def with_rules(plain: EditMetric, costs: EditCosts, counts: dict[Rule, int]) -> ContextEditDistance:
+    """Return a fitted metric of some rules, seen so often, on top of a plain one's costs."""
+    metric = ContextEditDistance()
+    metric._adopt(plain)
+    metric.costs_, metric.scale_ = costs, plain.scale_
+    metric._counts = np.array([*counts.values()], int)
+    return metric
+
+
 def _chances(data: Matches, rows: Array, em: EditMetric, costs: EditCosts) -> Array:
     """Return the chance of the right reference among the nearest, under EM and under some costs."""
     rows, distinct = evenly(rows, _HELD_OUT), np.unique(data.targets.originals)

@@ -324,3 +324,13 @@ class StochasticEditDistance(EditMetric):
             in_nats=True,
             by_em=True,
         )
+
+
+def of_joint(transducer: Transducer, **options: Any) -> StochasticEditDistance:
+    """Return a fitted metric of a joint model, under a `method` and a `strand`."""
+    gap_open: Any = "learn" if transducer.gap_open else None
+    metric = StochasticEditDistance("joint", gap_open=gap_open, **options)
+    side = engine_for({"": [""]}, metric._options).partial_side
+    metric._adopt(transducer, [], True, "joint", side)
+    metric.scale_ = 1.0
+    return metric

@@ -1,0 +1,117 @@
+"""Where barcodes lie in reads, and what constant bases flank them, found from the sure hits."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..._measure import Measure
+from ...core._options import Options
+from ...core._state import require, stored
+from ...runtime._arrays import Array
+from ...search._index import Index
+from ...strings._nucleotides import other_strand
+
+_WIDTHS = 1, 2, 4, 8, 16  # of the windows that are tried at each end, in lengths of a barcode
+_FALSE_HITS = 0.05  # among the sure ones, as reversed barcodes show
+_NEARLY_ALL = 0.95  # of the hits, for which a narrower window is taken
+_FEWEST_HITS, _MOST_HITS = 20, 400
+_LONGEST_FLANK, _REACH = 20, 26  # bases
+_CELLS = 2e10  # of one search
+
+
+@stored(start="start", stop="stop", before="before", after="after")
+class Layout(NamedTuple):
+    """A slice of either strand of a read, and the bases before and after a barcode within it."""
+
+    start: int | None = None
+    stop: int | None = None
+    before: str = ""
+    after: str = ""
+
+    def _check_stored(self, _: Any) -> None:
+        are_ends = all(isinstance(end, int | None) for end in self[:2])
+        require(are_ends and all(isinstance(flank, str) for flank in self[2:]), "no layout")
+
+    def windows(self, reads: Sequence[str]) -> list[str]:
+        """Return the window of each read's forward strand, and then that of its reverse."""
+        own = slice(self.start, self.stop)
+        mirrored = slice(-self.stop if self.stop else None, -self.start if self.start else None)
+        return [part for read in reads for part in (read[own], other_strand(read[mirrored]))]
+
+    def __str__(self) -> str:
+        if self.start is None and self.stop is None:
+            where = "anywhere in a read"
+        elif self.start is not None and self.start < 0:
+            where = f"in the last {-self.start} bases of a strand"
+        else:
+            where = f"in the first {self.stop} bases of a strand"
+        flanks = ("after", self.before), ("before", self.after)
+        return ", ".join([where, *(f"{side} {flank}" for side, flank in flanks if flank)])
+
+
+def find_layout(reads: list[str], barcodes: list[str], n_jobs: int | None) -> Layout:
+    """Return the layout that the sure hits show, or all of a read if they are few."""
+    measure = Measure(options=Options("contains"), n_jobs=n_jobs)
+    longest = max(map(len, barcodes))
+    cells = 2 * len(barcodes) * longest * np.cumsum([*map(len, reads)], dtype=float)
+    reads = reads[: max(int(np.searchsorted(cells, _CELLS)), 5 * _FEWEST_HITS)]
+    ends = [end for n in _WIDTHS for end in (Layout(0, n * longest), Layout(-n * longest))]
+    real, decoys = (Index([b[::way] for b in barcodes], measure) for way in (1, -1))
+    hits = {end: _sure_hits(end.windows(reads), real, decoys) for end in [*ends, Layout()]}
+    most = max(len(rows) for rows, _ in hits.values())
+    if most < _FEWEST_HITS:
+        return Layout()
+    end = next(end for end, (rows, _) in hits.items() if len(rows) >= _NEARLY_ALL * most)
+
+    windows, strands = end.windows(reads), Layout().windows(reads)
+    spans, around = [], []
+    for row, number in zip(*(side[:_MOST_HITS] for side in hits[end]), strict=True):
+        strand, barcode = strands[row], barcodes[number]
+        shift = len(strand) - len(windows[row]) if end.start else 0
+        low, high = (shift + place for place in measure.script(windows[row], barcode).source_span)
+        spans.append((low - len(strand), high - len(strand)) if end.start else (low, high))
+        around.append((strand[max(low - _REACH, 0) : high + _REACH], barcode))
+    before, after = _flanks(around, measure)
+    if end == Layout():
+        return Layout(None, None, before, after)
+    lows, highs = np.quantile(spans, [0.02, 0.98], axis=0).astype(int).T.tolist()
+    margin = lows[1] - lows[0] + 1
+    start, stop = lows[0] - len(before) - margin, highs[1] + len(after) + margin
+    if end.start:
+        return Layout(start, stop if stop < 0 else None, before, after)
+    return Layout(max(start, 0), stop, before, after)
+
+
+def _sure_hits(windows: list[str], real: Index, decoys: Index) -> tuple[Array, Array]:
+    """Return the windows that hold a barcode more nearly than chance allows, and which one."""
+    (distances, found), chance = real.nearest(windows), decoys.nearest(windows)[0]
+    limits = np.unique(distances)
+    hits, false = (np.searchsorted(np.sort(d[:, 0]), limits, "right") for d in (distances, chance))
+    rows = np.flatnonzero(distances[:, 0] <= limits[false <= _FALSE_HITS * hits].max(initial=-1))
+    return rows, found[rows, 0]
+
+
+def _flanks(hits: list[tuple[str, str]], measure: Measure) -> tuple[str, str]:
+    """Grow the flanks of some barcodes in their texts, aligning again to get back in step."""
+    before = after = ""
+    for _ in range(3):
+        spans = [(text, *measure.script(text, before + b + after).source_span) for text, b in hits]
+        before = _constant_start([text[:low][::-1] for text, low, _ in spans])[::-1] + before
+        after += _constant_start([text[high:] for text, _, high in spans])
+        before, after = before[-_LONGEST_FLANK:], after[:_LONGEST_FLANK]
+    return before, after
+
+
+def _constant_start(texts: list[str]) -> str:
+    """Return the bases with which most of some texts start. Gaps put the rest out of step."""
+    flank = ""
+    for place in range(_LONGEST_FLANK):
+        [(base, count)] = Counter(text[place : place + 1] for text in texts).most_common(1)
+        if not base or 2 * count <= len(texts) + np.sqrt(len(texts)):
+            break
+        flank += base
+    return flank
