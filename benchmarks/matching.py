@@ -57,7 +57,9 @@ def pairs():
         cut = cuts[np.argmax((precision * recall / (precision + recall + 1e-9))[:-1])]
         scores = [f1_score(y[test] > 0, cosines[test] >= cut)]
 
-        models = [el.EditMatcher(), el.EditMatcher().fit_pairs(X[train & (y > 0)])]
+        unfitted = el.EditMatcher().predict_proba(X[test], unlabeled=X[train, 1])[:, 1]
+        scores.append(f1_score(y[test] > 0, unfitted >= 0.5))
+        models = [el.EditMatcher().fit_pairs(X[train & (y > 0)])]
         models.append(el.EditMatcher().fit_pairs(X[train & (y > 0)], unlabeled=X[train, 1]))
         models.append(el.EditMatcher(learn_costs=False).fit_pairs(X[train], y[train]))
         seconds, full = common.timed(lambda d=(X[train], y[train]): el.EditMatcher().fit_pairs(*d))
@@ -85,7 +87,7 @@ def unlabelled():
         vectorizer = trigrams().fit(right)
         cosines = vectorizer.transform(left) @ vectorizer.transform(right).T
         scores.append([np.mean(right[j] == truth) for j in (edits, np.ravel(cosines.argmax(1)))])
-        i, j, _ = el.EditMatcher().link(left, right, min_probability=0.05)
+        i, j, _ = el.EditMatcher().link(left, right, min_probability=0)
         scores[-1].append(np.sum(right[j] == np.array(truth, object)[i]) / len(left))
     common.print_header("autofj, top-1", "Levenshtein", "trigram TF-IDF", "`link`")
     for title, part in ("all 50 tasks", scores), ("the 25 that chose nothing", scores[1::2]):
@@ -126,7 +128,9 @@ def calibration():
         "unfitted": el.EditMatcher(),
     }
     for name, matcher in matchers.items():
-        yield f"pairs of products, {name}", matcher.predict_proba(X[test])[:, 1], y[test]
+        table = X[train, 1] if name == "unfitted" else None
+        chances = matcher.predict_proba(X[test], unlabeled=table)[:, 1]
+        yield f"pairs of products, {name}", chances, y[test]
     for partnered, how in (1, "all with a partner"), (0.5, "half with none"):
         job = linking_job(X[test & y].tolist(), X[test, 1], partnered)
         for name, matcher in matchers.items():

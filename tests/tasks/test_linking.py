@@ -102,6 +102,12 @@ def test_dates_are_compared_as_dates(rng, spelling):
     assert partners(left, [Record("Ann Lee", day) for day in days]) == {k: k for k in range(62)}
 
 
+def test_a_date_that_could_be_either_is_a_tie():
+    right = [Record("Ann Lee", "1991-06-05"), Record("Ann Lee", "1991-05-06")]
+    assert not partners([Record("Ann Lee", "05/06/1991")], right)
+    assert partners([Record("Ann Lee", "05/06/1991")], right[1:]) == {0: 0}
+
+
 @pytest.mark.parametrize(
     ("given", "expected"),
     [

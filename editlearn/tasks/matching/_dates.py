@@ -34,6 +34,7 @@ def respell_dates(columns: list[list[str]]) -> list[list[str]]:
 
     Whether the day comes first is settled for each table: by the dates that can be read in only one
     way, and then by those that the tables would share. So is the century of a short year.
+    If that leaves it open which dates are equal, the fifth of June equals the sixth of May.
     """
     found = [
         {date for text in {*column} if _HINT.search(text) for date in _DATE.findall(text)}
@@ -43,14 +44,20 @@ def respell_dates(columns: list[list[str]]) -> list[list[str]]:
         return columns
 
     def doubts(orders: tuple[bool, ...]) -> tuple[int, float]:
-        sides = list(zip(found, orders, strict=True))
+        sides = zip(found, orders, strict=True)
         read = [_read(date, day_first) for dates, day_first in sides for date in dates]
         # One more shared date is too little to believe that two tables differ in their order.
         days = len({day[2:] for day, _ in read}) + 1.5 * (len({*orders}) > 1)
         return sum(is_forced for _, is_forced in read), days
 
-    orders = min(product((True, False), repeat=len(columns)), key=doubts)
-    books = [{d: _read(d, o)[0] for d in dates} for dates, o in zip(found, orders, strict=True)]
+    doubted = {orders: doubts(orders) for orders in product((True, False), repeat=len(columns))}
+    books, *others = (
+        [{d: _read(d, order)[0] for d in dates} for dates, order in zip(found, orders, strict=True)]
+        for orders, doubt in doubted.items()
+        if doubt == min(doubted.values())
+    )
+    if any(_equals(other) != _equals(books) for other in others):
+        books = [{date: _unordered(day) for date, day in book.items()} for book in books]
     full = {day[2:]: day for book in books for d, day in sorted(book.items()) if _has_century(d)}
 
     def respell(text: str, book: dict[str, str]) -> str:
@@ -61,6 +68,16 @@ def respell_dates(columns: list[list[str]]) -> list[list[str]]:
         return _DATE.sub(spell, text).rstrip() if book else text
 
     return [[respell(t, book) for t in column] for column, book in zip(columns, books, strict=True)]
+
+
+def _equals(books: list[dict[str, str]]) -> list[int]:
+    """Return for each date the first that is the same day."""
+    firsts: dict[str, int] = {}
+    return [firsts.setdefault(day[2:], len(firsts)) for book in books for day in book.values()]
+
+
+def _unordered(day: str) -> str:
+    return day[:4] + "".join(sorted((day[4:6], day[6:]))) if day.isdigit() else day
 
 
 def _has_century(date: str) -> bool:

@@ -36,7 +36,7 @@ _FEWEST = 20  # pairs of each kind, below which only the features are weighed
 _RIVALS = 3  # near misses for each match, if none are given
 _SLOPE, _EVEN = 17.0, 0.575  # rough log-odds of a likeness, which stored weights multiply
 _RESEMBLING = 0.35  # a cosine of trigrams
-_CHANGED = 0.3  # the share of its words in which a sibling differs
+_CHANGED = 0.3, 0.5  # the range of the share of its words in which a sibling differs
 _SYMBOLS, _MOST_ALIGNED = 300, 10_000
 _BOOSTING = {"learning_rate": 0.05, "max_leaf_nodes": 12, "max_depth": None, "subsample": 0.6}
 _BOOSTING |= {"max_features": 0.3, "min_samples_leaf": 15, "n_estimators": 150}
@@ -123,7 +123,8 @@ def siblings(corpus: Corpus, shortlist: int, rng: Generator, n_jobs: int | None)
     items = np.unique(corpus.rows[1])
     nearest = candidates(corpus, items, items, shortlist, n_jobs)[:, 0]
     ours, theirs = (corpus.trigrams(corpus.all_words[rows]) for rows in (items, nearest))
-    if np.quantile((ours * theirs).sum(axis=1) * (nearest >= 0), 0.9) < _RESEMBLING:
+    cosines = (ours * theirs).sum(axis=1) * (nearest >= 0)
+    if np.quantile(cosines, 0.9) < _RESEMBLING:
         return []
     pools = [[word for text in texts for word in text.split()] for texts in corpus.texts]
     weights = dict(zip(corpus.vocabulary, corpus.word_weights.tolist(), strict=False))
@@ -138,8 +139,10 @@ def siblings(corpus: Corpus, shortlist: int, rng: Generator, n_jobs: int | None)
     for row in corpus.rows[1]:
         fields = [texts[row].split() for texts in corpus.texts]
         own = {word: pool for words, pool in zip(fields, pools, strict=True) for word in words}
-        rarest = sorted(own, key=lambda word: -weights[word])
-        changes = {w: other(w, own[w]) for w in rarest[: math.ceil(_CHANGED * len(own))]}
+        rarest = sorted(own, key=lambda word: -weights[word] * rng.uniform(0.7, 1))
+        changes = {
+            w: other(w, own[w]) for w in rarest[: math.ceil(rng.uniform(*_CHANGED) * len(own))]
+        }
         made.append(
             record_of(
                 (" ".join(changes.get(w, w) for w in words) for words in fields), corpus.names
