@@ -55,6 +55,11 @@ def as_graph(word):
     return graph
 
 
+def as_drawing(word):
+    moves = [{"a": (3, 1), "b": (0, 4), "c": (-2, 1)}[letter] for letter in word]
+    return el.stroke_record(np.cumsum([(0, 0), *moves], axis=0))
+
+
 # With these seeds, the classifiers that are fitted on them keep every kind of rule and view.
 MOTIFS = {f"motifs{seed}": motifs(seed) for seed in (0, 2, 4, 6)}
 ITEMS = MOTIFS | {
@@ -67,6 +72,7 @@ ITEMS = MOTIFS | {
     "records": [el.Record(word=w, rest=w[3:] or None, size=len(w) / 2) for w in WORDS],
     "pairs": [(w, (MOTIFS["motifs2"][k], w[1:])[k % 2]) for k, w in enumerate(MOTIFS["motifs0"])],
     "graphs": list(map(as_graph, WORDS)),
+    "drawings": list(map(as_drawing, WORDS)),
     "motif trees": list(map(as_tree, MOTIFS["motifs0"])),
     "motif graphs": list(map(as_graph, MOTIFS["motifs0"][:24])),
     "vectors": np.array(
@@ -122,6 +128,7 @@ def recipes():
         "auto.strands": (el.EditClassifier("neighbors"), "genes"),
         "auto.trees": (el.EditClassifier("dense"), "motif trees"),
         "auto.graphs": (el.EditClassifier("dense"), "motif graphs"),
+        "auto.drawings": (el.EditClassifier(), "drawings"),
         "joint": (el.StochasticEditDistance("joint", "viterbi", max_iter=2), "words"),
         "context": (el.EditDistance(in_context), "words"),
         "opening": (el.StochasticEditDistance(gap_open="learn", max_iter=2), "words"),
