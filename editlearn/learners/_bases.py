@@ -25,6 +25,7 @@ _FEWEST_VOTES, _LEAST_SHARE, _ODDS = 6, 0.1, 3
 _MOST_BASES, _BASES_AT_ONCE = 2**22, 2**18  # to learn from, and to look up
 _MOST_ROUNDS, _POWER_STEPS = 5, 100
 _MIXED = 0.1  # the share of reversed items from which the strands that were given tell little
+_USUAL = 0.5  # the share of items with a plain strand, below which turning must prove its worth
 _CHECKED_ROWS, _CHECKED_BASES = 1000, 200_000
 
 _DIGITS = np.full(256, 4, np.uint8)
@@ -127,13 +128,16 @@ def learn_bases(items: list[Any], y: Array, turns: bool, n_jobs: int | None) -> 
     rows = np.random.default_rng(0).permutation(len(texts))
     sample = [texts[row] for row in rows[: math.ceil(len(texts) * _MOST_BASES / len(joined))]]
     k = min(math.ceil(math.log(_RARITY * min(len(joined), _MOST_BASES), 4)), _LONGEST_KMER)
-    stranded = replace(bases, k=k, kmers=_common_strand(sample, k))
+    kmers, plain = _common_strand(sample, k)
+    stranded = replace(bases, k=k, kmers=kmers)
     if not stranded.has_strand:
         return bases
     rows = rows[: np.clip(len(texts) * _CHECKED_BASES // len(joined), 50, _CHECKED_ROWS)]
     given = [texts[row] for row in rows]
     turned = stranded.turn(given, stranded.are_reversed(given))
-    misleads = turned != given and neighbors_gain(given, turned, y[rows], n_jobs=n_jobs) < -1
+    # Where few items have a plain strand, those of the other may be inverted repeats, and no error.
+    least = -1 if plain >= _USUAL else 2
+    misleads = turned != given and neighbors_gain(given, turned, y[rows], n_jobs=n_jobs) < least
     return bases if misleads else stranded
 
 
@@ -186,36 +190,37 @@ def _is_plain(votes: Any, n_kmers: Any, weight: Any, against: Any) -> Any:
     )
 
 
-def _common_strand(texts: list[str], k: int) -> Array:
-    """Put texts on one strand, which is that of most, and return the k-mers that mark it."""
+def _common_strand(texts: list[str], k: int) -> tuple[Array, float]:
+    """Put texts on the strand of most. Return its k-mers, and the share that plainly fit."""
     owners, forward, reverse = _kmers(texts, k)
     lesser, firsts, ids = np.unique(np.minimum(forward, reverse), True, True)
     # A k-mer and its other strand share a column, with opposite signs, so turning negates a row.
     signs = csr_array((np.sign(reverse - forward), (owners, ids)), (len(texts), len(lesser))).sign()
-    strands = _settle(signs, np.ones(len(texts), int))
+    strands, plain = _settle(signs, np.ones(len(texts), int))
     if np.mean(strands < 0) > _MIXED:
-        strands = _settle(signs, _most_agreeing(signs))
+        strands, plain = _settle(signs, _most_agreeing(signs))
     balance = strands @ signs * (1 if strands.sum() >= 0 else -1)
     greater = np.maximum(forward, reverse)[firsts]
-    return np.sort(np.r_[lesser[balance > 0], greater[balance < 0]])
+    return np.sort(np.r_[lesser[balance > 0], greater[balance < 0]]), plain
 
 
-def _settle(signs: csr_array, strands: Array) -> Array:
-    """Turn one text after another, if it then plainly fits the others better."""
+def _settle(signs: csr_array, strands: Array) -> tuple[Array, float]:
+    """Turn each text that then plainly fits the others better. Also give the share that fit so."""
     balance = strands @ signs  # how much commoner each k-mer is than its other strand
     for _ in range(_MOST_ROUNDS):
-        before = strands.copy()
+        before, plain = strands.copy(), 0
         for row, (start, stop) in enumerate(pairwise(signs.indptr)):
             ids, own = signs.indices[start:stop], signs.data[start:stop]
             balance[ids] -= strands[row] * own
             votes = strands[row] * own * balance[ids]
-            other = -votes[votes < 0]
-            if _is_plain(len(other), len(ids), other.sum(), votes[votes > 0].sum()):
+            same, other = votes[votes > 0], -votes[votes < 0]
+            plain += _is_plain(len(same), len(ids), same.sum(), other.sum())
+            if _is_plain(len(other), len(ids), other.sum(), same.sum()):
                 strands[row] *= -1
             balance[ids] += strands[row] * own
         if (strands == before).all():
             break
-    return strands
+    return strands, plain / len(strands)
 
 
 def _most_agreeing(signs: csr_array) -> Array:

@@ -6,7 +6,7 @@ from Bio.Seq import Seq, reverse_complement
 from sklearn.base import clone
 
 import editlearn as el
-from tests.oracles import SAMPLES
+from tests.oracles import SAMPLES, random_strings
 
 DATA = el.read_dataset(SAMPLES / "rrna16s_v3.tsv")
 X, Y, TEST, TRUTH = DATA.items[:200], DATA.labels[:200], DATA.items[-200:], DATA.labels[-200:]
@@ -48,6 +48,16 @@ def test_the_forward_strand_can_be_asked_for(model):
 def test_classes_that_are_strands_are_kept_apart(model):
     fitted = clone(model).fit(turned(X, 2), ["-", "+"] * 100)
     assert fitted.score(turned(TEST, 2), ["-", "+"] * 100) == 1
+
+
+def test_a_few_inverted_repeats_among_unrelated_items_turn_nothing(rng):
+    items = random_strings(rng, "ACGT", 300, 60, 60)
+    items[:12] = [items[0][:k] + "N" + items[0][k + 1 :] for k in range(12)]
+    items[:3] = turned(items[:3])
+    labels = [x[30] in "AC" for x in items]
+    fitted = el.EditClassifier("neighbors", effort=0.05).fit(items, labels)
+    for item in (items[0], items[11]):
+        assert fitted.explain(item).examples[0].item == item
 
 
 def test_a_regressor_takes_either_strand():

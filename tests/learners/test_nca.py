@@ -129,6 +129,15 @@ def test_a_prior_keeps_its_scale_and_its_forbidden_edits(rng):
         el.EditNCA(el.EditCosts("abxy", matrix), true_metric=True).fit(X, y)
 
 
+def test_rare_symbols_with_cheap_gaps_leave_the_sums_of_the_common_ones_scaled(monkeypatch):
+    matrix = np.ones((8, 8)) - np.eye(8)
+    matrix[0, 1:3] = matrix[1:3, 0] = 40
+    monkeypatch.setattr("editlearn.strings.sums._scorer.LogSum", None)
+    X = [end + "ab" * (20 + k) + end for k in range(10) for end in "cd"]
+    model = el.EditNCA(el.EditCosts("abcdefg", matrix), gap_open=1).fit(X, [0, 0, 1, 1] * 5)
+    assert model.n_iter_ > 0
+
+
 def test_a_perfect_start_is_kept():
     prior = io.from_substitution_matrix("BLOSUM62", gap=4)
     X = [a * 8 + b + c for a in "WD" for b in "ACEG" for c in "HIK"]

@@ -187,7 +187,8 @@ class EditNCA(RankingMetric):
         def step(fold: int) -> None:
             costs = used.costs(descents[fold].current)
             batch, slopes = samplers[fold].slopes(_compare(data, costs), form.unit, rng)
-            softness = max(self.softness * form.unit, _soft_neighbors.least_softness(costs))
+            least = _soft_neighbors.least_softness(costs, data.sources)
+            softness = max(self.softness * form.unit, least)
             descents[fold].step(_soft_neighbors.gradient(data, batch, slopes, costs, softness))
 
         history, best, ends = list[float](), 0, starts

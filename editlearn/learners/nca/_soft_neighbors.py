@@ -12,7 +12,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
+from ...core._codebook import Codebook
 from ...core._costs import EditCosts
+from ...core._encoded import Encoded
 from ...core._prices import parameters_of, with_parameters
 from ...runtime import _tiling
 from ...runtime._arrays import Array
@@ -22,6 +24,7 @@ from .._supervision import Compare, Rankings, Supervision
 _FLOOR = 0.1
 _NEAREST = 12  # the neighbours whose spread sets the temperature
 _LOG_ODDS_A_MATCH = 32  # sums over sequences rescale after 16 rows, and a float holds exp(709)
+_SYMBOLS = 2000  # that show what a match typically saves
 _PARTNERS = 5  # pairs of the other sign, for each given pair
 _LEAST_BATCH, _MOST_BATCH = 16, 256
 _PAIRS_AN_ITEM = 8  # that are aligned for a gradient
@@ -143,11 +146,11 @@ def sparsify(slopes: Array, count: int, rng: Generator) -> Array:
     return np.sign(slopes) * hits.reshape(slopes.shape) * stride
 
 
-def least_softness(costs: EditCosts) -> float:
+def least_softness(costs: EditCosts, items: Encoded) -> float:
     """Return a softness at which sums seldom overflow, and so need no slow logarithms."""
-    matrix = costs.matrix
+    matrix, codes = costs.matrix, items.translate(Codebook(costs))[items.codes[:_SYMBOLS]]
     with np.errstate(invalid="ignore"):
-        savings = (matrix[:, 0] + matrix[0] - matrix.diagonal())[1:]
+        savings = (matrix[:, 0] + matrix[0] - matrix.diagonal())[codes[codes < len(matrix)]]
     savings = savings[np.isfinite(savings)]
     return float(np.median(savings)) / _LOG_ODDS_A_MATCH if len(savings) else 0.0
 
