@@ -1,4 +1,4 @@
-"""What a fit of `EditClassifier` costs, beside an SVM and a matrix of distances, and how that grows.
+"""What a fit of `EditClassifier` costs beside an SVM, and how that grows.
 
     python benchmarks/fits.py [svm] [growth] [threads] [budgets] [shapes]
 
