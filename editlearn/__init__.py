@@ -6,5 +6,5 @@ Modules and names that start with an underscore are private, and may change in a
 
 from ._lazy import attach as _attach
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __getattr__, __dir__, __all__ = _attach(__name__)  # from __init__.pyi

@@ -30,7 +30,9 @@ from ._options import (
     Shortlist,
     argument,
     expand_groups,
+    learning_option,
     option,
+    output_option,
     reading_option,
     with_plain_help,
 )
@@ -69,13 +71,15 @@ def _options(
         bool, option("--version", callback=_version, is_eager=True, help="Show the version.")
     ] = False,
 ) -> None:
-    """Learn edit costs from labelled or paired data, and compare strings, trees and graphs.
+    """Learn edit costs from your data, and compare strings, trees and graphs.
 
     ```
-    editlearn evaluate --sample rrna16s_v3
-    editlearn fit words.csv -o words.model
-    editlearn predict words.model new.txt
+    editlearn sample scanned > scanned.txt
+    editlearn sample names > names.txt
+    editlearn match scanned.txt names.txt --learn
     ```
+
+    `editlearn COMMAND --help` has the examples and options of a command.
     """
 
 
@@ -88,13 +92,15 @@ def evaluate(
     ] = None,
     method: Annotated[
         list[str] | None,
-        option(
+        learning_option(
             metavar="NAME", help=f"What to compare with unit costs; repeat it. svm, {described()}"
         ),
     ] = None,
     report: Annotated[
         Path | None,
-        option(metavar="FILE", help="Also write an HTML page, with the costs and worst mistakes."),
+        output_option(
+            metavar="FILE", help="Also write an HTML page, with the costs and worst mistakes."
+        ),
     ] = None,
     test_size: Annotated[
         float | None,
@@ -104,19 +110,22 @@ def evaluate(
     ] = None,
     learning: Learning,
     json: Json = False,
-    sample: Annotated[SampleSet | None, reading_option(help="Use a built-in set as DATA.")] = None,
+    sample: Annotated[
+        SampleSet | None,
+        reading_option(metavar="NAME", help="Use a set of `editlearn sample` as DATA."),
+    ] = None,
     running: Running,
 ) -> None:
     """Compare learned costs with unit costs on held-out data.
-
-    Labelled items are classified. For pairs, each source is looked up among all the targets;
-    if some pairs are dissimilar, the precision, recall and F1 of "match or not" follow.
 
     ```
     editlearn evaluate --sample digits_freeman --report digits.html
     editlearn evaluate typos.csv --method em
     editlearn evaluate reads.fasta --labels taxa.tsv --column label=family
     ```
+
+    Labelled items are classified. For pairs, each source is looked up among all the targets;
+    if some pairs are dissimilar, the precision, recall and F1 of "match or not" follow.
     """
     if (data is None) == (sample is None):
         raise InputError("Give one DATA file, or try --sample digits_freeman.")
@@ -147,20 +156,19 @@ def fit(
     *,
     output: Annotated[Path, option("--output", "-o", metavar="MODEL", help="The file to write.")],
     method: Annotated[
-        str | None, option(metavar="NAME", help=f"By default, auto. One of {described()}")
+        str | None, learning_option(metavar="NAME", help=f"By default, auto. One of {described()}")
     ] = None,
     references: Annotated[
         Path | None,
-        option(metavar="CORPUS", help="DATA has no labels, and these are its right forms."),
+        learning_option(
+            metavar="CORPUS", help="DATA has no labels, and these are its right forms."
+        ),
     ] = None,
     learning: Learning,
     json: Json = False,
     running: Running,
 ) -> None:
     """Learn a model, and save it.
-
-    Labelled items give a classifier for `predict`, and pairs give a metric for `match`.
-    With `--references`, it saves what `match --learn` would learn.
 
     ```
     editlearn fit genes.fasta --taxonomy -o taxa.model
@@ -169,6 +177,9 @@ def fit(
     editlearn fit typos.csv -o typos.model
     editlearn fit typed.txt --references names.txt -o names.model
     ```
+
+    Labelled items give a classifier for `predict`, and pairs give a metric for `match`.
+    With `--references`, it saves what `match --learn` would learn.
     """
     from . import _fit, _show, _work
 
@@ -195,7 +206,8 @@ def predict(
         ),
     ] = None,
     probabilities: Annotated[
-        bool, option("--probabilities", help="Add a column for the probability of each class.")
+        bool,
+        output_option("--probabilities", help="Add a column for the probability of each class."),
     ] = False,
     explain: Annotated[
         bool,
@@ -207,12 +219,12 @@ def predict(
 ) -> None:
     """Classify items with a saved model.
 
-    Items are read as they were in `fit`, and answered in batches as they are read.
-
     ```
     editlearn predict taxa.model new.fastq.gz --min-probability 0.8 > taxa.tsv
     cat words.txt | editlearn predict words.model - --json
     ```
+
+    Items are read as they were in `fit`, and answered in batches as they are read.
     """
     _check_probability(min_probability)
     from . import _predict, _work
@@ -227,19 +239,22 @@ def match(
     queries: Annotated[str, argument("QUERIES", f"The items to look up. {DATA}")],
     corpus: Annotated[str, argument("CORPUS", "The references; of pairs, their targets.")],
     *,
-    k: Annotated[int, option("-k", metavar="N", min=1, help="Matches for each query.")] = 1,
+    k: Annotated[
+        int, option("-k", metavar="N", min=1, help="Matches for each query; 1 by default.")
+    ] = 1,
     max_distance: Annotated[
         float | None, option(metavar="D", help="Leave out matches farther than this.")
     ] = None,
     shortlist: Shortlist = None,
     probabilities: Annotated[
-        bool, option("--probabilities", help="Add the chance of each match, under a model.")
+        bool,
+        output_option("--probabilities", help="Add the probability of each match, under a model."),
     ] = False,
     no_sequences: Annotated[
-        bool, option("--no-sequences", help="Give queries and matches by their ids alone.")
+        bool, output_option("--no-sequences", help="Give queries and matches by their ids alone.")
     ] = False,
     blast: Annotated[
-        bool, option("--blast", help="Write the twelve columns of BLAST's `-outfmt 6`.")
+        bool, output_option("--blast", help="Write the twelve columns of BLAST's `-outfmt 6`.")
     ] = False,
     learn: Annotated[
         bool, option("--learn", help="First learn the queries' errors, with no labels.")
@@ -249,7 +264,9 @@ def match(
     ] = None,
     split: Annotated[
         Path | None,
-        option(metavar="DIR", help="With learned errors: write each reference's reads to a file."),
+        output_option(
+            metavar="DIR", help="With learned errors: write each reference's reads to a file."
+        ),
     ] = None,
     json: Json = False,
     text: Annotated[
@@ -260,11 +277,6 @@ def match(
 ) -> None:
     """Find the nearest references of each query.
 
-    The search is exact without `--shortlist`, and under unit costs unless a model or costs are
-    given. DNA is tried on both strands, under the alignment that its lengths call for, and more
-    columns say where each match lies. `--learn` learns costs from the two files alone, finds
-    barcodes in reads, and gives each match a probability that allows for none.
-
     ```
     editlearn match typed.txt names.txt --learn
     editlearn match reads.fastq.gz barcodes.fasta --learn --split samples
@@ -272,6 +284,11 @@ def match(
     editlearn match --text jonh names.txt
     editlearn match reads.fastq genes.fasta
     ```
+
+    The search is exact without `--shortlist`, and under unit costs unless a model or costs are
+    given. DNA is tried on both strands, under the alignment that its lengths call for, and more
+    columns say where each match lies. `--learn` learns costs from the two files alone, finds
+    barcodes in reads, and gives each match a probability that allows for none.
     """
     if blast and json:
         raise InputError("--blast and --json are two formats. Give one.")
@@ -312,13 +329,13 @@ def distance(
         bool, option("--by-row", help="Compare row with row, whatever their ids.")
     ] = False,
     symmetric: Annotated[
-        bool, option("--symmetric", help="Make the matrix symmetric, with a zero diagonal.")
+        bool, output_option("--symmetric", help="Make the matrix symmetric, with a zero diagonal.")
     ] = False,
     phylip: Annotated[
-        bool, option("--phylip", help="Write that matrix as PHYLIP, for tree builders.")
+        bool, output_option("--phylip", help="Write that matrix as PHYLIP, for tree builders.")
     ] = False,
     relaxed_phylip: Annotated[
-        bool, option("--relaxed-phylip", help="The same, with names of over ten letters.")
+        bool, output_option("--relaxed-phylip", help="Write it so, with names of over ten letters.")
     ] = False,
     json: Json = False,
     text: Annotated[
@@ -329,13 +346,13 @@ def distance(
 ) -> None:
     """Print the distance from each item of A to each item of B.
 
-    Two files of DNA are compared as in `match`; the matrix of one file is global and forward.
-
     ```
     editlearn distance --text kitten sitting
     editlearn distance genes.fasta > matrix.tsv
     editlearn distance a.faa b.faa --costs BLOSUM62 --gap 1 --gap-open 11
     ```
+
+    Two files of DNA are compared as in `match`; the matrix of one file is global and forward.
     """
     paired, phylip = paired or by_row, phylip or relaxed_phylip
     if (symmetric or phylip) and (b or paired or text or (phylip and json)):
@@ -364,10 +381,11 @@ def show(
     model: _Model,
     *,
     plot: Annotated[
-        Path | None, option(metavar="FILE", help="Also draw the costs, as PNG, SVG or PDF.")
+        Path | None, output_option(metavar="FILE", help="Also draw the costs, as PNG, SVG or PDF.")
     ] = None,
     save_costs: Annotated[
-        Path | None, option(metavar="FILE", help="Also write the costs as a table, for `--costs`.")
+        Path | None,
+        output_option(metavar="FILE", help="Also write the costs as a table, for `--costs`."),
     ] = None,
     save_matrix: Annotated[
         Path | None, option(metavar="FILE", help="Also write log-odds for aligners, as NCBI does.")
@@ -407,12 +425,12 @@ def compile(
 ) -> None:
     """Compile every kernel now, so that no later job waits for one.
 
-    For container images and clusters. Run it on the kind of processor that will do the work.
-
     ```
     editlearn compile
     NUMBA_CACHE_DIR=/shared/kernels editlearn compile
     ```
+
+    For container images and clusters. Run it on the kind of processor that will do the work.
     """
     from . import _compile
 

@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, get_args
 
 import typer
 
@@ -21,6 +21,7 @@ from ._options import (
     UAsT,
     argument,
     option,
+    output_option,
     reading_option,
 )
 
@@ -30,10 +31,11 @@ def diff(
     b: Annotated[str, argument("B", "The new file.")],
     *,
     html: Annotated[
-        Path | None, option(metavar="FILE", help="Also write the two side by side, as a page.")
+        Path | None,
+        output_option(metavar="FILE", help="Also write the two side by side, as a page."),
     ] = None,
     patch: Annotated[
-        Path | None, option(metavar="FILE", help="Also write a patch of XML or JSON.")
+        Path | None, output_option(metavar="FILE", help="Also write a patch of XML or JSON.")
     ] = None,
     json: Json = False,
     exact: Annotated[
@@ -65,7 +67,10 @@ def diff(
     ] = False,
     format: Annotated[
         DocumentFormat | None,
-        reading_option(help="By default, found from the file's name and content."),
+        reading_option(
+            metavar="NAME",
+            help=f"By default, it is found. One of {', '.join(get_args(DocumentFormat))}.",
+        ),
     ] = None,
     ignore_attributes: Annotated[
         bool, reading_option("--ignore-attributes", help="Leave out attributes and branch lengths.")
@@ -86,15 +91,15 @@ def diff(
 ) -> None:
     """Show what changed from A to B.
 
-    Compares two XML, HTML, JSON, Newick or bracket files as trees, or two sequences. The score runs
-    from 0 (the same) to 1. The exit status is 0 if they are the same, 1 if not, and 2 on trouble.
-
     ```
     editlearn diff old.xml new.xml --html changes.html
     editlearn diff old.xml new.xml --ignore-comments --unordered-in tags
     editlearn diff a.json b.json --patch changes.json
     editlearn diff --text kitten sitting
     ```
+
+    Compares two XML, HTML, JSON, Newick or bracket files as trees, or two sequences. The score runs
+    from 0 (the same) to 1. The exit status is 0 if they are the same, 1 if not, and 2 on trouble.
     """
     from ..diffs._reading import DocumentReader
     from . import _diff, _work
@@ -150,13 +155,13 @@ def patch(
 ) -> None:
     """Apply a patch to A, and print the result.
 
-    What the patch does not touch stays as it was typed. If any of it does not fit, nothing is
-    written.
-
     ```
     editlearn diff old.xml new.xml --patch changes.xml
     editlearn patch old.xml changes.xml > patched.xml
     ```
+
+    What the patch does not touch stays as it was typed. If any of it does not fit, nothing is
+    written.
     """
     from ..diffs.patches._patch import apply_patch
     from ._work import check_paths, is_same_file

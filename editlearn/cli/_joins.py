@@ -15,6 +15,7 @@ from ._options import (
     Shortlist,
     argument,
     option,
+    output_option,
     reading_option,
 )
 
@@ -36,7 +37,7 @@ def link(
         option(metavar="P", min=0, max=1, help="Below this, give no partner; 0.5 by default."),
     ] = 0.5,
     explain: Annotated[
-        bool, option("--explain", help="Add how each field compares, and what it costs.")
+        bool, output_option("--explain", help="Add how each field compares, and what it costs.")
     ] = False,
     seed: Seed = 0,
     json: Json = False,
@@ -51,18 +52,20 @@ def link(
         str | None, reading_option(metavar="NAME", help="Such as table or lines.")
     ] = None,
     encoding: Encoding = None,
-    sheet: Annotated[str | None, reading_option(metavar="NAME", help="Of a workbook.")] = None,
+    sheet: Annotated[
+        str | None, reading_option(metavar="NAME", help="The sheet of a workbook.")
+    ] = None,
     running: Running,
 ) -> None:
     """Join each row of A to the row of B that most likely stands for the same thing.
-
-    It needs no labels, and by default compares the columns that both tables have.
 
     ```
     editlearn link customers.csv register.xlsx > joined.tsv
     editlearn link a.csv b.csv --column item=name --column item=city --one-to-one
     editlearn link a.csv b.csv --pairs known.csv --min-probability 0.9
     ```
+
+    It needs no labels, and by default compares the columns that both tables have.
     """
     if model and pairs:
         raise InputError("A model has learned from its own pairs. Give --model or --pairs.")
@@ -91,10 +94,11 @@ def cluster(
         float | None, option(metavar="D", min=0, help="Keep each item this near its centroid.")
     ] = None,
     identity: Annotated[
-        float | None, option(metavar="SHARE", help="Or this like it, such as 0.97.")
+        float | None,
+        option(metavar="SHARE", help="Keep each item this like its centroid, such as 0.97."),
     ] = None,
     consensus: Annotated[
-        Path | None, option(metavar="FILE", help="Also write a consensus of each cluster.")
+        Path | None, output_option(metavar="FILE", help="Also write a consensus of each cluster.")
     ] = None,
     shortlist: Shortlist = None,
     seed: Seed = 0,
@@ -104,14 +108,14 @@ def cluster(
 ) -> None:
     """Group items around medoids or centroids, or find duplicates.
 
-    Without `-k`, `--max-distance` or `--identity`, DNA is grouped at 97% identity, and other text
-    or records by whether they stand for the same thing.
-
     ```
     editlearn cluster reads.fasta --identity 0.99 --consensus otus.fasta > otus.tsv
     editlearn cluster glyphs/ -k 10 --model glyphs.model
     editlearn cluster people.csv --column item=name --column item=address
     ```
+
+    Without `-k`, `--max-distance` or `--identity`, DNA is grouped at 97% identity, and other text
+    or records by whether they stand for the same thing.
     """
     from . import _cluster, _work
 

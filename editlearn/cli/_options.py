@@ -59,29 +59,41 @@ def with_plain_help(kind: type[Any]) -> type[Any]:
     return Command
 
 
-reading_option = functools.partial(option, panel="Reading")
+output_option = functools.partial(option, panel="Output")
+learning_option = functools.partial(option, panel="Learning")
+reading_option = functools.partial(option, panel="Files")
+_labels = functools.partial(option, panel="Labels")
+_spelling = functools.partial(option, panel="Text and sequences")
+_structure = functools.partial(option, panel="XML and drawings")
+_aligning = functools.partial(option, panel="Alignment")
 _pricing = functools.partial(option, panel="Costs")
 _running = functools.partial(option, panel="Running")
 
-Json = Annotated[bool, option("--json", help="Print JSON.")]
+Json = Annotated[bool, output_option("--json", help="Print JSON.")]
 DATA = "A table, a sequence file, a folder or an archive; `-` is standard input."
-Seed = Annotated[int, option(min=0, max=2**32 - 1, metavar="N", help="Seeds every choice.")]
+Seed = Annotated[
+    int, _running(min=0, max=2**32 - 1, metavar="N", help="Seeds every choice; 0 by default.")
+]
 Shortlist = Annotated[
     int | None,
     option(metavar="N", min=1, help="Approximate: try only the N that share most k-mers."),
 ]
 Huge = Annotated[bool, reading_option("--huge", help="Allow XML over 256 levels deep.")]
-Encoding = Annotated[str | None, reading_option(metavar="NAME", help="Such as cp1251.")]
-DropGaps = Annotated[
-    bool, reading_option("--drop-gaps", help="Remove the gap signs of alignments.")
+Encoding = Annotated[
+    str | None, reading_option(metavar="NAME", help="The code page of text, such as cp1251.")
 ]
-UAsT = Annotated[bool, reading_option("--u-as-t", help="Read the U of RNA as T.")]
+DropGaps = Annotated[bool, _spelling("--drop-gaps", help="Remove the gap signs of alignments.")]
+UAsT = Annotated[bool, _spelling("--u-as-t", help="Read the U of RNA as T.")]
 ModelPath = Annotated[
     Path | None, _pricing(metavar="FILE", help="Compare as this model from `fit` does.")
 ]
 TreeMethodOption = Annotated[
     TreeMethod | None,
-    _pricing(help="For trees: selkow edits whole subtrees, and unordered ignores their order."),
+    _aligning(
+        metavar="NAME",
+        help="For trees: general; selkow, which edits whole subtrees; or unordered, which ignores "
+        "the order of children.",
+    ),
 ]
 
 
@@ -91,17 +103,15 @@ class Reading:
 
     labels: Annotated[
         Path | None,
-        reading_option(metavar="FILE", help="A table of `id` and `label` for the items."),
+        _labels(metavar="FILE", help="A table of `id` and `label` for the items."),
     ] = None
     label_pattern: Annotated[
         str | None,
-        reading_option(
-            metavar="REGEX", help="Take labels from FASTA headers or paths: the first group."
-        ),
+        _labels(metavar="REGEX", help="Take labels from FASTA headers or paths: the first group."),
     ] = None
     taxonomy: Annotated[
         bool,
-        reading_option("--taxonomy", help="Labels are lineages, from headers or from `--labels`."),
+        _labels("--taxonomy", help="Labels are lineages, from headers or from `--labels`."),
     ] = False
     column: Annotated[
         list[str] | None,
@@ -128,52 +138,52 @@ class Reading:
     decimal: Annotated[
         str | None, reading_option(metavar=".|,", help="The decimal mark of a table of numbers.")
     ] = None
-    tokens: Annotated[bool, reading_option("--tokens", help="Compare words, not characters.")] = (
-        False
-    )
+    tokens: Annotated[bool, _spelling("--tokens", help="Compare words, not characters.")] = False
     keep_case: Annotated[
-        bool, reading_option("--keep-case", help="Tell lower from upper case, in DNA too.")
+        bool, _spelling("--keep-case", help="Tell lower from upper case, in DNA too.")
     ] = False
     ignore_case: Annotated[
-        bool, reading_option("--ignore-case", help="Read all text as upper case.")
+        bool, _spelling("--ignore-case", help="Read all text as upper case.")
     ] = False
     unicode_form: Annotated[
-        str | None, reading_option(metavar="FORM", help="Of text: NFC by default, NFKC, or none.")
+        str | None, _spelling(metavar="FORM", help="Of text: NFC by default, NFKC, or none.")
     ] = None
     drop_gaps: Annotated[
         bool | None,
-        reading_option("--drop-gaps/--keep-gaps", help="Gap signs; sequences lose them unasked."),
+        _spelling("--drop-gaps/--keep-gaps", help="By default, sequences lose their gap signs."),
     ] = None
     u_as_t: Annotated[
         bool | None,
-        reading_option("--u-as-t/--keep-u", help="The U of RNA, which is read as T unasked."),
+        _spelling("--u-as-t/--keep-u", help="By default, the U of RNA is read as T."),
     ] = None
     ignore_sizes: Annotated[
-        bool, reading_option("--ignore-sizes", help="Count a record once, whatever its `;size=`.")
+        bool, _spelling("--ignore-sizes", help="Count a record once, whatever its `;size=`.")
     ] = False
-    xml_tags: Annotated[
-        bool, reading_option("--xml-tags", help="Compare the tags of XML alone.")
-    ] = False
-    xml_attributes: Annotated[
-        bool, reading_option("--xml-attributes", help="Compare its tags and attributes.")
-    ] = False
-    xml_text: Annotated[bool, reading_option("--xml-text", help="Compare its tags and text.")] = (
+    xml_tags: Annotated[bool, _structure("--xml-tags", help="Compare the tags of XML alone.")] = (
         False
     )
+    xml_attributes: Annotated[
+        bool, _structure("--xml-attributes", help="Compare the tags and attributes of XML.")
+    ] = False
+    xml_text: Annotated[
+        bool, _structure("--xml-text", help="Compare the tags and text of XML.")
+    ] = False
     ink: Annotated[
         str | None,
-        reading_option(
-            metavar="dark|light", help="The shade of a glyph; by default, not the border's."
+        _structure(
+            metavar="SHADE", help="Of a glyph: dark or light. By default, not the border's."
         ),
     ] = None
     huge: Huge = False
     outlines: Annotated[
         str | None,
-        reading_option(metavar="all|largest", help="Of a glyph; by default, all."),
+        _structure(metavar="WHICH", help="Of a glyph: all (the default), or the largest."),
     ] = None
     shapes: Annotated[
         str | None,
-        reading_option(metavar="record|directions", help="How to read glyphs and strokes."),
+        _structure(
+            metavar="FORM", help="Read a drawing as a record (the default), or as directions alone."
+        ),
     ] = None
 
     @property
@@ -255,13 +265,15 @@ class Aligning:
 
     align: Annotated[
         Literal["global", "infix", "prefix", "suffix", "contains", "local"] | None,
-        _pricing(
-            help="Against all of a reference, a stretch, start or end; it in the query; or locally."
+        _aligning(
+            metavar="NAME",
+            help="Compare with all of a reference (global), or its best stretch (infix), start "
+            "(prefix) or end (suffix); find it in the query (contains); or align locally (local).",
         ),
     ] = None
     strand: Annotated[
         Literal["forward", "both"] | None,
-        _pricing(help="For DNA and RNA: both also tries the reverse complement."),
+        _aligning(metavar="NAME", help="Of DNA and RNA: forward, or both."),
     ] = None
     tree_method: TreeMethodOption = None
 
@@ -282,7 +294,7 @@ class Comparing:
         bool, _pricing("--normalize", help="Divide by the cost of replacing everything: 0 to 1.")
     ] = False
     keep_n: Annotated[
-        bool, _pricing("--keep-n", help="Compare a run of N as other letters are compared.")
+        bool, _aligning("--keep-n", help="Compare a run of N as other letters are compared.")
     ] = False
     aligning: Aligning
     pricing: Pricing
@@ -299,18 +311,24 @@ class Learning:
     """How examples are read, and what every learner is told."""
 
     regression: Annotated[
-        bool, option("--regression", help="The labels are numbers to predict.")
+        bool, learning_option("--regression", help="The labels are numbers to predict.")
     ] = False
     classes: Annotated[
-        bool, option("--classes", help="The labels are classes, though they are numbers or rare.")
+        bool,
+        learning_option(
+            "--classes", help="The labels are classes, though they are numbers or rare."
+        ),
     ] = False
     seed: Seed = 0
     effort: Annotated[
         float,
-        option(metavar="TIMES", help="Multiplies the work that learning edit costs may take."),
+        learning_option(
+            metavar="TIMES", help="The work of a fit: 0.1 for a quick look, 10 for long items."
+        ),
     ] = 1.0
     full_precision: Annotated[
-        bool, option("--full-precision", help="Do not round learned costs; this is slower.")
+        bool,
+        learning_option("--full-precision", help="Do not round learned costs; this is slower."),
     ] = False
     aligning: Aligning
     pricing: Pricing
