@@ -1,4 +1,4 @@
-"""Each tutorial's commands run in an empty folder, and print what the page says that they do."""
+"""Each guide's commands and code run in an empty folder, and print what the page says."""
 
 import math
 import re
@@ -13,8 +13,9 @@ from matplotlib import pyplot
 from tests.cli.common import complaints
 
 TUTORIALS = sorted((Path(__file__).parents[2] / "docs" / "tutorials").glob("*.md"))
-BLOCK = re.compile(r"```sh\n(.*?)```(?:\s*```text\n(.*?)```)?", re.DOTALL)
+BLOCK = re.compile(r"```(sh|python)\n(.*?)```(?:\s*```text\n(.*?)```)?", re.DOTALL)
 COMMAND = re.compile(r"[^\n]*<<'EOF'\n.*?\nEOF\n|(?:[^\n]*\|\n)*[^\n]+\n", re.DOTALL)
+PICTURE = re.compile(r"!\[.*?\]\(.*?\)")
 TIME = re.compile(r"\d+\.\d+ s\b")
 DECIMAL = r"(\d+\.\d+(?:e-\d+)?)"
 LEARNED = re.compile(r"Commonest errors|About \d|Barcodes lie|Wrote \d|\d+(% of the reads| of)")
@@ -69,10 +70,15 @@ def test_tutorial(page, editlearn, capsys):
     pyplot.switch_backend("agg")
     text = page.read_text(encoding="utf-8")
     assert re.search("editlearn (fit|link|match) ", text)
-    for block, expected in BLOCK.findall(text):
-        printed = "".join(run(command, editlearn, capsys) for command in COMMAND.findall(block))
+    names = {}
+    for language, block, expected in BLOCK.findall(text):
+        if language == "python":
+            exec(block, names)
+            printed = capsys.readouterr().out
+        else:
+            printed = "".join(run(line, editlearn, capsys) for line in COMMAND.findall(block))
         assert agrees(expected, printed), printed
     pyplot.close("all")
-    for name in re.findall(r"[\w-]+\.(?:html|png|model)\b", text):
+    for name in re.findall(r"[\w-]+\.(?:html|png|model)\b", PICTURE.sub("", text)):
         content = next(Path().rglob(name)).read_bytes()
         assert content.startswith(STARTS[Path(name).suffix])
