@@ -24,6 +24,7 @@ from ..core._state import Axes, is_vector, needed, require, stored
 from ..fitting._metric import thawed
 from ..learners._bases import conformed
 from ..learners._partners import sample_of_classes
+from ..records._encoding import Records
 from ..runtime._arrays import Array
 from ..strings._strands import reverse_complement
 from .rules._grams import renumber
@@ -93,7 +94,9 @@ class JunkGate:
         if measure.strand == "both":
             strands.append(reverse_complement(strands[0], self._chain.items))
         found = [self._chain.evidence(each, self.concentrations) for each in strands]
-        return np.exp(np.minimum(found - self.bars[winners], 0).min(axis=2).max(axis=0))
+        chances = np.exp(np.minimum(found - self.bars[winners], 0).min(axis=2).max(axis=0))
+        # An empty item has no symbol to give it away.
+        return chances * ((strands[0].sizes > 0) | (self._chain.items.sizes.min() == 0))
 
 
 @stored(junk="_junk")
@@ -130,6 +133,9 @@ class _Symbols:
 
     def __init__(self, items: Encoded, book: dict[Hashable, int]) -> None:
         self.count, self.owners, self._ways = len(items), items.owners, items.chains(LONGEST)
+        if isinstance(items, Records):  # each field starts afresh, as another may be missing
+            [(before, steps)], fields = self._ways, np.searchsorted(items.starts, items.codes)
+            self._ways = [(np.where(fields[before] == fields, before, -1), steps)]
         self.plain = renumber(items, book).astype(np.uint64)
         self.ends = np.ones(len(self.plain), bool)  # of a sequence, or the leaves of a tree
         for before, _ in self._ways[:1]:

@@ -91,6 +91,21 @@ def test_a_rare_class_may_look_like_junk(rng):
     assert (model.predict_confidence(["z" * 20, "q" * 20]) > 0.8).tolist() == [True, False]
 
 
+def test_an_empty_item_is_junk_unless_it_was_trained_on(rng):
+    X, y = random_strings(rng, "ab", 100, 1, 4), np.arange(100) % 2
+    for items, chance in (X, 0), (["", *X[1:]], 1):
+        gate = JunkGate.fit(items, y, as_measure(None))
+        assert gate.chances([""], y[:1], as_measure(None)) == chance
+
+
+@pytest.mark.parametrize("missing", [0, 1])
+def test_a_record_that_lacks_a_field_is_no_junk(rng, missing):
+    X, new = ([*map(el.Record, words(rng, n)[0], words(rng, n)[0])] for n in (300, 100))
+    new = [el.Record(*("" if k == missing else record[k] for k in (0, 1))) for record in new]
+    labels, measure = np.arange(300) % 2, as_measure(None)
+    assert JunkGate.fit(X, labels, measure).chances(new, labels[:100], measure).mean() > 0.95
+
+
 def test_a_stretch_of_the_other_strand_is_no_junk(rng):
     genes, lineages = evolved(rng, 2, 2, 4)
     model = el.NeighborsClassifier(el.EditDistance(method="infix", strand="both"))
