@@ -85,7 +85,7 @@ def _joined(data: Dataset, extra: Dataset) -> Dataset:
         *(extra.groups or range(len(data), len(items))),
     ]
     if bool(extra.groups) != bool(data.groups):
-        tell(f"{only_one} names groups, so each row of the other is taken for a group of its own.")
+        tell(f"{only_one} names groups, so one may be on both sides. Name them in both files.")
     return replace(
         data,
         items=np.array(items) if data.features else items,

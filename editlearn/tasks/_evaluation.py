@@ -159,9 +159,10 @@ class Task(ABC):
         sentences = [self._sizes()]
         if self.groups is not None:
             ours, new = (len(np.unique(self.groups[rows])) for rows in (self.train, self.test))
-            sentences.append(
-                f"Groups were kept apart: {ours:,} to train on and {new:,} to test on."
-            )
+            if ours < len(self.train) and new < len(self.test):  # or else a side may name none
+                sentences.append(
+                    f"Groups were kept apart: {ours:,} to train on and {new:,} to test on."
+                )
         if len(self.repeats):
             seen = "a training row" if self.groups is None else "a training row or its group"
             sentences.append(f"Test rows that repeat {seen}, scored apart: {len(self.repeats):,}.")

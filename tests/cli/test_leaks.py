@@ -80,6 +80,14 @@ def test_so_are_those_of_a_patient_who_was_trained_on(scores, patients):
     assert is_chance(found)
 
 
+def test_groups_that_a_test_file_does_not_name_are_not_called_apart(editlearn, patients):
+    write("train.tsv", "sequence label patient", patients[:-1])
+    write("test.tsv", "sequence label", [patients[-1][:2]])
+    _, out, err = editlearn("evaluate", "train.tsv", "--test", "test.tsv", "--method", "unit")
+    assert "kept apart" not in out
+    assert "one may be on both sides" in err
+
+
 def test_a_pair_repeats_only_if_both_its_sides_do(scores):
     write("train.tsv", "source target", [("cat", "cut"), ("dog", "dig")])
     write("test.tsv", "source target", [("cat", "cut"), ("cat", "cot"), ("pen", "pin")])

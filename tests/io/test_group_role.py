@@ -20,7 +20,9 @@ def table(tmp_path):
     return write
 
 
-@pytest.mark.parametrize("name", ["patient", "Subject ID", "WriterID", "donor_no", "group"])
+@pytest.mark.parametrize(
+    "name", ["patient", "Subject ID", "WriterID", "donor_no", "group", "Patient #", "USUBJID"]
+)
 def test_a_usual_name_is_a_group_unasked(table, tmp_path, name):
     records = (json.dumps({"word": x, "label": y, name: int(group)}) for x, y, group in ROWS)
     (tmp_path / "t.jsonl").write_text("\n".join(records))
@@ -29,6 +31,12 @@ def test_a_usual_name_is_a_group_unasked(table, tmp_path, name):
         assert data.groups == GROUPS
         assert f"group {name!r}" in data.schema.summary()
         assert "known_columns" not in data.schema.stored()
+
+
+@pytest.mark.parametrize("other", ["group", "author"])
+def test_a_patient_comes_before_a_vaguer_name(table, other):
+    path = table(f"word,label,{other},subject_num", [(x, y, y, group) for x, y, group in ROWS])
+    assert el.read_dataset(path).groups == GROUPS
 
 
 def test_any_column_can_be_named_or_none(table):

@@ -23,9 +23,9 @@ from ._roles import (
     choose_columns,
     columns_of,
     fields_of,
+    group_headers,
     guess_roles,
     is_identifier,
-    names_group,
     numbered,
     plain,
 )
@@ -210,7 +210,7 @@ def _numeric(
         if is_data or not any(_are_numbers(row, names, free) for row in header.below[:3]):
             return None
         columns = [k for k in _numeric_columns(header, taken) if not is_identifier(cells[k])]
-        columns = [k for k in columns if not names_group(cells[k])]
+        columns = [k for k in columns if not group_headers([cells[k]])]
         guess = guess_roles(header, chosen) if columns != free else {}
         if not columns or (guess.get("item") in free and guess["item"] not in columns):
             return None

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import product
 from typing import Any
 
 from ..._errors import InputError, brief
@@ -29,7 +30,7 @@ HEADERS = {
     "id": ("id", "name", "accession", "file", "filename"),
     "count": (),  # inferred only beside bare items, as it may also be a feature
     "number": (),  # a numeric field of a record
-    "group": (),  # inferred only for a column that no other role wants; see `names_group`
+    "group": (),  # inferred only for a column that no other role wants; see `group_headers`
 }
 BESIDE_ITEMS = {"id", "label", "split", "group"}  # the roles that say nothing of what items are
 COUNT_HEADERS = ("count", "counts", "freq", "frequency", "occurrences")
@@ -41,10 +42,14 @@ _HINTS = {
     "label": "label class category species genus family phylum taxon taxonomy language group type",
     "item": "sequence seq string text word dna rna protein peptide cdr3 smiles phrase sentence",
 }
-_GROUP = re.compile(
-    r"(patient|subject|participant|donor|volunteer|individual|person|animal|mouse"
-    r"|writer|speaker|author|user|group)[\W_]?(id|no|nr|number|code|name)?"
+# A word counts only where no earlier one does: beside a patient, a group is an arm of a trial.
+_GROUPS = (
+    "patient|subject|u?subj|participant|donor|volunteer|individual|person|animal|mouse",
+    "writer|speaker",
+    "author|user",
+    "group",
 )
+_NUMBERED = r"[\W_]*(id|identifier|no|nr|num|number|code|name)?\.?"
 SPLITS = {
     **dict.fromkeys(["train", "training"], "train"),
     **dict.fromkeys(["validation", "valid", "val", "dev"], "validation"),
@@ -110,9 +115,10 @@ def is_identifier(cell: str) -> bool:
     return bool(re.search(r"(?i:[\W_]id$|^id[\W_]|^unnamed: 0)|[a-z]I[dD]$", cell))
 
 
-def names_group(cell: str) -> bool:
-    """Tell a header such as "patient" or "WriterID": the source of rows that are all alike."""
-    return bool(_GROUP.fullmatch(plain(cell)))
+def group_headers(cells: Iterable[str]) -> list[str]:
+    """Return those such as "patient" or "WriterID", a source of like rows, the likeliest first."""
+    tried = product(_GROUPS, cells)
+    return [cell for words, cell in tried if re.fullmatch(f"({words}){_NUMBERED}", plain(cell))]
 
 
 def assign_roles(
@@ -188,7 +194,7 @@ def guess_roles(top: Header, names: Mapping[str, str]) -> Roles:
         hinted = [k for k in free if (k in texts or role == "id") and _suggests(cells[k], role)]
         found[role] = found[role] or hinted
         free = [k for k in free if k not in hinted]
-    free = [k for k in free if not names_group(cells[k])] or free
+    free = [k for k in free if not group_headers([cells[k]])] or free
     # What is left is the item if the label is known, and the label if its values recur.
     rest = free + [k for k in found["id"] if header[k] == "name" and "id" not in names]
     if found["label"] and not any(found[role] for role in ("item", "source", "tree")):

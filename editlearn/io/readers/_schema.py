@@ -25,8 +25,8 @@ from ._roles import (
     base_of,
     could_matter,
     fields_of,
+    group_headers,
     is_identifier,
-    names_group,
     plain,
 )
 from ._spelling import are_plain_dna, kind_of_text, texts_in
@@ -118,9 +118,11 @@ class Schema:
         """Return the header or key that holds the group: the one asked for, or else a usual one."""
         asked = self.hints.columns.get("group")
         found = (
-            n for n in names if (names_group(n) if asked is None else plain(n) == plain(asked))
+            group_headers(names)
+            if asked is None
+            else [n for n in names if plain(n) == plain(asked)]
         )
-        return next(found, None) or None
+        return next(iter(found), None) or None
 
     def note(self, unused: Iterable[str], advice: str) -> None:
         """Record columns that were left out, and the first advice."""
