@@ -81,7 +81,7 @@ class RecordEngine(Engine):
             if kind == "a number":
                 prices = NumberDistances(items, items, k, costs)
                 price = prices.insert if insert else prices.delete
-                total += price * np.log1p(np.abs(items.values(k)))
+                total += price * np.log1p(np.abs(items.values(k))) if price < np.inf else price
             else:
                 total += TEXT.gap_costs(items.field(k, costs), costs, insert=insert)
         return total

@@ -174,3 +174,9 @@ def test_a_table_goes_through_cross_validation(rng):
     assert (
         cross_val_score(el.NeighborsClassifier(el.BEDL()), *noisy_fields(rng, 60), cv=2).min() > 0.3
     )
+
+
+def test_numbers_that_may_not_fall_cannot_be_normalised():
+    costs = el.EditCosts.from_dict({((0, "number"), None): np.inf})
+    with pytest.raises(el.InputError, match="Use finite gap costs"):
+        el.distance(el.Record(0), el.Record(0), costs, normalize=True)

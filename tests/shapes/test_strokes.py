@@ -70,6 +70,12 @@ def test_json_lines_in_every_layout(tmp_path):
         read(tmp_path, "a.jsonl", "\n".join(json.dumps({"strokes": s}) for s in (T, [[[1]]])))
 
 
+def test_a_record_without_its_label_is_said_to_have_strokes(tmp_path):
+    records = {"strokes": [[[0, 0], [9, 0]]], "label": "-"}, {"strokes": [[[0, 0], [0, 9]]]}
+    with pytest.raises(el.InputError, match="has strokes, but the first has strokes and label"):
+        read(tmp_path, "a.jsonl", "\n".join(map(json.dumps, records)))
+
+
 def test_the_commands_learn_from_the_symbols_of_an_expression(editlearn):
     group = '<traceGroup><annotation type="truth">{}</annotation>{}</traceGroup>'.format
     view = '<traceView traceDataRef="{}"/>'.format

@@ -9,6 +9,7 @@ from typing import Any
 from ..._errors import InputError, brief
 from ...core._record import record_of
 from ...runtime._advice import option
+from ...shapes._strokes import is_drawing
 from ...trees._tree import Tree, tree_of
 from ...trees.formats import _json
 from ._file import SAMPLE_LINES, InputFile, Row
@@ -93,6 +94,8 @@ def _by_roles(records: Records, schema: Schema) -> Iterator[Row]:
             keys = _keys(record, where, schema)
         row = _row(record, keys, where, schema)
         kind = "sequence" if isinstance(row.item, str | list) else type(row.item).__name__.lower()
+        if kind == "record":  # which here is the word for the whole object
+            kind = "strokes" if is_drawing(row.item) else "fields"
         parts = [kind, *(k for k in ("target", "label", "split") if getattr(row, k) is not None)]
         if row.item != "" and parts != (first := first or parts):
             raise InputError(
