@@ -20,6 +20,7 @@ from ..core._state import fields_of
 from ..display._text import printable, shorten
 from ..fitting._collections import count
 from ..io.cost_tables._log_odds import notes_on, to_log_odds
+from ..io.model_file._classes import stored_name
 from ..io.model_file._container import read_model
 from ..learners._bases import bases_in
 from ..runtime._files import write_atomically
@@ -111,7 +112,7 @@ def _facts(model: Any, reading: dict[str, Any] | None) -> dict[str, Any]:
     converged = getattr(metric, "converged_", None) if iterations else None
     shown = {k.removeprefix("known_"): v for k, v in (reading or {}).items() if k != "known_bases"}
     facts = {
-        "model": " + ".join(type(step).__name__ for step in steps),
+        "model": " + ".join(str(stored_name(type(step))).split(".")[-1] for step in steps),
         "metric": None if metric in (None, model) else type(metric).__name__,
         "rule": getattr(steps[-1], "rule_", None),
         "classes": np.asarray(getattr(model, "classes_", [])).tolist() or None,

@@ -32,6 +32,10 @@ def words(editlearn):
     el.save(model.fit(np.eye(2), ["a", "b"]), "numbers.model", reading={"features": ["x", "y"]})
 
 
+def test_show_names_the_steps_as_they_were_saved(editlearn, words):
+    assert "StandardScaler + NeighborsClassifier" in editlearn("show", "numbers.model")[1]
+
+
 def test_the_default_is_the_automatic_classifier(editlearn, monkeypatch):
     write("words.tsv", "label word", WORDS)
     status, out, _ = editlearn("fit", "words.tsv", "-o", "m")
