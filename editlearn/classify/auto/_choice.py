@@ -20,7 +20,15 @@ from ...similarity._calibration import blend
 from ..rules import RULES
 from ..rules._base import DecisionRule, Entry, FitRows, TrainingSet, TrialSample
 from ..rules._blend import Blend
-from ..rules._constants import CHECKED, MOST_ALONE, SAMPLE, SAMPLES_A_FIT, WORTH
+from ..rules._constants import (
+    CHECKED,
+    LEADING,
+    MOST_ALONE,
+    MOST_WORTH,
+    SAMPLE,
+    SAMPLES_A_FIT,
+    WORTH,
+)
 from ..rules._request import Choice, FitRequest, Trial
 from ._costs import best_costs, held_out_neighbors, learn_costs, unit_distances
 
@@ -56,24 +64,28 @@ def choose_blend(request: FitRequest) -> Choice:
         )
         names, entries = zip(*_proposals(sample, asked), strict=True)
     scores, truth = np.array([entry.scores for entry in entries]), part.labels
-    accuracies = np.mean(scores.argmax(axis=2) == truth, axis=1).tolist()
-    weights = _lean_blend(scores, truth)
+    accuracies = np.mean(scores.argmax(axis=2) == truth, axis=1)
+    weights = _lean_blend(scores, truth, WORTH * min(len(items) / len(rows), MOST_WORTH))
     used = np.flatnonzero(weights)
 
     with stage("Fitting the chosen rules"):
         fitted, checked = share_out(data, rows, rng)
-        rules, scores = [entries[k].fit(fitted) for k in used], scores[used]
+        leads = 1 - accuracies <= LEADING * (1 - accuracies.max())
+        rules = {k: entries[k].fit(fitted if leads[k] else fitted.narrowed()) for k in used}
+        scores = scores[used]
         if len(checked):  # more rows help some rules more than others
             measure = as_measure(sample.best.metric)
             known = TrainingSet(items, data.labels, request.taxonomy, measure)
-            scores = np.array([rule.held_out_scores(known, checked) for rule in rules])
+            scores = np.array([rule.held_out_scores(known, checked) for rule in rules.values()])
             truth = data.labels[checked]
             weights[used] = blend(scores, truth)[0]
 
     tried = [Trial(c.name, "nearest", a, 0.0) for c, a in zip(metrics, nearest, strict=True)]
-    tried += map(Trial, [e.compared_by for e in entries], names, accuracies, weights.tolist())
+    compared_by = [entry.compared_by for entry in entries]
+    tried += map(Trial, compared_by, names, accuracies.tolist(), weights.tolist())
     accuracy = np.mean(np.tensordot(weights[used], scores, 1).argmax(axis=1) == truth)
-    return Choice(sample.best.metric, tried, float(accuracy), Blend(rules, weights[used]))
+    rule = Blend([rules[k] for k in np.flatnonzero(weights)], weights[weights > 0])
+    return Choice(sample.best.metric, tried, float(accuracy), rule)
 
 
 def _narrowed(asked: str, sample: Classes) -> str:
@@ -97,13 +109,13 @@ def _proposals(sample: TrialSample, asked: str) -> Iterator[tuple[str, Entry]]:
             yield from ((name, entry) for entry in rule.propose(sample))
 
 
-def _lean_blend(scores: Array, labels: Array) -> Array:
+def _lean_blend(scores: Array, labels: Array, worth: float) -> Array:
     """Blend, but give no weight to the rules that the others can do without."""
     used = np.ones(len(scores), bool)
     weights, least = blend(scores, labels)
     for rule in 1 + np.argsort(weights[1:], kind="stable"):
         used[rule] = False
-        used[rule] = blend(scores[used], labels)[1] > least + WORTH
+        used[rule] = blend(scores[used], labels)[1] > least + worth
     weights[:] = 0.0
     weights[used] = blend(scores[used], labels)[0]
     return weights

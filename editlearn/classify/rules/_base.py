@@ -148,6 +148,11 @@ class FitRows(NamedTuple):
     landmarks: Array  # distinct items, few enough to compare with all the rest
     others: Array
 
+    def narrowed(self) -> FitRows:
+        """Keep only the landmarks that are needed."""
+        landmarks, spare = np.split(self.landmarks, [self.needed])
+        return self._replace(landmarks=landmarks, others=np.r_[spare, self.others])
+
 
 class Entry(NamedTuple):
     """A form of a rule, the scores that it gave each row while that was held out, and its fit."""

@@ -7,6 +7,7 @@ docs/benchmarks.md. Limits on work count rows and cells, never time, so that fit
 # Which rows do what
 SAMPLE = 1000  # the most rows on which rules are tried, whose regressions take the cube of this
 SAMPLES_A_FIT = 24  # the pairs of a dense rule's final fit, over those of the sample
+LEADING = 1.5  # times the fewest errors, within which a rule is worth more landmarks
 CHECKED = 1000  # rows on which the blend is weighted again, if most are outside the sample
 
 # Which costs are tried
@@ -26,6 +27,7 @@ ROWS_A_PLACE = 2
 MOST_ALONE = 0.2  # the share of rows that may be the only ones of their class
 SPARSE_SCORES = 1500  # rows times classes, beyond which the programme is not tried unasked
 WORTH = 1.0  # nats that a rule must add to the held-out log-likelihood
+MOST_WORTH = 5  # times that are asked, as the rows to fit it on outnumber the sample
 
 # The rules and their views. `EditRegressor` shares the last three.
 VOTERS = 32

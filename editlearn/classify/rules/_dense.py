@@ -70,7 +70,8 @@ def _places_without(
 def _try(sample: TrialSample, candidate: _Candidate) -> Entry:
     """Score each row by a regression without it, and pick the ridge that does best."""
     data, scales = sample.data, []
-    targets = data.labels[:, None] == np.arange(sample.n_classes)
+    present, labels = np.unique(data.labels, return_inverse=True)
+    targets = labels[:, None] == np.arange(len(present))
     paths = np.zeros((len(RIDGES), *targets.shape))
     for held, d in candidate.folds:
         checkpoint()
@@ -78,17 +79,18 @@ def _try(sample: TrialSample, candidate: _Candidate) -> Entry:
         basis = Basis.of(similarity.of(d), data.sources.originals)
         paths[:, held] = list(left_out_scores(basis, targets, held, RIDGES, data.groups))
         scales.append(similarity.scale)
-    step = int(np.argmin([blend(each[None], data.labels)[1] for each in paths]))
+    step = int(np.argmin([blend(each[None], labels)[1] for each in paths]))
     similarity = Similarity(candidate.view, float(np.mean(scales)))
     fit = partial(_fit, similarity, RIDGES[step], basis if len(scales) == 1 else None)
-    return Entry(candidate.name, paths[step].copy(), fit)
+    scores = np.zeros((len(labels), sample.n_classes))
+    scores[:, present] = paths[step]
+    return Entry(candidate.name, scores, fit)
 
 
 def _fit(similarity: Similarity, ridge: float, basis: Basis | None, rows: FitRows) -> DenseRule:
     """Fit on all the rows. The sample's `basis` serves again, if it has all the landmarks."""
-    data, sample, needed, landmarks, others = rows
-    if not similarity.view.is_definite:  # more landmarks would need eigenvectors, and gain little
-        landmarks, others = landmarks[:needed], np.r_[landmarks[needed:], others]
+    # Other views would need the eigenvectors of all the landmarks, and gain little from more.
+    data, sample, _, landmarks, others = rows if similarity.view.is_definite else rows.narrowed()
     count, seen = len(data.labels), np.r_[landmarks, others]
     targets = sparse.csr_array((np.ones(count), (np.arange(count), data.labels)))
     basis = basis if np.isin(landmarks, sample).all() else None
