@@ -20,6 +20,7 @@ NEIGHBORS = 1.5e8  # of a batch, in a step of descent
 
 # These take a pair at a time.
 GRADIENT = 3e7  # in a step of descent
+QUICK_GRADIENT = 1.5e6  # in a step of the classifier's descents
 LOCAL_DESCENT = 2e9  # in all the gradients of a local alignment
 EXPECTATION = 3e8  # in a step of the EM that descent starts from
 

@@ -210,7 +210,7 @@ class ContextEditDistance(EditMetric):
         parts = int(np.clip(np.median(data.targets.sizes), 1, _MOST_PARTS))
         masks, pairs = [fold.held for fold in folds], training_pairs(data, rng)
         forms = [ChangeForm.of([fold.learned], parts) for fold in folds]
-        samplers = [BatchSampler(data, pairs, held) for held in masks]
+        samplers = [BatchSampler(data, pairs, held, quick=quick) for held in masks]
         descents = [Descent(form, form.start, _RATE, _PENALTY) for form in forms]
 
         def judge(parameters: Iterable[Array]) -> float:

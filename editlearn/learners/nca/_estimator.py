@@ -174,7 +174,7 @@ class EditNCA(RankingMetric):
         masks = data.folds(rng)
         pairs = _soft_neighbors.training_pairs(data, rng)
         none = np.zeros(len(data.sources), bool)
-        samplers = [BatchSampler(data, pairs, held) for held in masks or [none]]
+        samplers = [BatchSampler(data, pairs, held, quick=bool(em)) for held in masks or [none]]
         form, starts = self._starts(data, samplers, rng, em)
         descents = [Descent(form, start, self.learning_rate, self.penalty) for start in starts]
         starts = [descent.mean for descent in descents]

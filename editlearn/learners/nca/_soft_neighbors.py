@@ -49,7 +49,9 @@ class BatchSampler:
     from earlier costs would teach the costs to undo the way in which it was chosen.
     """
 
-    def __init__(self, data: Supervision, pairs: Rankings, held: Array, most: int = 0) -> None:
+    def __init__(
+        self, data: Supervision, pairs: Rankings, held: Array, most: int = 0, *, quick: bool = False
+    ) -> None:
         self.data, self._pairs = data, pairs
         self._usable = data.unheld(held, pairs)
         self._candidates = data.candidates(held)
@@ -59,8 +61,8 @@ class BatchSampler:
         most = most or int(np.clip(math.sqrt(affordable / 3), _LEAST_BATCH, _MOST_BATCH))
         self._size = min(max(len(self._rows) // 10, _LEAST_BATCH), most, len(self._rows))
         self._pool_size = affordable / self._size
-        paid = max(data.affords(_budget.GRADIENT, sums=True), self._size)
-        self.aligned = int(min(_PAIRS_AN_ITEM * self._size, paid))
+        paid = data.affords(_budget.QUICK_GRADIENT if quick else _budget.GRADIENT, sums=True)
+        self.aligned = int(np.clip(paid, self._size, _PAIRS_AN_ITEM * self._size))
 
     def similar_pairs(self) -> tuple[Array, Array]:
         """Return the similar pairs that may be trained on."""
