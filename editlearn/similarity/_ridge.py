@@ -39,19 +39,24 @@ class Basis(NamedTuple):
 
     values: Array
     vectors: Array  # with a row for each row
-    whiten: Array  # from the similarities to the distinct rows, to orthogonal features
+    originals: Array
     variance: float  # of the features
 
     @classmethod
     def of(cls, K: Array, originals: Array | None = None) -> Basis:
         """Decompose K. `originals` gives each row the first that equals it, which stands for it."""
-        if originals is None or np.array_equal(originals, np.arange(len(K))):
-            values, vectors = spectrum(K)
-            return cls(values, vectors, vectors / np.sqrt(values), variance(K))
+        originals = np.arange(len(K)) if originals is None else originals
         distinct, which, counts = np.unique(originals, return_inverse=True, return_counts=True)
+        if len(distinct) == len(K):
+            return cls(*spectrum(K), originals, variance(K))
         roots = np.sqrt(counts)[:, None]
         values, vectors = spectrum(roots * K[distinct][:, distinct] * roots.T)
-        return cls(values, (vectors / roots)[which], roots * vectors / np.sqrt(values), variance(K))
+        return cls(values, (vectors / roots)[which], originals, variance(K))
+
+    def whitening(self) -> Array:
+        """Return the map from the similarities to the distinct rows, to orthogonal features."""
+        distinct, counts = np.unique(self.originals, return_counts=True)
+        return self.vectors[distinct] * counts[:, None] / np.sqrt(self.values)
 
 
 def left_out_scores(
@@ -85,18 +90,16 @@ def nystrom_ridge(
     """
 
     def whitened(similarities: Array) -> Array:
-        bands = _tiling.map_bands(
-            lambda k: similarities[k] @ basis.whiten, len(similarities), n_jobs
-        )
+        bands = _tiling.map_bands(lambda k: similarities[k] @ whiten, len(similarities), n_jobs)
         return np.vstack([*bands])
 
     # The rows' own features are orthogonal.
-    diagonal = basis.values + ridge
-    moments = _moments(basis.vectors * np.sqrt(basis.values), targets, mean)
+    whiten, diagonal = basis.whitening(), basis.values + ridge
+    moments = (_moments(basis.vectors, targets, mean).T * np.sqrt(basis.values)).T
     features = ((whitened(similarities), theirs) for similarities, theirs in more)
     if (first := next(features, None)) is None:
-        return basis.whiten @ (moments.T / diagonal).T
-    return basis.whiten @ _solve(np.diag(diagonal), moments, chain([first], features), mean, n_jobs)
+        return whiten @ (moments.T / diagonal).T
+    return whiten @ _solve(np.diag(diagonal), moments, chain([first], features), mean, n_jobs)
 
 
 def cholesky_ridge(

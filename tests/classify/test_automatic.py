@@ -17,9 +17,13 @@ from sklearn.model_selection import cross_val_score
 
 import editlearn as el
 from editlearn._engines import encode_two
+from editlearn._measure import as_measure
+from editlearn.classify._taxonomy import Taxonomy
 from editlearn.classify.auto import _choice as choice
 from editlearn.classify.rules import _linear
+from editlearn.classify.rules._base import TrainingSet
 from editlearn.classify.rules._grams import RunCounts
+from editlearn.classify.rules._vote import Vote
 from editlearn.learners._partners import sample_of_classes
 from editlearn.similarity._ridge import Basis, cholesky_ridge, left_out_scores, nystrom_ridge
 from tests.io.models import as_tree
@@ -106,6 +110,23 @@ def test_later_predictions_encode_no_training_item_and_may_share_a_model(name, m
     monkeypatch.setattr(engine, "encode", lambda *args: sizes.append(len(args[1])) or encode(*args))
     model.predict_proba(batches[0])
     assert [size for size in sizes if size > 1] == [2]  # the queries, once
+
+
+def test_a_vote_by_sums_on_a_shortlist_agrees_with_the_full_search(digits):
+    X, y, new, _ = digits
+    measure = as_measure(el.StochasticEditDistance(tol=1e-2).fit(X, y))
+    classes, labels = np.unique(y, return_inverse=True)
+    known = TrainingSet(X, labels, Taxonomy(classes, False), measure)
+    queries = Vote(1.0).encode(known, new[:60])
+    exact, quick = (Vote(1.0, shortlists).scores(known, queries) for shortlists in (False, True))
+    np.testing.assert_allclose(quick, exact, atol=1e-3)
+
+
+@pytest.mark.parametrize("symbols", [7, 200])  # whose costs are just few enough, and many
+def test_costs_do_not_flatter_the_rows_that_they_saw(rng, symbols):
+    X = random_strings(rng, [chr(0x4E00 + k) for k in range(symbols)], 200, 6, 6)
+    model = el.EditClassifier("dense").fit(X, np.arange(200) % 2)
+    assert max(trial.accuracy for trial in model.trials_) < 0.6
 
 
 def test_a_refit_forgets_the_old_items(rng):

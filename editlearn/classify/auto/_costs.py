@@ -22,7 +22,7 @@ from ...learners.gesl._estimator import GESL
 from ...learners.nca._estimator import EditNCA, fit_after_em, rough_em
 from ...runtime import _tiling
 from ...runtime._arrays import Array
-from ...runtime._top_k import Hits, TopK
+from ...runtime._top_k import TopK
 from ..rules._base import CrossFitted
 from ..rules._constants import (
     FEW_ERRORS,
@@ -35,6 +35,7 @@ from ..rules._constants import (
     SYMBOLS_AN_EDIT,
     VOTERS,
 )
+from ..rules._vote import rescored
 
 
 def unit_distances(data: Classes) -> Array:
@@ -92,15 +93,12 @@ def _nearest(data: Classes, fitted: CrossFitted) -> tuple[Array, Array]:
 
 
 def _by_sum(data: Classes, fitted: CrossFitted, shortlist: Array) -> tuple[Array, Array]:
-    best = TopK.empty(len(data.labels), VOTERS)
+    scores = np.full(shortlist.shape, np.inf)
     for held, costs in fitted.folds:
-        rows, places = np.nonzero(held[:, None] & (shortlist >= 0))
-        scorer = data.engine.sums(data.sources, data.sources, costs, 0.0)
-        pairs = rows, shortlist[rows, places]
-        parts = _tiling.map_pairs(scorer.rescore, scorer, *pairs, data.n_jobs)
-        hits = Hits(*pairs, np.concatenate([np.zeros(0), *parts]))
-        best.add(hits.where(np.isfinite(hits.values)))
-    return best.sorted()
+        scorer = data.engine.sums(data.sources.take(np.flatnonzero(held)), data.sources, costs, 0.0)
+        scores[held] = rescored(scorer, shortlist[held], data.n_jobs)
+    order = np.arange(len(scores))[:, None], np.lexsort((shortlist, scores))
+    return scores[order], shortlist[order]
 
 
 def best_costs(metrics: list[CrossFitted], accuracies: list[float], rounded: bool) -> int:

@@ -30,6 +30,7 @@ from ...fitting._metric import as_generator
 from ...fitting._splits import WITH_GROUPS, across_classes, as_groups
 from ...learners._bases import conformed, keep_bases, learn_bases
 from ...runtime._arrays import Array
+from ...runtime._blas import one_thread
 from ...runtime._progress import show_progress
 from ...runtime._threads import keep_threads
 from .._explanation import Example, Explanation
@@ -63,15 +64,16 @@ class EditClassifier(KnowsJunk, ClassifierMixin, ItemEstimator):
     neighbour is most often right, which may be unit costs. It then tries decision rules:
 
     - "neighbors": a vote of the nearest training items under those costs;
-    - "dense": ridge regression on the similarities to landmarks, under each of the costs, and
+    - "dense": ridge regression on the similarities to landmarks, under the costs of EM, and
       under three views that see what an edit distance cannot: shared short runs, the symbols
       aligned with the places of a few references, and those at offsets from either end;
     - "sparse": the L1 programme of `SparseSimilarityClassifier`.
 
-    Every rule is scored on training rows that were held out from it and its costs. The scores of
-    those that help are weighted to make these rows' classes likeliest, which also calibrates the
-    probabilities. Rules are tried on at most 1,500 rows, and fewer if items are long. The dense
-    ones are then fitted on about 24,000 at most, and neighbours are sought among all.
+    Every rule is scored on training rows that were held out from it, and from its costs if those
+    are many enough to remember rows. The scores of those that help are weighted to make these rows'
+    classes likeliest, which also calibrates the probabilities. Rules are tried on at most 1,000
+    rows, and fewer if items are long. The dense ones are then fitted on about 24,000 at most, and
+    neighbours are sought among all.
 
     The work is budgeted in cells of the recurrence, so a seed gives one model on any machine. Costs
     for large items are counted along unit-cost scripts, if unit costs leave errors to mend.
@@ -177,7 +179,7 @@ class EditClassifier(KnowsJunk, ClassifierMixin, ItemEstimator):
         request = FitRequest(
             items, labels, taxonomy, self.rule, options, self.rounded, self.effort, self.n_jobs, rng
         )._replace(groups=across_classes(as_groups(groups, len(items)), labels))
-        with show_progress(self.verbose), keep_threads():
+        with show_progress(self.verbose), keep_threads(), one_thread():
             chosen, bases = choose_for_reads(request) or choose_for_drawings(request), None
             if chosen is None:
                 bases = learn_bases(items, labels, self.strand == "auto", self.n_jobs)

@@ -20,7 +20,7 @@ SYMBOLS = 300  # with costs of their own, as every step of learning passes over 
 FEW_ERRORS = 2  # even to mend them all would be within chance
 
 # What may be scored on the rows that it was learned from, as it is too simple to remember them
-SYMBOLS_AN_EDIT = 4  # in all the items, for each cost that EM learns
+SYMBOLS_AN_EDIT = 16  # in all the items, for each cost that EM learns
 ROWS_A_PLACE = 2
 
 # Which rules are tried

@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from ...runtime._arrays import Array
-from ...runtime._threads import checkpoint
+from ...runtime._threads import TILE_SECONDS, checkpoint, count_workers, on_threads
 from ...similarity._calibration import blend
 from ...similarity._landmarks import medoids
 from ...similarity._ridge import Basis, left_out_scores
@@ -25,7 +25,9 @@ class DenseRule(LinearRule):
 
     @classmethod
     def propose(cls, sample: TrialSample) -> list[Entry]:
-        return [_try(sample, candidate) for candidate in _candidates(sample)]
+        tiles = ((candidate, TILE_SECONDS) for candidate in _candidates(sample))
+        tried = on_threads(partial(_try, sample), tiles, count_workers(sample.data.n_jobs))
+        return [entry for entry, _ in tried]
 
 
 class _Candidate(NamedTuple):
@@ -36,35 +38,29 @@ class _Candidate(NamedTuple):
 
     name: str
     view: View
-    folds: Iterator[tuple[Array, Array]]
+    folds: list[tuple[Array, Array]]
 
 
 def _candidates(sample: TrialSample) -> Iterator[_Candidate]:
-    """Yield unit costs, the first of the learned ones, short runs, and places."""
+    """Yield the views by costs, by short runs and by places."""
     data, every_row = sample.data, np.ones(len(sample.items), bool)
     # Further costs add nothing to a blend, nor do unit costs to those that were learned well.
     for fitted in sample.metrics[:2] if sample.metrics[:2][-1].flatters else sample.metrics[1:2]:
-        yield _Candidate(fitted.name, fitted.view(), sample.fold_distances(fitted))
-    yield _Candidate("short runs", Grams(), iter([(every_row, sample.distances(Grams()))]))
+        yield _Candidate(fitted.name, fitted.view(), [*sample.fold_distances(fitted)])
+    yield _Candidate("short runs", Grams(), [(every_row, sample.distances(Grams()))])
 
     for learned in sample.metrics[1:2]:
         costs = learned._replace(soft=False).view().costs
         references = [sample.items[row] for row in medoids(sample.unit, REFERENCES)]
         for name, view in Places.of(data.engine, data.sources, references, costs):
             symbols = view.read(data.engine, data.sources, {}, data.n_jobs)
-            is_safe = len(symbols) >= ROWS_A_PLACE * symbols.shape[1]
-            masks = [every_row] if is_safe else learned.masks
-            weighted = view.for_classes(symbols, data.labels)
-            folds = map(partial(_places_without, weighted, symbols, data.labels), masks)
+            weighted, masks = view.for_classes(symbols, data.labels), learned.masks
+            if len(symbols) >= ROWS_A_PLACE * symbols.shape[1]:
+                views = [(every_row, weighted)]
+            else:
+                views = [(m, view.for_classes(symbols[~m], data.labels[~m])) for m in masks]
+            folds = [(held, each.between(symbols, symbols, data.n_jobs)) for held, each in views]
             yield _Candidate(name, weighted, folds)
-
-
-def _places_without(
-    view: Places, symbols: Array, labels: Array, held: Array
-) -> tuple[Array, Array]:
-    if not held.all():
-        view = view.for_classes(symbols[~held], labels[~held])
-    return held, view.between(symbols, symbols)
 
 
 def _try(sample: TrialSample, candidate: _Candidate) -> Entry:

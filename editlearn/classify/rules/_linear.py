@@ -88,12 +88,11 @@ class KernelModel(NamedTuple):
         similarities = cache(partial(_added, kernel, data.engine, chosen, data.n_jobs))
         more = ((similarities()(data.sources.take(k)), targets[k]) for k in _batches(others))
         job = targets[landmarks], more, mean
-        if basis is None:
+        if basis is None and all(each.view.is_definite for each in kernel):
             K = similarities()(chosen)
-            if all(each.view.is_definite for each in kernel):
-                ridge *= variance(K) if relative else 1.0
-                return cls(kernel, cholesky_ridge(K, *job, ridge, data.n_jobs), mean)
-            basis = Basis.of(K)
+            ridge *= variance(K) if relative else 1.0
+            return cls(kernel, cholesky_ridge(K, *job, ridge, data.n_jobs), mean)
+        basis = basis or Basis.of(similarities()(chosen))
         ridge *= basis.variance if relative else 1.0
         return cls(kernel, nystrom_ridge(basis, *job, ridge, data.n_jobs), mean)
 
