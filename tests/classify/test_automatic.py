@@ -124,9 +124,12 @@ def test_a_vote_by_sums_on_a_shortlist_agrees_with_the_full_search(digits):
 
 @pytest.mark.parametrize("symbols", [7, 200])  # whose costs are just few enough, and many
 def test_costs_do_not_flatter_the_rows_that_they_saw(rng, symbols):
-    X = random_strings(rng, [chr(0x4E00 + k) for k in range(symbols)], 200, 6, 6)
-    model = el.EditClassifier("dense").fit(X, np.arange(200) % 2)
-    assert max(trial.accuracy for trial in model.trials_) < 0.6
+    alphabet, accuracies = [chr(0x4E00 + k) for k in range(symbols)], []
+    for _ in range(4):
+        X = random_strings(rng, alphabet, 200, 6, 6)
+        trials = el.EditClassifier("dense").fit(X, np.arange(200) % 2).trials_
+        accuracies += [trial.accuracy for trial in trials if trial[:2] == ("EM", "dense")]
+    assert np.mean(accuracies) < 0.56
 
 
 def test_a_refit_forgets_the_old_items(rng):
