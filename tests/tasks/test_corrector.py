@@ -176,6 +176,37 @@ def test_barcodes_without_flanks_in_other_places(place, rng):
     assert el.EditCorrector(barcodes).fit(reads).predict(reads).tolist() == [*range(6)] * 20
 
 
+SHORT = ["ACGTCA", "CATGGT", "GGAACC", "TTCAGA", "AGTCTG", "CCGATT", "GTATAG", "TACCGC"]
+
+
+@pytest.mark.parametrize(
+    "barcodes",
+    [
+        SHORT,
+        SHORT[:1],
+        [barcode.lower().replace("t", "u") for barcode in SHORT],
+        [barcode[: 4 + k % 3] for k, barcode in enumerate(SHORT)],
+        [*SHORT, *map(turned, SHORT)],
+    ],
+    ids=["six bases", "one", "RNA", "several lengths", "each other's strands"],
+)
+def test_short_barcodes_at_the_start_of_reads(barcodes, rng, tmp_path):
+    answers = rng.integers(len(barcodes), size=300)
+    reads = [barcodes[k] + "TGCAG" + bases(rng, 90) for k in answers]
+    el.save(el.EditCorrector(barcodes).fit(reads), tmp_path / "m")
+    corrector = el.load(tmp_path / "m")
+    assert corrector.layout_.stop < 20
+    assert corrector.predict([*reads, "C" * 100]).tolist() == [*answers, -1]
+
+
+def test_a_barcode_within_the_amplicon_is_not_taken_for_the_place(rng):
+    amplicon = bases(rng, 60) + SHORT[3] + bases(rng, 60)
+    answers = np.arange(300) % 9  # the last has none
+    reads = [[*SHORT, "AAAAAA"][k] + amplicon for k in answers]
+    found = el.EditCorrector(SHORT).fit(reads).predict(reads)
+    assert found.tolist() == np.where(answers < 8, answers, -1).tolist()
+
+
 def test_reads_with_no_barcode_get_none(run, rng):
     reads = [bases(rng, 300) for _ in range(100)]
     assert el.EditCorrector(run[0]).fit(reads).nearest(reads)[0].max() < 0.5
@@ -191,6 +222,7 @@ def test_reads_with_no_barcode_get_none(run, rng):
         (["ab"], {"method": "contains"}, ["a cab"], "Only nucleotides"),
         ([el.Tree("a")], {}, [el.Tree("a")], "text or sequences"),
         (["ACGTACGT" * 9], {}, ["ACGTACGTAA"], "far shorter"),
+        (["ACGT+TGCA"], {}, ["ACGTTGCA" * 9], r"references\[0\] is sought in reads"),
         (["ACGTTGCA"] * 2, {}, ["ACGTTGCA" * 9], r"references\[1\] is empty or repeats"),
     ],
 )

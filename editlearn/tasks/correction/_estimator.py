@@ -131,13 +131,12 @@ class EditCorrector(ItemEstimator):
         queries = [query for query in known.like(X, "X") if len(query)]
         if not queries:
             raise InputError("There are no queries that are not empty, so nothing to learn from.")
-        base = known.base(self.counts)
         with show_progress(self.verbose), keep_threads():
             if method_for(queries, known, self.method) == "contains":
-                priors = self._fit_barcodes(queries, base, pairs, rng)
+                priors = self._fit_barcodes(queries, pairs, rng)
             else:
-                priors = self._fit_whole(queries, base, pairs, rng)
-        self.priors_ = known.spread(priors)
+                priors = self._fit_whole(queries, pairs, rng)
+        self.priors_ = self._known.spread(priors)
         return self
 
     def nearest(self, X: Any, k: int = 1) -> tuple[Array, Array]:
@@ -210,10 +209,10 @@ class EditCorrector(ItemEstimator):
 
     @cached_property
     def _known(self) -> References:
-        return References(self.references)
+        return References(self.references, are_barcodes=bool(self.layout_))
 
-    def _fit_whole(self, queries: list[Any], base: Array, pairs: Any, rng: Generator) -> Array:
-        known, tally = self._known, Counter(queries)
+    def _fit_whole(self, queries: list[Any], pairs: Any, rng: Generator) -> Array:
+        known, base, tally = self._known, self._known.base(self.counts), Counter(queries)
         distinct = [*tally]
         sample = [distinct[k] for k in rng.permutation(len(distinct))[: self._most(_MOST_QUERIES)]]
         cells = np.cumsum([len(query) ** 2 for query in sample])
@@ -232,13 +231,15 @@ class EditCorrector(ItemEstimator):
         self._mixture = _presence.fitted_weights(last)
         return priors
 
-    def _fit_barcodes(self, reads: list[str], base: Array, pairs: Any, rng: Generator) -> Array:
+    def _fit_barcodes(self, reads: list[str], pairs: Any, rng: Generator) -> Array:
         if pairs is not None or self.strand == "forward":
             raise InputError("Barcodes are learned from the reads alone, on both strands.")
-        self._known.check_barcodes()
+        known = self._known = References(self.references, are_barcodes=True)
+        base = known.base(self.counts)
         reads = [reads[k] for k in rng.permutation(len(reads))[: self._most(_MOST_READS)]]
-        self.layout_ = find_layout(reads, self._known.items, self.n_jobs)
-        ends = _barcodes.Ends(reads, self._known.items, self.layout_, self.n_jobs)
+        reads = known.like(reads, "X")
+        self.layout_ = find_layout(reads, known.items, self.n_jobs)
+        ends = _barcodes.Ends(reads, known.items, self.layout_, self.n_jobs)
         self._edits, priors, self._mixture, self.unmatched_ = _barcodes.learn(
             ends, base, self.n_jobs
         )
@@ -297,9 +298,7 @@ def relisted(corrector: EditCorrector, references: list[Any]) -> EditCorrector:
     old, twin = corrector._known, copy(corrector)
     priors = dict(zip(old.items, corrector.priors_[old.rows].tolist(), strict=True))
     twin.references, twin.counts, rare = references, None, min(priors.values())
-    new = twin._known = References(references)
-    if twin.layout_:
-        new.check_barcodes()
+    new = twin._known = References(references, are_barcodes=bool(twin.layout_))
     twin.priors_ = new.spread(np.array([priors.get(item, rare) for item in new.items]))
     return twin
 

@@ -16,7 +16,8 @@ from ...search._index import Index
 from ...strings._nucleotides import other_strand
 
 _WIDTHS = 1, 2, 4, 8, 16  # of the windows that are tried at each end, in lengths of a barcode
-_FALSE_HITS = 0.05  # among the sure ones, as reversed barcodes show
+# Among the sure hits, as reversed barcodes show. Short barcodes have more, however well they fit.
+_FALSE_HITS, _MOST_FALSE_HITS = 0.05, 0.5
 _NEARLY_ALL = 0.95  # of the hits, for which a narrower window is taken
 _FEWEST_HITS, _MOST_HITS = 20, 400
 _LONGEST_FLANK, _REACH = 20, 26  # bases
@@ -62,14 +63,15 @@ def find_layout(reads: list[str], barcodes: list[str], n_jobs: int | None) -> La
     ends = [end for n in _WIDTHS for end in (Layout(0, n * longest), Layout(-n * longest))]
     real, decoys = (Index([b[::way] for b in barcodes], measure) for way in (1, -1))
     hits = {end: _sure_hits(end.windows(reads), real, decoys) for end in [*ends, Layout()]}
-    most = max(len(rows) for rows, _ in hits.values())
-    if most < _FEWEST_HITS:
+    totals, varied = np.array([_true_hits(*own[1:]) for own in hits.values()]).T
+    if totals.max() < _FEWEST_HITS:
         return Layout()
-    end = next(end for end, (rows, _) in hits.items() if len(rows) >= _NEARLY_ALL * most)
+    counts = varied if varied.max() >= _FEWEST_HITS else totals
+    end = [*hits][np.argmax(counts >= _NEARLY_ALL * counts.max())]
 
     windows, strands = end.windows(reads), Layout().windows(reads)
     spans, around = [], []
-    for row, number in zip(*(side[:_MOST_HITS] for side in hits[end]), strict=True):
+    for row, number in zip(*(side[:_MOST_HITS] for side in hits[end][:2]), strict=True):
         strand, barcode = strands[row], barcodes[number]
         shift = len(strand) - len(windows[row]) if end.start else 0
         low, high = (shift + place for place in measure.script(windows[row], barcode).source_span)
@@ -86,13 +88,22 @@ def find_layout(reads: list[str], barcodes: list[str], n_jobs: int | None) -> La
     return Layout(max(start, 0), stop, before, after)
 
 
-def _sure_hits(windows: list[str], real: Index, decoys: Index) -> tuple[Array, Array]:
-    """Return the windows that hold a barcode more nearly than chance allows, and which one."""
-    (distances, found), chance = real.nearest(windows), decoys.nearest(windows)[0]
-    limits = np.unique(distances)
-    hits, false = (np.searchsorted(np.sort(d[:, 0]), limits, "right") for d in (distances, chance))
-    rows = np.flatnonzero(distances[:, 0] <= limits[false <= _FALSE_HITS * hits].max(initial=-1))
-    return rows, found[rows, 0]
+def _sure_hits(windows: list[str], real: Index, decoys: Index) -> tuple[Array, Array, int]:
+    """Return each read's window with a sure barcode, which that is, and how many chance gives."""
+    distances, found = (side[:, 0] for side in real.nearest(windows))
+    rows = np.arange(0, len(windows), 2) + distances.reshape(-1, 2).argmin(axis=1)
+    chance = decoys.nearest(windows)[0].reshape(-1, 2).min(axis=1)
+    limits = np.unique(distances[rows])
+    hits, false = (np.searchsorted(np.sort(d), limits, "right") for d in (distances[rows], chance))
+    are_sure = false / hits <= np.clip(np.min(false / hits), _FALSE_HITS, _MOST_FALSE_HITS)
+    rows = rows[distances[rows] <= limits[are_sure].max(initial=-1)]
+    return rows, found[rows], false[are_sure].max(initial=0)
+
+
+def _true_hits(found: Array, false: int) -> tuple[float, float]:
+    """Count the hits beyond chance, and again without the commonest, which an amplicon may hold."""
+    share = 1 - false / max(len(found), 1)
+    return share * len(found), share * (len(found) - np.bincount(found).max(initial=0))
 
 
 def _flanks(hits: list[tuple[str, str]], measure: Measure) -> tuple[str, str]:

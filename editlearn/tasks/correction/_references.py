@@ -29,16 +29,19 @@ _ROUNDS = 10  # of EM on known pairs
 class References:
     """The distinct references, encoded once."""
 
-    def __init__(self, references: Any) -> None:
+    def __init__(self, references: Any, *, are_barcodes: bool = False) -> None:
         given = as_list(references, "references")
         if not given:
             raise InputError("There are no references. Give the list of right forms.")
-        self.are_bases = are_nucleotides(given) and _are_spelt_in_bases(given)
+        # Short barcodes look like words, such as "cat" and "tag", until their reads are seen.
+        self.are_bases = are_barcodes or (are_nucleotides(given) and _are_spelt_in_bases(given))
         given, places = self.like(given, "references"), dict[Any, int]()
         self._places = np.array([places.setdefault(item, len(places)) for item in given])
         self.items, self.count = [*places], len(given)
         self.rows = np.unique(self._places, return_index=True)[1]  # of the first of each
         self.encoded = encode(self.items, "references[{}]")
+        if are_barcodes:
+            self._check_barcodes()
 
     def like(self, collection: Any, name: str) -> list[Any]:
         """Return items as text or tuples, and nucleotides as DNA in capitals."""
@@ -65,14 +68,17 @@ class References:
         """Return the weights of the distinct references as shares of all that were given."""
         return np.bincount(self.rows, weights / weights.sum(), self.count)
 
-    def check_barcodes(self) -> None:
+    def _check_barcodes(self) -> None:
         """Refuse references that no read could tell apart, or from nothing."""
         for row, place in enumerate(self._places.tolist()):
+            where = Place("references[{}]", row)
             if row != self.rows[place] or not self.items[place]:
                 raise InputError(
-                    Place("references[{}]", row),
+                    where,
                     " is empty or repeats an earlier barcode, so no read can show it. Remove it.",
                 )
+            if not _are_spelt_in_bases([self.items[place]]):
+                raise InputError(where, " is sought in reads, so it must be spelt in bases alone.")
 
 
 def _are_spelt_in_bases(texts: list[Any]) -> bool:
@@ -82,10 +88,10 @@ def _are_spelt_in_bases(texts: list[Any]) -> bool:
 def method_for(queries: list[Any], known: References, asked: str | None) -> str:
     """Return how the references lie in the queries, unless that cannot be learned."""
     length, sizes = np.median([*map(len, queries)]), known.encoded.sizes
-    are_reads = known.are_bases and are_nucleotides(queries)
+    are_reads = are_nucleotides(queries)
     if asked == "contains" and not are_reads:
         raise InputError("Only nucleotides are sought within queries. Compare text as whole items.")
-    if not asked and are_reads and _FAR * length < np.median(sizes):
+    if not asked and are_reads and known.are_bases and _FAR * length < np.median(sizes):
         raise InputError(
             "The queries are far shorter than the references, and errors are learned only from "
             "whole items or from barcodes. To place reads in genes, "
