@@ -195,9 +195,14 @@ def sides_of(comparer: Comparer, queries: str, corpus_path: str, k: int, literal
     data = read(corpus_path, comparer.reading | {"shared": not literal})
     corpus, comparer = _references(data), comparer.like(data)
     size = max(min(BATCH, BLOCK_CELLS // k), 1)
-    reading = comparer.unlabelled | {"shared": bool(data.schema.columns)}
+    reading = beside(corpus, comparer)
     batches = iter([comparer.literal(queries)]) if literal else stream(queries, size, reading)
     return Sides(comparer, corpus, batches)
+
+
+def beside(corpus: Dataset, comparer: Comparer) -> dict[str, Any]:
+    """Return the options with which the queries of a corpus are read."""
+    return comparer.unlabelled | {"shared": bool(corpus.schema.columns)}
 
 
 def head_of(batches: Iterator[Dataset], wanted: int) -> list[Dataset]:

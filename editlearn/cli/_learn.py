@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import os
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, compress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -17,17 +18,17 @@ from ..core._options import Options
 from ..display._text import spelling
 from ..fitting._collections import take
 from ..io.model_file._container import save
-from ..io.readers._dataset import Dataset
+from ..io.readers._dataset import Dataset, read_batches
 from ..runtime._progress import stage
 from ..tasks.correction._estimator import EditCorrector, relisted
-from ._compare import Rows, Sides, head_of, naming, sides_of
+from ._compare import BATCH, Rows, beside, head_of, naming, sides_of
 from ._comparer import Comparer
 from ._options import Comparing, Learning
 from ._rows import write_rows
 from ._split import Splitter
 from ._terminal import tell
 
-_HEAD = 100_000  # queries, of which a sample is learned from
+_HELD, _HELD_SYMBOLS = 100_000, 2**26  # of the queries that a corrector draws its sample from
 _OF_BARCODES = 0.5  # the least probability at which a read is given one, or a file
 
 
@@ -44,11 +45,21 @@ class Calls(NamedTuple):
 
 def match(comparer: Comparer, queries: str, corpus_path: str, calls: Calls, literal: bool) -> None:
     """Print the likeliest references of each query, under a saved corrector or a new one."""
+    if (calls.max_distance or 0) < 0:
+        raise InputError("--max-distance counts edits here, and cannot be negative.")
     sides = sides_of(comparer, queries, corpus_path, calls.k, literal)
+    calls = calls._replace(k=min(calls.k, len(sides.corpus)))
     corpus, splitter = sides.corpus, calls.split and Splitter(calls.split, sides.corpus.ids)
     with naming(corpus.ids, corpus_path, "references"):
         if comparer.model is None:
-            corrector, sides = _learned(sides, {})
+            taught: Iterable[Dataset]
+            if queries != "-" and (os.path.isfile(queries) or os.path.isdir(queries)):
+                taught = read_batches(queries, BATCH, **beside(corpus, sides.comparer))
+            else:  # a pipe can be read only once
+                taught = head_of(sides.batches, _HELD)
+                sides = sides._replace(batches=chain(taught, sides.batches))
+            corrector, comparer, _ = _learned(sides.comparer, corpus, taught, {})
+            sides = sides._replace(comparer=comparer)
             for line in corrector.summary().splitlines():
                 tell(line)
         elif comparer.given.is_plain:
@@ -85,21 +96,21 @@ def fit(
     given = Comparing(
         aligning=learning.aligning, pricing=learning.pricing, reading=learning.reading
     )
-    sides = sides_of(Comparer.of(given), str(queries), str(corpus), 1, False)
-    count = sum(map(len, head := head_of(sides.batches, _HEAD)))
+    comparer, listed, batches = sides_of(Comparer.of(given), str(queries), str(corpus), 1, False)
     options = {"random_state": learning.seed, "effort": learning.keywords()["effort"]}
-    with naming(sides.corpus.ids, corpus, "references"):
-        corrector, sides = _learned(sides._replace(batches=iter(head)), options)
-    stored = sides.corpus.schema.stored() | sides.comparer.spelling
+    with naming(listed.ids, corpus, "references"):
+        corrector, comparer, count = _learned(comparer, listed, batches, options)
+    stored = listed.schema.stored() | comparer.spelling
     for name in "columns", "attributes", "text":  # of one side alone, and of documents
         stored.pop(name, None)
     save(corrector, output, reading=stored)
     return corrector, stored, (count, 0)
 
 
-def _learned(sides: Sides, options: dict[str, Any]) -> tuple[EditCorrector, Sides]:
-    """Fit on the first queries, which are given back."""
-    comparer, corpus, batches = sides
+def _learned(
+    comparer: Comparer, corpus: Dataset, batches: Iterable[Dataset], options: dict[str, Any]
+) -> tuple[EditCorrector, Comparer, int]:
+    """Return a fitted corrector, how its items are spelt, and how many queries it was given."""
     given, asked = comparer.given, comparer.given.aligning.keywords()
     if given.pricing.keywords() or given.normalize or given.keep_n:
         raise InputError("The costs are learned here. Leave out the options that set them.")
@@ -107,15 +118,24 @@ def _learned(sides: Sides, options: dict[str, Any]) -> tuple[EditCorrector, Side
         raise InputError("Errors are learned from whole items, or with --align contains.")
     if comparer.kind not in (None, "text", "dna", "protein"):
         raise InputError(f"Errors are learned from text and sequences, not from {comparer.kind}.")
-    head = head_of(batches, _HEAD)
-    queries = replace(head[0], items=[item for batch in head for item in batch.items])
+    queries = _sampled(batches)
     if comparer.kind == "text":
         comparer = comparer.spelt_alike(queries, corpus)
         comparer.announce()
     corrector = EditCorrector(comparer.items(corpus), counts=corpus.counts, **asked, **options)
     with stage("Learning"):
         corrector.fit(comparer.items(queries))
-    return corrector, Sides(comparer, corpus, chain(head, batches))
+    return corrector, comparer, len(queries.items)
+
+
+def _sampled(batches: Iterable[Dataset]) -> Dataset:
+    """Return queries from all over a file, which may be sorted by sample or by spelling."""
+    rng, items, share = np.random.default_rng(0), list[Any](), 1.0
+    for batch in batches:
+        items += compress(batch.items, rng.random(len(batch)) < share)
+        if len(items) > _HELD or sum(map(len, items)) > _HELD_SYMBOLS:
+            items, share = [*compress(items, rng.random(len(items)) < 0.5)], share / 2
+    return replace(batch, items=items)
 
 
 def _matches(corrector: EditCorrector, items: list[Any], calls: Calls) -> tuple[Any, Any, Any]:

@@ -10,8 +10,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import editlearn as el
+from editlearn.cli import _learn
 from tests.oracles import SAMPLES
-from tests.tasks.common import barcoded
+from tests.tasks.common import barcoded, bases
 
 SCANNED, NAMES = str(SAMPLES / "scanned.txt"), str(SAMPLES / "names.txt")
 ANSWERS = np.array((SAMPLES / "scanned_answers.txt").read_text().splitlines())
@@ -83,6 +85,19 @@ def test_split_loses_no_read_and_stays_in_its_folder(run, editlearn):
     assert (status, "not an empty folder" in error) == (2, True)
 
 
+def test_a_file_sorted_by_sample_is_learned_from_throughout(editlearn, rng, monkeypatch):
+    monkeypatch.setattr(_learn, "_HELD", 300)
+    first, second = "ACGTCATG", "TTCAGAGC"
+    Path("barcodes.fa").write_text(f">a\n{first}\n>b\n{second}\n")
+    reads = [barcode + bases(rng, 30) for barcode in [first] * 2000 + [second] * 2000]
+    Path("reads.fa").write_text("".join(f">r\n{read}\n" for read in reads))
+    editlearn("fit", "reads.fa", "--references", "barcodes.fa", "-o", "m")
+    assert el.load("m").priors_ == pytest.approx([0.5, 0.5], abs=0.1)
+    learned = editlearn("match", "reads.fa", "barcodes.fa", "--learn", "-k", 10**9)
+    assert [row["match_id"] for row in rows(learned)] == ["a"] * 2000 + ["b"] * 2000
+    assert rows(learned) == rows(editlearn("match", "reads.fa", "barcodes.fa", "--model", "m"))
+
+
 @pytest.mark.slow
 def test_split_is_whole_though_the_table_is_not_read(run):
     Path("many.fastq").write_text("".join(run[1] * 30))
@@ -103,6 +118,7 @@ def test_split_is_whole_though_the_table_is_not_read(run):
         ("--learn --split out", "FASTA or FASTQ"),
         ("--learn --costs dna", "Leave out"),
         ("--learn --align infix", "whole items"),
+        ("--learn --max-distance -1", "negative"),
         ("--learn --shortlist 9", "no use for"),
     ],
 )

@@ -8,6 +8,7 @@ from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 
 import editlearn as el
+from editlearn.tasks.correction import _barcodes
 from tests.tasks.common import barcoded, bases, turned
 
 SLIPS = {"a": "o", "c": "e", "g": "q", "m": "n"}
@@ -207,6 +208,36 @@ def test_a_barcode_within_the_amplicon_is_not_taken_for_the_place(rng):
     assert found.tolist() == np.where(answers < 8, answers, -1).tolist()
 
 
+def test_a_run_of_one_sample_shows_the_place_too(rng):
+    reads = [SHORT[0] + bases(rng, 100) for _ in range(1000)]
+    assert el.EditCorrector(SHORT).fit(reads).layout_.stop < 10
+
+
+def test_ends_that_differ_are_summed_over_all_pairs_of_candidates(rng):
+    odds, found, shares = rng.normal(size=(1, 2, 6)), np.arange(6)[None], _barcodes.FIRST_SHARES
+    [kinds] = _barcodes.Posterior.of(odds, found, np.full(5, 0.2), shares).kinds
+    one, other = np.exp(odds[0]) * np.r_[[0.2 * (1 - shares[-1])] * 5, shares[-1]]
+    expected = (one.sum() * other.sum() - one @ other) * shares[4] / shares[0]
+    assert kinds[4] / kinds[0] == pytest.approx(expected)
+
+
+def test_long_items_make_for_a_smaller_sample(rng):
+    def taught(right, queries, effort):  # the last of the counts is that of the pairs
+        return el.EditCorrector(right, effort=effort).fit(queries)._edits.counts[0, 0]
+
+    right = [bases(rng, 500) for _ in range(2)]
+    assert 0 < taught(right, [right[0] + bases(rng, 9) for _ in range(30)], 0.01) < 3
+    barcodes = [bases(rng, 24) for _ in range(2)]
+    assert 0 < taught(barcodes, [barcodes[0] + bases(rng, 6000) for _ in range(15)], 0.01) < 3
+
+
+@pytest.mark.filterwarnings("error")
+def test_more_symbols_than_get_probabilities(rng):
+    right = rng.integers(50_000, size=(400, 8)).tolist()
+    queries = [[*tokens[:2], -1, *tokens[3:]] for tokens in right]
+    assert el.EditCorrector(right).fit(queries).predict(queries).tolist() == [*range(400)]
+
+
 def test_reads_with_no_barcode_get_none(run, rng):
     reads = [bases(rng, 300) for _ in range(100)]
     assert el.EditCorrector(run[0]).fit(reads).nearest(reads)[0].max() < 0.5
@@ -216,6 +247,7 @@ def test_reads_with_no_barcode_get_none(run, rng):
     ("references", "options", "queries", "message"),
     [
         ([], {}, ["a"], "no references"),
+        (iter(["a"]), {}, ["a"], "as a list"),
         (["a"], {}, [""], "nothing to learn"),
         (["ab"], {"counts": [0]}, ["a"], r"counts\[0\] is 0"),
         (["ab"], {"method": "infix"}, ["a"], "method"),

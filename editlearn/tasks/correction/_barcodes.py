@@ -95,8 +95,8 @@ class Posterior(NamedTuple):
         one = odds + weights
         alone = np.concatenate([one, odds.sum(axis=1, keepdims=True) + weights], axis=1)
         alone += np.log(shares[1:4, None])
-        pairs = one[:, 0, :, None] + one[:, 1, None, :]
-        differing = logsumexp(pairs[:, ~np.eye(found.shape[1], dtype=bool)], axis=1)
+        earlier = np.logaddexp.accumulate(one, axis=2)  # each meets those before it, on the other
+        differing = logsumexp(one[..., 1:] + earlier[:, ::-1, :-1], axis=(1, 2))
         neither = np.full(len(found), np.log(shares[0]))
         chances = softmax(
             np.c_[neither, alone.reshape(len(found), -1), differing + np.log(shares[4])], axis=1

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from copy import copy
 from dataclasses import KW_ONLY
 from functools import cached_property
@@ -29,7 +29,9 @@ from ._channel import Edits
 from ._layout import Layout, find_layout
 from ._references import References, known_edits, method_for, strand_for
 
-_MOST_QUERIES, _MOST_READS, _MOST_CELLS = 5000, 2000, 5e7  # that a fit learns from
+# What a fit learns from: whole queries and their tables, or reads and the bases of their windows.
+_MOST_QUERIES, _MOST_CELLS, _MOST_READS, _MOST_BASES = 5000, 5e7, 2000, 1e6
+_FEWEST_FOR_STRANDS = 20
 _BATCH = 4096
 
 
@@ -126,6 +128,8 @@ class EditCorrector(ItemEstimator):
         check_parameters(self)
         if y is not None:
             raise InputError("EditCorrector takes no labels. Give known answers as pairs=.")
+        if isinstance(self.references, Iterator):
+            raise InputError("The references are kept and read again, so give them as a list.")
         self._known = References(self.references)
         known, rng = self._known, as_generator(self.random_state)
         queries = [query for query in known.like(X, "X") if len(query)]
@@ -216,9 +220,12 @@ class EditCorrector(ItemEstimator):
         distinct = [*tally]
         sample = [distinct[k] for k in rng.permutation(len(distinct))[: self._most(_MOST_QUERIES)]]
         cells = np.cumsum([len(query) ** 2 for query in sample])
-        sample = sample[: np.searchsorted(cells, self._most(_MOST_CELLS)) + 20]
+        count = np.searchsorted(cells, self._most(_MOST_CELLS)) + 1
+        strand = self.strand or strand_for(
+            sample[: count + _FEWEST_FOR_STRANDS], known, self.n_jobs
+        )
+        sample = sample[:count]
         times = 1 + np.log([tally[query] for query in sample])  # so that no one spelling rules
-        strand = self.strand or strand_for(sample, known, self.n_jobs)
         unit = Measure(options=Options(strand=strand), n_jobs=self.n_jobs)
         sources = unit.engine({"X[{}]": sample}).encode(sample, "X[{}]")
         start = known_edits(sources, known, pairs, unit)
@@ -239,6 +246,8 @@ class EditCorrector(ItemEstimator):
         reads = [reads[k] for k in rng.permutation(len(reads))[: self._most(_MOST_READS)]]
         reads = known.like(reads, "X")
         self.layout_ = find_layout(reads, known.items, self.n_jobs)
+        bases = np.cumsum([len(read[self.layout_.start : self.layout_.stop]) for read in reads])
+        reads = reads[: np.searchsorted(bases, self._most(_MOST_BASES)) + 1]
         ends = _barcodes.Ends(reads, known.items, self.layout_, self.n_jobs)
         self._edits, priors, self._mixture, self.unmatched_ = _barcodes.learn(
             ends, base, self.n_jobs
@@ -253,7 +262,7 @@ class EditCorrector(ItemEstimator):
         """Return at least `k` references of each item, likeliest first, and their chances."""
         check_is_fitted(self)
         items, known = self._known.like(X, "X"), self._known
-        width = max(k, _whole.CANDIDATES)
+        width, k = max(k, _whole.CANDIDATES), min(k, len(known.items))
         chances, found = np.zeros((len(items), width)), np.full((len(items), width), -1)
         filled = np.flatnonzero([len(item) for item in items])
         weigh = self._of_reads if self.layout_ else self._of_whole
@@ -288,7 +297,7 @@ class EditCorrector(ItemEstimator):
     def _of_reads(self, reads: list[str], priors: Array, k: int) -> tuple[Array, Array]:
         assert self.layout_ is not None
         ends = _barcodes.Ends(reads, self._known.items, self.layout_, self.n_jobs)
-        found = ends.candidates(priors, max(min(k, len(priors)), _barcodes.CANDIDATES))
+        found = ends.candidates(priors, max(k, _barcodes.CANDIDATES))
         last = _barcodes.Posterior.of(ends.odds(self._edits, found), found, priors, self._mixture)
         return last.probabilities, found[:, :-1]
 

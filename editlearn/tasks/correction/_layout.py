@@ -66,7 +66,7 @@ def find_layout(reads: list[str], barcodes: list[str], n_jobs: int | None) -> La
     totals, varied = np.array([_true_hits(*own[1:]) for own in hits.values()]).T
     if totals.max() < _FEWEST_HITS:
         return Layout()
-    counts = varied if varied.max() >= _FEWEST_HITS else totals
+    counts = varied if varied.max() >= max(_FEWEST_HITS, totals.max() / 10) else totals
     end = [*hits][np.argmax(counts >= _NEARLY_ALL * counts.max())]
 
     windows, strands = end.windows(reads), Layout().windows(reads)
@@ -100,10 +100,9 @@ def _sure_hits(windows: list[str], real: Index, decoys: Index) -> tuple[Array, A
     return rows, found[rows], false[are_sure].max(initial=0)
 
 
-def _true_hits(found: Array, false: int) -> tuple[float, float]:
+def _true_hits(found: Array, false: int) -> tuple[int, int]:
     """Count the hits beyond chance, and again without the commonest, which an amplicon may hold."""
-    share = 1 - false / max(len(found), 1)
-    return share * len(found), share * (len(found) - np.bincount(found).max(initial=0))
+    return len(found) - false, len(found) - false - np.bincount(found).max(initial=0)
 
 
 def _flanks(hits: list[tuple[str, str]], measure: Measure) -> tuple[str, str]:

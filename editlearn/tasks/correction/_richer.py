@@ -22,10 +22,7 @@ from ._whole import Candidates, log_likelihoods
 
 _FEWEST_PAIRS, _LONGEST = 200, 256
 _STEPS = 10  # of EM with a gap opening
-_ERRORS, _LEAST_GAIN = (
-    2.0,
-    0.2,
-)  # that a richer channel must gain: standard errors, and nats a query
+_ERRORS, _LEAST_GAIN = 2.0, 0.2  # for a richer channel: standard errors, and nats a query
 
 
 def best(
@@ -92,6 +89,8 @@ def _log_total(
     known, codes = {*plain.costs_.alphabet}, right.codes.tolist()
     spelt = ([right.symbols[code - 1] for code in codes[right.span(k)]] for k in range(len(right)))
     given = [item for item in spelt if known.issuperset(item)] * 2
+    if not given:  # as with thousands of symbols; the rules then cannot be judged, and lose
+        return np.inf
     drawn = plain.sample(given, random_state=rng)
     ratios = plain.paired(drawn, given) - measure.paired(drawn, given)
     return float(logsumexp(ratios) - np.log(len(ratios)))

@@ -94,9 +94,7 @@ class Presence:
 def log_likelihoods(queries: Encoded, references: Encoded, found: Array, measure: Measure) -> Array:
     """Return ``ln p(query | reference)`` for each query and its `found` references."""
     fits = -scores_of(measure.scorer(queries, references), found, measure.n_jobs) / measure.nat
-    if (
-        measure.scoring == "sum" and measure.costs and measure.costs.gap_open
-    ):  # which are not normalised
+    if measure.scoring == "sum" and measure.costs and measure.costs.gap_open:  # not normalised
         fits += measure.end_cost - totals_of(references, measure.costs).logs[found]
     return fits
 
