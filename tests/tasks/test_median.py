@@ -116,3 +116,9 @@ def test_a_symbol_that_no_reference_had_does_not_outvote_the_rest():
     pairs = [("modern", "modern")] * 300 + [("mod~rn", "modern")] * 5
     model = el.StochasticEditDistance().fit_pairs(pairs)
     assert el.median(["modern", "modern", "m~dern"], model) == "modern"
+
+
+def test_a_gap_that_few_pairs_did_not_show_does_not_outvote_the_rest():
+    pairs = [("moern", "modern"), *[("modern", "modern")] * 30]
+    model = el.StochasticEditDistance().fit_pairs(pairs)
+    assert el.median(["moern", "moern", "modern"], model) == "moern"

@@ -27,6 +27,7 @@ _APART = 8  # symbols between edits that are made together, as nearer ones may m
 _RAGGED = 8  # symbols; a copy that stops so near a free end has a say in where that end is
 _DEAREST = 25.0  # typical edits; dearer ones could take the tables out of the range of a float
 _RAREST = 9.0  # nats; a channel thinks too little of the errors that its few pairs did not show
+_RAREST_GAP, _ADDING = 5.5, 2.0  # the same for gaps; a symbol is cheaper to keep than to add again
 _NEARLY = 8.0  # nats, of loss that rules may make up for
 _LEAST_GAIN = 1e-7
 _WORK = 10  # for each gain and copy, which gives a thread about 50 ms at a time
@@ -79,19 +80,21 @@ class _Search:
         self.columns = np.zeros(len(seen), np.int32)
         self.columns[symbols] = np.arange(len(symbols))
 
+        # A copy pays for spelling out what the template lacks. If the template did not, it would
+        # take in whatever any copy has.
+        self.per_symbol = float(entr(seen / (seen.sum() or 1)).sum()) if is_sum else 0.0
         codes, unit = items.translate(Codebook(costs)), 1.0 if is_sum else typical_edit(costs)
         prices = lookup_all(table_of(costs), codes[:, None], codes[symbols]) / unit
         if is_sum:  # what a channel has never read becomes anything alike, and would fit anywhere
             is_unread = (prices[1:] == prices[1:2]).all(axis=0) & (symbols != EMPTY)
             others = np.arange(len(codes))[:, None] != symbols[is_unread]
             prices[:, is_unread] = _RAREST * others
+            for gaps in prices[EMPTY], prices[:, EMPTY]:
+                gaps.clip(None, max(_RAREST_GAP, self.per_symbol + _ADDING), out=gaps)
         prices = np.minimum(prices, _RAREST if is_sum else _DEAREST)
         prices[EMPTY, EMPTY] = 0.0
         opening = math.exp(-min(costs.gap_open / unit, _DEAREST))
         self.odds = Odds(np.exp(prices[:, :1] - prices), opening, is_sum)
-        # A copy pays for spelling out what the template lacks. If the template did not, it would
-        # take in whatever any copy has.
-        self.per_symbol = float(entr(seen / (seen.sum() or 1)).sum()) if is_sum else 0.0
 
     def climb(self, total: Total | None = None) -> Array:
         """Make all the edits that gain, or if they fail together, the better half of them."""
