@@ -1,6 +1,7 @@
 """Errors learned with no labels, against channels and layouts that the tests choose."""
 
 import pickle
+from copy import copy
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ from sklearn.exceptions import NotFittedError
 
 import editlearn as el
 from editlearn.tasks.correction import _barcodes
+from editlearn.tasks.correction._channel import Edits
 from tests.tasks.common import barcoded, bases, turned
 
 SLIPS = {"a": "o", "c": "e", "g": "q", "m": "n"}
@@ -236,6 +238,16 @@ def test_more_symbols_than_get_probabilities(rng):
     right = rng.integers(50_000, size=(400, 8)).tolist()
     queries = [[*tokens[:2], -1, *tokens[3:]] for tokens in right]
     assert el.EditCorrector(right).fit(queries).predict(queries).tolist() == [*range(400)]
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [{"_mixture": np.full(6, np.nan)}, {"_mixture": np.zeros(6)}, {"_edits": Edits.none("AC")}],
+)
+def test_a_file_cannot_hold_a_damaged_model(run, damage, tmp_path):
+    vars(corrector := copy(run[-1])).update(damage)
+    with pytest.raises(el.InputError, match=r"mixture|bases"):
+        el.save(corrector, tmp_path / "m")
 
 
 def test_reads_with_no_barcode_get_none(run, rng):

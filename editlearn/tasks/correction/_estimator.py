@@ -109,6 +109,10 @@ class EditCorrector(ItemEstimator):
         axes["r"] = len(as_list(self.references, "references"))
         axes["h"] = len(_barcodes.FIRST_SHARES if self.layout_ else _presence.WEIGHTS)
         require(self.priors_.min(initial=0) >= 0, "a prior is negative")
+        least = 0.0 if self.layout_ else -np.inf  # of shares, or of weights
+        require(bool(np.all(self._mixture > least)), "the mixture has an impossible number")
+        is_spelt = not self.layout_ or [*self._edits.alphabet] == [*_barcodes.BASES]
+        require(is_spelt, "the errors in barcodes are not those of bases")
 
     def fit(self, X: Any, y: None = None, *, pairs: Any = None) -> Self:
         """Learn from noisy items.
