@@ -1,17 +1,18 @@
 """The sparse classifier: accuracy against landmarks, speed, and memory.
 
-Name the parts to run: budgets, words, digits, solver, defaults, scale. Run `scale` alone, as it
-reports the peak memory of the process. Training rows are the even ones of a file.
+Name the parts to run: budgets, evidence, words, digits, solver, defaults, scale. Run `scale` alone,
+as it reports the peak memory of the process. Training rows are the even ones of a file.
 """
 
 import resource
 import sys
+from functools import cache
 
 from common import figure, find_data, print_header, print_row, timed, use_one_core
 
 # isort: split
 import numpy as np
-from accuracy import GROUPS, rows, split
+from accuracy import GROUPS, ngram_svm, rows, split
 from scipy import optimize, sparse
 from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection import GridSearchCV, KFold
@@ -103,31 +104,66 @@ def svm(metric, X, y, new, truth):
     return model.score(metric.similarity(new, X), truth), len(model.support_)
 
 
+def task(file):
+    """Return a set's training items and labels, and the first 800 of its test rows."""
+    data, train, test = split(file, (GROUPS["strings"] | GROUPS["trees"])[file])
+    return [
+        rows(column, part) for part in (train, test[:800]) for column in (data.items, data.labels)
+    ]
+
+
+@cache
+def grams(file):
+    X, y, new, truth = task(file)
+    return ngram_svm().set_params(n_jobs=1).fit(X, y).score(new, truth)
+
+
 def budgets():
-    shares = (32, 16, 8)
-    for name in ("unit costs", "EM"):
-        columns = "unit 1-NN", *(f"≤ n/{share}" for share in shares), "default", "SVM"
-        print_header(name, "n", *columns, "errors removed", "confidence")
-        removed = []
+    for name in ("EM", "unit costs"):
+        columns = "unit 1-NN", "≤ n/16", "default", "≤ n/4", "SVM", "n-gram SVM", "confidence"
+        print_header(name, "n", *columns)
+        removed, sizes = [], []
         for file, count in GROUPS["strings"].items():
-            data, train, test = split(file, count)
-            X, y = rows(data.items, train), rows(data.labels, train)
-            new, truth = rows(data.items, test[:800]), rows(data.labels, test[:800])
+            X, y, new, truth = task(file)
             unit = el.NeighborsClassifier().fit(X, y).score(new, truth)
             metric = FrozenEstimator(METRICS[name].fit(X, y))
             models = [
                 el.SparseSimilarityClassifier(metric, max_landmarks=most).fit(X, y)
-                for most in (*(count // share for share in shares), None)
+                for most in (count // 16, None, count // 4)
             ]
             found = [(model.score(new, truth), len(model.landmarks_)) for model in models]
-            found.append(svm(models[-1].metric_, X, y, new, truth))
-            removed.append([100 * (score - unit) / (1 - unit) for score, _ in found])
-            cells = (f"{100 * score:.1f} ({size})" for score, size in found)
-            sure = 100 * models[-1].predict_proba(new).max(axis=1).mean()
-            ends = f"{removed[-1][-2]:.0f}", f"{sure:.1f}"
+            kernel = el.SimilarityMap(metric, normalize=True).fit(X, y).metric_
+            found.append(svm(kernel, X, y, new, truth))
+            scores = np.array([*(score for score, _ in found), grams(file)])
+            removed.append(100 * (scores - unit) / (1 - unit))
+            sizes.append([size for _, size in found])
+            cells = [f"{100 * score:.1f} ({size})" for score, size in found]
+            sure = models[1].predict_proba(new).max(axis=1).mean()
+            ends = f"{100 * grams(file):.1f}", f"{100 * sure:.1f}"
             print_row(f"`{file[:-4]}`", f"{count:,}", f"{100 * unit:.1f}", *cells, *ends)
-        means = [f"{mean:.1f}" for mean in np.mean(removed, axis=0)]
-        print_row("errors removed, mean", "", "", *means, means[-2], "")
+        print_row("errors removed, mean", "", "", *map("{:.1f}".format, np.mean(removed, 0)), "")
+        print_row("comparisons, mean", "", "", *map("{:.1f}".format, np.mean(sizes, 0)), "", "")
+
+
+def evidence():
+    columns = "landmarks", "accuracy", "share of five", "against", "for their own class"
+    print_header("set", "costs", *columns, text_columns=2)
+    for file, name in [
+        ("words_en_fr.tsv", "EM"),
+        ("words_en_fr.tsv", "`GESL()`"),
+        ("words_en_fr.tsv", "the paper's GESL"),
+        ("digits_freeman.tsv", "EM"),
+        ("glycans_kingdom.trees.tsv", "EM"),
+    ]:
+        X, y, new, truth = task(file)
+        model = el.SparseSimilarityClassifier(METRICS[name]).fit(X, y)
+        whys = [model.explain(item) for item in new]
+        against = [1 - (why.score - min(why.baseline, 0)) / why.evidence for why in whys]
+        weights = np.r_[-model.coef_, model.coef_] if len(model.coef_) == 1 else model.coef_
+        own = np.mean(model.classes_[weights.argmax(axis=0)] == model.landmark_labels_)
+        shares = np.median([why.share for why in whys]), np.median(against), own
+        cells = f"{100 * model.score(new, truth):.1f}", *map("{:.0%}".format, shares)
+        print_row(f"`{file.split('.')[0]}`", name, len(model.landmarks_), *cells)
 
 
 def defaults():
@@ -158,7 +194,9 @@ def scale():
 
 if __name__ == "__main__":
     use_one_core()
-    parts = {part.__name__: part for part in (budgets, words, digits, solver, defaults, scale)}
+    parts = {
+        part.__name__: part for part in (budgets, evidence, words, digits, solver, defaults, scale)
+    }
     if not set(sys.argv[1:]) <= set(parts) or not sys.argv[1:]:
         sys.exit(__doc__)
     for name in sys.argv[1:]:

@@ -16,7 +16,7 @@ from sklearn.utils.validation import check_is_fitted
 from .._errors import InputError, brief, check_integer, input_errors
 from .._measure import as_measure, is_edit_metric
 from ..core._items import without_unlabelled
-from ..core._state import Axes, is_scale, is_vector, needed, stored
+from ..core._state import Axes, is_scale, is_vector, needed, require, stored
 from ..fitting._collections import count, take
 from ..fitting._estimator import Count, Positive, check_parameters, estimator
 from ..fitting._metric import as_generator
@@ -28,7 +28,7 @@ from ..runtime._blas import one_thread
 from ..runtime._progress import show_progress
 from ..similarity._calibration import fit_sharpness, probabilities
 from ..similarity._classifier import HyperplaneClassifier
-from ..similarity._constants import BUDGETS, CANDIDATES, PENALTIES
+from ..similarity._constants import BUDGETS, CANDIDATES, PENALTIES, REACH
 from ..similarity._discriminant import fit_greedy
 from ..similarity._model import LandmarkModel
 from ..similarity._path import (
@@ -39,11 +39,11 @@ from ..similarity._path import (
     deal_folds,
     fit_validated,
     fold_programmes,
-    winners,
 )
 from ..similarity._wrapper import read_classes
-from ._explanation import Breakdown, Contribution, Example
+from ._explanation import Explanation
 from ._junk import KnowsJunk, fit_gate, no_junk
+from ._landmarks import explained
 
 
 @stored(
@@ -51,6 +51,8 @@ from ._junk import KnowsJunk, fit_gate, no_junk
     coef=needed("coef_", np.ndarray, "cl"),
     intercept=needed("intercept_", is_vector, "c"),
     means=needed("_means", is_vector, "l"),
+    landmark_labels="landmark_labels_",
+    landmark_ids="landmark_ids_",
     penalty="penalty_",
     path="path_",
     objective="objective_",
@@ -61,9 +63,9 @@ class SparseSimilarityClassifier(KnowsJunk, HyperplaneClassifier, LandmarkModel)
     """Classify by a linear function of the similarities to a few landmarks.
 
     With K the features of a `SimilarityMap`, there are two ways to choose the landmarks. "greedy"
-    adds them one at a time, each the best for all classes together, and fits a linear discriminant
-    on them. "l1" solves the programme of Balcan, Blum and Srebro (2008), for each class against
-    the rest if there are more than two::
+    adds them one at a time, each the best for all classes together of those that speak for their
+    own, and fits a linear discriminant on them. "l1" solves the programme of Balcan, Blum and
+    Srebro (2008), for each class against the rest if there are more than two::
 
         minimise  sum_i [1 - y_i (sum_j alpha_j K(x_i, landmark j) + b)]+  +  penalty |alpha|_1
 
@@ -77,15 +79,16 @@ class SparseSimilarityClassifier(KnowsJunk, HyperplaneClassifier, LandmarkModel)
         The most candidates for landmarks. By default every training item is one, or for "greedy"
         4,000 of them.
     penalty : float or "auto", default="auto"
-        "auto" keeps the sparsest model whose cross-validated accuracy is within half a standard
-        error of the best. For "greedy" it is a ridge, relative to the variance within classes.
+        "auto" keeps the smallest model whose cross-validated accuracy is within a standard error of
+        the best. For "greedy" it is a ridge, relative to the variance within classes.
     gamma : float, optional
         Solve the constrained form instead: no penalty, and ``|alpha|_1 <= 1 / gamma``.
     max_landmarks : int, optional
         With ``penalty="auto"``, the most landmarks that the model may use. For "greedy" the default
-        is a quarter of the training items, from 10 to 1,000, and at least one for each class.
+        is the sum of the square roots of the classes' sizes. That is held to a quarter of the items
+        and to between 10 and 1,000, but is at least one for each class.
     landmarks, scale
-        As for `SimilarityMap`.
+        As for `SimilarityMap`. For "greedy", normalised distances get four times the usual scale.
     fit_intercept : bool, default=True
         Learn b, which is not penalised. The paper has none.
     class_weight : dict or "balanced", optional
@@ -112,6 +115,8 @@ class SparseSimilarityClassifier(KnowsJunk, HyperplaneClassifier, LandmarkModel)
         Only those in use.
     landmark_indices_ : ndarray of shape (len(landmarks_),)
         Their places in `X` followed by `unlabeled`, or in the given `landmarks`.
+    landmark_labels_, landmark_ids_ : list
+        The class of each, or None; and its id, or else its row, from 1.
     coef_ : ndarray of shape (1 or len(classes_), len(landmarks_))
         With two classes there is one row, and positive scores mean ``classes_[1]``.
     intercept_ : ndarray of shape (len(coef_),)
@@ -151,11 +156,17 @@ class SparseSimilarityClassifier(KnowsJunk, HyperplaneClassifier, LandmarkModel)
     solver: Literal["auto", "greedy", "l1"] = "auto"
 
     def _check_stored(self, axes: Axes) -> None:
-        axes.update(
-            c=1 if len(self.classes_) == 2 else len(self.classes_), l=count(self.landmarks_)
-        )
+        size, classes = count(self.landmarks_), self.classes_.tolist()
+        axes.update(c=1 if len(classes) == 2 else len(classes), l=size)
+        labels = getattr(self, "landmark_labels_", [None] * size)
+        ids = getattr(self, "landmark_ids_", [""] * size)
+        fits = all(isinstance(each, list) and len(each) == size for each in (labels, ids))
+        fits = fits and all(label is None or label in classes for label in labels)
+        require(fits and all(isinstance(id, str) for id in ids), "the landmarks are misnamed")
 
-    def fit(self, X: Any, y: Any, unlabeled: Any = None, *, groups: Any = None) -> Self:
+    def fit(
+        self, X: Any, y: Any, unlabeled: Any = None, *, groups: Any = None, ids: Any = None
+    ) -> Self:
         """Fit the metric, choose the landmarks, and calibrate the scores.
 
         Parameters
@@ -168,6 +179,8 @@ class SparseSimilarityClassifier(KnowsJunk, HyperplaneClassifier, LandmarkModel)
             gets them too.
         groups : array-like of shape (len(X),), optional
             The patient, writer or other source of each item. Validation holds groups out whole.
+        ids : array-like of shape (len(X),), optional
+            The name of each item, by which explanations call the landmarks.
 
         Returns
         -------
@@ -180,6 +193,9 @@ class SparseSimilarityClassifier(KnowsJunk, HyperplaneClassifier, LandmarkModel)
         """
         self._check_parameters()
         items = self._read(X, "X", reset=True)
+        ids = [] if ids is None else [*map(str, ids)]
+        if ids and len(ids) != count(items):
+            raise InputError(f"There are {len(ids)} ids for {count(items)} items. Give one each.")
         known, labelled, others = without_unlabelled(y, count(items))
         classes, labels = read_classes(known, len(labelled))
         weights = self._weights(classes[labels])
@@ -192,12 +208,20 @@ class SparseSimilarityClassifier(KnowsJunk, HyperplaneClassifier, LandmarkModel)
             K = self._similarities(items)
             groups = across_classes(groups_at(groups, labelled), labels)
             folds = self._folds(K, labels, groups, rng)
-            found = self._solve(K, labelled, labels, weights, folds)
+            places, is_drawn = self.landmark_indices_, isinstance(self.landmarks, str)
+            are_rows = is_drawn & np.isin(places, labelled)
+            rows = np.where(are_rows, np.searchsorted(labelled, places), -1)
+            found = self._solve(K, rows, labels, weights, folds)
 
         self._junk = fit_gate(self.metric_, items, labels)
         used = found.used
         self.landmarks_ = take(self.landmarks_, used)
-        self.landmark_indices_ = self.landmark_indices_[used]
+        self.landmark_indices_, names = places[used], classes.tolist()
+        self.landmark_labels_ = [names[labels[row]] if row >= 0 else None for row in rows[used]]
+        self.landmark_ids_ = [
+            ids[place] if is_drawn and place < len(ids) else str(place + 1)
+            for place in places[used]
+        ]
         self.classes_, self._means = classes, K[:, used].mean(axis=0)
         self.coef_, self.intercept_ = found.coef[:, used], found.intercept
         penalty = 0 if self._is_greedy else self.penalty_ or 0
@@ -242,11 +266,11 @@ class SparseSimilarityClassifier(KnowsJunk, HyperplaneClassifier, LandmarkModel)
         chances = self.predict_proba(X)
         return chances.max(axis=1) * no_junk(self, X, chances.argmax(axis=1))
 
-    def explain(self, x: Any) -> Breakdown:
-        """List the landmarks that decide the class of one item. The result prints as a table.
+    def explain(self, x: Any) -> Explanation:
+        """Show the landmarks that decide the class of one item. The result prints as text.
 
-        A landmark contributes its weight times the amount by which `x` is more similar to it
-        than the training items are on average.
+        A landmark contributes its weight times the amount by which `x` is more similar to it than
+        a typical item is: one with the mean score, and as far from the landmarks in general as `x`.
 
         Parameters
         ----------
@@ -254,34 +278,27 @@ class SparseSimilarityClassifier(KnowsJunk, HyperplaneClassifier, LandmarkModel)
 
         Returns
         -------
-        named tuple
-            The predicted `label`; its `score`; the `baseline`, which is the mean score of the
-            training items; and `contributions`, largest first, each with a `landmark`, its
-            `similarity` to `x`, its `weight` and its `contribution`. They sum to the score.
-            Each also has the `script` from `x` to it. `main` lists those that are printed: the
-            fewest that supply four fifths of the lead over the baseline, and two against.
+        Explanation
+            The predicted `label`; its `probability`, as of `predict_confidence`; as `examples`, the
+            five landmarks that speak most for it; and their `share` of all that does. The `score`
+            is the `baseline`, which is the mean score of the training items, plus all the
+            `contributions`, largest first. Each has a `landmark` with its `id` and `label`, a
+            `weight`, a `contribution`, and the `similarity`, `distance` and `script` from `x`.
         """
         check_is_fitted(self, "coef_")
         if isinstance(self.landmarks_, list):
-            K = self._features([x])
+            X = [x]
         elif hasattr(x, "to_frame"):  # a row of a table, which names its features
-            K = self._features(x.to_frame().T)
+            X = x.to_frame().T
         else:
-            K = self._features(x if len(np.shape(x)) == 2 else [x])
-        if len(K) != 1:
+            X = x if len(np.shape(x)) == 2 else [x]
+        if len(K := self._features(X)) != 1:
             raise InputError(f"explain takes one item, but x has {len(K)} rows.")
-        [winner] = winners(K @ self.coef_.T + self.intercept_)
-        row, sign = (0, 2 * winner - 1) if len(self.coef_) == 1 else (winner, 1)
-        weights = sign * self.coef_[row]
-        baseline = float(sign * self.intercept_[row] + weights @ self._means)
-        parts = weights * (K[0] - self._means)
-        contributions, order = [], np.argsort(-np.abs(parts), kind="stable")
-        for j in order[weights[order] != 0]:
-            part = Contribution(self.landmarks_[j], *map(float, (K[0, j], weights[j], parts[j])))
-            part._pair, part.row = (self.metric_, x), int(self.landmark_indices_[j])
-            contributions.append(part)
-        label = self.classes_.tolist()[winner]
-        return Breakdown(label, baseline + float(parts.sum()), baseline, contributions)
+        probability = None
+        if self._sharpness is not None:
+            chances = probabilities(K @ self.coef_.T + self.intercept_, self._sharpness)
+            probability = float(chances.max() * no_junk(self, X, chances.argmax(axis=1))[0])
+        return explained(self, x, K[0], probability)
 
     def _template(self) -> Any:
         return EditDistance() if self.metric is None else super()._template()
@@ -302,6 +319,11 @@ class SparseSimilarityClassifier(KnowsJunk, HyperplaneClassifier, LandmarkModel)
     def _choose(self, pool: Any, wanted: int | None, rng: np.random.Generator) -> Array:
         is_limited = self._is_greedy and isinstance(self.landmarks, str)
         return super()._choose(pool, wanted or (CANDIDATES if is_limited else None), rng)
+
+    def _choose_scale(self, items: Any) -> float | None:
+        scale = super()._choose_scale(items)
+        is_widened = self._is_greedy and self._normalizes and self.scale == "auto"
+        return REACH * scale if scale and is_widened else scale
 
     def _features(self, X: Any) -> Array:
         check_is_fitted(self, "coef_")
@@ -330,18 +352,16 @@ class SparseSimilarityClassifier(KnowsJunk, HyperplaneClassifier, LandmarkModel)
         return weights
 
     def _solve(
-        self, K: Array, labelled: Array, labels: Array, weights: Array, folds: list[Split]
+        self, K: Array, rows: Array, labels: Array, weights: Array, folds: list[Split]
     ) -> Hyperplanes:
         """Solve the form that was asked for, and set `penalty_`, `path_` and `_sharpness`."""
         self.penalty_: float | None
         self.path_: LandmarkPath | None
         options: dict[str, Any] = {"intercept": self.fit_intercept, "n_jobs": self.n_jobs}
-        places = self.landmark_indices_
-        are_rows = isinstance(self.landmarks, str) & np.isin(places, labelled)
-        rows = np.where(are_rows, np.searchsorted(labelled, places), -1)
         if self._is_greedy:
-            usual = max(np.clip(len(K) // 4, *BUDGETS), labels.max() + 1)
-            budget = int(self.max_landmarks or usual)
+            sizes = np.bincount(labels)
+            usual = np.clip(min(np.sqrt(sizes).sum(), len(K) // 4), *BUDGETS)
+            budget = int(self.max_landmarks or max(usual, len(sizes)))
             penalties = PENALTIES if self.penalty == "auto" else [float(self.penalty)]
             with one_thread():
                 result = fit_greedy(K, labels, folds, weights, rows, budget, penalties)
@@ -380,12 +400,3 @@ class SparseSimilarityClassifier(KnowsJunk, HyperplaneClassifier, LandmarkModel)
         if not folds:
             raise InputError("cv gives no splits. If it is a generator, an earlier fit used it up.")
         return folds
-
-
-def leading_landmark(model: SparseSimilarityClassifier, x: Any, why: Breakdown) -> Example | None:
-    """Return the landmark that speaks most for an item's class, by being like it if any does."""
-    alike = [part for part in why.contributions if part.weight > 0 and part.contribution > 0]
-    for best in alike or why.main:
-        [distance] = model._comparer.paired([x], [best.landmark])
-        return Example(best.row, best.landmark, None, float(distance), best.script)
-    return None

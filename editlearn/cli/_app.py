@@ -211,8 +211,11 @@ def predict(
     ] = False,
     explain: Annotated[
         bool,
-        option("--explain", help="Add the nearest example of that class, and the edits to it."),
+        option("--explain", help="Add the examples that speak for that class, and the edits."),
     ] = False,
+    report: Annotated[
+        Path | None, option(metavar="FILE", help="Also explain the first items on an HTML page.")
+    ] = None,
     json: Json = False,
     reading: Reading,
     running: Running,
@@ -229,9 +232,9 @@ def predict(
     _check_probability(min_probability)
     from . import _predict, _work
 
-    _work.check_paths([model, data], None)
+    _work.check_paths([model, data], report)
     with _work.working(running, streaming=True):
-        _predict.run(model, data, reading, min_probability, probabilities, explain, json)
+        _predict.run(model, data, reading, min_probability, probabilities, explain, report, json)
 
 
 @_command
@@ -390,9 +393,12 @@ def show(
     save_matrix: Annotated[
         Path | None, option(metavar="FILE", help="Also write log-odds for aligners, as NCBI does.")
     ] = None,
+    report: Annotated[
+        Path | None, option(metavar="FILE", help="Also draw a sparse model on an HTML page.")
+    ] = None,
     json: Json = False,
 ) -> None:
-    """Describe a saved model and its costs.
+    """Describe a saved model, its costs and its landmarks.
 
     ```
     editlearn show taxa.model
@@ -401,9 +407,9 @@ def show(
     """
     from . import _show, _work
 
-    for output in plot, save_costs, save_matrix:
+    for output in plot, save_costs, save_matrix, report:
         _work.check_paths([model], output)
-    _show.run(model, plot, save_costs, save_matrix, json)
+    _show.run(model, plot, save_costs, save_matrix, report, json)
 
 
 @_command

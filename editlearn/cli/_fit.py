@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from sklearn.utils.validation import has_fit_parameter
 
 from .._errors import InputError
 from .._measure import metric_in, steps_of
@@ -35,6 +36,8 @@ def run(
     check_marks(labels, [name])
     model = settings.build(name)
     options = group_options(model, data.groups and take(data.groups, rows))
+    if has_fit_parameter(model, "ids"):
+        options |= {"ids": take(data.ids, rows)}
     with stage("Fitting"):
         if data.pairs:
             model.fit_pairs(take(data.pairs, rows), labels, **options)

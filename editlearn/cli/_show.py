@@ -24,6 +24,7 @@ from ..io.model_file._classes import stored_name
 from ..io.model_file._container import read_model
 from ..learners._bases import bases_in
 from ..runtime._files import write_atomically
+from . import _landmarks
 from ._cost_view import cost_table, costs_as_json, rule_table
 from ._models import parts_of
 from ._rows import print_json
@@ -35,13 +36,21 @@ _OF_ITEMS = ("items", "landmarks", "medoids", "rows")  # the stored fields that 
 
 
 def run(
-    path: Path, picture: Path | None, table: Path | None, matrix: Path | None, as_json: bool
+    path: Path,
+    picture: Path | None,
+    table: Path | None,
+    matrix: Path | None,
+    report: Path | None,
+    as_json: bool,
 ) -> None:
     """Describe a saved model, and write its costs to the files asked for."""
     saved = read_model(path)
     costs = _costs(saved.model)
     if costs is None and (picture or table):
         raise InputError(f"{path} has no edit costs. Leave out --plot and --save-costs.")
+    landmarks = _landmarks.of(saved.model)
+    if report and not landmarks:
+        raise InputError(f"{path} has no landmarks. Leave out --report, or fit --method sparse.")
     if matrix:
         metric = metric_in(saved.model)[1] or costs
         if costs is None and not is_edit_metric(metric):
@@ -56,11 +65,13 @@ def run(
         _draw(costs, picture)
     if costs is not None and table:
         el.io.write_costs(costs, table)
+    if report:
+        _landmarks.write_page(report, path, landmarks, costs)
     facts: dict[str, Any] = _facts(saved.model, saved.reading) | {
         "saved_by": f"editlearn {saved.editlearn_version}"
     }
     if as_json:
-        print_json(facts | costs_as_json(costs))
+        print_json(facts | costs_as_json(costs) | _landmarks.as_json(landmarks))
         return
     out = console()
     for name, fact in facts.items():
@@ -68,6 +79,8 @@ def run(
             heading = name.replace("_", " ").ljust(12)
             out.print(Text.assemble((heading, "bold"), printable(_phrase(fact))), soft_wrap=True)
     _print_summary(out, facts)
+    for line in _landmarks.lines(landmarks):
+        out.print(Text(line), soft_wrap=True)
     if costs is not None and costs.alphabet:
         caption, view = cost_table(costs, out.width)
         out.print(f"\nCosts, {caption}:\n")
@@ -136,7 +149,8 @@ def _holdings(model: Any) -> str | None:
     """Say what a model keeps of its training items."""
     kept = [
         getattr(part, field.attribute, None)
-        for part in parts_of(model)
+        for estimator in parts_of(model)
+        for part in (estimator, getattr(estimator, "_junk", None))
         for name, field in fields_of(type(part)).items()
         if name in _OF_ITEMS
     ]

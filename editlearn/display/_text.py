@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Hashable, Sequence
 from itertools import groupby
 from typing import Any, Protocol
@@ -48,6 +49,26 @@ def spelling(item: Any) -> str | None:
     return item if isinstance(item, str) else None
 
 
+def sketch(item: Any, limit: int) -> str | None:
+    """Spell an item in about `limit` characters. Of a tree, the deepest nodes are left out."""
+    if (text := spelling(item)) is None:
+        return None
+    if len(text) <= limit or not hasattr(item, "to_brackets"):
+        return shorten(printable(text), limit)
+    names, levels = [symbol_name(label) for label in item.labels], depths(item.parents)
+    kept, room = set[int](), limit
+    for node in sorted(range(len(names)), key=levels.__getitem__):
+        if (room := room - len(names[node]) - 2) < 0 and kept:
+            break
+        kept.add(node)
+    cut = {parent for node, parent in enumerate(item.parents) if node not in kept}
+    written: dict[int, str] = {}
+    for node in sorted(kept, reverse=True):  # children come before their parent
+        whole = "{" + names[node] + written.pop(node, "") + "…" * (node in cut) + "}"
+        written[item.parents[node]] = whole + written.get(item.parents[node], "")
+    return written.popitem()[1]
+
+
 def symbol_name(symbol: Hashable, limit: int = 24) -> str:
     """Name a symbol so that it can be seen, and cannot be taken for the empty one."""
     if symbol is None:
@@ -58,19 +79,34 @@ def symbol_name(symbol: Hashable, limit: int = 24) -> str:
 
 def edit_list(script: Sequence[Step]) -> str:
     """Write the edits of a script on one line."""
+    return " ".join(_edits(script))
+
+
+def _edits(script: Sequence[Step]) -> list[str]:
     edits = (step for step in script if step.kind != "match")
-    return " ".join(f"{symbol_name(e.source)}>{symbol_name(e.target)}" for e in edits)
+    return [f"{symbol_name(e.source)}>{symbol_name(e.target)}" for e in edits]
+
+
+def _tally(script: Sequence[Step], width: int) -> str:
+    """Count the commonest edits, as many as fit on a line."""
+    line, counts = "edits:", Counter(_edits(script))
+    for edit, times in counts.most_common():
+        if len(line) + len(edit) > width - 20:
+            return f"{line} and {counts.total():,} more"
+        line += f" {edit}," if times == 1 else f" {times} {edit},"
+        del counts[edit]
+    return line[:-1] if line.endswith(",") else "no edits"
 
 
 def alignment_lines(script: Sequence[Step], width: int = 80) -> list[str]:
-    """Write text over text, with bars at the matches; of other symbols, the `edit_list`."""
+    """Write text over text, with bars at the matches; of other symbols, count the edits."""
     rows, field = ["", "", ""], 0
     for step in script:
         if field != (field := getattr(step, "field", 0)):
             rows = [row + "  " for row in rows]
         sides = ["-" if side is None else side for side in (step.source, step.target)]
         if not all(isinstance(side, str) and len(side) == 1 for side in sides):
-            return [shorten(edits, width)] if (edits := edit_list(script)) else []
+            return [_tally(script, width)]
         top, bottom = (side if side.isprintable() else "?" for side in map(str, sides))
         bar = "|" if step.kind == "match" else " "
         rows = [rows[0] + top, rows[1] + bar, rows[2] + bottom]

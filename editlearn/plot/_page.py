@@ -32,7 +32,12 @@ footer { margin-top: 2.5rem; }
 .comparison { display: flex; gap: 1rem; align-items: center; margin-top: .5rem; }
 .comparison > div { flex: 1; min-width: 0; }
 .comparison svg { flex: none; width: 96px; height: 96px; }
-.comparison polyline { fill: none; stroke: #4387cd; stroke-width: 1.5;
+.landmarks { display: flex; flex-wrap: wrap; gap: 0 .8rem; align-items: flex-start; }
+.landmarks .card { margin: .4rem 0; padding: .5rem .8rem; overflow-wrap: anywhere; }
+.landmarks svg { display: block; width: 72px; height: 72px; margin: .3rem 0; }
+.landmarks pre { margin: .3rem 0; line-height: 1.2; }
+.share { display: inline-block; height: .7em; margin: 0 .5em; background: #4387cd; }
+.comparison polyline, .landmarks polyline { fill: none; stroke: #4387cd; stroke-width: 1.5;
                        vector-effect: non-scaling-stroke; stroke-linecap: round; }
 .card .sides { max-height: 22rem; overflow-y: auto; }
 .documents { border: 1px solid var(--rule); border-radius: 8px; overflow: clip; }

@@ -12,12 +12,9 @@ import numpy as np
 from .._errors import TooLargeError
 from ..core._cost_views import cheapest_edits, heat_map
 from ..core._costs import EditCosts
-from ..core._script import as_html
 from ..display._html import heat_table, note, text
 from ..display._text import printable, shorten, symbol_name
 from ..runtime._arrays import Array
-from ..shapes._paths import DOWN, LIFTED, corners
-from ..shapes._strokes import is_drawing
 from ..tasks._evaluation import (
     Classification,
     Mistake,
@@ -30,8 +27,8 @@ from ..tasks._evaluation import (
 )
 from ..tasks._scores import Reliability, confidences
 from ._page import KEY, page
+from ._pairs import are_codes, compared
 from ._reliability import as_chart
-from ._shapes import as_svg
 
 _SHOWN_CLASSES = 32
 _SHOWN_EDITS = 10
@@ -156,7 +153,7 @@ def _reliability(result: Result, chances: Array) -> str:
 
 def _mistakes(task: Task, result: Result, ids: Sequence[str]) -> str:
     mistakes = task.worst_mistakes(result, _SHOWN_MISTAKES)
-    glyphs = isinstance(task, Classification) and _are_codes(task.items[:20])
+    glyphs = isinstance(task, Classification) and are_codes(task.items[:20])
     cards = []
     for mistake in mistakes:
         if isinstance(task, Classification):
@@ -189,30 +186,6 @@ def _against(
     if (measure := result.measure) and not measure.is_local:
         try:
             script = measure.script(mistake.item, neighbor.item)
-            view += "" if is_drawing(mistake.item) else as_html(script)
         except TooLargeError:
             view += note("The two are too large to align.")
-    items = [item for item in (mistake.item, neighbor.item) if glyphs and _is_code(item)]
-    is_whole = (
-        script and items and (is_drawing(items[0]) or script.target_span == (0, len(neighbor.item)))
-    )
-    drawn = "".join(as_svg(item, script if is_whole else None) for item in items)
-    return f'<div class="comparison">{drawn}<div>{view}</div></div>'
-
-
-def _is_code(item: Any) -> bool:
-    return is_drawing(item) or (
-        isinstance(item, str) and len(item) > 3 and not item.strip(DOWN + LIFTED)
-    )
-
-
-def _are_codes(items: Any) -> bool:
-    """Tell the codes of shapes from other digits: they close, or seldom turn sharply."""
-    if is_drawing(items[0]):
-        return True
-    if not all(map(_is_code, items)):
-        return False
-    paths = [corners(item) for item in items]
-    steps = np.concatenate([np.diff(points, axis=0)[drawn] for points, drawn in paths])
-    is_smooth = len(steps) > 20 and np.mean(np.sum(steps[1:] * steps[:-1], axis=1) > 0.3) > 0.75
-    return is_smooth or all(np.array_equal(p, p.round()) and not p[-1].any() for p, _ in paths)
+    return compared(mistake.item, neighbor.item, script, view, glyphs)

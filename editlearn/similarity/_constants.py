@@ -10,6 +10,9 @@ COMPONENTS = 100  # that whitening keeps
 
 # The greedy solver. Each fit chooses its penalty and its number of landmarks on held-out rows.
 BUDGETS = 10, 1000  # the least and the most landmarks that it may use by default
+LAST_RESORT = 1e-3  # of its gain counts, if a candidate speaks most for another class than its own
+SIZES_AN_OCTAVE = 4  # that are validated
+REACH = 4.0  # its scale, in typical distances: each of a few landmarks must tell of far items too
 CANDIDATES = 4000  # by default, as it holds a matrix of them squared
 PENALTIES = (0.003, 0.01, 0.03, 0.1, 0.3, 1.0)  # times the mean variance within classes
 SELECTION_RIDGE = 3.0  # in items' worth of the mean variance

@@ -9,14 +9,17 @@ import numpy as np
 
 from ..runtime._arrays import Array
 from ..runtime._threads import checkpoint
-from ._constants import SELECTION_RIDGE
-from ._path import Hyperplanes, LandmarkPath, Split, sparsest_good, winners
+from ._constants import LAST_RESORT, SELECTION_RIDGE, SIZES_AN_OCTAVE
+from ._path import Hyperplanes, LandmarkPath, Split, paired_errors, sparsest_good, winners
 
 
-def select(K: Array, labels: Array, weights: Array, allowed: Array, count: int) -> Array:
+def select(
+    K: Array, labels: Array, weights: Array, allowed: Array, count: int, owners: Array
+) -> Array:
     """Return up to `count` columns, each the best addition to a ridge regression of the classes.
 
     This is orthogonal least squares: a Cholesky factorisation whose pivots go by their gain.
+    A column whose class is known, in `owners`, should speak for that class most; -1 is none.
     """
     kept = np.flatnonzero(weights)
     w = weights[kept] / weights[kept].mean()
@@ -32,6 +35,7 @@ def select(K: Array, labels: Array, weights: Array, allowed: Array, count: int) 
     for step in range(count):
         checkpoint()
         gains = np.einsum("ij,ij->i", pulls, pulls) / left
+        gains[(owners >= 0) & (pulls.argmax(axis=1) != owners)] *= LAST_RESORT
         if gains[best := int(gains.argmax())] < 1e-9:
             break
         root = math.sqrt(left[best])
@@ -80,14 +84,15 @@ def fit_greedy(
     penalties: Sequence[float],
 ) -> tuple[Hyperplanes, float, LandmarkPath, list[Array]]:
     """Validate the number of landmarks and the penalty, and return what `fit_validated` does."""
-    order = select(K, labels, weights, np.ones(len(rows), bool), min(budget, len(rows)))
-    steps = np.arange(2 * math.log2(max(len(order), 1)) + 1)[::-1]
-    counts = np.unique(np.ceil(len(order) * 0.5 ** (steps / 2)).astype(int))
+    owners = np.append(labels, -1)[rows]
+    order = select(K, labels, weights, np.ones(len(rows), bool), min(budget, len(rows)), owners)
+    steps = np.arange(SIZES_AN_OCTAVE * math.log2(max(len(order), 1)) + 1)[::-1]
+    counts = np.unique(np.ceil(len(order) * 0.5 ** (steps / SIZES_AN_OCTAVE)).astype(int))
     scores: list[list[list[Array]]] = [[[] for _ in penalties] for _ in counts]
     right = np.zeros((len(counts), len(penalties)))
     for fold in folds:
         kept, held = fold
-        own = select(K, labels, weights * kept, fold.allows(rows), len(order))
+        own = select(K, labels, weights * kept, fold.allows(rows), len(order), owners)
         F, tested = K[:, own], K[np.ix_(held, own)]
         for i, count in enumerate(counts):
             checkpoint()
@@ -98,7 +103,11 @@ def fit_greedy(
     total = sum(weights[held].sum() for _, held in folds) or math.nan
     strongest = len(penalties) - 1 - right[:, ::-1].argmax(axis=1)  # of those that tie
     path = LandmarkPath(np.array(penalties)[strongest], counts, right.max(axis=1) / total)
-    best = sparsest_good(path, sum(int(held.sum()) for _, held in folds))
+    best = len(counts) - 1
+    if total > 0:
+        tried = np.concatenate([np.flatnonzero(held) for _, held in folds])
+        answers = [winners(np.vstack(each[j])) for each, j in zip(scores, strongest, strict=True)]
+        best = sparsest_good(path, paired_errors(answers == labels[tried], weights[tried]))
     penalty = float(path.penalties[best])
     [planes] = discriminants(K, labels, weights, order[: counts[best]], [penalty])
     return planes, penalty, path, scores[best][strongest[best]]

@@ -174,7 +174,7 @@ def fit_validated(
             models.append(model)
             steps.append((penalty, len(model.used), accuracy(penalty)))
             path = LandmarkPath(*map(np.array, zip(*steps, strict=True)))
-            best = sparsest_good(path, n_held)
+            best = sparsest_good(path, _half_error(path.accuracy.max(), n_held))
             advance(1)
             if model.loss < 1e-6 * weights.sum() or _is_settled(path, best, len(K)):
                 break
@@ -182,10 +182,23 @@ def fit_validated(
     return models[best], float(path.penalties[best]), path, scores[best]
 
 
-def sparsest_good(path: LandmarkPath, n_held: int) -> int:
-    """Return the first step within half a standard error of the best, or else the last."""
-    best = path.accuracy.max()
-    close = path.accuracy >= best - math.sqrt(max(best * (1 - best), 0) / max(n_held, 1)) / 2
+def _half_error(accuracy: float, n_held: int) -> float:
+    return math.sqrt(max(accuracy * (1 - accuracy), 0) / max(n_held, 1)) / 2
+
+
+def paired_errors(hits: Array, weights: Array) -> Array:
+    """Return the standard error of each model's lag behind the best, from the rows each got right.
+
+    All are tried on the same rows, so only those on which two differ tell them apart.
+    """
+    shares = weights / weights.sum()
+    lags = hits[np.argmax(hits @ shares)] - hits.astype(float)
+    return np.linalg.norm((lags - (lags @ shares)[:, None]) * shares, axis=1)
+
+
+def sparsest_good(path: LandmarkPath, slack: Array | float) -> int:
+    """Return the first step whose accuracy is within `slack` of the best, or else the last."""
+    close = path.accuracy >= path.accuracy.max() - slack
     close &= path.n_landmarks > 0
     return int(np.argmax(close)) if close.any() else len(close) - 1
 

@@ -82,11 +82,12 @@ def test_neighbours_and_landmarks_explain_themselves(editlearn, words, method):
     if method == "lmnn":
         assert WORDS[int(row["example"].removeprefix("training row ")) - 1][0] == "ed"
     else:
-        is_like = ["unlike", row["example"]] not in (part[:2] for part in row.get("landmarks", ()))
+        unlike = [part["item"] for part in row.get("landmarks", ()) if part["relation"] == "unlike"]
+        is_like = row["example"] not in unlike
         assert ("ed" if is_like else "ing", row["example"]) in WORDS
         assert "s>" in row["edits"]
     if method == "sparse":
-        listed = sum(contribution for *_, contribution in row["landmarks"])
+        listed = sum(part["contribution"] for part in row["landmarks"])
         assert row["baseline"] + listed + row["others"] == pytest.approx(row["score"], abs=0.01)
 
 
