@@ -281,7 +281,7 @@ def leading_voters(model: NeighborsClassifier, X: Any) -> Iterator[Example | Non
     distances, rows = model.kneighbors(X)
     winners, _ = vote(distances, rows, model._labels, model.weights)
     places = np.argmax(model._labels[rows] == winners[:, None], axis=1)
-    for k, (place, label) in enumerate(zip(places, model.classes_[winners], strict=True)):
+    for k, (place, label) in enumerate(zip(places, model.classes_[winners].tolist(), strict=True)):
         if (row := int(rows[k, place])) < 0:
             yield None
         else:

@@ -93,9 +93,9 @@ class SparseSimilarityClassifier(KnowsJunk, HyperplaneClassifier, LandmarkModel)
         Learn b, which is not penalised. The paper has none.
     class_weight : dict or "balanced", optional
         Weights of the classes, in the loss and in the validated accuracy.
-    cv : int, splitter or iterable of splits, default=3
-        The folds that choose the model and calibrate it. Of a number of folds, only as many run as
-        it takes to hold out 1,500 items; for a given penalty or gamma of "l1", only one.
+    cv : int, "auto", splitter or iterable of splits, default="auto"
+        The folds that choose the model and calibrate it: by default 5, or for "l1" 3. Only as many
+        run as it takes to hold out 1,500 items; for a given penalty or gamma of "l1", only one.
     n_jobs : int, optional
         Threads, over the classes. The metric has its own.
     random_state : int, Generator, RandomState or None, default=0
@@ -148,7 +148,7 @@ class SparseSimilarityClassifier(KnowsJunk, HyperplaneClassifier, LandmarkModel)
     scale: Positive | Literal["auto"] | None = "auto"
     fit_intercept: bool = True
     class_weight: Any = None
-    cv: Any = 3
+    cv: Any = "auto"
     n_jobs: int | None = None
     random_state: Any = 0
     verbose: bool = False
@@ -341,7 +341,7 @@ class SparseSimilarityClassifier(KnowsJunk, HyperplaneClassifier, LandmarkModel)
             raise InputError("Give a penalty or, for the constrained form, gamma; not both.")
         if self.max_landmarks is not None and (self.penalty != "auto" or self.gamma is not None):
             raise InputError("max_landmarks chooses the penalty, so leave out penalty and gamma.")
-        if np.isscalar(self.cv) or self.cv is None:
+        if self.cv is None or (np.isscalar(self.cv) and self.cv != "auto"):
             check_integer("cv (unless a splitter)", self.cv, 2)
 
     def _weights(self, y: Array) -> Array:
@@ -391,8 +391,9 @@ class SparseSimilarityClassifier(KnowsJunk, HyperplaneClassifier, LandmarkModel)
     def _folds(
         self, K: Array, labels: Array, groups: Array | None, rng: np.random.Generator
     ) -> list[Split]:
-        if isinstance(self.cv, int | np.integer):
-            return deal_folds(labels, int(self.cv), rng, groups)
+        if isinstance(self.cv, int | np.integer | str):
+            usual = 5 if self._is_greedy else 3  # the programme is slow
+            return deal_folds(labels, usual if self.cv == "auto" else int(self.cv), rng, groups)
         rows = np.arange(len(K))
         with input_errors("cv"):
             splits = check_cv(self.cv).split(K, labels, groups)

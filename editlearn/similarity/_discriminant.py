@@ -101,13 +101,14 @@ def fit_greedy(
                 scores[i][j].append(planes.scores(tested))
                 right[i, j] += weights[held] @ (winners(scores[i][j][-1]) == labels[held])
     total = sum(weights[held].sum() for _, held in folds) or math.nan
-    strongest = len(penalties) - 1 - right[:, ::-1].argmax(axis=1)  # of those that tie
-    path = LandmarkPath(np.array(penalties)[strongest], counts, right.max(axis=1) / total)
+    # One penalty for all sizes, so that no size wins by a lucky one; the strongest, if some tie.
+    chosen = len(penalties) - 1 - int(right.sum(axis=0)[::-1].argmax())
+    penalty = float(penalties[chosen])
+    path = LandmarkPath(np.full(len(counts), penalty), counts, right[:, chosen] / total)
     best = len(counts) - 1
     if total > 0:
         tried = np.concatenate([np.flatnonzero(held) for _, held in folds])
-        answers = [winners(np.vstack(each[j])) for each, j in zip(scores, strongest, strict=True)]
+        answers = [winners(np.vstack(each[chosen])) for each in scores]
         best = sparsest_good(path, paired_errors(answers == labels[tried], weights[tried]))
-    penalty = float(path.penalties[best])
     [planes] = discriminants(K, labels, weights, order[: counts[best]], [penalty])
-    return planes, penalty, path, scores[best][strongest[best]]
+    return planes, penalty, path, scores[best][chosen]

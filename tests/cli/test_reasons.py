@@ -44,13 +44,13 @@ def test_an_old_model_is_shown_and_explained_without_classes(editlearn):
 @pytest.mark.parametrize("method", ["sparse", "unit", "auto", "lmnn"])
 def test_a_page_explains_the_first_items_and_leaves_the_table_alone(editlearn, method):
     fit(editlearn, method)
-    words = "\n".join(["w<b>ed", *["ringing"] * 50])
+    words = "\n".join(["w<b>ing", *["ringing"] * 50])
     printed = editlearn("predict", "m", "-", "--report", "why.html", stdin=words)[1]
     assert printed == editlearn("predict", "m", "-", stdin=words)[1]
     page = Path("why.html").read_text(encoding="utf-8")
     assert "The first 50 of 51 items" in page
-    assert page.count("Class &#x27;&lt;u&gt;ing") == 49
-    assert not any(raw in page for raw in ("<i>", "<u>", "<b>ed"))
+    assert page.count("Class &#x27;&lt;u&gt;ing") == 50
+    assert not any(raw in page for raw in ("<i>", "<u>", "<b>ing"))
 
 
 @pytest.mark.parametrize(
