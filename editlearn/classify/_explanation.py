@@ -145,9 +145,9 @@ def introduction(why: Explanation) -> str:
         return "No training item speaks for it."
     if not why.contributions:
         return "The nearest training items:"
-    shown = len(why.examples)
-    verb = "carries" if shown == 1 else "carry"
-    return f"{shown} of {len(why.contributions)} landmarks {verb} {why.share:.0%} of the evidence:"
+    shown, total = len(why.examples), len(why.contributions)
+    which = "The one landmark" if total == 1 else f"{shown} of {total} landmarks"
+    return f"{which} {'carries' if shown == 1 else 'carry'} {why.share:.0%} of the evidence:"
 
 
 def named(example: Any, *, spelled: bool = True) -> str:
