@@ -34,7 +34,7 @@ def test_without_groups_the_same_rows_flatter_it():
 
 def test_nor_do_the_sparse_classifier_and_the_regressor():
     X, y, groups = patients(60, 3)
-    sparse, regressor = el.SparseSimilarityClassifier(max_landmarks=45), el.EditRegressor()
+    sparse, regressor = el.SparseSimilarityClassifier(max_landmarks=90), el.EditRegressor()
     assert sparse.fit(X, y).path_.accuracy.max() > 0.85
     assert sparse.fit(X, y, groups=groups).path_.accuracy.max() < 0.72
     assert regressor.fit(X, y).validation_score_ > 0.6

@@ -66,7 +66,7 @@ def test_confidence_is_near_accuracy(digits, options):
 
 def test_a_few_items_beat_all_as_neighbours_and_explain_themselves(digits):
     X, y = digits
-    model = el.SparseSimilarityClassifier().fit(X[:300], y[:300])
+    model = el.SparseSimilarityClassifier(el.StochasticEditDistance()).fit(X[:300], y[:300])
     assert len(model.landmarks_) <= 55
     nearest = el.NeighborsClassifier().fit(X[:300], y[:300])
     assert model.score(X[300:], y[300:]) > nearest.score(X[300:], y[300:])
