@@ -43,7 +43,8 @@ def read_tables(
         kept = f"; only kept: {brief(rest, 200)}" if rest else ""
         if len(table.header) == 1 and not roles:
             kept = "; if that is no header, add --format lines"
-        tell(f"Read {table.name}, {len(table.rows):,} rows; compared: {brief(headers, 200)}{kept}.")
+        size = "1 row" if len(table.rows) == 1 else f"{len(table.rows):,} rows"
+        tell(f"Read {table.name}, {size}; compared: {brief(headers, 200)}{kept}.")
     return tables, sides
 
 

@@ -74,7 +74,7 @@ def test_an_identical_row_is_found_in_any_crowd():
     assert list(found.values()) == [717, 718, 719]
 
 
-@pytest.mark.parametrize("blank", ["", None, " "])
+@pytest.mark.parametrize("blank", ["", None, " ", "NA", "n/a", "NULL", "-", "Unknown"])
 def test_a_missing_field_is_no_evidence(blank):
     nameless, townless = Record(blank, "Whitby"), Record("Harbour Books", blank)
     assert partners([nameless, townless], SHOPS) == {1: 1}
@@ -132,11 +132,19 @@ def test_only_dates_are_respelt(given, expected):
         ("Henry VII of England", "Henry VIII of England"),
         ("Annual report 2019", "Annual report 2018"),
         ("Invoice 1048576", "Invoice 1048577"),
+        ("Eye drops 0.05 ml", "Eye drops 0.5 ml"),
+        ("Galaxy S21", "Galaxy S21+"),
     ],
 )
 def test_a_number_sign_or_name_that_differs_is_no_typo(pair):
     assert not partners(pair[:1], [pair[1], "Acme Bakery"])
     assert el.EditMatcher().dedupe([*pair, "Acme Bakery"]).tolist() == [0, 1, 2]
+
+
+@pytest.mark.parametrize("prices", [("1,000", "1", "1000"), ("-.5", "0.5", "-0.5")])
+def test_a_number_is_known_in_another_spelling(prices):
+    query, *rivals = (Record("Gadget", price) for price in prices)
+    assert partners([query], rivals) == {0: 1}
 
 
 def test_tables_can_show_that_numbers_are_mistyped(rng):

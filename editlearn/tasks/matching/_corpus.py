@@ -31,14 +31,20 @@ _TRIGRAMS = HashingVectorizer(
     analyzer="char_wb", ngram_range=(3, 3), n_features=HASHES, alternate_sign=False, norm=None
 )
 _ACCENTS = re.compile("[\u0300-\u036f]")
-# Signs stay in a word only as in 1.5, 2020-01-02 and C++.
+# Signs stay in a word only as in 1.5, 2020-01-02, C++ and, unless literal, S21+.
 _JOINTS = re.compile(r"(?<=\d)[-/:](?=\d)")
-_LOOSE = re.compile(r"\.(?<!\d\.)|\.(?!\d)|[+#](?<![a-z+#].)[+#]*|[+#]+(?=\w)")
+_LOOSE, _LOOSE_IF_LITERAL = (
+    re.compile(rf"\.(?<!\d\.)|\.(?!\d)|[+#](?<![{stem}+#].)[+#]*|[+#]+(?=\w)")
+    for stem in ("a-z0-9", "a-z")
+)
 # A minus is one in -20 and AB-, but not in 1990 -1995 or "pre- and post-war".
 _MINUS = re.compile(
     r"(?<![^\s(])(?<!\d\s)[-\u2212](?=\d)|(?:(?<=\b[^\W\d])|(?<=\b[^\W\d]{2}))[-\u2212](?![^\s,;)])"
 )
 _KEPT_MINUS = "\uffff"  # no character, so that it is told from a hyphen
+# What R, pandas, databases and clerks write for a missing field. "Na" and "Null" are names.
+_PLACEHOLDER = re.compile(r"[-?]+|NA|<NA>|NULL|null|NaN|nan|None|\\N|(?i:#?n/a|unknown)")
+_AMOUNT = re.compile(r"([-+$€£ ]*)([1-9]\d{0,2}(?:,\d{3})+|(?=\.))(\.\d+)?")
 _NUMBER = re.compile(r"[$€£]?\s*([-+]?\d{1,15}(?:\.\d+)?)")
 
 
@@ -81,7 +87,7 @@ class Corpus:
     """The distinct items of a job. `rows` says which of them each given item is, by collection.
 
     Without a `rarity`, it is counted here. If the collections are `paired`, no pair affects how
-    another is read. Models of earlier formats are `literal`: they know no dates and no minus.
+    another is read. Models of earlier formats are `literal`: they respell nothing, and lose signs.
     """
 
     def __init__(
@@ -183,7 +189,8 @@ def fold(given: str, literal: bool) -> str:
     text = given if literal else _MINUS.sub(_KEPT_MINUS, given)
     if not text.isascii():
         text = unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFKD", text)))
-    kept = _LOOSE.sub(" ", _JOINTS.sub(".", text.casefold()).translate(_SEPARATORS))
+    loose = _LOOSE_IF_LITERAL if literal else _LOOSE
+    kept = loose.sub(" ", _JOINTS.sub(".", text.casefold()).translate(_SEPARATORS))
     words = " ".join(kept.split() or text.split()).replace(_KEPT_MINUS, "-")
     return given if words == given else words  # one string, and not two
 
@@ -209,10 +216,18 @@ def _records(items: list[Any], name: str) -> list[Record]:
 
 
 def _respelt(sides: list[list[str]], paired: bool) -> list[list[str]]:
+    sides = [list(map(_plainly, side)) for side in sides]
     if not paired:
         return respell_dates(sides)
     pairs = [respell_dates([[a], [b]]) for a, b in zip(*sides[:2], strict=True)]
     return [*([pair[side][0] for pair in pairs] for side in (0, 1)), *sides[2:]]
+
+
+def _plainly(text: str) -> str:
+    """Write a field that is a placeholder as nothing, one that is 1,000 as 1000, and .5 as 0.5."""
+    if found := _AMOUNT.fullmatch(text):
+        return found[1] + (found[2].replace(",", "") or "0") + (found[3] or "")
+    return "" if _PLACEHOLDER.fullmatch(text) else text
 
 
 def _text(field: Any) -> str:

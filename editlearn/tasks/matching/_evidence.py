@@ -39,6 +39,7 @@ _SHORTENED = 5  # the most letters of an abbreviation
 _SIGNS = "+", "-", "#"
 # Runs of digits, Roman numerals, lone letters as in "vitamin D", and signs.
 _NUMBERS = re.compile(r"[1-9]\d*|(?<!\d)0+(?!\d)|^(?:x{0,3}(?:ix|iv|v?i{0,3})|[a-z])$|[-+#]+")
+_DECIMALS = re.compile(r"(?<![\d.])\d+\.\d{1,3}(?![\d.])")  # 0.05 has the same runs as 0.5
 
 
 class Evidence:
@@ -50,7 +51,8 @@ class Evidence:
     def __init__(self, corpus: Corpus) -> None:
         self._corpus, self._comparison = corpus, PairFeatures(corpus, by_field=False)
         vocabulary, book = corpus.vocabulary or [""], dict[str, int]()
-        in_words = marks([" ".join(_NUMBERS.findall(w)) for w in vocabulary], book)
+        listed = [" ".join(_NUMBERS.findall(w) + _DECIMALS.findall(w)) for w in vocabulary]
+        in_words = marks(listed, book)
         numbers = sparse.csr_array(in_words, (len(corpus.hashes), max(len(book), 1)))
         self._is_sign = np.array([number.startswith(_SIGNS) for number in book or [""]])
         self._all_numbers = (corpus.all_words @ numbers).sorted_indices()
