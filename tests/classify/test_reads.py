@@ -1,6 +1,7 @@
 """Reads against genes that evolved along a known tree."""
 
 import pickle
+from itertools import cycle
 
 import numpy as np
 import pytest
@@ -60,6 +61,15 @@ def test_an_absent_genus_gets_only_its_family(rng, model):
     assert [name[:7] for name in labels] == [name[:7] for name in LINEAGES[IS_ABSENT]]
     assert chances[:, 2].max() < 0.5
     assert np.median(chances[:, 1]) > 0.8
+
+
+def test_a_repeat_is_junk_though_a_reference_has_it():
+    genes = [gene + tail for gene, tail in zip(GENES, cycle(["A" * 60, "GC" * 30]), strict=False)]
+    model = el.EditClassifier("reads", taxonomy=True, effort=0.1).fit(genes, LINEAGES)
+    masked = genes[0][:100] + "N" * 400
+    chances = model.predict_ranks(["A" * 60, "GC" * 30, genes[0][-160:], masked]).probabilities
+    assert chances[:2].max() < 0.01
+    assert chances[2:, 0].min() > 0.5
 
 
 def test_junk_gets_nothing(model):

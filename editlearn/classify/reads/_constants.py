@@ -12,6 +12,7 @@ ABSENT_SHORT = 0.25  # times as often for a short read: then as many are named a
 HIGHER = 0.1  # of the larger classes that are left out, those whose parent is too, and so on
 OWN = 0.2  # of the reads that seem new to a known class, those that are from a reference itself
 JUNK = 0.06  # a fragment with its bases shuffled
+REPEAT = 24, 0.55  # pairs of bases, and nats a pair; 30 bases of a fungal barcode have over 0.75
 SHORTEST, USUAL, WHOLE = 16, (100, 500), 0.15  # bases, and the share that are not cut at all
 CLEAN = 0.35  # the share with no error, as after denoising
 ERRORS, WORST_ERRORS = 0.01, 0.12  # the mean rate of most others, and the top rate of a tenth

@@ -14,11 +14,14 @@ from ...core._script import EditScript
 from ...core._state import Axes, is_number, is_scale, needed, require, stored, whole
 from ...fitting._voting import tally
 from ...runtime._arrays import Array
+from ...runtime._tiling import cut
 from .._taxonomy import Ranks, Taxonomy
 from ..rules._base import TRAINING, DecisionRule, TrainingSet
 from ._constants import SURE
 from ._references import Alignments, References, encode_bases, respelt
-from ._signs import COUNTS, signs_of
+from ._signs import COUNTS, are_repeats, signs_of
+
+_BASES_AT_ONCE = 2**20
 
 
 class Votes(NamedTuple):
@@ -87,7 +90,12 @@ class ReadRule(DecisionRule):
         for votes, found in self._decisions(known, items):
             winners.append(votes.winners)
             chances.append(found)
-        return known.taxonomy.ranks(np.concatenate(winners), np.concatenate(chances))
+        ranks = known.taxonomy.ranks(np.concatenate(winners), np.concatenate(chances))
+        if self.calibration.shape[1] > COUNTS[0]:  # earlier models answer as they did
+            for part in cut(items.sizes + 1, _BASES_AT_ONCE, len(items)):
+                rows = np.arange(part.start, part.stop)
+                ranks.probabilities[rows[are_repeats(items.take(rows))]] *= SURE
+        return ranks
 
     def nearest(self, known: TrainingSet, item: Any) -> Array:
         [found] = self._align(known, self.encode(known, [item]))

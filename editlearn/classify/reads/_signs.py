@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import numpy as np
-from scipy.special import logit, softmax
+from scipy.special import logit, softmax, xlogy
 
+from ...core._encoded import Encoded
 from ...runtime._arrays import Array
-from ._constants import WIDER
+from ._constants import REPEAT, WIDER
 from ._references import Alignments
 
 # Stored weights go by the order of the signs. Models of version 2 have only the first 13.
@@ -56,3 +57,18 @@ def signs_of(found: Alignments, weights: Array, taxa: Array, agrees: Array, kin:
     signs += [np.log1p(second) - np.log1p(rival), np.log1p(widest) - edits]
     signs += [np.log1p(np.sum(~agrees & (costs <= widest[:, None]), axis=1))]
     return np.column_stack(signs)
+
+
+def are_repeats(reads: Encoded) -> Array:
+    """Mark reads such as poly-G or ATATAT, in which a base mostly follows from the one before.
+
+    They fit a like stretch of some reference far better than chance would, and yet say nothing.
+    """
+    bases = np.array([-1, *map("ACGT".find, map(str, reads.symbols))])[reads.codes]
+    owners = reads.owners
+    is_pair = (bases[:-1] >= 0) & (bases[1:] >= 0) & (owners[:-1] == owners[1:])
+    keys = (16 * owners[1:] + 4 * bases[:-1] + bases[1:])[is_pair]
+    counts = np.bincount(keys, minlength=16 * len(reads)).reshape(-1, 4, 4)
+    shares = counts / np.maximum(counts.sum(axis=2, keepdims=True), 1)
+    pairs, (fewest, nats) = counts.sum(axis=(1, 2)), REPEAT
+    return (pairs >= fewest) & (-xlogy(counts, shares).sum(axis=(1, 2)) < nats * pairs)
