@@ -3,7 +3,7 @@ BIN := .venv/bin
 OLDEST := .venv/oldest
 INSTALL := $(BIN)/pip install -q --no-compile
 
-.PHONY: demo test test-oldest lint
+.PHONY: demo test test-oldest lint docs pages
 
 demo: .venv/has-package
 	$(BIN)/editlearn match data/scanned.txt data/names.txt --learn | sed -n 1,21p
@@ -22,6 +22,14 @@ lint: .venv/has-lint
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
+
+# The site, in build/site. `.venv/bin/mkdocs serve` shows it, with its search.
+docs: .venv/has-docs
+	$(BIN)/mkdocs build
+
+# The pages that are made from docstrings and help. A test fails if they are out of date.
+pages: .venv/has-package
+	$(BIN)/python -m manual
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

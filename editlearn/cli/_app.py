@@ -224,7 +224,7 @@ def predict(
 
     ```
     editlearn predict taxa.model new.fastq.gz --min-probability 0.8 > taxa.tsv
-    cat words.txt | editlearn predict words.model - --json
+    cat reads.fasta | editlearn predict taxa.model - --json
     ```
 
     Items are read as they were in `fit`, and answered in batches as they are read.

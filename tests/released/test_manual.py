@@ -15,6 +15,7 @@ from pathlib import Path
 
 import openpyxl
 import pytest
+from PIL import Image, ImageDraw
 
 import editlearn as el
 from tests.oracles import SAMPLES
@@ -54,11 +55,16 @@ def test_python_examples_give_what_they_showed(page, monkeypatch):
 
 @pages(".sh")
 def test_commands_succeed(page, tmp_path):
+    with_inputs = page.stem in ("readme", "command", "options", "evaluation")  # no guide needs any
+    run_commands(page.read_text(encoding="utf-8"), tmp_path, with_inputs)
+
+
+def run_commands(script, tmp_path, with_inputs):
     (folder := tmp_path / "work").mkdir()
-    if page.stem in ("readme", "command"):  # a tutorial makes its own files
+    if with_inputs:
         write_inputs(folder)
     # The default methods would take a minute on a whole sample. Other examples use them.
-    script = re.sub(r"--sample \w+", r"\g<0> --method unit", page.read_text(encoding="utf-8"))
+    script = re.sub(r"--sample \w+", r"\g<0> --method unit", script)
     environment = {
         "PYTHON": sys.executable,
         "PYTHONPATH": str(Path(el.__file__).parents[1]),
@@ -75,7 +81,7 @@ def test_commands_succeed(page, tmp_path):
     )
     assert done.returncode == 0, done.stderr
     statuses = (tmp_path / "statuses").read_text(encoding="utf-8").splitlines()
-    assert len(statuses) == sum(line.startswith("editlearn ") for line in script.splitlines())
+    assert len(statuses) == len(re.findall(r"(?:^|\| )editlearn ", script, re.MULTILINE))
     for status, command, *_ in map(str.split, statuses):
         assert status == ("1" if command == "diff" else "0"), done.stderr  # the documents differ
 
@@ -101,6 +107,8 @@ def write_inputs(folder):
         "b.csv": [("id", "name"), *((f"b{k}", name) for k, name in enumerate(names))],
         "known.csv": [("source", "target"), *((f"a{k}", f"b{k}") for k in range(30))],
         "register.xlsx": [("id", "name"), *((f"r{k}", name) for k, name in enumerate(names))],
+        "people.csv": [("name", "address"), *((name, f"{len(name)} High St") for name in typed)],
+        "taxa.tsv": [("id", "family"), *families[1:]],
         "families.xlsx": families,
         "taxa.xlsx": families,
     }
@@ -110,13 +118,26 @@ def write_inputs(folder):
         ),
         "reads.fasta": fasta,
         "reads.fastq": fastq,
+        "reads.fastq.gz": fastq,
         "new.fastq.gz": fastq,
+        "barcodes.fasta": "".join(f">BC{k}\n{genes[k][125:149]}\n" for k in range(3)),
+        "a.faa": ">a\nHEAGAWGHEE",
+        "b.faa": ">b\nPAWHEAE",
+        "a.json": '{"tea": 1}',
+        "b.json": '{"tea": 2}',
         "proteins.fasta.gz": fasta.translate(str.maketrans("ACGT", "MKLE")),
         "names.txt": "\n".join(names),
         "typed.txt": "\n".join(typed[:5]),
         "old.xml": "<order><tea/><cocoa/></order>",
         "new.xml": "<order><cocoa/><tea/><milk/></order>",
     }
+    (folder / "data").symlink_to(SAMPLES)
+    for k in range(12):
+        glyph = Image.new("L", (40, 40))
+        shape = ["ellipse", "rectangle"][k % 2]
+        getattr(ImageDraw.Draw(glyph), shape)((5, 5, 20 + k, 30), fill=255)
+        (folder / "glyphs" / shape).mkdir(parents=True, exist_ok=True)
+        glyph.save(folder / "glyphs" / shape / f"{k}.png")
     for name, rows in tables.items():
         if name.endswith(".xlsx"):
             book = openpyxl.Workbook()

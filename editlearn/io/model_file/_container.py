@@ -1,4 +1,4 @@
-"""Model files: a zip archive of JSON and arrays, as docs/formats.md specifies."""
+"""Model files: a zip archive of JSON and arrays, as docs/model-format.md specifies."""
 
 from __future__ import annotations
 

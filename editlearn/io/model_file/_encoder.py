@@ -1,4 +1,4 @@
-"""A model as JSON and arrays. `_decoder` is the inverse, and docs/formats.md the specification."""
+"""A model as JSON and arrays. `_decoder` is the inverse, and docs/model-format.md specifies it."""
 
 from __future__ import annotations
 
