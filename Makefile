@@ -24,8 +24,9 @@ lint: .venv/has-lint
 	$(BIN)/lint-imports --no-cache
 
 # The site, in build/site. `.venv/bin/mkdocs serve` shows it, with its search.
+# The variable hides the theme's notice of its successor, which says nothing of our pages.
 docs: .venv/has-docs
-	$(BIN)/mkdocs build
+	NO_MKDOCS_2_WARNING=1 $(BIN)/mkdocs build
 
 # The pages that are made from docstrings and help. A test fails if they are out of date.
 pages: .venv/has-package

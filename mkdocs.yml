@@ -56,7 +56,7 @@ nav:
       - vectors.md
       - scale.md
   - Reference:
-      - options.md
+      - Commands: options.md
       - command.md
       - API:
           - All names: api.md

@@ -74,7 +74,7 @@ GROUPS = [
         "Pictures",
         _all_of("plot"),
         "Each draws with matplotlib and returns the axes. `docs/pictures/draw.py` draws these.\n\n"
-        "![Learned costs, two embeddings, two contours and their alignment](pictures/digits.png)\n\n"
+        "![Learned costs, two embeddings, and two contours aligned](pictures/digits.png)\n\n"
         "![A tree mapping, a contour and the four curves](pictures/gallery.png)",
     ),
     Group("vectors", "Vectors", _all_of("vectors"), "See [Vectors](vectors.md)."),
@@ -88,13 +88,16 @@ GROUPS = [
 ]
 INTRODUCTION = """# API
 
-These are all the public names, after `import editlearn as el`. Each has a full docstring, which the site
-shows, as does `help(el.nearest)`.
+These are all the public names, after `import editlearn as el`. Each has a full docstring, which the
+site shows, as does `help(el.nearest)`.
 
-An **item** is a sequence (text, bytes, a Biopython record or a list of tokens), a `Record`, a `Tree` or a
-networkx graph. A **collection** is a list, tuple, 1-D array, Series or DataFrame of one kind of item.
-Distances turn their first argument, the observed item, into their second, the reference."""
+An **item** is a sequence (text, bytes, a Biopython record or a list of tokens), a `Record`, a
+`Tree` or a networkx graph. A **collection** is a list, tuple, 1-D array, Series or DataFrame of one
+kind of item. Distances turn their first argument, the observed item, into their second, the
+reference."""
 SECTION = re.compile(r"^(\w[\w ]*)\n-{3,}\n", re.MULTILINE)
+# What scikit-learn and our own classifiers ask of an estimator, and users do not.
+PLUMBING = re.compile(r"set_\w+_request|known_scale|has_own_similarity|takes_unlabeled")
 LISTS = {"Parameters", "Attributes", "Returns", "Yields", "Raises"}
 
 
@@ -137,7 +140,7 @@ def _members(kind):
     for key in dict.fromkeys(key for base in ours for key in vars(base) if key[0] != "_"):
         member = getattr(kind, key, None)
         is_code = inspect.isroutine(member) or isinstance(member, property)
-        if is_code and inspect.getdoc(member) and not re.fullmatch(r"set_\w+_request", key):
+        if is_code and inspect.getdoc(member) and not PLUMBING.fullmatch(key):
             yield key, member
 
 
@@ -170,8 +173,9 @@ def _definitions(body):
     for term, meaning in re.findall(r"^(\S.*)\n?((?:(?: .*)?\n)*)", body + "\n", re.MULTILINE):
         names, _, kind = term.partition(" : ")
         described = textwrap.indent(_blocks(textwrap.dedent(meaning)), "    ").lstrip()
-        heading = f"`{names}` {_prose(kind)}" if kind or " " not in names else _prose(names)
-        entries.append(f"{heading}\n:   {described or '&#8203;'}")
+        is_name = re.fullmatch(r"[\w*]+(, [\w*]+)*", names)  # and not a bare type, as in Returns
+        heading = f"`{names}` {_prose(kind)}" if kind or is_name else _prose(names)
+        entries.append(f"{heading}\n:   {described or '<span></span>'}")
     return "\n\n".join(entries)
 
 

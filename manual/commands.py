@@ -10,8 +10,8 @@ from editlearn.cli._app import app
 
 INTRODUCTION = """# Commands
 
-This page is what `editlearn COMMAND --help` says. [Output and defaults](command.md) has the columns,
-the exit status and what is chosen unasked, and [Formats](formats.md) the files."""
+This page is what `editlearn COMMAND --help` says. [Output and defaults](command.md) has the
+columns, the exit status and what is chosen unasked, and [Formats](formats.md) the files."""
 SHARED_BY = 3  # an option of so many commands is described once
 
 

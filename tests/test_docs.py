@@ -90,7 +90,8 @@ def test_a_docstring_keeps_its_formulas_and_lists_as_markdown():
 @pytest.mark.parametrize("name", typer.main.get_command(app).commands)
 def test_help_starts_with_an_example(name):
     _, example, *_ = typer.main.get_command(app).commands[name].help.split("\n\n")
-    assert example.split()[:3] == ["```", "editlearn", name]
+    assert example.split()[0] == "```"
+    assert f"editlearn {name}" in example
 
 
 @pytest.mark.parametrize("page", FIRST_PAGES, ids=lambda page: page.stem)

@@ -61,8 +61,8 @@ def link(
 
     ```
     editlearn link customers.csv register.xlsx > joined.tsv
-    editlearn link a.csv b.csv --column item=name --column item=city --one-to-one
-    editlearn link a.csv b.csv --pairs known.csv --min-probability 0.9
+    editlearn link people.csv staff.csv --column item=name --column item=address --one-to-one
+    editlearn link a.csv b.csv --column source=title --column target=name --pairs known.csv
     ```
 
     It needs no labels, and by default compares the columns that both tables have.

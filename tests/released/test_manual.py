@@ -108,6 +108,7 @@ def write_inputs(folder):
         "known.csv": [("source", "target"), *((f"a{k}", f"b{k}") for k in range(30))],
         "register.xlsx": [("id", "name"), *((f"r{k}", name) for k, name in enumerate(names))],
         "people.csv": [("name", "address"), *((name, f"{len(name)} High St") for name in typed)],
+        "staff.csv": [("name", "address"), *((name, f"{len(name)} High Rd") for name in names)],
         "taxa.tsv": [("id", "family"), *families[1:]],
         "families.xlsx": families,
         "taxa.xlsx": families,
