@@ -211,10 +211,13 @@ def predict(
     ] = False,
     explain: Annotated[
         bool,
-        option("--explain", help="Add the examples that speak for that class, and the edits."),
+        output_option(
+            "--explain", help="Add the examples that speak for that class, and the edits."
+        ),
     ] = False,
     report: Annotated[
-        Path | None, option(metavar="FILE", help="Also explain the first items on an HTML page.")
+        Path | None,
+        output_option(metavar="FILE", help="Also explain the first items on an HTML page."),
     ] = None,
     json: Json = False,
     reading: Reading,
@@ -391,10 +394,11 @@ def show(
         output_option(metavar="FILE", help="Also write the costs as a table, for `--costs`."),
     ] = None,
     save_matrix: Annotated[
-        Path | None, option(metavar="FILE", help="Also write log-odds for aligners, as NCBI does.")
+        Path | None,
+        output_option(metavar="FILE", help="Also write log-odds for aligners, as NCBI does."),
     ] = None,
     report: Annotated[
-        Path | None, option(metavar="FILE", help="Also draw a sparse model on an HTML page.")
+        Path | None, output_option(metavar="FILE", help="Also draw a sparse model on an HTML page.")
     ] = None,
     json: Json = False,
 ) -> None:
