@@ -28,7 +28,7 @@ markdown_extensions:
   - attr_list
   - def_list
   - pymdownx.highlight
-  - pymdownx.superfences
+  - pymdownx.superfences: {preserve_tabs: true}
   - toc: {permalink: true}
 
 nav:
