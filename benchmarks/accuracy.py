@@ -57,18 +57,12 @@ METRICS = {
 }
 CLASSIFIER = (
     *("unit 1-NN", "chosen costs, 1-NN", "EditClassifier", "n-gram SVM"),
-    *("errors removed", "by the costs", "by the rule", "mean confidence", "fit, s"),
+    *("errors removed", "by the costs", "by the rule", "mean confidence"),
 )
 
 
 def rows(values, chosen):
     return [values[row] for row in chosen]
-
-
-def timed_fit(fit, *data):
-    """Return the seconds that a fit takes; a smaller one compiles its kernels first."""
-    fit(*(column[:40] for column in data))
-    return common.timed(lambda: fit(*data))[0]
 
 
 def ngram_svm():
@@ -93,15 +87,14 @@ def classify(data, train, test):
         np.nan if name in unfit else nearest(make(n_jobs=-1).fit(X, y))
         for name, make in METRICS.items()
     ]
-    model, svm = el.EditClassifier(n_jobs=-1), np.nan
-    seconds = timed_fit(model.fit, X, y)
+    model, svm = el.EditClassifier(n_jobs=-1).fit(X, y), np.nan
     if isinstance(X[0], str):
         svm = 100 * ngram_svm().fit(X, y).score(new, truth)
     p = model.predict_proba(new)
     unit, chosen = costs[0], nearest(model.metric_)
     final = 100 * np.mean(model.classes_[p.argmax(axis=1)] == truth)
     removed = 100 * np.array([final - unit, chosen - unit, final - chosen]) / (100 - unit)
-    return costs, [unit, chosen, final, svm, *removed, 100 * p.max(axis=1).mean(), seconds]
+    return costs, [unit, chosen, final, svm, *removed, 100 * p.max(axis=1).mean()]
 
 
 def match(data, train, test):

@@ -66,13 +66,14 @@ def choose_blend(request: FitRequest) -> Choice:
     scores, truth = np.array([entry.scores for entry in entries]), part.labels
     accuracies = np.mean(scores.argmax(axis=2) == truth, axis=1)
     weights = _lean_blend(scores, truth, WORTH * min(len(items) / len(rows), MOST_WORTH))
-    used = np.flatnonzero(weights)
+    used, compared_by = np.flatnonzero(weights), [entry.compared_by for entry in entries]
+    fits, scores = {k: entries[k].fit for k in used}, scores[used]
+    del entries  # whose spectra take room
 
     with stage("Fitting the chosen rules"):
         fitted, checked = share_out(data, rows, rng)
         leads = 1 - accuracies <= LEADING * (1 - accuracies.max())
-        rules = {k: entries[k].fit(fitted if leads[k] else fitted.narrowed()) for k in used}
-        scores = scores[used]
+        rules = {k: fits.pop(k)(fitted if leads[k] else fitted.narrowed()) for k in used}
         if len(checked):  # more rows help some rules more than others
             measure = as_measure(sample.best.metric)
             known = TrainingSet(items, data.labels, request.taxonomy, measure)
@@ -81,7 +82,6 @@ def choose_blend(request: FitRequest) -> Choice:
             weights[used] = blend(scores, truth)[0]
 
     tried = [Trial(c.name, "nearest", a, 0.0) for c, a in zip(metrics, nearest, strict=True)]
-    compared_by = [entry.compared_by for entry in entries]
     tried += map(Trial, compared_by, names, accuracies.tolist(), weights.tolist())
     accuracy = np.mean(np.tensordot(weights[used], scores, 1).argmax(axis=1) == truth)
     rule = Blend([rules[k] for k in np.flatnonzero(weights)], weights[weights > 0])
