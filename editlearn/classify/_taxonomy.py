@@ -8,7 +8,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from .._errors import InputError, brief
-from ..runtime._arrays import Array
+from ..runtime._arrays import Array, numbered
 
 
 class Ranks(NamedTuple):
@@ -35,8 +35,7 @@ class Taxonomy:
         self.classes, self.depths = classes, np.array([len(lineage) for lineage in lineages])
         self.taxa = np.empty((len(classes), self.depths.max()), np.intp)
         for rank, column in enumerate(self.taxa.T, 1):
-            book: dict[tuple[object, ...], int] = {}
-            column[:] = [book.setdefault(lineage[:rank], len(book)) for lineage in lineages]
+            column[:] = numbered(lineage[:rank] for lineage in lineages)
 
     def ranks(self, winners: Array, probabilities: Array) -> Ranks:
         """Name the winning classes, and blank the ranks that they do not have."""

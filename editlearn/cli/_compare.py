@@ -17,7 +17,7 @@ from ..core._options import STRETCHES
 from ..display._text import spelling
 from ..fitting._collections import take
 from ..io.readers._dataset import Dataset
-from ..runtime._arrays import Array
+from ..runtime._arrays import Array, firsts_of
 from ..runtime._progress import stage
 from ..search._index import Index
 from ..shapes._strokes import directions_of
@@ -274,12 +274,9 @@ def _references(data: Dataset) -> Dataset:
         return replace(data, counts=None) if data.schema.has_sizes else data
     if data.counts:
         raise InputError("Counts are for a list of references, and not for pairs.")
-    firsts: dict[Any, int] = {}
-    for row, (_, target) in enumerate(data.pairs):
-        firsts.setdefault(tuple(target) if isinstance(target, list) else target, row)
-    rows = list(firsts.values())
-    targets = [data.pairs[row][1] for row in rows]
-    return Dataset(items=targets, ids=[data.ids[row] for row in rows], schema=data.schema)
+    targets = [target for _, target in data.pairs]
+    rows = np.unique(firsts_of(tuple(t) if isinstance(t, list) else t for t in targets))
+    return Dataset(items=take(targets, rows), ids=take(data.ids, rows), schema=data.schema)
 
 
 def _searcher(

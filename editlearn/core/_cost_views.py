@@ -9,7 +9,7 @@ import numpy as np
 
 from ..display._html import heat_table, note
 from ..display._text import symbol_name
-from ..runtime._arrays import Array
+from ..runtime._arrays import Array, owners_of
 from ._codebook import Codebook, Coded
 from ._table import lookup_all
 
@@ -23,7 +23,7 @@ def cheapest_edits(costs: Coded, count: int) -> list[tuple[Hashable, Hashable, f
         sources, targets = np.nonzero(~np.eye(len(symbols), dtype=bool))
         values = table.core[sources, targets]
     else:
-        sources = np.repeat(np.arange(len(symbols)), np.diff(table.starts))
+        sources = owners_of(table.starts)
         changes = sources != table.targets
         sources, targets, values = sources[changes], table.targets[changes], table.values[changes]
     order = np.argsort(values, kind="stable")[:count]

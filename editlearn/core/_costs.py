@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from .._errors import InputError, InputTypeError, brief, check_number
 from ..runtime._advice import option
-from ..runtime._arrays import Array
+from ..runtime._arrays import Array, owners_of
 from ..runtime._limits import check_memory
 from ._codebook import Codebook
 from ._context import (
@@ -197,7 +197,7 @@ class EditCosts:
             check_memory(8 * size**2, what, "Read single edits with costs[a, b].", _MATRIX_BYTES)
             matrix = np.full((size, size), table.other)
             np.fill_diagonal(matrix, 0.0)
-            matrix[np.repeat(np.arange(size), np.diff(table.starts)), table.targets] = table.values
+            matrix[owners_of(table.starts), table.targets] = table.values
         matrix.flags.writeable = False
         return matrix
 
@@ -323,7 +323,7 @@ class EditCosts:
     @cached_property
     def _is_symmetric(self) -> bool:
         table = self._table
-        sources = np.repeat(np.arange(len(table.starts) - 1), np.diff(table.starts))
+        sources = owners_of(table.starts)
         return (
             not self._context
             and np.array_equal(table.core, table.core.T)

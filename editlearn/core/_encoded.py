@@ -10,7 +10,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from .._errors import Place
-from ..runtime._arrays import Array
+from ..runtime._arrays import Array, firsts_of, owners_of
 from ..runtime._jit import kernel, scalar_kernel
 from ..runtime._tiled import Reusable
 from ._costs import Codebook
@@ -61,7 +61,7 @@ class Encoded(Reusable):
     @property
     def owners(self) -> Array:
         """The item that each code belongs to."""
-        return np.repeat(np.arange(len(self)), self.sizes)
+        return owners_of(self.offsets)
 
     @property
     def amounts(self) -> Array:
@@ -80,24 +80,34 @@ class Encoded(Reusable):
         """Return where one item lies in `codes`."""
         return slice(self.offsets[index], self.offsets[index + 1])
 
+    def item(self, index: int) -> Array:
+        """Return the codes of one item."""
+        return self.codes[self.span(index)]
+
+    def spell(self, codes: Array) -> list[Any]:
+        """Return the symbols that some of our codes stand for."""
+        return [self.symbols[code - 1] for code in codes.tolist()]
+
     def take(self, indices: Array) -> Self:
         """Return the chosen items, with the same symbols and codes."""
-        sizes = self.sizes[indices]
+        return self.stretches(self.offsets[indices], self.sizes[indices])
+
+    def stretches(self, starts: Array, sizes: Array) -> Self:
+        """Return runs of `codes` as items. Only sequences may be cut within an item."""
         offsets = offsets_of(sizes)
-        positions = np.arange(offsets[-1]) + np.repeat(self.offsets[indices] - offsets[:-1], sizes)
+        positions = np.arange(offsets[-1]) + np.repeat(starts - offsets[:-1], sizes)
         return self._select(positions, offsets)
 
     def _select(self, positions: Array, offsets: Array) -> Self:
         return replace(self, codes=self.codes[positions], offsets=offsets)
 
     def _content(self, index: int) -> Hashable:
-        return self.codes[self.span(index)].tobytes()
+        return self.item(index).tobytes()
 
     @cached_property
     def originals(self) -> Array:
         """For each item, the index of the first item that equals it."""
-        first: dict[Hashable, int] = {}
-        return np.array([first.setdefault(self._content(k), k) for k in range(len(self))], np.intp)
+        return firsts_of(map(self._content, range(len(self))))
 
     def totals(self, values: Array, chosen: Array | None = None) -> Array:
         """Sum ``values[code]`` over each item, or over each of those chosen."""

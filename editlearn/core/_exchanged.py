@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ..runtime._arrays import Array
+from ..runtime._arrays import Array, owners_of
 from ..runtime._threads import TILE_SECONDS
 from ._context import Context, Rule
 from ._costs import EditCosts
@@ -28,7 +28,7 @@ def transposed(costs: EditCosts) -> EditCosts:
         return costs
     table, context = costs._table, costs._context
     assert context.changes is None  # they go by the target's neighbours, and have no reverse
-    sources = np.repeat(np.arange(len(table.starts) - 1), np.diff(table.starts))
+    sources = owners_of(table.starts)
     order = np.lexsort((sources, table.targets))
     table = table._replace(
         core=np.ascontiguousarray(table.core.T),

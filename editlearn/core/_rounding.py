@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from ..runtime._arrays import Array
+from ..runtime._arrays import Array, owners_of
 from ._table import EMPTY, Table
 
 _LEVELS = 2**8 - 1, 2**12 - 1, 2**16 - 1  # the first fit a lane of 8 bits, the others one of 16
@@ -92,7 +92,7 @@ def _offsets(core: Array, step: float, is_symmetric: bool) -> Array:
 def _span(table: Table, gap_open: float) -> float:
     """Return the most that a kernel holds in a lane: a saving or a gap, and three openings."""
     core, other = table.core, table.other if table.other < math.inf else 0.0
-    sources = np.repeat(np.arange(len(table.starts) - 1), np.diff(table.starts))
+    sources = owners_of(table.starts)
     listed = [table.values[side == EMPTY].max(initial=other) for side in (table.targets, sources)]
     gaps = max(core[1:, EMPTY].max(initial=0), core[EMPTY, 1:].max(initial=0), sum(listed))
     if gaps == math.inf:

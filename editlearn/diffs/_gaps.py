@@ -11,7 +11,7 @@ import numpy as np
 
 from ..core._costs import EditCosts
 from ..distances import edit_script
-from ..runtime._arrays import Array
+from ..runtime._arrays import Array, numbered
 from ..trees._tree import Tree, tree_of
 from ._kinds import ELEMENT, MEMBER
 from ._matching import Half, Matching
@@ -77,11 +77,8 @@ def _worth(m: Matching, xs: list[int], ys: list[int], savings: Savings) -> Array
 
     def are_equal(sign: Callable[[Half, int], Hashable]) -> Array:
         book: dict[Hashable, int] = {}
-        ours, theirs = (
-            [book.setdefault(sign(half, node), len(book)) for node in nodes]
-            for half, nodes in ((a, xs), (b, ys))
-        )
-        return np.equal.outer(ours, theirs)
+        ours = numbered((sign(a, node) for node in xs), book)
+        return np.equal.outer(ours, numbered((sign(b, node) for node in ys), book))
 
     def either(test: Callable[[Half, int], bool]) -> Array:
         return np.logical_or.outer([test(a, x) for x in xs], [test(b, y) for y in ys])

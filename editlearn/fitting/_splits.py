@@ -11,7 +11,7 @@ import numpy as np
 from .._errors import InputError, InputTypeError, Place
 from ..core._items import as_list
 from ..core._record import is_missing
-from ..runtime._arrays import Array
+from ..runtime._arrays import Array, firsts_of
 
 WITH_GROUPS = {"groups": True}  # so that scikit-learn's metadata routing passes them unasked
 
@@ -29,7 +29,7 @@ def as_groups(names: Any, count: int) -> Array | None:
     """
     if names is None:
         return None
-    names, first = as_list(names, "groups"), dict[Any, int]()
+    names = as_list(names, "groups")
     if len(names) != count:
         raise InputError(f"There are {count} rows but {len(names)} groups; give one for each.")
     for row, name in enumerate(names):
@@ -37,8 +37,7 @@ def as_groups(names: Any, count: int) -> Array | None:
             raise InputError(Place("groups[{}]", row), " is missing. Give that row a group.")
         if not np.isscalar(name):
             raise InputTypeError(Place("groups[{}]", row), " must be a name or a number.")
-        first.setdefault(name, row)
-    return np.array([first[name] for name in names]) if 1 < len(first) < count else None
+    return firsts_of(names) if 1 < len(set(names)) < count else None
 
 
 def groups_at(groups: Array | None, rows: Array) -> Array | None:
@@ -46,9 +45,14 @@ def groups_at(groups: Array | None, rows: Array) -> Array | None:
     return None if groups is None else as_groups(groups[rows], len(rows))
 
 
+def count_groups(keys: Array, groups: Array) -> Array:
+    """Count, for each row, the groups in which its key occurs."""
+    return np.bincount(np.unique([keys, groups], axis=1)[0])[keys]
+
+
 def are_alone(labels: Array, groups: Array) -> Array:
     """Mark the rows whose class lies within one group, and so is unknown once that is held out."""
-    return np.bincount(np.unique([labels, groups], axis=1)[0])[labels] == 1
+    return count_groups(labels, groups) == 1
 
 
 def across_classes(groups: Array | None, labels: Array) -> Array | None:

@@ -184,7 +184,7 @@ class StrandEngine(Engine):
         if not scorer.are_reversed(*np.zeros((2, 1), np.intp))[0]:
             return self._one.script(a, b, costs)
         other = scorer.reverse.sources
-        symbols = np.array([None, *other.symbols])[other.codes].tolist()
+        symbols = other.spell(other.codes)
         reverse = "".join(symbols) if isinstance(other, Texts) else symbols
         return self._one.script(reverse, b, costs).on_reverse_of(a)
 

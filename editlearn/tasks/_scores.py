@@ -38,19 +38,19 @@ def _best_cut(similar: Array, nearness: Array) -> float:
 
 def errors(task: Classification, model: Any) -> dict[str, float]:
     """Fit a regressor to the labels of the training rows, and score it on the test rows."""
+
+    def answer(rows: Array) -> tuple[list[float], Array]:
+        return take(task.labels, rows), model.predict(take(task.items, rows))
+
     task.fit(model)
-    truth, found = take(task.labels, task.test), model.predict(take(task.items, task.test))
+    truth, found = answer(task.test)
     scores = {
         "r2": float(metrics.r2_score(truth, found)),
         "rmse": float(metrics.root_mean_squared_error(truth, found)),
         "mae": float(metrics.mean_absolute_error(truth, found)),
     }
     if len(task.repeats):
-        truth, found = (
-            take(task.labels, task.repeats),
-            model.predict(take(task.items, task.repeats)),
-        )
-        scores["rmse on repeats"] = float(metrics.root_mean_squared_error(truth, found))
+        scores["rmse on repeats"] = float(metrics.root_mean_squared_error(*answer(task.repeats)))
     return scores
 
 

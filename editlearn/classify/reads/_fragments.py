@@ -8,6 +8,7 @@ import numpy as np
 from numpy.random import Generator
 
 from ...core._encoded import Encoded, offsets_of
+from ...fitting._splits import count_groups
 from ...runtime._arrays import Array
 from ...strings._nucleotides import COMPLEMENT
 from ._constants import (
@@ -54,8 +55,8 @@ def draw(
     sequence of its own class or of another.
     """
     twins = np.unique(np.c_[taxa[:, -1], references.originals], axis=0, return_inverse=True)[1]
-    sizes = _groups_of(taxa[:, -1], groups)
-    has_twin, is_alone = _groups_of(twins.ravel(), groups) > 1, sizes == 1
+    sizes = count_groups(taxa[:, -1], groups)
+    has_twin, is_alone = count_groups(twins.ravel(), groups) > 1, sizes == 1
     absent = float(np.clip(is_alone.mean(), *ABSENT))
     alone = min(is_alone.mean(), absent)
     is_new, each = ~is_alone & ~has_twin, (1 - absent) / max(np.sum(~is_alone), 1)
@@ -83,7 +84,7 @@ def draw(
             drawn.append(Fragments(reads, rows, None if key is None else (key[rows], key), weights))
     noise = _cut(references, rng.integers(len(references), size=round(JUNK * count)), rng)
     for k in range(len(noise)):
-        rng.shuffle(noise.codes[noise.span(k)])
+        rng.shuffle(noise.item(k))
     return [*drawn, Fragments(noise, np.full(len(noise), -1), None, np.ones(len(noise)))]
 
 
@@ -101,13 +102,8 @@ def _weights(covered: Array, absent: float, sizes: Array | None) -> Array:
     return (1 - lacking) / (1 - absent) * (as_whole + (1 - as_whole) * evened / evened.mean())
 
 
-def _groups_of(keys: Array, groups: Array) -> Array:
-    """Count, for each reference, the groups in which its key occurs."""
-    return np.bincount(np.unique(np.c_[keys, groups], axis=0)[:, 0])[keys]
-
-
 def _cut(references: Encoded, rows: Array, rng: Generator) -> Encoded:
-    reads = [_sequenced(references.codes[references.span(row)], rng) for row in rows]
+    reads = [_sequenced(references.item(row), rng) for row in rows]
     offsets = offsets_of(np.array([len(read) for read in reads]))
     return Encoded("Fragment {}", references.symbols, np.concatenate(reads), offsets)
 

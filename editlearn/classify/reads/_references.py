@@ -174,5 +174,5 @@ def _stretches(
 def _as_present(items: Encoded) -> Encoded:
     """Keep only the symbols that occur, since lanes lay out a row for each."""
     present = np.bincount(items.codes, minlength=1) > 0
-    symbols = tuple(items.symbols[code - 1] for code in np.flatnonzero(present))
+    symbols = tuple(items.spell(np.flatnonzero(present)))
     return replace(items, symbols=symbols, codes=np.cumsum(present, dtype=np.int32)[items.codes])

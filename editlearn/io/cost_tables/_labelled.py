@@ -18,6 +18,7 @@ from ...core._context import ANCHORS
 from ...core._costs import EditCosts
 from ...core._prices import replaced, table_of
 from ...graphs._encoding import Edge
+from ...runtime._arrays import owners_of
 from ...runtime._files import File, limited, name_of, read_chunks, write_atomically
 from ..readers._file import InputFile
 from ..readers._grid import Grid
@@ -140,9 +141,9 @@ def _rows(costs: EditCosts) -> Iterator[list[str]]:
 def _edits(costs: EditCosts, names: list[str], settings: dict[str, str]) -> Iterator[list[str]]:
     yield from ([f"<{setting}>", "", value] for setting, value in settings.items())
     table = table_of(costs)
-    sources = np.repeat(np.arange(len(table.starts) - 1), np.diff(table.starts))
     dense = ((*edit, cost) for edit, cost in np.ndenumerate(table.core) if any(edit))
-    for source, target, cost in [*dense, *zip(sources, table.targets, table.values, strict=True)]:
+    listed = zip(owners_of(table.starts), table.targets, table.values, strict=True)
+    for source, target, cost in [*dense, *listed]:
         yield [names[source], names[target], _digits(cost)]
 
 

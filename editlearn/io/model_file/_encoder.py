@@ -21,7 +21,7 @@ from ...core._reading import ATTRIBUTE, ReadItems
 from ...core._record import Record
 from ...core._state import check_stored, fields_of, require
 from ...graphs._encoding import is_graph
-from ...runtime._arrays import Array
+from ...runtime._arrays import Array, owners_of
 from ...trees._tree import Tree
 from ._classes import ARRAY_KINDS, is_data_name, record_attributes, stored_name
 from ._steps import check_step, state_of
@@ -188,7 +188,7 @@ def _cost_fields(costs: EditCosts) -> dict[str, Any]:
         fields |= {"rules": rules, "swap": costs.swap, "changes": context.changes}
     if len(table.core) == len(alphabet) + 1:
         return fields | {"matrix": table.core}
-    sources = np.repeat(np.arange(len(alphabet) + 1), np.diff(table.starts))
+    sources = owners_of(table.starts)
     return fields | {"edits": np.column_stack([sources, table.targets]), "values": table.values}
 
 

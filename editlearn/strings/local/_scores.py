@@ -28,9 +28,8 @@ _ODD_SHARE = 0.1  # of other signs, which BLOSUM62 then refuses by name
 
 def usual_scores(items: Encoded) -> dict[str, Any]:
     """Return the arguments of `Scores.of` for some sequences: blastp's or else blastn's."""
-    starts, ends = items.offsets[:-1][:200], items.offsets[1:][:200]
-    heads = (items.codes[start:end][:500] for start, end in zip(starts, ends, strict=True))
-    letters = [items.symbols[code - 1] for head in heads for code in head.tolist()]
+    heads = (items.item(k)[:500] for k in range(min(len(items), 200)))
+    letters = [letter for head in heads for letter in items.spell(head)]
     odd = [letter for letter in letters if letter not in _RESIDUES]
     are_residues = len(odd) <= _ODD_SHARE * len(letters) and " " not in odd
     return BLASTP if are_residues and not are_mostly_bases("".join(map(str, letters))) else BLASTN

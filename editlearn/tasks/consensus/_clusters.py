@@ -10,6 +10,7 @@ from ..._measure import Measure
 from ...core._costs import UNIT, EditCosts
 from ...core._encoded import Encoded
 from ...core._options import STRETCHES, FreeEnds, Options
+from ...fitting._splits import groups
 from ...learners._partners import evenly
 from ...learners._supervision import Matches
 from ...learners.em._transducer import Transducer, estimate, pseudo_counts
@@ -39,9 +40,8 @@ def consensuses(
     if options.strand == "both":
         items = _turned(items, centres[labels], free)
     encoded, voters, templates = encode(items, "X[{}]"), {}, []
-    members = np.split(np.argsort(labels, kind="stable"), np.cumsum(np.bincount(labels))[:-1])
     with stage("Consensus", len(centres)) as advance:
-        for label, (centre, rows) in enumerate(zip(centres, members, strict=True)):
+        for label, (centre, rows) in enumerate(zip(centres, groups(labels), strict=True)):
             start, copies = _copies(encoded, centre, rows[counts[rows] > 0], counts, free)
             if copies:
                 start, voters[label] = copies.nearest(start), copies
@@ -54,7 +54,7 @@ def consensuses(
                 templates[label] = copies.likeliest(templates[label], costs)
                 advance(1)
     kind = kind_of(items[0])
-    return [rebuild([encoded.symbols[c - 1] for c in codes.tolist()], kind) for codes in templates]
+    return [rebuild(encoded.spell(codes), kind) for codes in templates]
 
 
 def _turned(items: list[Any], centres: Array, free: FreeEnds | None) -> list[Any]:
@@ -63,9 +63,9 @@ def _turned(items: list[Any], centres: Array, free: FreeEnds | None) -> list[Any
     reverse, engine = reverse_complement(forward, forward), StringEngine(free)
     scorers = (engine.distances(strand, forward, UNIT) for strand in (forward, reverse))
     as_given, as_turned = (_tiling.paired(scorer, None, pairs) for scorer in scorers)
-    items, symbols = list(items), np.array(["", *reverse.symbols])
+    items = list(items)
     for k in np.flatnonzero(as_turned < as_given).tolist():
-        items[k] = rebuild(symbols[reverse.codes[reverse.span(k)]].tolist(), kind_of(items[k]))
+        items[k] = rebuild(reverse.spell(reverse.item(k)), kind_of(items[k]))
     return items
 
 
@@ -73,7 +73,7 @@ def _copies(
     encoded: Encoded, centre: int, rows: Array, counts: Array, free: FreeEnds | None
 ) -> tuple[Array, Copies | None]:
     """Return the member to start from, and the cluster's copies of it if they could outvote it."""
-    start = encoded.codes[encoded.span(centre)]
+    start = encoded.item(centre)
     if len(rows) < _FEWEST:
         return start, None
     ends = np.cumsum(weights := counts[rows])
@@ -82,7 +82,7 @@ def _copies(
         rows, weights = np.unique(rows[picked], return_counts=True)
     copies = Copies(encoded.take(rows), weights, free)
     if not free:  # or else only the centre is known to span them all
-        start = copies.items.codes[copies.items.span(medoid(copies, Measure()))]
+        start = copies.items.item(medoid(copies, Measure()))
     scorer = StringEngine(free).distances(copies.items, copies.collect([start]), UNIT)
     edits = _tiling.pairwise(scorer, None)[:, 0]
     near = np.flatnonzero(edits < _FAR * np.maximum(copies.items.sizes, 0 if free else len(start)))
@@ -94,7 +94,7 @@ def _copies(
 def _errors(clusters: list[Copies], templates: list[Array]) -> EditCosts:
     """Learn a channel with gaps in runs, from a sample of the copies and their templates."""
     owners = np.repeat(np.arange(len(clusters)), [len(copies.items) for copies in clusters])
-    reads = [c.items.codes[c.items.span(k)] for c in clusters for k in range(len(c.items))]
+    reads = [c.items.item(k) for c in clusters for k in range(len(c.items))]
     rows = evenly(np.arange(len(reads)), max(_LEARNED / np.mean([*map(len, reads)]), _FEWEST))
     sources = clusters[0].collect([reads[k] for k in rows])
     targets = clusters[0].collect([templates[k] for k in owners[rows]])

@@ -152,7 +152,7 @@ class _Search:
         items, free = self.copies.items, self.copies.free_ends
         score, gains = 0.0, self._no_gains(y)
         for k in range(len(items))[rows]:
-            x, own, start, end = items.codes[items.span(k)], partners[items.span(k)], 0, len(y)
+            x, own, start, end = items.item(k), partners[items.span(k)], 0, len(y)
             if free and len(matched := own[own >= 0]):
                 start = matched[0] if free.start and matched[0] > _RAGGED else 0
                 end = matched[-1] + 1 if free.end and matched[-1] + 1 < end - _RAGGED else end
@@ -180,9 +180,7 @@ def _savings(
     bounds, saved = [np.where(starts > 0, starts, -1), starts + width], np.zeros(len(places))
     for k, count in enumerate(copies.counts):
         first, last = np.maximum.accumulate(partners[items.span(k)]).searchsorted(bounds)
-        offsets = offsets_of(last - first)
-        positions = np.arange(offsets[-1]) + np.repeat(first - offsets[:-1], last - first)
-        pieces = replace(items, codes=items.codes[items.span(k)][positions], offsets=offsets)
+        pieces = items.stretches(items.offsets[k] + first, last - first)
         scorer = StringEngine(None).distances(pieces, targets, costs)
         pairs = tried.repeat(2), np.c_[tried, tried + len(tried)].ravel()
         distances = _tiling.paired(scorer, copies.n_jobs, pairs)

@@ -77,14 +77,14 @@ def median(
     is_channel = measure.by_em or _is_channel(encoded, costs)
     # Gaps in runs make many local optima, most of which the median under unit costs avoids.
     first = medoid(copies, Measure(n_jobs=measure.n_jobs) if is_channel else measure)
-    best = copies.items.codes[copies.items.span(first)]
+    best = copies.items.item(first)
     if not is_channel:
         best = copies.nearest(
             best, costs, lambda t: _totals(copies, copies.collect([t]), measure)[0]
         )
     elif len(rows) > 1:
         best = copies.likeliest(copies.nearest(best), costs)
-    return rebuild([encoded.symbols[code - 1] for code in best], kind_of(items[rows[first]]))
+    return rebuild(encoded.spell(best), kind_of(items[rows[first]]))
 
 
 def medoid(copies: Copies, measure: Measure) -> int:

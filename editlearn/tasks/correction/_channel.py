@@ -67,9 +67,9 @@ class Edits(NamedTuple):
         prior[EMPTY, EMPTY] = 1.0
         return c + prior
 
-    def channel(self) -> Transducer:
-        """Return the likeliest model of p(observed | reference): the M-step."""
-        return Transducer(self.alphabet, maximise(self.smoothed(), "conditional"))
+    def channel(self, model: str = "conditional") -> Transducer:
+        """Return the likeliest model of p(observed | reference), or the joint one: the M-step."""
+        return Transducer(self.alphabet, maximise(self.smoothed(), model))
 
     def metric(self, **options: Any) -> StochasticEditDistance:
         """Return the channel as a fitted metric."""

@@ -13,7 +13,7 @@ from ...core._items import as_columns, as_list
 from ...core._options import Strand
 from ...learners._supervision import Matches
 from ...runtime._advice import advice
-from ...runtime._arrays import Array
+from ...runtime._arrays import Array, numbered
 from ...search._index import Index, check_weights
 from ...strings._encoding import encode, symbols_of
 from ...strings._nucleotides import PARTNERS, are_nucleotides, other_strand
@@ -36,7 +36,7 @@ class References:
         # Short barcodes look like words, such as "cat" and "tag", until their reads are seen.
         self.are_bases = are_barcodes or (are_nucleotides(given) and _are_spelt_in_bases(given))
         given, places = self.like(given, "references"), dict[Any, int]()
-        self._places = np.array([places.setdefault(item, len(places)) for item in given])
+        self._places = numbered(given, places)
         self.items, self.count = [*places], len(given)
         self.rows = np.unique(self._places, return_index=True)[1]  # of the first of each
         self.encoded = encode(self.items, "references[{}]")

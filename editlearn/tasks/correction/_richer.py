@@ -15,7 +15,7 @@ from ...learners._supervision import Matches
 from ...learners.context._estimator import with_rules
 from ...learners.context._windows import Windows
 from ...learners.em._estimator import StochasticEditDistance, of_joint
-from ...learners.em._transducer import Transducer, estimate, maximise
+from ...learners.em._transducer import estimate
 from ...runtime._arrays import Array
 from ._channel import Edits
 from ._whole import Candidates, log_likelihoods
@@ -50,7 +50,7 @@ def best(
         return Edits.none(edits.alphabet).plus(sums, own, 1.0 * used[:, None], unit.n_jobs).metric()
 
     def affine(used: Array) -> EditMetric:
-        start = Transducer(edits.alphabet, maximise(edits.smoothed(), "joint")).opened()
+        start = edits.channel("joint").opened()
         pairs = (np.flatnonzero(used),) * 2
         return of_joint(estimate(start, "joint", data, pairs, prior, _STEPS, 0.0)[0])
 
@@ -86,8 +86,7 @@ def _log_total(
     measure: Measure, plain: StochasticEditDistance, right: Encoded, rng: Generator
 ) -> float:
     """Estimate ln of the weight of all that a reference can become, by importance sampling."""
-    known, codes = {*plain.costs_.alphabet}, right.codes.tolist()
-    spelt = ([right.symbols[code - 1] for code in codes[right.span(k)]] for k in range(len(right)))
+    known, spelt = {*plain.costs_.alphabet}, (right.spell(right.item(k)) for k in range(len(right)))
     given = [item for item in spelt if known.issuperset(item)] * 2
     if not given:  # as with thousands of symbols; the rules then cannot be judged, and lose
         return np.inf
@@ -98,5 +97,4 @@ def _log_total(
 
 def within_reads(edits: Edits) -> EditMetric:
     """Return the channel as a metric that finds a reference on either strand of a read."""
-    joint = Transducer(edits.alphabet, maximise(edits.smoothed(), "joint"))
-    return of_joint(joint, method="contains", strand="both")
+    return of_joint(edits.channel("joint"), method="contains", strand="both")

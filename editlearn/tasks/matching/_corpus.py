@@ -20,7 +20,7 @@ from ...core._record import Record, is_missing, is_record
 from ...core._state import Axes, are_indices, is_vector, needed, require, stored, whole
 from ...display._text import spelling
 from ...records._encoding import as_records, check_fields
-from ...runtime._arrays import Array
+from ...runtime._arrays import Array, firsts_of, numbered
 from ...strings._encoding import encode
 from ._dates import respell_dates
 
@@ -110,10 +110,8 @@ class Corpus:
         ]
         respelt = [field if literal else _respelt(field, paired) for field in given]
         book: dict[tuple[str, ...], int] = {}  # an item's fields as given, and then as respelt
-        self.rows = [
-            np.array([book.setdefault(key, len(book)) for key in zip(*side, strict=True)], np.intp)
-            for side in zip(*given, *respelt, strict=True)
-        ]
+        columns = zip(*given, *respelt, strict=True)
+        self.rows = [numbered(zip(*side, strict=True), book) for side in columns]
         self.originals = [[key[self.width + k] for key in book] for k in range(self.width)]
         folded = lru_cache(_REMEMBERED)(fold)  # so that repeated values share their memory
         self.texts = [[folded(text, literal) for text in column] for column in self.originals]
@@ -152,9 +150,7 @@ class Corpus:
     @cached_property
     def alike(self) -> Array:
         """For each item, the first that equals it once folded."""
-        firsts: dict[tuple[str, ...], int] = {}
-        keys = enumerate(zip(*self.texts, strict=True))
-        return np.array([firsts.setdefault(key, k) for k, key in keys], np.intp)
+        return firsts_of(zip(*self.texts, strict=True))
 
     @property
     def incomplete(self) -> Array:

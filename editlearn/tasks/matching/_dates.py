@@ -8,6 +8,8 @@ from itertools import product
 
 from dateutil.parser import parse
 
+from ...runtime._arrays import numbered
+
 _YEAR, _SIGN = r"(?:1[5-9]|20)\d\d", "[-/.]"
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DAY = r"\d\d?(?:st|nd|rd|th)?"
@@ -72,8 +74,7 @@ def respell_dates(columns: list[list[str]]) -> list[list[str]]:
 
 def _equals(books: list[dict[str, str]]) -> list[int]:
     """Return for each date the first that is the same day."""
-    firsts: dict[str, int] = {}
-    return [firsts.setdefault(day[2:], len(firsts)) for book in books for day in book.values()]
+    return numbered(day[2:] for book in books for day in book.values()).tolist()
 
 
 def _unordered(day: str) -> str:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from ...runtime._arrays import Array
+from ...runtime._arrays import Array, numbered, owners_of
 from ._candidates import CANDIDATES, in_batches, of_candidates
 from ._corpus import Corpus, marks
 from ._features import PairFeatures, share
@@ -61,12 +61,11 @@ class Evidence:
         self._masses = np.column_stack([words @ corpus.word_weights for words in corpus.words])
         # What a field usually tells of an item. One that is seldom filled is seldom missed.
         self._usual = self._masses.mean(axis=0) if corpus.has_rarity else np.ones(corpus.width)
-        stems = [word[:3] if word.isalpha() else word for word in vocabulary]
-        self._stems = np.array(_numbered(stems))
+        self._stems = numbered(word[:3] if word.isalpha() else word for word in vocabulary)
         self._is_long = np.array([len(word) > _SHORTENED for word in vocabulary])
         by_stem = sparse.eye_array(self._stems.max() + 1, format="csr")[self._stems]
         self._by_stem = sparse.csr_array(by_stem * ~self._is_long[:, None])
-        self._values = np.column_stack([_numbered(column) for column in corpus.texts])
+        self._values = np.column_stack([numbered(column) for column in corpus.texts])
         fields = np.zeros((corpus.width if corpus.width > 1 else 0, 2))
         self.among_rivals, self.alone = np.r_[list(_PRIOR.values()), fields].T
 
@@ -144,13 +143,8 @@ class Evidence:
 def _entries(rows: sparse.csr_array, width: int) -> tuple[Array, Array, Array]:
     """Return the row, the field and the column in it of each entry of fields laid side by side."""
     fields, columns = divmod(rows.indices, width)
-    return np.repeat(np.arange(rows.shape[0]), np.diff(rows.indptr)), fields, columns
+    return owners_of(rows.indptr), fields, columns
 
 
 def _at(matrix: Any, rows: Array, columns: Array) -> Array:
     return matrix[rows, columns] if len(rows) else np.zeros(0)
-
-
-def _numbered(texts: list[str]) -> list[int]:
-    book: dict[str, int] = {}
-    return [book.setdefault(text, len(book)) for text in texts]

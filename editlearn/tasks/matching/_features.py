@@ -11,7 +11,7 @@ from scipy import sparse
 from ...core._costs import UNIT
 from ...core._options import STRETCHES
 from ...runtime import _tiling
-from ...runtime._arrays import Array
+from ...runtime._arrays import Array, numbered, owners_of
 from ...strings._encoding import encode
 from ...strings._engine import StringEngine
 from ._corpus import Corpus
@@ -36,7 +36,7 @@ class PairFeatures:
         self._has_digit = np.array([any(map(str.isdigit, word)) for word in vocabulary])
         # Two letters that change places are two edits, but one slip.
         keys = ("".join(sorted(w)) if len(w) > 3 and w.isalpha() else w for w in vocabulary)
-        self._anagrams = np.array([book.setdefault(key, len(book)) for key in keys])
+        self._anagrams = numbered(keys, book)
         classes = sparse.eye_array(len(book), format="csr")[self._anagrams]
         self._by_anagram = corpus.all_words @ classes
         # The whole item has the number of its first field, which may be its only one.
@@ -82,13 +82,13 @@ class PairFeatures:
         rest.eliminate_zeros()
         counts = np.diff(rest.indptr)
         if reach and np.any(counts > (most := reach // self._spelt_out.sizes[second])):
-            owners, hashes = np.repeat(np.arange(len(first)), counts), self.corpus.hashes
+            owners, hashes = owners_of(rest.indptr), self.corpus.hashes
             order = np.lexsort(
                 (hashes[rest.indices], -self.corpus.word_weights[rest.indices], owners)
             )
             rest.data[order[np.arange(rest.nnz) - rest.indptr[owners] >= most[owners]]] = 0
             rest.eliminate_zeros()
-        sought, rows = rest.indices, np.repeat(np.arange(len(first)), np.diff(rest.indptr))
+        sought, rows = rest.indices, owners_of(rest.indptr)
         patterns, texts = self._patterns.take(sought), self._spelt_out.take(second)
         search = _INFIX.distances(patterns, texts, UNIT)
         errors = _tiling.paired(search, 1, (np.arange(len(rows)), rows)) / (patterns.sizes - 1)
