@@ -131,7 +131,8 @@ def test_comments_in_newick_may_be_nested(read, name, comment):
 def test_queries_in_ink_need_no_label(read):
     trace = "<trace>0 0, 0 9</trace></traceGroup>"
     groups = f'<traceGroup><annotation type="truth">1</annotation>{trace}<traceGroup>{trace}'
-    assert read(f"<ink>{groups}</ink>", "a.inkml", "queries").items == ["6" * 20] * 2
+    items = read(f"<ink>{groups}</ink>", "a.inkml", "queries").items
+    assert [item["directions"] for item in items] == ["6" * 20] * 2
 
 
 def test_one_class_in_two_spellings_is_not_learned_as_two(read):

@@ -9,6 +9,7 @@ from editlearn.core._options import Options
 from editlearn.trees import _corridor
 from editlearn.trees._script import TreeScript
 from editlearn.trees.general import _scorers
+from editlearn.trees.selkow import _scorers as selkow_scorers
 from tests.oracles import random_costs
 from tests.trees.oracles import caterpillar, edited, random_tree
 
@@ -77,7 +78,7 @@ def test_all_routes_agree_among_large_and_small_trees(rng, monkeypatch, method):
     costs, first = random_costs(rng, "abc", free=0.1), random_tree(rng, 60)
     X = [edited(rng, first, k) for k in range(5)] + [random_tree(rng, n) for n in (5, 9, 55)]
     expected = el.pairwise_distances(X, X[::-1], costs, method=method)
-    for module in (_corridor, _scorers):
+    for module in (_corridor, _scorers, selkow_scorers):
         monkeypatch.setattr(module, "LARGE", 20)
     monkeypatch.setattr(_corridor, "_SHARE", 2)
     found = el.pairwise_distances(X, X[::-1], costs, method=method)
