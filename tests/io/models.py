@@ -125,6 +125,7 @@ def recipes():
             "words",
         ),
         "auto.reads": (el.EditClassifier("reads"), "genes"),
+        "auto.sparse": (el.EditClassifier("sparse"), "motifs0"),
         "auto.strands": (el.EditClassifier("neighbors"), "genes"),
         "auto.trees": (el.EditClassifier("dense"), "motif trees"),
         "auto.graphs": (el.EditClassifier("dense"), "motif graphs"),
