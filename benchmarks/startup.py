@@ -1,17 +1,10 @@
-"""Fixed costs: a small job in a new process, the compilation in a first fit, and one short call.
+"""Fixed costs: a small job in a new process, the compilation in a first fit, and one short call."""
 
-The fit is compared with that of 0.1.0, which is exported from git unless `--release` names a
-folder with its source.
-"""
-
-import argparse
 import compileall
-import io
 import os
 import random
 import subprocess
 import sys
-import tarfile
 import tempfile
 import timeit
 from functools import partial
@@ -23,14 +16,13 @@ from rapidfuzz.distance import Levenshtein
 import editlearn as el
 
 SOURCE = Path(el.__file__).parents[1]
-RELEASE = "c29f075"
 CALLS = 20_000
 
 
-def python(*arguments, folder, cache=None, source=SOURCE, printing=""):
+def python(*arguments, folder, cache=None, printing=""):
     """Run a new interpreter, by default with an empty cache, and check what it prints."""
     cache = cache or tempfile.mkdtemp(dir=folder)
-    environment = os.environ | {"NUMBA_CACHE_DIR": cache, "PYTHONPATH": str(source)}
+    environment = os.environ | {"NUMBA_CACHE_DIR": cache, "PYTHONPATH": str(SOURCE)}
     done = subprocess.run(
         [sys.executable, *arguments], cwd=folder, env=environment, capture_output=True, text=True
     )
@@ -71,24 +63,14 @@ def small_jobs(folder):
         common.print_row(name, f"{seconds:.2f}", f"{seconds / times[0]:.1f}")
 
 
-def first_fit(folder, release, rounds):
+def first_fit(folder):
     header, *rows = (common.SAMPLES / "digits_freeman.tsv").read_text().splitlines(keepends=True)
     Path(folder, "rows.tsv").write_text(header + "".join(random.Random(0).sample(rows, 300)))
-    fit = partial(command, "fit rows.tsv -o rows.model --jobs 1", folder=folder)
-    sources = {"0.1.0": release, "now": SOURCE}
-    runs = {name: [] for name in sources}
-    for _ in range(rounds):
-        for name, source in sources.items():
-            again = partial(fit, source=source, cache=tempfile.mkdtemp(dir=folder))
-            runs[name].append([common.timed(again)[0] for _ in range(2)])
-    times = {name: list(map(min, zip(*runs[name], strict=True))) for name in sources}
-    common.print_header(
-        "`fit` on 300 digits, in seconds", "first run", "second run", "compilation", "ratio"
-    )
-    released = times["0.1.0"][0] - times["0.1.0"][1]
-    for name, (first, second) in times.items():
-        seconds = (f"{value:.1f}" for value in (first, second, first - second))
-        common.print_row(name, *seconds, f"{(first - second) / released:.2f}")
+    cache = tempfile.mkdtemp(dir=folder)
+    fit = partial(command, "fit rows.tsv -o rows.model --jobs 1", folder=folder, cache=cache)
+    common.print_header("`fit` on 300 digits", "seconds")
+    for name in "first run, which compiles", "second run":
+        common.print_row(name, f"{common.timed(fit)[0]:.1f}")
 
 
 def one_call():
@@ -108,30 +90,14 @@ def one_call():
         common.print_row(name, common.figure(1e6 * seconds / CALLS), f"{seconds / times[0]:.1f}")
 
 
-def export_release(folder):
-    archive = subprocess.check_output(["git", "archive", RELEASE, "editlearn"], cwd=SOURCE)
-    with tarfile.open(fileobj=io.BytesIO(archive)) as files:
-        files.extractall(folder, filter="data")
-    return folder
-
-
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--release", type=Path, help="a folder that holds 0.1.0's `editlearn/`")
-    parser.add_argument("--rounds", type=int, default=2, help="of the fits; 0 leaves them out")
-    options = parser.parse_args()
-    if options.release and not (options.release / "editlearn").is_dir():
-        parser.error(f"{options.release} has no folder editlearn.")
     common.use_one_core()
     print(common.machine())
     compileall.compile_dir(SOURCE / "editlearn", quiet=1)  # as pip does when it installs
     with tempfile.TemporaryDirectory() as folder:
         small_jobs(folder)
         one_call()
-        if options.rounds:
-            release = (options.release or export_release(Path(folder, "release"))).resolve()
-            compileall.compile_dir(release / "editlearn", quiet=1)
-            first_fit(folder, release, options.rounds)
+        first_fit(folder)
 
 
 if __name__ == "__main__":
