@@ -10,6 +10,7 @@ from scipy.special import logsumexp
 
 import editlearn as el
 from editlearn.runtime import _tiling
+from editlearn.runtime._simd import VECTOR_BYTES
 from editlearn.strings._encoding import encode
 from editlearn.strings.local._scorers import BestInPieces, SumScores
 from editlearn.strings.local._scores import Scores
@@ -83,7 +84,8 @@ def test_long_items_in_pieces_give_the_scores_and_scripts_of_whole_ones(rng, mon
     reads += ["", "A" * 20, genome[:9], genome[100:130]]
     metric = el.LocalAlignment(matrix, gap=4, gap_open=1)
     for X, Y in (reads, ["", genome, "ACG", genome[::-2]]), ([genome], reads):
-        assert BestInPieces(encode(X, ""), encode(Y, ""), metric._model.scores)._cut
+        cut = BestInPieces(encode(X, ""), encode(Y, ""), metric._model.scores)._cut
+        assert cut or (not step and VECTOR_BYTES == 32)  # four lanes of floats do not repay it
         found = metric.pairwise(X, Y)
         np.testing.assert_allclose(-found, by_biopython(X, Y, matrix, 4, 1), rtol=1e-12)
         np.testing.assert_array_equal(found[0], metric.paired(X[:1] * len(Y), Y))
